@@ -1,0 +1,75 @@
+"""Shapes that every service uses."""
+
+import json
+from typing import Annotated, Generic, TypeVar
+
+from pydantic import BaseModel, Field, JsonValue, StringConstraints
+
+from deskhand_dhp.findings import Finding
+
+MAX_DEPTH = 64
+"""How deep JSON from outside may be nested. Much deeper, and it could be stored but not read back."""
+
+Item = TypeVar("Item")
+
+Label = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=200, pattern=r"^[^\x00-\x1f\x7f]*$"),
+]
+Id = Annotated[str, StringConstraints(pattern=r"^[a-z0-9_]{1,64}$")]
+
+
+class Input(BaseModel, extra="forbid", allow_inf_nan=False):
+    """What a caller sends. A misspelled key is an error, not a silent no-op."""
+
+
+class Page(BaseModel, Generic[Item]):
+    items: list[Item]
+    next: str | None = Field(None, description="Pass as `after` to get the older items.")
+
+
+class Paging(BaseModel):
+    limit: int = Field(50, ge=1, le=500)
+    after: Id | None = None
+
+
+class Problem(BaseModel):
+    """An error, as in RFC 9457."""
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+    errors: list[Finding] = []
+
+
+class Health(BaseModel):
+    status: str
+    version: str
+
+
+class Diagnosis(BaseModel):
+    """One thing that `deskhand doctor` looked at."""
+
+    subject: str
+    ok: bool
+    detail: str
+    remedy: str | None = None
+
+
+def compact_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+def depth_of(value: object) -> int:
+    depth, level = 0, [value]
+    while nested := [item for item in level if isinstance(item, dict | list)]:
+        depth += 1
+        level = [inner for item in nested for inner in (item.values() if isinstance(item, dict) else item)]
+    return depth
+
+
+def well_formed(value: object) -> JsonValue:
+    """Replaces what JSON and UTF-8 cannot carry, such as the half of an emoji that `.slice()` leaves."""
+    parsed: JsonValue = json.loads(compact_json(value).encode(errors="replace"), parse_constant=lambda _: None)
+    return parsed

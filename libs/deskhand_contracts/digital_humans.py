@@ -1,0 +1,82 @@
+"""Digital Humans and the workspaces that they live in."""
+
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field, JsonValue
+
+from deskhand_contracts.common import Input, Label, Paging
+from deskhand_contracts.models import Model, ModelChoice
+from deskhand_contracts.runs import DeciderName, Run
+from deskhand_contracts.scheduler import Schedule
+from deskhand_dhp.config import Config, Setting
+from deskhand_dhp.findings import Finding
+from deskhand_dhp.spec import BrowserLogin
+
+
+class NewWorkspace(Input):
+    name: Label
+
+
+class Workspace(BaseModel):
+    id: str
+    name: str
+    folder: str
+
+
+class Placement(BaseModel):
+    workspace: Label | None = Field(None, description="A workspace's id or name.")
+    name: Label | None = Field(None, description="Instead of the package's name.")
+
+
+class DigitalHumanFilter(Paging):
+    workspace: Label | None = None
+
+
+class Language(BaseModel):
+    locale: Label | None = Field(None, description="Translates the description and the settings form.")
+
+
+class InstalledPackage(BaseModel):
+    name: str
+    version: str
+    author: str | None
+    description: str
+    digest: str
+    skills: list[str]
+
+
+class DigitalHuman(BaseModel):
+    id: str
+    name: str
+    workspace_id: str
+    created_at: datetime
+    package: InstalledPackage
+    state: Literal["idle", "running", "waiting", "paused", "needs_settings"]
+    paused: bool
+    paused_reason: str | None
+    config: Config = Field(description="The owner's values over the defaults.")
+    config_schema: list[Setting]
+    missing_settings: list[str]
+    decider: DeciderName
+    model: Model | None = Field(description="Its own model. Without one it uses the default.")
+    deadline_minutes: float
+    login_profile: str = Field(description="The id of the Digital Human whose login it uses.")
+    browser_login: list[BrowserLogin]
+    schedules: list[Schedule]
+    next_due: list[datetime] | None = Field(description="Null if the scheduler does not answer.")
+    last_run: Run | None
+    warnings: list[Finding]
+
+
+class DigitalHumanChange(Input):
+    """Only the keys that are given change. Null takes a key back to its default."""
+
+    name: Label | None = None
+    config: dict[str, JsonValue] | None = Field(None, description="Merged into the present values.")
+    paused: bool | None = None
+    decider: DeciderName | None = None
+    model: ModelChoice | None = None
+    deadline_minutes: float | None = Field(None, gt=0, le=24 * 60)
+    login_profile: Label | None = Field(None, description="Share the login of this Digital Human: name or id.")
+    schedules: list[Schedule] | None = Field(None, max_length=20, description="Replaces the package's.")

@@ -1,0 +1,106 @@
+"""What happens in a run. Its events, in order, are its transcript."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field, JsonValue
+
+from deskhand_contracts.memory import MemoryChange
+from deskhand_contracts.runs import Answer, DeciderName, QuestionPart, Status, Trigger, Usage
+
+Actor = Literal["owner", "scheduler", "runtime", "model", "routine"]
+ReportType = Literal["run_complete", "run_skipped", "run_failed", "milestone", "output", "escalation"]
+
+
+class Call(BaseModel):
+    id: str
+    tool: str
+    args: dict[str, JsonValue]
+    fault: str | None = Field(None, description="Why the decider's arguments could not be read.")
+
+
+class Triggered(BaseModel):
+    type: Literal["triggered"] = "triggered"
+    trigger: Trigger
+
+
+class Told(BaseModel):
+    """The runtime said something to the model."""
+
+    type: Literal["told"] = "told"
+    text: str
+
+
+class Decided(BaseModel):
+    type: Literal["decided"] = "decided"
+    decider: DeciderName
+    text: str = ""
+    calls: list[Call] = []
+    model: str | None = None
+    usage: Usage = Usage()
+    verbatim: str | None = Field(None, description="The model's reply, as it must be sent back to it.")
+
+
+class Returned(BaseModel):
+    """A call's result. If it is not ok, the value is the error's text."""
+
+    type: Literal["returned"] = "returned"
+    call_id: str
+    ok: bool = True
+    value: JsonValue = None
+    notes: list[str] = []
+    url: str | None = Field(None, description="Where the browser was afterwards.")
+    image: str | None = Field(None, description="A picture in the workspace, for the model to look at.")
+
+
+class HandedOver(BaseModel):
+    type: Literal["handed_over"] = "handed_over"
+    note: str
+
+
+class Remembered(BaseModel):
+    type: Literal["remembered"] = "remembered"
+    change: MemoryChange
+
+
+class Reported(BaseModel):
+    type: Literal["reported"] = "reported"
+    kind: ReportType
+    text: str
+
+
+class Asked(BaseModel):
+    """The run waits. After the answer, the call that asked is made again."""
+
+    type: Literal["asked"] = "asked"
+    call_id: str
+    text: str
+    choices: list[str] = []
+    parts: list[QuestionPart] = []
+
+
+class Answered(BaseModel):
+    type: Literal["answered"] = "answered"
+    call_id: str
+    answer: Answer
+
+
+class Ended(BaseModel):
+    type: Literal["ended"] = "ended"
+    status: Status
+    reason: str | None = None
+
+
+Event = Annotated[
+    Triggered | Told | Decided | Returned | HandedOver | Remembered | Reported | Asked | Answered | Ended,
+    Field(discriminator="type"),
+]
+
+
+class Step(BaseModel):
+    """An event, with who caused it and when."""
+
+    id: str
+    at: datetime
+    actor: Actor
+    event: Event

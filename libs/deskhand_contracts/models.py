@@ -1,0 +1,36 @@
+"""Which language model to use."""
+
+from typing import Annotated
+
+from pydantic import AfterValidator, BaseModel, Field, StringConstraints
+
+from deskhand_contracts.common import Input, Label
+from deskhand_dhp.fields import WebAddress
+
+
+def _with_provider(name: str) -> str:
+    provider, _, model = name.partition(":")
+    if provider not in ("openai", "anthropic") or not model:
+        raise ValueError("must be openai:NAME (for any Chat Completions server) or anthropic:NAME")
+    return name
+
+
+ModelName = Annotated[Label, AfterValidator(_with_provider)]
+ApiKey = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[!-~]+$", max_length=4000)]
+ContextTokens = Annotated[int, Field(ge=8_000, le=10_000_000)]
+
+
+class ModelChoice(Input):
+    name: ModelName
+    base_url: WebAddress | None = None
+    api_key: ApiKey | None = Field(None, repr=False)
+    context_tokens: ContextTokens | None = Field(None, description="How much the model can read at once.")
+
+
+class Model(BaseModel):
+    """A model choice as it may be shown."""
+
+    name: str
+    base_url: str | None
+    has_api_key: bool
+    context_tokens: int | None

@@ -1,0 +1,111 @@
+"""Runs and their questions."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, Field, JsonValue, StringConstraints, model_validator
+
+from deskhand_contracts.common import Id, Input, Paging
+
+DeciderName = Literal["model", "routine"]
+QuestionStatus = Literal["open", "answered", "expired", "withdrawn"]
+Reply = Annotated[str, StringConstraints(strip_whitespace=True, max_length=20_000)]
+
+
+class Status(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    WAITING = "waiting"
+    SUCCEEDED = "succeeded"
+    SKIPPED = "skipped"
+    FAILED = "failed"
+    STOPPED = "stopped"
+
+
+BUSY = (Status.QUEUED, Status.RUNNING)
+UNFINISHED = (*BUSY, Status.WAITING)
+
+
+class Trigger(BaseModel):
+    type: Literal["manual", "schedule"]
+    schedule: str | None = None
+    due_at: datetime | None = None
+    input: JsonValue = None
+
+
+class Usage(BaseModel):
+    steps: int = Field(0, description="Tool calls made.")
+    model_requests: int = 0
+    input_tokens: int = Field(0, description="Cached ones included.")
+    cached_tokens: int = 0
+    output_tokens: int = 0
+    seconds: float = Field(0, description="Time at work. Waiting does not count.")
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(**{name: value + getattr(other, name) for name, value in self})
+
+
+class Run(BaseModel):
+    id: str
+    digital_human_id: str
+    status: Status
+    reason: str | None = Field(description="Why it waits, or was skipped, failed or stopped.")
+    report: str = Field(description="Markdown.")
+    trigger: Trigger
+    usage: Usage
+    created_at: datetime
+    ended_at: datetime | None
+
+
+class RunRequest(Input):
+    input: JsonValue = Field(None, description="A brief for this run alone.")
+
+
+class Wait(BaseModel):
+    wait: float = Field(0, ge=0, description="Seconds to hold the reply while the run is queued or running.")
+
+
+class RunFilter(Paging):
+    status: Status | None = None
+
+
+class QuestionPart(BaseModel, coerce_numbers_to_str=True):
+    question: str
+    choices: list[str] = []
+
+
+class Choice(Input):
+    choice: Reply | None = None
+    text: Reply | None = None
+
+    def __str__(self) -> str:
+        return "\n".join(part for part in (self.choice, self.text) if part)
+
+
+class Answer(Choice):
+    answers: list[Choice] = Field([], description="For a question with parts: one for each.")
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if not (self.choice or self.text or self.answers):
+            raise ValueError("give a 'choice' or a 'text'")
+        return self
+
+
+class Question(BaseModel):
+    id: str
+    run_id: str
+    digital_human_id: str
+    status: QuestionStatus
+    text: str
+    choices: list[str]
+    parts: list[QuestionPart]
+    answer: Answer | None
+    asked_at: datetime
+    expires_at: datetime | None
+
+
+class QuestionFilter(Paging):
+    status: QuestionStatus | None = None
+    digital_human_id: Id | None = None

@@ -1,0 +1,1 @@
+"""Reads, checks and writes Digital Human packages. No network, no database."""

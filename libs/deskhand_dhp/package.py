@@ -1,0 +1,125 @@
+"""A package that has been read and checked."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from deskhand_dhp import policy, yaml12
+from deskhand_dhp.files import SPEC_NAMES, Files
+from deskhand_dhp.findings import FieldPath, Finding, PackageError, did_you_mean, dotted, refusal
+from deskhand_dhp.old_spellings import modernise
+from deskhand_dhp.placeholders import placeholders
+from deskhand_dhp.rules import packaged_path, spec_faults
+from deskhand_dhp.spec import Spec
+
+MAX_FINDINGS = 500
+
+_TEXT_SUFFIXES = (".js", ".mjs", ".json", ".yaml", ".yml", ".md", ".txt", ".py", ".sh")
+_POLICY_KEYS = [key for rule in policy.Rule.__subclasses__() for key in rule.model_fields]
+_EXPECTED = {
+    "missing": "is required",
+    "string_type": "must be text",
+    "list_type": "must be a list",
+    "dict_type": "must be a mapping of names to values",
+    "model_type": "must be a mapping of names to values",
+}
+
+
+@dataclass(frozen=True)
+class Package:
+    files: Files
+    spec: Spec
+    warnings: list[Finding]
+
+    @cached_property
+    def digest(self) -> str:
+        return digest_of(self.files)
+
+    @cached_property
+    def size(self) -> int:
+        return sum(map(len, self.files.values()))
+
+    @cached_property
+    def skills(self) -> dict[str, Files]:
+        """Every folder under skills/, whether or not the spec lists it."""
+        skills: dict[str, Files] = {}
+        for name, data in self.files.items():
+            match name.split("/", 2):
+                case ["skills", skill_id, inner]:
+                    skills.setdefault(skill_id, {})[inner] = data
+        return skills
+
+    def script(self, path: str) -> str:
+        return self.files[packaged_path(path)].decode("utf-8-sig")
+
+    @property
+    def file_name(self) -> str:
+        slug = self.spec.store.slug or "-".join(re.findall(r"[a-z0-9]+", self.spec.name.lower()))
+        return f"{slug.rpartition('/')[2] or 'digital-human'}-{self.spec.version}.dhpkg"
+
+
+def digest_of(files: Files) -> str:
+    digest = hashlib.sha256()
+    for name in sorted(files):
+        digest.update(b"%s\0%d\0" % (name.encode(), len(files[name])))
+        digest.update(files[name])
+    return digest.hexdigest()
+
+
+def read_package(files: Files) -> Package:
+    """Raises PackageError, with all that is wrong, unless the files can be imported."""
+    names = [name for name in SPEC_NAMES if name in files]
+    if len(names) != 1:
+        raise refusal("the package must hold one of spec.yaml and spec.yml, not both")
+    document = yaml12.load(files[names[0]], names[0])
+    spec = _read_spec(document)
+    errors: list[Finding] = []
+    warnings: list[Finding] = []
+    for fault in spec_faults(spec, files):
+        (errors if fault.fatal else warnings).append(_finding(document, fault.path, fault.message))
+    for name, data in files.items():
+        if name.endswith(".js") and (fault_in_script := _script_fault(name, data)):
+            errors.append(fault_in_script)
+        if name.endswith(_TEXT_SUFFIXES):
+            warnings += islice(placeholders(name, data.decode(errors="replace")), MAX_FINDINGS)
+    if errors:
+        raise PackageError(*errors[:MAX_FINDINGS])
+    return Package(files, spec, warnings[:MAX_FINDINGS])
+
+
+def explain(error: ErrorDetails) -> str:
+    """One of pydantic's complaints, in the words of someone who writes YAML."""
+    if error["type"] == "extra_forbidden":
+        return f"is not a known field{did_you_mean(str(error['loc'][-1]), _POLICY_KEYS)}"
+    message = error["msg"].removeprefix("Value error, ").replace("Input should", "must", 1)
+    return _EXPECTED.get(error["type"], message)
+
+
+def _read_spec(document: yaml12.Document) -> Spec:
+    if not isinstance(document.value, dict):
+        problem = "is empty" if document.value is None else "must be a mapping, with fields such as 'name:'"
+        raise refusal(problem, document.file, 1)
+    modernise(document)
+    try:
+        return Spec.model_validate(document.value)
+    except ValidationError as invalid:
+        errors = invalid.errors()[:MAX_FINDINGS]
+        raise PackageError(*(_finding(document, error["loc"], explain(error)) for error in errors)) from None
+
+
+def _finding(document: yaml12.Document, path: FieldPath, message: str) -> Finding:
+    return Finding(file=document.file, line=document.line_of(path), field=dotted(path), message=message)
+
+
+def _script_fault(name: str, data: bytes) -> Finding | None:
+    try:
+        data.decode()
+    except UnicodeDecodeError as error:
+        line = data[: error.start].count(b"\n") + 1
+        return Finding(file=name, line=line, message="is not UTF-8 text; save it as UTF-8")
+    return None

@@ -1,0 +1,179 @@
+"""The fields of spec.yaml."""
+
+import re
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
+
+from deskhand_dhp.config import Setting
+from deskhand_dhp.fields import FilledText, InnerPath, Name, Section, Text, WebAddress
+from deskhand_dhp.policy import Policy
+from deskhand_dhp.timing import Cron, Interval
+
+_SLUG = re.compile(r"([a-z0-9]+(-+[a-z0-9]+)*/)?[a-z0-9]+(-+[a-z0-9]+)*")
+
+
+def _slug(text: str) -> str:
+    if not _SLUG.fullmatch(text):
+        raise ValueError("must be lower-case letters, digits and inner hyphens, or author/id")
+    return text
+
+
+def _id_alone(value: Any) -> Any:
+    return {"id": value} if isinstance(value, str) else value
+
+
+class MemoryField(Section):
+    type: Name
+    description: Text | None = None
+
+
+class SourceConfig(Section):
+    """The keys of every source type. Each type reads its own."""
+
+    every: Interval | None = None
+    cron: Cron | None = None
+    workday_calendar: bool = False
+    path: Text | None = None
+    secret: Text | None = None
+    pattern: Text | None = None
+    url: Text | None = None
+    selector: Text | None = None
+    watch: JsonValue = None
+
+
+class Source(Section):
+    type: Literal["schedule", "webhook", "file", "rss", "webpage", "custom", "wecom"]
+    config: SourceConfig = Field(default_factory=SourceConfig)
+
+
+class Frequency(Section):
+    default: Interval
+    min: Interval | None = None
+    max: Interval | None = None
+
+
+class Subscription(Section):
+    id: Name | None = None
+    source: Source
+    frequency: Frequency | None = None
+    config_key: Name | None = None
+
+    @model_validator(mode="after")
+    def _schedule_has_a_time(self) -> Self:
+        config = self.source.config
+        if self.source.type == "schedule" and not (config.every or config.cron or self.frequency):
+            raise ValueError("a schedule needs 'every' or 'cron' under source.config")
+        return self
+
+
+class Filter(Section):
+    field: FilledText
+    op: Literal["eq", "neq", "contains", "matches", "gt", "lt", "gte", "lte"]
+    value: JsonValue = None
+
+
+class RequiredSkill(Section):
+    id: InnerPath
+    reason: Text | None = None
+    bundled: bool = False
+    files: list[InnerPath] = Field(default_factory=list)
+
+
+class RequiredMcp(Section):
+    id: Name
+    reason: Text | None = None
+    bundled: bool = False
+    enabled: bool = True
+
+
+class Requires(Section):
+    skills: list[Annotated[RequiredSkill, BeforeValidator(_id_alone)]] = Field(default_factory=list)
+    mcps: list[Annotated[RequiredMcp, BeforeValidator(_id_alone)]] = Field(default_factory=list)
+
+
+class BrowserLogin(Section):
+    url: WebAddress
+    label: FilledText
+
+
+class Notify(Section):
+    system: bool = True
+    channels: list[Literal["email", "wecom", "dingtalk", "feishu", "webhook"]] = Field(default_factory=list)
+
+
+class Output(Section):
+    notify: Notify | None = None
+    format: Text | None = None
+
+
+class Escalation(Section):
+    enabled: bool = True
+    timeout_hours: Annotated[float, Field(gt=0, le=87_600)] | None = None
+
+
+class McpServer(Section):
+    transport: Literal["stdio", "sse", "streamable-http"] = "stdio"
+    command: FilledText
+    args: list[Text] = Field(default_factory=list)
+    env: dict[str, Text] = Field(default_factory=dict)
+    headers: dict[str, Text] = Field(default_factory=dict)
+    cwd: Text | None = None
+
+
+class Store(Section):
+    slug: Annotated[Name, AfterValidator(_slug)] | None = None
+    category: Text | None = None
+    tags: list[Text] = Field(default_factory=list)
+    locale: Text | None = None
+    min_app_version: Text | None = None
+    license: Text | None = None
+    homepage: Text | None = None
+    repository: Text | None = None
+    meta: dict[str, JsonValue] = Field(default_factory=dict)
+
+
+class SettingTranslation(Section):
+    label: Text | None = None
+    description: Text | None = None
+    placeholder: Text | None = None
+    options: dict[str, Text] = Field(default_factory=dict)
+
+
+class LoginTranslation(Section):
+    label: Text | None = None
+
+
+class Translation(Section):
+    name: Text | None = None
+    description: Text | None = None
+    config_schema: dict[str, SettingTranslation] = Field(default_factory=dict)
+    browser_login: dict[str, LoginTranslation] = Field(default_factory=dict)
+
+
+class Spec(Section):
+    name: Name
+    version: Name
+    author: Name | None = None
+    description: FilledText
+    type: Literal["automation", "skill", "mcp", "extension"]
+    system_prompt: Text = ""
+    spec_version: Text | None = None
+    display_name: Text | None = None
+    icon: Text | None = None
+    recommended_model: Text | None = None
+    config_schema: list[Setting] = Field(default_factory=list)
+    memory_schema: dict[str, MemoryField] = Field(default_factory=dict)
+    subscriptions: list[Subscription] = Field(default_factory=list)
+    filters: list[Filter] = Field(default_factory=list)
+    requires: Requires = Field(default_factory=Requires)
+    permissions: list[Text] = Field(default_factory=list)
+    browser_login: list[BrowserLogin] = Field(default_factory=list)
+    output: Output | None = None
+    escalation: Escalation = Field(default_factory=Escalation)
+    mcp_server: McpServer | None = None
+    skill_content: Text | None = None
+    skill_files: dict[InnerPath, Text] = Field(default_factory=dict)
+    store: Store = Field(default_factory=Store)
+    i18n: dict[str, Translation] = Field(default_factory=dict)
+    deskhand: Policy = Field(default_factory=Policy)

@@ -1,0 +1,1 @@
+"""What every service needs: routes, errors, settings, a database, encryption and logs."""

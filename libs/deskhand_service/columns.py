@@ -1,0 +1,47 @@
+"""Column types that behave the same on SQLite and PostgreSQL."""
+
+from typing import Any
+
+from pydantic import TypeAdapter
+from sqlalchemy import Column, Dialect, Text, TypeDecorator
+from sqlmodel import Field
+
+
+class Document(TypeDecorator[Any]):
+    """A typed value as JSON text. JSONB would reorder its keys, and spoil a model's prompt cache.
+
+    Change it by assigning a new value: SQLAlchemy does not see a change made in place.
+    """
+
+    impl = Text
+    cache_ok = True
+
+    def __init__(self, shape: Any) -> None:
+        super().__init__()
+        self.shape = shape
+        self._adapter = TypeAdapter(shape)
+
+    def process_bind_param(self, value: Any, dialect: Dialect) -> str | None:
+        return None if value is None else self._adapter.dump_json(value).decode()
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> Any:
+        return None if value is None else self._adapter.validate_json(value)
+
+    def compare_values(self, x: Any, y: Any) -> bool:
+        # Equality would take a change from 1 to true for no change.
+        return x is y
+
+
+class Prose(TypeDecorator[str]):
+    """Text from outside, which may hold the NUL that PostgreSQL refuses."""
+
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Dialect) -> str | None:
+        return value and value.replace("\0", "\ufffd")
+
+
+def document(shape: Any, *, nullable: bool = False) -> Any:
+    column: Column[Any] = Column(Document(shape), nullable=nullable)
+    return Field(None, sa_column=column) if nullable else Field(sa_column=column)

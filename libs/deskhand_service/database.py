@@ -1,0 +1,125 @@
+"""A service's database, on SQLite or PostgreSQL. All access is off the event loop."""
+
+import asyncio
+import contextvars
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from alembic import command
+from alembic.config import Config
+from alembic.util import CommandError
+from sqlalchemy import Connection, Engine, create_engine, event, make_url, text
+from sqlalchemy.exc import DBAPIError
+from sqlmodel import Session
+
+from deskhand_contracts.common import Diagnosis
+
+Args = ParamSpec("Args")
+Result = TypeVar("Result")
+
+_MIGRATION_LOCK = 0x6465736B
+
+
+class DatabaseUnusable(Exception):
+    pass
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        self.engine = connect(url)
+        self._readers = ThreadPoolExecutor(4, "database-reader")
+        # SQLite has one writer at a time. Queueing here is quicker than its polling for the lock.
+        self._writers = ThreadPoolExecutor(1 if self.engine.name == "sqlite" else 8, "database-writer")
+        self._writing = self.engine.execution_options(writing=True)
+
+    async def read(
+        self, work: Callable[Concatenate[Session, Args], Result], *args: Args.args, **kwargs: Args.kwargs
+    ) -> Result:
+        return await _transact(self._readers, self.engine, lambda session: work(session, *args, **kwargs))
+
+    async def write(
+        self, work: Callable[Concatenate[Session, Args], Result], *args: Args.args, **kwargs: Args.kwargs
+    ) -> Result:
+        """Runs `work` in one transaction."""
+        return await _transact(self._writers, self._writing, lambda session: work(session, *args, **kwargs))
+
+    async def answers(self) -> bool:
+        try:
+            await self.read(lambda session: session.scalar(text("SELECT 1")))
+        except DBAPIError:
+            return False
+        return True
+
+    def migrate(self, service: str, versions: Path) -> None:
+        config = Config()
+        config.set_main_option("path_separator", "newline")
+        for option, path in (
+            ("script_location", Path(__file__).parent / "alembic"),
+            ("version_locations", versions),
+        ):
+            config.set_main_option(option, str(path).replace("%", "%%"))
+        try:
+            with self._writing.begin() as connection:
+                if self.engine.name == "postgresql":
+                    connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": _MIGRATION_LOCK})
+                config.attributes.update(connection=connection, version_table=f"{service}_version")
+                command.upgrade(config, "head")
+        except DBAPIError as error:
+            raise DatabaseUnusable(f"{_place(self.engine)} cannot be used: {error.orig}") from None
+        except CommandError as error:
+            raise DatabaseUnusable(f"{_place(self.engine)} was made by a later Deskhand: {error}") from None
+
+    def close(self) -> None:
+        self._readers.shutdown()
+        self._writers.shutdown()
+        self.engine.dispose()
+
+
+def connect(url: str) -> Engine:
+    if make_url(url).get_backend_name() != "sqlite":
+        return create_engine(url, hide_parameters=True, pool_pre_ping=True, connect_args={"connect_timeout": 5})
+    engine = create_engine(url, hide_parameters=True, connect_args={"timeout": 30, "isolation_level": None})
+
+    @event.listens_for(engine, "connect")
+    def set_up(connection: Any, _: object) -> None:
+        connection.executescript("PRAGMA journal_mode=WAL; PRAGMA foreign_keys=ON")
+
+    @event.listens_for(engine, "begin")
+    def begin(connection: Connection) -> None:
+        # A writer takes the lock first, so what it reads cannot change before it writes.
+        writing = connection.get_execution_options().get("writing")
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
+
+    return engine
+
+
+def diagnose_database(url: str) -> Diagnosis:
+    engine = connect(url)
+    try:
+        with engine.execution_options(writing=True).connect() as connection:
+            connection.execute(text("CREATE TABLE deskhand_doctor (id INTEGER)"))
+            connection.rollback()
+    except DBAPIError as error:
+        remedy = (
+            "Check that the folder is writable and the disk has room. If the file is damaged, restore a backup."
+            if engine.name == "sqlite"
+            else "Start PostgreSQL, and check the host, name, user and password in DESKHAND_DATABASE_URL."
+        )
+        return Diagnosis(subject="database", ok=False, detail=f"{_place(engine)}: {error.orig}", remedy=remedy)
+    finally:
+        engine.dispose()
+    return Diagnosis(subject="database", ok=True, detail=f"{_place(engine)} can be written")
+
+
+def _place(engine: Engine) -> str:
+    return str(engine.url.database if engine.name == "sqlite" else engine.url.set(query={}))
+
+
+async def _transact(pool: ThreadPoolExecutor, engine: Engine, work: Callable[[Session], Result]) -> Result:
+    def transact() -> Result:
+        with Session(engine, expire_on_commit=False) as session, session.begin():
+            return work(session)
+
+    return await asyncio.get_running_loop().run_in_executor(pool, contextvars.copy_context().run, transact)

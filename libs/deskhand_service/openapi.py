@@ -1,0 +1,78 @@
+"""The OpenAPI document, made from the same annotations that the routes run on."""
+
+import inspect
+import re
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic.json_schema import JsonSchemaMode, models_json_schema
+
+from deskhand_contracts.common import Problem
+from deskhand_service.routes import Attachment, Endpoint
+
+Json = dict[str, Any]
+Schemas = dict[tuple[Any, JsonSchemaMode], Json]
+
+_BYTES = {"schema": {"type": "string", "format": "binary"}}
+_MODES: dict[str, JsonSchemaMode] = {"body": "validation", "query": "validation", "return": "serialization"}
+
+
+def openapi(title: str, version: str, endpoints: list[Endpoint]) -> Json:
+    used = [
+        (endpoint.hints[name], mode)
+        for endpoint in endpoints
+        for name, mode in _MODES.items()
+        if inspect.isclass(endpoint.hints.get(name)) and issubclass(endpoint.hints[name], BaseModel)
+    ]
+    refs, definitions = models_json_schema(
+        [*used, (Problem, "serialization")], ref_template="#/components/schemas/{model}"
+    )
+    paths: Json = {}
+    for endpoint in endpoints:
+        operation = _operation(endpoint, refs, definitions["$defs"])
+        paths.setdefault(endpoint.path, {})[endpoint.method.lower()] = operation
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": title, "version": version},
+        "security": [{"bearer": []}],
+        "paths": paths,
+        "components": {
+            "schemas": definitions["$defs"],
+            "securitySchemes": {"bearer": {"type": "http", "scheme": "bearer"}},
+        },
+    }
+
+
+def _operation(endpoint: Endpoint, refs: Schemas, definitions: Json) -> Json:
+    hints = endpoint.hints
+    parameters: list[Json] = [
+        {"name": name, "in": "path", "required": True, "schema": {"type": "string"}}
+        for name in re.findall(r"{(\w+)}", endpoint.path)
+    ]
+    if "query" in hints:
+        fields = definitions[refs[hints["query"], "validation"]["$ref"].rpartition("/")[2]]["properties"]
+        parameters += [{"name": name, "in": "query", "schema": schema} for name, schema in fields.items()]
+    if "idempotency_key" in hints:
+        parameters.append({"name": "Idempotency-Key", "in": "header", "schema": {"type": "string"}})
+    problem = {"application/problem+json": {"schema": refs[Problem, "serialization"]}}
+    operation: Json = {
+        "operationId": endpoint.handler.__name__,
+        "description": inspect.getdoc(endpoint.handler) or "",
+        "parameters": parameters,
+        "responses": {**_success(endpoint, refs), "default": {"description": "Error", "content": problem}},
+    }
+    if "body" in hints:
+        operation["requestBody"] = {"content": {"application/json": {"schema": refs[hints["body"], "validation"]}}}
+    if "upload" in hints:
+        operation["requestBody"] = {"content": {"application/zip": _BYTES, "application/yaml": _BYTES}}
+    return operation
+
+
+def _success(endpoint: Endpoint, refs: Schemas) -> Json:
+    reply = endpoint.hints["return"]
+    if reply is type(None):
+        return {"204": {"description": "Done"}}
+    content: Json = {"application/zip": _BYTES}
+    if reply is not Attachment:
+        content = {"application/json": {"schema": refs[reply, "serialization"]}}
+    return {str(endpoint.status): {"description": "Done", "content": content}}

@@ -1,0 +1,116 @@
+"""Routes whose input and output are read from the handler's annotations.
+
+A handler's first parameter is its service. The others are filled by name: `body` and `query` are
+contracts, `upload` is the raw body, `idempotency_key` is that header, and the rest are in the path.
+"""
+
+import re
+from codecs import BOM_UTF8
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, TypeVar, get_type_hints
+from urllib.parse import quote
+
+from pydantic import BaseModel, ValidationError
+from pydantic_core import from_json
+from starlette.requests import Request
+from starlette.responses import Response
+
+from deskhand_contracts.common import MAX_DEPTH, depth_of
+from deskhand_dhp.findings import findings_of
+from deskhand_service.errors import Invalid, NotFound, TooLarge
+
+MAX_BODY_BYTES = 1024 * 1024
+
+Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Any]])
+
+
+@dataclass(frozen=True)
+class Upload:
+    data: bytes
+    content_type: str
+
+
+@dataclass(frozen=True)
+class Attachment:
+    name: str
+    data: bytes
+
+    def response(self) -> Response:
+        plain = re.sub(r"[^A-Za-z0-9._-]", "_", self.name)
+        disposition = f"attachment; filename=\"{plain}\"; filename*=UTF-8''{quote(self.name, safe='')}"
+        return Response(self.data, headers={"Content-Disposition": disposition}, media_type="application/zip")
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    method: str
+    path: str
+    status: int
+    max_body_bytes: int
+    handler: Callable[..., Awaitable[Any]]
+
+    @cached_property
+    def hints(self) -> dict[str, Any]:
+        return get_type_hints(self.handler)
+
+    async def respond(self, service: object, request: Request) -> Response:
+        reply = await self.handler(service, **await self._arguments(request))
+        if isinstance(reply, BaseModel):
+            return Response(reply.model_dump_json(by_alias=True), self.status, media_type="application/json")
+        return reply.response() if isinstance(reply, Attachment) else Response(status_code=204)
+
+    async def _arguments(self, request: Request) -> dict[str, Any]:
+        arguments = dict(request.path_params)
+        if not all(value.isprintable() for value in arguments.values()):
+            raise NotFound("There is nothing at this path.")
+        try:
+            if "query" in self.hints:
+                arguments["query"] = self.hints["query"].model_validate(dict(request.query_params))
+            if "body" in self.hints:
+                arguments["body"] = self.hints["body"].model_validate_json(_json(await self._read(request)))
+        except ValidationError as invalid:
+            raise Invalid(errors=findings_of(invalid)) from None
+        if "upload" in self.hints:
+            arguments["upload"] = Upload(await self._read(request), request.headers.get("Content-Type", ""))
+        if "idempotency_key" in self.hints:
+            arguments["idempotency_key"] = request.headers.get("Idempotency-Key")
+        return arguments
+
+    async def _read(self, request: Request) -> bytes:
+        too_large = TooLarge(f"The body is larger than {self.max_body_bytes >> 20} MB.")
+        if int(request.headers.get("Content-Length", 0)) > self.max_body_bytes:
+            raise too_large
+        body = bytearray()
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > self.max_body_bytes:
+                raise too_large
+        return bytes(body)
+
+
+def _json(body: bytes) -> bytes:
+    body = body.removeprefix(BOM_UTF8).strip() or b"{}"
+    try:
+        depth = depth_of(from_json(body, allow_inf_nan=False))
+    except ValueError as error:
+        raise Invalid(f"The body is not JSON: {error}") from None
+    # The margin is for the contracts that carry such a value from one service to another.
+    if depth > MAX_DEPTH + 8:
+        raise Invalid(f"The body is nested more than {MAX_DEPTH} levels deep.")
+    return body
+
+
+class Routes(list[Endpoint]):
+    def __init__(self, prefix: str) -> None:
+        self._prefix = prefix
+
+    def __call__(
+        self, method: str, path: str, status: int = 200, max_body_bytes: int = MAX_BODY_BYTES
+    ) -> Callable[[Handler], Handler]:
+        def register(handler: Handler) -> Handler:
+            self.append(Endpoint(method, self._prefix + path, status, max_body_bytes, handler))
+            return handler
+
+        return register

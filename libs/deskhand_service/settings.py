@@ -1,0 +1,86 @@
+"""The DESKHAND_* variables."""
+
+import os
+import secrets
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Literal
+from zoneinfo import ZoneInfo
+
+from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt
+from pydantic_settings import BaseSettings, SettingsConfigDict
+from tzlocal import get_localzone_name
+
+from deskhand_contracts.models import ApiKey, ContextTokens, ModelName
+from deskhand_dhp.fields import WebAddress
+
+
+def _zone(name: str) -> str:
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValueError("must name a time zone, such as Asia/Shanghai or Europe/Berlin") from None
+    return name
+
+
+def _database(url: str) -> str:
+    scheme, _, rest = url.partition("://")
+    if scheme in ("postgres", "postgresql", "postgresql+psycopg"):
+        return f"postgresql+psycopg://{rest}"
+    if scheme == "sqlite" and rest.strip("/") not in ("", ":memory:"):
+        return url
+    raise ValueError("must be postgresql://USER:PASSWORD@HOST/NAME or sqlite:///FILE")
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="DESKHAND_", env_ignore_empty=True)
+
+    data: Annotated[Path, AfterValidator(lambda path: path.expanduser().resolve())] = Path("~/.deskhand")
+    database_url: Annotated[str, AfterValidator(_database)] | None = Field(None, repr=False)
+    url: WebAddress = "http://127.0.0.1:8470"
+    token: ApiKey | None = Field(None, repr=False)
+    secret_key: ApiKey | None = Field(None, repr=False)
+    service_key: ApiKey | None = Field(None, repr=False)
+    timezone: Annotated[str, AfterValidator(_zone)] = Field(default_factory=lambda: get_localzone_name() or "UTC")
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], BeforeValidator(str.lower)] = "info"
+
+    model: ModelName | None = None
+    model_base_url: WebAddress | None = None
+    model_api_key: ApiKey | None = Field(None, repr=False)
+    model_context_tokens: ContextTokens = 64_000
+    max_runs: PositiveInt = 10
+    deadline_minutes: PositiveFloat = Field(60, le=24 * 60)
+
+    browser: str | None = None
+    locale: str = Field("en-US", pattern=r"^[a-z]{2,3}(-[A-Za-z0-9]{2,8})*$")
+
+    runner_url: WebAddress = "http://127.0.0.1:8480"
+    browser_url: WebAddress = "http://127.0.0.1:8481"
+    scheduler_url: WebAddress = "http://127.0.0.1:8482"
+    registry_url: WebAddress = "http://127.0.0.1:8483"
+
+    def folder(self, *parts: str) -> Path:
+        self.data.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder = self.data.joinpath(*parts)
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder
+
+    def database_for(self, service: str) -> str:
+        return self.database_url or f"sqlite:///{self.folder() / service}.db"
+
+    def key(self, name: Literal["token", "secret_key", "service_key"]) -> str:
+        """The setting, or else a random value that is made once and kept in the data folder."""
+        if given := getattr(self, name):
+            return str(given)
+        file = self.folder() / name
+        if not file.exists():
+            with tempfile.NamedTemporaryFile("w", dir=self.data) as draft:
+                print(secrets.token_urlsafe(32), file=draft, flush=True)
+                os.fsync(draft.fileno())
+                # Of services that start together, the first to link wins, and all read its value.
+                with suppress(FileExistsError):
+                    os.link(draft.name, file)
+        if not (value := file.read_text().strip()):
+            raise OSError(f"{file} is empty; restore it, or delete it to have a new one made")
+        return value
