@@ -1,0 +1,1 @@
+"""The browser service: Chromium, and the logins that it uses."""

@@ -1,0 +1,86 @@
+"""The browser service's routes and wiring."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+
+from starlette.applications import Starlette
+
+from deskhand_browser.chromium import diagnose_browser
+from deskhand_browser.profiles import Profiles
+from deskhand_browser.sessions import Sessions
+from deskhand_contracts.browser import BrowserCall, BrowserReply
+from deskhand_contracts.commands import MAX_FILE_BYTES
+from deskhand_contracts.common import Diagnosis
+from deskhand_contracts.logins import MAX_LOGIN_BYTES, Login, StorageState
+from deskhand_service.app import INTERNAL, service_app
+from deskhand_service.background import Chore
+from deskhand_service.clock import Clock
+from deskhand_service.database import Database
+from deskhand_service.encryption import Vault
+from deskhand_service.routes import Routes
+from deskhand_service.settings import Settings
+
+route = Routes(INTERNAL)
+
+
+@dataclass(frozen=True)
+class BrowserService:
+    settings: Settings
+    clock: Clock
+    profiles: Profiles
+    sessions: Sessions
+
+
+@route("POST", "/sessions/{id}/calls", max_body_bytes=2 * MAX_FILE_BYTES)
+async def call(service: BrowserService, id: str, body: BrowserCall) -> BrowserReply:
+    return await service.sessions.call(id, body)
+
+
+@route("DELETE", "/sessions/{id}")
+async def close_session(service: BrowserService, id: str) -> None:
+    """Stops the session's scripts, and saves what it changed of its login."""
+    await service.sessions.close(id)
+
+
+@route("PUT", "/profiles/{id}", max_body_bytes=2 * MAX_LOGIN_BYTES)
+async def save_login(service: BrowserService, id: str, body: StorageState) -> Login:
+    await service.profiles.replace(id, body, service.clock.now())
+    return await service.profiles.describe(id)
+
+
+@route("GET", "/profiles/{id}")
+async def get_login(service: BrowserService, id: str) -> Login:
+    return await service.profiles.describe(id)
+
+
+@route("DELETE", "/profiles/{id}")
+async def forget_login(service: BrowserService, id: str) -> None:
+    await service.profiles.replace(id, StorageState(cookies=[]), None)
+
+
+@route("GET", "/diagnosis")
+async def diagnose(service: BrowserService) -> Diagnosis:
+    return await diagnose_browser(service.settings.browser)
+
+
+def create_app(settings: Settings, clock: Clock) -> Starlette:
+    database = Database(settings.database_for("browser"))
+    database.migrate("browser", Path(__file__).parent / "migrations")
+    profiles = Profiles(database, Vault(settings.key("secret_key")))
+    sessions = Sessions(settings, clock, profiles)
+
+    @asynccontextmanager
+    async def lifespan() -> AsyncIterator[None]:
+        with closing(database):
+            try:
+                async with Chore(clock, timedelta(seconds=30)).doing(sessions.close_idle):
+                    yield
+            finally:
+                await sessions.close_all()
+
+    service = BrowserService(settings, clock, profiles, sessions)
+    tokens = {INTERNAL: settings.key("service_key")}
+    return service_app("browser", service, route, database=database, tokens=tokens, lifespan=lifespan)

@@ -1,0 +1,1 @@
+"""Carries out the runner's commands in a run's tabs."""

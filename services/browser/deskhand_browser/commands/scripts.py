@@ -1,0 +1,60 @@
+"""Commands that run JavaScript in the page."""
+
+import json
+from contextlib import suppress
+
+from playwright.async_api import ElementHandle, Error, Page
+from pydantic import JsonValue
+
+from deskhand_browser.commands.scene import CommandFailed, Scene
+from deskhand_contracts.commands import Evaluate, RunScript
+from deskhand_contracts.common import MAX_DEPTH, depth_of
+
+MAX_RESULT_CHARACTERS = 2_000_000
+
+# `eval` comes before any `await`: only there does DevTools lift the page's Content Security Policy.
+# The source is tried as an expression, and then as a program, which may end in a semicolon.
+_CALL = """async ([source, params, elements, limit]) => {
+  try {
+    let script
+    try {
+      script = (0, eval)(`(${source}\\n)`)
+    } catch (error) {
+      if (!(error instanceof SyntaxError)) throw error
+      script = (0, eval)(source)
+    }
+    if (params && typeof script !== 'function')
+      return { error: 'the file must hold one function, such as async (params) => { ... }' }
+    const result = typeof script === 'function' ? script(...(params ? [JSON.parse(params)] : elements)) : script
+    const json = JSON.stringify(await result) ?? 'null'
+    if (json.length > limit) return { error: `the result has ${json.length} characters; the limit is ${limit}` }
+    return { json }
+  } catch (error) {
+    return { error: String(error?.message ?? error).slice(0, 2000) }
+  }
+}"""
+
+
+async def run_script(scene: Scene, command: RunScript) -> JsonValue:
+    return await _call((await scene.tab()).page, command.source, json.dumps(command.params), [])
+
+
+async def evaluate(scene: Scene, command: Evaluate) -> JsonValue:
+    elements = [await (await scene.element(element.uid)).element_handle() for element in command.args]
+    return await _call((await scene.tab()).page, command.function, None, elements)
+
+
+async def _call(page: Page, source: str, params: str | None, elements: list[ElementHandle]) -> JsonValue:
+    try:
+        outcome = await page.evaluate(_CALL, [source, params, elements, MAX_RESULT_CHARACTERS])
+    except Error as error:
+        if "Execution context was destroyed" not in error.message:
+            raise
+        outcome = {"error": "the page went to another address before the script returned"}
+    if "error" in outcome:
+        raise CommandFailed(f"Script execution failed: {outcome['error']}")
+    with suppress(RecursionError):
+        result: JsonValue = json.loads(outcome["json"])
+        if depth_of(result) <= MAX_DEPTH:
+            return result
+    raise CommandFailed(f"Script execution failed: the result is nested more than {MAX_DEPTH} levels deep")

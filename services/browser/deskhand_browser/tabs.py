@@ -1,0 +1,146 @@
+"""The tabs of one run. Dialogs and popups are dealt with here, so that neither can hang it."""
+
+import asyncio
+import json
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from playwright.async_api import BrowserContext, CDPSession, Dialog, Download, Error, Page, Request
+
+from deskhand_browser.identity import SCREENS, Device, Identity
+from deskhand_contracts.logins import StorageState, StoredItem
+from deskhand_service.chromium import read_session_storage
+
+MAX_TABS = 10
+MAX_NOTES = 20
+# A page gets this long to start the requests that a click causes, and this long to finish them.
+REACTION_SECONDS = 0.04
+SETTLE_SECONDS = 3
+
+_RESTORE_SESSION_STORAGE = """try {
+  if (!sessionStorage.length)
+    for (const [name, value] of (%s)[location.origin] ?? []) sessionStorage.setItem(name, value)
+} catch {}"""
+
+
+@dataclass(eq=False)
+class Tab:
+    page: Page
+    devtools: CDPSession | None = None
+    device: Device = "pc"
+    outline: list[str] = field(default_factory=list)
+    """The pages of the latest snapshot."""
+
+
+class Tabs:
+    def __init__(self, context: BrowserContext, identity: Identity, login: StorageState) -> None:
+        self.context = context
+        self.all: list[Tab] = []
+        self.current: Tab | None = None
+        self.notes: list[str] = []
+        self.downloads: asyncio.Queue[Download] = asyncio.Queue()
+        self.passwords: set[str] = set()
+        self.session_storage: dict[str, list[StoredItem]] = {s.origin: s.session_storage for s in login.origins}
+        self._identity = identity
+        self._in_flight: set[Request] = set()
+        self._quiet = asyncio.Event()
+        context.on("page", self._adopt)
+        context.on("dialog", self._accept)
+        context.on("request", self._request_began)
+        context.on("requestfinished", self._request_ended)
+        context.on("requestfailed", self._request_ended)
+
+    async def open(self) -> Tab:
+        """A new tab, with the sessionStorage that the login has by now. It becomes the current one."""
+        await self.note_session_storage()
+        if len(self.all) >= MAX_TABS:
+            self.note(f"The oldest tab was closed: at most {MAX_TABS} stay open.")
+            await self.close(self.all[0])
+        page = await self.context.new_page()
+        self.current = tab = next(tab for tab in self.all if tab.page is page)
+        stored = {origin: [[i.name, i.value] for i in items] for origin, items in self.session_storage.items()}
+        if any(stored.values()):
+            await page.add_init_script(_RESTORE_SESSION_STORAGE % json.dumps(stored))
+        await self._identity.present(await self.devtools(tab), "pc")
+        return tab
+
+    async def close(self, tab: Tab) -> None:
+        """The only sure way to stop whatever a page's scripts are doing."""
+        self._forget(tab)
+        with suppress(Error):
+            await tab.page.close()
+
+    async def devtools(self, tab: Tab) -> CDPSession:
+        tab.devtools = tab.devtools or await self.context.new_cdp_session(tab.page)
+        return tab.devtools
+
+    async def use_device(self, tab: Tab, device: Device) -> None:
+        if device != tab.device:
+            width, height = SCREENS[device]
+            devtools = await self.devtools(tab)
+            await self._identity.present(devtools, device)
+            await devtools.send("Emulation.setTouchEmulationEnabled", {"enabled": device == "h5"})
+            await tab.page.set_viewport_size({"width": width, "height": height})
+            tab.device = device
+
+    async def note_session_storage(self) -> None:
+        """It can be read only while a tab shows its origin, so this comes before leaving one."""
+        if self.current:
+            self.session_storage |= await read_session_storage([self.current.page])
+
+    def expect_reaction(self) -> None:
+        """Requests that are open now, such as a long poll, are not waited for by `settle`."""
+        self._in_flight.clear()
+
+    async def settle(self) -> None:
+        with suppress(TimeoutError, Error):
+            async with asyncio.timeout(SETTLE_SECONDS):
+                await asyncio.sleep(REACTION_SECONDS)
+                if self._in_flight:
+                    await self._quiet.wait()
+                if self.current:
+                    await self.current.page.wait_for_load_state("domcontentloaded")
+
+    def note(self, text: str) -> None:
+        if len(self.notes) < MAX_NOTES:
+            self.notes.append(text[:500])
+
+    def _adopt(self, page: Page) -> None:
+        tab = Tab(page)
+        self.all.append(tab)
+        page.on("close", lambda _: self._forget(tab))
+        page.on("crash", lambda _: self.close(tab))
+        page.on("popup", self._popped_up)
+        page.on("download", self._downloading)
+
+    def _forget(self, tab: Tab) -> None:
+        if tab in self.all:
+            self.all.remove(tab)
+        if self.current is tab:
+            self.current = None
+
+    async def _popped_up(self, page: Page) -> None:
+        index, tab = next(((i, tab) for i, tab in enumerate(self.all) if tab.page is page), (0, None))
+        if tab and index >= MAX_TABS:
+            await self.close(tab)
+        elif tab:
+            self.note(f"The page opened tab {index} ({page.url}). Select it with browser_tab.")
+
+    def _downloading(self, download: Download) -> None:
+        self.note(f"The page is downloading {download.suggested_filename}. Save it with browser_download.")
+        self.downloads.put_nowait(download)
+
+    async def _accept(self, dialog: Dialog) -> None:
+        self.note(f"A dialog ({dialog.type}) was accepted: {dialog.message}")
+        with suppress(Error):
+            await dialog.accept(dialog.default_value)
+
+    def _request_began(self, request: Request) -> None:
+        if request.resource_type in ("document", "fetch", "xhr"):
+            self._in_flight.add(request)
+            self._quiet.clear()
+
+    def _request_ended(self, request: Request) -> None:
+        self._in_flight.discard(request)
+        if not self._in_flight:
+            self._quiet.set()

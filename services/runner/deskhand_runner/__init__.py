@@ -1,0 +1,1 @@
+"""The runner: Digital Humans, their runs, and the public API."""

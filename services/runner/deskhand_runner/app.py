@@ -1,0 +1,81 @@
+"""The runner's wiring."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
+from datetime import timedelta
+from functools import partial
+from pathlib import Path
+
+from starlette.applications import Starlette
+
+from deskhand_contracts.browser import BrowserClient
+from deskhand_contracts.registry import RegistryClient
+from deskhand_contracts.scheduler import SchedulerClient
+from deskhand_runner import diagnosis
+from deskhand_runner.digital_humans import routes as digital_humans
+from deskhand_runner.digital_humans.packages import Packages
+from deskhand_runner.memory import routes as memory
+from deskhand_runner.models import routes as models
+from deskhand_runner.runner import Runner
+from deskhand_runner.runs import questions
+from deskhand_runner.runs import routes as runs
+from deskhand_runner.runs.durable import RunQueue
+from deskhand_runner.runs.upkeep import Upkeep
+from deskhand_runner.runs.watch import Watch
+from deskhand_runner.runs.worker import work_on
+from deskhand_runner.workspaces import routes as workspaces
+from deskhand_service.app import INTERNAL, service_app
+from deskhand_service.background import Chore
+from deskhand_service.clock import Clock
+from deskhand_service.database import Database
+from deskhand_service.encryption import Vault
+from deskhand_service.settings import Settings
+
+UPKEEP_EVERY = timedelta(seconds=10)
+
+ENDPOINTS = [
+    *workspaces.route,
+    *digital_humans.route,
+    *memory.route,
+    *runs.route,
+    *runs.internal,
+    *questions.route,
+    *models.route,
+    *diagnosis.route,
+]
+
+
+def create_app(
+    settings: Settings,
+    clock: Clock,
+    browser: BrowserClient,
+    scheduler: SchedulerClient,
+    registry: RegistryClient,
+) -> Starlette:
+    database = Database(settings.database_for("runner"))
+    database.migrate("runner", Path(__file__).parent / "migrations")
+    runner = Runner(
+        settings=settings,
+        clock=clock,
+        database=database,
+        vault=Vault(settings.key("secret_key")),
+        browser=browser,
+        scheduler=scheduler,
+        packages=Packages(registry),
+        watch=Watch(database),
+        dispatcher=Chore(clock, UPKEEP_EVERY),
+    )
+    upkeep = Upkeep(runner, RunQueue(settings, partial(work_on, runner)))
+
+    @asynccontextmanager
+    async def lifespan() -> AsyncIterator[None]:
+        with closing(database):
+            async with (
+                upkeep.queue.open(),
+                runner.dispatcher.doing(upkeep.dispatch),
+                Chore(clock, UPKEEP_EVERY).doing(upkeep.tidy),
+            ):
+                yield
+
+    tokens = {"/api": settings.key("token"), INTERNAL: settings.key("service_key")}
+    return service_app("runner", runner, ENDPOINTS, database=database, tokens=tokens, lifespan=lifespan)

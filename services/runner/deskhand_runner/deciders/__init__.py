@@ -1,0 +1,1 @@
+"""Deciders choose a run's next calls: a model, or a routine."""

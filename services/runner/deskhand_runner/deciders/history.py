@@ -1,0 +1,102 @@
+"""A transcript as the messages of a model request, and a model's reply as an event."""
+
+import json
+from dataclasses import replace
+
+from pydantic_ai.messages import (
+    BinaryContent,
+    ModelMessage,
+    ModelMessagesTypeAdapter,
+    ModelRequest,
+    ModelRequestPart,
+    ModelResponse,
+    TextPart,
+    ToolCallPart,
+    ToolReturnPart,
+    UserPromptPart,
+)
+
+from deskhand_contracts.common import well_formed
+from deskhand_contracts.events import Decided, Returned, Told
+from deskhand_contracts.runs import Usage
+from deskhand_runner.deciders.fitting import Turn, cut, fit
+from deskhand_runner.deciders.prompt import result_text
+from deskhand_runner.runs.transcript import Transcript
+from deskhand_runner.tools.interface import checked_arguments
+
+
+def messages(
+    transcript: Transcript, instructions: str, room: int, picture: BinaryContent | None = None
+) -> list[ModelMessage]:
+    opening, turns = _turns(transcript)
+    opening = cut(opening, room // 2 if turns else room)
+    kept = fit(turns, room - len(opening.encode()) - 200)
+    if left_out := len(turns) - len(kept):
+        opening += f"\n\n[Your first {left_out} turns are left out here, to save room. Do not repeat their work.]"
+    history: list[ModelMessage] = [ModelRequest([UserPromptPart(opening)], instructions=instructions)]
+    for turn in kept:
+        [response] = ModelMessagesTypeAdapter.validate_json(turn.reply)
+        calls = [part for part in response.parts if isinstance(part, ToolCallPart)]
+        parts: list[ModelRequestPart] = [
+            ToolReturnPart(call.tool_name, result, call.tool_call_id)
+            for call, result in zip(calls, turn.results, strict=True)
+        ]
+        parts += map(UserPromptPart, turn.told)
+        if picture and turn is kept[-1]:
+            parts.append(UserPromptPart(["The picture:", picture]))
+        history += [response, ModelRequest(parts, instructions=instructions)]
+    return history
+
+
+def decided(transcript: Transcript, response: ModelResponse, model: str) -> Decided:
+    wanted, parts = [], response.parts
+    for part in parts:
+        if isinstance(part, ToolCallPart):
+            args = checked_arguments(_parsed(part.args))
+            wanted.append((str(well_formed(part.tool_name))[:200], args))
+            # Some servers fail on a history that holds the broken JSON that they themselves sent.
+            part.args = {} if isinstance(args, str) else args
+        elif isinstance(part, TextPart):
+            part.content = str(well_formed(part.content))
+    text = "\n".join(part.content for part in parts if isinstance(part, TextPart)).strip()
+    # Providers refuse a history with an empty turn.
+    response = replace(response, parts=parts if wanted or text else [TextPart("(no reply)")])
+    usage = response.usage
+    return Decided(
+        decider="model",
+        text=text,
+        calls=transcript.number(wanted),
+        model=model,
+        usage=Usage(
+            model_requests=1,
+            input_tokens=usage.input_tokens,
+            cached_tokens=usage.cache_read_tokens,
+            output_tokens=usage.output_tokens,
+        ),
+        verbatim=ModelMessagesTypeAdapter.dump_json([response]).decode(),
+    )
+
+
+def _parsed(args: object) -> object:
+    if not isinstance(args, str):
+        return {} if args is None else args
+    try:
+        return json.loads(args.strip() or "{}")
+    except (ValueError, RecursionError):
+        return None
+
+
+def _turns(transcript: Transcript) -> tuple[str, list[Turn]]:
+    opening = ""
+    turns: list[Turn] = []
+    for event in transcript.events:
+        match event:
+            case Decided(verbatim=str(reply)):
+                turns.append(Turn(reply))
+            case Told() if not turns:
+                opening = event.text
+            case Told():
+                turns[-1] = replace(turns[-1], told=(*turns[-1].told, event.text))
+            case Returned() if turns:
+                turns[-1] = replace(turns[-1], results=(*turns[-1].results, result_text(event)))
+    return opening, turns

@@ -1,0 +1,1 @@
+"""Digital Humans: installed packages, with what their owner has set."""

@@ -1,0 +1,130 @@
+"""Imports, updates and deletes Digital Humans. Each is all or nothing, in the database and on disk."""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from typing import TypeVar
+
+from sqlmodel import Session, select
+
+from deskhand_contracts.digital_humans import Placement
+from deskhand_dhp.files import SPEC_NAMES, Files, read_zip
+from deskhand_dhp.findings import refusal
+from deskhand_dhp.package import Package, read_package
+from deskhand_runner import receipts
+from deskhand_runner.digital_humans import schedules
+from deskhand_runner.rows import get
+from deskhand_runner.runner import Runner
+from deskhand_runner.runs.starting import unfinished_run
+from deskhand_runner.tables import DigitalHumanRow, RunRow
+from deskhand_runner.workspaces.skills import skill_shelf
+from deskhand_runner.workspaces.store import find_workspace
+from deskhand_service.ids import new_id
+from deskhand_service.routes import Upload
+
+Result = TypeVar("Result")
+
+
+async def receive(runner: Runner, upload: Upload) -> Package:
+    """Checks an uploaded package and hands it to the registry, where an unused one does no harm."""
+    is_zip = "zip" in upload.content_type or upload.data.startswith(b"PK\x03\x04")
+    package = await asyncio.to_thread(
+        lambda: read_package(read_zip(upload.data) if is_zip else {SPEC_NAMES[0]: upload.data})
+    )
+    if package.spec.type != "automation":
+        raise refusal(f"this package's type is '{package.spec.type}', and a Digital Human's is 'automation'")
+    await runner.packages.put(package)
+    return package
+
+
+async def create(runner: Runner, package: Package, placement: Placement, idempotency_key: str | None) -> str:
+    def add(session: Session, on_disk: ExitStack) -> str:
+        workspace = find_workspace(session, placement.workspace, lock=True)
+        now = runner.clock.now()
+
+        def make() -> str:
+            id = new_id("dh")
+            row = DigitalHumanRow(
+                id=id,
+                workspace_id=workspace.id,
+                name=placement.name or package.spec.name,
+                created_at=now,
+                digest=package.digest,
+                skills={},
+                sealed_config=runner.vault.seal("{}"),
+                login_profile=id,
+            )
+            _put_package(runner, session, on_disk, row, package)
+            return id
+
+        request = package.digest + placement.model_dump_json()
+        return receipts.once(session, "import", idempotency_key, request, now, make)
+
+    return await _change(runner, add)
+
+
+async def update(runner: Runner, id: str, package: Package) -> None:
+    def replace(session: Session, on_disk: ExitStack) -> None:
+        row = _lock_with_workspace(session, id)
+        if row.name == row.spec.name:
+            row.name = package.spec.name
+        _put_package(runner, session, on_disk, row, package)
+
+    await _change(runner, replace)
+
+
+async def delete(runner: Runner, id: str) -> None:
+    def remove(session: Session, on_disk: ExitStack) -> RunRow | None:
+        row = _lock_with_workspace(session, id)
+        run = unfinished_run(session, id)
+        _put_skills(runner, session, on_disk, row, {})
+        row.paused = True
+        schedules.announce(session, row)
+        session.delete(row)
+        return run
+
+    def unused_profiles(session: Session) -> set[str]:
+        others = select(DigitalHumanRow.login_profile).where(DigitalHumanRow.id != id)
+        return {id, get(session, DigitalHumanRow, id).login_profile} - set(session.exec(others))
+
+    # The login goes first: if the browser service is down, nothing is deleted and none is left behind.
+    for profile in await runner.database.read(unused_profiles):
+        await runner.browser.forget_login(profile)
+    if run := await _change(runner, remove):
+        runner.watch.changed(run.id)
+
+
+async def _change(runner: Runner, work: Callable[[Session, ExitStack], Result]) -> Result:
+    """The stack outlives the transaction, so a failed commit also puts the files back."""
+
+    async def whole() -> Result:
+        with ExitStack() as on_disk:
+            return await runner.database.write(work, on_disk)
+
+    result = await asyncio.shield(whole())
+    await schedules.deliver(runner.database, runner.scheduler)
+    return result
+
+
+def _lock_with_workspace(session: Session, id: str) -> DigitalHumanRow:
+    find_workspace(session, get(session, DigitalHumanRow, id).workspace_id, lock=True)
+    return get(session, DigitalHumanRow, id, lock=True)
+
+
+def _put_package(runner: Runner, session: Session, on_disk: ExitStack, row: DigitalHumanRow, package: Package) -> None:
+    row.digest, row.spec, row.warnings = package.digest, package.spec, package.warnings
+    _put_skills(runner, session, on_disk, row, package.skills)
+    session.add(row)
+    schedules.announce(session, row)
+
+
+def _put_skills(
+    runner: Runner, session: Session, on_disk: ExitStack, row: DigitalHumanRow, skills: Mapping[str, Files]
+) -> None:
+    if skills or row.skills:
+        neighbours = select(DigitalHumanRow.skills).where(
+            DigitalHumanRow.workspace_id == row.workspace_id, DigitalHumanRow.id != row.id
+        )
+        others = [copy for copies in session.exec(neighbours) for copy in copies.values()]
+        shelf = on_disk.enter_context(skill_shelf(runner.workspace_folder(row.workspace_id)))
+        row.skills = shelf.replace(row.id, row.skills, skills, others)

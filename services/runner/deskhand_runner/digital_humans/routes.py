@@ -1,0 +1,102 @@
+"""The API for Digital Humans and their logins."""
+
+import asyncio
+
+from sqlmodel import Session, select
+
+from deskhand_contracts.common import Page
+from deskhand_contracts.digital_humans import (
+    DigitalHuman,
+    DigitalHumanChange,
+    DigitalHumanFilter,
+    Language,
+    Placement,
+)
+from deskhand_contracts.logins import MAX_LOGIN_BYTES, Login, StorageState
+from deskhand_dhp.files import MAX_PACKED_BYTES
+from deskhand_runner.digital_humans import install, schedules
+from deskhand_runner.digital_humans.changes import apply_change
+from deskhand_runner.digital_humans.view import describe, view_digital_human, with_due_times
+from deskhand_runner.rows import get, newest_first
+from deskhand_runner.runner import API, Runner
+from deskhand_runner.tables import DigitalHumanRow
+from deskhand_runner.workspaces.store import find_workspace
+from deskhand_service.routes import Attachment, Routes, Upload
+
+route = Routes(f"{API}/digital-humans")
+
+
+@route("POST", "", 201, MAX_PACKED_BYTES)
+async def import_digital_human(
+    runner: Runner, upload: Upload, query: Placement, idempotency_key: str | None
+) -> DigitalHuman:
+    """Makes a new Digital Human of a zip, a .dhpkg or a bare spec."""
+    id = await install.create(runner, await install.receive(runner, upload), query, idempotency_key)
+    return await view_digital_human(runner, id)
+
+
+@route("GET", "")
+async def list_digital_humans(runner: Runner, query: DigitalHumanFilter) -> Page[DigitalHuman]:
+    def page(session: Session) -> Page[DigitalHuman]:
+        rows = select(DigitalHumanRow)
+        if query.workspace:
+            rows = rows.where(DigitalHumanRow.workspace_id == find_workspace(session, query.workspace).id)
+        found, next = newest_first(session, rows, DigitalHumanRow.id, query)
+        return Page(items=[describe(session, runner, row) for row in found], next=next)
+
+    listed = await runner.database.read(page)
+    await asyncio.gather(*(with_due_times(runner, view) for view in listed.items))
+    return listed
+
+
+@route("GET", "/{id}")
+async def get_digital_human(runner: Runner, id: str, query: Language) -> DigitalHuman:
+    return await view_digital_human(runner, id, query.locale)
+
+
+@route("PATCH", "/{id}")
+async def change_digital_human(runner: Runner, id: str, body: DigitalHumanChange) -> DigitalHuman:
+    await runner.database.write(apply_change, runner.vault, id, body)
+    await schedules.deliver(runner.database, runner.scheduler)
+    return await view_digital_human(runner, id)
+
+
+@route("DELETE", "/{id}")
+async def delete_digital_human(runner: Runner, id: str) -> None:
+    """Stops its run, and deletes its runs, memory, skills and, unless another shares it, its login."""
+    await install.delete(runner, id)
+
+
+@route("PUT", "/{id}/package", max_body_bytes=MAX_PACKED_BYTES)
+async def update_package(runner: Runner, id: str, upload: Upload) -> DigitalHuman:
+    """Replaces the package, even at the same version, and keeps all else."""
+    await _row(runner, id)
+    await install.update(runner, id, await install.receive(runner, upload))
+    return await view_digital_human(runner, id)
+
+
+@route("GET", "/{id}/export")
+async def export_package(runner: Runner, id: str) -> Attachment:
+    """The package as it was imported: no settings, memory or login."""
+    digest = (await _row(runner, id)).digest
+    return Attachment((await runner.packages.get(digest)).file_name, await runner.packages.archive(digest))
+
+
+@route("PUT", "/{id}/login", max_body_bytes=MAX_LOGIN_BYTES)
+async def save_login(runner: Runner, id: str, body: StorageState) -> Login:
+    return await runner.browser.save_login((await _row(runner, id)).login_profile, body)
+
+
+@route("GET", "/{id}/login")
+async def get_login(runner: Runner, id: str) -> Login:
+    """When the owner signed in, and where. Cookies are never given out."""
+    return await runner.browser.login((await _row(runner, id)).login_profile)
+
+
+@route("DELETE", "/{id}/login")
+async def forget_login(runner: Runner, id: str) -> None:
+    await runner.browser.forget_login((await _row(runner, id)).login_profile)
+
+
+async def _row(runner: Runner, id: str) -> DigitalHumanRow:
+    return await runner.database.read(lambda session: get(session, DigitalHumanRow, id))

@@ -1,0 +1,92 @@
+"""A Digital Human as the API shows it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from sqlmodel import Session, col, select
+
+from deskhand_contracts.client import ServiceError, Unreachable
+from deskhand_contracts.digital_humans import DigitalHuman, InstalledPackage
+from deskhand_contracts.runs import Status
+from deskhand_dhp.config import fitting
+from deskhand_dhp.findings import Finding
+from deskhand_dhp.translation import translated
+from deskhand_runner.digital_humans import effective
+from deskhand_runner.models.choices import open_choice, shown
+from deskhand_runner.rows import get
+from deskhand_runner.runner import Runner
+from deskhand_runner.runs.starting import unfinished_run
+from deskhand_runner.runs.view import view_run
+from deskhand_runner.tables import DigitalHumanRow, RunRow
+
+
+async def view_digital_human(runner: Runner, id: str, locale: str | None = None) -> DigitalHuman:
+    view = await runner.database.read(lambda s: describe(s, runner, get(s, DigitalHumanRow, id), locale))
+    return await with_due_times(runner, view)
+
+
+async def with_due_times(runner: Runner, view: DigitalHuman) -> DigitalHuman:
+    if view.schedules and not view.paused:
+        try:
+            due = await runner.scheduler.due_times(view.id)
+        except (Unreachable, ServiceError) as error:
+            view.next_due = None
+            view.warnings.append(Finding(message=f"{error}, so nothing runs on schedule."))
+        else:
+            view.next_due = due.next
+            view.warnings += [Finding(message=warning) for warning in due.warnings]
+    return view
+
+
+def describe(session: Session, runner: Runner, row: DigitalHumanRow, locale: str | None = None) -> DigitalHuman:
+    spec = translated(row.spec, locale) if locale else row.spec
+    missing = effective.missing(row, runner.vault)
+    runs = select(RunRow).where(RunRow.digital_human_id == row.id).order_by(col(RunRow.id).desc())
+    going = unfinished_run(session, row.id)
+    last = going or session.exec(runs.limit(1)).first()
+    return DigitalHuman(
+        id=row.id,
+        name=row.name,
+        workspace_id=row.workspace_id,
+        created_at=row.created_at,
+        package=InstalledPackage(
+            name=spec.name,
+            version=spec.version,
+            author=spec.author,
+            description=spec.description,
+            digest=row.digest,
+            skills=list(row.skills),
+        ),
+        state=_state(row, going, missing),
+        paused=row.paused,
+        paused_reason=row.paused_reason,
+        config=effective.config(row, runner.vault),
+        config_schema=spec.config_schema,
+        missing_settings=missing,
+        decider=effective.decider(row),
+        model=shown(open_choice(runner.vault, row.sealed_model)) if row.sealed_model else None,
+        deadline_minutes=row.deadline_minutes or runner.settings.deadline_minutes,
+        login_profile=row.login_profile,
+        browser_login=spec.browser_login,
+        schedules=effective.schedules(row),
+        next_due=[],
+        last_run=view_run(session, last) if last else None,
+        warnings=[*row.warnings, *_setting_warnings(runner, row, missing)],
+    )
+
+
+def _state(row: DigitalHumanRow, going: RunRow | None, missing: list[str]) -> Any:
+    if going:
+        return "waiting" if going.status == Status.WAITING else "running"
+    if row.paused:
+        return "paused"
+    return "needs_settings" if missing else "idle"
+
+
+def _setting_warnings(runner: Runner, row: DigitalHumanRow, missing: list[str]) -> Iterator[Finding]:
+    own = effective.own_config(row, runner.vault)
+    for setting in row.spec.config_schema:
+        if setting.key in own and fitting(setting, own[setting.key]) is None:
+            yield Finding(field=setting.key, message="your value does not fit this version, and is not used")
+        if setting.key in missing:
+            yield Finding(field=setting.key, message="is required; nothing runs until it is set")

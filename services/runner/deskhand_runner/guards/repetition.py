@@ -1,0 +1,40 @@
+"""Ends a run whose model goes round in circles."""
+
+from collections.abc import Sequence
+
+from deskhand_contracts.common import compact_json
+from deskhand_contracts.events import Call, Decided, Ended, Event
+from deskhand_contracts.runs import Status
+from deskhand_runner.guards.guard import Guard
+
+LONGEST_CYCLE = 4
+ROUNDS_WITH_NO_CHANGE = 5
+# Paging through a list repeats a call with good reason, so changing results get more rope.
+ROUNDS_AT_ALL = 25
+
+
+class Repetition(Guard):
+    async def call(self, call: Call) -> list[Event]:
+        transcript = self.job.transcript
+        # A routine that repeats a call means to, and spends nothing.
+        if next(e for e in reversed(transcript.events) if isinstance(e, Decided)).decider == "routine":
+            return await self.inner.call(call)
+        done = len(transcript.results)
+        recent = slice(max(done - LONGEST_CYCLE * ROUNDS_AT_ALL, 0), done)
+        calls = [_signature(earlier) for earlier in transcript.calls[recent]]
+        outcomes = list(zip(calls, (result.value for result in transcript.results[recent]), strict=True))
+        for length in range(1, min(LONGEST_CYCLE, len(calls)) + 1):
+            for history, rounds in ((outcomes, ROUNDS_WITH_NO_CHANGE), (calls, ROUNDS_AT_ALL)):
+                if calls[-length] == _signature(call) and _repeats(history, length, rounds):
+                    tools = ", then ".join(tool for tool, _ in calls[-length:])
+                    reason = f"The model repeated the same call ({tools}) {rounds} times, so the run was stopped."
+                    return [Ended(status=Status.FAILED, reason=reason)]
+        return await self.inner.call(call)
+
+
+def _signature(call: Call) -> tuple[str, str]:
+    return call.tool, compact_json(sorted(call.args.items()))
+
+
+def _repeats(history: Sequence[object], length: int, rounds: int) -> bool:
+    return list(history[-length * rounds :]) == list(history[-length:]) * rounds

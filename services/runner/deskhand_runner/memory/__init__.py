@@ -1,0 +1,1 @@
+"""What a Digital Human remembers from run to run."""

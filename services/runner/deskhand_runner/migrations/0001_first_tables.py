@@ -1,0 +1,120 @@
+"""The first tables."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "runner_preferences",
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("sealed_value", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
+        "runner_receipts",
+        sa.Column("key", sa.String(), nullable=False),
+        sa.Column("fingerprint", sa.String(), nullable=False),
+        sa.Column("made_id", sa.String(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("key"),
+    )
+    op.create_index("ix_runner_receipts_at", "runner_receipts", ["at"])
+    op.create_table(
+        "runner_schedule_updates",
+        sa.Column("target", sa.String(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("schedules", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("target", "revision"),
+    )
+    op.create_table(
+        "runner_workspaces",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("name"),
+    )
+    op.create_table(
+        "runner_digital_humans",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("workspace_id", sa.String(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("digest", sa.String(), nullable=False),
+        sa.Column("spec", sa.Text(), nullable=False),
+        sa.Column("skills", sa.Text(), nullable=False),
+        sa.Column("warnings", sa.Text(), nullable=False),
+        sa.Column("sealed_config", sa.String(), nullable=False),
+        sa.Column("sealed_model", sa.String(), nullable=True),
+        sa.Column("decider", sa.String(), nullable=True),
+        sa.Column("deadline_minutes", sa.Float(), nullable=True),
+        sa.Column("login_profile", sa.String(), nullable=False),
+        sa.Column("schedules", sa.Text(), nullable=True),
+        sa.Column("schedule_revision", sa.Integer(), nullable=False),
+        sa.Column("paused", sa.Boolean(), nullable=False),
+        sa.Column("paused_reason", sa.Text(), nullable=True),
+        sa.Column("failures_in_a_row", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["workspace_id"],
+            ["runner_workspaces.id"],
+        ),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_runner_digital_humans_workspace_id", "runner_digital_humans", ["workspace_id"])
+    op.create_table(
+        "runner_memories",
+        sa.Column("digital_human_id", sa.String(), nullable=False),
+        sa.Column("memory", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["digital_human_id"], ["runner_digital_humans.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("digital_human_id"),
+    )
+    op.create_table(
+        "runner_runs",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("digital_human_id", sa.String(), nullable=False),
+        sa.Column("status", sa.String(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=True),
+        sa.Column("report", sa.Text(), nullable=False),
+        sa.Column("trigger", sa.Text(), nullable=False),
+        sa.Column("usage", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("ended_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("setup", sa.Text(), nullable=True),
+        sa.Column("stretch", sa.Integer(), nullable=False),
+        sa.Column("event_count", sa.Integer(), nullable=False),
+        sa.Column("skipped_ticks", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["digital_human_id"], ["runner_digital_humans.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_runner_runs_newest", "runner_runs", ["digital_human_id", "id"])
+    op.create_index("ix_runner_runs_status", "runner_runs", ["status"])
+    op.create_table(
+        "runner_events",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("run_id", sa.String(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("actor", sa.String(), nullable=False),
+        sa.Column("event", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["run_id"], ["runner_runs.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_runner_events_run_id", "runner_events", ["run_id"])
+    op.create_table(
+        "runner_questions",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("run_id", sa.String(), nullable=False),
+        sa.Column("digital_human_id", sa.String(), nullable=False),
+        sa.Column("status", sa.String(), nullable=False),
+        sa.Column("asked", sa.Text(), nullable=False),
+        sa.Column("answer", sa.Text(), nullable=True),
+        sa.Column("asked_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=True),
+        sa.ForeignKeyConstraint(["run_id"], ["runner_runs.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_runner_questions_run_id", "runner_questions", ["run_id"])
+    op.create_index("ix_runner_questions_status", "runner_questions", ["status"])
+    op.execute("INSERT INTO runner_workspaces (id, name) VALUES ('default', 'default')")

@@ -1,0 +1,1 @@
+"""Language models: which one to use, and how to ask it."""

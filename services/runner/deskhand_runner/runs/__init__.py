@@ -1,0 +1,1 @@
+"""Runs: the loop, its transcript, and what keeps it going."""

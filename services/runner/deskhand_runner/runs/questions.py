@@ -1,0 +1,102 @@
+"""Questions: a run waits on one until it is answered or expires."""
+
+from datetime import datetime
+
+from sqlmodel import Session, col, select
+
+from deskhand_contracts.common import Page
+from deskhand_contracts.events import Answered, Asked, Ended
+from deskhand_contracts.runs import Answer, Choice, Question, QuestionFilter, Status, Wait
+from deskhand_runner import receipts
+from deskhand_runner.rows import get, newest_first
+from deskhand_runner.runner import API, Runner
+from deskhand_runner.runs.record import Recorder
+from deskhand_runner.tables import QuestionRow
+from deskhand_service.errors import Conflict, Invalid
+from deskhand_service.routes import Routes
+
+route = Routes(f"{API}/questions")
+
+
+@route("GET", "")
+async def list_questions(runner: Runner, query: QuestionFilter) -> Page[Question]:
+    rows = select(QuestionRow)
+    if query.status:
+        rows = rows.where(QuestionRow.status == query.status)
+    if query.digital_human_id:
+        rows = rows.where(QuestionRow.digital_human_id == query.digital_human_id)
+    found, next = await runner.database.read(lambda session: newest_first(session, rows, QuestionRow.id, query))
+    return Page(items=list(map(_view, found)), next=next)
+
+
+@route("GET", "/{id}")
+async def get_question(runner: Runner, id: str) -> Question:
+    return _view(await runner.database.read(lambda session: get(session, QuestionRow, id)))
+
+
+@route("POST", "/{id}/answer")
+async def answer_question(runner: Runner, id: str, body: Answer, query: Wait, idempotency_key: str | None) -> Question:
+    """Resumes the run that asked. The first answer is final."""
+
+    def answer_once(session: Session) -> QuestionRow:
+        recorder = Recorder.of(session, get(session, QuestionRow, id).run_id, runner.clock.now())
+        question = get(session, QuestionRow, id, lock=True)
+        receipts.once(
+            session,
+            id,
+            idempotency_key,
+            body.model_dump_json(),
+            recorder.now,
+            lambda: answer(recorder, question, body),
+        )
+        return question
+
+    question = await runner.database.write(answer_once)
+    runner.dispatcher.wake()
+    await runner.watch.hold(question.run_id, query)
+    return _view(question)
+
+
+def answer(recorder: Recorder, question: QuestionRow, given: Answer) -> str:
+    if question.status != "open":
+        raise Conflict(f"This question is {question.status} already.")
+    if question.expires_at and question.expires_at <= recorder.now:
+        raise Conflict("This question has expired.")
+    question.status, question.answer = "answered", _checked(question.asked, given)
+    recorder.record("owner", Answered(call_id=question.asked.call_id, answer=question.answer))
+    return question.id
+
+
+def expire_questions(session: Session, now: datetime) -> None:
+    due = select(QuestionRow).where(QuestionRow.status == "open", col(QuestionRow.expires_at) <= now)
+    for found in session.exec(due.order_by(QuestionRow.digital_human_id)).all():
+        recorder = Recorder.of(session, found.run_id, now)
+        question = get(session, QuestionRow, found.id, lock=True)
+        if question.status == "open":
+            question.status = "expired"
+            hours = ((question.expires_at or now) - question.asked_at).total_seconds() / 3600
+            reason = f"Its question expired: there was no answer within {hours:g} h."
+            recorder.record("runtime", Ended(status=Status.FAILED, reason=reason))
+
+
+def _checked(asked: Asked, given: Answer) -> Answer:
+    if given.answers and len(given.answers) != len(asked.parts):
+        raise Invalid(f"This question has {len(asked.parts)} parts: give as many 'answers', or one 'text'.")
+    answers = [
+        Choice(choice=_among(part.choices, one.choice), text=one.text)
+        for part, one in zip(asked.parts, given.answers, strict=False)
+    ]
+    return Answer(choice=_among(asked.choices, given.choice), text=given.text, answers=answers)
+
+
+def _among(choices: list[str], choice: str | None) -> str | None:
+    if not choice or not choices or choice in choices:
+        return choice
+    for offered in choices:
+        if offered.strip().casefold() == choice.casefold():
+            return offered
+    raise Invalid(f"'{choice}' is not one of the choices: {', '.join(choices)}. Give other words as 'text'.")
+
+
+def _view(row: QuestionRow) -> Question:
+    return Question(**dict(row.asked) | {name: getattr(row, name) for name in QuestionRow.model_fields})

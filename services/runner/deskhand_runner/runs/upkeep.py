@@ -1,0 +1,37 @@
+"""The runner's background work."""
+
+from dataclasses import dataclass
+
+from sqlmodel import Session, col, func, select
+
+from deskhand_contracts.runs import BUSY
+from deskhand_runner import receipts
+from deskhand_runner.digital_humans import schedules
+from deskhand_runner.runner import Runner
+from deskhand_runner.runs.durable import RunQueue, Ticket
+from deskhand_runner.runs.questions import expire_questions
+from deskhand_runner.tables import EventRow, RunRow
+
+
+@dataclass(frozen=True)
+class Upkeep:
+    runner: Runner
+    queue: RunQueue
+
+    async def dispatch(self) -> None:
+        """Our tables say which runs have work to do, so a crash between a commit and DBOS loses none."""
+        await self.queue.ensure(await self.runner.database.read(_tickets))
+
+    async def tidy(self) -> None:
+        runner = self.runner
+        await self.queue.forget_finished()
+        runner.dispatcher.wake()
+        await runner.database.write(expire_questions, runner.clock.now())
+        await runner.database.write(receipts.forget_old, runner.clock.now())
+        await schedules.deliver(runner.database, runner.scheduler)
+
+
+def _tickets(session: Session) -> list[Ticket]:
+    first_event = select(func.min(EventRow.id)).where(EventRow.run_id == RunRow.id).scalar_subquery()
+    busy = select(RunRow.id, RunRow.stretch, first_event).where(col(RunRow.status).in_(BUSY))
+    return [Ticket(*row) for row in session.exec(busy)]

@@ -1,0 +1,42 @@
+"""Waits for a run's status to change."""
+
+import asyncio
+from collections.abc import Container
+from contextlib import suppress
+from weakref import WeakValueDictionary
+
+from sqlmodel import select
+
+from deskhand_contracts.runs import BUSY, Wait
+from deskhand_runner.tables import RunRow
+from deskhand_service.database import Database
+
+# A change made by another replica sends no signal, so the database is asked now and then.
+LOOK_EVERY_SECONDS = 2
+LONGEST_HOLD_SECONDS = 3600
+
+
+class Watch:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._signals: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
+
+    def changed(self, run_id: str) -> None:
+        if signal := self._signals.pop(run_id, None):
+            signal.set()
+
+    async def hold(self, run_id: str, query: Wait) -> None:
+        """Holds a reply while the run is queued or running, for as long as the caller asked."""
+        if query.wait:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self.until_not(run_id, BUSY), min(query.wait, LONGEST_HOLD_SECONDS))
+
+    async def until_not(self, run_id: str, statuses: Container[str | None]) -> None:
+        status = select(RunRow.status).where(RunRow.id == run_id)
+        while True:
+            # The signal is taken before the status is read, so a change in between is not missed.
+            signal = self._signals.setdefault(run_id, asyncio.Event())
+            if await self._database.read(lambda session: session.exec(status).first()) not in statuses:
+                return
+            with suppress(TimeoutError):
+                await asyncio.wait_for(signal.wait(), LOOK_EVERY_SECONDS)

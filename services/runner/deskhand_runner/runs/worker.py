@@ -1,0 +1,135 @@
+"""Works on one run for one stretch: until it ends, has to wait, is stopped or runs out of time."""
+
+import asyncio
+import logging
+from contextlib import AsyncExitStack, suppress
+from datetime import timedelta
+from zoneinfo import ZoneInfo
+
+from sqlalchemy.exc import OperationalError
+from sqlmodel import Session, col, select
+
+from deskhand_contracts.client import ServiceError, Unreachable, current_run_id
+from deskhand_contracts.events import Actor, Decided, Ended, Event, HandedOver
+from deskhand_contracts.runs import BUSY, Status, Usage
+from deskhand_runner.deciders.choice import ChosenDecider
+from deskhand_runner.digital_humans import effective
+from deskhand_runner.guards.chain import guarded_tools
+from deskhand_runner.memory.store import recall
+from deskhand_runner.runner import Runner
+from deskhand_runner.runs import loop
+from deskhand_runner.runs.job import Job
+from deskhand_runner.runs.patience import patiently
+from deskhand_runner.runs.record import Recorder
+from deskhand_runner.runs.transcript import Transcript
+from deskhand_runner.tables import DigitalHumanRow, EventRow, RunRow, Setup
+from deskhand_runner.workspaces.files import WorkspaceFiles
+from deskhand_service.background import first_of
+from deskhand_service.errors import NotFound, Refusal
+
+log = logging.getLogger(__name__)
+
+
+class Superseded(Exception):
+    """The run was stopped or deleted, or another worker has it."""
+
+
+async def work_on(runner: Runner, run_id: str) -> None:
+    current_run_id.set(run_id)
+    with suppress(Superseded, NotFound):
+        await Stretch(runner, *await runner.database.write(_take_up, runner, run_id)).work()
+
+
+class Stretch:
+    def __init__(self, runner: Runner, digital_human: DigitalHumanRow, run: RunRow, events: list[Event]) -> None:
+        self._runner = runner
+        self._digital_human = digital_human
+        self._run = run
+        self._transcript = Transcript(events)
+        self._saved_at = runner.clock.now()
+        self._saving = asyncio.Lock()
+
+    async def work(self) -> None:
+        runner, run = self._runner, self._run
+        log.info("Run %s", "resumed" if run.event_count > 1 else "started")
+        minutes = self._digital_human.deadline_minutes or runner.settings.deadline_minutes
+        deadline = self._saved_at + timedelta(minutes=minutes, seconds=-run.usage.seconds)
+        working = asyncio.ensure_future(self._loop())
+        try:
+            stopped = runner.watch.until_not(run.id, [Status.RUNNING])
+            await first_of(working, stopped, runner.clock.sleep_until(deadline))
+        finally:
+            # Before the run shows as over: by then its scripts have stopped and its login is saved.
+            with suppress(Unreachable, ServiceError):
+                await runner.browser.close_session(run.id)
+        overdue = _failure(f"The run reached its deadline of {minutes:g} min, and was stopped.")
+        await self._save(overdue if working.cancelled() else working.result())
+        runner.watch.changed(run.id)
+        log.info("Run %s", self._run.status, extra={"usage": self._run.usage.model_dump()})
+
+    async def _loop(self) -> list[Event]:
+        try:
+            async with AsyncExitStack() as stack:
+                job = await self._job()
+                return await loop.work(job.transcript, ChosenDecider(job, stack), guarded_tools(job), self._save)
+        except (Superseded, NotFound, OperationalError):
+            raise  # With the database down nothing can be recorded. The run is taken up again later.
+        except (Refusal, ServiceError, Unreachable) as error:
+            return _failure(str(error))
+        except Exception as error:
+            log.exception("A run failed unexpectedly")
+            return _failure(f"Something went wrong in Deskhand ({type(error).__name__}). Its log has the details.")
+
+    async def _job(self) -> Job:
+        runner, run, digital_human = self._runner, self._run, self._digital_human
+        setup = run.setup
+        assert setup
+        package = await patiently(runner.clock, lambda: runner.packages.get(setup.digest))
+        files = WorkspaceFiles(runner.workspace_folder(digital_human.workspace_id), digital_human.skills)
+        return Job(runner, run.id, run.trigger, setup, package, digital_human, files, self._transcript)
+
+    async def _save(self, events: list[Event]) -> None:
+        async def save() -> None:
+            async with self._saving:
+                await self._runner.database.write(self._record, events)
+
+        # A transaction cannot be cancelled halfway, so whoever saves next waits for it.
+        await asyncio.shield(save())
+
+    def _record(self, session: Session, events: list[Event]) -> None:
+        recorder = Recorder.of(session, self._run.id, self._runner.clock.now())
+        run = recorder.run
+        if run.status != Status.RUNNING or run.event_count != self._run.event_count:
+            raise Superseded
+        run.usage += Usage(seconds=(recorder.now - self._saved_at).total_seconds())
+        for event in events:
+            recorder.record(_actor(event), event)
+        session.flush()
+        self._run, self._saved_at = run, recorder.now
+
+
+def _take_up(session: Session, runner: Runner, run_id: str) -> tuple[DigitalHumanRow, RunRow, list[Event]]:
+    recorder = Recorder.of(session, run_id, runner.clock.now())
+    run, digital_human = recorder.run, recorder.digital_human
+    if run.status not in BUSY:
+        raise Superseded
+    run.status = Status.RUNNING
+    run.setup = run.setup or Setup(
+        digest=digital_human.digest,
+        routine=effective.policy(digital_human).routine if effective.decider(digital_human) == "routine" else None,
+        config=effective.config(digital_human, runner.vault),
+        memory=recall(session, digital_human.id),
+        now=recorder.now.astimezone(ZoneInfo(runner.settings.timezone)).replace(microsecond=0),
+    )
+    rows = session.exec(select(EventRow).where(EventRow.run_id == run_id).order_by(col(EventRow.id)))
+    return digital_human, run, [row.event for row in rows]
+
+
+def _failure(reason: str) -> list[Event]:
+    return [Ended(status=Status.FAILED, reason=reason)]
+
+
+def _actor(event: Event) -> Actor:
+    if isinstance(event, Decided):
+        return event.decider
+    return "routine" if isinstance(event, HandedOver) else "runtime"

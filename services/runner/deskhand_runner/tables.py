@@ -1,0 +1,153 @@
+"""The runner's tables."""
+
+from datetime import datetime
+
+from pydantic import BaseModel
+from sqlalchemy import BigInteger, Column, Index, Integer, String
+from sqlalchemy.orm import registry
+from sqlmodel import Field, SQLModel
+
+from deskhand_contracts.events import Actor, Asked, Event
+from deskhand_contracts.memory import Memory
+from deskhand_contracts.runs import Answer, DeciderName, QuestionStatus, Trigger, Usage
+from deskhand_contracts.scheduler import Schedule, Schedules
+from deskhand_dhp.config import Config
+from deskhand_dhp.findings import Finding
+from deskhand_dhp.spec import Spec
+from deskhand_service.columns import Prose, document
+
+
+class SkillCopy(BaseModel):
+    """Where in the workspace a bundled skill was put, and what it held."""
+
+    folder: str
+    digest: str
+    files: list[str]
+
+
+class Setup(BaseModel):
+    """What a run started with. It stays fixed, so that a routine replays alike after any change."""
+
+    digest: str
+    routine: str | None
+    config: Config
+    memory: Memory
+    now: datetime
+
+
+class Table(SQLModel, registry=registry()):
+    pass
+
+
+class PreferenceRow(Table, table=True):
+    """Something that the owner set for the whole server, such as the default model."""
+
+    __tablename__ = "runner_preferences"
+
+    name: str = Field(primary_key=True)
+    sealed_value: str
+
+
+class WorkspaceRow(Table, table=True):
+    __tablename__ = "runner_workspaces"
+
+    id: str = Field(primary_key=True)
+    name: str = Field(unique=True)
+
+
+class DigitalHumanRow(Table, table=True):
+    __tablename__ = "runner_digital_humans"
+
+    id: str = Field(primary_key=True)
+    workspace_id: str = Field(foreign_key="runner_workspaces.id", index=True)
+    name: str
+    created_at: datetime
+
+    digest: str
+    spec: Spec = document(Spec)
+    skills: dict[str, SkillCopy] = document(dict[str, SkillCopy])
+    warnings: list[Finding] = document(list[Finding])
+
+    sealed_config: str
+    sealed_model: str | None = None
+    decider: DeciderName | None = Field(default=None, sa_type=String)
+    deadline_minutes: float | None = None
+    login_profile: str
+    schedules: list[Schedule] | None = document(list[Schedule], nullable=True)
+    schedule_revision: int = 0
+
+    paused: bool = False
+    paused_reason: str | None = Field(default=None, sa_type=Prose)
+    failures_in_a_row: int = 0
+
+
+class ScheduleUpdateRow(Table, table=True):
+    """An outbox: what the scheduler has yet to confirm."""
+
+    __tablename__ = "runner_schedule_updates"
+
+    target: str = Field(primary_key=True)
+    revision: int = Field(primary_key=True)
+    schedules: Schedules = document(Schedules)
+
+
+class MemoryRow(Table, table=True):
+    __tablename__ = "runner_memories"
+
+    digital_human_id: str = Field(primary_key=True, foreign_key="runner_digital_humans.id", ondelete="CASCADE")
+    memory: Memory = document(Memory)
+
+
+class RunRow(Table, table=True):
+    __tablename__ = "runner_runs"
+    __table_args__ = (Index("ix_runner_runs_newest", "digital_human_id", "id"),)
+
+    id: str = Field(primary_key=True)
+    digital_human_id: str = Field(foreign_key="runner_digital_humans.id", ondelete="CASCADE")
+    status: str = Field(index=True)
+    reason: str | None = Field(default=None, sa_type=Prose)
+    report: str = Field(default="", sa_type=Prose)
+    trigger: Trigger = document(Trigger)
+    usage: Usage = document(Usage)
+    created_at: datetime
+    ended_at: datetime | None = None
+
+    setup: Setup | None = document(Setup, nullable=True)
+    # A stretch is the work between two waits. Each is one durable workflow.
+    stretch: int = 0
+    event_count: int = 0
+    skipped_ticks: int = 0
+
+
+class EventRow(Table, table=True):
+    __tablename__ = "runner_events"
+
+    id: int = Field(default=None, sa_column=Column(BigInteger().with_variant(Integer, "sqlite"), primary_key=True))
+    run_id: str = Field(foreign_key="runner_runs.id", ondelete="CASCADE", index=True)
+    at: datetime
+    actor: Actor = Field(sa_type=String)
+    event: Event = document(Event)
+
+
+class QuestionRow(Table, table=True):
+    __tablename__ = "runner_questions"
+
+    id: str = Field(primary_key=True)
+    run_id: str = Field(foreign_key="runner_runs.id", ondelete="CASCADE", index=True)
+    digital_human_id: str
+    status: QuestionStatus = Field(sa_type=String, index=True)
+    asked: Asked = document(Asked)
+    answer: Answer | None = document(Answer, nullable=True)
+    asked_at: datetime
+    expires_at: datetime | None = None
+
+
+class ReceiptRow(Table, table=True):
+    """What an idempotency key, or a firing, has already made."""
+
+    __tablename__ = "runner_receipts"
+
+    key: str = Field(primary_key=True)
+    fingerprint: str
+    made_id: str
+    at: datetime = Field(index=True)

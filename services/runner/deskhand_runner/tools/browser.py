@@ -1,0 +1,128 @@
+"""The browser tools. The browser service does the work; files come from and go to the workspace here."""
+
+import asyncio
+import re
+from pathlib import PurePosixPath
+
+from pydantic import JsonValue
+
+from deskhand_contracts import commands
+from deskhand_contracts.browser import BrowserCall, BrowserReply
+from deskhand_contracts.commands import Arguments, Command, File, Milliseconds
+from deskhand_contracts.events import Call, Event, Returned
+from deskhand_runner.runs.job import Job
+from deskhand_runner.runs.patience import patiently
+from deskhand_runner.tools.interface import Tool, ToolError
+
+
+class RunFile(Arguments):
+    """Run a .js file of the workspace in the current page. It holds one async function, which gets params."""
+
+    file: str
+    params: dict[str, JsonValue] = {}
+    timeout: Milliseconds = 60_000
+
+
+class NewPage(Arguments):
+    """Open an address in a new tab."""
+
+    url: str
+
+
+class SaveSnapshot(commands.Snapshot):
+    file_path: str | None = None
+
+
+class SaveScreenshot(commands.Screenshot):
+    file_path: str | None = None
+
+
+class UploadFile(Arguments):
+    """Give a file of the workspace to a file input, or to the button that opens one."""
+
+    uid: str
+    file_path: str
+
+
+class BrowserTools:
+    def __init__(self, job: Job) -> None:
+        self._job = job
+
+    def tools(self) -> list[Tool]:
+        return [
+            Tool("browser_navigate", commands.Navigate, self._send),
+            Tool("browser_new_page", NewPage, self._new_page),
+            Tool("browser_run", RunFile, self._run_file),
+            Tool("browser_wait_for", commands.WaitFor, self._send),
+            Tool("browser_snapshot", SaveSnapshot, self._snapshot),
+            Tool("browser_screenshot", SaveScreenshot, self._screenshot),
+            Tool("browser_click", commands.Click, self._send),
+            Tool("browser_hover", commands.Hover, self._send),
+            Tool("browser_fill", commands.Fill, self._send),
+            Tool("browser_press_key", commands.PressKey, self._send),
+            Tool("browser_upload_file", UploadFile, self._upload),
+            Tool("browser_evaluate", commands.Evaluate, self._send),
+            Tool("browser_tab", commands.Tab, self._send),
+            Tool("browser_inspect", commands.Inspect, self._send),
+            Tool("browser_download", commands.Download, self._download),
+        ]
+
+    async def _send(self, call: Call, command: Command) -> list[Event]:
+        return [_result(call, await self._perform(call, command))]
+
+    async def _new_page(self, call: Call, args: NewPage) -> list[Event]:
+        return await self._send(call, commands.Tab(action="new", url=args.url))
+
+    async def _run_file(self, call: Call, args: RunFile) -> list[Event]:
+        if self._job.files.locate(args.file).suffix != ".js":
+            raise ToolError(f"Path not allowed: {args.file} is not a .js file.")
+        source = await asyncio.to_thread(self._job.files.read_text, args.file)
+        return await self._send(call, commands.RunScript(source=source, params=args.params, timeout=args.timeout))
+
+    async def _upload(self, call: Call, args: UploadFile) -> list[Event]:
+        data = await asyncio.to_thread(self._job.files.read, args.file_path)
+        file = File(name=self._job.files.locate(args.file_path).name, data=data)
+        return await self._send(call, commands.Upload(uid=args.uid, file=file))
+
+    async def _snapshot(self, call: Call, args: SaveSnapshot) -> list[Event]:
+        command = commands.Snapshot(verbose=args.verbose, page=args.page, whole=bool(args.file_path))
+        reply = await self._perform(call, command)
+        if reply.ok and args.file_path:
+            reply.value = await self._keep(args.file_path, str(reply.value).encode())
+        return [_result(call, reply)]
+
+    async def _screenshot(self, call: Call, args: SaveScreenshot) -> list[Event]:
+        reply = await self._perform(call, commands.Screenshot.model_validate(args.model_dump()))
+        result = _result(call, reply)
+        if reply.file:
+            name = args.file_path or f"screenshots/{self._job.run_id}-{call.id}.{args.format}"
+            result.value = await self._keep(name, reply.file.data)
+            result.image = None if args.file_path else name
+        return [result]
+
+    async def _download(self, call: Call, command: commands.Download) -> list[Event]:
+        reply = await self._perform(call, command)
+        if reply.file:
+            # The site chose the name, so it may hold anything.
+            name = PurePosixPath(re.sub(r"[^\w .()-]", "_", reply.file.name)[-80:].strip(". ") or "download")
+            if self._job.files.locate(f"downloads/{name}").exists():
+                name = name.with_stem(f"{name.stem[:40]}-{self._job.run_id[-8:]}-{call.id}")
+            reply.value = await self._keep(f"downloads/{name}", reply.file.data)
+        return [_result(call, reply)]
+
+    async def _keep(self, name: str, data: bytes) -> JsonValue:
+        return {"filePath": await asyncio.to_thread(self._job.files.write, name, data), "bytes": len(data)}
+
+    async def _perform(self, call: Call, command: Command) -> BrowserReply:
+        job = self._job
+        request = BrowserCall(
+            id=call.id,
+            profile=job.digital_human.login_profile,
+            last_url=job.transcript.last_url,
+            command=command,
+        )
+        return await patiently(job.runner.clock, lambda: job.runner.browser.call(job.run_id, request))
+
+
+def _result(call: Call, reply: BrowserReply) -> Returned:
+    return Returned(call_id=call.id, ok=reply.ok, value=reply.value, notes=reply.notes, url=reply.url)

@@ -1,0 +1,116 @@
+"""Finds files in the workspace, by name and by content."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import Literal
+
+import regex
+from pydantic import BaseModel, Field
+
+from deskhand_runner.tools.interface import ToolError
+from deskhand_runner.workspaces.files import WorkspaceFiles
+
+MAX_MATCHES = 500
+SEARCH_SECONDS = 5
+
+_GLOB_PARTS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
+
+
+class Glob(BaseModel):
+    """List the workspace's files that match a pattern, such as **/*.md."""
+
+    pattern: str = Field(max_length=500)
+    path: str = "."
+
+
+class Grep(BaseModel):
+    """Search the workspace's files for a regular expression."""
+
+    pattern: str = Field(max_length=2000)
+    path: str = "."
+    glob: str | None = Field(None, max_length=500)
+    type: str = Field("*", max_length=20, description="File extension")
+    output_mode: Literal["files_with_matches", "content", "count"] = "files_with_matches"
+    ignore_case: bool = Field(False, alias="-i")
+    after: int = Field(0, alias="-A", ge=0)
+    before: int = Field(0, alias="-B", ge=0)
+    around: int = Field(0, alias="-C", ge=0)
+    multiline: bool = False
+    head_limit: int = Field(MAX_MATCHES, ge=0)
+
+
+def glob(files: WorkspaceFiles, args: Glob) -> str:
+    files.locate(args.pattern.partition("*")[0])  # A pattern that starts outside is refused, like any path.
+    pattern = args.pattern.removeprefix(f"{files.root}/").removeprefix("./")
+    return _listed(map(files.name_of, _walk(files.locate(args.path), pattern)), MAX_MATCHES)
+
+
+def grep(files: WorkspaceFiles, args: Grep) -> str:
+    flags = regex.MULTILINE | (regex.IGNORECASE * args.ignore_case) | (regex.DOTALL * args.multiline)
+    if regex.search(r"\{\d*,?\d{4,}", args.pattern) or len(regex.findall(r"\)\{\d", args.pattern)) > 2:
+        raise ToolError("The pattern repeats too much.")  # Compiling it would unroll the repeats.
+    return _listed(_hits(files, args, _compiled(args.pattern, flags)), min(args.head_limit or MAX_MATCHES, MAX_MATCHES))
+
+
+def _hits(files: WorkspaceFiles, args: Grep, pattern: regex.Pattern[str]) -> Iterator[str]:
+    names = args.glob or ("*" if args.type == "*" else f"*.{args.type}")
+    deadline = time.monotonic() + SEARCH_SECONDS
+    for path in _walk(files.locate(args.path), names if "/" in names else f"**/{names}"):
+        name, text = files.name_of(path), ""
+        with suppress(ToolError):  # Not text, or too large.
+            text = files.read_text(name).replace("\r\n", "\n")
+        hit: set[int] = set()
+        line = position = 0
+        for match in pattern.finditer(text, timeout=max(deadline - time.monotonic(), 0.001), concurrent=True):
+            line, position = line + text.count("\n", position, match.start()), match.start()
+            hit.add(line)
+        if text and hit and args.output_mode == "content":
+            before, after = max(args.before, args.around), max(args.after, args.around)
+            lines, shown_to = text.split("\n"), 0
+            for n in sorted(hit):
+                shown = range(max(n - before, shown_to), min(n + after + 1, len(lines)))
+                yield from (f"{name}:{i + 1}:{lines[i][:500]}" for i in shown)
+                shown_to = shown.stop
+        elif text and hit:
+            yield f"{name}:{len(hit)}" if args.output_mode == "count" else name
+
+
+def _walk(start: Path, pattern: str) -> Iterator[Path]:
+    """Links are not followed: they may lead out of the workspace."""
+    if start.is_file():
+        yield start
+        return
+    wanted = _compiled(regex.sub(r"\*\*/|\*\*|\{[^{}]*\}|\[[^\]]+\]|.", lambda m: _glob_part(m[0]), pattern))
+    for folder, folders, names in os.walk(start):
+        folders[:] = sorted(set(folders) - {".git"})
+        for path in (Path(folder, name) for name in sorted(names)):
+            if not path.is_symlink() and wanted.fullmatch(path.relative_to(start).as_posix(), timeout=1):
+                yield path
+
+
+def _glob_part(part: str) -> str:
+    if len(part) > 1 and part.startswith("{"):
+        return "(?:" + "|".join("".join(map(_glob_part, option)) for option in part[1:-1].split(",")) + ")"
+    if len(part) > 1 and part.startswith("["):
+        return part.replace("[!", "[^")
+    return _GLOB_PARTS.get(part) or regex.escape(part)
+
+
+def _compiled(pattern: str, flags: int = 0) -> regex.Pattern[str]:
+    try:
+        return regex.compile(pattern, flags)
+    except (regex.error, RecursionError) as error:
+        raise ToolError(f"The pattern cannot be read: {error}") from None
+
+
+def _listed(lines: Iterator[str], limit: int) -> str:
+    try:
+        found = list(islice(lines, limit + 1))
+    except TimeoutError:
+        raise ToolError(f"The search took over {SEARCH_SECONDS} s. Simplify the pattern, or give a path.") from None
+    more = [f"[Only the first {limit} are shown.]"] if len(found) > limit else []
+    return "\n".join(found[:limit] + more) or "Nothing matches."

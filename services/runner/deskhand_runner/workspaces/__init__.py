@@ -1,0 +1,1 @@
+"""Workspaces: the folders that Digital Humans work in."""

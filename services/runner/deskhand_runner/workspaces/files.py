@@ -1,0 +1,60 @@
+"""A workspace as one Digital Human sees it. Every path that a tool is given comes through here."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from deskhand_contracts.commands import MAX_FILE_BYTES
+from deskhand_dhp.rules import INSTALLED_SKILLS
+from deskhand_runner.tables import SkillCopy
+from deskhand_runner.tools.interface import ToolError
+
+
+@dataclass(frozen=True)
+class WorkspaceFiles:
+    root: Path
+    skills: Mapping[str, SkillCopy]
+
+    def locate(self, name: str) -> Path:
+        """Links are followed before the check, so none leads out."""
+        path = self._confined(self.root / name.strip().replace("\\", "/"), name)
+        shelf = self.root / INSTALLED_SKILLS
+        if path != shelf and path.is_relative_to(shelf):
+            id, *rest = path.relative_to(shelf).parts
+            if id in self.skills:
+                return self._confined(shelf.joinpath(self.skills[id].folder, *rest), name)
+        return path
+
+    def name_of(self, path: Path) -> str:
+        return path.relative_to(self.root).as_posix()
+
+    def read(self, name: str) -> bytes:
+        path = self.locate(name)
+        if not path.is_file():
+            raise ToolError(f"File not found: {name}")
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise ToolError(f"{name} is larger than {MAX_FILE_BYTES >> 20} MB.")
+        return path.read_bytes()
+
+    def read_text(self, name: str) -> str:
+        try:
+            return self.read(name).decode("utf-8-sig")
+        except UnicodeDecodeError:
+            raise ToolError(f"{name} is not UTF-8 text.") from None
+
+    def write(self, name: str, data: bytes) -> str:
+        path = self.locate(name)
+        if len(data) > MAX_FILE_BYTES:
+            raise ToolError(f"A file can hold at most {MAX_FILE_BYTES >> 20} MB.")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(data)
+        return self.name_of(path)
+
+    def _confined(self, path: Path, name: str) -> Path:
+        try:
+            real = path.resolve()
+        except (OSError, RuntimeError, ValueError):
+            raise ToolError(f"Path not allowed: {name!r} is not a usable path.") from None
+        if name.startswith("~/") or not real.is_relative_to(self.root):
+            raise ToolError(f"Path not allowed: {name} is outside the workspace.")
+        return real

@@ -1,0 +1,1 @@
+"""The scheduler: due times, and an outbox of firings for the runner."""

@@ -1,0 +1,77 @@
+"""Keeps schedules, and turns their due times into firings."""
+
+from datetime import datetime
+from heapq import merge
+from itertools import groupby, islice
+from zoneinfo import ZoneInfo
+
+from sqlmodel import Session, col, delete, func, select, update
+
+from deskhand_contracts.scheduler import DueTimes, Schedules
+from deskhand_scheduler.due_times import calendar_warning, next_due, upcoming
+from deskhand_scheduler.tables import FiringRow, ScheduleRow, TargetRow
+from deskhand_service.ids import new_id
+
+SHOWN_DUE_TIMES = 5
+BATCH = 200
+
+
+def set_schedules(session: Session, target: str, wanted: Schedules, zone: ZoneInfo, now: datetime) -> None:
+    """A schedule that stays the same keeps its due time."""
+    known = session.get(TargetRow, target, with_for_update=True) or TargetRow(id=target, revision=-1)
+    if wanted.revision <= known.revision:
+        return
+    known.revision = wanted.revision
+    session.add(known)
+    new = set(wanted.schedules)
+    for row in _rows(session, target):
+        if row.schedule in new:
+            new.remove(row.schedule)
+        else:
+            session.delete(row)
+    for schedule in new:
+        due_at = next_due(schedule, zone, now)
+        session.add(ScheduleRow(id=new_id("sch"), target=target, schedule=schedule, timezone=zone.key, due_at=due_at))
+
+
+def move_to_zone(session: Session, zone: ZoneInfo, now: datetime) -> None:
+    """After the owner's time zone has changed, 09:00 is another moment."""
+    for row in session.exec(select(ScheduleRow).where(ScheduleRow.timezone != zone.key)):
+        row.timezone = zone.key
+        if row.schedule.cron and row.due_at and row.due_at > now:
+            row.due_at = next_due(row.schedule, zone, now)
+
+
+def due_times(session: Session, target: str, zone: ZoneInfo) -> DueTimes:
+    rows = _rows(session, target)
+    times = groupby(merge(*(upcoming(row.schedule, zone, row.due_at) for row in rows)))
+    shown = [due.astimezone(zone) for due, _ in islice(times, SHOWN_DUE_TIMES)]
+    years = {due.year for due in shown} if any(row.schedule.workday_calendar for row in rows) else set()
+    warnings = [warning for year in sorted(years) if (warning := calendar_warning(year))]
+    warnings += [f"The schedule '{row.schedule}' is never due." for row in rows if row.due_at is None]
+    return DueTimes(timezone=zone.key, next=shown, warnings=warnings)
+
+
+def fire_due(session: Session, zone: ZoneInfo, now: datetime) -> datetime | None:
+    """Puts what is due in the outbox, and returns the next due time.
+
+    The next due time is counted from now, and a firing replaces its target's undelivered one.
+    So downtime, of this service or of the runner, ends in one catch-up run.
+    """
+    due = select(ScheduleRow).where(col(ScheduleRow.due_at) <= now).order_by(col(ScheduleRow.id))
+    for row in session.exec(due.limit(BATCH)).all():
+        due_at = row.due_at or now
+        # Of two schedulers that saw the same due time, one changes the row and the other finds it changed.
+        claim = (
+            update(ScheduleRow)
+            .where(col(ScheduleRow.id) == row.id, col(ScheduleRow.due_at) == due_at)
+            .values(due_at=next_due(row.schedule, zone, now, due_at))
+        )
+        if session.exec(claim).rowcount:
+            session.exec(delete(FiringRow).where(col(FiringRow.target) == row.target))
+            session.add(FiringRow(id=new_id("fir"), target=row.target, schedule=row.schedule, due_at=due_at))
+    return session.exec(select(func.min(ScheduleRow.due_at))).one()
+
+
+def _rows(session: Session, target: str) -> list[ScheduleRow]:
+    return list(session.exec(select(ScheduleRow).where(ScheduleRow.target == target)))
