@@ -1,0 +1,3 @@
+from deskhand_cli.main import main
+
+main()

@@ -1,0 +1,116 @@
+"""Commands for packages, and the workspaces that they go in."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from deskhand_cli.connection import Name, connected, find
+from deskhand_cli.failure import Failure
+from deskhand_cli.terminal import AsJson, describe_digital_human, show, table
+from deskhand_dhp.files import read_path, write_zip
+from deskhand_dhp.findings import Finding, PackageError
+from deskhand_dhp.package import read_package
+
+PackagePath = Annotated[Path, typer.Argument(help="A folder, a .zip, a .dhpkg or a spec.yaml.")]
+
+
+def check(path: PackagePath, as_json: AsJson = False) -> None:
+    """Check a package, with no server. Exits with 1 if it would not import."""
+    errors: list[Finding] = []
+    try:
+        package = read_package(read_path(path))
+    except PackageError as refusal:
+        package, errors = None, refusal.errors
+    warnings = package.warnings if package else []
+    skills = list(package.skills) if package else []
+    name, version = (package.spec.name, package.spec.version) if package else (None, None)
+    verdict = f"{name} {version} is a valid package. Skills: {', '.join(skills) or 'none'}."
+    lines = [*(f"error: {error}" for error in errors), *(f"warning: {warning}" for warning in warnings)]
+    show(
+        as_json,
+        {
+            "ok": not errors,
+            "name": name,
+            "version": version,
+            "skills": skills,
+            "errors": errors,
+            "warnings": warnings,
+        },
+        "\n".join([*lines, f"{path} would not import." if errors else verdict]),
+    )
+    raise typer.Exit(1 if errors else 0)
+
+
+async def import_package(
+    path: PackagePath,
+    workspace: Annotated[str | None, typer.Option(help="A workspace's name or id.", show_default="default")] = None,
+    name: Annotated[str | None, typer.Option(help="Call it this. A new name makes a second copy.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Import a Digital Human. Importing it again updates it, and keeps its settings, memory and login."""
+    package = read_package(read_path(path))
+    archive = write_zip(package.files)
+    async with connected() as deskhand:
+        present = await deskhand.digital_humans(workspace or "default")
+        same = [it for it in present if (it.name == name if name else it.package.name == package.spec.name)]
+        if len(same) > 1:
+            raise Failure(f"Say with --name which one to update: {', '.join(it.name for it in same)}.")
+        if same:
+            it = await deskhand.update_package(same[0].id, archive)
+        else:
+            it = await deskhand.install(archive, workspace, name)
+    text = f"{'Updated' if same else 'Imported'}.\n\n{describe_digital_human(it)}"
+    if not same:
+        steps = [f"deskhand set {shlex.quote(it.name)} {key}=VALUE" for key in it.missing_settings]
+        steps += [f"deskhand {verb} {shlex.quote(it.name)}" for verb in ["login"] * bool(it.browser_login) + ["run"]]
+        text += "\n\nNext:\n  " + "\n  ".join(steps)
+    show(as_json, it, text)
+
+
+async def export(
+    name: Name,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="A file or a folder.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Save a Digital Human's package as a .dhpkg. Settings, memory and the login stay here."""
+    async with connected() as deskhand:
+        file_name, archive = await deskhand.export((await find(deskhand, name)).id)
+    target = _save(output or Path(), Path(file_name).name, archive)
+    show(as_json, {"path": target}, f"Saved {target}.")
+
+
+async def delete(
+    name: Name,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Delete a Digital Human, with its runs, memory and login."""
+    async with connected() as deskhand:
+        it = await find(deskhand, name)
+        if not yes:
+            typer.confirm(f"Delete {it.name}, with its runs, memory and login?", abort=True, err=True)
+        await deskhand.delete(it.id)
+    show(as_json, {"deleted": it.id}, f"Deleted {it.name}.")
+
+
+async def workspace(
+    add: Annotated[str | None, typer.Option(metavar="NAME", help="Make a workspace.")] = None,
+    remove: Annotated[str | None, typer.Option(metavar="NAME", help="Remove one. Its folder stays.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List, make or remove workspaces."""
+    async with connected() as deskhand:
+        if add:
+            await deskhand.add_workspace(add)
+        if remove:
+            await deskhand.delete_workspace(remove)
+        items = await deskhand.workspaces()
+    show(as_json, {"items": items}, table(["Workspace", "Folder"], [(it.name, it.folder) for it in items]))
+
+
+def _save(place: Path, name: str, data: bytes) -> Path:
+    target = place / name if place.is_dir() else place
+    target.write_bytes(data)
+    return target

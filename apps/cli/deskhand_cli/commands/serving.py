@@ -1,0 +1,107 @@
+"""Commands that start the server, or look it over.
+
+The launcher is imported inside them, so that the other commands start quickly.
+"""
+
+import shlex
+from contextlib import suppress
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from deskhand_cli.connection import load_settings, owner_token
+from deskhand_cli.terminal import AsJson, say, show
+from deskhand_contracts.api import Deskhand
+from deskhand_contracts.client import ServiceError, Unreachable
+from deskhand_service.clock import Clock
+from deskhand_service.logs import configure_logs
+
+PUBLIC_PORT = 8470
+INTERNAL_PORT = 8480
+
+Data = Annotated[Path | None, typer.Option(help="The data folder.", show_default="~/.deskhand")]
+Host = Annotated[str, typer.Option(help="The address to listen on.")]
+
+
+class Service(StrEnum):
+    """In the order of their default ports."""
+
+    RUNNER = "runner"
+    BROWSER = "browser"
+    SCHEDULER = "scheduler"
+    REGISTRY = "registry"
+
+
+async def up(data: Data = None, host: Host = "127.0.0.1", port: int = PUBLIC_PORT) -> None:
+    """Run all four services, in one process and on one port."""
+    from deskhand_cli.launcher import server
+
+    usual, settings = load_settings(), load_settings(data=data)
+    configure_logs(settings.log_level)
+    stop, listener = server.stop_signal(), server.listen(host, port)
+    url = server.address_of(listener)
+    async with server.up(settings, Clock(), listener):
+        token = "DESKHAND_TOKEN" if settings.token else settings.data / "token"
+        say(f"Deskhand is up at {url}. Its data is in {settings.data}, and the owner's token is in {token}.")
+        needed = [f"DESKHAND_URL={url}"] * (url != usual.url)
+        needed += [f"DESKHAND_DATA={shlex.quote(str(settings.data))}"] * (settings.data != usual.data)
+        if needed:
+            say(f"For the other commands: export {' '.join(needed)}")
+        await stop.wait()
+
+
+async def serve(
+    service: Service,
+    data: Data = None,
+    host: Host = "127.0.0.1",
+    port: Annotated[int | None, typer.Option(help="For users.", show_default="8470 to 8473")] = None,
+    internal_host: Host = "127.0.0.1",
+    internal_port: Annotated[
+        int | None, typer.Option(help="For the other services.", show_default="8480 to 8483")
+    ] = None,
+) -> None:
+    """Run one service. It finds the others through DESKHAND_RUNNER_URL, DESKHAND_BROWSER_URL and so on."""
+    from deskhand_cli.launcher import server
+
+    settings, offset = load_settings(data=data), list(Service).index(service)
+    configure_logs(settings.log_level)
+    stop = server.stop_signal()
+    public = server.listen(host, PUBLIC_PORT + offset if port is None else port)
+    internal = server.listen(internal_host, INTERNAL_PORT + offset if internal_port is None else internal_port)
+    async with server.one_service(service, settings, Clock(), public, internal):
+        say(f"The {service} is up at {server.address_of(public)}, and at {server.address_of(internal)} for services.")
+        await stop.wait()
+
+
+async def demo(
+    once: Annotated[bool, typer.Option("--once", help="Print the reports and exit.")] = False,
+    port: Annotated[int | None, typer.Option(show_default="8470 if it is free")] = None,
+) -> None:
+    """Show the sample at work in a practice office system. It uses none of your data."""
+    from deskhand_cli.demo.tour import tour
+
+    configure_logs("warning")
+    await tour(once=once, ports=[port] if port is not None else [0] if once else [PUBLIC_PORT, 0])
+
+
+async def doctor(data: Data = None, as_json: AsJson = False) -> None:
+    """Check the browser, the model and the database: the running server's, or else this machine's."""
+    settings, found = load_settings(data=data), None
+    place = f"the server at {settings.url}"
+    if token := owner_token(settings):
+        with suppress(Unreachable, ServiceError):
+            async with Deskhand(settings.url, token) as deskhand:
+                found = await deskhand.diagnose()
+    if found is None:
+        from deskhand_cli.launcher.diagnosis import diagnose_here
+
+        found, place = await diagnose_here(settings), "this machine's set-up"
+    lines = [f"Checked {place}."]
+    for item in found:
+        lines.append(f"{'FAIL' if not item.ok else 'note' if item.remedy else 'ok':4}  {item.subject}: {item.detail}")
+        lines += [f"      {item.remedy}"] if item.remedy else []
+    ok = all(item.ok for item in found)
+    show(as_json, {"ok": ok, "items": found}, "\n".join(lines))
+    raise typer.Exit(0 if ok else 1)

@@ -1,0 +1,1 @@
+"""The sample, at work in a practice office system."""

@@ -1,0 +1,113 @@
+"""The demo: the tutorial's steps, through the public API."""
+
+import asyncio
+import socket
+import sys
+import tempfile
+from contextlib import AsyncExitStack, suppress
+
+from deskhand_cli.connection import load_settings
+from deskhand_cli.demo.office import PASSWORD, USER, Office
+from deskhand_cli.demo.sample import adapted_sample
+from deskhand_cli.failure import Failure
+from deskhand_cli.launcher import server
+from deskhand_cli.sign_in import fresh_browser
+from deskhand_cli.terminal import describe_run, moment, say
+from deskhand_contracts.api import Deskhand
+from deskhand_contracts.digital_humans import DigitalHumanChange
+from deskhand_contracts.logins import StorageState
+from deskhand_contracts.runs import BUSY, Status
+from deskhand_dhp.files import write_zip
+from deskhand_service.background import first_of
+from deskhand_service.chromium import read_login
+from deskhand_service.clock import Clock
+from deskhand_service.settings import Settings
+
+KEYWORDS = {"approve_keywords": "leave request, office supplies", "reject_keywords": "no receipt"}
+
+
+async def tour(*, once: bool, ports: list[int]) -> None:
+    stop, clock = server.stop_signal(), Clock()
+    listener, office_listener = _listen(ports), server.listen("127.0.0.1", 0)
+    url, office_url = server.address_of(listener), server.address_of(office_listener)
+    async with AsyncExitStack() as stack:
+        settings = load_settings(data=stack.enter_context(tempfile.TemporaryDirectory(prefix="deskhand-demo-")))
+        settings.database_url = None
+        office = Office(clock)
+        await stack.enter_async_context(server.serving(office.app, office_listener))
+        await stack.enter_async_context(server.up(settings, clock, listener))
+        deskhand = await stack.enter_async_context(Deskhand(url, settings.key("token")))
+
+        async def show_around() -> None:
+            id = await _set_up(deskhand, settings, office_url)
+            await _three_runs(deskhand, id, office)
+            if not once:
+                await _stay_up(deskhand, settings, id, office_url)
+
+        await first_of(show_around(), stop.wait())
+
+
+async def _set_up(deskhand: Deskhand, settings: Settings, office_url: str) -> str:
+    say(f"A practice office system runs at {office_url} (user {USER}, password {PASSWORD}).")
+    it = await deskhand.install(write_zip(adapted_sample(office_url)))
+    await deskhand.change(
+        it.id, DigitalHumanChange(config=dict(KEYWORDS), decider="model" if settings.model else "routine")
+    )
+    say(f"Imported {it.name}, to approve '{KEYWORDS['approve_keywords']}' and reject '{KEYWORDS['reject_keywords']}'.")
+    if settings.model:
+        say(f"The decider is the model {settings.model}, because DESKHAND_MODEL is set.")
+    else:
+        say("The decider is the package's routine, because no model is set (DESKHAND_MODEL). It spends no tokens.")
+    await deskhand.save_login(it.id, await _sign_in(settings.browser, office_url))
+    say("Signed in through the office's form.")
+    return it.id
+
+
+async def _three_runs(deskhand: Deskhand, id: str, office: Office) -> None:
+    async def run(title: str) -> None:
+        say(f"\n── {title}\n")
+        outcome = await deskhand.outcome(await deskhand.start_run(id))
+        say(describe_run(outcome))
+        decided = ", ".join(f"{todo} {result}" for todo, result in office.decisions) or "nothing decided"
+        say(f"\nThe office's own log: {decided}.")
+        if outcome.status not in (Status.SUCCEEDED, Status.SKIPPED):
+            raise Failure("The demo cannot go on after this run. `deskhand doctor` checks the browser and the model.")
+
+    await run("A report-only run: auto_approve is off")
+    await deskhand.change(id, DigitalHumanChange(config={"auto_approve": True}))
+    await run("An approving run: auto_approve is on")
+    await run("A run with nothing to do")
+
+
+async def _stay_up(deskhand: Deskhand, settings: Settings, id: str, office_url: str) -> None:
+    it = await deskhand.digital_human(id)
+    due = f", next at {moment(it.next_due[0])}" if it.next_due else ""
+    say(f"\nIt stays up, and runs {it.schedules[0]}{due}. Ctrl-C ends the demo and deletes its data.")
+    say(f"Add a request at {office_url}, and in another terminal try:\n")
+    say(f"  export DESKHAND_URL={deskhand.url} DESKHAND_DATA={settings.data}")
+    say(f"  {sys.argv[0]} run oa\n  {sys.argv[0]} schedule oa --every 1m")
+    seen = {(run.id, run.status) for run in await deskhand.runs()}
+    while True:
+        await asyncio.sleep(2)
+        for run in reversed(await deskhand.runs()):
+            if run.status not in BUSY and (run.id, run.status) not in seen:
+                seen.add((run.id, run.status))
+                say(f"\n── A {'scheduled' if run.trigger.due_at else 'manual'} run\n\n{describe_run(run)}")
+
+
+async def _sign_in(browser: str | None, office_url: str) -> StorageState:
+    async with fresh_browser(browser, windowed=False) as context:
+        page = await context.new_page()
+        await page.goto(office_url)
+        await page.get_by_label("User").fill(USER)
+        await page.get_by_label("Password").fill(PASSWORD)
+        await page.get_by_role("button", name="Sign in").click()
+        await page.locator("#user-menu").wait_for()
+        return await read_login(context, {})
+
+
+def _listen(ports: list[int]) -> socket.socket:
+    for port in ports[:-1]:
+        with suppress(Failure):
+            return server.listen("127.0.0.1", port)
+    return server.listen("127.0.0.1", ports[-1])

@@ -1,0 +1,1 @@
+"""Starts the services. No other part of an app may import one."""

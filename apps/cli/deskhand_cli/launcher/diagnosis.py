@@ -1,0 +1,11 @@
+"""`deskhand doctor` where no server is running to ask."""
+
+from deskhand_browser.chromium import diagnose_browser
+from deskhand_contracts.common import Diagnosis
+from deskhand_runner.diagnosis import diagnose_runner
+from deskhand_service.clock import Clock
+from deskhand_service.settings import Settings
+
+
+async def diagnose_here(settings: Settings) -> list[Diagnosis]:
+    return [await diagnose_browser(settings.browser), *await diagnose_runner(settings, Clock())]

@@ -1,0 +1,75 @@
+"""The `deskhand` command."""
+
+import asyncio
+import inspect
+import sys
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import typer
+from pydantic import ValidationError
+
+from deskhand_cli.commands import logins, memory, packages, runs, serving, settings
+from deskhand_cli.failure import Failure
+from deskhand_cli.terminal import say, show
+from deskhand_dhp.findings import PackageError, findings_of
+
+COMMANDS: dict[str, dict[str, Callable[..., Any]]] = {
+    "Server": {"up": serving.up, "serve": serving.serve, "demo": serving.demo, "doctor": serving.doctor},
+    "Packages": {
+        "check": packages.check,
+        "import": packages.import_package,
+        "export": packages.export,
+        "delete": packages.delete,
+        "workspace": packages.workspace,
+    },
+    "Digital Humans": {
+        "list": settings.list_digital_humans,
+        "show": settings.show_digital_human,
+        "set": settings.set_settings,
+        "schedule": settings.schedule,
+        "pause": settings.pause,
+        "resume": settings.resume,
+        "model": settings.model,
+        "login": logins.login,
+        "memory": memory.memory,
+    },
+    "Runs": {
+        "run": runs.run,
+        "runs": runs.list_runs,
+        "report": runs.report,
+        "stop": runs.stop,
+        "questions": runs.questions,
+        "answer": runs.answer,
+    },
+}
+
+
+def _runnable(command: Callable[..., Any]) -> Callable[..., None]:
+    @wraps(command)
+    def run(**arguments: Any) -> None:
+        try:
+            if inspect.iscoroutine(work := command(**arguments)):
+                asyncio.run(work)
+        except (Failure, PackageError, OSError, ValidationError) as error:
+            message = "\n".join(map(str, findings_of(error))) if isinstance(error, ValidationError) else str(error)
+            if arguments.get("as_json"):
+                show(True, {"error": message}, "")
+            say(f"error: {message}", err=True)
+            sys.exit(1)
+
+    return run
+
+
+def main() -> None:
+    app = typer.Typer(
+        help="Runs Digital Humans: packaged agents that work on a schedule, in web systems that you sign in to.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+    )
+    for subject, commands in COMMANDS.items():
+        for name, command in commands.items():
+            app.command(name, rich_help_panel=subject)(_runnable(command))
+    app(prog_name="deskhand")

@@ -1,0 +1,85 @@
+"""Writes for people and, with --json, for programs."""
+
+import re
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Annotated
+
+import typer
+from pydantic_core import to_json
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from deskhand_contracts.digital_humans import DigitalHuman
+from deskhand_contracts.runs import Question, Run
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+# Reports hold text from web pages, which must not be able to steer the terminal.
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def say(text: str = "", *, err: bool = False) -> None:
+    typer.echo(_CONTROL.sub("", text), err=err)
+
+
+def show(as_json: bool, value: object, text: str) -> None:
+    say(to_json(value, indent=2).decode() if as_json else text)
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    grid = Table(*headings, box=None, pad_edge=False)
+    for row in rows:
+        grid.add_row(*(Text(_CONTROL.sub("", str(cell))) for cell in row))
+    # Wide enough that no id is ever cut or wrapped.
+    console = Console(width=1000, color_system=None)
+    with console.capture() as captured:
+        console.print(grid)
+    return "\n".join(line.rstrip() for line in captured.get().splitlines())
+
+
+def brief(text: str | None, width: int = 80) -> str:
+    line = (text or "").strip().partition("\n")[0]
+    return line if len(line) <= width else f"{line[: width - 1]}…"
+
+
+def moment(at: datetime) -> str:
+    """A due time comes in the owner's zone. Other times come in UTC, and are shown in this machine's."""
+    return f"{at if at.utcoffset() else at.astimezone():%a %Y-%m-%d %H:%M:%S %z}"
+
+
+def describe_run(run: Run) -> str:
+    usage = run.usage
+    tokens = usage.input_tokens + usage.output_tokens
+    lines = [f"{run.id} {run.status}: {usage.steps} steps, {tokens} tokens, {usage.seconds:.1f} s"]
+    if run.reason and run.reason not in run.report:
+        lines.append(run.reason)
+    return "\n\n".join([*lines, run.report]).strip()
+
+
+def describe_question(question: Question) -> str:
+    choices = [f"  {number}. {choice}" for number, choice in enumerate(question.choices, start=1)]
+    for part in question.parts if not choices else []:
+        choices += [f"  {part.question} {' / '.join(part.choices)}"] if part.choices else []
+    how = f"Answer with: deskhand answer {question.id} {'NUMBER or TEXT' if question.choices else 'TEXT'}"
+    return "\n".join([question.text, *choices, how])
+
+
+def describe_digital_human(it: DigitalHuman) -> str:
+    facts = {
+        "State": " ".join(filter(None, [it.state.replace("_", " "), it.paused_reason and f"({it.paused_reason})"])),
+        "Package": f"{it.package.name} {it.package.version}",
+        "Decider": f"model {it.model.name}" if it.decider == "model" and it.model else it.decider,
+        "Schedule": "; ".join(map(str, it.schedules)) or "none",
+        "Next due": "\n".join(map(moment, (it.next_due or [])[:3])),
+        "Sign in at": "\n".join(login.url for login in it.browser_login),
+        "Last run": it.last_run and f"{it.last_run.status}: {brief(it.last_run.reason or it.last_run.report)}",
+    }
+    parts = [table([it.name, it.id], [(name, value) for name, value in facts.items() if value])]
+    if it.config_schema:
+        rows = [(s.key, to_json(it.config.get(s.key, "")).decode(), s.label) for s in it.config_schema]
+        parts.append(table(["Setting", "Value", ""], [(key, brief(value, 60), label) for key, value, label in rows]))
+    if it.warnings:
+        parts.append("\n".join(f"warning: {warning}" for warning in it.warnings))
+    return "\n\n".join(parts)

@@ -1,0 +1,95 @@
+import os
+import uuid
+from contextlib import closing
+
+import psycopg
+import pytest
+from hypothesis import settings
+
+from tests.support import postgres
+from tests.support.model import ScriptedModel
+from tests.support.office import RunningOffice
+from tests.support.server import Server
+from tests.support.site import Site
+from tests.support.waiting import eventually
+
+settings.register_profile("seeded", derandomize=True, max_examples=150, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def own_environment(monkeypatch, tmp_path):
+    """Nothing of the developer's own Deskhand, or of their proxy, reaches a test."""
+    for name in list(os.environ):
+        if (name.startswith("DESKHAND_") and name != "DESKHAND_BROWSER") or name.lower().endswith("_proxy"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("DESKHAND_DATA", str(tmp_path / "data"))
+
+
+@pytest.fixture
+def site():
+    with closing(Site()) as site:
+        yield site
+
+
+@pytest.fixture
+def model():
+    with closing(ScriptedModel()) as model:
+        yield model
+
+
+@pytest.fixture
+def office():
+    with closing(RunningOffice()) as office:
+        yield office
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    if not postgres.programs():
+        assert not os.environ.get("CI"), "PostgreSQL is not installed"
+        pytest.skip("PostgreSQL is not installed")
+    with postgres.postgres_server() as url:
+        yield url
+
+
+@pytest.fixture
+def database_url(request):
+    """None, for SQLite, unless the test is marked `both_databases`."""
+    if getattr(request, "param", "sqlite") == "sqlite":
+        return None
+    url, name = request.getfixturevalue("postgres_server"), f"test_{uuid.uuid4().hex}"
+    with psycopg.connect(f"{url}/postgres", autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+    return f"{url}/{name}"
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("both_databases"):
+        metafunc.parametrize("database_url", ["sqlite", "postgresql"], indirect=True)
+
+
+@pytest.fixture
+def server(tmp_path, model, database_url):
+    server = Server(
+        tmp_path / "data",
+        database_url=database_url,
+        model="openai:scripted",
+        model_base_url=f"{model.url}/v1",
+        model_api_key="the-default-key",
+    )
+    yield server
+    server.stop()
+
+
+@pytest.fixture
+def begin(model):
+    """Starts a run and waits until it asks the model, so that the test can go on with `model.does`."""
+
+    def begin(digital_human):
+        asked = len(model.requests)
+        run = digital_human.start()
+        eventually(lambda: len(model.requests) > asked)
+        return run
+
+    return begin

@@ -1,0 +1,76 @@
+"""The second example, and the browser tools, in a web system that we did not write."""
+
+import re
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
+
+import httpx
+import pytest
+
+from deskhand_dhp.files import read_path
+from tests.support.model import report
+from tests.support.office import cookie_state
+from tests.support.packages import ROOT, package
+from tests.support.processes import answers, free_port
+from tests.support.waiting import eventually
+
+
+@pytest.fixture
+def admin_url(tmp_path):
+    port = free_port()
+    command = [sys.executable, "-m", "tests.support.django_site", tmp_path, str(port)]
+    with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as django:
+        try:
+            eventually(lambda: answers(f"http://127.0.0.1:{port}/admin/login/"))
+            yield f"http://127.0.0.1:{port}/admin/"
+        finally:
+            django.terminate()
+
+
+def query(folder, sql):
+    with closing(sqlite3.connect(folder / "site.db")) as database:
+        return database.execute(sql).fetchall()
+
+
+def test_dormant_accounts_are_listed_and_then_deactivated(server, admin_url, tmp_path):
+    sweeper = server.install(read_path(ROOT / "examples/django-dormant-accounts"))
+    sweeper.change(config={"admin_url": admin_url})
+    with httpx.Client() as browser:
+        token = browser.get(f"{admin_url}login/").cookies["csrftoken"]
+        form = {"username": "admin", "password": "admin-password", "csrfmiddlewaretoken": token}
+        browser.post(f"{admin_url}login/", data=form)
+        sweeper.sign_in(cookie_state(**browser.cookies))
+    inactive = "SELECT username, email FROM auth_user WHERE NOT is_active"
+
+    assert "Dormant accounts: 2. Deactivated: 0." in sweeper.run()["report"]
+    assert query(tmp_path, inactive) == []
+
+    sweeper.change(config={"deactivate": True})
+    assert [sweeper.run()["status"] for _ in range(2)] == ["succeeded", "skipped"]
+    assert query(tmp_path, inactive) == [("dormant-1", "dormant-1@example.org"), ("dormant-2", "")]
+    assert (
+        query(tmp_path, "SELECT change_message FROM django_admin_log")
+        == [('[{"changed": {"fields": ["Active"]}}]',)] * 2
+    )
+
+
+def test_a_model_signs_in_and_adds_a_group_by_snapshot_and_click(server, model, begin, admin_url, tmp_path):
+    def uid(label):
+        return re.search(rf'\[(\w+)\] \w+ "{label}', model.does("browser_snapshot"))[1]
+
+    run = begin(server.install(package(browser_login=[{"url": admin_url, "label": "Admin"}])))
+    model.does("browser_navigate", url=f"{admin_url}auth/group/add/")
+    entries = [{"uid": uid("Username"), "value": "admin"}, {"uid": uid("Password"), "value": "admin-password"}]
+    model.does("browser_fill", elements=entries)
+    assert "admin-password" not in model.does("browser_snapshot")
+    model.does("browser_press_key", key="Enter")
+    model.does("browser_wait_for", text="Add group")
+    model.does("browser_fill", uid=uid("Name"), value="审批组")
+    model.does("browser_click", uid=uid('Save"'))
+
+    assert "was added successfully" in model.does("browser_snapshot")
+    model.will(report())
+    assert server.outcome(run)["status"] == "succeeded"
+    assert query(tmp_path, "SELECT name FROM auth_group") == [("审批组",)]

@@ -1,0 +1,35 @@
+"""The demo's practice office, with the sample signed in to it."""
+
+import httpx
+
+from deskhand_cli.demo.office import PASSWORD, USER, Office
+from deskhand_cli.demo.sample import adapted_sample
+from deskhand_cli.demo.tour import KEYWORDS
+from deskhand_cli.launcher import server
+from tests.support.waiting import FakeClock, InBackground
+
+DECIDED = [("T-1001", "approved"), ("T-1002", "approved"), ("T-1004", "rejected"), ("T-1005", "approved")]
+
+
+def cookie_state(**cookies):
+    return {"cookies": [{"name": name, "value": value, "domain": "127.0.0.1"} for name, value in cookies.items()]}
+
+
+class RunningOffice(Office):
+    def __init__(self):
+        self.clock = FakeClock()
+        super().__init__(self.clock)
+        listener = server.listen("127.0.0.1", 0)
+        self.url = server.address_of(listener)
+        self.close = InBackground(lambda: server.serving(self.app, listener)).close
+
+    def login(self):
+        response = httpx.post(f"{self.url}/login", data={"user": USER, "password": PASSWORD}, trust_env=False)
+        return cookie_state(**response.cookies)
+
+    def hire(self, owner, **config):
+        """Imports the sample, sets its keywords and signs it in."""
+        sample = owner.install(adapted_sample(self.url))
+        sample.change(config=KEYWORDS | config)
+        sample.sign_in(self.login())
+        return sample
