@@ -1,43 +1,18 @@
 """The sample, as the tutorial uses it, and each row of the tutorial's troubleshooting table."""
 
-import json
-
 import pytest
 
 from deskhand_cli.demo.sample import adapted_sample
-from tests.support.model import call, opening_of, report, results_in
-from tests.support.office import DECIDED
+from tests.support.office import DECIDED, follows_the_prompt
 from tests.support.packages import package
 from tests.support.waiting import eventually
-
-
-def follows_the_prompt(office):
-    """Plays a model that takes the sample's steps, knowing only what the requests tell it."""
-
-    def script(skill, **params):
-        return call("browser_run", file=f".claude/skills/{skill}/index.js", params=params)
-
-    def rule(request):
-        results = results_in(request)
-        config = json.loads(opening_of(request).split("```json")[1].split("```")[0])
-        steps = [call("mcp__ai-browser__browser_navigate", url=office.url), script("oa-todo-list", pageSize=100)]
-        if len(results) >= 2:
-            todos = json.loads(results[1])["todos"]
-            ids = [todo["id"] for todo in todos if "Leave request" in todo["title"]]
-            if config["auto_approve"]:
-                steps += [script("oa-approve", todoId=id, action="approve") for id in ids]
-                steps += [script("oa-approved-list"), call("memory_update", append={"processed_todos": ids})]
-            steps.append(report(f"Matched {', '.join(ids)}."))
-        return steps[len(results)]
-
-    return rule
 
 
 @pytest.mark.parametrize("api", ["openai", "anthropic"])
 def test_a_model_reports_and_then_approves(server, model, office, api):
     sample = office.hire(server)
     sample.change(decider="model", model={"name": f"{api}:scripted", "base_url": f"{model.url}/v1", "api_key": "k"})
-    model.rule = follows_the_prompt(office)
+    model.rule = follows_the_prompt
 
     assert sample.run()["report"] == "Matched T-1001, T-1005."
     assert office.decisions == []

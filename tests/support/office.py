@@ -1,11 +1,15 @@
 """The demo's practice office, with the sample signed in to it."""
 
+import json
+import re
+
 import httpx
 
 from deskhand_cli.demo.office import PASSWORD, USER, Office
 from deskhand_cli.demo.sample import adapted_sample
 from deskhand_cli.demo.tour import KEYWORDS
 from deskhand_cli.launcher import server
+from tests.support.model import call, opening_of, report, results_in
 from tests.support.waiting import FakeClock, InBackground
 
 DECIDED = [("T-1001", "approved"), ("T-1002", "approved"), ("T-1004", "rejected"), ("T-1005", "approved")]
@@ -33,3 +37,22 @@ class RunningOffice(Office):
         sample.change(config=KEYWORDS | config)
         sample.sign_in(self.login())
         return sample
+
+
+def follows_the_prompt(request):
+    """Plays a model that takes the sample's steps, knowing only what the request tells it."""
+
+    def script(skill, **params):
+        return call("browser_run", file=f".claude/skills/{skill}/index.js", params=params)
+
+    results = results_in(request)
+    url = re.search(r"http://127\.0\.0\.1:\d+/", request.body.decode())[0]
+    config = json.loads(opening_of(request).split("```json")[1].split("```")[0])
+    steps = [call("mcp__ai-browser__browser_navigate", url=url), script("oa-todo-list", pageSize=100)]
+    if len(results) >= 2:
+        ids = [todo["id"] for todo in json.loads(results[1])["todos"] if "Leave request" in todo["title"]]
+        if config["auto_approve"]:
+            steps += [script("oa-approve", todoId=id, action="approve") for id in ids]
+            steps += [script("oa-approved-list"), call("memory_update", append={"processed_todos": ids})]
+        steps.append(report(f"Matched {', '.join(ids)}."))
+    return steps[len(results)]

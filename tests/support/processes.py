@@ -40,7 +40,7 @@ def descendants(pid):
 
 def browsers_of(pid):
     """The main process of each Chromium below a process."""
-    below = descendants(pid).items()
+    below = [(id, line) for id, line in descendants(pid).items() if not line.startswith("/bin/sh")]
     return [id for id, line in below if "--remote-debugging-pipe" in line and "--type=" not in line]
 
 

@@ -1,0 +1,120 @@
+import json
+import signal
+import subprocess
+import sys
+
+import httpx
+
+from deskhand_cli.demo.sample import adapted_sample
+from tests.support.office import DECIDED, follows_the_prompt
+from tests.support.packages import package, unpack
+from tests.support.server import deskhand
+from tests.support.site import Reply
+
+
+def test_the_tutorial_from_a_terminal(server, office, tmp_path):
+    def do(*arguments):
+        done = server.cli(*arguments)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    folder = unpack(adapted_sample(office.url), tmp_path / "oa-approval-agent")
+    assert "deskhand login 'OA Approval Agent'" in do("import", folder)
+    do("set", "oa-approval-agent", "approve_keywords=leave request，office supplies", "reject_keywords=no receipt")
+    assert "1. I have signed in" in do("run", "oa")
+    (tmp_path / "state.json").write_text(json.dumps(office.login()), encoding="utf-16")
+    assert "has a login for 127.0.0.1" in do("login", "oa", "--file", tmp_path / "state.json")
+    assert "Would approve: 3" in do("answer", "oa", "1")
+
+    (folder / "README.md").write_text("Edited.")
+    assert do("import", folder).startswith("Updated")
+    do("set", "oa", "auto_approve=true")
+    assert json.loads(do("run", "oa", "--json"))["status"] == "succeeded"
+    assert office.decisions == DECIDED
+    assert "oa-approve/index.js" in do("report", "oa", "--steps")
+    assert "total_approved: 3" in do("memory", "oa", "total_rejected=0")
+    assert "cron 0 9 * * *, on working days" in do("schedule", "oa", "--cron", "0 9 * * *", "--workdays")
+    assert json.loads(do("pause", "oa", "--json"))["paused"]
+    assert len(json.loads(do("list", "--json"))["items"]) == 1
+    do("export", "oa", "-o", tmp_path)
+    assert "is a valid package" in do("check", tmp_path / "oa-approval-agent-1.0.0.dhpkg")
+    do("delete", "oa", "--yes")
+    assert server.get("/digital-humans")["items"] == []
+
+
+def test_check_works_offline_and_its_exit_code_says_whether_it_would_import(tmp_path):
+    good = deskhand("check", unpack(package(files={"skills/s/index.js": "1"}, colour=1), tmp_path / "good"), "--json")
+    said = json.loads(good.stdout)
+    assert (good.returncode, said.pop("warnings")[0]["field"]) == (0, "colour")
+    assert said == {"ok": True, "name": "Helper", "version": "1.0", "skills": ["s"], "errors": []}
+
+    bad = deskhand("check", tmp_path / "missing", "--json")
+    assert (bad.returncode, json.loads(bad.stdout)["ok"]) == (1, False)
+
+
+def test_mistakes_get_one_clear_line(server):
+    server.install(package("async () => { throw new Error('\\x1b[2J[red]gone') }"))
+    for done, said in [
+        (deskhand("list", DESKHAND_URL=server.url), "does not accept this token"),
+        (deskhand("list", DESKHAND_TIMEZONE="Mars"), "DESKHAND_TIMEZONE: must name a time zone"),
+        (deskhand("up", "--port", server.url.rpartition(":")[2]), "Choose another with --port"),
+        (server.cli("run", "Helpre"), "did you mean 'Helper'?"),
+        (server.cli("schedule", "Helper", "--every", "5"), "is not an interval"),
+    ]:
+        assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+        assert said in done.stderr
+    failed = server.cli("run", "Helper")
+    assert (failed.returncode, "\x1b" in failed.stdout, "[red]gone" in failed.stdout) == (1, False, True)
+
+
+def test_doctor_checks_a_running_server(server, model):
+    model.will("OK")
+    done = server.cli("doctor", "--json")
+    found = [(item["subject"], item["ok"]) for item in json.loads(done.stdout)["items"]]
+    assert (done.returncode, found) == (0, [("browser", True), ("model", True), ("database", True)])
+
+
+def test_doctor_says_how_to_mend_each_fault(model, tmp_path):
+    model.will(Reply({"error": {"message": "Wrong key"}}, 401))
+    (tmp_path / "broken.db").write_text("This is no database." * 10)
+    done = deskhand(
+        "doctor",
+        DESKHAND_BROWSER="/no/such/chromium",
+        DESKHAND_MODEL="openai:scripted",
+        DESKHAND_MODEL_BASE_URL=f"{model.url}/v1",
+        DESKHAND_DATABASE_URL=f"sqlite:///{tmp_path}/broken.db",
+    )
+    assert (done.returncode, done.stdout.count("FAIL")) == (1, 3)
+    assert all(remedy in done.stdout for remedy in ("scripts/install", "DESKHAND_MODEL_API_KEY", "restore a backup"))
+
+
+def test_up_makes_a_private_token_and_stops_cleanly(tmp_path):
+    command = [sys.executable, "-m", "deskhand_cli", "up", "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as up:
+        try:
+            url = up.stdout.readline().split()[4].rstrip(".")
+            assert "None yet" in deskhand("list", DESKHAND_URL=url).stdout
+            assert httpx.get(f"{url}/api/v1/runs").status_code == 401
+            assert deskhand("workspace", "--add", "Sales", DESKHAND_URL=url).returncode == 0
+        finally:
+            up.send_signal(signal.SIGINT)
+        log = up.communicate()[1]
+    assert up.returncode == 0
+    assert {json.loads(line)["level"] for line in log.splitlines()} == {"info"}
+    assert (tmp_path / "data/token").stat().st_mode & 0o077 == 0
+
+
+def test_the_demo_shows_its_runs_and_touches_none_of_the_users_data(tmp_path):
+    done = deskhand("demo", "--once")
+    assert (done.returncode, done.stderr) == (0, "")
+    wanted = ["decider is the package's routine", "Would approve: 3", "nothing decided", "Approved: 3", "Nothing new"]
+    positions = [done.stdout.index(part) for part in wanted]
+    assert positions == sorted(positions)
+    assert not (tmp_path / "data").exists()
+
+
+def test_the_demo_uses_a_model_if_one_is_set(model):
+    model.rule = follows_the_prompt
+    done = deskhand("demo", "--once", DESKHAND_MODEL="openai:scripted", DESKHAND_MODEL_BASE_URL=f"{model.url}/v1")
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert all(part in done.stdout for part in ("decider is the model openai:scripted", "T-1005 approved"))

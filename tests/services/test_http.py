@@ -1,0 +1,57 @@
+import re
+
+import httpx
+import pytest
+
+from deskhand_runner.app import ENDPOINTS
+
+
+def test_everything_under_api_checks_the_token_first(server):
+    paths = [(e.method, re.sub(r"{\w+}", "x", e.path)) for e in ENDPOINTS if e.path.startswith("/api")]
+    with httpx.Client(base_url=server.url) as stranger:
+        for method, path in [*paths, ("GET", "/api/nothing"), ("TRACE", "/api/v1/runs")]:
+            for headers in ({}, {"Authorization": "Bearer wrong"}, {"Authorization": "Bearer é".encode()}):
+                assert stranger.request(method, path, content="{", headers=headers).status_code == 401
+        assert stranger.get("/healthz").json()["status"] == "ok"
+
+
+def test_internal_routes_are_not_on_the_public_port(server):
+    key = {"Authorization": f"Bearer {(server.data / 'service_key').read_text().strip()}"}
+    for path in ("/internal/firings", "/%69nternal/firings", "//internal/firings", "/internal/firings/"):
+        assert httpx.post(server.url + path, json={}, headers=key).status_code == 404
+
+
+def test_the_openapi_document_describes_every_public_route(server):
+    document = httpx.get(f"{server.url}/openapi.json")
+    described = {(method.upper(), path) for path, methods in document.json()["paths"].items() for method in methods}
+    assert described == {(e.method, e.path) for e in ENDPOINTS if e.path.startswith("/api")}
+    schemas = document.json()["components"]["schemas"]
+    assert set(re.findall(r"#/components/schemas/([^\"]+)", document.text)) <= set(schemas)
+    assert "paused" in schemas["DigitalHumanChange"]["properties"]
+
+
+@pytest.mark.both_databases
+def test_errors_are_problems_with_true_status_codes(server):
+    path = server.install().path
+    for method, where, body, status in [
+        ("GET", "/nothing", None, 404),
+        ("GET", "/runs/%00", None, 404),
+        ("PUT", "/runs", None, 405),
+        ("GET", "/runs?limit=0", None, 422),
+        ("PATCH", path, "{", 422),
+        ("PATCH", path, '{"pasued": true}', 422),
+        ("PATCH", path, '{"name": "a\\u0000"}', 422),
+        ("PATCH", f"{path}/memory", '{"set": {"a": NaN}}', 422),
+        ("PATCH", f"{path}/memory", '{"set": {"a": %s}}' % ("[" * 150 + "]" * 150), 422),
+        ("PATCH", path, " " * (2 << 20), 413),
+        ("PATCH", path, iter([b" " * (2 << 20)]), 413),
+    ]:
+        reply = server.http.request(method, where, content=body)
+        assert (reply.status_code, reply.json()["status"]) == (status, status), where
+        assert reply.headers["Content-Type"] == "application/problem+json"
+
+
+def test_a_lost_secret_key_is_named(server):
+    path = server.install().path
+    server.restart(secret_key="another")
+    assert "DESKHAND_SECRET_KEY" in server.http.get(path).json()["detail"]

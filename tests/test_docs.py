@@ -1,0 +1,45 @@
+import re
+
+from deskhand_cli.main import COMMANDS
+from deskhand_dhp.spec import Spec
+from deskhand_runner.app import ENDPOINTS
+from deskhand_service.settings import Settings
+from tests.support.packages import ROOT
+
+PAGES = {path: path.read_text() for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]}
+ALL = "\n".join(PAGES.values())
+
+
+def page(name):
+    return PAGES[ROOT / "docs" / name]
+
+
+def test_the_settings_page_names_every_setting_and_no_other():
+    assert set(re.findall(r"DESKHAND_([A-Z_]+)", page("settings.md"))) == set(map(str.upper, Settings.model_fields))
+
+
+def test_the_api_page_names_every_route():
+    paths = {endpoint.path.removeprefix("/api/v1") for endpoint in ENDPOINTS if endpoint.path.startswith("/api")}
+    assert set(re.findall(r"`(?:GET|PUT|POST|PATCH|DELETE) (/[^`]*)`", page("api.md"))) == paths | {"/openapi.json"}
+
+
+def test_the_spec_page_names_every_field():
+    assert [field for field in Spec.model_fields if f"`{field}" not in page("spec.md")] == []
+
+
+def test_the_tools_page_names_every_tool(server, model, begin):
+    begin(server.install())
+    offered = [tool["function"]["name"] for tool in model.requests[0].json["tools"]]
+    assert offered
+    assert [name for name in offered if f"`{name}`" not in page("tools.md")] == []
+
+
+def test_commands_that_the_docs_name_exist():
+    assert set(re.findall(r"\bdeskhand ([a-z]+)", ALL)) <= {name for group in COMMANDS.values() for name in group}
+
+
+def test_links_lead_somewhere():
+    for path, text in PAGES.items():
+        for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", text):
+            headings = re.findall(r"^#+ (.*)", PAGES[(path.parent / file).resolve()] if file else text, re.MULTILINE)
+            assert not anchor or anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
