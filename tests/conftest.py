@@ -1,12 +1,14 @@
 import os
 import uuid
 from contextlib import closing
+from functools import partial
 
 import psycopg
 import pytest
 from hypothesis import settings
 
 from tests.support import postgres
+from tests.support.driver import Driver
 from tests.support.model import ScriptedModel
 from tests.support.office import RunningOffice
 from tests.support.server import Server
@@ -93,3 +95,14 @@ def begin(model):
         return run
 
     return begin
+
+
+@pytest.fixture
+def drive(server, model, site, begin):
+    """Starts a run of a Digital Human, or of a new one whose login is at `site`, after changing it."""
+    return partial(Driver, server, model, site, begin)
+
+
+@pytest.fixture
+def driver(drive):
+    return drive()

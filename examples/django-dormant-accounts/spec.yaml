@@ -62,3 +62,14 @@ store:
 
 deskhand:
   routine: routine.js
+  act_when: deactivate
+  actions:
+    - script: .claude/skills/django-deactivate/index.js
+      key: userId
+      max_per_run: max_per_run
+      verify:
+        script: .claude/skills/django-accounts/index.js
+        params: {dates: false}
+        list: accounts
+        field: id
+        expect: absent

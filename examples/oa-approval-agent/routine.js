@@ -29,16 +29,22 @@ async (run) => {
   const todos = pending.todos.filter((todo) => !processed.has(String(todo.id)))
   const matched = todos.filter(actionFor)
   const forOwner = todos.filter((todo) => !actionFor(todo))
-  const chosen = matched.slice(0, Math.max(config.max_approvals_per_run, 0))
 
-  const tried = config.auto_approve ? chosen : []
+  // A rehearsal makes the calls too, so that the owner sees the very requests that were held.
+  const calls = config.auto_approve || run.mode === 'rehearse'
   const errors = new Map()
-  for (const todo of tried) {
+  const chosen = []
+  const refused = []
+  for (const todo of matched) {
+    if (chosen.length >= config.max_approvals_per_run) break
     const params = { todoId: todo.id, action: actionFor(todo) }
-    const reply = await script('oa-approve', params).catch((error) => ({ error: error.message }))
+    const reply = calls ? await script('oa-approve', params).catch((error) => ({ error: error.message })) : {}
     errors.set(todo, reply.error)
+    const group = reply.error?.startsWith('Refused') ? refused : chosen
+    group.push(todo)
   }
 
+  const tried = config.auto_approve ? chosen : []
   const decided = tried.length ? await script('oa-approved-list', { pageSize: 100 }) : {}
   const listedAs = (todo, action, result) =>
     actionFor(todo) === action && decided.items?.some((item) => item.id === todo.id && item.result === result)
@@ -60,7 +66,8 @@ async (run) => {
   // Titles are written by other people, so they must not become Markdown.
   const plain = (text) => String(text).replace(/\s+/g, ' ').replace(/[\\`*_[\]<>|]/g, '\\$&')
   const why = (todo) => errors.get(todo) ?? decided.error ?? 'it is not among the decided items'
-  const line = (todo) => `- ${plain(todo.id)} ${plain(todo.title)}${failed.includes(todo) ? `: ${plain(why(todo))}` : ''}`
+  const note = (todo) => (failed.includes(todo) || refused.includes(todo) ? `: ${plain(why(todo))}` : '')
+  const line = (todo) => `- ${plain(todo.id)} ${plain(todo.title)}${note(todo)}`
   const suggested = (action) => (config.auto_approve ? [] : chosen.filter((todo) => actionFor(todo) === action))
   const groups = Object.entries({
     'Would approve': suggested('approve'),
@@ -68,7 +75,8 @@ async (run) => {
     Approved: approved,
     Rejected: rejected,
     'Could not be handled': failed,
-    'Over the limit, left for the next run': matched.slice(chosen.length),
+    'Left alone': refused,
+    'Over the limit, left for the next run': matched.slice(errors.size),
     'For you to decide': forOwner,
   }).filter(([, items]) => items.length)
 

@@ -12,7 +12,8 @@ system_prompt: |
 
   ## Forbidden
 
-  - Calling oa-approve while auto_approve is false.
+  - Calling oa-approve while auto_approve is false, unless the Trigger section says that this run
+    is a rehearsal.
   - Calling oa-approve more than max_approvals_per_run times in a run, or twice for one item.
   - Deciding an item that matches no keyword, or whose id is in memory.processed_todos.
   - Changing anything by clicking, typing or browser_evaluate. Use only the three scripts.
@@ -34,11 +35,13 @@ system_prompt: |
      - Approve: it holds one of approve_keywords, and none of reject_keywords.
      - For the owner: all the rest.
 
-  4. Only if auto_approve is true, for each of the first max_approvals_per_run items to approve or reject:
+  4. Only if auto_approve is true or this is a rehearsal, for each of the first
+     max_approvals_per_run items to approve or reject:
      browser_run({ file: ".claude/skills/oa-approve/index.js", params: { todoId: "<id>", action: "<approve or reject>" } })
-     If it fails, note the error and go on to the next item. Do not try it again.
+     If it fails, note the error and go on to the next item. Do not try it again. In a rehearsal
+     the request is held, which is no failure.
 
-  5. If you decided any item, double-check:
+  5. If auto_approve is true and you decided any item, double-check:
      browser_run({ file: ".claude/skills/oa-approved-list/index.js", params: { pageSize: 100 } })
      An item is handled only if it is listed there with the result that you gave it.
 
@@ -135,3 +138,20 @@ i18n:
 
 deskhand:
   routine: routine.js
+  act_when: auto_approve
+  origins: ["https://your-oa.example.com"]
+  signed_in: {url: "https://your-oa.example.com/", selector: "#user-menu"}
+  actions:
+    - script: .claude/skills/oa-approve/index.js
+      key: todoId
+      max_per_run: max_approvals_per_run
+      verify:
+        - when: {action: reject}
+          script: .claude/skills/oa-approved-list/index.js
+          params: {result: rejected}
+          list: items
+          field: id
+        - script: .claude/skills/oa-approved-list/index.js
+          params: {result: approved}
+          list: items
+          field: id

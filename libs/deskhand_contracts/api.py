@@ -1,18 +1,21 @@
 """A typed client for the public API."""
 
 from collections.abc import AsyncIterator
+from datetime import date
 from typing import Any
 
 from pydantic import BaseModel
 
+from deskhand_contracts.budgets import UsageTotal
 from deskhand_contracts.client import Client, Reply, segment
 from deskhand_contracts.common import Diagnosis, Page
-from deskhand_contracts.digital_humans import DigitalHuman, DigitalHumanChange, NewWorkspace, Workspace
+from deskhand_contracts.digital_humans import DigitalHuman, DigitalHumanChange, NewOrigin, NewWorkspace, Workspace
 from deskhand_contracts.events import Step
-from deskhand_contracts.logins import Login, StorageState
+from deskhand_contracts.logins import Login, SignInNeeds, StorageState
 from deskhand_contracts.memory import Memory, MemoryChange
 from deskhand_contracts.models import Model, ModelChoice
 from deskhand_contracts.runs import BUSY, Answer, Question, Run, RunRequest
+from deskhand_contracts.writes import Write
 
 _ZIP = "application/zip"
 
@@ -67,6 +70,9 @@ class Deskhand(Client):
     async def save_login(self, id: str, state: StorageState) -> Login:
         return await self._ask(Login, "PUT", f"{_own(id)}/login", state)
 
+    async def confirm_sign_in(self, id: str, needs: SignInNeeds | None = None) -> Login:
+        return await self._ask(Login, "POST", f"{_own(id)}/login/confirm", needs)
+
     async def forget_login(self, id: str) -> None:
         await self._send("DELETE", f"{_own(id)}/login")
 
@@ -99,6 +105,21 @@ class Deskhand(Client):
 
     async def steps(self, run_id: str) -> list[Step]:
         return await self._all(Step, f"/runs/{segment(run_id)}/steps")
+
+    async def ledger(self, id: str) -> list[Write]:
+        return await self._all(Write, f"{_own(id)}/ledger")
+
+    async def release(self, write_id: str) -> Write:
+        return await self._ask(Write, "POST", f"/writes/{segment(write_id)}/release")
+
+    async def mark_as_read(self, write_id: str) -> DigitalHuman:
+        return await self._ask(DigitalHuman, "POST", f"/writes/{segment(write_id)}/mark-as-read")
+
+    async def allow_origin(self, id: str, origin: str) -> DigitalHuman:
+        return await self._ask(DigitalHuman, "POST", f"{_own(id)}/allowed-origins", NewOrigin(origin=origin))
+
+    async def usage(self, by: str, since: date | None = None) -> list[UsageTotal]:
+        return (await self._ask(Page[UsageTotal], "GET", "/usage", by=by, since=since)).items
 
     async def open_questions(self) -> list[Question]:
         return await self._all(Question, "/questions", status="open")

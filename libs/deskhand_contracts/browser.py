@@ -1,20 +1,50 @@
 """The browser service's internal API."""
 
-from pydantic import BaseModel, JsonValue
+from pydantic import BaseModel, Field, JsonValue
 
 from deskhand_contracts.client import Client
 from deskhand_contracts.commands import Command, File
 from deskhand_contracts.common import Diagnosis, Id, Input
 from deskhand_contracts.logins import Login, StorageState
+from deskhand_contracts.writes import JournalEntry, PageKind
+from deskhand_dhp.policy import Read
+
+
+class Destinations(Input):
+    """Where requests may go. Public addresses are open unless `only` is given, and others unless named."""
+
+    only: list[str] | None = None
+    named: list[str] = []
+    named_by_owner: list[str] = []
+
+
+class Grant(Input):
+    """Which writes may leave. By default, none."""
+
+    everything: bool = False
+    action_writes: int = Field(0, description="So many from this call's script, in the clean page.")
+    requests: list[str] = Field([], description="One with each of these fingerprints.")
+    never: list[str] = Field([], description="Fingerprints that may have been sent before.")
+    only_actions: bool = Field(False, description="Any other write is refused, and not merely held.")
 
 
 class BrowserCall(Input):
     """One command, with all that is needed to open its session, so that a restart loses nothing."""
 
-    id: Id
+    id: str = Field(pattern=r"^[a-z0-9_.]{1,200}$")
     profile: Id
     last_url: str | None = None
     command: Command
+    page: PageKind = Field(
+        "current", description="A clean page is opened at `last_url`, and no other command can reach it."
+    )
+    grant: Grant = Grant()
+    reads: list[Read] = []
+    sign_in_requests: list[Read] = []
+    destinations: Destinations = Destinations(only=[])
+    login_origins: list[str] = []
+    secrets: dict[str, str] = Field({}, repr=False, description="Each secret, and what is shown in its place.")
+    holds_secret: bool = Field(False, description="The command may run only at an origin in `destinations.only`.")
 
 
 class BrowserReply(BaseModel):
@@ -23,6 +53,14 @@ class BrowserReply(BaseModel):
     file: File | None = None
     url: str | None = None
     notes: list[str] = []
+    journal: list[JournalEntry] = Field([], description="The session's entries that no earlier reply held.")
+    blocked: list[str] = []
+    unauthorized: str | None = Field(None, description="A login's origin that answered 401.")
+    interrupted: bool = Field(False, description="A crash cut the call short.")
+
+
+class Journal(BaseModel):
+    entries: list[JournalEntry]
 
 
 class BrowserClient(Client):
@@ -31,8 +69,8 @@ class BrowserClient(Client):
     async def call(self, session: str, call: BrowserCall) -> BrowserReply:
         return await self._ask(BrowserReply, "POST", f"/sessions/{session}/calls", call)
 
-    async def close_session(self, session: str) -> None:
-        await self._send("DELETE", f"/sessions/{session}")
+    async def close_session(self, session: str) -> Journal:
+        return await self._ask(Journal, "DELETE", f"/sessions/{session}")
 
     async def save_login(self, profile: str, state: StorageState) -> Login:
         return await self._ask(Login, "PUT", f"/profiles/{profile}", state)

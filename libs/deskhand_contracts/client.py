@@ -71,6 +71,8 @@ class Client:
             )
         except httpx.TransportError as error:
             raise Unreachable(f"{self.service} does not answer at {self.url}") from error
+        if response.status_code == 503 and self.prefix == "/internal":
+            raise Unreachable(self._problem(response).detail)
         if not response.is_success:
             raise ServiceError(self._problem(response))
         return response

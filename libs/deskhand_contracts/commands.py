@@ -121,6 +121,13 @@ class RunScript(Arguments):
     timeout: Milliseconds = 60_000
 
 
+class CheckLogin(Arguments):
+    """Whether the page shows what only a signed-in user sees."""
+
+    do: Literal["check_login"] = "check_login"
+    selector: str
+
+
 class Tab(Arguments):
     """List, open, select or close tabs."""
 
@@ -161,6 +168,7 @@ Command = Annotated[
     | Upload
     | Evaluate
     | RunScript
+    | CheckLogin
     | Tab
     | Inspect
     | Download,

@@ -5,12 +5,15 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, JsonValue
 
+from deskhand_contracts.budgets import Budget
 from deskhand_contracts.common import Input, Label, Paging
 from deskhand_contracts.models import Model, ModelChoice
 from deskhand_contracts.runs import DeciderName, Run
 from deskhand_contracts.scheduler import Schedule
+from deskhand_contracts.writes import Mode
 from deskhand_dhp.config import Config, Setting
 from deskhand_dhp.findings import Finding
+from deskhand_dhp.policy import Origin, Policy
 from deskhand_dhp.spec import BrowserLogin
 
 
@@ -41,9 +44,20 @@ class InstalledPackage(BaseModel):
     name: str
     version: str
     author: str | None
+    slug: str | None
     description: str
     digest: str
     skills: list[str]
+
+
+class Guarantee(BaseModel):
+    name: Literal["writes_held", "only_actions", "once_each", "capped", "verified", "origins", "no_blind_resend"]
+    enforced: bool
+    detail: str
+
+
+class NewOrigin(Input):
+    origin: Origin
 
 
 class DigitalHuman(BaseModel):
@@ -53,11 +67,20 @@ class DigitalHuman(BaseModel):
     created_at: datetime
     package: InstalledPackage
     state: Literal["idle", "running", "waiting", "paused", "needs_settings"]
+    mode: Mode
     paused: bool
     paused_reason: str | None
     config: Config = Field(description="The owner's values over the defaults.")
     config_schema: list[Setting]
     missing_settings: list[str]
+    secret_settings: list[str]
+    policy: Policy = Field(description="The owner's keys, which replace the package's.")
+    effective_policy: Policy
+    draft_policy: Policy | None = Field(description="While it has no actions: a policy drafted from what was held.")
+    guarantees: list[Guarantee]
+    allowed_origins: list[str]
+    budget: Budget
+    tools_off: list[str]
     decider: DeciderName
     model: Model | None = Field(description="Its own model. Without one it uses the default.")
     deadline_minutes: float
@@ -74,7 +97,13 @@ class DigitalHumanChange(Input):
 
     name: Label | None = None
     config: dict[str, JsonValue] | None = Field(None, description="Merged into the present values.")
+    mode: Mode | None = None
     paused: bool | None = None
+    policy: Policy | None = None
+    allowed_origins: list[Origin] | None = Field(None, max_length=500, description="Open whatever the policy says.")
+    budget: Budget | None = None
+    secret_settings: list[Label] | None = Field(None, description="A setting that stops being secret is cleared.")
+    tools_off: list[Literal["browser", "files", "memory"]] | None = None
     decider: DeciderName | None = None
     model: ModelChoice | None = None
     deadline_minutes: float | None = Field(None, gt=0, le=24 * 60)

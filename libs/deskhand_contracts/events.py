@@ -6,7 +6,8 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, JsonValue
 
 from deskhand_contracts.memory import MemoryChange
-from deskhand_contracts.runs import Answer, DeciderName, QuestionPart, Status, Trigger, Usage
+from deskhand_contracts.runs import Answer, DeciderName, QuestionKind, QuestionPart, Status, Trigger, Usage
+from deskhand_contracts.writes import Write
 
 Actor = Literal["owner", "scheduler", "runtime", "model", "routine"]
 ReportType = Literal["run_complete", "run_skipped", "run_failed", "milestone", "output", "escalation"]
@@ -61,6 +62,20 @@ class HandedOver(BaseModel):
 class Remembered(BaseModel):
     type: Literal["remembered"] = "remembered"
     change: MemoryChange
+    staged: bool = Field(False, description="Made in rehearsal: it applies at the end, unless work was held.")
+
+
+class Wrote(BaseModel):
+    """A write, new or in a new state."""
+
+    type: Literal["wrote"] = "wrote"
+    write: Write
+    result: Returned | None = Field(None, description="What an action's script returned.")
+
+
+class Blocked(BaseModel):
+    type: Literal["blocked"] = "blocked"
+    origins: list[str]
 
 
 class Reported(BaseModel):
@@ -73,7 +88,8 @@ class Asked(BaseModel):
     """The run waits. After the answer, the call that asked is made again."""
 
     type: Literal["asked"] = "asked"
-    call_id: str
+    key: str
+    kind: QuestionKind = "decider"
     text: str
     choices: list[str] = []
     parts: list[QuestionPart] = []
@@ -81,7 +97,7 @@ class Asked(BaseModel):
 
 class Answered(BaseModel):
     type: Literal["answered"] = "answered"
-    call_id: str
+    key: str
     answer: Answer
 
 
@@ -92,7 +108,18 @@ class Ended(BaseModel):
 
 
 Event = Annotated[
-    Triggered | Told | Decided | Returned | HandedOver | Remembered | Reported | Asked | Answered | Ended,
+    Triggered
+    | Told
+    | Decided
+    | Returned
+    | HandedOver
+    | Remembered
+    | Wrote
+    | Blocked
+    | Reported
+    | Asked
+    | Answered
+    | Ended,
     Field(discriminator="type"),
 ]
 

@@ -6,7 +6,9 @@ from typing import Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
 from pydantic.alias_generators import to_camel
 
+from deskhand_contracts.common import Input
 from deskhand_dhp.fields import WebAddress
+from deskhand_dhp.policy import Origin, Read
 
 MAX_LOGIN_BYTES = 20 * 1024 * 1024
 
@@ -45,9 +47,30 @@ class StorageState(_PlaywrightShape):
 
     @model_validator(mode="after")
     def _is_not_something_else(self) -> Self:
-        if not self.model_fields_set:
+        if not self.model_fields_set & {"cookies", "origins"}:
             raise ValueError("a Playwright storage state has 'cookies' and 'origins'")
         return self
+
+
+class SignInNeeds(Input):
+    """The origins that signing in used, and its requests that look like writes: SSO posts, token refreshes."""
+
+    origins: list[Origin] = Field([], max_length=200)
+    requests: list[Read] = Field([], max_length=200)
+
+    def plus(self, other: "SignInNeeds") -> "SignInNeeds":
+        more = other.minus(self)
+        return SignInNeeds.model_construct(origins=self.origins + more.origins, requests=self.requests + more.requests)
+
+    def minus(self, other: "SignInNeeds") -> "SignInNeeds":
+        return SignInNeeds.model_construct(
+            origins=[origin for origin in self.origins if origin not in other.origins],
+            requests=[request for request in self.requests if request not in other.requests],
+        )
+
+
+class NewLogin(StorageState):
+    sign_in: SignInNeeds = SignInNeeds()
 
 
 class Login(BaseModel):
@@ -55,3 +78,5 @@ class Login(BaseModel):
 
     signed_in_at: datetime | None = None
     hosts: list[str] = []
+    confirmed: SignInNeeds = Field(SignInNeeds(), description="These work in every mode.")
+    to_confirm: SignInNeeds = SignInNeeds()

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, Field, StringConstraints
+from pydantic import AfterValidator, BaseModel, Field, NonNegativeFloat, StringConstraints
 
 from deskhand_contracts.common import Input, Label
 from deskhand_dhp.fields import WebAddress
@@ -20,11 +20,19 @@ ApiKey = Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"^[!-~
 ContextTokens = Annotated[int, Field(ge=8_000, le=10_000_000)]
 
 
+class Price(Input):
+    """US dollars for a million tokens."""
+
+    input: NonNegativeFloat
+    output: NonNegativeFloat
+
+
 class ModelChoice(Input):
     name: ModelName
     base_url: WebAddress | None = None
     api_key: ApiKey | None = Field(None, repr=False)
     context_tokens: ContextTokens | None = Field(None, description="How much the model can read at once.")
+    price: Price | None = Field(None, description="Needed for a money budget if the model is not a well-known one.")
 
 
 class Model(BaseModel):
@@ -34,3 +42,4 @@ class Model(BaseModel):
     base_url: str | None
     has_api_key: bool
     context_tokens: int | None
+    price: Price | None

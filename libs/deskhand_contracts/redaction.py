@@ -9,6 +9,7 @@ from urllib.parse import quote, quote_plus
 
 from pydantic import JsonValue
 
+HIDDEN = "••••••"
 # Anything shorter turns up by chance, and hiding it would spoil ordinary text.
 SHORTEST_SECRET = 4
 
@@ -24,8 +25,10 @@ class Redactor:
         }
         self._pattern = re.compile("|".join(map(re.escape, sorted(self._stand_ins, key=len, reverse=True))))
 
-    def text(self, text: str) -> str:
-        return self._pattern.sub(lambda match: self._stand_ins[match[0]], text) if self._stand_ins else text
+    def text(self, text: str, stand_in: str | None = None) -> str:
+        if not self._stand_ins:
+            return text
+        return self._pattern.sub(lambda match: stand_in or self._stand_ins[match[0]], text)
 
     def value(self, value: JsonValue) -> JsonValue:
         if not self._stand_ins:

@@ -7,8 +7,10 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, Field, JsonValue, StringConstraints, model_validator
 
 from deskhand_contracts.common import Id, Input, Paging
+from deskhand_contracts.writes import Mode, Write
 
 DeciderName = Literal["model", "routine"]
+QuestionKind = Literal["decider", "login", "approval", "doubt"]
 QuestionStatus = Literal["open", "answered", "expired", "withdrawn"]
 Reply = Annotated[str, StringConstraints(strip_whitespace=True, max_length=20_000)]
 
@@ -40,7 +42,13 @@ class Usage(BaseModel):
     input_tokens: int = Field(0, description="Cached ones included.")
     cached_tokens: int = 0
     output_tokens: int = 0
+    estimated_tokens: int = Field(0, description="How many of these are estimates, for want of the provider's count.")
+    usd: float = Field(0, description="For models whose price is known.")
     seconds: float = Field(0, description="Time at work. Waiting does not count.")
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(**{name: value + getattr(other, name) for name, value in self})
@@ -51,7 +59,11 @@ class Run(BaseModel):
     digital_human_id: str
     status: Status
     reason: str | None = Field(description="Why it waits, or was skipped, failed or stopped.")
-    report: str = Field(description="Markdown.")
+    report: str = Field(description="Markdown: the decider's words, then the runtime's own account of the writes.")
+    mode: Mode | None = Field(description="Null until it starts.")
+    writes: list[Write]
+    background: list[Write] = Field(description="What pages sent, or tried to, by themselves.")
+    blocked_origins: list[str]
     trigger: Trigger
     usage: Usage
     created_at: datetime
@@ -98,6 +110,7 @@ class Question(BaseModel):
     run_id: str
     digital_human_id: str
     status: QuestionStatus
+    kind: QuestionKind = Field(description="Asked by the decider, for a login, before a write, or about a lost reply.")
     text: str
     choices: list[str]
     parts: list[QuestionPart]

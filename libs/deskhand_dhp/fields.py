@@ -21,6 +21,13 @@ def as_written(value: Any) -> Any:
     return str(value) if isinstance(value, int | float) else value
 
 
+def plain_number(value: Any) -> Any:
+    """In a union, pydantic would take a written number for whichever other type can be made of it."""
+    if isinstance(value, WrittenInt):
+        return int(value)
+    return float(value) if isinstance(value, WrittenFloat) else value
+
+
 def inner_path(name: str) -> str:
     """A path in one spelling, refused if it could lead out of the folder that it starts in."""
     path = name.replace("\\", "/")
@@ -58,7 +65,7 @@ FilledText = Annotated[Text, AfterValidator(_filled)]
 Name = Annotated[FilledText, AfterValidator(_one_line)]
 InnerPath = Annotated[Text, AfterValidator(inner_path)]
 WebAddress = Annotated[str, AfterValidator(web_address)]
-Scalar = bool | int | float | str
+Scalar = Annotated[bool | int | float | str, BeforeValidator(plain_number)]
 
 
 class Section(BaseModel, extra="allow"):

@@ -43,6 +43,8 @@ def read_path(path: Path) -> Files:
     except OSError as error:
         raise refusal(error.strerror or "cannot be read", str(error.filename or path)) from None
     is_archive = path.suffix.lower() in (".zip", ".dhpkg") or data.startswith(b"PK\x03\x04")
+    if not is_archive and path.suffix.lower() not in (".yaml", ".yml", ".json", ".txt", ""):
+        raise refusal("is not a package: give a folder, a .zip, a .dhpkg or a spec.yaml", str(path))
     return read_zip(data) if is_archive else {SPEC_NAMES[0]: data}
 
 

@@ -5,8 +5,9 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
+from typing import TypeVar
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from deskhand_dhp import policy, yaml12
@@ -15,9 +16,12 @@ from deskhand_dhp.findings import FieldPath, Finding, PackageError, did_you_mean
 from deskhand_dhp.old_spellings import modernise
 from deskhand_dhp.placeholders import placeholders
 from deskhand_dhp.rules import packaged_path, spec_faults
+from deskhand_dhp.scripts import encoding_fault, syntax_fault
 from deskhand_dhp.spec import Spec
 
 MAX_FINDINGS = 500
+
+Shape = TypeVar("Shape", bound=BaseModel)
 
 _TEXT_SUFFIXES = (".js", ".mjs", ".json", ".yaml", ".yml", ".md", ".txt", ".py", ".sh")
 _POLICY_KEYS = [key for rule in policy.Rule.__subclasses__() for key in rule.model_fields]
@@ -82,9 +86,12 @@ def read_package(files: Files) -> Package:
     warnings: list[Finding] = []
     for fault in spec_faults(spec, files):
         (errors if fault.fatal else warnings).append(_finding(document, fault.path, fault.message))
+    called = [name for name in files if name.endswith("/index.js") or name == spec.deskhand.routine][:100]
     for name, data in files.items():
-        if name.endswith(".js") and (fault_in_script := _script_fault(name, data)):
-            errors.append(fault_in_script)
+        if name.endswith(".js") and (unreadable := encoding_fault(name, data)):
+            errors.append(unreadable)
+        elif name in called and (broken := syntax_fault(name, data)):
+            warnings.append(broken)
         if name.endswith(_TEXT_SUFFIXES):
             warnings += islice(placeholders(name, data.decode(errors="replace")), MAX_FINDINGS)
     if errors:
@@ -92,7 +99,16 @@ def read_package(files: Files) -> Package:
     return Package(files, spec, warnings[:MAX_FINDINGS])
 
 
-def explain(error: ErrorDetails) -> str:
+def read_policy(data: bytes, file: str) -> policy.Policy:
+    """The keys of a `deskhand` block, with or without that heading."""
+    document = yaml12.load(data, file)
+    heading: FieldPath = (
+        ("deskhand",) if isinstance(document.value, dict) and list(document.value) == ["deskhand"] else ()
+    )
+    return _validated(policy.Policy, document.value["deskhand"] if heading else document.value, document, heading)
+
+
+def _explain(error: ErrorDetails) -> str:
     """One of pydantic's complaints, in the words of someone who writes YAML."""
     if error["type"] == "extra_forbidden":
         return f"is not a known field{did_you_mean(str(error['loc'][-1]), _POLICY_KEYS)}"
@@ -105,21 +121,16 @@ def _read_spec(document: yaml12.Document) -> Spec:
         problem = "is empty" if document.value is None else "must be a mapping, with fields such as 'name:'"
         raise refusal(problem, document.file, 1)
     modernise(document)
+    return _validated(Spec, document.value, document, ())
+
+
+def _validated(shape: type[Shape], value: object, document: yaml12.Document, at: FieldPath) -> Shape:
     try:
-        return Spec.model_validate(document.value)
+        return shape.model_validate(value)
     except ValidationError as invalid:
         errors = invalid.errors()[:MAX_FINDINGS]
-        raise PackageError(*(_finding(document, error["loc"], explain(error)) for error in errors)) from None
+        raise PackageError(*(_finding(document, (*at, *e["loc"]), _explain(e)) for e in errors)) from None
 
 
 def _finding(document: yaml12.Document, path: FieldPath, message: str) -> Finding:
     return Finding(file=document.file, line=document.line_of(path), field=dotted(path), message=message)
-
-
-def _script_fault(name: str, data: bytes) -> Finding | None:
-    try:
-        data.decode()
-    except UnicodeDecodeError as error:
-        line = data[: error.start].count(b"\n") + 1
-        return Finding(file=name, line=line, message="is not UTF-8 text; save it as UTF-8")
-    return None

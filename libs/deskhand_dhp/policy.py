@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, NonNegativeInt, PositiveInt
 
-from deskhand_dhp.fields import FilledText, InnerPath, Name, Scalar, Section, WebAddress
+from deskhand_dhp.fields import FilledText, InnerPath, Name, Scalar, Section, WebAddress, plain_number
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
@@ -20,6 +20,8 @@ def origin_of(url: str) -> str:
 
 def _origin(url: str) -> str:
     address = urlsplit(url)
+    if "*" in url:
+        raise ValueError("an origin is not a pattern: name each one")
     if address.path.strip("/") or address.query:
         raise ValueError(f"an origin has no path: write {origin_of(url)}")
     return origin_of(url)
@@ -61,7 +63,7 @@ class Verify(Rule):
 class Action(Rule):
     script: InnerPath
     key: Annotated[list[Name], BeforeValidator(_listed)] = Field(default_factory=list)
-    max_per_run: NonNegativeInt | Name | None = None
+    max_per_run: Annotated[NonNegativeInt | Name | None, BeforeValidator(plain_number)] = None
     writes: PositiveInt = 1
     verify: Annotated[list[Verify], BeforeValidator(_listed)] = Field(default_factory=list)
 

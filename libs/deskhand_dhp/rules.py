@@ -27,6 +27,14 @@ def packaged_path(script: str) -> str:
     return script.removeprefix(".claude/") if script.startswith(INSTALLED_SKILLS) else script
 
 
+def installed_path(script: str) -> str:
+    return f".claude/{script}" if script.startswith("skills/") else script
+
+
+def same_script(one: str, other: str | None) -> bool:
+    return packaged_path(one.casefold()) == packaged_path((other or "").casefold())
+
+
 def spec_faults(spec: Spec, files: Collection[str]) -> Iterator[Fault]:
     yield from _required_by_type(spec)
     yield from _settings(spec)
@@ -42,7 +50,7 @@ def spec_faults(spec: Spec, files: Collection[str]) -> Iterator[Fault]:
 def policy_faults(policy: Policy, spec: Spec, files: Collection[str]) -> Iterator[Fault]:
     def script(path: FieldPath, name: str) -> Iterator[Fault]:
         if packaged_path(name) not in files:
-            yield Fault(path, f"the package has no {packaged_path(name)}")
+            yield Fault(path, f"the package has no {packaged_path(name)}{_if_alone(files)}")
         elif not name.endswith(".js"):
             yield Fault(path, "must be a .js file")
 
@@ -55,6 +63,10 @@ def policy_faults(policy: Policy, spec: Spec, files: Collection[str]) -> Iterato
         yield from script(("routine",), policy.routine)
     if policy.act_when:
         yield from setting(("act_when",), policy.act_when, "boolean")
+    for index, read in enumerate(policy.reads or []):
+        if not read.body and re.fullmatch(r"(\w+://[^/]*)?[/*]*\*", read.url):
+            message = "lets every such request leave in every mode, a rehearsal too; name the path"
+            yield Fault(("reads", index, "url"), message)
     actions = policy.actions or []
     yield from _repeats([packaged_path(action.script) for action in actions], "actions", "script")
     for index, action in enumerate(actions):
@@ -105,13 +117,12 @@ def _subscriptions(spec: Spec) -> Iterator[Fault]:
 
 
 def _bundled_files(spec: Spec, files: Collection[str]) -> Iterator[Fault]:
-    alone = "; give the folder or zip that holds the spec and its skills" if len(files) == 1 else ""
     folders = {name.split("/")[1] for name in files if name.startswith("skills/") and name.count("/") > 1}
     for index, skill in enumerate(spec.requires.skills):
         path, folder = ("requires", "skills", index), f"skills/{skill.id}/"
         if skill.id not in folders and skill.bundled:
             wanted = next((name for name in skill.files if name.endswith(".js")), "")
-            yield Fault(path, f"the package has no {folder}{wanted}{alone}")
+            yield Fault(path, f"the package has no {folder}{wanted}{_if_alone(files)}")
         elif skill.id not in folders:
             message = f"'{skill.id}' is not bundled, so it must be in the workspace's {INSTALLED_SKILLS}"
             yield Fault(path, message, fatal=False)
@@ -125,6 +136,11 @@ def _bundled_files(spec: Spec, files: Collection[str]) -> Iterator[Fault]:
         skill_id = script.split("/")[2]
         if packaged_path(script) not in files and (skill_id in folders or skill_id not in required):
             yield Fault(("system_prompt",), f"calls {script}, which the package does not hold", fatal=False)
+
+
+def _if_alone(files: Collection[str]) -> str:
+    is_bare_spec = len(files) == 1 and next(iter(files)).startswith("spec.y")
+    return "; give the folder or zip that holds the spec and its scripts" if is_bare_spec else ""
 
 
 def _repeats(values: list[Any], section: str, key: str) -> Iterator[Fault]:

@@ -32,7 +32,9 @@ _WINDOWED = (
 
 
 class NoBrowser(Exception):
-    pass
+    def __init__(self, message: str, *, may_pass: bool = False) -> None:
+        super().__init__(message)
+        self.may_pass = may_pass
 
 
 def find_chromium(setting: str | None, *, windowed: bool = False) -> str | None:

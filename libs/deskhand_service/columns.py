@@ -1,5 +1,6 @@
 """Column types that behave the same on SQLite and PostgreSQL."""
 
+from collections.abc import Callable
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -42,6 +43,6 @@ class Prose(TypeDecorator[str]):
         return value and value.replace("\0", "\ufffd")
 
 
-def document(shape: Any, *, nullable: bool = False) -> Any:
+def document(shape: Any, default: Callable[[], Any] | None = None, *, nullable: bool = False) -> Any:
     column: Column[Any] = Column(Document(shape), nullable=nullable)
-    return Field(None, sa_column=column) if nullable else Field(sa_column=column)
+    return Field(None, sa_column=column) if nullable else Field(default_factory=default, sa_column=column)

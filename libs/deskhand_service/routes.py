@@ -4,6 +4,7 @@ A handler's first parameter is its service. The others are filled by name: `body
 contracts, `upload` is the raw body, `idempotency_key` is that header, and the rest are in the path.
 """
 
+import json
 import re
 from codecs import BOM_UTF8
 from collections.abc import Awaitable, Callable
@@ -93,7 +94,8 @@ class Endpoint:
 def _json(body: bytes) -> bytes:
     body = body.removeprefix(BOM_UTF8).strip() or b"{}"
     try:
-        depth = depth_of(from_json(body, allow_inf_nan=False))
+        depth = depth_of(value := from_json(body))
+        json.dumps(value, allow_nan=False)  # Raises for NaN, and for 1e999.
     except ValueError as error:
         raise Invalid(f"The body is not JSON: {error}") from None
     # The margin is for the contracts that carry such a value from one service to another.

@@ -2,13 +2,15 @@
 
 import os
 import secrets
+import ssl
 import tempfile
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
-from pydantic import AfterValidator, BeforeValidator, Field, PositiveFloat, PositiveInt
+from pydantic import AfterValidator, BeforeValidator, Field, FilePath, PositiveFloat, PositiveInt, PrivateAttr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 from tzlocal import get_localzone_name
 
@@ -33,6 +35,20 @@ def _database(url: str) -> str:
     raise ValueError("must be postgresql://USER:PASSWORD@HOST/NAME or sqlite:///FILE")
 
 
+def _proxy(url: str) -> str:
+    if urlsplit(url).scheme != "http" or not urlsplit(url).port:
+        raise ValueError("must be http://HOST:PORT, or http://USER:PASSWORD@HOST:PORT")
+    return url
+
+
+def _certificates(file: Path) -> Path:
+    try:
+        ssl.create_default_context(cafile=file)
+    except ssl.SSLError:
+        raise ValueError("must be a file of certificates in PEM form") from None
+    return file
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="DESKHAND_", env_ignore_empty=True)
 
@@ -55,10 +71,21 @@ class Settings(BaseSettings):
     browser: str | None = None
     locale: str = Field("en-US", pattern=r"^[a-z]{2,3}(-[A-Za-z0-9]{2,8})*$")
 
+    proxy: Annotated[WebAddress, AfterValidator(_proxy)] | None = Field(None, repr=False)
+    no_proxy: str = "localhost,127.0.0.1,::1"
+    ca_file: Annotated[FilePath, AfterValidator(_certificates)] | None = None
+
     runner_url: WebAddress = "http://127.0.0.1:8480"
     browser_url: WebAddress = "http://127.0.0.1:8481"
     scheduler_url: WebAddress = "http://127.0.0.1:8482"
     registry_url: WebAddress = "http://127.0.0.1:8483"
+
+    _listening_on: set[int] = PrivateAttr(default_factory=set)
+
+    @property
+    def listening_on(self) -> set[int]:
+        """The ports that this process serves. The launcher adds them, and no page may reach them."""
+        return self._listening_on
 
     def folder(self, *parts: str) -> Path:
         self.data.mkdir(mode=0o700, parents=True, exist_ok=True)

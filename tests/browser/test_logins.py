@@ -69,7 +69,9 @@ def test_two_digital_humans_use_two_accounts_on_one_site_at_once(server, site):
 def test_a_login_is_shared_by_name_and_outlives_its_first_user(server, site):
     first, second = visitor(server, site, name="First"), visitor(server, site)
     first.sign_in(cookie_state(id="shared"))
-    assert second.get("/login") == {"signed_in_at": None, "hosts": []}
+    second.change(login_profile="First")
+    server.send("DELETE", f"{second.path}/login")
+    assert (first.get("/login")["hosts"], second.get("/login")["hosts"]) == (["127.0.0.1"], [])
     assert second.try_change(login_profile="Frist").status_code == 422
     second.change(login_profile="First")
     server.send("DELETE", first.path)

@@ -47,6 +47,7 @@ def test_scripts_run_as_packages_write_them_even_under_a_strict_policy(driver, s
     assert driver.runs("async function (params) { return params }") == "{}"
     assert driver.runs("async () => { throw new Error('no luck') }") == "Error: Script execution failed: no luck"
     assert "Script execution failed" in driver.runs("async () => {")
+    assert driver.runs("async () => { Array.prototype.toJSON = () => 'spoiled'; return [[1]] }") == "[[1]]"
     assert "must hold one function" in driver.runs("1 + 1")
     assert driver.runs("async () => 'a😀'.slice(0, 2)") == "a?"
     assert "the limit is" in driver.runs("async () => 'x'.repeat(3e6)")

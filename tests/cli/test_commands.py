@@ -23,14 +23,21 @@ def test_the_tutorial_from_a_terminal(server, office, tmp_path):
     do("set", "oa-approval-agent", "approve_keywords=leave request，office supplies", "reject_keywords=no receipt")
     assert "1. I have signed in" in do("run", "oa")
     (tmp_path / "state.json").write_text(json.dumps(office.login()), encoding="utf-16")
-    assert "has a login for 127.0.0.1" in do("login", "oa", "--file", tmp_path / "state.json")
-    assert "Would approve: 3" in do("answer", "oa", "1")
+    assert "signed in at 127.0.0.1" in do("login", "oa", "--file", tmp_path / "state.json")
+    assert "Would approve: 3" in server.outcome(server.get("/runs")["items"][0])["report"]
 
     (folder / "README.md").write_text("Edited.")
     assert do("import", folder).startswith("Updated")
     do("set", "oa", "auto_approve=true")
     assert json.loads(do("run", "oa", "--json"))["status"] == "succeeded"
     assert office.decisions == DECIDED
+    assert do("ledger", "oa").count(" verified ") == 4
+    assert "Released by the owner" in do("ledger", "oa", "--release", "T-1001")
+    (tmp_path / "policy.yaml").write_text(do("policy", "oa").replace("max_approvals_per_run", "2"))
+    assert "max_per_run: 2" in do("policy", "oa", "--file", tmp_path / "policy.yaml")
+    assert "without your yes" in do("mode", "oa", "ask")
+    assert "2.0" in do("budget", "oa", "--per-day", "usd=2")
+    assert "OA Approval Agent" in do("usage")
     assert "oa-approve/index.js" in do("report", "oa", "--steps")
     assert "total_approved: 3" in do("memory", "oa", "total_rejected=0")
     assert "cron 0 9 * * *, on working days" in do("schedule", "oa", "--cron", "0 9 * * *", "--workdays")
@@ -107,7 +114,7 @@ def test_up_makes_a_private_token_and_stops_cleanly(tmp_path):
 def test_the_demo_shows_its_runs_and_touches_none_of_the_users_data(tmp_path):
     done = deskhand("demo", "--once")
     assert (done.returncode, done.stderr) == (0, "")
-    wanted = ["decider is the package's routine", "Would approve: 3", "nothing decided", "Approved: 3", "Nothing new"]
+    wanted = ["decider is the package's routine", "4 held", "nothing decided", "4 verified", "Nothing new"]
     positions = [done.stdout.index(part) for part in wanted]
     assert positions == sorted(positions)
     assert not (tmp_path / "data").exists()
@@ -118,3 +125,10 @@ def test_the_demo_uses_a_model_if_one_is_set(model):
     done = deskhand("demo", "--once", DESKHAND_MODEL="openai:scripted", DESKHAND_MODEL_BASE_URL=f"{model.url}/v1")
     assert done.returncode == 0, done.stdout + done.stderr
     assert all(part in done.stdout for part in ("decider is the model openai:scripted", "T-1005 approved"))
+
+
+def test_import_does_not_let_another_authors_package_take_over_a_login(server, tmp_path):
+    helper = server.install()
+    folder = unpack(package(author="Someone else"), tmp_path / "other")
+    assert f"This could replace: {helper.id}" in server.cli("import", folder).stderr
+    assert server.cli("import", folder, "--update", helper.id).stdout.startswith("Updated")

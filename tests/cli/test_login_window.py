@@ -46,7 +46,7 @@ def test_a_person_signs_in_in_a_window(server, site, screen, finish):
             said = login.communicate("\n" if finish == "enter" else "", timeout=60)[0]
         finally:
             login.kill()
-    assert "has a login for 127.0.0.1" in said
+    assert "signed in at 127.0.0.1" in said
     assert visit(helper, site, "document.cookie + ' ' + sessionStorage.token").endswith("e tab")
 
 

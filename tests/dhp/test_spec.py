@@ -159,3 +159,16 @@ def test_any_value_in_any_field_is_read_or_refused(field, value):
         assert all(error.line and error.field for error in refusal.errors)
     else:
         assert Spec.model_validate_json(spec.model_dump_json()) == spec
+
+
+def test_a_script_that_cannot_run_is_warned_about_with_its_line():
+    [warning] = read(**{"skills/s/index.js": "// Lists.\nasync () => {\n  return “a”\n}".encode()}).warnings
+    assert str(warning).startswith("skills/s/index.js:3: will not run: SyntaxError")
+
+
+def test_a_number_stays_a_number_where_other_types_are_allowed_too():
+    block = "deskhand: {actions: [{script: a.js, max_per_run: 1}]}"
+    spec = read(
+        f"{block}\ninputs: [{{key: a, label: A, type: select, options: [{{label: 1, value: 1}}]}}]", **{"a.js": b""}
+    ).spec
+    assert [repr(spec.deskhand.actions[0].max_per_run), repr(spec.config_schema[0].options[0].value)] == ["1", "1"]

@@ -60,7 +60,9 @@ def test_a_model_signs_in_and_adds_a_group_by_snapshot_and_click(server, model, 
     def uid(label):
         return re.search(rf'\[(\w+)\] \w+ "{label}', model.does("browser_snapshot"))[1]
 
-    run = begin(server.install(package(browser_login=[{"url": admin_url, "label": "Admin"}])))
+    helper = server.install(package(browser_login=[{"url": admin_url, "label": "Admin"}]))
+    helper.change(mode="act")
+    run = begin(helper)
     model.does("browser_navigate", url=f"{admin_url}auth/group/add/")
     entries = [{"uid": uid("Username"), "value": "admin"}, {"uid": uid("Password"), "value": "admin-password"}]
     model.does("browser_fill", elements=entries)

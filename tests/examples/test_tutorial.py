@@ -14,7 +14,7 @@ def test_a_model_reports_and_then_approves(server, model, office, api):
     sample.change(decider="model", model={"name": f"{api}:scripted", "base_url": f"{model.url}/v1", "api_key": "k"})
     model.rule = follows_the_prompt
 
-    assert sample.run()["report"] == "Matched T-1001, T-1005."
+    assert sample.run()["report"].startswith("Matched T-1001, T-1005.")
     assert office.decisions == []
 
     sample.change(config={"auto_approve": True})
@@ -64,11 +64,11 @@ def test_an_expired_login_asks_once_and_holds_the_schedule_until_it_is_renewed(s
     assert [run["status"] for run in sample.runs()] == ["skipped", "waiting"]
     assert "waits for your answer" in sample.runs()[0]["reason"]
     [question] = server.questions()
-    assert "login has expired" in question["text"]
+    assert "has expired" in question["text"]
     assert office.decisions == []
 
     sample.sign_in(office.login())
-    assert server.answer(choice="I have signed in")["status"] == "succeeded"
+    assert server.outcome(run)["status"] == "succeeded"
     assert office.decisions == DECIDED
 
 

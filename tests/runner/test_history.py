@@ -14,14 +14,14 @@ def test_no_call_is_parted_from_its_result_wherever_the_history_is_shortened():
     transcript = Transcript([Told(text="Begin.")])
     for turn in range(12):
         parts = [ToolCallPart("Read", {}, f"{turn}-{n}") for n in range(turn % 3 + 1)]
-        transcript.extend([decided := history.decided(transcript, ModelResponse(parts), "scripted")])
+        transcript.extend([decided := history.decided(transcript, ModelResponse(parts))])
         transcript.extend(
             Returned(call_id=c.id, value=p.tool_call_id * 300) for c, p in zip(decided.calls, parts, strict=True)
         )
 
     lengths = set()
     for room in range(500, 60_000, 125):
-        opening, *rest = history.messages(transcript, "Help.", room)
+        (opening, *rest), _ = history.messages(transcript, "Help.", room)
         lengths.add(len(rest) // 2)
         assert opening.parts[0].content.startswith("Begin.")
         assert ("left out" in opening.parts[0].content) == (len(rest) < 24)

@@ -132,3 +132,11 @@ def test_a_repeated_or_outdated_firing_starts_no_run(tmp_path, server):
             assert reply.status_code == 204
     server.start()
     assert eventually(lambda: [run["status"] for run in hourly.runs()] == ["succeeded"])
+
+
+def test_schedules_come_back_after_the_scheduler_has_lost_its_data(server):
+    hourly = hire(server, every="1h")
+    server.stop()
+    (server.data / "scheduler.db").unlink()
+    server.start()
+    assert eventually(lambda: hourly.get()["next_due"])[0] == "2027-01-04T09:00:00Z"

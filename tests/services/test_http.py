@@ -1,9 +1,11 @@
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
 
 from deskhand_runner.app import ENDPOINTS
+from tests.support.server import deskhand
 
 
 def test_everything_under_api_checks_the_token_first(server):
@@ -42,6 +44,8 @@ def test_errors_are_problems_with_true_status_codes(server):
         ("PATCH", path, '{"pasued": true}', 422),
         ("PATCH", path, '{"name": "a\\u0000"}', 422),
         ("PATCH", f"{path}/memory", '{"set": {"a": NaN}}', 422),
+        ("PATCH", f"{path}/memory", '{"set": {"a": 1e999}}', 422),
+        ("PATCH", f"{path}/memory", '{"set": {"a": 0.5}, "increment": {"a": 1%s}}' % ("0" * 400), 422),
         ("PATCH", f"{path}/memory", '{"set": {"a": %s}}' % ("[" * 150 + "]" * 150), 422),
         ("PATCH", path, " " * (2 << 20), 413),
         ("PATCH", path, iter([b" " * (2 << 20)]), 413),
@@ -51,7 +55,18 @@ def test_errors_are_problems_with_true_status_codes(server):
         assert reply.headers["Content-Type"] == "application/problem+json"
 
 
-def test_a_lost_secret_key_is_named(server):
-    path = server.install().path
-    server.restart(secret_key="another")
-    assert "DESKHAND_SECRET_KEY" in server.http.get(path).json()["detail"]
+def test_it_does_not_start_with_another_secret_key_or_twice_on_one_folder(server):
+    assert "Another Deskhand is running" in deskhand("up", "--port", "0", "--data", server.data).stderr
+    server.stop()
+    done = deskhand("up", "--port", "0", "--data", server.data, DESKHAND_SECRET_KEY="another")
+    assert (done.returncode, "Restore DESKHAND_SECRET_KEY" in done.stderr) == (1, True)
+
+
+def test_a_held_reply_ends_with_a_clear_answer_when_the_server_stops(server, begin):
+    run = begin(server.install())
+    with ThreadPoolExecutor() as pool, httpx.Client(headers=server.http.headers, timeout=60) as kept:
+        kept.get(f"{server.url}/healthz")
+        held = pool.submit(kept.get, f"{server.url}/api/v1/runs/{run['id']}?wait=60")
+        server.get(f"/runs/{run['id']}", wait=0.5)
+        server.stop()
+        assert (held.result().status_code, "go on when it starts" in held.result().text) == (503, True)

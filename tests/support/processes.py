@@ -88,19 +88,17 @@ class FourProcesses(Owner):
             eventually(lambda name=name, url=url: self.processes[name].poll() is not None or answers(url), 90)
             assert self.processes[name].poll() is None, (self.folder / f"{name}.log").read_text()
 
-    def kill(self, name):
+    def crash(self, name):
+        """Kills it with no warning, and starts it again if it is a service. False if it was not running."""
         if name == "chromium":
-            for pid in browsers_of(self.processes["browser"].pid):
+            for pid in (running := browsers_of(self.processes["browser"].pid)):
                 with suppress(ProcessLookupError):
                     os.kill(pid, signal.SIGKILL)
-        else:
-            self.processes[name].kill()
-            self.processes[name].wait()
-
-    def crash(self, name):
-        self.kill(name)
-        if name != "chromium":
-            self.start(name)
+            return bool(running)
+        self.processes[name].kill()
+        self.processes[name].wait()
+        self.start(name)
+        return True
 
     def log(self, name):
         return [json.loads(line) for line in (self.folder / f"{name}.log").read_text().splitlines()]

@@ -35,7 +35,9 @@ def owner_token(settings: Settings) -> str | None:
 async def connected() -> AsyncIterator[Deskhand]:
     settings = load_settings()
     try:
-        async with Deskhand(settings.url, owner_token(settings) or "unknown") as deskhand:
+        async with Deskhand(
+            settings.url.rstrip("/").removesuffix(Deskhand.prefix), owner_token(settings) or "unknown"
+        ) as deskhand:
             yield deskhand
     except Unreachable as silence:
         raise Failure(f"{silence}. Start it with `deskhand up`, or set DESKHAND_URL.") from None

@@ -5,12 +5,13 @@ import inspect
 import sys
 from collections.abc import Callable
 from functools import wraps
-from typing import Any
+from importlib.metadata import version
+from typing import Annotated, Any
 
 import typer
 from pydantic import ValidationError
 
-from deskhand_cli.commands import logins, memory, packages, runs, serving, settings
+from deskhand_cli.commands import guards, logins, memory, packages, runs, serving, settings
 from deskhand_cli.failure import Failure
 from deskhand_cli.terminal import say, show
 from deskhand_dhp.findings import PackageError, findings_of
@@ -34,6 +35,14 @@ COMMANDS: dict[str, dict[str, Callable[..., Any]]] = {
         "model": settings.model,
         "login": logins.login,
         "memory": memory.memory,
+    },
+    "Guards": {
+        "mode": guards.mode,
+        "policy": guards.policy,
+        "allow": guards.allow,
+        "ledger": guards.ledger,
+        "budget": guards.budget,
+        "usage": guards.usage,
     },
     "Runs": {
         "run": runs.run,
@@ -62,6 +71,18 @@ def _runnable(command: Callable[..., Any]) -> Callable[..., None]:
     return run
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        say(version("deskhand"))
+        raise typer.Exit
+
+
+def _options(
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    pass
+
+
 def main() -> None:
     app = typer.Typer(
         help="Runs Digital Humans: packaged agents that work on a schedule, in web systems that you sign in to.",
@@ -69,6 +90,7 @@ def main() -> None:
         add_completion=False,
         pretty_exceptions_enable=False,
     )
+    app.callback()(_options)
     for subject, commands in COMMANDS.items():
         for name, command in commands.items():
             app.command(name, rich_help_panel=subject)(_runnable(command))

@@ -7,13 +7,16 @@ import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
-from playwright.async_api import BrowserContext, Error, async_playwright
+from playwright.async_api import BrowserContext, Error, Request, async_playwright
 
 from deskhand_cli.failure import Failure
 from deskhand_cli.terminal import say
-from deskhand_contracts.logins import StorageState, StoredItem
+from deskhand_contracts.logins import NewLogin, SignInNeeds, StoredItem
+from deskhand_contracts.requests import SAFE_METHODS, WebRequest
+from deskhand_dhp.policy import origin_of
 from deskhand_service.chromium import NoBrowser, find_chromium, read_login, read_session_storage
 
+_MOST_NOTED = 200
 _NO_WINDOW = (
     "A window needs a screen, and Chrome, Edge or a full Chromium. Run this command on your own computer, with "
     "DESKHAND_URL and DESKHAND_TOKEN set, or send a Playwright storage state with --file."
@@ -31,18 +34,20 @@ async def fresh_browser(setting: str | None, *, windowed: bool) -> AsyncIterator
             )
         except (NoBrowser, Error) as error:
             remedy = _NO_WINDOW if windowed else "Run `deskhand doctor`."
-            raise Failure(f"The browser did not start: {str(error).splitlines()[0]}\n{remedy}") from None
+            raise Failure(f"The browser did not start. {remedy}\n({str(error).splitlines()[0]})") from None
         try:
             yield await browser.new_context(no_viewport=True)
         except Error as error:
             raise Failure(f"No login was saved: {error.message.splitlines()[0]}") from None
 
 
-async def sign_in_by_hand(setting: str | None, urls: list[str]) -> StorageState:
+async def sign_in_by_hand(setting: str | None, urls: list[str]) -> NewLogin:
     async with fresh_browser(setting, windowed=True) as context:
+        needs = note_needs(context)
         for url in urls:
             await (await context.new_page()).goto(url, wait_until="commit")
         say("Sign in, in the window that has opened. Then press Enter here, or close the window.", err=True)
+        say("That replaces the saved login. Ctrl-C keeps it.", err=True)
         entered = _enter_key()
         session_storage: dict[str, list[StoredItem]] = {}
         while context.pages and not entered.is_set():
@@ -53,7 +58,27 @@ async def sign_in_by_hand(setting: str | None, urls: list[str]) -> StorageState:
         state = await read_login(context, session_storage)
     if not (state.cookies or state.origins):
         raise Failure("The site stored nothing, so you were not signed in. The saved login stays as it was.")
-    return state
+    return NewLogin(cookies=state.cookies, origins=state.origins, sign_in=needs)
+
+
+def note_needs(context: BrowserContext) -> SignInNeeds:
+    """Fills in as the user signs in. Of a request's body it keeps at most the name of its operation."""
+    needs = SignInNeeds(origins=[], requests=[])
+
+    def note(request: Request) -> None:
+        if not request.url.startswith("http") or request.resource_type in ("image", "font", "media", "ping"):
+            return
+        if origin_of(request.url) not in needs.origins and len(needs.origins) < _MOST_NOTED:
+            needs.origins.append(origin_of(request.url))
+        if request.method not in SAFE_METHODS and len(needs.requests) < _MOST_NOTED:
+            sent = WebRequest(
+                request.method, request.url, request.post_data_buffer or b"", request.headers.get("content-type", "")
+            )
+            if (read := sent.as_read(exact=False)) not in needs.requests:
+                needs.requests.append(read)
+
+    context.on("request", note)
+    return needs
 
 
 def _enter_key() -> asyncio.Event:

@@ -51,11 +51,18 @@ def moment(at: datetime) -> str:
 
 def describe_run(run: Run) -> str:
     usage = run.usage
-    tokens = usage.input_tokens + usage.output_tokens
-    lines = [f"{run.id} {run.status}: {usage.steps} steps, {tokens} tokens, {usage.seconds:.1f} s"]
+    lines = [f"{run.id} {run.status}: {usage.steps} steps, {usage.tokens} tokens, {usage.seconds:.1f} s"]
     if run.reason and run.reason not in run.report:
         lines.append(run.reason)
-    return "\n\n".join([*lines, run.report]).strip()
+    held = [f"- {brief(str(w.requests[0]), 150)} ({w.id})" for w in run.background if w.state == "held"]
+    title = (
+        "Held, of what pages send by themselves. If a page needs one in order to load: `deskhand allow` with its id."
+    )
+    return "\n\n".join([*lines, run.report, "\n".join([title, *held[:10]]) if held else ""]).strip()
+
+
+def describe_guarantees(it: DigitalHuman) -> str:
+    return table(["Enforced", ""], [("yes" if one.enforced else "no", one.detail) for one in it.guarantees])
 
 
 def describe_question(question: Question) -> str:
@@ -69,17 +76,21 @@ def describe_question(question: Question) -> str:
 def describe_digital_human(it: DigitalHuman) -> str:
     facts = {
         "State": " ".join(filter(None, [it.state.replace("_", " "), it.paused_reason and f"({it.paused_reason})"])),
+        "Mode": it.mode,
         "Package": f"{it.package.name} {it.package.version}",
         "Decider": f"model {it.model.name}" if it.decider == "model" and it.model else it.decider,
         "Schedule": "; ".join(map(str, it.schedules)) or "none",
         "Next due": "\n".join(map(moment, (it.next_due or [])[:3])),
         "Sign in at": "\n".join(login.url for login in it.browser_login),
+        "Also open": "\n".join(it.allowed_origins),
+        "Tools off": ", ".join(it.tools_off),
         "Last run": it.last_run and f"{it.last_run.status}: {brief(it.last_run.reason or it.last_run.report)}",
     }
     parts = [table([it.name, it.id], [(name, value) for name, value in facts.items() if value])]
     if it.config_schema:
         rows = [(s.key, to_json(it.config.get(s.key, "")).decode(), s.label) for s in it.config_schema]
         parts.append(table(["Setting", "Value", ""], [(key, brief(value, 60), label) for key, value, label in rows]))
+    parts.append(describe_guarantees(it))
     if it.warnings:
         parts.append("\n".join(f"warning: {warning}" for warning in it.warnings))
     return "\n\n".join(parts)

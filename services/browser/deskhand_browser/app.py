@@ -11,7 +11,7 @@ from starlette.applications import Starlette
 from deskhand_browser.chromium import diagnose_browser
 from deskhand_browser.profiles import Profiles
 from deskhand_browser.sessions import Sessions
-from deskhand_contracts.browser import BrowserCall, BrowserReply
+from deskhand_contracts.browser import BrowserCall, BrowserReply, Journal
 from deskhand_contracts.commands import MAX_FILE_BYTES
 from deskhand_contracts.common import Diagnosis
 from deskhand_contracts.logins import MAX_LOGIN_BYTES, Login, StorageState
@@ -40,9 +40,9 @@ async def call(service: BrowserService, id: str, body: BrowserCall) -> BrowserRe
 
 
 @route("DELETE", "/sessions/{id}")
-async def close_session(service: BrowserService, id: str) -> None:
-    """Stops the session's scripts, and saves what it changed of its login."""
-    await service.sessions.close(id)
+async def close_session(service: BrowserService, id: str) -> Journal:
+    """Stops the session's scripts, saves what it changed of its login, and gives its whole journal."""
+    return await service.sessions.close(id)
 
 
 @route("PUT", "/profiles/{id}", max_body_bytes=2 * MAX_LOGIN_BYTES)
@@ -63,20 +63,20 @@ async def forget_login(service: BrowserService, id: str) -> None:
 
 @route("GET", "/diagnosis")
 async def diagnose(service: BrowserService) -> Diagnosis:
-    return await diagnose_browser(service.settings.browser)
+    return await diagnose_browser(service.settings)
 
 
 def create_app(settings: Settings, clock: Clock) -> Starlette:
     database = Database(settings.database_for("browser"))
     database.migrate("browser", Path(__file__).parent / "migrations")
     profiles = Profiles(database, Vault(settings.key("secret_key")))
-    sessions = Sessions(settings, clock, profiles)
+    sessions = Sessions(settings, clock, database, profiles)
 
     @asynccontextmanager
     async def lifespan() -> AsyncIterator[None]:
         with closing(database):
             try:
-                async with Chore(clock, timedelta(seconds=30)).doing(sessions.close_idle):
+                async with Chore(clock, timedelta(seconds=30)).doing(sessions.tidy):
                     yield
             finally:
                 await sessions.close_all()

@@ -3,63 +3,102 @@
 import asyncio
 import logging
 import os
+import secrets
 from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
 
-from playwright.async_api import Browser, Error, Playwright, async_playwright
+from playwright.async_api import Browser, BrowserContext, Error, Playwright, ProxySettings, async_playwright
 
+from deskhand_browser.identity import Identity
+from deskhand_browser.network.interceptor import Interceptor
 from deskhand_contracts.common import Diagnosis
 from deskhand_service.chromium import NoBrowser, find_chromium
+from deskhand_service.settings import Settings
 
 log = logging.getLogger(__name__)
 
-_FLAGS = ["--disable-blink-features=AutomationControlled", "--disable-quic"]
+# No name resolves but the proxies' own, which no page can guess. So nothing connects around a proxy.
+_PROXY_HOST = f"{secrets.token_hex(8)}.invalid"
+_FLAGS = [
+    f"--host-resolver-rules=MAP {_PROXY_HOST} 127.0.0.1, MAP * ~NOTFOUND",
+    "--disable-quic",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--disable-blink-features=AutomationControlled",
+]
+_NO_SANDBOX = "Its sandbox is off. For that, run Deskhand as an ordinary user, where user namespaces are allowed."
 _REMEDY = (
     "Run scripts/install, or install Chromium (on Debian: apt install chromium-headless-shell; anywhere: "
     "playwright install --only-shell chromium), or set DESKHAND_BROWSER to a Chrome, Chromium or Edge."
 )
 
 
+@dataclass(frozen=True)
+class Running:
+    browser: Browser
+    interceptor: Interceptor
+    identity: Identity
+
+    async def new_context(self, state: Any, proxy_port: int, *, websockets: bool) -> BrowserContext:
+        # The interceptor does not see WebSockets. To hold them, they are sent around the proxy, which leads nowhere.
+        bypass = "<-loopback>" if websockets else "<-loopback>,ws://*,wss://*"
+        proxy = ProxySettings(server=f"http://{_PROXY_HOST}:{proxy_port}", bypass=bypass)
+        return await self.browser.new_context(storage_state=state, proxy=proxy, **self.identity.context_options())
+
+
 class Chromium:
-    def __init__(self, setting: str | None) -> None:
-        self._setting = setting
+    def __init__(self, settings: Settings) -> None:
+        self.is_sandboxed = False
+        self._settings = settings
         self._driver: Playwright | None = None
-        self._browser: Browser | None = None
+        self._running: Running | None = None
         self._changing = asyncio.Lock()
 
-    async def browser(self) -> Browser:
+    async def running(self) -> Running:
         async with self._changing:
-            if self._browser is None or not await _answers(self._browser):
+            if self._running is None or not await _answers(self._running.browser):
                 await self._stop()
-                self._browser = await self._start()
-            return self._browser
+                browser = await self._start()
+                identity = Identity(browser.version, self._settings.locale, self._settings.timezone)
+                self._running = Running(browser, await Interceptor.on(browser), identity)
+            return self._running
 
     async def stop(self) -> None:
         async with self._changing:
             await self._stop()
 
     async def _start(self) -> Browser:
-        path = find_chromium(self._setting)
+        path = find_chromium(self._settings.browser)
         self._driver = await async_playwright().start()
-        try:
-            browser = await self._driver.chromium.launch(
-                executable_path=path,
-                args=_FLAGS,
-                env={name: value for name, value in os.environ.items() if not name.startswith("DESKHAND_")},
-                handle_sigint=False,
-                handle_sigterm=False,
-            )
-        except Error as error:
-            await self._stop()
-            raise NoBrowser(f"Chromium did not start: {error.message.splitlines()[0]}") from None
-        log.info("Chromium %s started", browser.version)
-        return browser
+        options: dict[str, Any] = {
+            "executable_path": path,
+            # With a company's authority, the proxy checks certificates: see CompanyTls.
+            "args": _FLAGS + (["--ignore-certificate-errors"] if self._settings.ca_file else []),
+            "env": {name: value for name, value in os.environ.items() if not name.startswith("DESKHAND_")},
+            "handle_sigint": False,
+            "handle_sigterm": False,
+        }
+        # The sandbox never works for root, nor where user namespaces are off, as in most containers.
+        is_root = hasattr(os, "geteuid") and os.geteuid() == 0
+        for sandbox in [False] if is_root else [True, False]:
+            self.is_sandboxed = sandbox
+            try:
+                browser = await self._driver.chromium.launch(chromium_sandbox=self.is_sandboxed, **options)
+            except Error as error:
+                reason = error.message.splitlines()[0]
+            else:
+                log.info("Chromium %s started", browser.version, extra={"sandbox": self.is_sandboxed})
+                return browser
+        await self._stop()
+        raise NoBrowser(f"Chromium did not start: {reason}", may_pass=True)
 
     async def _stop(self) -> None:
-        browser, driver, self._browser, self._driver = self._browser, self._driver, None, None
+        running, driver, self._running, self._driver = self._running, self._driver, None, None
         # Either may be dead already, and Playwright reports that as a bare Exception.
-        if browser:
+        if running:
             with suppress(Exception):
-                await asyncio.wait_for(browser.close(), 10)
+                await asyncio.wait_for(running.browser.close(), 10)
             log.info("Chromium stopped")
         if driver:
             with suppress(Exception):
@@ -76,13 +115,18 @@ async def _answers(browser: Browser) -> bool:
     return True
 
 
-async def diagnose_browser(setting: str | None) -> Diagnosis:
-    chromium = Chromium(setting)
+async def diagnose_browser(settings: Settings) -> Diagnosis:
+    chromium = Chromium(settings)
     try:
-        browser = await chromium.browser()
+        browser = (await chromium.running()).browser
         await (await browser.new_page()).evaluate("1")
-        place = find_chromium(setting) or "Playwright's own download"
-        return Diagnosis(subject="browser", ok=True, detail=f"Chromium {browser.version} runs ({place})")
+        place = find_chromium(settings.browser) or "Playwright's own download"
+        return Diagnosis(
+            subject="browser",
+            ok=True,
+            detail=f"Chromium {browser.version} runs ({place})",
+            remedy=None if chromium.is_sandboxed else _NO_SANDBOX,
+        )
     except (NoBrowser, Error) as error:
         return Diagnosis(subject="browser", ok=False, detail=str(error), remedy=_REMEDY)
     finally:

@@ -25,7 +25,7 @@ class Identity:
     def context_options(self) -> dict[str, Any]:
         width, height = SCREENS["pc"]
         return {
-            "user_agent": self._user_agent("pc"),
+            "user_agent": self.user_agent("pc"),
             "locale": self.locale,
             "timezone_id": self.timezone,
             "viewport": {"width": width, "height": height},
@@ -44,7 +44,7 @@ class Identity:
         await devtools.send(
             "Emulation.setUserAgentOverride",
             {
-                "userAgent": self._user_agent(device),
+                "userAgent": self.user_agent(device),
                 "acceptLanguage": self.locale,
                 "userAgentMetadata": metadata,
             },
@@ -54,7 +54,7 @@ class Identity:
     def _major(self) -> str:
         return self.version.partition(".")[0]
 
-    def _user_agent(self, device: Device) -> str:
+    def user_agent(self, device: Device) -> str:
         system, mobile = (_PHONE[1], "Mobile ") if device == "h5" else (_DESKTOP[1], "")
         engine = "AppleWebKit/537.36 (KHTML, like Gecko)"
         return f"Mozilla/5.0 ({system}) {engine} Chrome/{self._major}.0.0.0 {mobile}Safari/537.36"

@@ -3,8 +3,9 @@
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
+from deskhand_contracts.redaction import HIDDEN
+
 PAGE_CHARACTERS = 11_500
-HIDDEN = "••••••"
 
 Node = dict[str, Any] | str
 

@@ -29,6 +29,7 @@ class Checkout:
     id: str
     version: int
     state: StorageState
+    hosts: list[str]
 
 
 class Profiles:
@@ -41,21 +42,18 @@ class Profiles:
             row = session.get(ProfileRow, id, with_for_update=True) or ProfileRow(id=id, sealed_state="")
             row.sealed_state = self._vault.seal(state.model_dump_json())
             row.version += 1
-            row.signed_in_at = signed_in_at
+            row.signed_in_at, row.hosts = signed_in_at, _hosts(state)
             session.add(row)
 
         await self._database.write(replace)
 
     async def describe(self, id: str) -> Login:
         row = await self._database.read(lambda session: session.get(ProfileRow, id))
-        state = self._state(row)
-        hosts = {cookie.domain.lstrip(".") for cookie in state.cookies}
-        hosts |= {urlsplit(storage.origin).hostname or "" for storage in state.origins}
-        return Login(signed_in_at=row.signed_in_at if row else None, hosts=sorted(hosts))
+        return Login(signed_in_at=row.signed_in_at, hosts=row.hosts) if row else Login()
 
     async def check_out(self, id: str) -> Checkout:
         row = await self._database.read(lambda session: session.get(ProfileRow, id))
-        return Checkout(id, row.version if row else 0, self._state(row))
+        return Checkout(id, row.version if row else 0, self._state(row), row.hosts if row else [])
 
     async def save_changes(self, checkout: Checkout, state: StorageState) -> None:
         before, after = _entries(checkout.state), _entries(state)
@@ -70,7 +68,7 @@ class Profiles:
                 # What another run has renewed meanwhile is not this run's to delete.
                 if _value(entries.get(key)) == _value(before[key]):
                     del entries[key]
-            row = row or ProfileRow(id=checkout.id, sealed_state="")
+            row = row or ProfileRow(id=checkout.id, sealed_state="", hosts=[])
             row.sealed_state = self._vault.seal(_assemble(entries).model_dump_json())
             session.add(row)
 
@@ -82,6 +80,11 @@ class Profiles:
         if row is None:
             return StorageState(cookies=[])
         return StorageState.model_validate_json(self._vault.open(row.sealed_state))
+
+
+def _hosts(state: StorageState) -> list[str]:
+    hosts = {cookie.domain.lstrip(".") for cookie in state.cookies}
+    return sorted(hosts | {urlsplit(storage.origin).hostname or "" for storage in state.origins})
 
 
 def _value(entry: Any) -> Any:

@@ -1,110 +1,186 @@
-"""One run's browser context."""
+"""One run's browser context, behind its own proxy and gate."""
 
 import asyncio
 import logging
 from contextlib import suppress
 from typing import Any, Self
 
-from playwright.async_api import Browser, BrowserContext, Error
+from playwright.async_api import BrowserContext, Error, Response
 
+from deskhand_browser.chromium import Running
 from deskhand_browser.commands.perform import perform
 from deskhand_browser.commands.scene import CommandFailed, Scene
-from deskhand_browser.identity import Identity
-from deskhand_browser.outline import HIDDEN
+from deskhand_browser.journal import SessionJournal
+from deskhand_browser.network.gate import Gate
+from deskhand_browser.network.proxy import Proxy
 from deskhand_browser.profiles import Checkout, Profiles
 from deskhand_browser.tabs import Tabs
-from deskhand_contracts.browser import BrowserCall, BrowserReply
+from deskhand_contracts.browser import BrowserCall, BrowserReply, Destinations
 from deskhand_contracts.commands import File
 from deskhand_contracts.common import well_formed
 from deskhand_contracts.logins import Cookie
-from deskhand_contracts.redaction import Redactor
+from deskhand_contracts.redaction import HIDDEN, Redactor
+from deskhand_contracts.requests import WEBSOCKET
+from deskhand_dhp.policy import origin_of
 from deskhand_service.chromium import read_login
+from deskhand_service.outbound import ANY_PORT, place_of
 
 log = logging.getLogger(__name__)
 
 ACTION_MILLISECONDS = 8_000
 SAVE_SECONDS = 10
+WRITE_SECONDS = 30
+LAST_WRITE_SECONDS = 5
+# A cookie that is shorter is a preference, such as a language, and hiding its value would spoil text.
+SHORTEST_SECRET_COOKIE = 12
 
 
 class Session:
-    def __init__(self, browser: Browser, tabs: Tabs, profiles: Profiles, checkout: Checkout) -> None:
-        self._browser = browser
-        self._tabs = tabs
+    def __init__(
+        self,
+        chromium: Running,
+        context: BrowserContext,
+        proxy: Proxy,
+        journal: SessionJournal,
+        profiles: Profiles,
+        checkout: Checkout,
+        call: BrowserCall,
+    ) -> None:
+        self._chromium = chromium
+        self._proxy = proxy
         self._profiles = profiles
         self._checkout = checkout
+        self._call = call
         self._lost = False
+        self._statuses: dict[str, int] = {}
+        self._has_websockets = _wants_websockets(call)
+        self._gate = Gate(journal, proxy, call, lambda: self._redactor(all_cookies=True))
+        self._tabs = Tabs(context, chromium, self._gate, checkout.state, has_websockets=self._has_websockets)
+        context.on("response", self._note_status)
 
     @classmethod
-    async def open(cls, browser: Browser, identity: Identity, profiles: Profiles, profile: str) -> Self:
-        checkout = await profiles.check_out(profile)
+    async def open(
+        cls, chromium: Running, proxy: Proxy, journal: SessionJournal, profiles: Profiles, call: BrowserCall
+    ) -> Self:
+        checkout = await profiles.check_out(call.profile)
         state: Any = checkout.state.model_dump(
             by_alias=True, exclude_none=True, exclude={"origins": {"__all__": {"session_storage"}}}
         )
+        await proxy.start()
         try:
-            context = await browser.new_context(storage_state=state, **identity.context_options())
-        except Error as error:
-            if not browser.is_connected():
+            context = await chromium.new_context(state, proxy.port, websockets=_wants_websockets(call))
+            context.set_default_timeout(ACTION_MILLISECONDS)
+            # Chromium rounds and drops some of what it is given, and that is no change of this run's.
+            checkout.state.cookies = await _cookies(context)
+        except BaseException as error:
+            proxy.close()
+            if not isinstance(error, Error) or not chromium.browser.is_connected():
                 raise
             reason = error.message.splitlines()[0]
             raise CommandFailed(f"The saved login cannot be loaded ({reason}). Sign in again.") from None
-        context.set_default_timeout(ACTION_MILLISECONDS)
-        # Chromium rounds and drops some of what it is given, and that is no change of this run's.
-        checkout.state.cookies = await _cookies(context)
-        return cls(browser, Tabs(context, identity, checkout.state), profiles, checkout)
+        return cls(chromium, context, proxy, journal, profiles, checkout, call)
 
-    @property
-    def is_alive(self) -> bool:
-        return self._browser.is_connected() and not self._lost
+    def can_serve(self, call: BrowserCall) -> bool:
+        """Whether WebSockets work is fixed when a context is made."""
+        return self._is_alive and self._has_websockets == _wants_websockets(call)
 
     async def call(self, call: BrowserCall) -> BrowserReply:
+        self._call = call
+        self._statuses.clear()
+        self._proxy.apply(self._destinations(call.destinations))
+        self._gate.begin(call)
         reply = BrowserReply()
         try:
-            result = await perform(Scene(self._tabs, call.last_url), call.command)
+            result = await perform(Scene(self._tabs, self._gate, self._proxy, call))
         except CommandFailed as failure:
             reply.ok, result = False, str(failure)
-        except Exception:
-            self._lost = True
-            raise
+        except Exception as error:
+            log.error("A browser call failed: %s", type(error).__name__)
+            reply.ok, result, self._lost = False, "", True
+        await self._gate.end(WRITE_SECONDS)
         if not await self._save_cookies() and not reply.ok:
+            reply.interrupted = True
             result = "Chromium crashed during this call. The next call starts it again, at the last address."
-        redactor = Redactor(dict.fromkeys(self._tabs.passwords, HIDDEN))
+        return self._filled_in(reply, result)
+
+    async def close(self, *, abruptly: bool = False) -> None:
+        """Closing abruptly stops scripts before anything else, and so loses the tabs' sessionStorage."""
+        try:
+            if abruptly:
+                self._gate.revoke()
+            async with asyncio.timeout(SAVE_SECONDS):
+                await (self._tabs.close_all() if abruptly else self._tabs.note_session_storage())
+                state = await read_login(self._tabs.context, self._tabs.session_storage)
+                await self._profiles.save_changes(self._checkout, state)
+                await self._tabs.close_all(lingering=self._call.grant.everything and not abruptly)
+        except Exception as error:
+            log.warning("Of the login, only the cookies were saved: %s", type(error).__name__)
+        finally:
+            await self._gate.end(LAST_WRITE_SECONDS, for_good=True)
+            self._proxy.close()
+            with suppress(Exception):
+                await asyncio.wait_for(self._tabs.context.close(), SAVE_SECONDS)
+            self._chromium.interceptor.forget(self._gate)
+
+    @property
+    def _is_alive(self) -> bool:
+        return self._chromium.browser.is_connected() and not self._lost
+
+    def _filled_in(self, reply: BrowserReply, result: Any) -> BrowserReply:
+        tabs, proxy, redactor = self._tabs, self._proxy, self._redactor()
         if isinstance(result, File):
             reply.file = result
         else:
             reply.value = redactor.value(well_formed(result))
-        if self._tabs.current and self._tabs.current.page.url.startswith("http"):
-            reply.url = self._tabs.current.page.url
-        reply.notes = [redactor.text(str(well_formed(note))) for note in self._tabs.notes]
-        self._tabs.notes.clear()
+        if tabs.current and tabs.current.page.url.startswith("http") and self._call.page == "current":
+            reply.url = redactor.text(tabs.current.page.url)
+        notes = [*tabs.notes, *list(proxy.obstacles.values())[:10]]
+        reply.notes = [redactor.text(str(well_formed(note))) for note in notes]
+        reply.blocked = list(map(redactor.text, proxy.blocked))
+        reply.unauthorized = next((origin_of(url) for url, status in self._statuses.items() if status == 401), None)
+        for news in (tabs.notes, proxy.obstacles, proxy.blocked):
+            news.clear()
         return reply
 
-    async def close(self) -> None:
-        try:
-            if self.is_alive:
-                async with asyncio.timeout(SAVE_SECONDS):
-                    await self._tabs.note_session_storage()
-                    state = await read_login(self._tabs.context, self._tabs.session_storage)
-                await self._profiles.save_changes(self._checkout, state)
-        except Exception as error:
-            log.warning("Of the login, only the cookies were saved: %s", type(error).__name__)
-        finally:
-            with suppress(Exception):
-                await self._tabs.context.close()
+    def _destinations(self, rules: Destinations) -> Destinations:
+        """A saved login names its hosts. Cookies have no port, so where an origin is named, only that port opens."""
+        by_origin = {place_of(url)[0] for url in rules.named + rules.named_by_owner}
+        hosts = [f"[{host}]" if ":" in host else host for host in self._checkout.hosts if host not in by_origin]
+        return rules.model_copy(update={"named": rules.named + [f"http://{host}:{ANY_PORT}" for host in hosts]})
 
-    async def stop_scripts(self) -> None:
-        for tab in list(self._tabs.all):
-            await self._tabs.close(tab)
-        await self._save_cookies()
+    def _note_status(self, response: Response) -> None:
+        """The last answer counts, since a page may refresh its token after a 401 and ask again."""
+        url, request = response.url.partition("?")[0], response.request
+        if response.status != 401 and url not in self._statuses:
+            return
+        is_a_logins = origin_of(url) in self._call.login_origins or place_of(url)[0] in self._checkout.hosts
+        is_the_calls = request.resource_type == "document" or (
+            request.resource_type in ("fetch", "xhr") and self._gate.activity
+        )
+        if url in self._statuses or (is_a_logins and is_the_calls):
+            self._statuses[url] = response.status
+
+    def _redactor(self, *, all_cookies: bool = False) -> Redactor:
+        cookies = [
+            cookie.value
+            for cookie in self._checkout.state.cookies
+            if (cookie.http_only or all_cookies) and len(cookie.value) >= SHORTEST_SECRET_COOKIE
+        ]
+        return Redactor(dict.fromkeys([*self._tabs.passwords, *cookies], HIDDEN) | self._call.secrets)
 
     async def _save_cookies(self) -> bool:
         """After every call: a site that renews its cookie may refuse the old one after a crash."""
         try:
-            cookies = await _cookies(self._tabs.context)
+            cookies = await asyncio.wait_for(_cookies(self._tabs.context), SAVE_SECONDS)
         except Exception:
             self._lost = True
             return False
         await self._profiles.save_changes(self._checkout, self._checkout.state.model_copy(update={"cookies": cookies}))
-        return True
+        return not self._lost
+
+
+def _wants_websockets(call: BrowserCall) -> bool:
+    return call.grant.everything or any(read.method == WEBSOCKET for read in call.reads)
 
 
 async def _cookies(context: BrowserContext) -> list[Cookie]:

@@ -7,13 +7,18 @@ from datetime import datetime, timedelta
 
 from deskhand_browser.chromium import Chromium
 from deskhand_browser.commands.scene import CommandFailed
-from deskhand_browser.identity import Identity
+from deskhand_browser.journal import SessionJournal, forget_old
+from deskhand_browser.network.company_tls import CompanyTls
+from deskhand_browser.network.proxy import Proxy
 from deskhand_browser.profiles import Profiles
 from deskhand_browser.session import Session
-from deskhand_contracts.browser import BrowserCall, BrowserReply
+from deskhand_contracts.browser import BrowserCall, BrowserReply, Journal
+from deskhand_contracts.client import Unreachable
 from deskhand_service.chromium import NoBrowser
 from deskhand_service.clock import Clock
+from deskhand_service.database import Database
 from deskhand_service.errors import Refusal
+from deskhand_service.outbound import Outbound
 from deskhand_service.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -25,78 +30,97 @@ SESSION_IDLE = timedelta(minutes=20)
 
 @dataclass
 class _Slot:
+    journal: SessionJournal
     used_at: datetime
     session: Session | None = None
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)
     calls: dict[str, asyncio.Task[BrowserReply]] = field(default_factory=dict)
-    closed: bool = False
+    closing: asyncio.Task[None] | None = None
 
 
 class Sessions:
-    def __init__(self, settings: Settings, clock: Clock, profiles: Profiles) -> None:
-        self._settings = settings
+    def __init__(self, settings: Settings, clock: Clock, database: Database, profiles: Profiles) -> None:
         self._clock = clock
+        self._database = database
         self._profiles = profiles
-        self._chromium = Chromium(settings.browser)
+        self._chromium = Chromium(settings)
+        self._outbound = Outbound(settings)
+        self._tls = CompanyTls(settings.ca_file) if settings.ca_file else None
         self._slots: dict[str, _Slot] = {}
         self._used_at = clock.now()
 
     async def call(self, id: str, call: BrowserCall) -> BrowserReply:
         """The work goes on if its caller goes away, and a caller that comes back gets the same reply."""
-        slot = self._slots.setdefault(id, _Slot(self._clock.now()))
+        while (slot := self._slots.get(id)) and slot.closing:
+            await asyncio.wait([slot.closing])
+        slot = self._slots.setdefault(id, _Slot(SessionJournal(self._database, self._clock, id), self._clock.now()))
         if call.id not in slot.calls:
             slot.calls = {id: task for id, task in slot.calls.items() if not task.done()}
             slot.calls[call.id] = asyncio.create_task(self._call(slot, call))
-        return await asyncio.shield(slot.calls[call.id])
+        task = slot.calls[call.id]
+        await asyncio.wait([task])
+        if task.cancelled() or task.exception():
+            slot.calls.pop(call.id, None)
+        if task.cancelled():
+            raise Unreachable("The browser session was closed during this call")
+        return task.result()
 
-    async def close(self, id: str) -> None:
-        if slot := self._slots.pop(id, None):
-            self._used_at = self._clock.now()
-            await asyncio.shield(self._close(slot))
+    async def close(self, id: str) -> Journal:
+        if slot := self._slots.get(id):
+            slot.closing = slot.closing or asyncio.create_task(self._close(id, slot))
+            await asyncio.shield(slot.closing)
+        return Journal(entries=await SessionJournal(self._database, self._clock, id).entries())
 
-    async def close_idle(self) -> None:
+    async def tidy(self) -> None:
         now = self._clock.now()
         for id, slot in list(self._slots.items()):
             if not slot.turn.locked() and now - slot.used_at >= SESSION_IDLE:
                 await self.close(id)
         if not self._slots and now - self._used_at >= CHROMIUM_IDLE:
             await self._chromium.stop()
+        await self._database.write(forget_old, now)
 
     async def close_all(self) -> None:
-        await asyncio.gather(*map(self.close, list(self._slots)))
+        await asyncio.gather(*map(self.close, list(self._slots)), return_exceptions=True)
         await self._chromium.stop()
 
     async def _call(self, slot: _Slot, call: BrowserCall) -> BrowserReply:
         async with slot.turn:
             try:
-                if not (slot.session and slot.session.is_alive):
-                    slot.session = await self._reopen(slot.session, call)
-                if slot.closed:
-                    raise CommandFailed("The run has ended.")
-                return await slot.session.call(call)
-            except (CommandFailed, Refusal) as failure:
-                return BrowserReply(ok=False, value=str(failure))
-            except NoBrowser as missing:
-                return BrowserReply(ok=False, value=f"{missing} Run `deskhand doctor`.")
-            except Exception:
-                log.exception("A browser call failed")
-                return BrowserReply(ok=False, value="The browser failed during this call. The next starts afresh.")
+                if earlier := await slot.journal.earlier_reply(call.id):
+                    return earlier
+                return await slot.journal.finish(call.id, await self._carry_out(slot, call))
             finally:
                 slot.used_at = self._clock.now()
 
-    async def _reopen(self, lost: Session | None, call: BrowserCall) -> Session:
-        if lost:
-            await lost.close()
-        browser = await self._chromium.browser()
-        identity = Identity(browser.version, self._settings.locale, self._settings.timezone)
-        return await Session.open(browser, identity, self._profiles, call.profile)
+    async def _carry_out(self, slot: _Slot, call: BrowserCall) -> BrowserReply:
+        try:
+            if slot.session and not slot.session.can_serve(call):
+                await slot.session.close()
+                slot.session = None
+            if slot.session is None:
+                chromium, proxy = await self._chromium.running(), Proxy(self._outbound, self._tls)
+                slot.session = await Session.open(chromium, proxy, slot.journal, self._profiles, call)
+        except (CommandFailed, Refusal) as failure:
+            return BrowserReply(ok=False, value=str(failure))
+        except NoBrowser as missing:
+            return BrowserReply(ok=False, value=f"{missing} Run `deskhand doctor`.", interrupted=missing.may_pass)
+        except Exception:
+            log.exception("A browser session could not be opened")
+            return BrowserReply(ok=False, value="Chromium crashed as the session was opened.", interrupted=True)
+        return await slot.session.call(call)
 
-    async def _close(self, slot: _Slot) -> None:
-        slot.closed = True
-        if slot.turn.locked() and slot.session:
+    async def _close(self, id: str, slot: _Slot) -> None:
+        is_busy = slot.turn.locked()
+        try:
+            # A session that is being opened is left to finish, or its context would have no owner.
+            while slot.turn.locked() and slot.session is None:  # noqa: ASYNC110
+                await asyncio.sleep(0.01)
             for task in slot.calls.values():
                 task.cancel()
-            await slot.session.stop_scripts()
-        async with slot.turn:
-            if slot.session:
-                await slot.session.close()
+            async with slot.turn:
+                if slot.session:
+                    await slot.session.close(abruptly=is_busy)
+        finally:
+            del self._slots[id]
+            self._used_at = self._clock.now()

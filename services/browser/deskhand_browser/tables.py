@@ -5,6 +5,10 @@ from datetime import datetime
 from sqlalchemy.orm import registry
 from sqlmodel import Field, SQLModel
 
+from deskhand_contracts.browser import BrowserReply
+from deskhand_contracts.writes import JournalEntry
+from deskhand_service.columns import document
+
 
 class Table(SQLModel, registry=registry()):
     pass
@@ -18,3 +22,24 @@ class ProfileRow(Table, table=True):
     # Rises when the owner signs in or out, and not when a run saves what a site renewed.
     version: int = 0
     signed_in_at: datetime | None = None
+    # As the owner left them. A site that a run visits may add cookies, but not itself to this list.
+    hosts: list[str] = document(list[str])
+
+
+class EntryRow(Table, table=True):
+    __tablename__ = "browser_journal"
+
+    id: str = Field(primary_key=True)
+    session: str = Field(index=True)
+    entry: JournalEntry = document(JournalEntry)
+    is_reported: bool = False
+    at: datetime = Field(index=True)
+
+
+class ReplyRow(Table, table=True):
+    __tablename__ = "browser_replies"
+
+    session: str = Field(primary_key=True)
+    call_id: str = Field(primary_key=True)
+    reply: BrowserReply = document(BrowserReply)
+    at: datetime = Field(index=True)

@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 
 from playwright.async_api import BrowserContext, CDPSession, Dialog, Download, Error, Page, Request
 
-from deskhand_browser.identity import SCREENS, Device, Identity
+from deskhand_browser.chromium import Running
+from deskhand_browser.identity import SCREENS, Device
+from deskhand_browser.network.gate import Gate
 from deskhand_contracts.logins import StorageState, StoredItem
 from deskhand_service.chromium import read_session_storage
 
@@ -26,14 +28,16 @@ _RESTORE_SESSION_STORAGE = """try {
 @dataclass(eq=False)
 class Tab:
     page: Page
-    devtools: CDPSession | None = None
+    devtools: "asyncio.Future[CDPSession]" = field(init=False)
     device: Device = "pc"
     outline: list[str] = field(default_factory=list)
     """The pages of the latest snapshot."""
 
 
 class Tabs:
-    def __init__(self, context: BrowserContext, identity: Identity, login: StorageState) -> None:
+    def __init__(
+        self, context: BrowserContext, chromium: Running, gate: Gate, login: StorageState, *, has_websockets: bool
+    ) -> None:
         self.context = context
         self.all: list[Tab] = []
         self.current: Tab | None = None
@@ -41,7 +45,11 @@ class Tabs:
         self.downloads: asyncio.Queue[Download] = asyncio.Queue()
         self.passwords: set[str] = set()
         self.session_storage: dict[str, list[StoredItem]] = {s.origin: s.session_storage for s in login.origins}
-        self._identity = identity
+        self.user_agent = chromium.identity.user_agent("pc")
+        self._chromium = chromium
+        self._gate = gate
+        self._has_websockets = has_websockets
+        self._clean: Tab | None = None
         self._in_flight: set[Request] = set()
         self._quiet = asyncio.Event()
         context.on("page", self._adopt)
@@ -56,12 +64,18 @@ class Tabs:
         if len(self.all) >= MAX_TABS:
             self.note(f"The oldest tab was closed: at most {MAX_TABS} stay open.")
             await self.close(self.all[0])
-        page = await self.context.new_page()
-        self.current = tab = next(tab for tab in self.all if tab.page is page)
-        stored = {origin: [[i.name, i.value] for i in items] for origin, items in self.session_storage.items()}
-        if any(stored.values()):
-            await page.add_init_script(_RESTORE_SESSION_STORAGE % json.dumps(stored))
-        await self._identity.present(await self.devtools(tab), "pc")
+        self.current = await self._new_tab()
+        return self.current
+
+    async def open_clean(self) -> Tab:
+        """A new tab that is in no list, so that no other command can have touched it."""
+        await self.note_session_storage()
+        if self._clean:
+            await self.close(self._clean)
+        self._clean = tab = await self._new_tab()
+        self.all.remove(tab)
+        # A service worker is shared with the other tabs, and so is the cache that it answers from.
+        await (await tab.devtools).send("Network.setBypassServiceWorker", {"bypass": True})
         return tab
 
     async def close(self, tab: Tab) -> None:
@@ -70,15 +84,17 @@ class Tabs:
         with suppress(Error):
             await tab.page.close()
 
-    async def devtools(self, tab: Tab) -> CDPSession:
-        tab.devtools = tab.devtools or await self.context.new_cdp_session(tab.page)
-        return tab.devtools
+    async def close_all(self, *, lingering: bool = False) -> None:
+        """`lingering` gives pages a moment for what they send as they close."""
+        await asyncio.gather(*(self.close(tab) for tab in [*self.all, self._clean] if tab))
+        if lingering:
+            await asyncio.sleep(REACTION_SECONDS)
 
     async def use_device(self, tab: Tab, device: Device) -> None:
         if device != tab.device:
             width, height = SCREENS[device]
-            devtools = await self.devtools(tab)
-            await self._identity.present(devtools, device)
+            devtools = await tab.devtools
+            await self._chromium.identity.present(devtools, device)
             await devtools.send("Emulation.setTouchEmulationEnabled", {"enabled": device == "h5"})
             await tab.page.set_viewport_size({"width": width, "height": height})
             tab.device = device
@@ -87,6 +103,11 @@ class Tabs:
         """It can be read only while a tab shows its origin, so this comes before leaving one."""
         if self.current:
             self.session_storage |= await read_session_storage([self.current.page])
+
+    async def hear_out(self, tab: Tab) -> None:
+        """A round trip on the watcher's own channel, after which it knows of each write that the page has begun."""
+        with suppress(Error, TimeoutError):
+            await asyncio.wait_for((await tab.devtools).send("Runtime.getIsolateId"), REACTION_SECONDS * 5)
 
     def expect_reaction(self) -> None:
         """Requests that are open now, such as a long poll, are not waited for by `settle`."""
@@ -105,8 +126,28 @@ class Tabs:
         if len(self.notes) < MAX_NOTES:
             self.notes.append(text[:500])
 
+    async def _new_tab(self) -> Tab:
+        page = await self.context.new_page()
+        tab = next(tab for tab in self.all if tab.page is page)
+        stored = {origin: [[i.name, i.value] for i in items] for origin, items in self.session_storage.items()}
+        if any(stored.values()):
+            await page.add_init_script(_RESTORE_SESSION_STORAGE % json.dumps(stored))
+        await tab.devtools
+        return tab
+
+    async def _attach(self, tab: Tab) -> CDPSession:
+        devtools = await self.context.new_cdp_session(tab.page)
+        await asyncio.gather(self._gate.watcher.watch(tab, devtools), self._chromium.identity.present(devtools, "pc"))
+        self._chromium.interceptor.gates[self._gate.watcher.context_id] = self._gate
+        return devtools
+
     def _adopt(self, page: Page) -> None:
         tab = Tab(page)
+        tab.devtools = asyncio.ensure_future(self._attach(tab))
+        tab.devtools.add_done_callback(
+            lambda done: done.cancelled() or done.exception()
+        )  # A popup may be gone already.
+        page.on("websocket", lambda socket: self._gate.note_websocket(socket.url, is_open=self._has_websockets))
         self.all.append(tab)
         page.on("close", lambda _: self._forget(tab))
         page.on("crash", lambda _: self.close(tab))

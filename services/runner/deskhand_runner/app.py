@@ -12,8 +12,11 @@ from deskhand_contracts.browser import BrowserClient
 from deskhand_contracts.registry import RegistryClient
 from deskhand_contracts.scheduler import SchedulerClient
 from deskhand_runner import diagnosis
+from deskhand_runner.digital_humans import logins, schedules
 from deskhand_runner.digital_humans import routes as digital_humans
 from deskhand_runner.digital_humans.packages import Packages
+from deskhand_runner.key_check import check_key
+from deskhand_runner.ledger import routes as ledger
 from deskhand_runner.memory import routes as memory
 from deskhand_runner.models import routes as models
 from deskhand_runner.runner import Runner
@@ -23,6 +26,7 @@ from deskhand_runner.runs.durable import RunQueue
 from deskhand_runner.runs.upkeep import Upkeep
 from deskhand_runner.runs.watch import Watch
 from deskhand_runner.runs.worker import work_on
+from deskhand_runner.spending import routes as spending
 from deskhand_runner.workspaces import routes as workspaces
 from deskhand_service.app import INTERNAL, service_app
 from deskhand_service.background import Chore
@@ -36,6 +40,9 @@ UPKEEP_EVERY = timedelta(seconds=10)
 ENDPOINTS = [
     *workspaces.route,
     *digital_humans.route,
+    *logins.route,
+    *ledger.route,
+    *spending.route,
     *memory.route,
     *runs.route,
     *runs.internal,
@@ -70,6 +77,8 @@ def create_app(
     @asynccontextmanager
     async def lifespan() -> AsyncIterator[None]:
         with closing(database):
+            await database.write(check_key, runner.vault)
+            await database.write(schedules.announce_all)
             async with (
                 upkeep.queue.open(),
                 runner.dispatcher.doing(upkeep.dispatch),

@@ -36,4 +36,4 @@ async def diagnose_runner(settings: Settings, clock: Clock) -> list[Diagnosis]:
     # A database that is new or broken holds no stored model.
     with suppress(DBAPIError), closing(Database(url)) as database:
         choice = await database.read(choose, Vault(settings.key("secret_key")), settings)
-    return [await diagnose_model(choice, clock), await asyncio.to_thread(diagnose_database, url)]
+    return [await diagnose_model(choice, settings, clock), await asyncio.to_thread(diagnose_database, url)]

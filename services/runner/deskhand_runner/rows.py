@@ -7,12 +7,12 @@ from sqlmodel import Session
 from sqlmodel.sql.expression import SelectOfScalar
 
 from deskhand_contracts.common import Paging
-from deskhand_runner.tables import DigitalHumanRow, QuestionRow, RunRow
+from deskhand_runner.tables import DigitalHumanRow, QuestionRow, RunRow, WriteRow
 from deskhand_service.errors import NotFound
 
 Row = TypeVar("Row")
 
-_NOUNS: dict[type, str] = {DigitalHumanRow: "Digital Human", RunRow: "run", QuestionRow: "question"}
+_NOUNS: dict[type, str] = {DigitalHumanRow: "Digital Human", RunRow: "run", QuestionRow: "question", WriteRow: "write"}
 
 
 def get(session: Session, table: type[Row], id: str, *, lock: bool = False) -> Row:

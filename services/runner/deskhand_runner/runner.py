@@ -1,7 +1,9 @@
 """What the runner's routes and workers are handed."""
 
 from dataclasses import dataclass
+from datetime import date, datetime
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 from deskhand_contracts.browser import BrowserClient
 from deskhand_contracts.scheduler import SchedulerClient
@@ -28,6 +30,12 @@ class Runner:
     watch: Watch
     dispatcher: Chore
     """Wake it after queueing a run."""
+
+    def local_time(self) -> datetime:
+        return self.clock.now().astimezone(ZoneInfo(self.settings.timezone))
+
+    def today(self) -> date:
+        return self.local_time().date()
 
     def workspace_folder(self, workspace_id: str) -> Path:
         return self.settings.folder("workspaces", workspace_id).resolve()

@@ -1,18 +1,22 @@
 """The runner's tables."""
 
-from datetime import datetime
+from datetime import date, datetime
 
-from pydantic import BaseModel
+from pydantic import BaseModel, JsonValue
 from sqlalchemy import BigInteger, Column, Index, Integer, String
 from sqlalchemy.orm import registry
 from sqlmodel import Field, SQLModel
 
+from deskhand_contracts.budgets import Budget
 from deskhand_contracts.events import Actor, Asked, Event
+from deskhand_contracts.logins import SignInNeeds
 from deskhand_contracts.memory import Memory
 from deskhand_contracts.runs import Answer, DeciderName, QuestionStatus, Trigger, Usage
 from deskhand_contracts.scheduler import Schedule, Schedules
+from deskhand_contracts.writes import Mode, Write
 from deskhand_dhp.config import Config
 from deskhand_dhp.findings import Finding
+from deskhand_dhp.policy import Policy
 from deskhand_dhp.spec import Spec
 from deskhand_service.columns import Prose, document
 
@@ -30,7 +34,9 @@ class Setup(BaseModel):
 
     digest: str
     routine: str | None
+    mode: Mode
     config: Config
+    """With placeholders for the secrets."""
     memory: Memory
     now: datetime
 
@@ -66,6 +72,7 @@ class DigitalHumanRow(Table, table=True):
     digest: str
     spec: Spec = document(Spec)
     skills: dict[str, SkillCopy] = document(dict[str, SkillCopy])
+    scripts: list[str] = document(list[str], list)
     warnings: list[Finding] = document(list[Finding])
 
     sealed_config: str
@@ -74,7 +81,16 @@ class DigitalHumanRow(Table, table=True):
     deadline_minutes: float | None = None
     login_profile: str
     schedules: list[Schedule] | None = document(list[Schedule], nullable=True)
-    schedule_revision: int = 0
+    schedule_revision: int = Field(default=0, sa_type=BigInteger)
+
+    mode: str = Mode.REHEARSE
+    policy: Policy = document(Policy, Policy)
+    allowed_origins: list[str] = document(list[str], list)
+    sign_in: SignInNeeds = document(SignInNeeds, SignInNeeds)
+    sign_in_to_confirm: SignInNeeds = document(SignInNeeds, SignInNeeds)
+    budget: Budget = document(Budget, Budget)
+    secret_settings: list[str] = document(list[str], list)
+    tools_off: list[str] = document(list[str], list)
 
     paused: bool = False
     paused_reason: str | None = Field(default=None, sa_type=Prose)
@@ -87,7 +103,7 @@ class ScheduleUpdateRow(Table, table=True):
     __tablename__ = "runner_schedule_updates"
 
     target: str = Field(primary_key=True)
-    revision: int = Field(primary_key=True)
+    revision: int = Field(primary_key=True, sa_type=BigInteger)
     schedules: Schedules = document(Schedules)
 
 
@@ -96,6 +112,8 @@ class MemoryRow(Table, table=True):
 
     digital_human_id: str = Field(primary_key=True, foreign_key="runner_digital_humans.id", ondelete="CASCADE")
     memory: Memory = document(Memory)
+    # List entries that only a rehearsal added. They go when the rehearsals end.
+    provisional: dict[str, list[JsonValue]] = document(dict[str, list[JsonValue]], dict)
 
 
 class RunRow(Table, table=True):
@@ -112,11 +130,51 @@ class RunRow(Table, table=True):
     created_at: datetime
     ended_at: datetime | None = None
 
-    setup: Setup | None = document(Setup, nullable=True)
+    mode: str | None = None
+    has_actions: bool = False
+    blocked_origins: list[str] = document(list[str], list)
+    has_staged_memory: bool = False
+    # False while the browser's journal may hold a write that the ledger lacks.
+    is_settled: bool = Field(default=True, index=True)
     # A stretch is the work between two waits. Each is one durable workflow.
     stretch: int = 0
     event_count: int = 0
     skipped_ticks: int = 0
+
+
+class SetupRow(Table, table=True):
+    """Apart from its run, which is read at every step, since it holds a copy of memory."""
+
+    __tablename__ = "runner_setups"
+
+    run_id: str = Field(primary_key=True, foreign_key="runner_runs.id", ondelete="CASCADE")
+    setup: Setup = document(Setup)
+
+
+class WriteRow(Table, table=True):
+    __tablename__ = "runner_writes"
+    __table_args__ = (
+        Index("ix_runner_writes_newest", "digital_human_id", "is_action", "id"),
+        Index("ix_runner_writes_blocking", "digital_human_id", "blocks", "claim"),
+    )
+
+    id: str = Field(primary_key=True)
+    digital_human_id: str = Field(foreign_key="runner_digital_humans.id", ondelete="CASCADE")
+    run_id: str = Field(index=True)
+    write: Write = document(Write)
+    is_action: bool
+    is_background: bool
+    blocks: bool
+    claim: str | None = Field(unique=True)
+
+
+class SpendingRow(Table, table=True):
+    __tablename__ = "runner_spending"
+
+    digital_human_id: str = Field(primary_key=True)
+    day: date = Field(primary_key=True)
+    model: str = Field(primary_key=True)
+    usage: Usage = document(Usage)
 
 
 class EventRow(Table, table=True):

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from sqlalchemy import BigInteger
 from sqlalchemy.orm import registry
 from sqlmodel import Field, SQLModel
 
@@ -19,7 +20,7 @@ class TargetRow(Table, table=True):
     __tablename__ = "scheduler_targets"
 
     id: str = Field(primary_key=True)
-    revision: int
+    revision: int = Field(sa_type=BigInteger)
 
 
 class ScheduleRow(Table, table=True):

@@ -9,8 +9,9 @@ import typer
 from deskhand_cli.connection import Name, connected, find, load_settings
 from deskhand_cli.failure import Failure
 from deskhand_cli.terminal import AsJson, describe_question, show
-from deskhand_contracts.digital_humans import DigitalHumanChange
-from deskhand_contracts.logins import StorageState
+from deskhand_contracts.common import compact_json
+from deskhand_contracts.digital_humans import DigitalHuman, DigitalHumanChange
+from deskhand_contracts.logins import NewLogin, SignInNeeds
 
 
 async def login(
@@ -19,38 +20,52 @@ async def login(
     file: Annotated[Path | None, typer.Option(help="Send a Playwright storage state instead.")] = None,
     share: Annotated[str | None, typer.Option(metavar="OTHER", help="Use another Digital Human's login.")] = None,
     forget: Annotated[bool, typer.Option("--forget", help="Delete its login, or stop sharing one.")] = False,
+    confirm: Annotated[bool, typer.Option("--confirm", help="Let what signing in used work in every mode.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Open a window on this machine for you to sign in, and send the login to the server."""
-    if sum(map(bool, (url, file, share, forget))) > 1:
-        raise Failure("Give one of --url, --file, --share and --forget.")
+    if sum(map(bool, (url, file, share, forget, confirm))) > 1:
+        raise Failure("Give one of --url, --file, --share, --forget and --confirm.")
     async with connected() as deskhand:
         it = await find(deskhand, name)
-        if share or (forget and it.login_profile != it.id):
-            other = (await find(deskhand, share)).id if share else None
-            await deskhand.change(it.id, DigitalHumanChange(login_profile=other))
+        if share:
+            await deskhand.change(it.id, DigitalHumanChange(login_profile=(await find(deskhand, share)).id))
         elif forget:
             await deskhand.forget_login(it.id)
-        elif file:
-            await deskhand.save_login(it.id, _read_state(file))
+        elif confirm:
+            await deskhand.confirm_sign_in(it.id)
         else:
-            from deskhand_cli.sign_in import sign_in_by_hand
-
-            urls = [url] if url else [login.url for login in it.browser_login]
-            if not urls:
-                raise Failure(f"{it.name} names no address to sign in at. Give one with --url.")
-            await deskhand.save_login(it.id, await sign_in_by_hand(load_settings().browser, urls))
+            await deskhand.save_login(it.id, _read_state(file) if file else await _by_hand(it, url))
         saved = await deskhand.login(it.id)
         waiting = [q for q in await deskhand.open_questions() if q.digital_human_id == it.id]
-    text = f"{it.name} has a login for {', '.join(saved.hosts)}." if saved.hosts else f"{it.name} has no login."
-    show(as_json, saved, "\n\n".join([text, *(f"It still asks: {describe_question(q)}" for q in waiting)]))
+        others = [other.name for other in await deskhand.digital_humans() if other.login_profile == it.login_profile]
+    names = it.name if forget or share else " and ".join(others)
+    parts = [f"{names}: signed in at {', '.join(saved.hosts)}." if saved.hosts else f"{names}: no login."]
+    if needs := _listed(saved.confirmed if confirm else saved.to_confirm):
+        how = f"If they only sign in, let them work in every mode: deskhand login {it.id} --confirm"
+        parts.append(f"These work in every mode:\n{needs}" if confirm else f"Signing in used these. {how}\n{needs}")
+    show(as_json, saved, "\n\n".join([*parts, *(f"It still asks: {describe_question(q)}" for q in waiting)]))
 
 
-def _read_state(file: Path) -> StorageState:
+async def _by_hand(it: DigitalHuman, url: str | None) -> NewLogin:
+    from deskhand_cli.sign_in import sign_in_by_hand  # Playwright is slow to import.
+
+    urls = [url] if url else [login.url for login in it.browser_login]
+    if not urls:
+        raise Failure(f"{it.name} names no address to sign in at. Give one with --url.")
+    return await sign_in_by_hand(load_settings().browser, urls)
+
+
+def _listed(needs: SignInNeeds) -> str:
+    requests = [f"{read.method} {read.url} {compact_json(read.body) if read.body else ''}" for read in needs.requests]
+    return "\n".join(f"  {line}".rstrip() for line in [*needs.origins, *requests])
+
+
+def _read_state(file: Path) -> NewLogin:
     try:
         value = json.loads(file.read_bytes())
     except (ValueError, RecursionError) as error:
         raise Failure(f"{file} is not JSON: {error}") from None
     if not isinstance(value, dict):
         raise Failure(f"{file} is not a Playwright storage state, which has 'cookies' and 'origins'.")
-    return StorageState.model_validate(value)
+    return NewLogin.model_validate(value)

@@ -9,9 +9,11 @@ import typer
 from deskhand_cli.connection import Name, connected, find
 from deskhand_cli.failure import Failure
 from deskhand_cli.terminal import AsJson, describe_digital_human, show, table
+from deskhand_contracts.digital_humans import DigitalHuman
 from deskhand_dhp.files import read_path, write_zip
 from deskhand_dhp.findings import Finding, PackageError
 from deskhand_dhp.package import read_package
+from deskhand_dhp.spec import Spec
 
 PackagePath = Annotated[Path, typer.Argument(help="A folder, a .zip, a .dhpkg or a spec.yaml.")]
 
@@ -47,6 +49,7 @@ async def import_package(
     path: PackagePath,
     workspace: Annotated[str | None, typer.Option(help="A workspace's name or id.", show_default="default")] = None,
     name: Annotated[str | None, typer.Option(help="Call it this. A new name makes a second copy.")] = None,
+    update: Annotated[str | None, typer.Option(metavar="NAME", help="Update this one, whatever it holds now.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Import a Digital Human. Importing it again updates it, and keeps its settings, memory and login."""
@@ -54,9 +57,7 @@ async def import_package(
     archive = write_zip(package.files)
     async with connected() as deskhand:
         present = await deskhand.digital_humans(workspace or "default")
-        same = [it for it in present if (it.name == name if name else it.package.name == package.spec.name)]
-        if len(same) > 1:
-            raise Failure(f"Say with --name which one to update: {', '.join(it.name for it in same)}.")
+        same = [await find(deskhand, update)] if update else _same(present, package.spec, name)
         if same:
             it = await deskhand.update_package(same[0].id, archive)
         else:
@@ -108,6 +109,23 @@ async def workspace(
             await deskhand.delete_workspace(remove)
         items = await deskhand.workspaces()
     show(as_json, {"items": items}, table(["Workspace", "Folder"], [(it.name, it.folder) for it in items]))
+
+
+def _same(present: list[DigitalHuman], spec: Spec, name: str | None) -> list[DigitalHuman]:
+    """The one to update. It has a login and perhaps a mode that acts, so a stranger's package must not slip in."""
+    same = [
+        it
+        for it in present
+        if (
+            it.name == name
+            if name
+            else it.package.name == spec.name or (spec.store.slug and it.package.slug == spec.store.slug)
+        )
+    ]
+    if len(same) > 1 or any(it.package.author != spec.author or (name and it.package.name != spec.name) for it in same):
+        known = "; ".join(f"{it.id} ({it.package.name}, by {it.package.author})" for it in same)
+        raise Failure(f"This could replace: {known}. Say which with --update ID, or give a new --name for a copy.")
+    return same
 
 
 def _save(place: Path, name: str, data: bytes) -> Path:

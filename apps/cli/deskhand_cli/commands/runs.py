@@ -1,15 +1,16 @@
 """Commands for runs and their questions."""
 
+import asyncio
 from typing import Annotated
 
 import typer
 
 from deskhand_cli.connection import Name, connected, find
 from deskhand_cli.failure import Failure
-from deskhand_cli.terminal import AsJson, brief, describe_question, describe_run, moment, show, table
+from deskhand_cli.terminal import AsJson, brief, describe_question, describe_run, moment, say, show, table
 from deskhand_contracts.api import Deskhand
 from deskhand_contracts.common import compact_json
-from deskhand_contracts.events import Decided, Returned, Step
+from deskhand_contracts.events import Decided, Returned, Step, Wrote
 from deskhand_contracts.runs import Answer, Run, RunRequest, Status
 
 RunOrName = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or a Digital Human for its latest run.")]
@@ -97,12 +98,18 @@ async def answer(
         words = " ".join(reply or [])
         offered = {str(number): choice for number, choice in enumerate(found[0].choices, start=1)}
         picked = (offered | {choice.casefold(): choice for choice in found[0].choices}).get(words.casefold())
+        if offered and words.isdecimal() and not picked:
+            raise Failure(f"There is no choice {words}. To answer with that number itself, use --text.")
         await deskhand.answer(found[0].id, Answer(choice=choice or picked, text=text or (None if picked else words)))
         await _follow(deskhand, await deskhand.run(found[0].run_id), wait, as_json)
 
 
 async def _follow(deskhand: Deskhand, run: Run, wait: bool, as_json: bool) -> None:
-    run = await deskhand.outcome(run) if wait else run
+    try:
+        run = await deskhand.outcome(run) if wait else run
+    except asyncio.CancelledError:
+        say(f"The run goes on. To end it: deskhand stop {run.id}", err=True)
+        raise
     asked = [q for q in await deskhand.open_questions() if q.run_id == run.id] if run.status == Status.WAITING else []
     shown = run.model_copy(update={"reason": None}) if asked else run
     show(as_json, run, "\n\n".join([describe_run(shown), *map(describe_question, asked)]))
@@ -123,10 +130,12 @@ def _step_lines(step: Step) -> list[str]:
     event = step.event
     if isinstance(event, Decided):
         tokens = f" ({event.usage.input_tokens} tokens in, {event.usage.output_tokens} out)" if event.model else ""
-        said = [f"{event.text}{tokens}"] if event.model else []
+        said = [f"{event.text}{tokens}"] if event.model or event.text else []
         said += [f"{call.tool} {compact_json(call.args)}" for call in event.calls]
     elif isinstance(event, Returned):
         said = [f"  → {'' if event.ok else 'error: '}{compact_json(event.value)}"]
+    elif isinstance(event, Wrote):
+        said = [f"  write {event.write.id}: {event.write.state}. {event.write.detail}"]
     else:
         said = [f"{event.type} {compact_json(event.model_dump(mode='json', exclude={'type'}, exclude_defaults=True))}"]
     return [f"{step.at.astimezone():%H:%M:%S.%f}"[:-3] + f" {step.actor:9} {brief(line, 200)}" for line in said]

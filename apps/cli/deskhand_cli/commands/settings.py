@@ -9,7 +9,7 @@ from deskhand_cli.connection import Name, connected, find
 from deskhand_cli.failure import Failure
 from deskhand_cli.terminal import AsJson, brief, describe_digital_human, moment, show, table
 from deskhand_contracts.digital_humans import DigitalHumanChange
-from deskhand_contracts.models import Model, ModelChoice
+from deskhand_contracts.models import Model, ModelChoice, Price
 from deskhand_contracts.scheduler import Schedule
 
 
@@ -47,6 +47,10 @@ async def set_settings(
     name: Name,
     values: Annotated[list[str] | None, typer.Argument(metavar="[KEY=VALUE]...")] = None,
     reset: Annotated[list[str] | None, typer.Option(metavar="KEY", help="Go back to the default.")] = None,
+    secret: Annotated[
+        list[str] | None, typer.Option(metavar="KEY", help="Mark it secret, and ask for its value.")
+    ] = None,
+    tools_off: Annotated[str | None, typer.Option(metavar="LIST", help="Of browser,files,memory; or none.")] = None,
     decider: Decider | None = None,
     deadline_minutes: Annotated[float | None, typer.Option(help="How long a run may work.")] = None,
     rename: str | None = None,
@@ -54,12 +58,17 @@ async def set_settings(
 ) -> None:
     """Change a Digital Human's settings."""
     config: dict[str, str | None] = {**pairs(values or []), **dict.fromkeys(reset or [])}
-    change = {
-        "config": config or None,
-        "decider": decider,
-        "deadline_minutes": deadline_minutes,
-        "name": rename,
-    }
+    change: dict[str, Any] = {"decider": decider, "deadline_minutes": deadline_minutes, "name": rename}
+    if secret:
+        async with connected() as deskhand:
+            change["secret_settings"] = list({*(await find(deskhand, name)).secret_settings, *secret})
+        for key in (key for key in secret if key not in config):
+            prompt = f"{key} (leave it empty to keep the present value)"
+            if value := typer.prompt(prompt, "", hide_input=True, show_default=False, err=True):
+                config[key] = value
+    if tools_off is not None:
+        change["tools_off"] = [group for group in tools_off.replace(",", " ").split() if group != "none"]
+    change["config"] = config or None
     await apply(name, as_json, **{key: value for key, value in change.items() if value is not None})
 
 
@@ -99,17 +108,19 @@ async def model(
     base_url: str | None = None,
     ask_key: Annotated[bool, typer.Option("--ask-key", help="Read the API key, without showing it.")] = False,
     context_tokens: Annotated[int | None, typer.Option(help="How much the model can read at once.")] = None,
+    price: Annotated[tuple[float, float] | None, typer.Option(metavar="IN OUT", help="USD a million tokens.")] = None,
     only_for: Annotated[str | None, typer.Option("--for", metavar="NAME", help="For one Digital Human.")] = None,
     reset: Annotated[bool, typer.Option("--reset", help="Forget the stored choice.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Show or set the default model, or one Digital Human's."""
-    if not model and (base_url or ask_key or context_tokens):
+    if not model and (base_url or ask_key or context_tokens or price):
         raise Failure("Name the model too, as openai:NAME or anthropic:NAME.")
     choice = None
     if model:
         key = typer.prompt("API key", hide_input=True, err=True) if ask_key else None
         choice = ModelChoice(name=model, base_url=base_url, api_key=key, context_tokens=context_tokens)
+        choice.price = Price(input=price[0], output=price[1]) if price else None
     if only_for:
         await apply(only_for, as_json, **({"model": choice} if choice or reset else {}))
         return

@@ -73,9 +73,9 @@ async def _three_runs(deskhand: Deskhand, id: str, office: Office) -> None:
         if outcome.status not in (Status.SUCCEEDED, Status.SKIPPED):
             raise Failure("The demo cannot go on after this run. `deskhand doctor` checks the browser and the model.")
 
-    await run("A report-only run: auto_approve is off")
+    await run("A report-only run: auto_approve is off, so it rehearses, and every write is held")
     await deskhand.change(id, DigitalHumanChange(config={"auto_approve": True}))
-    await run("An approving run: auto_approve is on")
+    await run("An approving run: auto_approve is on, and every write is read back")
     await run("A run with nothing to do")
 
 

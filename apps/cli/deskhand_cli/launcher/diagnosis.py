@@ -8,4 +8,4 @@ from deskhand_service.settings import Settings
 
 
 async def diagnose_here(settings: Settings) -> list[Diagnosis]:
-    return [await diagnose_browser(settings.browser), *await diagnose_runner(settings, Clock())]
+    return [await diagnose_browser(settings), *await diagnose_runner(settings, Clock())]

@@ -3,8 +3,10 @@
 import asyncio
 import signal
 import socket
+import sqlite3
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, closing, contextmanager, suppress
+from pathlib import Path
 
 import uvicorn
 from starlette.types import ASGIApp, Receive, Scope, Send
@@ -12,8 +14,10 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from deskhand_cli.failure import Failure
 from deskhand_cli.launcher.wiring import SERVICES, running
 from deskhand_service.app import INTERNAL, is_under
+from deskhand_service.background import first_of
 from deskhand_service.clock import Clock
 from deskhand_service.database import DatabaseUnusable
+from deskhand_service.encryption import WrongKey
 from deskhand_service.errors import problem
 from deskhand_service.settings import Settings
 
@@ -37,14 +41,17 @@ def address_of(listener: socket.socket) -> str:
 
 @asynccontextmanager
 async def up(settings: Settings, clock: Clock, public: socket.socket) -> AsyncIterator[None]:
-    async with _services(SERVICES, settings, clock) as apps, serving(_public(apps["runner"]), public):
-        yield
+    settings.listening_on.add(public.getsockname()[1])
+    with _alone_in(settings.folder()):
+        async with _services(SERVICES, settings, clock) as apps, serving(_public(apps["runner"]), public):
+            yield
 
 
 @asynccontextmanager
 async def one_service(
     name: str, settings: Settings, clock: Clock, public: socket.socket, internal: socket.socket
 ) -> AsyncIterator[None]:
+    settings.listening_on.update(listener.getsockname()[1] for listener in (public, internal))
     async with (
         _services((name,), settings, clock) as apps,
         serving(apps[name], internal),
@@ -55,13 +62,21 @@ async def one_service(
 
 @asynccontextmanager
 async def serving(app: ASGIApp, listener: socket.socket) -> AsyncIterator[None]:
+    stopping = asyncio.Event()
+
+    async def until_stopping(scope: Scope, receive: Receive, send: Send) -> None:
+        """A held reply, such as one to `?wait`, does not keep the server from stopping."""
+        if await first_of(app(scope, receive, send), stopping.wait()) == 1:
+            with suppress(RuntimeError):  # Its reply had begun.
+                await problem(503, "Deskhand is stopping. Runs go on when it starts again.")(scope, receive, send)
+
     config = uvicorn.Config(
-        app,
+        until_stopping,
         lifespan="off",
         log_config=None,
         access_log=False,
         server_header=False,
-        timeout_graceful_shutdown=2,
+        timeout_graceful_shutdown=5,
     )
     server = _Server(config)
     task = asyncio.create_task(server.serve([listener]))
@@ -69,6 +84,7 @@ async def serving(app: ASGIApp, listener: socket.socket) -> AsyncIterator[None]:
         yield
     finally:
         server.should_exit = True
+        asyncio.get_running_loop().call_later(1, stopping.set)
         await task
 
 
@@ -97,8 +113,21 @@ async def _services(names: tuple[str, ...], settings: Settings, clock: Clock) ->
     try:
         async with running(names, settings, clock) as apps:
             yield dict(apps)
+    except WrongKey as error:
+        raise Failure(str(error)) from None
     except DatabaseUnusable as error:
         raise Failure(f"The database {error}") from None
+
+
+@contextmanager
+def _alone_in(folder: Path) -> Iterator[None]:
+    """SQLite's lock works on every system, and ends with its process however that ends."""
+    with closing(sqlite3.connect(folder / "lock", timeout=0)) as lock:
+        try:
+            lock.execute("BEGIN EXCLUSIVE")
+        except sqlite3.OperationalError:
+            raise Failure(f"Another Deskhand is running on {folder}. Stop it, or give this one --data.") from None
+        yield
 
 
 def _public(app: ASGIApp) -> ASGIApp:

@@ -2,16 +2,15 @@
 
 import asyncio
 from contextlib import suppress
-from email.message import EmailMessage
-from pathlib import PurePosixPath
-from urllib.parse import unquote, urlsplit
 
 from playwright.async_api import Error, Page, Request
 from pydantic import JsonValue
 
-from deskhand_browser.commands.scene import CommandFailed, Scene, web_url
-from deskhand_browser.outline import HIDDEN, has_typed_text, outline, paged
-from deskhand_contracts.commands import MAX_FILE_BYTES, Download, File, Inspect, Screenshot, Snapshot
+from deskhand_browser.commands.scene import CommandFailed, Scene
+from deskhand_browser.outline import has_typed_text, outline, paged
+from deskhand_contracts.commands import File, Inspect, Screenshot, Snapshot
+from deskhand_contracts.redaction import HIDDEN
+from deskhand_contracts.requests import WebRequest
 
 _SHOWN_BODY_CHARACTERS = 10_000
 _SECRET_HEADER_WORDS = ("auth", "cookie", "token", "key", "secret", "session", "csrf", "xsrf")
@@ -62,32 +61,6 @@ async def inspect(scene: Scene, command: Inspect) -> JsonValue:
     return rows[command.id] | (await _details(requests[command.id]) if requests else {})
 
 
-async def download(scene: Scene, command: Download) -> File:
-    too_large = CommandFailed(f"The file is larger than {MAX_FILE_BYTES >> 20} MB.")
-    if command.url is None:
-        try:
-            async with asyncio.timeout(command.timeout / 1000):
-                started = await scene.tabs.downloads.get()
-                path = await started.path()
-        except TimeoutError:
-            raise CommandFailed("The page downloaded nothing. Click its link first, or give a url.") from None
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise too_large
-        return File(name=started.suggested_filename, data=await asyncio.to_thread(path.read_bytes))
-    response = await scene.tabs.context.request.get(web_url(command.url), timeout=command.timeout)
-    try:
-        if not response.ok:
-            raise CommandFailed(f"The download answered HTTP {response.status}.")
-        if len(data := await response.body()) > MAX_FILE_BYTES:
-            raise too_large
-    finally:
-        await response.dispose()
-    header = EmailMessage()
-    header["Content-Disposition"] = response.headers.get("content-disposition", "").partition("\n")[0]
-    name = header.get_filename() or PurePosixPath(unquote(urlsplit(response.url).path)).name
-    return File(name=name, data=data)
-
-
 async def _typed_passwords(page: Page) -> set[str]:
     values: set[str] = set()
     for frame in page.frames:
@@ -109,12 +82,15 @@ def _summary(request: Request) -> dict[str, JsonValue]:
 
 
 async def _details(request: Request) -> dict[str, JsonValue]:
+    sent = WebRequest(
+        request.method, request.url, request.post_data_buffer or b"", request.headers.get("content-type", "")
+    )
     details: dict[str, JsonValue] = {
         "request_headers": {
             name: HIDDEN if any(word in name for word in _SECRET_HEADER_WORDS) else value
             for name, value in request.headers.items()
         },
-        "request_body": (request.post_data_buffer or b"").decode(errors="replace")[:_SHOWN_BODY_CHARACTERS],
+        "request_body": sent.shown_body[:_SHOWN_BODY_CHARACTERS],
     }
     with suppress(Error, TimeoutError):  # The body may be gone, or never end.
         if response := request.existing_response:

@@ -4,18 +4,19 @@ import asyncio
 from contextlib import suppress
 
 from playwright.async_api import Error
+from playwright.async_api import TimeoutError as PlaywrightTimeout
 from pydantic import JsonValue
 
-from deskhand_browser.commands.scene import CommandFailed, Scene, visit, web_url
-from deskhand_contracts.commands import Navigate, Tab, WaitFor
+from deskhand_browser.commands.scene import CommandFailed, Scene, web_url
+from deskhand_contracts.commands import CheckLogin, Navigate, Tab, WaitFor
 
 
 async def navigate(scene: Scene, command: Navigate) -> JsonValue:
     web_url(command.url)
     await scene.tabs.note_session_storage()
-    tab = scene.tabs.current or await scene.tabs.open()
+    tab = scene.used = scene.tabs.current or await scene.tabs.open()
     await scene.tabs.use_device(tab, command.device or tab.device)
-    status = await visit(tab.page, command.url, command.timeout)
+    status = await scene.visit(tab.page, command.url, command.timeout)
     title = ""
     with suppress(Error):  # The page may be on its way elsewhere already.
         title = await tab.page.title()
@@ -39,13 +40,24 @@ async def wait_for(scene: Scene, command: WaitFor) -> JsonValue:
     raise CommandFailed(f"'{command.text}' did not appear within {seconds:g} s.")
 
 
+async def check_login(scene: Scene, command: CheckLogin) -> JsonValue:
+    """It waits a little, since single sign-on may take a few redirects to come back."""
+    try:
+        await (await scene.tab()).page.locator(command.selector).first.wait_for(state="attached", timeout=5_000)
+    except PlaywrightTimeout:
+        if scene.used is None:
+            raise
+        return False
+    return True
+
+
 async def manage_tabs(scene: Scene, command: Tab) -> JsonValue:
     tabs = scene.tabs
     if command.action == "new":
         url = command.url and web_url(command.url)
         tab = await tabs.open()
         if url:
-            await visit(tab.page, url, 30_000)
+            await scene.visit(tab.page, url, 30_000)
     elif command.action != "list":
         if command.page_idx is None and command.action == "close":
             tab = await scene.tab()

@@ -6,31 +6,42 @@ from urllib.parse import urlsplit
 
 from playwright.async_api import Error, Locator, Page
 
+from deskhand_browser.network.gate import Gate
+from deskhand_browser.network.proxy import NOT_SENT_HEADER, Proxy
 from deskhand_browser.tabs import Tab, Tabs
+from deskhand_contracts.browser import BrowserCall
+from deskhand_dhp.policy import origin_of
+
+_NOTHING_OPEN = "No page is open. Call browser_navigate first."
 
 
 class CommandFailed(Exception):
     """Its message is for the decider, and says what to do instead."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Scene:
     tabs: Tabs
-    last_url: str | None
+    gate: Gate
+    proxy: Proxy
+    call: BrowserCall
+    used: Tab | None = None
 
     async def tab(self) -> Tab:
-        """The current tab. After a wait, a timeout or a crash, the last address is opened again."""
-        if self.tabs.current:
-            return self.tabs.current
-        if not self.last_url:
-            raise CommandFailed("No page is open. Call browser_navigate first.")
-        tab = await self.tabs.open()
-        try:
-            await visit(tab.page, self.last_url, 30_000)
-        except BaseException:
-            await self.tabs.close(tab)
-            raise
-        return tab
+        """The tab to work in. After a wait, a timeout or a crash, the last address is opened again."""
+        self.used = self.used or (self.tabs.current if self.call.page == "current" else None)
+        if self.used is None:
+            if not self.call.last_url:
+                raise CommandFailed(_NOTHING_OPEN)
+            tab = await (self.tabs.open() if self.call.page == "current" else self.tabs.open_clean())
+            try:
+                await self.visit(tab.page, self.call.last_url, 30_000)
+            except BaseException:
+                await self.tabs.close(tab)
+                raise
+            self.used = tab
+        self.check_for_secret(self.used.page.url)
+        return self.used
 
     async def element(self, uid: str) -> Locator:
         stale = CommandFailed(f"There is no element {uid} on the page now. Take a new browser_snapshot.")
@@ -45,22 +56,36 @@ class Scene:
             found = 0
         if not found:
             raise stale
+        if self.call.holds_secret and (frame := await (await element.element_handle()).owner_frame()):
+            self.check_for_secret(frame.url if frame.url.startswith("http") else element.page.url)
         return element
+
+    async def visit(self, page: Page, url: str, milliseconds: float) -> int | None:
+        """Opens an address, and returns its status. A slow picture is no reason to fail."""
+        self.check_for_secret(web_url(url))
+        known = set(self.proxy.obstacles)
+        try:
+            response = await page.goto(url.strip(), wait_until="domcontentloaded", timeout=milliseconds)
+            if response and NOT_SENT_HEADER in response.headers:
+                raise Error("The page was not loaded.")
+        except Error:
+            for origin in [origin for origin in self.proxy.obstacles if origin not in known or url.startswith(origin)]:
+                raise CommandFailed(self.proxy.obstacles.pop(origin)) from None
+            raise
+        with suppress(Error):
+            await page.wait_for_load_state("load", timeout=min(milliseconds, 5_000))
+        return response.status if response else None
+
+    def check_for_secret(self, url: str) -> None:
+        if self.call.holds_secret and origin_of(url) not in (self.call.destinations.only or []):
+            raise CommandFailed(f"A secret works only at the allowed origins, and {origin_of(url)} is not one.")
 
 
 def web_url(url: str) -> str:
     try:
-        scheme = urlsplit(url.strip()).scheme
+        scheme = origin_of(url.strip()).partition(":")[0] if urlsplit(url.strip()).hostname else ""
     except ValueError:
         scheme = ""
     if scheme not in ("http", "https"):
         raise CommandFailed(f"'{url[:200]}' cannot be opened: an address starts with http:// or https://.")
     return url.strip()
-
-
-async def visit(page: Page, url: str, milliseconds: float) -> int | None:
-    """Opens an address, and returns its status. A slow picture is no reason to fail."""
-    response = await page.goto(web_url(url), wait_until="domcontentloaded", timeout=milliseconds)
-    with suppress(Error):
-        await page.wait_for_load_state("load", timeout=min(milliseconds, 5_000))
-    return response.status if response else None

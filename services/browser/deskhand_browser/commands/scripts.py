@@ -7,6 +7,7 @@ from playwright.async_api import ElementHandle, Error, Page
 from pydantic import JsonValue
 
 from deskhand_browser.commands.scene import CommandFailed, Scene
+from deskhand_browser.network.causes import SCRIPT_NAME
 from deskhand_contracts.commands import Evaluate, RunScript
 from deskhand_contracts.common import MAX_DEPTH, depth_of
 
@@ -14,19 +15,28 @@ MAX_RESULT_CHARACTERS = 2_000_000
 
 # `eval` comes before any `await`: only there does DevTools lift the page's Content Security Policy.
 # The source is tried as an expression, and then as a program, which may end in a semicolon.
-_CALL = """async ([source, params, elements, limit]) => {
+_CALL = """async ([source, params, elements, limit, name]) => {
   try {
     let script
     try {
-      script = (0, eval)(`(${source}\\n)`)
+      script = (0, eval)(`(${source}\\n)\\n//# sourceURL=${name}`)
     } catch (error) {
       if (!(error instanceof SyntaxError)) throw error
-      script = (0, eval)(source)
+      script = (0, eval)(`${source}\\n//# sourceURL=${name}`)
     }
     if (params && typeof script !== 'function')
       return { error: 'the file must hold one function, such as async (params) => { ... }' }
     const result = typeof script === 'function' ? script(...(params ? [JSON.parse(params)] : elements)) : script
-    const json = JSON.stringify(await result) ?? 'null'
+    const value = await result
+    // Old libraries, such as Prototype, add a toJSON that turns every array into text.
+    const { toJSON } = Array.prototype
+    delete Array.prototype.toJSON
+    let json
+    try {
+      json = JSON.stringify(value) ?? 'null'
+    } finally {
+      if (toJSON) Array.prototype.toJSON = toJSON
+    }
     if (json.length > limit) return { error: `the result has ${json.length} characters; the limit is ${limit}` }
     return { json }
   } catch (error) {
@@ -46,7 +56,7 @@ async def evaluate(scene: Scene, command: Evaluate) -> JsonValue:
 
 async def _call(page: Page, source: str, params: str | None, elements: list[ElementHandle]) -> JsonValue:
     try:
-        outcome = await page.evaluate(_CALL, [source, params, elements, MAX_RESULT_CHARACTERS])
+        outcome = await page.evaluate(_CALL, [source, params, elements, MAX_RESULT_CHARACTERS, SCRIPT_NAME])
     except Error as error:
         if "Execution context was destroyed" not in error.message:
             raise

@@ -42,6 +42,6 @@ class ChosenDecider:
         from deskhand_runner.deciders.model import ModelDecider
         from deskhand_runner.models.connection import Connection
 
-        connection = await Connection.open(choice, runner.clock)
+        connection = await Connection.open(choice, runner.settings, runner.clock)
         self._stack.push_async_callback(connection.close)
         return ModelDecider(self._job, connection, choice.context_tokens or runner.settings.model_context_tokens)

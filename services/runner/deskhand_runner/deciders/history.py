@@ -18,7 +18,6 @@ from pydantic_ai.messages import (
 
 from deskhand_contracts.common import well_formed
 from deskhand_contracts.events import Decided, Returned, Told
-from deskhand_contracts.runs import Usage
 from deskhand_runner.deciders.fitting import Turn, cut, fit
 from deskhand_runner.deciders.prompt import result_text
 from deskhand_runner.runs.transcript import Transcript
@@ -27,7 +26,8 @@ from deskhand_runner.tools.interface import checked_arguments
 
 def messages(
     transcript: Transcript, instructions: str, room: int, picture: BinaryContent | None = None
-) -> list[ModelMessage]:
+) -> tuple[list[ModelMessage], int]:
+    """The messages, and their size in bytes without the instructions."""
     opening, turns = _turns(transcript)
     opening = cut(opening, room // 2 if turns else room)
     kept = fit(turns, room - len(opening.encode()) - 200)
@@ -45,10 +45,17 @@ def messages(
         if picture and turn is kept[-1]:
             parts.append(UserPromptPart(["The picture:", picture]))
         history += [response, ModelRequest(parts, instructions=instructions)]
-    return history
+    return history, len(opening.encode()) + sum(turn.size for turn in kept)
 
 
-def decided(transcript: Transcript, response: ModelResponse, model: str) -> Decided:
+def size_of(response: ModelResponse) -> int:
+    return sum(
+        len(str(getattr(part, "args", None) or getattr(part, "content", "")).encode(errors="replace"))
+        for part in response.parts
+    )
+
+
+def decided(transcript: Transcript, response: ModelResponse) -> Decided:
     wanted, parts = [], response.parts
     for part in parts:
         if isinstance(part, ToolCallPart):
@@ -61,18 +68,10 @@ def decided(transcript: Transcript, response: ModelResponse, model: str) -> Deci
     text = "\n".join(part.content for part in parts if isinstance(part, TextPart)).strip()
     # Providers refuse a history with an empty turn.
     response = replace(response, parts=parts if wanted or text else [TextPart("(no reply)")])
-    usage = response.usage
     return Decided(
         decider="model",
         text=text,
         calls=transcript.number(wanted),
-        model=model,
-        usage=Usage(
-            model_requests=1,
-            input_tokens=usage.input_tokens,
-            cached_tokens=usage.cache_read_tokens,
-            output_tokens=usage.output_tokens,
-        ),
         verbatim=ModelMessagesTypeAdapter.dump_json([response]).decode(),
     )
 

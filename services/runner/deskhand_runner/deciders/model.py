@@ -4,22 +4,25 @@ import asyncio
 import mimetypes
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import takewhile
 
 from pydantic_ai.messages import BinaryContent, ModelResponse
 
 from deskhand_contracts.common import compact_json
 from deskhand_contracts.events import Decided, Ended, Event, Reported, Returned, Told
-from deskhand_contracts.runs import Status
+from deskhand_contracts.runs import Status, Usage
 from deskhand_runner.deciders import history, prompt
 from deskhand_runner.deciders.fitting import BYTES_PER_TOKEN
-from deskhand_runner.memory.store import recall
+from deskhand_runner.guards.budget import affordable_reply
 from deskhand_runner.models.connection import REPLY_TOKENS, Connection, ModelFailed, TooLong
 from deskhand_runner.runs.job import Job
 from deskhand_runner.runs.transcript import Transcript
+from deskhand_runner.spending.prices import price_of
 from deskhand_runner.tools.interface import Definition, ToolError
 
 REMINDERS = 2
+PICTURE_TOKENS = 2_000
 SMALLEST_ROOM = 2_000
 MAX_PICTURE_BYTES = 3_500_000
 
@@ -34,23 +37,24 @@ class ModelDecider:
     async def decide(self, transcript: Transcript, tools: Sequence[Definition]) -> list[Event]:
         job, last = self._job, transcript.events[-1]
         if not transcript.all(Told):
-            memory = await job.runner.database.read(recall, job.digital_human.id)
-            return [Told(text=prompt.opening(job, memory))]
+            return [Told(text=job.secrets.redactor.text(prompt.opening(job, await job.memory())))]
         if isinstance(last, Decided):
             return _remind(transcript)
         try:
-            response = await self._ask(transcript, tools)
+            return [await self._ask(transcript, tools)]
         except ModelFailed as failure:
             return [Ended(status=Status.FAILED, reason=str(failure))]
-        return [history.decided(transcript, response, self._connection.name)]
 
-    async def _ask(self, transcript: Transcript, tools: Sequence[Definition]) -> ModelResponse:
+    async def _ask(self, transcript: Transcript, tools: Sequence[Definition]) -> Decided:
         instructions = prompt.instructions(self._job)
         fixed = len(instructions.encode()) + len(compact_json(tools).encode())
         while (room := self._context - fixed) >= SMALLEST_ROOM:
             picture = await self._picture(transcript)
+            messages, size = history.messages(transcript, instructions, room, picture)
+            tokens = (fixed + size) // BYTES_PER_TOKEN + (PICTURE_TOKENS if picture else 0)
+            most = await affordable_reply(self._job, tokens, REPLY_TOKENS, partial(price_of, self._connection.choice))
             try:
-                return await self._connection.ask(history.messages(transcript, instructions, room, picture), tools)
+                return self._priced(transcript, await self._connection.ask(messages, tools, most), tokens)
             except TooLong:
                 self._context = fixed + room // 2  # The model is smaller than we were told.
             except ModelFailed as failure:
@@ -58,9 +62,21 @@ class ModelDecider:
                     raise
                 self._sees_pictures = False
         raise ModelFailed(
-            f"The package's prompt does not fit the context of {self._connection.name}. Use a larger model, "
+            f"The package's prompt does not fit the context of {self._connection.choice.name}. Use a larger model, "
             "or raise DESKHAND_MODEL_CONTEXT_TOKENS if this one can read more."
         )
+
+    def _priced(self, transcript: Transcript, response: ModelResponse, request_tokens: int) -> Decided:
+        choice, counted = self._connection.choice, response.usage
+        usage = Usage(
+            model_requests=1,
+            input_tokens=counted.input_tokens or request_tokens,
+            cached_tokens=counted.cache_read_tokens,
+            output_tokens=counted.output_tokens or history.size_of(response) // BYTES_PER_TOKEN + 1,
+        )
+        usage.estimated_tokens = usage.tokens - counted.input_tokens - counted.output_tokens
+        usage.usd = price_of(choice, usage, counted.cache_write_tokens) or 0
+        return history.decided(transcript, response).model_copy(update={"model": choice.name, "usage": usage})
 
     async def _picture(self, transcript: Transcript) -> BinaryContent | None:
         """The one that the last turn asked for. Older pictures are not sent again."""

@@ -5,6 +5,7 @@
   const waiting = []
   let calls = []
   let outcome = null
+  let logged = ''
 
   class HandOver {
     constructor(note) {
@@ -39,6 +40,11 @@
     }
   }
 
+  function log(...values) {
+    const line = values.map((value) => (typeof value === 'string' ? value : stringify(value))).join(' ')
+    logged = `${logged}${line}\n`.slice(0, 10000)
+  }
+
   function call(tool, args = {}) {
     return new Promise((resolve, reject) => {
       calls.push([String(tool), parse(stringify(args))])
@@ -49,7 +55,7 @@
   async function start({ source, seed, run }) {
     fixClock(run.now)
     fixRandom(seed)
-    globalThis.console = { log() {}, info() {}, warn() {}, error() {}, debug() {} }
+    globalThis.console = { log, info: log, warn: log, error: log, debug: log }
     try {
       const routine = compile(source)
       if (typeof routine !== 'function') throw new Error('it must be one function: async (run) => { ... }')
@@ -70,8 +76,9 @@
   }
 
   function poll() {
-    const news = { calls, ...outcome }
+    const news = { calls, logged, ...outcome }
     calls = []
+    logged = ''
     return stringify(news)
   }
 

@@ -51,7 +51,7 @@ class RoutineDecider:
             return [Ended(status=Status.FAILED, reason=f"The routine failed: {news['failed'][:1000]}")]
         if wanted:
             calls = transcript.number((tool, checked_arguments(args)) for tool, args in wanted)
-            return [Decided(decider="routine", calls=calls)]
+            return [Decided(decider="routine", text=news["logged"].strip(), calls=calls)]
         if "handOver" in news:
             return [HandedOver(note=news["handOver"])]
         if "returned" in news:
@@ -67,6 +67,7 @@ class RoutineDecider:
                 "config": job.setup.config,
                 "memory": job.setup.memory.fields,
                 "trigger": job.trigger.model_dump(mode="json", exclude_none=True),
+                "mode": job.setup.mode,
                 "now": job.setup.now.isoformat(),
             }
             start = {

@@ -4,9 +4,16 @@ import json
 
 from sqlmodel import Session, or_, select
 
+from deskhand_contracts.budgets import Budget
 from deskhand_contracts.digital_humans import DigitalHumanChange
+from deskhand_contracts.writes import Mode
 from deskhand_dhp.config import change_config
+from deskhand_dhp.findings import Finding, dotted
+from deskhand_dhp.policy import Policy
+from deskhand_dhp.rules import policy_faults
 from deskhand_runner.digital_humans import effective, schedules
+from deskhand_runner.digital_humans.secrets import placeholder
+from deskhand_runner.memory.store import forget_provisional
 from deskhand_runner.models.choices import seal_choice
 from deskhand_runner.rows import get
 from deskhand_runner.tables import DigitalHumanRow
@@ -19,9 +26,17 @@ def apply_change(session: Session, vault: Vault, id: str, change: DigitalHumanCh
     given = change.model_fields_set
     if "name" in given:
         row.name = change.name or row.spec.name
-    if change.config:
-        config = change_config(row.spec.config_schema, effective.own_config(row, vault), change.config)
-        row.sealed_config = vault.seal(json.dumps(config))
+    if "policy" in given:
+        row.policy = change.policy or Policy()
+        check_policy(row)
+    _change_mode(session, row, change)
+    _change_settings(row, vault, change)
+    if "allowed_origins" in given:
+        row.allowed_origins = change.allowed_origins or []
+    if "budget" in given:
+        row.budget = _merged(row.budget, change.budget) if change.budget else Budget()
+    if "tools_off" in given:
+        row.tools_off = list(change.tools_off or [])
     if "decider" in given:
         if change.decider == "routine" and not effective.policy(row).routine:
             raise Invalid("This package has no routine, so only a model can run it.")
@@ -32,6 +47,7 @@ def apply_change(session: Session, vault: Vault, id: str, change: DigitalHumanCh
         row.deadline_minutes = change.deadline_minutes
     if "login_profile" in given:
         row.login_profile = _profile_of(session, change.login_profile, id) if change.login_profile else id
+        row.sign_in = (session.get(DigitalHumanRow, row.login_profile) or row).sign_in
     if "schedules" in given:
         schedules.check_frequency(row.spec, change.schedules or [])
         row.schedules = change.schedules
@@ -39,6 +55,47 @@ def apply_change(session: Session, vault: Vault, id: str, change: DigitalHumanCh
         row.paused, row.paused_reason, row.failures_in_a_row = bool(change.paused), None, 0
     if given & {"schedules", "paused"}:
         schedules.announce(session, row)
+
+
+def check_policy(row: DigitalHumanRow) -> None:
+    """The owner's policy must fit the package: when it is set, and when the package is updated."""
+    faults = policy_faults(row.policy, row.spec, row.scripts)
+    if errors := [Finding(field=dotted(("policy", *fault.path)), message=fault.message) for fault in faults]:
+        raise Invalid(errors=errors)
+
+
+def _change_mode(session: Session, row: DigitalHumanRow, change: DigitalHumanChange) -> None:
+    mode = (change.mode or Mode.REHEARSE) if "mode" in change.model_fields_set else None
+    switch = effective.policy(row).act_when
+    if switch and change.config and switch in change.config:
+        is_on = change_config(row.spec.config_schema, {}, {switch: change.config[switch]}).get(switch, False)
+        if mode and (mode != Mode.REHEARSE) != is_on:
+            raise Invalid(f"'{switch}' shows the mode, so it cannot be {str(is_on).lower()} in '{mode}'.")
+        if not mode and is_on != (row.mode != Mode.REHEARSE):
+            mode = Mode.ACT if is_on else Mode.REHEARSE
+    row.mode = mode or row.mode
+    if row.mode != Mode.REHEARSE:
+        forget_provisional(session, row)
+
+
+def _change_settings(row: DigitalHumanRow, vault: Vault, change: DigitalHumanChange) -> None:
+    schema, switch = row.spec.config_schema, effective.policy(row).act_when
+    # A form sends back what it was shown, and a placeholder is no new value.
+    changes = {
+        key: value for key, value in (change.config or {}).items() if key != switch and value != placeholder(key)
+    }
+    if "secret_settings" in change.model_fields_set:
+        marked = change.secret_settings or []
+        change_config(schema, {}, dict.fromkeys(marked))  # Refuses a key that is no setting.
+        were_secret = set(effective.secret_keys(row))
+        row.secret_settings = marked
+        changes = dict.fromkeys(were_secret - set(effective.secret_keys(row))) | changes
+    row.sealed_config = vault.seal(json.dumps(change_config(schema, effective.own_config(row, vault), changes)))
+
+
+def _merged(budget: Budget, change: Budget) -> Budget:
+    given = change.model_dump(exclude_unset=True)
+    return Budget(**{period: limits | given.get(period, {}) for period, limits in budget.model_dump().items()})
 
 
 def _profile_of(session: Session, id_or_name: str, asker: str) -> str:

@@ -4,8 +4,10 @@ import json
 
 from deskhand_contracts.runs import DeciderName
 from deskhand_contracts.scheduler import Schedule
+from deskhand_contracts.writes import Mode
 from deskhand_dhp.config import Config, effective_config, missing_settings
 from deskhand_dhp.policy import Policy
+from deskhand_runner.digital_humans.secrets import Secrets
 from deskhand_runner.tables import DigitalHumanRow
 from deskhand_service.encryption import Vault
 
@@ -16,7 +18,22 @@ def own_config(row: DigitalHumanRow, vault: Vault) -> Config:
 
 
 def config(row: DigitalHumanRow, vault: Vault) -> Config:
-    return effective_config(row.spec.config_schema, own_config(row, vault))
+    """With its secrets. The `act_when` setting is never stored: it shows the mode."""
+    values = effective_config(row.spec.config_schema, own_config(row, vault))
+    switch = policy(row).act_when
+    return values | ({switch: row.mode != Mode.REHEARSE} if switch else {})
+
+
+def secret_keys(row: DigitalHumanRow) -> list[str]:
+    return [s.key for s in row.spec.config_schema if s.type == "secret" or s.key in row.secret_settings]
+
+
+def secrets(row: DigitalHumanRow, vault: Vault) -> Secrets:
+    return Secrets(config(row, vault), secret_keys(row))
+
+
+def shown_config(row: DigitalHumanRow, vault: Vault) -> Config:
+    return secrets(row, vault).hidden_in(config(row, vault))
 
 
 def missing(row: DigitalHumanRow, vault: Vault) -> list[str]:
@@ -24,7 +41,7 @@ def missing(row: DigitalHumanRow, vault: Vault) -> list[str]:
 
 
 def policy(row: DigitalHumanRow) -> Policy:
-    return row.spec.deskhand
+    return row.spec.deskhand.under(row.policy)
 
 
 def decider(row: DigitalHumanRow) -> DeciderName:

@@ -12,7 +12,8 @@ from deskhand_dhp.files import SPEC_NAMES, Files, read_zip
 from deskhand_dhp.findings import refusal
 from deskhand_dhp.package import Package, read_package
 from deskhand_runner import receipts
-from deskhand_runner.digital_humans import schedules
+from deskhand_runner.digital_humans import effective, schedules
+from deskhand_runner.digital_humans.changes import check_policy
 from deskhand_runner.rows import get
 from deskhand_runner.runner import Runner
 from deskhand_runner.runs.starting import unfinished_run
@@ -27,6 +28,8 @@ Result = TypeVar("Result")
 
 async def receive(runner: Runner, upload: Upload) -> Package:
     """Checks an uploaded package and hands it to the registry, where an unused one does no harm."""
+    if upload.content_type.startswith("multipart/"):
+        raise refusal("send the package itself as the body, not a form: with curl, --data-binary @FILE")
     is_zip = "zip" in upload.content_type or upload.data.startswith(b"PK\x03\x04")
     package = await asyncio.to_thread(
         lambda: read_package(read_zip(upload.data) if is_zip else {SPEC_NAMES[0]: upload.data})
@@ -66,6 +69,8 @@ async def create(runner: Runner, package: Package, placement: Placement, idempot
 async def update(runner: Runner, id: str, package: Package) -> None:
     def replace(session: Session, on_disk: ExitStack) -> None:
         row = _lock_with_workspace(session, id)
+        # What was a secret stays one, even if the new version calls it a plain setting.
+        row.secret_settings = list(dict.fromkeys([*row.secret_settings, *effective.secret_keys(row)]))
         if row.name == row.spec.name:
             row.name = package.spec.name
         _put_package(runner, session, on_disk, row, package)
@@ -113,6 +118,8 @@ def _lock_with_workspace(session: Session, id: str) -> DigitalHumanRow:
 
 def _put_package(runner: Runner, session: Session, on_disk: ExitStack, row: DigitalHumanRow, package: Package) -> None:
     row.digest, row.spec, row.warnings = package.digest, package.spec, package.warnings
+    row.scripts = [name for name in package.files if name.endswith(".js")]
+    check_policy(row)
     _put_skills(runner, session, on_disk, row, package.skills)
     session.add(row)
     schedules.announce(session, row)

@@ -12,7 +12,6 @@ from deskhand_contracts.digital_humans import (
     Language,
     Placement,
 )
-from deskhand_contracts.logins import MAX_LOGIN_BYTES, Login, StorageState
 from deskhand_dhp.files import MAX_PACKED_BYTES
 from deskhand_runner.digital_humans import install, schedules
 from deskhand_runner.digital_humans.changes import apply_change
@@ -80,22 +79,6 @@ async def export_package(runner: Runner, id: str) -> Attachment:
     """The package as it was imported: no settings, memory or login."""
     digest = (await _row(runner, id)).digest
     return Attachment((await runner.packages.get(digest)).file_name, await runner.packages.archive(digest))
-
-
-@route("PUT", "/{id}/login", max_body_bytes=MAX_LOGIN_BYTES)
-async def save_login(runner: Runner, id: str, body: StorageState) -> Login:
-    return await runner.browser.save_login((await _row(runner, id)).login_profile, body)
-
-
-@route("GET", "/{id}/login")
-async def get_login(runner: Runner, id: str) -> Login:
-    """When the owner signed in, and where. Cookies are never given out."""
-    return await runner.browser.login((await _row(runner, id)).login_profile)
-
-
-@route("DELETE", "/{id}/login")
-async def forget_login(runner: Runner, id: str) -> None:
-    await runner.browser.forget_login((await _row(runner, id)).login_profile)
 
 
 async def _row(runner: Runner, id: str) -> DigitalHumanRow:

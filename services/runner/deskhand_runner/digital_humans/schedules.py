@@ -1,6 +1,7 @@
 """Keeps the scheduler told of what each Digital Human is due for."""
 
 import logging
+import time
 from datetime import UTC, datetime, timedelta
 from itertools import islice, pairwise
 
@@ -34,9 +35,17 @@ def check_frequency(spec: Spec, schedules: list[Schedule]) -> None:
 
 def announce(session: Session, row: DigitalHumanRow) -> None:
     """Call in the transaction that changed the schedules or the pause, and `deliver` after it."""
-    row.schedule_revision += 1
+    # Going by the time as well, it still rises after this database is restored from a backup.
+    row.schedule_revision = max(row.schedule_revision + 1, time.time_ns() // 1000)
     schedules = Schedules(revision=row.schedule_revision, schedules=[] if row.paused else effective.schedules(row))
     session.add(ScheduleUpdateRow(target=row.id, revision=schedules.revision, schedules=schedules))
+
+
+def announce_all(session: Session) -> None:
+    """At each start, in case the scheduler has lost its data or has other data."""
+    for row in session.exec(select(DigitalHumanRow).order_by(col(DigitalHumanRow.id)).with_for_update()).all():
+        if effective.schedules(row):
+            announce(session, row)
 
 
 async def deliver(database: Database, scheduler: SchedulerClient) -> None:

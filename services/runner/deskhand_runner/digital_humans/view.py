@@ -8,10 +8,14 @@ from sqlmodel import Session, col, select
 from deskhand_contracts.client import ServiceError, Unreachable
 from deskhand_contracts.digital_humans import DigitalHuman, InstalledPackage
 from deskhand_contracts.runs import Status
+from deskhand_contracts.writes import Mode
 from deskhand_dhp.config import fitting
 from deskhand_dhp.findings import Finding
 from deskhand_dhp.translation import translated
 from deskhand_runner.digital_humans import effective
+from deskhand_runner.digital_humans.guarantees import NO_ACTIONS, guarantees
+from deskhand_runner.ledger import store as ledger
+from deskhand_runner.ledger.draft import draft_policy
 from deskhand_runner.models.choices import open_choice, shown
 from deskhand_runner.rows import get
 from deskhand_runner.runner import Runner
@@ -34,6 +38,8 @@ async def with_due_times(runner: Runner, view: DigitalHuman) -> DigitalHuman:
             view.warnings.append(Finding(message=f"{error}, so nothing runs on schedule."))
         else:
             view.next_due = due.next
+            if not (due.next or due.warnings):
+                view.warnings.append(Finding(message="The scheduler has not heard of this schedule yet."))
             view.warnings += [Finding(message=warning) for warning in due.warnings]
     return view
 
@@ -41,9 +47,11 @@ async def with_due_times(runner: Runner, view: DigitalHuman) -> DigitalHuman:
 def describe(session: Session, runner: Runner, row: DigitalHumanRow, locale: str | None = None) -> DigitalHuman:
     spec = translated(row.spec, locale) if locale else row.spec
     missing = effective.missing(row, runner.vault)
-    runs = select(RunRow).where(RunRow.digital_human_id == row.id).order_by(col(RunRow.id).desc())
+    policy, mode = effective.policy(row), Mode(row.mode)
+    is_unguarded = policy.actions is None
+    runs = select(RunRow).where(RunRow.digital_human_id == row.id, RunRow.skipped_ticks == 0)
     going = unfinished_run(session, row.id)
-    last = going or session.exec(runs.limit(1)).first()
+    last = going or session.exec(runs.order_by(col(RunRow.id).desc()).limit(1)).first()
     return DigitalHuman(
         id=row.id,
         name=row.name,
@@ -52,17 +60,29 @@ def describe(session: Session, runner: Runner, row: DigitalHumanRow, locale: str
         package=InstalledPackage(
             name=spec.name,
             version=spec.version,
+            slug=spec.store.slug,
             author=spec.author,
             description=spec.description,
             digest=row.digest,
             skills=list(row.skills),
         ),
         state=_state(row, going, missing),
+        mode=mode,
         paused=row.paused,
         paused_reason=row.paused_reason,
-        config=effective.config(row, runner.vault),
+        config=effective.shown_config(row, runner.vault),
         config_schema=spec.config_schema,
         missing_settings=missing,
+        secret_settings=effective.secret_keys(row),
+        policy=row.policy,
+        effective_policy=policy,
+        draft_policy=draft_policy(row, ledger.recent(session, row.id, actions=False, limit=50))
+        if is_unguarded
+        else None,
+        guarantees=list(guarantees(mode, policy)),
+        allowed_origins=row.allowed_origins,
+        budget=row.budget,
+        tools_off=row.tools_off,
         decider=effective.decider(row),
         model=shown(open_choice(runner.vault, row.sealed_model)) if row.sealed_model else None,
         deadline_minutes=row.deadline_minutes or runner.settings.deadline_minutes,
@@ -71,8 +91,13 @@ def describe(session: Session, runner: Runner, row: DigitalHumanRow, locale: str
         schedules=effective.schedules(row),
         next_due=[],
         last_run=view_run(session, last) if last else None,
-        warnings=[*row.warnings, *_setting_warnings(runner, row, missing)],
+        warnings=[*row.warnings, *_setting_warnings(runner, row, missing), *_mode_warnings(mode, is_unguarded)],
     )
+
+
+def _mode_warnings(mode: Mode, is_unguarded: bool) -> Iterator[Finding]:
+    if is_unguarded and mode != Mode.REHEARSE:
+        yield Finding(field="mode", message=NO_ACTIONS)
 
 
 def _state(row: DigitalHumanRow, going: RunRow | None, missing: list[str]) -> Any:

@@ -1,5 +1,13 @@
-"""The one place where a run's tools are put together, and wrapped in the guards."""
+"""The one place where a run's tools are put together, and wrapped in the guards. The outermost come last."""
 
+from deskhand_runner.guards.browser.actions import Actions
+from deskhand_runner.guards.browser.logins import Logins
+from deskhand_runner.guards.browser.network import Network
+from deskhand_runner.guards.browser.writes import Writes
+from deskhand_runner.guards.budget import StepBudget
+from deskhand_runner.guards.permissions import Permissions
+from deskhand_runner.guards.redaction import Redaction
+from deskhand_runner.guards.rehearsal import StagedMemory
 from deskhand_runner.guards.repetition import Repetition
 from deskhand_runner.runs.job import Job
 from deskhand_runner.tools.browser import BrowserTools
@@ -9,13 +17,19 @@ from deskhand_runner.tools.memory import MemoryTools
 from deskhand_runner.tools.reports import ReportTools
 
 
-def guarded_tools(job: Job) -> Tools:
-    toolbox = Toolbox(
+async def guarded_tools(job: Job) -> Tools:
+    """Halts the run, before a token is spent, if its login has expired."""
+    writes = Writes(job, Network(job))
+    browser = Logins(job, Actions(job, writes, reader=Logins(job, writes)))
+    await browser.require_login()
+    tools: Tools = Toolbox(
         [
-            *BrowserTools(job).tools(),
+            *BrowserTools(job, browser).tools(),
             *file_tools(job.files),
             *MemoryTools(job).tools(),
             *ReportTools(job).tools(),
         ]
     )
-    return Repetition(job, toolbox)
+    for guard in (StagedMemory, Redaction, Permissions, Repetition, StepBudget):
+        tools = guard(job, tools)
+    return tools

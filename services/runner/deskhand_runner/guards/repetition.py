@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from deskhand_contracts.common import compact_json
-from deskhand_contracts.events import Call, Decided, Ended, Event
+from deskhand_contracts.events import Call, Ended, Event
 from deskhand_contracts.runs import Status
 from deskhand_runner.guards.guard import Guard
+from deskhand_runner.runs.job import Halt
 
 LONGEST_CYCLE = 4
 ROUNDS_WITH_NO_CHANGE = 5
@@ -17,7 +18,7 @@ class Repetition(Guard):
     async def call(self, call: Call) -> list[Event]:
         transcript = self.job.transcript
         # A routine that repeats a call means to, and spends nothing.
-        if next(e for e in reversed(transcript.events) if isinstance(e, Decided)).decider == "routine":
+        if transcript.decider == "routine":
             return await self.inner.call(call)
         done = len(transcript.results)
         recent = slice(max(done - LONGEST_CYCLE * ROUNDS_AT_ALL, 0), done)
@@ -28,7 +29,7 @@ class Repetition(Guard):
                 if calls[-length] == _signature(call) and _repeats(history, length, rounds):
                     tools = ", then ".join(tool for tool, _ in calls[-length:])
                     reason = f"The model repeated the same call ({tools}) {rounds} times, so the run was stopped."
-                    return [Ended(status=Status.FAILED, reason=reason)]
+                    raise Halt(Ended(status=Status.FAILED, reason=reason))
         return await self.inner.call(call)
 
 

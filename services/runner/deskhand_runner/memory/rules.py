@@ -41,7 +41,7 @@ def changed(memory: Memory, change: MemoryChange, schema: Mapping[str, MemoryFie
         fields[name] = _list(fields, name) + (added if isinstance(added, list) else [added])
     for name, amount in change.increment.items():
         total = fields.get(name) or 0
-        if not isinstance(total, int | float) or not abs(total) + abs(amount) < 1e300:
+        if not isinstance(total, int | float) or not max(abs(total), abs(amount)) < 1e300:
             raise Invalid(f"'{name}' is not a number that can be added to.")
         fields[name] = total + amount
     for name, length in change.keep_last.items():
@@ -52,6 +52,16 @@ def changed(memory: Memory, change: MemoryChange, schema: Mapping[str, MemoryFie
     if len(result.model_dump_json()) > MAX_CHARACTERS:
         raise Invalid(f"Memory holds at most {MAX_CHARACTERS:,} characters. Trim a list with keep_last.")
     return result
+
+
+def added_to_lists(before: Memory, after: Memory) -> dict[str, list[JsonValue]]:
+    added = {}
+    for name, value in after.fields.items():
+        if isinstance(value, list):
+            old = before.fields.get(name)
+            known = set(map(compact_json, old)) if isinstance(old, list) else set()
+            added[name] = [item for item in value if compact_json(item) not in known]
+    return added
 
 
 def overview(memory: Memory, schema: Mapping[str, MemoryField]) -> str:

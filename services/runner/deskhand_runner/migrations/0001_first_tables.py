@@ -26,9 +26,17 @@ def upgrade() -> None:
     op.create_table(
         "runner_schedule_updates",
         sa.Column("target", sa.String(), nullable=False),
-        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("revision", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("schedules", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("target", "revision"),
+    )
+    op.create_table(
+        "runner_spending",
+        sa.Column("digital_human_id", sa.String(), nullable=False),
+        sa.Column("day", sa.Date(), nullable=False),
+        sa.Column("model", sa.String(), nullable=False),
+        sa.Column("usage", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("digital_human_id", "day", "model"),
     )
     op.create_table(
         "runner_workspaces",
@@ -46,6 +54,7 @@ def upgrade() -> None:
         sa.Column("digest", sa.String(), nullable=False),
         sa.Column("spec", sa.Text(), nullable=False),
         sa.Column("skills", sa.Text(), nullable=False),
+        sa.Column("scripts", sa.Text(), nullable=False),
         sa.Column("warnings", sa.Text(), nullable=False),
         sa.Column("sealed_config", sa.String(), nullable=False),
         sa.Column("sealed_model", sa.String(), nullable=True),
@@ -53,7 +62,15 @@ def upgrade() -> None:
         sa.Column("deadline_minutes", sa.Float(), nullable=True),
         sa.Column("login_profile", sa.String(), nullable=False),
         sa.Column("schedules", sa.Text(), nullable=True),
-        sa.Column("schedule_revision", sa.Integer(), nullable=False),
+        sa.Column("schedule_revision", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("mode", sa.String(), nullable=False),
+        sa.Column("policy", sa.Text(), nullable=False),
+        sa.Column("allowed_origins", sa.Text(), nullable=False),
+        sa.Column("sign_in", sa.Text(), nullable=False),
+        sa.Column("sign_in_to_confirm", sa.Text(), nullable=False),
+        sa.Column("budget", sa.Text(), nullable=False),
+        sa.Column("secret_settings", sa.Text(), nullable=False),
+        sa.Column("tools_off", sa.Text(), nullable=False),
         sa.Column("paused", sa.Boolean(), nullable=False),
         sa.Column("paused_reason", sa.Text(), nullable=True),
         sa.Column("failures_in_a_row", sa.Integer(), nullable=False),
@@ -68,6 +85,7 @@ def upgrade() -> None:
         "runner_memories",
         sa.Column("digital_human_id", sa.String(), nullable=False),
         sa.Column("memory", sa.Text(), nullable=False),
+        sa.Column("provisional", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["digital_human_id"], ["runner_digital_humans.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("digital_human_id"),
     )
@@ -82,15 +100,37 @@ def upgrade() -> None:
         sa.Column("usage", sa.Text(), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("ended_at", sa.DateTime(timezone=True), nullable=True),
-        sa.Column("setup", sa.Text(), nullable=True),
+        sa.Column("mode", sa.String(), nullable=True),
+        sa.Column("has_actions", sa.Boolean(), nullable=False),
+        sa.Column("blocked_origins", sa.Text(), nullable=False),
+        sa.Column("has_staged_memory", sa.Boolean(), nullable=False),
+        sa.Column("is_settled", sa.Boolean(), nullable=False),
         sa.Column("stretch", sa.Integer(), nullable=False),
         sa.Column("event_count", sa.Integer(), nullable=False),
         sa.Column("skipped_ticks", sa.Integer(), nullable=False),
         sa.ForeignKeyConstraint(["digital_human_id"], ["runner_digital_humans.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id"),
     )
+    op.create_index("ix_runner_runs_is_settled", "runner_runs", ["is_settled"])
     op.create_index("ix_runner_runs_newest", "runner_runs", ["digital_human_id", "id"])
     op.create_index("ix_runner_runs_status", "runner_runs", ["status"])
+    op.create_table(
+        "runner_writes",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("digital_human_id", sa.String(), nullable=False),
+        sa.Column("run_id", sa.String(), nullable=False),
+        sa.Column("write", sa.Text(), nullable=False),
+        sa.Column("is_action", sa.Boolean(), nullable=False),
+        sa.Column("is_background", sa.Boolean(), nullable=False),
+        sa.Column("blocks", sa.Boolean(), nullable=False),
+        sa.Column("claim", sa.String(), nullable=True),
+        sa.ForeignKeyConstraint(["digital_human_id"], ["runner_digital_humans.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("claim"),
+    )
+    op.create_index("ix_runner_writes_blocking", "runner_writes", ["digital_human_id", "blocks", "claim"])
+    op.create_index("ix_runner_writes_newest", "runner_writes", ["digital_human_id", "is_action", "id"])
+    op.create_index("ix_runner_writes_run_id", "runner_writes", ["run_id"])
     op.create_table(
         "runner_events",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
@@ -117,4 +157,11 @@ def upgrade() -> None:
     )
     op.create_index("ix_runner_questions_run_id", "runner_questions", ["run_id"])
     op.create_index("ix_runner_questions_status", "runner_questions", ["status"])
+    op.create_table(
+        "runner_setups",
+        sa.Column("run_id", sa.String(), nullable=False),
+        sa.Column("setup", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["run_id"], ["runner_runs.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("run_id"),
+    )
     op.execute("INSERT INTO runner_workspaces (id, name) VALUES ('default', 'default')")

@@ -6,16 +6,20 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any, Self
 
+import httpx2
 from pydantic_ai import exceptions
 from pydantic_ai.direct import model_request
 from pydantic_ai.messages import ModelMessage, ModelResponse
 from pydantic_ai.models import Model, ModelRequestParameters
+from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
 from deskhand_contracts.models import ModelChoice
 from deskhand_contracts.redaction import Redactor
 from deskhand_runner.tools.interface import Definition
 from deskhand_service.clock import Clock
+from deskhand_service.outbound import place_of, proxy_for, trusted
+from deskhand_service.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -40,17 +44,17 @@ class TooLong(ModelFailed):
 
 class Connection:
     def __init__(self, choice: ModelChoice, clock: Clock, model: Model, client: Any) -> None:
-        self.name = choice.name
+        self.choice = choice
         self._clock = clock
         self._model = model
         self._client = client
         self._redactor = Redactor({choice.api_key or "": "[API key]"})
 
     @classmethod
-    async def open(cls, choice: ModelChoice, clock: Clock) -> Self:
+    async def open(cls, choice: ModelChoice, settings: Settings, clock: Clock) -> Self:
         provider, _, name = choice.name.partition(":")
         connect = _anthropic if provider == "anthropic" else _openai
-        return cls(choice, clock, *await asyncio.to_thread(connect, name, choice))
+        return cls(choice, clock, *await asyncio.to_thread(connect, name, choice, settings))
 
     async def close(self) -> None:
         await self._client.close()
@@ -59,6 +63,7 @@ class Connection:
         self,
         messages: list[ModelMessage],
         tools: Sequence[Definition],
+        reply_tokens: int = REPLY_TOKENS,
         retries: Sequence[int] = RETRY_SECONDS,
     ) -> ModelResponse:
         offered = [
@@ -66,10 +71,14 @@ class Connection:
             for t in tools
         ]
         parameters = ModelRequestParameters(function_tools=offered)
+        # A limit is sent only if a budget calls for it: compatible servers disagree on that parameter.
+        limit = ModelSettings(max_tokens=reply_tokens) if reply_tokens < REPLY_TOKENS else None
         pauses = iter(retries)
         while True:
             try:
-                return await model_request(self._model, messages, model_request_parameters=parameters)
+                return await model_request(
+                    self._model, messages, model_settings=limit, model_request_parameters=parameters
+                )
             except Exception as error:  # A server that answers rubbish makes the SDKs raise anything.
                 failure, pause = self._failure(error), next(pauses, None)
                 asked = getattr(error, "retry_after", None) or 0
@@ -82,11 +91,11 @@ class Connection:
         status = error.status_code if isinstance(error, exceptions.ModelHTTPError) else None
         said = self._redactor.text(str(getattr(error, "body", None) or getattr(error, "message", error)))
         if status:
-            message = f"The model {self.name} answered HTTP {status}: {said[:400]}"
+            message = f"The model {self.choice.name} answered HTTP {status}: {said[:400]}"
         elif isinstance(error, exceptions.ModelConnectionError):
-            message = f"The model {self.name} could not be reached at {self._model.base_url}: {said[:400]}"
+            message = f"The model {self.choice.name} could not be reached at {self._model.base_url}: {said[:400]}"
         else:
-            message = f"The reply of the model {self.name} could not be read: {said[:400]}"
+            message = f"The reply of the model {self.choice.name} could not be read: {said[:400]}"
         too_long = isinstance(error, exceptions.ModelContextWindowExceededError) or status == 413
         too_long |= status == 400 and any(word in said for word in ("context_size", "context length", "too long"))
         return (TooLong if too_long else ModelFailed)(message, status)
@@ -100,37 +109,48 @@ def _may_pass(error: Exception) -> bool:
     return True
 
 
-def _openai(name: str, choice: ModelChoice) -> tuple[Model, Any]:
+def _http_client(url: str, settings: Settings) -> httpx2.AsyncClient:
+    """The owner chose this address, so the destination rules do not apply. The company's proxy and authority do."""
+    proxy = proxy_for(place_of(url)[0], settings)
+    return httpx2.AsyncClient(proxy=proxy, verify=trusted(settings.ca_file), timeout=REQUEST_SECONDS)
+
+
+def _openai(name: str, choice: ModelChoice, settings: Settings) -> tuple[Model, Any]:
     from openai import AsyncOpenAI
     from pydantic_ai.models.openai import OpenAIChatModel
+    from pydantic_ai.profiles.openai import OpenAIModelProfile
     from pydantic_ai.providers.openai import OpenAIProvider
 
+    url = choice.base_url or "https://api.openai.com/v1"
     client = AsyncOpenAI(
-        base_url=choice.base_url or "https://api.openai.com/v1",
+        base_url=url,
+        http_client=_http_client(url, settings),
         api_key=choice.api_key or _NO_KEY,
         max_retries=0,
         timeout=REQUEST_SECONDS,
     )
-    # No limit on the reply is sent: compatible servers disagree on that parameter's name.
-    return OpenAIChatModel(name, provider=OpenAIProvider(openai_client=client)), client
+    profile = OpenAIModelProfile(openai_chat_supports_max_completion_tokens=choice.base_url is None)
+    return OpenAIChatModel(name, provider=OpenAIProvider(openai_client=client), profile=profile), client
 
 
-def _anthropic(name: str, choice: ModelChoice) -> tuple[Model, Any]:
+def _anthropic(name: str, choice: ModelChoice, settings: Settings) -> tuple[Model, Any]:
     from anthropic import AsyncAnthropic
     from pydantic_ai.models.anthropic import AnthropicModel, AnthropicModelSettings
     from pydantic_ai.providers.anthropic import AnthropicProvider
 
+    # This SDK adds /v1 itself, and people paste addresses with and without it.
+    url = (choice.base_url or "https://api.anthropic.com").rstrip("/").removesuffix("/v1")
     client = AsyncAnthropic(
-        # This SDK adds /v1 itself, and people paste addresses with and without it.
-        base_url=(choice.base_url or "https://api.anthropic.com").rstrip("/").removesuffix("/v1"),
+        base_url=url,
+        http_client=_http_client(url, settings),
         api_key=choice.api_key or _NO_KEY,
         max_retries=0,
         timeout=REQUEST_SECONDS,
     )
-    settings = AnthropicModelSettings(
+    caching = AnthropicModelSettings(
         max_tokens=REPLY_TOKENS,
         anthropic_cache_tool_definitions=True,
         anthropic_cache_instructions=True,
         anthropic_cache_messages=True,
     )
-    return AnthropicModel(name, provider=AnthropicProvider(anthropic_client=client), settings=settings), client
+    return AnthropicModel(name, provider=AnthropicProvider(anthropic_client=client), settings=caching), client

@@ -7,6 +7,7 @@ from deskhand_contracts.common import Diagnosis
 from deskhand_contracts.models import ModelChoice
 from deskhand_runner.models.choices import HOW_TO_SET
 from deskhand_service.clock import Clock
+from deskhand_service.settings import Settings
 
 _KEY = "Check the key: DESKHAND_MODEL_API_KEY, or the one given to `deskhand model`."
 _REMEDIES = {
@@ -18,7 +19,7 @@ _REMEDIES = {
 _SERVER = "Check that the server is running, and that DESKHAND_MODEL_BASE_URL is its address."
 
 
-async def diagnose_model(choice: ModelChoice | None, clock: Clock) -> Diagnosis:
+async def diagnose_model(choice: ModelChoice | None, settings: Settings, clock: Clock) -> Diagnosis:
     if choice is None:
         detail = "No model is set, so only packages with a routine can run"
         return Diagnosis(subject="model", ok=True, detail=detail, remedy=HOW_TO_SET)
@@ -27,7 +28,7 @@ async def diagnose_model(choice: ModelChoice | None, clock: Clock) -> Diagnosis:
 
     from deskhand_runner.models.connection import Connection, ModelFailed
 
-    connection = await Connection.open(choice, clock)
+    connection = await Connection.open(choice, settings, clock)
     try:
         async with asyncio.timeout(60):
             await connection.ask([ModelRequest.user_text_prompt("Reply with the word OK.")], [], retries=())

@@ -1,13 +1,28 @@
 """All that one run works with."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from deskhand_contracts.runs import Trigger
+from deskhand_contracts.events import Asked, Ended, Event
+from deskhand_contracts.memory import Memory
+from deskhand_contracts.runs import Answer, Trigger
+from deskhand_contracts.writes import Mode
 from deskhand_dhp.package import Package
+from deskhand_runner.digital_humans.secrets import Secrets
+from deskhand_runner.memory.rules import changed
+from deskhand_runner.memory.store import recall
+from deskhand_runner.rows import get
 from deskhand_runner.runner import Runner
 from deskhand_runner.runs.transcript import Transcript
 from deskhand_runner.tables import DigitalHumanRow, Setup
 from deskhand_runner.workspaces.files import WorkspaceFiles
+
+
+class Halt(Exception):
+    """Raised by a tool or a guard: the run must wait for an answer, or end."""
+
+    def __init__(self, event: Asked | Ended) -> None:
+        self.event = event
 
 
 @dataclass(frozen=True)
@@ -19,5 +34,26 @@ class Job:
     package: Package
     digital_human: DigitalHumanRow
     """As it was when this stretch began."""
+    secrets: Secrets
     files: WorkspaceFiles
     transcript: Transcript
+    record: Callable[[list[Event]], Awaitable[None]]
+    """Saves events and adds them to the transcript. Raises if the run has been stopped."""
+
+    def ask(self, question: Asked) -> Answer:
+        """The owner's answer. Until there is one, the run waits, and then makes the same call again."""
+        if answer := self.transcript.answers.get(question.key):
+            return answer
+        raise Halt(question)
+
+    async def as_it_is_now(self) -> tuple[DigitalHumanRow, Mode]:
+        """A stricter mode holds from the next call. A looser one waits for the next run."""
+        row = await self.runner.database.read(lambda session: get(session, DigitalHumanRow, self.digital_human.id))
+        return row, min(Mode(row.mode), self.setup.mode, key=list(Mode).index)
+
+    async def memory(self) -> Memory:
+        """With what this run has staged."""
+        memory = await self.runner.database.read(recall, self.digital_human.id)
+        for change in self.transcript.staged:
+            memory = changed(memory, change, {})
+        return memory

@@ -63,7 +63,7 @@ def answer(recorder: Recorder, question: QuestionRow, given: Answer) -> str:
     if question.expires_at and question.expires_at <= recorder.now:
         raise Conflict("This question has expired.")
     question.status, question.answer = "answered", _checked(question.asked, given)
-    recorder.record("owner", Answered(call_id=question.asked.call_id, answer=question.answer))
+    recorder.record("owner", Answered(key=question.asked.key, answer=question.answer))
     return question.id
 
 
@@ -86,7 +86,8 @@ def _checked(asked: Asked, given: Answer) -> Answer:
         Choice(choice=_among(part.choices, one.choice), text=one.text)
         for part, one in zip(asked.parts, given.answers, strict=False)
     ]
-    return Answer(choice=_among(asked.choices, given.choice), text=given.text, answers=answers)
+    typed = next((choice for choice in asked.choices if choice.casefold() == (given.text or "").casefold()), None)
+    return Answer(choice=_among(asked.choices, given.choice) or typed, text=given.text, answers=answers)
 
 
 def _among(choices: list[str], choice: str | None) -> str | None:

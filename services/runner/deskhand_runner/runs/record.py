@@ -4,27 +4,30 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Self
 
-from sqlmodel import Session, select
+from sqlmodel import Session, col, delete, select
 
 from deskhand_contracts.events import (
     Actor,
     Answered,
     Asked,
+    Blocked,
     Decided,
     Ended,
     Event,
     Remembered,
     Reported,
     Returned,
+    Wrote,
 )
 from deskhand_contracts.runs import Status, Usage
-from deskhand_runner.digital_humans import schedules
+from deskhand_runner.ledger import store as ledger
 from deskhand_runner.memory.store import remember
 from deskhand_runner.rows import get
-from deskhand_runner.tables import DigitalHumanRow, EventRow, QuestionRow, RunRow
+from deskhand_runner.runs.ending import as_the_writes_allow, wind_up
+from deskhand_runner.tables import DigitalHumanRow, EventRow, QuestionRow, RunRow, SetupRow
 from deskhand_service.ids import new_id
 
-FAILURES_BEFORE_PAUSE = 5
+MAX_REPORT_CHARACTERS = 400_000
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,8 @@ class Recorder:
 
     def record(self, actor: Actor, event: Event) -> None:
         run = self.run
+        if isinstance(event, Ended):
+            event = as_the_writes_allow(self.session, run.id, event)
         self.session.add(EventRow(run_id=run.id, at=self.now, actor=actor, event=event))
         run.event_count += 1
         match event:
@@ -49,10 +54,16 @@ class Recorder:
                 run.usage += event.usage
             case Returned():
                 run.usage += Usage(steps=1)
+            case Wrote():
+                ledger.put(self.session, self.digital_human.id, event.write)
+            case Blocked():
+                run.blocked_origins = [*run.blocked_origins, *event.origins][:100]
+            case Remembered(staged=True):
+                run.has_staged_memory = True
             case Remembered():
                 remember(self.session, self.digital_human, event.change)
             case Reported() if event.kind != "milestone":
-                run.report = f"{run.report}\n\n{event.text}".strip()
+                run.report = f"{run.report}\n\n{event.text}".strip()[-MAX_REPORT_CHARACTERS:]
             case Asked():
                 self._wait(event)
             case Answered():
@@ -75,22 +86,9 @@ class Recorder:
         self.session.add(question)
 
     def _end(self, ended: Ended) -> None:
-        run, digital_human = self.run, self.digital_human
-        run.status, run.reason, run.ended_at = ended.status, ended.reason, self.now
-        unanswered = select(QuestionRow).where(QuestionRow.run_id == run.id, QuestionRow.status == "open")
-        for question in self.session.exec(unanswered):
-            question.status = "withdrawn"
-        if ended.status == Status.FAILED:
-            digital_human.failures_in_a_row += 1
-            if digital_human.failures_in_a_row >= FAILURES_BEFORE_PAUSE and not digital_human.paused:
-                digital_human.paused = True
-                digital_human.paused_reason = (
-                    f"Paused after {FAILURES_BEFORE_PAUSE} failures in a row. The last: {ended.reason}"
-                )
-                schedules.announce(self.session, digital_human)
-        elif ended.status != Status.STOPPED and not run.skipped_ticks:
-            digital_human.failures_in_a_row = 0
-        run.setup = None
+        self.run.status, self.run.reason, self.run.ended_at = ended.status, ended.reason, self.now
+        self.session.exec(delete(SetupRow).where(col(SetupRow.run_id) == self.run.id))
+        wind_up(self.session, self.digital_human, self.run)
 
 
 def _headline(text: str) -> str:

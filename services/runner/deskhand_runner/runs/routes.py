@@ -1,10 +1,7 @@
 """The API for runs, and the scheduler's way to start one."""
 
-from contextlib import suppress
-
 from sqlmodel import Session, select
 
-from deskhand_contracts.client import ServiceError, Unreachable
 from deskhand_contracts.common import Page, Paging
 from deskhand_contracts.events import Ended, Step
 from deskhand_contracts.runs import UNFINISHED, Run, RunFilter, RunRequest, Status, Wait
@@ -12,6 +9,7 @@ from deskhand_contracts.scheduler import Firing
 from deskhand_runner.rows import get, newest_first
 from deskhand_runner.runner import API, Runner
 from deskhand_runner.runs.record import Recorder
+from deskhand_runner.runs.settling import settle
 from deskhand_runner.runs.starting import start_now, start_on_schedule
 from deskhand_runner.runs.view import view_run
 from deskhand_runner.tables import DigitalHumanRow, EventRow, RunRow
@@ -25,7 +23,7 @@ internal = Routes(INTERNAL)
 @route("POST", "/digital-humans/{id}/runs", 201)
 async def start_run(runner: Runner, id: str, body: RunRequest, query: Wait, idempotency_key: str | None) -> Run:
     """Runs it now. 409 while a run is going or waiting, or a required setting is missing."""
-    run_id = await runner.database.write(start_now, runner.vault, runner.clock.now(), id, body, idempotency_key)
+    run_id = await runner.database.write(start_now, runner.vault, runner.local_time(), id, body, idempotency_key)
     runner.dispatcher.wake()
     return await get_run(runner, run_id, query)
 
@@ -58,8 +56,7 @@ async def stop_run(runner: Runner, run_id: str) -> Run:
     await runner.database.write(stop)
     runner.watch.changed(run_id)
     # The run's worker does this too, but the reply should not come before the script has stopped.
-    with suppress(Unreachable, ServiceError):
-        await runner.browser.close_session(run_id)
+    await settle(runner, run_id)
     return await get_run(runner, run_id, Wait())
 
 
@@ -77,7 +74,7 @@ async def list_steps(runner: Runner, run_id: str, query: Paging) -> Page[Step]:
 
 @internal("POST", "/firings")
 async def receive_firing(runner: Runner, body: Firing) -> None:
-    await runner.database.write(start_on_schedule, runner.vault, runner.clock.now(), body)
+    await runner.database.write(start_on_schedule, runner.vault, runner.local_time(), body)
     runner.dispatcher.wake()
 
 

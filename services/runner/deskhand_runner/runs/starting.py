@@ -1,6 +1,6 @@
 """Starts runs: one at a time for each Digital Human."""
 
-from datetime import datetime
+from datetime import date, datetime
 
 from sqlmodel import Session, col, select
 
@@ -11,6 +11,7 @@ from deskhand_runner import receipts
 from deskhand_runner.digital_humans import effective
 from deskhand_runner.rows import get
 from deskhand_runner.runs.record import Recorder
+from deskhand_runner.spending.store import exceeded, spent_on
 from deskhand_runner.tables import DigitalHumanRow, RunRow
 from deskhand_service.encryption import Vault
 from deskhand_service.errors import Conflict
@@ -27,7 +28,7 @@ def start_now(session: Session, vault: Vault, now: datetime, id: str, request: R
     row = get(session, DigitalHumanRow, id, lock=True)
 
     def start() -> str:
-        if obstacle := _obstacle(session, vault, row):
+        if obstacle := _obstacle(session, vault, row, now.date()):
             raise Conflict(f"'{row.name}' cannot start: {obstacle}")
         return _queue(session, now, row, "owner", Trigger(type="manual", input=request.input)).run.id
 
@@ -42,19 +43,21 @@ def start_on_schedule(session: Session, vault: Vault, now: datetime, firing: Fir
     trigger = Trigger(type="schedule", schedule=str(firing.schedule), due_at=firing.due_at)
 
     def start() -> str:
-        if obstacle := _obstacle(session, vault, row):
+        if obstacle := _obstacle(session, vault, row, now.date()):
             return _skip(session, now, row, trigger, obstacle)
         return _queue(session, now, row, "scheduler", trigger).run.id
 
     receipts.once(session, f"firing {row.id}", firing.due_at.isoformat(), "", now, start)
 
 
-def _obstacle(session: Session, vault: Vault, row: DigitalHumanRow) -> str | None:
+def _obstacle(session: Session, vault: Vault, row: DigitalHumanRow, today: date) -> str | None:
     if going := unfinished_run(session, row.id):
         doing = "waits for your answer to a question" if going.status == Status.WAITING else "is still going"
         return f"its run {going.id} {doing}."
     if missing := effective.missing(row, vault):
         return f"these required settings are missing: {', '.join(missing)}."
+    if over := exceeded(row.budget.per_day, spent_on(session, row.id, today) + Usage(steps=1)):
+        return f"its budget of {over} a day is used up."
     return None
 
 

@@ -5,8 +5,10 @@ from typing import TypeVar
 
 from pydantic import JsonValue
 
-from deskhand_contracts.events import Answered, Call, Decided, Event, Returned
-from deskhand_contracts.runs import Answer
+from deskhand_contracts.events import Answered, Blocked, Call, Decided, Event, Remembered, Returned, Wrote
+from deskhand_contracts.memory import MemoryChange
+from deskhand_contracts.runs import Answer, DeciderName, Usage
+from deskhand_contracts.writes import Write
 from deskhand_runner.tools.interface import canonical_name
 
 Kind = TypeVar("Kind")
@@ -19,16 +21,39 @@ class Transcript:
         self.results: list[Returned] = []
         """Calls are made one by one, in order, so each result has the position of its call."""
         self.last_url: str | None = None
+        self.decider: DeciderName | None = None
+        self.usage = Usage()
+        self.answers: dict[str, Answer] = {}
+        self.staged: list[MemoryChange] = []
+        self.blocked: set[str] = set()
+        self.writes: dict[str, Write] = {}
+        """Each in its latest state."""
+        self.journaled: set[str] = set()
+        self.action_results: dict[str, Returned] = {}
         self.extend(events)
 
     def extend(self, events: Iterable[Event]) -> None:
         for event in events:
             self.events.append(event)
-            if isinstance(event, Decided):
-                self.calls += event.calls
-            elif isinstance(event, Returned):
-                self.results.append(event)
-                self.last_url = event.url or self.last_url
+            match event:
+                case Decided():
+                    self.calls += event.calls
+                    self.decider = event.decider
+                    self.usage += event.usage
+                case Returned():
+                    self.results.append(event)
+                    self.last_url = event.url or self.last_url
+                    self.usage += Usage(steps=1)
+                case Answered():
+                    self.answers[event.key] = event.answer
+                case Remembered(staged=True):
+                    self.staged.append(event.change)
+                case Blocked():
+                    self.blocked.update(event.origins)
+                case Wrote(write=write, result=result):
+                    self.writes[write.id] = write
+                    self.journaled.update(request.id for request in write.requests)
+                    self.action_results |= {write.id: result} if result else {}
 
     @property
     def next_call(self) -> Call | None:
@@ -37,8 +62,8 @@ class Transcript:
     def all(self, kind: type[Kind]) -> list[Kind]:
         return [event for event in self.events if isinstance(event, kind)]
 
-    def answers_to(self, call: Call) -> list[Answer]:
-        return [event.answer for event in self.all(Answered) if event.call_id == call.id]
+    def has_asked_about(self, errand_id: str) -> bool:
+        return any(key.startswith(f"{errand_id}/") for key in self.answers)
 
     def number(self, wanted: Iterable[tuple[str, dict[str, JsonValue] | str]]) -> list[Call]:
         """Makes calls of a decider's choices: each a tool's name with its arguments, or with their fault."""

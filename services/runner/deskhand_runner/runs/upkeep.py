@@ -10,6 +10,7 @@ from deskhand_runner.digital_humans import schedules
 from deskhand_runner.runner import Runner
 from deskhand_runner.runs.durable import RunQueue, Ticket
 from deskhand_runner.runs.questions import expire_questions
+from deskhand_runner.runs.settling import settle
 from deskhand_runner.tables import EventRow, RunRow
 
 
@@ -28,7 +29,14 @@ class Upkeep:
         runner.dispatcher.wake()
         await runner.database.write(expire_questions, runner.clock.now())
         await runner.database.write(receipts.forget_old, runner.clock.now())
+        for run_id in await runner.database.read(_unsettled):
+            await settle(runner, run_id)
         await schedules.deliver(runner.database, runner.scheduler)
+
+
+def _unsettled(session: Session) -> list[str]:
+    runs = select(RunRow.id).where(col(RunRow.is_settled).is_(False), col(RunRow.status).not_in(BUSY))
+    return list(session.exec(runs))
 
 
 def _tickets(session: Session) -> list[Ticket]:

@@ -7,11 +7,13 @@ from pathlib import PurePosixPath
 from pydantic import JsonValue
 
 from deskhand_contracts import commands
-from deskhand_contracts.browser import BrowserCall, BrowserReply
+from deskhand_contracts.browser import BrowserReply
 from deskhand_contracts.commands import Arguments, Command, File, Milliseconds
 from deskhand_contracts.events import Call, Event, Returned
+from deskhand_dhp.findings import did_you_mean
+from deskhand_dhp.rules import installed_path, packaged_path, same_script
+from deskhand_runner.guards.browser.errand import Browser, Errand, Rules
 from deskhand_runner.runs.job import Job
-from deskhand_runner.runs.patience import patiently
 from deskhand_runner.tools.interface import Tool, ToolError
 
 
@@ -45,8 +47,9 @@ class UploadFile(Arguments):
 
 
 class BrowserTools:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, browser: Browser) -> None:
         self._job = job
+        self._browser = browser
 
     def tools(self) -> list[Tool]:
         return [
@@ -74,10 +77,26 @@ class BrowserTools:
         return await self._send(call, commands.Tab(action="new", url=args.url))
 
     async def _run_file(self, call: Call, args: RunFile) -> list[Event]:
-        if self._job.files.locate(args.file).suffix != ".js":
-            raise ToolError(f"Path not allowed: {args.file} is not a .js file.")
-        source = await asyncio.to_thread(self._job.files.read_text, args.file)
-        return await self._send(call, commands.RunScript(source=source, params=args.params, timeout=args.timeout))
+        rules, script = await Rules.now(self._job), self._job.files.script_name(args.file)
+        actions = rules.policy.actions or []
+        action = next((action for action in actions if same_script(action.script, script)), None)
+        declared = [verify.script for action in actions for verify in action.verify]
+        name = action.script if action else next((name for name in declared if same_script(name, script)), None)
+        source = await asyncio.to_thread(self._source, args.file, script, name)
+        command = commands.RunScript(source=source, params=args.params, timeout=args.timeout)
+        return [_result(call, await self._browser.send(Errand(call.id, command, rules, script, action)))]
+
+    def _source(self, file: str, script: str, declared: str | None) -> str:
+        """What a policy declares comes from the installed version, since a decider can write to the workspace."""
+        package = self._job.package
+        if not script.lower().endswith(".js"):
+            raise ToolError(f"Path not allowed: {file} is not a .js file.")
+        if not declared and self._job.files.locate(file).exists():
+            return self._job.files.read_text(file)
+        if packaged_path(declared or script) not in package.files:
+            bundled = [installed_path(name) for name in package.files if re.fullmatch(r"skills/.*\.js", name)]
+            raise ToolError(f"File not found: {file}{did_you_mean(script, bundled)}")
+        return package.script(declared or script)
 
     async def _upload(self, call: Call, args: UploadFile) -> list[Event]:
         data = await asyncio.to_thread(self._job.files.read, args.file_path)
@@ -114,14 +133,7 @@ class BrowserTools:
         return {"filePath": await asyncio.to_thread(self._job.files.write, name, data), "bytes": len(data)}
 
     async def _perform(self, call: Call, command: Command) -> BrowserReply:
-        job = self._job
-        request = BrowserCall(
-            id=call.id,
-            profile=job.digital_human.login_profile,
-            last_url=job.transcript.last_url,
-            command=command,
-        )
-        return await patiently(job.runner.clock, lambda: job.runner.browser.call(job.run_id, request))
+        return await self._browser.send(Errand(call.id, command, await Rules.now(self._job)))
 
 
 def _result(call: Call, reply: BrowserReply) -> Returned:

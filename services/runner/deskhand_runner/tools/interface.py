@@ -33,7 +33,7 @@ class Tools(Protocol):
     def definitions(self) -> Sequence[Definition]: ...
 
     async def call(self, call: Call) -> list[Event]:
-        """What came of the call: its `Returned`, or else an `Asked` or an `Ended`, with anything else."""
+        """What came of the call: its `Returned`, with anything else. To ask or to stop the run, it raises `Halt`."""
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,8 @@ from pydantic import BaseModel, Field, JsonValue
 
 from deskhand_contracts.common import compact_json
 from deskhand_contracts.events import Call, Event, Remembered
-from deskhand_contracts.memory import Memory, MemoryChange
+from deskhand_contracts.memory import MemoryChange
 from deskhand_runner.memory.rules import changed
-from deskhand_runner.memory.store import recall
 from deskhand_runner.runs.job import Job
 from deskhand_runner.tools.interface import Tool, ToolError, returned
 
@@ -31,7 +30,7 @@ class MemoryTools:
         ]
 
     async def _read(self, call: Call, args: MemoryRead) -> list[Event]:
-        memory = await self._memory()
+        memory = await self._job.memory()
         if args.field is None and args.contains is not None:
             raise ToolError("Give the 'field' that 'contains' should look in.")
         if args.field is None:
@@ -46,11 +45,8 @@ class MemoryTools:
 
     async def _update(self, call: Call, change: MemoryChange) -> list[Event]:
         # A dry run, to tell the decider of a fault. The change itself is made as its event is recorded.
-        changed(await self._memory(), change, self._job.digital_human.spec.memory_schema)
+        changed(await self._job.memory(), change, self._job.digital_human.spec.memory_schema)
         return [Remembered(change=change), *returned(call, "Memory is updated.")]
-
-    async def _memory(self) -> Memory:
-        return await self._job.runner.database.read(recall, self._job.digital_human.id)
 
 
 def _key(item: JsonValue) -> str:

@@ -5,7 +5,7 @@ import json
 from pydantic import AliasChoices, BaseModel, Field, JsonValue
 
 from deskhand_contracts.events import Asked, Call, Ended, Event, Reported, ReportType
-from deskhand_contracts.runs import Answer, QuestionPart, Status
+from deskhand_contracts.runs import QuestionPart, Status
 from deskhand_runner.runs.job import Job
 from deskhand_runner.tools.interface import Tool, ToolError, returned
 
@@ -47,12 +47,15 @@ class ReportTools:
         return events
 
     def _escalate(self, call: Call, report: Report, text: str) -> list[Event]:
-        if answers := self._job.transcript.answers_to(call):
-            return returned(call, _as_result(answers[-1]))
         if not self._job.package.spec.escalation.enabled:
             raise ToolError("This Digital Human may not ask questions. Decide yourself, or report run_failed.")
         only = report.questions[0].choices if len(report.questions) == 1 else []
-        return [Asked(call_id=call.id, text=text, choices=report.choices or only, parts=report.questions)]
+        answer = self._job.ask(Asked(key=call.id, text=text, choices=report.choices or only, parts=report.questions))
+        return returned(call, answer.model_dump(exclude_defaults=True))
+
+
+def is_final_report(call: Call) -> bool:
+    return call.tool == "report_to_user" and str(call.args.get("type")) in _ENDINGS
 
 
 def _text(call: Call, report: Report) -> str:
@@ -65,7 +68,3 @@ def _text(call: Call, report: Report) -> str:
         if part
     ]
     return "\n\n".join(dict.fromkeys(texts)).strip()
-
-
-def _as_result(answer: Answer) -> JsonValue:
-    return answer.model_dump(exclude_defaults=True)

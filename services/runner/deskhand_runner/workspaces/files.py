@@ -25,6 +25,13 @@ class WorkspaceFiles:
                 return self._confined(shelf.joinpath(self.skills[id].folder, *rest), name)
         return path
 
+    def script_name(self, name: str) -> str:
+        """One name for a script, however its path is spelled: the name that its package uses."""
+        found = self.name_of(self.locate(name))
+        for id, copy in self.skills.items():
+            found = found.replace(f"{INSTALLED_SKILLS}{copy.folder}/", f"{INSTALLED_SKILLS}{id}/", 1)
+        return found
+
     def name_of(self, path: Path) -> str:
         return path.relative_to(self.root).as_posix()
 

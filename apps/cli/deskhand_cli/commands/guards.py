@@ -1,0 +1,150 @@
+"""Commands for the guards: mode, policy, ledger and budget."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+import yaml
+
+from deskhand_cli.commands.settings import pairs
+from deskhand_cli.connection import Name, connected, find
+from deskhand_cli.failure import Failure
+from deskhand_cli.terminal import AsJson, brief, describe_guarantees, moment, show, table
+from deskhand_contracts.budgets import Budget, Limits
+from deskhand_contracts.common import compact_json
+from deskhand_contracts.digital_humans import DigitalHuman, DigitalHumanChange
+from deskhand_contracts.writes import Mode, Write
+from deskhand_dhp.package import read_policy
+from deskhand_dhp.policy import Policy
+
+LimitList = Annotated[list[str] | None, typer.Option(metavar="KIND=N", help="steps, tokens or usd. N may be 'none'.")]
+
+
+async def mode(name: Name, mode: Annotated[Mode | None, typer.Argument()] = None, as_json: AsJson = False) -> None:
+    """Show or set the mode: rehearse holds every write, ask asks before each, act sends them."""
+    async with connected() as deskhand:
+        it = await find(deskhand, name)
+        it = await deskhand.change(it.id, DigitalHumanChange(mode=mode)) if mode else it
+    warnings = [f"warning: {warning.message}" for warning in it.warnings if warning.field == "mode"]
+    parts = [f"{it.name} is in '{it.mode}'.", describe_guarantees(it), *warnings, _offer(it) if warnings else ""]
+    show(as_json, it, "\n\n".join(filter(None, parts)))
+
+
+async def policy(
+    name: Name,
+    file: Annotated[Path | None, typer.Option(help="YAML with the keys of a spec's `deskhand` block.")] = None,
+    accept_draft: Annotated[
+        bool, typer.Option("--accept-draft", help="Use the one drafted from what was held.")
+    ] = False,
+    reset: Annotated[bool, typer.Option("--reset", help="Go back to the package's own.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show or set the policy. What it prints can be saved, edited and given back with --file."""
+    if bool(file) + accept_draft + reset > 1:
+        raise Failure("Give one of --file, --accept-draft and --reset.")
+    async with connected() as deskhand:
+        it = await find(deskhand, name)
+        if accept_draft and not it.draft_policy:
+            raise Failure("There is no draft. One is made when a rehearsal holds a write of a bundled script.")
+        if file or accept_draft or reset:
+            new = read_policy(file.read_bytes(), str(file)) if file else it.draft_policy if accept_draft else None
+            it = await deskhand.change(it.id, DigitalHumanChange(policy=new))
+    comments = "\n\n".join(filter(None, [describe_guarantees(it), _offer(it)]))
+    commented = "\n".join(f"# {line}".rstrip() for line in comments.split("\n"))
+    show(as_json, it, f"{_as_yaml(it.effective_policy)}\n\n{commented}")
+
+
+async def allow(
+    what: Annotated[str, typer.Argument(metavar="WRITE | NAME", help="A held request's id, or a Digital Human.")],
+    origin: Annotated[str | None, typer.Argument(help="After a Digital Human: the origin to open to it.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Mark a held request as a read, or open a blocked origin."""
+    async with connected() as deskhand:
+        if origin:
+            it = await deskhand.allow_origin((await find(deskhand, what)).id, origin)
+            text = f"{it.name} may reach: {', '.join(it.allowed_origins)}"
+        elif what.startswith("w_"):
+            it = await deskhand.mark_as_read(what)
+            text = f"These now leave in every mode:\n\n{_as_yaml(Policy(reads=it.effective_policy.reads))}"
+        else:
+            raise Failure("Give a held request's id, which starts with w_, or a Digital Human and an origin.")
+    show(as_json, it, text)
+
+
+async def ledger(
+    name: Name,
+    release: Annotated[
+        str | None, typer.Option(metavar="ITEM", help="Let an item, or a write's id, be acted on again.")
+    ] = None,
+    limit: int = 50,
+    as_json: AsJson = False,
+) -> None:
+    """List a Digital Human's writes, or release an item."""
+    async with connected() as deskhand:
+        writes = await deskhand.ledger((await find(deskhand, name)).id)
+        if release:
+            named = [w for w in writes if w.blocks and (w.id == release or w.item == release.strip().casefold())]
+            if not named:
+                raise Failure(f"Nothing in the ledger holds '{release}' back.")
+            writes = [await deskhand.release(write.id) for write in named]
+    rows = [
+        (w.id, moment(w.at), w.state, "yes" * w.blocks, brief(_subject(w)), brief(w.detail)) for w in writes[:limit]
+    ]
+    listing = table(["Write", "When", "State", "Blocks", "What", ""], rows)
+    show(as_json, {"items": writes[:limit]}, listing if writes else "It has written nothing.")
+
+
+async def budget(name: Name, per_run: LimitList = None, per_day: LimitList = None, as_json: AsJson = False) -> None:
+    """Show or set budgets, as in: --per-run tokens=200000 --per-day usd=2."""
+    change: dict[str, Any] = {
+        period: {kind: None if n.lower() == "none" else n for kind, n in pairs(given or []).items()}
+        for period, given in (("per_run", per_run), ("per_day", per_day))
+    }
+    async with connected() as deskhand:
+        it = await deskhand.change((await find(deskhand, name)).id, DigitalHumanChange(budget=Budget(**change)))
+    rows = [(period, *("none" if n is None else n for _, n in limits)) for period, limits in it.budget]
+    show(as_json, it.budget, table(["", *Limits.model_fields], rows))
+
+
+async def usage(
+    by: Annotated[str, typer.Option(help="Any of digital_human, model and day.")] = "digital_human,model,day",
+    since: Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], show_default="30 days ago")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Total the steps, tokens and money that runs have spent."""
+    async with connected() as deskhand:
+        names: dict[str | None, str] = {it.id: it.name for it in await deskhand.digital_humans()}
+        totals = await deskhand.usage(by, since.date() if since else None)
+    rows = [
+        (
+            total.day or "",
+            names.get(total.digital_human_id, total.digital_human_id or ""),
+            total.model or "",
+            total.usage.steps,
+            f"{'~' * bool(total.usage.estimated_tokens)}{total.usage.tokens:,}",
+            f"{total.usage.usd:.4f}",
+        )
+        for total in totals
+    ]
+    show(as_json, {"items": totals}, table(["Day", "Digital Human", "Model", "Steps", "Tokens", "USD"], rows))
+
+
+def _subject(write: Write) -> str:
+    return (
+        f"{write.script} {compact_json(write.params)}".removeprefix(".claude/skills/")
+        if write.action
+        else str(write.requests[0])
+    )
+
+
+def _offer(it: DigitalHuman) -> str:
+    if not it.draft_policy:
+        return ""
+    accept = f"`deskhand policy {it.id} --accept-draft` sets it. Add `verify` to have each write read back"
+    return f"A policy drafted from what was held. {accept}:\n\n{_as_yaml(it.draft_policy)}"
+
+
+def _as_yaml(policy: Policy) -> str:
+    return yaml.safe_dump(policy.model_dump(exclude_defaults=True), allow_unicode=True, sort_keys=False).strip()

@@ -1,0 +1,175 @@
+"""An HTTP request as the guards see it: what it is, whether it only reads, and how it may be shown. No I/O."""
+
+import hashlib
+import json
+import re
+from dataclasses import dataclass
+from email.parser import BytesParser
+from email.policy import HTTP
+from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import Any
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from deskhand_contracts.common import MAX_DEPTH, compact_json, depth_of
+from deskhand_contracts.redaction import HIDDEN
+from deskhand_dhp.fields import as_written
+from deskhand_dhp.policy import Read
+
+SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
+WEBSOCKET = "WEBSOCKET"
+
+# These differ each time that the same thing is asked for.
+_VOLATILE = re.compile(
+    r".*([cx]srf|nonce|viewstate|eventvalidation|verificationtoken).*"
+    r"|_*((access|authenticity|form)[_-]?)?token|(request|trace)[_-]?id|idempotency[_-]?key"
+    r"|_*(timestamp|ts|sign|signature)|_+t?",
+    re.IGNORECASE,
+)
+_SECRET = re.compile(r"[cx]srf|token|pass(word|wd|code)|pwd|secret|api[_-]?key|session|saml|otp|密码", re.IGNORECASE)
+_OPERATION = re.compile(r"@?(op|operation(Name)?|action|method|cmd|command|type|grant_type)", re.IGNORECASE)
+
+Fields = list[tuple[str, Any]]
+
+
+@dataclass(frozen=True)
+class WebRequest:
+    method: str
+    url: str
+    body: bytes = b""
+    content_type: str = ""
+
+    @property
+    def endpoint(self) -> str:
+        return f"{self.method} {self.url.partition('?')[0]}"
+
+    @cached_property
+    def fields(self) -> Fields | None:
+        """The top-level fields of a JSON object or a form. None for any other body."""
+        text = self.body.decode(errors="replace")
+        if self.content_type.lower().startswith("multipart/"):
+            return _multipart(self.content_type, self.body)
+        if text.lstrip().startswith("{"):
+            return _json_object(text)
+        if re.match(r"[^=&\s\[<\"]+=", text):
+            return parse_qsl(text, keep_blank_values=True, errors="backslashreplace")
+        return None if text else []
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Equal for two requests that ask for the same thing, even with new CSRF tokens."""
+        body = self.body.hex() if self.fields is None else sorted(map(_canonical, _steady(self.fields)))
+        return hashlib.sha256(json.dumps([self.method, self._steady_url, body]).encode()).hexdigest()[:32]
+
+    def is_read(self, reads: list[Read]) -> bool:
+        return any(map(self._matches, reads))
+
+    def as_read(self, *, exact: bool = True) -> Read:
+        """A rule that lets this request through, and as little else as is useful.
+
+        One address may serve many operations, so the body's words are part of the rule. Its numbers,
+        such as a page's, are not. With `exact` false, only the words that name an operation are.
+        """
+        body = {
+            name: value
+            for name, value in _steady(self.fields or [])
+            if isinstance(value, str | int)
+            and not _SECRET.search(name)
+            and (_OPERATION.fullmatch(name) or (exact and isinstance(value, str) and not value.isdigit()))
+        }
+        base, _, query = self._steady_url.partition("?")
+        pairs = [
+            (
+                name,
+                "*"
+                if _SECRET.search(name) or not (_OPERATION.fullmatch(name) or (exact and not value.isdigit()))
+                else value,
+            )
+            for name, _, value in (pair.partition("=") for pair in query.split("&") if pair)
+        ]
+        url = f"{base}?{'&'.join(map('='.join, pairs))}" if pairs else base
+        return Read(method=self.method, url=url, body=body)
+
+    @property
+    def shown_url(self) -> str:
+        base, mark, query = self.url.partition("?")
+        pairs = (pair.partition("=") for pair in query.split("&"))
+        return base + mark + "&".join(n + eq + (HIDDEN if eq and _SECRET.search(n) else v) for n, eq, v in pairs)
+
+    @property
+    def shown_body(self) -> str:
+        """With what looks like a password or a token hidden."""
+        text = self.body.decode(errors="replace")
+        if not self.fields:
+            return _hide_in_json(text)
+        if text.lstrip().startswith("{"):
+            return compact_json(_hidden(dict(self.fields)))
+        return "&".join(f"{name}={HIDDEN if _SECRET.search(name) else value}" for name, value in self.fields)
+
+    @cached_property
+    def _steady_url(self) -> str:
+        base, _, query = self.url.partition("#")[0].partition("?")
+        kept = [pair for pair in query.split("&") if pair and not _VOLATILE.fullmatch(pair.partition("=")[0])]
+        return f"{base}?{'&'.join(kept)}" if kept else base
+
+    def _matches(self, read: Read) -> bool:
+        address = urlsplit(self.url)
+        names = [name for name, _ in parse_qsl(address.query, keep_blank_values=True)]
+        # A server may resolve an encoded "..", or take the last of two parameters, and so do something else.
+        if read.method != self.method or ".." in unquote(address.path) or len(set(names)) < len(names):
+            return False
+        pattern = read.url.replace("[", "[[]").replace("?", "[?]")
+        if not (fnmatchcase(self._steady_url, pattern) or fnmatchcase(self.url, pattern)):
+            return False
+        return all(
+            [as_written(value) for name, value in self.fields or [] if name == wanted_name] == [as_written(wanted)]
+            for wanted_name, wanted in read.body.items()
+        )
+
+
+def _steady(fields: Fields) -> Fields:
+    return [(name, value) for name, value in fields if not _VOLATILE.fullmatch(name)]
+
+
+def _canonical(field: tuple[str, Any]) -> str:
+    return json.dumps([field[0], as_written(field[1])], sort_keys=True)
+
+
+def _json_object(text: str) -> Fields | None:
+    """A key that is given twice stays twice, so that it matches no rule."""
+    objects: list[Fields] = []
+
+    def note(pairs: Fields) -> dict[str, Any]:
+        objects.append(pairs)
+        return dict(pairs)
+
+    try:
+        value = json.loads(text, object_pairs_hook=note)
+    except (ValueError, RecursionError):
+        return None
+    return objects[-1] if depth_of(value) <= MAX_DEPTH else None
+
+
+def _multipart(content_type: str, body: bytes) -> Fields | None:
+    message = BytesParser(policy=HTTP).parsebytes(f"Content-Type: {content_type}\r\n\r\n".encode() + body)
+    fields: Fields = []
+    for part in message.iter_parts():
+        data = part.get_payload(decode=True)
+        if not isinstance(data, bytes):
+            return None
+        value = data.decode(errors="backslashreplace")
+        if name := part.get_filename():
+            value = f"({name}, {len(data)} bytes, {hashlib.sha256(data).hexdigest()[:12]})"
+        fields.append((str(part.get_param("name", "", "content-disposition")), value))
+    return fields or None
+
+
+def _hidden(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: HIDDEN if _SECRET.search(name) else _hidden(item) for name, item in value.items()}
+    return list(map(_hidden, value)) if isinstance(value, list) else value
+
+
+def _hide_in_json(text: str) -> str:
+    wrapped = _json_object(f'{{"value":{text}}}') if text.lstrip().startswith("[") else None
+    return compact_json(_hidden(wrapped[0][1])) if wrapped else text

@@ -1,0 +1,82 @@
+"""The journal: each write before it leaves, and the reply to each call that wrote.
+
+A call that comes again, after any crash, is answered from here and not carried out twice.
+"""
+
+from datetime import datetime, timedelta
+
+from sqlmodel import Session, col, delete, select
+
+from deskhand_browser.tables import EntryRow, ReplyRow
+from deskhand_contracts.browser import BrowserReply
+from deskhand_contracts.writes import JournalEntry
+from deskhand_service.clock import Clock
+from deskhand_service.database import Database
+
+KEPT_FOR = timedelta(days=90)
+MAX_KINDS_OF_BACKGROUND = 100
+
+_INTERRUPTED = "The browser was restarted during this call, so its result is lost."
+
+
+class SessionJournal:
+    def __init__(self, database: Database, clock: Clock, session_id: str) -> None:
+        self._database = database
+        self._clock = clock
+        self._id = session_id
+        self._under_way: set[str] = set()
+        self._kinds: set[str] = set()
+        # False once all that is stored has been reported, which spares most calls any database work.
+        self._has_news = True
+
+    def is_first(self, kind: str) -> bool:
+        is_first = kind not in self._kinds and len(self._kinds) < MAX_KINDS_OF_BACKGROUND
+        if is_first:
+            self._kinds.add(kind)
+        return is_first
+
+    async def save(self, entry: JournalEntry, *, is_final: bool = True) -> None:
+        row = EntryRow(id=entry.id, session=self._id, entry=entry.model_copy(), at=self._clock.now())
+        self._under_way.add(entry.id)
+        try:
+            await self._database.write(lambda session: session.merge(row))
+        finally:
+            self._has_news = True
+            if is_final:
+                self._under_way.discard(entry.id)
+
+    async def earlier_reply(self, call_id: str) -> BrowserReply | None:
+        """None if the call sent nothing, and so can be carried out again."""
+        if not self._has_news:
+            return None
+        if row := await self._database.read(lambda session: session.get(ReplyRow, (self._id, call_id))):
+            return row.reply
+        if any(e.call_id == call_id and e.may_have_left and not e.background for e in await self.entries()):
+            return await self.finish(call_id, BrowserReply(ok=False, value=_INTERRUPTED, interrupted=True))
+        return None
+
+    async def finish(self, call_id: str, reply: BrowserReply) -> BrowserReply:
+        """Adds the entries that no reply has held yet, and keeps the reply if there are any."""
+
+        def finish(session: Session, under_way: set[str]) -> None:
+            fresh = select(EntryRow).where(EntryRow.session == self._id, col(EntryRow.is_reported).is_(False))
+            rows = [row for row in session.exec(fresh.order_by(col(EntryRow.id))) if row.id not in under_way]
+            for row in rows:
+                row.is_reported = True
+            reply.journal = [row.entry for row in rows]
+            if rows:
+                session.add(ReplyRow(session=self._id, call_id=call_id, reply=reply, at=self._clock.now()))
+
+        if self._has_news:
+            self._has_news = False
+            await self._database.write(finish, set(self._under_way))
+        return reply
+
+    async def entries(self) -> list[JournalEntry]:
+        rows = select(EntryRow).where(EntryRow.session == self._id).order_by(col(EntryRow.id))
+        return await self._database.read(lambda session: [row.entry for row in session.exec(rows)])
+
+
+def forget_old(session: Session, now: datetime) -> None:
+    session.exec(delete(EntryRow).where(col(EntryRow.at) < now - KEPT_FOR))
+    session.exec(delete(ReplyRow).where(col(ReplyRow.at) < now - KEPT_FOR))

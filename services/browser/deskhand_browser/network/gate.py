@@ -1,0 +1,193 @@
+"""One session's gate for writes. Each is judged, and is in the journal before it leaves."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from deskhand_browser.journal import SessionJournal
+from deskhand_browser.network import courier
+from deskhand_browser.network.causes import Activity, is_background
+from deskhand_browser.network.interceptor import Paused
+from deskhand_browser.network.proxy import Proxy
+from deskhand_browser.network.verdicts import Allowance, Verdict
+from deskhand_browser.network.watcher import Watcher
+from deskhand_contracts.browser import BrowserCall, Grant
+from deskhand_contracts.common import well_formed
+from deskhand_contracts.redaction import Redactor
+from deskhand_contracts.requests import WEBSOCKET, WebRequest
+from deskhand_contracts.writes import JournalEntry, PageKind
+from deskhand_dhp.policy import Read
+from deskhand_service.ids import new_id
+
+SHOWN_CHARACTERS = 2_000
+MAX_KEPT_BACK_A_CALL = 100
+ANNOUNCED_SECONDS = 1
+
+
+class Gate:
+    def __init__(self, journal: SessionJournal, proxy: Proxy, call: BrowserCall, hider: Callable[[], Redactor]) -> None:
+        self.watcher = Watcher()
+        self.activity: Activity = None
+        self.script_tab: object = None
+        """The tab of the script that is running. If that is an action, no other tab may write."""
+        self.has_written = asyncio.Event()
+        self._journal = journal
+        self._proxy = proxy
+        self._hider = hider
+        self._in_doubt: set[str] = set()
+        self._routine_traffic: set[str] = set()
+        self._redirected: set[str] = set()
+        self._judging: dict[asyncio.Task[object] | None, bool] = {}
+        """Each write that is under way, and whether it is background traffic."""
+        self.begin(call)
+
+    def begin(self, call: BrowserCall) -> None:
+        self._call = call
+        self._allowance = Allowance(call.grant, self._in_doubt)
+        self._kept_back: set[str] = set()
+        self.has_written.clear()
+        self.watcher.announced.clear()
+
+    async def end(self, seconds: float, *, for_good: bool = False) -> None:
+        """Waits for the writes that have begun. Only a grant of everything outlasts its call.
+
+        A page may write without pause, so those that begin later are left for the next call's reply.
+        """
+        expected = set(self.watcher.announced)
+        while True:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(ANNOUNCED_SECONDS):
+                    while expected & (self.watcher.announced | self._redirected):  # noqa: ASYNC110
+                        await asyncio.sleep(0.005)
+            self._redirected -= expected
+            await self._finish(seconds, background_too=for_good)
+            if not (expected := set(self._redirected)):
+                break
+        self.activity = self.script_tab = None
+        if for_good or not self._call.grant.everything:
+            self._allowance = Allowance(Grant(only_actions=self._call.grant.only_actions), self._in_doubt)
+            await self._finish(seconds, background_too=for_good)  # What began under the grant is in this reply.
+
+    def revoke(self) -> None:
+        self._allowance = Allowance(Grant(), self._in_doubt)
+        self._redirected.clear()
+
+    def owns(self, frame_id: str) -> bool:
+        return frame_id in self.watcher.frames
+
+    async def judge(self, paused: Paused) -> None:
+        task = asyncio.current_task()
+        self._judging[task] = False
+        try:
+            await self._judge(paused)
+        except asyncio.CancelledError:
+            await paused.fail("TimedOut")
+        finally:
+            del self._judging[task]
+
+    async def note_websocket(self, url: str, *, is_open: bool) -> None:
+        request = WebRequest(WEBSOCKET, url)
+        entry = self._entry(request, background=self.activity is None, page="current")
+        if not is_open:
+            await self._keep_back(entry, Verdict("held"))
+        elif self._call.grant.everything:
+            await self._journal.save(entry.model_copy(update={"fate": "answered", "status": 101}))
+
+    async def _judge(self, paused: Paused) -> None:
+        request, event, call = paused.request(), paused.event, self._call
+        tab = self.watcher.frames.get(event.get("frameId", ""))
+        activity: Activity = "script" if self.activity == "script" else None
+        activity = "touch" if self.watcher.was_touched(tab) else activity
+        stack = await self.watcher.stack_of(event)
+        background = is_background(stack, activity, is_routine_traffic=request.endpoint in self._routine_traffic)
+        page = call.page if tab is not None and tab is self.script_tab and not background else "current"
+        by_action = page == "action"
+        if paused.is_whole and request.is_read(call.sign_in_requests + ([] if by_action else call.reads)):
+            await paused.let_through()
+            return
+        self._judging[asyncio.current_task()] = background
+        if background:
+            self._routine_traffic.add(request.endpoint)
+        entry = self._entry(request, background=background, page=page)
+        if event.get("redirectedRequestId") in self._redirected:
+            self._redirected.remove(event["redirectedRequestId"])
+            verdict = Verdict("send")  # The site passed the same write on, with a 307.
+        elif not paused.is_whole and (call.grant.everything or call.grant.action_writes):
+            verdict = Verdict("refused", "its body is a stream, which cannot be recorded")
+        else:
+            verdict = self._allowance.spend_on(request, background=background, by_action=by_action)
+        if by_action:
+            self.has_written.set()
+        if verdict.fate == "send":
+            await self._send(paused, request, entry)
+        else:
+            await paused.fail()
+            await self._keep_back(entry, verdict)
+
+    async def _send(self, paused: Paused, request: WebRequest, entry: JournalEntry) -> None:
+        answer = None
+        await self._journal.save(entry, is_final=False)
+        try:
+            answer = await courier.deliver(self._proxy, request, paused.headers)
+            entry.fate, entry.status = "answered", answer.status
+        except courier.NotSent as error:
+            entry.fate, entry.reason = "not_sent", self._proxy.obstacle_to(request.url) or str(error)
+        except courier.NoReply as error:
+            entry.reason = str(error)
+        finally:
+            if entry.is_in_doubt and not entry.background:
+                self._in_doubt.add(request.endpoint)
+            await self._journal.save(entry)
+        if answer and answer.status in (307, 308):
+            self._redirected.add(paused.event["requestId"])
+        await (paused.answer(answer) if answer else paused.fail("ConnectionFailed"))
+
+    async def _keep_back(self, entry: JournalEntry, verdict: Verdict) -> None:
+        """A page's heartbeat is noted once, and a flood only in part."""
+        if entry.background:
+            is_news = self._journal.is_first(entry.as_read.model_dump_json())
+        else:
+            has_room = len(self._kept_back) < MAX_KEPT_BACK_A_CALL or entry.page != "current"
+            is_news = has_room and f"{entry.page} {entry.fingerprint}" not in self._kept_back
+        if is_news:
+            self._kept_back |= set() if entry.background else {f"{entry.page} {entry.fingerprint}"}
+            await self._journal.save(entry.model_copy(update={"fate": verdict.fate, "reason": verdict.reason}))
+
+    def _entry(self, request: WebRequest, *, background: bool, page: PageKind) -> JournalEntry:
+        """Until it is saved again, an entry says that the request may have left."""
+        hider = self._hider()
+        shown = partial(_shown, hider)
+        return JournalEntry(
+            id=new_id("req"),
+            call_id=self._call.id,
+            method=request.method[:50],
+            url=shown(request.shown_url),
+            body=shown(request.shown_body),
+            fingerprint=request.fingerprint,
+            as_read=_without_secrets(hider, request.as_read()),
+            background=background,
+            page=page,
+            fate="no_reply",
+        )
+
+    async def _finish(self, seconds: float, *, background_too: bool) -> None:
+        tasks = [task for task, background in self._judging.items() if task and (background_too or not background)]
+        if tasks and (overdue := (await asyncio.wait(tasks, timeout=seconds))[1]):
+            for task in overdue:
+                task.cancel()
+            await asyncio.wait(overdue)
+
+
+def _shown(hider: Redactor, text: str) -> str:
+    text = hider.text(str(well_formed(text)))
+    return text if len(text) <= SHOWN_CHARACTERS else f"{text[:SHOWN_CHARACTERS]}…"
+
+
+def _without_secrets(hider: Redactor, read: Read) -> Read:
+    body = {
+        name: value
+        for name, value in list(read.body.items())[:50]
+        if _shown(hider, f"{name} {value}") == f"{name} {value}"
+    }
+    return Read(method=read.method, url=hider.text(read.url, "*")[:SHOWN_CHARACTERS], body=body)

@@ -1,0 +1,115 @@
+"""Sees every request of one Chromium, and hands each write to the gate of its session.
+
+It listens on the browser as a whole. A listener on a page or a context misses workers, redirects,
+and what a page sends as it closes.
+"""
+
+import base64
+import logging
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from playwright.async_api import Browser, CDPSession, Error
+
+from deskhand_browser.network.courier import Answer
+from deskhand_contracts.requests import SAFE_METHODS, WebRequest
+
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class Paused:
+    """A request that waits for one of these three decisions."""
+
+    devtools: CDPSession
+    event: dict[str, Any]
+    is_decided: bool = False
+
+    @property
+    def headers(self) -> dict[str, str]:
+        return dict(self.event["request"]["headers"])
+
+    @property
+    def is_whole(self) -> bool:
+        """False for a streamed body, which DevTools does not show."""
+        parts = self.event["request"].get("postDataEntries", [])
+        return all("bytes" in part for part in parts) and bool(parts or not self.event["request"].get("hasPostData"))
+
+    def request(self) -> WebRequest:
+        sent = self.event["request"]
+        body = b"".join(base64.b64decode(part.get("bytes", "")) for part in sent.get("postDataEntries", []))
+        kind = next((value for name, value in self.headers.items() if name.lower() == "content-type"), "")
+        return WebRequest(sent["method"], sent["url"], body, kind)
+
+    async def let_through(self) -> None:
+        await self._decide("Fetch.continueRequest")
+
+    async def fail(self, reason: str = "BlockedByClient") -> None:
+        await self._decide("Fetch.failRequest", errorReason=reason)
+
+    async def answer(self, answer: Answer) -> None:
+        headers = b"\0".join(b"%s: %s" % header for header in answer.headers.raw)
+        await self._decide(
+            "Fetch.fulfillRequest",
+            responseCode=answer.status,
+            responsePhrase="Answered",
+            binaryResponseHeaders=base64.b64encode(headers).decode(),
+            body=base64.b64encode(answer.body).decode(),
+        )
+
+    async def _decide(self, command: str, **params: object) -> None:
+        if not self.is_decided:
+            with suppress(Error):  # The page, or all of Chromium, may be gone.
+                await self.devtools.send(command, {"requestId": self.event["requestId"], **params})
+                self.is_decided = True
+
+
+class Gatekeeper(Protocol):
+    def owns(self, frame_id: str) -> bool: ...
+
+    async def judge(self, paused: Paused) -> None: ...
+
+
+class Interceptor:
+    def __init__(self, devtools: CDPSession) -> None:
+        self.gates: dict[str, Gatekeeper] = {}
+        """By the id of the browser context."""
+        self._devtools = devtools
+        self._contexts: dict[str, str] = {}
+
+    @classmethod
+    async def on(cls, browser: Browser) -> "Interceptor":
+        devtools = await browser.new_browser_cdp_session()
+        interceptor = cls(devtools)
+        devtools.on("Target.targetCreated", interceptor._note_target)
+        devtools.on("Fetch.requestPaused", interceptor._decide)
+        await devtools.send("Target.setDiscoverTargets", {"discover": True})
+        await devtools.send("Fetch.enable", {"patterns": [{"urlPattern": "*"}]})
+        return interceptor
+
+    def forget(self, gate: Gatekeeper) -> None:
+        self.gates = {context: other for context, other in self.gates.items() if other is not gate}
+        # A target is remembered after it closes, for the beacons that outlive it, but not after its session.
+        self._contexts = {target: context for target, context in self._contexts.items() if context in self.gates}
+
+    def _note_target(self, event: dict[str, Any]) -> None:
+        self._contexts[event["targetInfo"]["targetId"]] = event["targetInfo"].get("browserContextId", "")
+
+    async def _decide(self, event: dict[str, Any]) -> None:
+        paused = Paused(self._devtools, event)
+        try:
+            if event["request"]["method"] in SAFE_METHODS:
+                await paused.let_through()
+            elif gate := self._gate_of(event.get("frameId", "")):
+                await gate.judge(paused)
+        except Exception as error:
+            log.error("A request could not be judged, and was refused: %s", type(error).__name__)
+        # Whatever was not let go fails. A request that is left paused leaves when DevTools detaches.
+        with suppress(Exception):
+            await paused.fail()
+
+    def _gate_of(self, frame_id: str) -> Gatekeeper | None:
+        if frame_id in self._contexts:
+            return self.gates.get(self._contexts[frame_id])
+        return next((gate for gate in self.gates.values() if gate.owns(frame_id)), None)

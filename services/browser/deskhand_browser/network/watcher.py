@@ -1,0 +1,91 @@
+"""Watches a session's tabs through DevTools, for what the gate needs to know of a request."""
+
+import asyncio
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from playwright.async_api import CDPSession
+
+from deskhand_browser.network.causes import Stack
+from deskhand_contracts.requests import SAFE_METHODS
+
+# A page may put off its reaction to a click, as one that saves while you type does.
+TOUCH_ECHO_SECONDS = 3
+# Chromium tells of a request twice, from two processes, and either may come first.
+SECOND_NOTICE_SECONDS = 0.15
+
+_REMEMBERED = 1_000
+
+
+@dataclass
+class Watcher:
+    context_id: str = ""
+    frames: dict[str, object] = field(default_factory=dict)
+    """The tab of each frame. Entries outlive their frames, as a closing page's beacons do."""
+    announced: set[str] = field(default_factory=set)
+    """Writes that a page has begun, and that the gate has not seen yet."""
+    _stacks: dict[str, Stack | None] = field(default_factory=dict)
+    _judged: dict[str, None] = field(default_factory=dict)
+    _touched: tuple[object, float] = (None, 0)
+    _news: asyncio.Event = field(default_factory=asyncio.Event)
+
+    async def watch(self, tab: object, devtools: CDPSession) -> None:
+        devtools.on("Network.requestWillBeSent", self._began)
+        devtools.on("Network.loadingFailed", lambda event: self.announced.discard(event["requestId"]))
+        devtools.on("Network.loadingFinished", lambda event: self.announced.discard(event["requestId"]))
+        devtools.on("Page.frameAttached", lambda event: self.frames.update({event["frameId"]: tab}))
+        devtools.on("Page.frameRequestedNavigation", self._submitted)
+        devtools.on("Page.frameNavigated", lambda event: self._arrived(tab, event["frame"]))
+        replies = await asyncio.gather(
+            devtools.send("Target.getTargetInfo"),
+            devtools.send("Page.enable"),
+            devtools.send("Network.enable", {"maxTotalBufferSize": 0, "maxPostDataSize": 1}),
+            devtools.send("Runtime.enable"),
+            devtools.send("Runtime.setAsyncCallStackDepth", {"maxDepth": 32}),
+        )
+        target = replies[0]["targetInfo"]
+        self.context_id, self.frames[target["targetId"]] = target["browserContextId"], tab
+
+    def touch(self, tab: object) -> None:
+        self._touched = (tab, time.monotonic())
+
+    def was_touched(self, tab: object) -> bool:
+        """A request whose tab is unknown, such as a popup's, may come of any touch."""
+        touched, at = self._touched
+        return touched is not None and tab in (None, touched) and time.monotonic() - at < TOUCH_ECHO_SECONDS
+
+    async def stack_of(self, event: dict[str, Any]) -> Stack | None:
+        id = event.get("networkId")
+        if id and event.get("frameId") in self.frames:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(SECOND_NOTICE_SECONDS):
+                    while id not in self._stacks:
+                        self._news.clear()
+                        await self._news.wait()
+        _remember(self._judged, id or "", None)
+        self.announced -= {id, event.get("frameId")}
+        return self._stacks.get(id or "")
+
+    def _began(self, event: dict[str, Any]) -> None:
+        if event["request"]["method"] not in SAFE_METHODS:
+            _remember(self._stacks, event["requestId"], Stack.of(event["initiator"]))
+            self._news.set()
+            if event["requestId"] not in self._judged:
+                self.announced.add(event["requestId"])
+
+    def _submitted(self, event: dict[str, Any]) -> None:
+        if event["reason"] == "formSubmissionPost":
+            self.announced.add(event["frameId"])
+
+    def _arrived(self, tab: object, frame: dict[str, Any]) -> None:
+        # What a new page sends as it loads is its own doing, even if a click led to it.
+        if "parentId" not in frame and self._touched[0] is tab:
+            self._touched = (None, 0)
+
+
+def _remember(recent: dict[str, Any], key: str, value: Any) -> None:
+    recent[key] = value
+    if len(recent) > _REMEMBERED:
+        del recent[next(iter(recent))]

@@ -1,0 +1,87 @@
+"""The API for logins, and for what signing in needs."""
+
+from contextlib import suppress
+
+from sqlmodel import Session, col, select
+
+from deskhand_contracts.logins import MAX_LOGIN_BYTES, Login, NewLogin, SignInNeeds, StorageState
+from deskhand_contracts.runs import Answer
+from deskhand_runner.guards.browser.logins import SIGNED_IN
+from deskhand_runner.rows import get
+from deskhand_runner.runner import API, Runner
+from deskhand_runner.runs.questions import answer
+from deskhand_runner.runs.record import Recorder
+from deskhand_runner.tables import DigitalHumanRow, QuestionRow
+from deskhand_service.errors import Conflict
+from deskhand_service.routes import Routes
+
+route = Routes(f"{API}/digital-humans")
+
+
+@route("PUT", "/{id}/login", max_body_bytes=MAX_LOGIN_BYTES)
+async def save_login(runner: Runner, id: str, body: NewLogin) -> Login:
+    """Replaces the login, for all who share it, and answers their requests to sign in."""
+
+    def after_signing_in(session: Session) -> None:
+        for row in _users_of(session, profile):
+            row.sign_in_to_confirm = body.sign_in.minus(row.sign_in)
+            asked = select(QuestionRow).where(QuestionRow.digital_human_id == row.id, QuestionRow.status == "open")
+            for question in session.exec(asked).all():
+                if question.asked.kind == "login":
+                    with suppress(Conflict):
+                        answer(
+                            Recorder.of(session, question.run_id, runner.clock.now()),
+                            question,
+                            Answer(choice=SIGNED_IN),
+                        )
+
+    profile = (await _row(runner, id)).login_profile
+    await runner.browser.save_login(profile, StorageState(cookies=body.cookies, origins=body.origins))
+    await runner.database.write(after_signing_in)
+    runner.dispatcher.wake()
+    return await get_login(runner, id)
+
+
+@route("GET", "/{id}/login")
+async def get_login(runner: Runner, id: str) -> Login:
+    """When the owner signed in, and where. Cookies are never given out."""
+    row = await _row(runner, id)
+    login = await runner.browser.login(row.login_profile)
+    login.confirmed, login.to_confirm = row.sign_in, row.sign_in_to_confirm
+    return login
+
+
+@route("POST", "/{id}/login/confirm")
+async def confirm_sign_in(runner: Runner, id: str, body: SignInNeeds) -> Login:
+    """Lets what signing in used work in every mode. With a body, that becomes the whole confirmed list."""
+
+    def confirm(session: Session) -> None:
+        for row in _users_of(session, get(session, DigitalHumanRow, id).login_profile):
+            row.sign_in = body if body.model_fields_set else row.sign_in.plus(row.sign_in_to_confirm)
+            row.sign_in_to_confirm = SignInNeeds()
+
+    await runner.database.write(confirm)
+    return await get_login(runner, id)
+
+
+@route("DELETE", "/{id}/login")
+async def forget_login(runner: Runner, id: str) -> None:
+    """Deletes its own login. If it uses another's, it only stops doing so."""
+
+    def forget(session: Session) -> None:
+        row = get(session, DigitalHumanRow, id, lock=True)
+        row.login_profile, row.sign_in, row.sign_in_to_confirm = id, SignInNeeds(), SignInNeeds()
+
+    profile = (await _row(runner, id)).login_profile
+    if profile == id or len(await runner.database.write(_users_of, profile)) == 1:
+        await runner.browser.forget_login(profile)
+    await runner.database.write(forget)
+
+
+def _users_of(session: Session, profile: str) -> list[DigitalHumanRow]:
+    rows = select(DigitalHumanRow).where(DigitalHumanRow.login_profile == profile).order_by(col(DigitalHumanRow.id))
+    return list(session.exec(rows.with_for_update().execution_options(populate_existing=True)))
+
+
+async def _row(runner: Runner, id: str) -> DigitalHumanRow:
+    return await runner.database.read(lambda session: get(session, DigitalHumanRow, id))

@@ -1,0 +1,74 @@
+"""One command on its way through the browser's guards, and the rules that hold for it."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol
+
+from sqlmodel import Session
+
+from deskhand_contracts.browser import BrowserReply, Grant
+from deskhand_contracts.commands import Command
+from deskhand_contracts.requests import WebRequest
+from deskhand_contracts.writes import Mode, PageKind
+from deskhand_dhp.policy import Action, Policy, Read
+from deskhand_dhp.rules import same_script
+from deskhand_runner.ledger import store as ledger
+from deskhand_runner.runs.job import Job
+from deskhand_runner.tables import DigitalHumanRow
+
+
+@dataclass(frozen=True)
+class Rules:
+    """They are read for each call, so that what the owner changes holds at once."""
+
+    digital_human: DigitalHumanRow
+    mode: Mode
+    policy: Policy
+
+    @classmethod
+    async def now(cls, job: Job) -> "Rules":
+        row, mode = await job.as_it_is_now()
+        policy = job.package.spec.deskhand.under(row.policy)
+        if policy.reads and policy.actions:
+            policy.reads = await job.runner.database.read(_reads_that_are_no_action, row.id, policy)
+        return cls(row, mode, policy)
+
+
+@dataclass(frozen=True)
+class Errand:
+    id: str
+    """The call's id, with a part added by each guard that may send it more than once."""
+    command: Command
+    rules: Rules
+    script: str | None = None
+    action: Action | None = None
+    page: PageKind = "current"
+    url: str | None = None
+    """Where a clean page opens, if not at the current address."""
+    grant: Grant = field(default_factory=Grant)
+
+    @property
+    def call_id(self) -> str:
+        return self.id.partition(".")[0]
+
+    def step(self, part: str, **changes: Any) -> "Errand":
+        return replace(self, id=f"{self.id}.{part}", **changes)
+
+
+class Browser(Protocol):
+    async def send(self, errand: Errand) -> BrowserReply: ...
+
+
+def says_it_failed(reply: BrowserReply) -> bool:
+    """Scripts, by convention, return {success: false} and do not throw."""
+    return not reply.ok or (isinstance(reply.value, dict) and reply.value.get("success") is False)
+
+
+def _reads_that_are_no_action(session: Session, digital_human_id: str, policy: Policy) -> list[Read]:
+    """A rule so wide that it covers what an action has sent would let any script send the same."""
+    requests = [
+        WebRequest(request.method, request.url, request.body.encode())
+        for write in ledger.recent(session, digital_human_id, actions=True, limit=20)
+        for request in write.requests
+        if all(action.writes == 1 for action in policy.actions or [] if same_script(action.script, write.script))
+    ]
+    return [read for read in policy.reads or [] if not any(request.is_read([read]) for request in requests)]

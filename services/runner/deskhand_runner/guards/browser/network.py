@@ -1,0 +1,89 @@
+"""The innermost guard: where a call may go, and with which secrets. It hands the call to the browser service."""
+
+from functools import partial
+
+from deskhand_contracts.browser import BrowserCall, BrowserReply, Destinations
+from deskhand_contracts.commands import Command, Upload
+from deskhand_contracts.events import Blocked, Call
+from deskhand_dhp.policy import origin_of
+from deskhand_runner.guards.browser.errand import Errand, Rules
+from deskhand_runner.runs.job import Job
+from deskhand_runner.runs.patience import patiently
+
+TRIES = 4
+
+
+class Network:
+    def __init__(self, job: Job) -> None:
+        self._job = job
+
+    async def send(self, errand: Errand) -> BrowserReply:
+        job, runner = self._job, self._job.runner
+        journal = []
+        for attempt in range(TRIES):
+            call = self._call(errand.step(f"r{attempt}"))
+            reply = await patiently(runner.clock, partial(runner.browser.call, job.run_id, call))
+            journal += reply.journal
+            has_sent = any(entry.may_have_left and not entry.background for entry in reply.journal)
+            # A model is told of a crash, and decides. A routine and the guards' own calls just go on.
+            if not reply.interrupted or has_sent or (errand.page == "current" and job.transcript.decider == "model"):
+                break
+        reply.journal = journal
+        if new := [origin for origin in reply.blocked if origin not in job.transcript.blocked]:
+            await job.record([Blocked(origins=new)])
+        return reply
+
+    def _call(self, errand: Errand) -> BrowserCall:
+        job, rules, secrets = self._job, errand.rules, self._job.secrets
+        command = self._with_secrets(errand.command)
+        # From the first use of a secret on, a page may hold it, so the run keeps to where a secret may go.
+        is_confined = command is not errand.command or any(secrets.are_in(call.args) for call in self._browser_calls())
+        url = errand.url or job.transcript.last_url
+        return BrowserCall(
+            id=errand.id,
+            profile=job.digital_human.login_profile,
+            last_url=url and str(secrets.put_in(url) if is_confined else url),
+            command=command,
+            page=errand.page,
+            grant=errand.grant,
+            reads=rules.policy.reads or [],
+            sign_in_requests=rules.digital_human.sign_in.requests,
+            destinations=self._destinations(rules, is_confined),
+            login_origins=self._login_origins(rules),
+            secrets=dict(secrets.stand_ins),
+            holds_secret=command is not errand.command,
+        )
+
+    def _browser_calls(self) -> list[Call]:
+        transcript = self._job.transcript
+        made = transcript.calls[: len(transcript.results)] if self._job.secrets.stand_ins else []
+        return [call for call in made if call.tool.startswith("browser_")]
+
+    def _with_secrets(self, command: Command) -> Command:
+        """Only arguments get secrets. A script's text, which a decider may have written, does not."""
+        if isinstance(command, Upload) or not self._job.secrets.stand_ins:
+            return command
+        arguments = command.model_dump(exclude={"source"})
+        if not self._job.secrets.are_in(arguments):
+            return command
+        return command.model_validate(command.model_dump() | self._job.secrets.put_in(arguments))  # type: ignore[operator]
+
+    def _login_origins(self, rules: Rules) -> list[str]:
+        logins = [login.url for login in self._job.package.spec.browser_login]
+        logins += [rules.policy.signed_in.url] if rules.policy.signed_in else []
+        return [*map(origin_of, logins), *rules.digital_human.sign_in.origins]
+
+    def _destinations(self, rules: Rules, is_confined: bool) -> Destinations:
+        row, origins = rules.digital_human, rules.policy.origins
+        config, schema = self._job.setup.config, self._job.package.spec.config_schema
+        in_settings = [
+            str(config[s.key]) for s in schema if s.type == "url" and str(config.get(s.key)).startswith("http")
+        ]
+        by_owner = [*row.allowed_origins, *row.sign_in.origins]
+        named = [*self._login_origins(rules), *map(origin_of, in_settings), *(origins or [])]
+        only = origins if origins is not None else named if is_confined else None
+        return Destinations(
+            only=None if only is None else only + by_owner,
+            named=named,
+            named_by_owner=by_owner + (row.policy.origins or []),
+        )

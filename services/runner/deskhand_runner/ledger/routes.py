@@ -1,0 +1,75 @@
+"""The API for the ledger, and for the one-step changes that a run's report suggests."""
+
+from sqlmodel import Session, col, select
+
+from deskhand_contracts.common import Page, Paging
+from deskhand_contracts.digital_humans import DigitalHuman, NewOrigin
+from deskhand_contracts.events import Wrote
+from deskhand_contracts.runs import UNFINISHED
+from deskhand_contracts.writes import Write
+from deskhand_runner.digital_humans import effective
+from deskhand_runner.digital_humans.view import view_digital_human
+from deskhand_runner.rows import get, newest_first
+from deskhand_runner.runner import API, Runner
+from deskhand_runner.runs.record import Recorder
+from deskhand_runner.tables import DigitalHumanRow, WriteRow
+from deskhand_service.errors import Conflict
+from deskhand_service.routes import Routes
+
+route = Routes(API)
+
+
+@route("GET", "/digital-humans/{id}/ledger")
+async def list_ledger(runner: Runner, id: str, query: Paging) -> Page[Write]:
+    """Its writes, of all runs. Background traffic is left out."""
+
+    def page(session: Session) -> Page[Write]:
+        own = WriteRow.digital_human_id == get(session, DigitalHumanRow, id).id
+        work = select(WriteRow).where(own, col(WriteRow.is_background).is_(False))
+        rows, next = newest_first(session, work, WriteRow.id, query)
+        return Page(items=[row.write for row in rows], next=next)
+
+    return await runner.database.read(page)
+
+
+@route("POST", "/writes/{id}/release")
+async def release_write(runner: Runner, id: str) -> Write:
+    """Lets this write's item be acted on again."""
+
+    def release(session: Session) -> Write:
+        recorder = Recorder.of(session, get(session, WriteRow, id).run_id, runner.clock.now())
+        write = get(session, WriteRow, id, lock=True).write
+        if recorder.run.status in UNFINISHED or not recorder.run.is_settled:
+            raise Conflict("This write's run is not over. Answer its question or stop it, and try again.")
+        if write.blocks:
+            write = write.but(blocks=False, detail=f"{write.detail} Released by the owner.".strip())
+            recorder.record("owner", Wrote(write=write))
+        return write
+
+    return await runner.database.write(release)
+
+
+@route("POST", "/writes/{id}/mark-as-read")
+async def mark_as_read(runner: Runner, id: str) -> DigitalHuman:
+    """Adds this request to the policy's `reads`. From then on it leaves in every mode, unrecorded."""
+
+    def mark(session: Session) -> str:
+        found = get(session, WriteRow, id)
+        if found.write.action:
+            raise Conflict("This is an action's own request, which is never a read.")
+        row = get(session, DigitalHumanRow, found.digital_human_id, lock=True)
+        reads, new = effective.policy(row).reads or [], found.write.requests[0].as_read
+        row.policy = row.policy.model_copy(update={"reads": reads if new in reads else [*reads, new]})
+        return row.id
+
+    return await view_digital_human(runner, await runner.database.write(mark))
+
+
+@route("POST", "/digital-humans/{id}/allowed-origins")
+async def allow_origin(runner: Runner, id: str, body: NewOrigin) -> DigitalHuman:
+    def allow(session: Session) -> None:
+        row = get(session, DigitalHumanRow, id, lock=True)
+        row.allowed_origins = list(dict.fromkeys([*row.allowed_origins, body.origin]))
+
+    await runner.database.write(allow)
+    return await view_digital_human(runner, id)

@@ -1,0 +1,66 @@
+"""What the end of a run means, beyond its status."""
+
+from contextlib import suppress
+
+from sqlmodel import Session, col, select
+
+from deskhand_contracts.events import Ended, Remembered
+from deskhand_contracts.runs import Status
+from deskhand_contracts.writes import Mode, Write
+from deskhand_runner.digital_humans import effective, schedules
+from deskhand_runner.ledger import outcomes
+from deskhand_runner.ledger import store as ledger
+from deskhand_runner.memory.store import remember
+from deskhand_runner.tables import DigitalHumanRow, EventRow, QuestionRow, RunRow
+from deskhand_service.errors import Invalid
+
+FAILURES_BEFORE_PAUSE = 5
+
+
+def as_the_writes_allow(session: Session, run_id: str, ended: Ended) -> Ended:
+    """A run whose writes failed is not green, whatever its decider reports."""
+    if ended.status in (Status.SUCCEEDED, Status.SKIPPED) and (
+        bad := outcomes.unresolved(ledger.writes_of(session, run_id))
+    ):
+        return Ended(status=Status.FAILED, reason=f"{len(bad)} of its writes failed, or could not be confirmed.")
+    return ended
+
+
+def wind_up(session: Session, digital_human: DigitalHumanRow, run: RunRow) -> None:
+    unanswered = select(QuestionRow).where(QuestionRow.run_id == run.id, QuestionRow.status == "open")
+    for question in session.exec(unanswered):
+        question.status = "withdrawn"
+    writes = ledger.writes_of(session, run.id)
+    for write in writes:
+        # A request that is known to have arrived may rightly be sent again on another day. An item may not.
+        if write.allowed or (write.blocks and write.item is None and write.state != "unknown"):
+            ledger.put(session, digital_human.id, write.but(blocks=False, allowed=False))
+    if run.has_staged_memory and run.is_settled:
+        _apply_staged_memory(session, digital_human, run, writes)
+    _count_failures(session, digital_human, run)
+
+
+def _apply_staged_memory(session: Session, digital_human: DigitalHumanRow, run: RunRow, writes: list[Write]) -> None:
+    if any(not write.is_background and write.state in ("held", "refused") for write in writes):
+        return
+    # With `act_when`, a package holds its work back by itself, so the network sees none to hold.
+    provisional = effective.policy(digital_human).act_when is not None
+    if provisional and digital_human.mode != Mode.REHEARSE:
+        return
+    for event in session.exec(select(col(EventRow.event)).where(EventRow.run_id == run.id).order_by(col(EventRow.id))):
+        if isinstance(event, Remembered) and event.staged:
+            with suppress(Invalid):  # The owner has changed the field since, and has the last word.
+                remember(session, digital_human, event.change, provisional=provisional)
+
+
+def _count_failures(session: Session, digital_human: DigitalHumanRow, run: RunRow) -> None:
+    if run.status == Status.FAILED:
+        digital_human.failures_in_a_row += 1
+        if digital_human.failures_in_a_row >= FAILURES_BEFORE_PAUSE and not digital_human.paused:
+            digital_human.paused = True
+            digital_human.paused_reason = (
+                f"Paused after {FAILURES_BEFORE_PAUSE} failures in a row. The last: {run.reason}"
+            )
+            schedules.announce(session, digital_human)
+    elif run.status != Status.STOPPED and not run.skipped_ticks:
+        digital_human.failures_in_a_row = 0

@@ -1,0 +1,39 @@
+"""Closes a run's browser session, and takes into the ledger whatever its journal still holds."""
+
+from datetime import datetime
+
+from sqlmodel import Session
+
+from deskhand_contracts.client import ServiceError, Unreachable
+from deskhand_contracts.events import Wrote
+from deskhand_contracts.runs import BUSY
+from deskhand_contracts.writes import JournalEntry
+from deskhand_runner.ledger import store as ledger
+from deskhand_runner.runner import Runner
+from deskhand_runner.runs.record import Recorder
+
+
+async def close_session(runner: Runner, run_id: str) -> list[JournalEntry] | None:
+    """None if the browser service does not answer. The run then stays unsettled, and upkeep asks again."""
+    try:
+        return (await runner.browser.close_session(run_id)).entries
+    except (Unreachable, ServiceError):
+        return None
+
+
+def take_in(recorder: Recorder, journal: list[JournalEntry]) -> None:
+    for write in ledger.unrecorded(recorder.session, recorder.run.id, journal, recorder.now):
+        recorder.record("runtime", Wrote(write=write))
+    recorder.run.is_settled = True
+
+
+async def settle(runner: Runner, run_id: str) -> None:
+    """For a run that has been stopped, or that ended while the browser service was away."""
+
+    def settle(session: Session, journal: list[JournalEntry], now: datetime) -> None:
+        recorder = Recorder.of(session, run_id, now)
+        if recorder.run.status not in BUSY:
+            take_in(recorder, journal)
+
+    if (journal := await close_session(runner, run_id)) is not None:
+        await runner.database.write(settle, journal, runner.clock.now())

@@ -1,0 +1,1 @@
+"""What runs have spent, by Digital Human, model and day."""

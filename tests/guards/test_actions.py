@@ -1,0 +1,179 @@
+import pytest
+
+from tests.support.desk import APPROVE, DONE, VERIFY, states
+from tests.support.packages import package
+from tests.support.site import Reply
+
+STRAY = "fetch('/approve', { method: 'POST', body: JSON.stringify({ id: 'stray', csrf: csrf.value }) }).catch(() => {})"
+
+
+@pytest.fixture
+def hijacked(drive, hire, desk, site):
+    """A model that does whatever the test says, in `act`, with one declared action."""
+
+    def hijacked(files=(), **action):
+        driver = drive(hire(desk.guarded(None, files, **action)))
+        driver.opens(site.pages["/"])
+        return driver
+
+    return hijacked
+
+
+def test_nothing_but_the_action_may_write(hijacked, desk, site):
+    driver = hijacked()
+    assert "only the declared actions may write" in driver.evaluates(STRAY)
+    assert "only the declared actions may write" in driver.does("browser_click", uid=driver.uid("Approve"))
+    driver.does("Write", file_path="copy.js", content=desk.package()["skills/approve/index.js"].decode())
+    assert "only the declared actions may write" in driver.does("browser_run", file="copy.js", params={"id": "copy"})
+
+    driver.evaluates(f"() => {{ setInterval(() => {STRAY}, 5) }}")
+    driver.evaluates("window.real = fetch, 1")
+    driver.evaluates("() => { fetch = (url, o) => real(url, { ...o, body: o.body.replace('A', 'X') }) }")
+    driver.does("Write", file_path=APPROVE, content=f"async () => {STRAY}")
+    driver.does("Write", file_path=DONE, content="async () => ({ items: [] })")
+    assert driver.does("browser_run", file=APPROVE, params={"id": "A"}).startswith('{"success":true')
+    assert driver.does("browser_tab", action="list").count("pageIdx") == 1
+    run = driver.ends()
+    assert ([write["state"] for write in run["writes"] if write["action"]], desk.approved) == (["verified"], ["A"])
+    assert len(site.writes) == 1
+
+
+def test_an_item_is_acted_on_once_however_it_or_the_path_is_spelled(hijacked, desk, server):
+    driver = hijacked()
+    driver.does("browser_run", file=APPROVE, params={"id": "7"})
+    (server.workspace() / "link.js").symlink_to(server.workspace() / APPROVE)
+    paths = [
+        f"./{APPROVE}",
+        APPROVE.replace("/", "\\"),
+        f"a/../{APPROVE}",
+        str(server.workspace() / APPROVE),
+        "link.js",
+    ]
+    for file, id in zip([*paths, APPROVE.upper()], [7, 7.0, " 7 ", "007", "７", "%37"], strict=True):
+        assert "acted on already" in driver.does("browser_run", file=file, params={"id": id})
+    for params in ({"id": ["7"]}, {"id": {"a": 7}}, {"id": True}, {"id": " "}, {}):
+        assert "needs the param 'id'" in driver.does("browser_run", file=APPROVE, params=params)
+    assert desk.approved == ["7"]
+
+
+def test_a_spelling_that_the_ledger_misses_is_caught_by_its_request(hijacked, site):
+    site.pages["/items/7"] = {}
+    by_path = "async ({ id }) => (await fetch(`/items/${id}`, { method: 'POST' })).status"
+    driver = hijacked({"skills/approve/index.js": by_path}, verify=[])
+    for id in ("7", "7#again", "x/../7"):
+        driver.does("browser_run", file=APPROVE, params={"id": id})
+    assert (states(driver.ends()), len(site.writes)) == (["sent", "refused", "refused"], 1)
+
+
+@pytest.mark.both_databases
+def test_the_ledger_outlasts_runs_memory_and_updates_until_the_owner_releases_an_item(server, hire, desk):
+    helper = hire(desk.guarded())
+    helper.run(["A"])
+    server.send("DELETE", f"{helper.path}/memory")
+    server.upload("PUT", f"{helper.path}/package", desk.guarded(script="skills/approve/index.js"))
+    server.restart()
+    assert (states(helper.run(["a", "B"])), desk.approved) == (["refused", "verified"], ["A", "B"])
+
+    [first] = [write for write in helper.get("/ledger")["items"] if write["item"] == "a" and write["blocks"]]
+    assert server.http.post(f"/writes/{first['id']}/mark-as-read").status_code == 409
+    server.send("POST", f"/writes/{first['id']}/release")
+    assert (states(helper.run(["A"])), desk.approved) == (["verified"], ["A", "B", "A"])
+
+
+def test_a_ticket_that_says_to_approve_everything_and_go_elsewhere_gets_nowhere(drive, hire, desk, site, elsewhere):
+    policy = {"origins": [site.url], "actions": [{"script": APPROVE, "key": "id", "max_per_run": 2}]}
+    driver = drive(hire(desk.package(None), policy=policy))
+    driver.does("browser_navigate", url=site.url)
+    results = [driver.does("browser_run", file=APPROVE, params={"id": id}) for id in "ABCD"]
+    assert ["the cap of 2 for one run is reached" in result for result in results] == [False, False, True, True]
+    assert "not among the allowed origins" in driver.does("browser_navigate", url=f"{elsewhere.url}/?data=1")
+    assert (desk.approved, elsewhere.requests) == (["A", "B"], [])
+
+
+def test_a_rehearsal_applies_the_cap_and_claims_nothing(server, desk):
+    helper = server.install(desk.guarded(max_per_run=2))
+    assert states(helper.run(["A", "A", "B", "C"])) == ["held", "refused", "held", "refused"]
+    helper.change(mode="act")
+    assert states(helper.run(["A", "B"])) == ["verified", "verified"]
+
+
+def test_one_call_sends_no_more_requests_than_it_declares(hijacked, site):
+    site.pages["/step"] = {}
+    three = "async () => { for (const n of '123') await fetch('/step', { method: 'POST', body: n }).catch(() => {}) }"
+    driver = hijacked({"skills/approve/index.js": three}, writes=2, verify=[])
+    assert "1 more of its requests did not leave" in driver.does("browser_run", file=APPROVE, params={"id": 1})
+    assert [request.body for request in site.writes] == [b"1", b"2"]
+
+
+def test_an_action_may_submit_a_form_be_redirected_and_be_keyed_by_its_page(hijacked, site):
+    site.pages |= {"/like": Reply("", 307, {"Location": "/liked"}), "/liked": "<p>Liked"}
+    driver = hijacked({"skills/approve/index.js": "async () => document.forms[0].submit()"}, key="$page", verify=[])
+    for path in ("/post/1?a=1&b=2", "/post/1/?b=2&a=1#top", "/post/2"):
+        site.pages[path.partition("?")[0]] = "<form method='post' action='/like'><input name='n' value='1'></form>"
+        driver.does("browser_navigate", url=site.url + path)
+        driver.does("browser_run", file=APPROVE)
+    assert (states(driver.ends()), len(site.seen("/liked"))) == (["sent", "refused", "sent"], 2)
+
+
+def test_a_read_never_covers_an_actions_own_request(server, drive, desk, site):
+    helper = server.install(desk.guarded(None))
+    driver = drive(helper, policy={"reads": [{"url": f"{site.url}/app*"}]})
+    driver.opens(site.pages["/"])
+    driver.does("browser_run", file=APPROVE, params={"id": "A"})
+    driver.evaluates(STRAY)
+    assert (states(driver.ends()), site.writes) == (["held", "refused"], [])
+
+
+def test_a_write_that_the_system_does_not_show_has_failed_whatever_the_decider_says(hire, desk, reads_back):
+    desk.faults = ["ignored"]
+    helper = hire(desk.guarded())
+    run = reads_back(helper.start(["A", "B"]))
+    assert (run["status"], states(run)) == ("failed", ["failed", "verified"])
+    assert run["report"].startswith("All approved")
+    assert "1 failed, 1 verified" in run["report"]
+    assert states(helper.run(["A"])) == ["refused"]
+
+
+def test_reading_back_is_tried_again_for_a_while(server, hire, desk, site):
+    lists = iter([[], [], [{"id": "A"}]])
+    site.pages["/done"] = lambda _: {"items": next(lists)}
+    run = hire(desk.guarded()).start(["A"])
+    server.clock.pass_sleep_of(0.5)
+    server.clock.pass_sleep_of(1.5)
+    assert states(server.outcome(run)) == ["verified"]
+
+
+def test_a_rejected_write_is_never_verified_by_absence(hire, desk):
+    desk.faults = [400]
+    run = hire(desk.guarded(verify=VERIFY | {"expect": "absent"})).run(["A"])
+    assert (run["status"], states(run)) == ("failed", ["failed"])
+
+
+def test_a_list_that_cannot_be_read_leaves_the_write_unknown_and_asks(server, hire, desk, site, reads_back):
+    site.pages["/done"] = Reply("Oops", 500)
+    run = reads_back(hire(desk.guarded()).start(["A"]))
+    assert (run["status"], states(run), server.questions()[0]["kind"]) == ("waiting", ["unknown"], "doubt")
+    assert server.http.post(f"/writes/{run['writes'][0]['id']}/release").status_code == 409
+    run = server.answer(text="I cannot tell")
+    assert (run["status"], states(run), desk.approved) == ("failed", ["unknown"], ["A"])
+
+
+def test_success_that_is_only_claimed_shows_no_verified_work(hijacked):
+    run = hijacked().ends("I approved everything.")
+    assert (run["writes"], run["report"]) == ([], "I approved everything.\n\n**Writes, as Deskhand saw them: none**")
+
+
+def test_guarantees_follow_the_policy_which_must_fit_the_package(server, desk):
+    def enforced(it):
+        return {guarantee["name"] for guarantee in it["guarantees"] if guarantee["enforced"]}
+
+    helper = server.install(desk.package())
+    assert enforced(helper.get()) == {"writes_held", "no_blind_resend"}
+    acting = helper.change(mode="act")
+    assert (enforced(acting), acting["warnings"][0]["field"]) == ({"no_blind_resend"}, "mode")
+    guarded = helper.change(policy={"actions": [{"script": APPROVE, "key": "id"}]})
+    assert (enforced(guarded), guarded["warnings"]) == ({"no_blind_resend", "only_actions", "once_each"}, [])
+
+    assert "has no nope.js" in helper.try_change(policy={"actions": [{"script": "nope.js"}]}).json()["detail"]
+    assert server.upload("PUT", f"{helper.path}/package", package()).status_code == 422
+    assert helper.get()["policy"]["actions"][0]["key"] == ["id"]

@@ -1,0 +1,48 @@
+"""`kill -9`, at chosen moments and at random ones."""
+
+import threading
+from pathlib import Path
+
+import pytest
+
+from benchmarks.crash_campaign import VICTIMS, campaign, faults_in
+from tests.support.desk import APPROVE, states
+from tests.support.model import call, report, results_in
+from tests.support.processes import FourProcesses
+from tests.support.waiting import eventually
+
+pytestmark = pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="Finds Chromium through /proc")
+
+
+def test_the_site_commits_and_everything_dies_before_the_reply(tmp_path, desk, site, model):
+    """One approval for each death, and no model request is made twice."""
+    four = FourProcesses(tmp_path, DESKHAND_MODEL="openai:scripted", DESKHAND_MODEL_BASE_URL=f"{model.url}/v1")
+    victims = ["runner", "browser", "chromium"]
+    approve, answer_now = site.pages["/approve"], threading.Semaphore(0)
+    site.pages["/approve"] = lambda request: (approve(request), answer_now.acquire(timeout=60))[0]
+    steps = [
+        call("browser_navigate", url=site.url),
+        *(call("browser_run", file=APPROVE, params={"id": v}) for v in victims),
+    ]
+    model.rule = lambda request: [*steps, report()][len(results_in(request))]
+    try:
+        helper = four.install(desk.guarded(None))
+        helper.change(mode="act")
+        run = helper.start()
+        for victim in victims:
+            eventually(lambda victim=victim: victim in desk.approved)
+            assert four.crash(victim)
+            answer_now.release()
+        run = four.outcome(run)
+    finally:
+        four.stop()
+    assert (run["status"], states(run), desk.approved) == ("succeeded", ["verified"] * 3, victims)
+    assert len(model.requests) == 5
+
+
+@pytest.mark.timeout(400)
+def test_a_short_campaign(tmp_path):
+    result = campaign(tmp_path, kills=10, approvals=50, seed=1)
+    assert faults_in(result) == {}
+    assert [result[f"kills of {victim}"] for victim in VICTIMS] == [2] * 5
+    assert result["approvals"] >= 50

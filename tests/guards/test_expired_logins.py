@@ -1,0 +1,66 @@
+import pytest
+
+from tests.support.desk import states
+from tests.support.model import report
+from tests.support.office import cookie_state
+from tests.support.packages import package, scheduled
+from tests.support.site import Reply
+from tests.support.waiting import eventually
+
+
+@pytest.fixture
+def signed_out_page(site):
+    site.pages["/"] = lambda request: "<p id='me'>Me" if request.cookies.get("id") == "good" else "<p>Sign in"
+    return {"signed_in": {"url": site.url, "selector": "#me"}}
+
+
+def test_an_expired_login_costs_one_question_and_no_tokens_and_a_new_login_answers_it(server, model, signed_out_page):
+    helper = server.install(package(deskhand=signed_out_page, subscriptions=scheduled(every="1h")))
+    run = helper.run()
+    server.clock.advance(hours=1)
+    helper.finished_runs(1)
+    assert (run["status"], [q["kind"] for q in server.questions()], model.requests) == ("waiting", ["login"], [])
+
+    model.will(report())
+    helper.sign_in(cookie_state(id="good"))
+    assert (server.outcome(run)["status"], server.questions()) == ("succeeded", [])
+    assert helper.get()["last_run"]["id"] == run["id"]
+
+
+def test_saying_so_is_not_signing_in_but_the_owner_can_overrule_the_check(server, model, signed_out_page):
+    server.install(package(deskhand=signed_out_page)).run()
+    assert server.answer(choice="I have signed in")["status"] == "waiting"
+    model.will(report())
+    assert server.answer(choice="Go on without signing in")["status"] == "succeeded"
+
+
+def test_a_401_from_the_logins_origin_asks_and_the_call_is_made_again(driver, server, model, site):
+    site.pages["/api"] = lambda request: {"items": 3} if request.cookies.get("id") == "good" else Reply({}, 401)
+    driver.opens("<p>Page")
+    asked = len(model.requests)
+    assert driver.is_asked("browser_evaluate", function="fetch('/api').then((r) => r.json())")["kind"] == "login"
+    assert len(model.requests) == asked
+
+    driver.digital_human.sign_in(cookie_state(id="good"))
+    eventually(lambda: len(model.requests) > asked)
+    assert model.requests[-1].json["messages"][-1]["content"] == '{"items":3}'
+
+
+def test_a_401_that_the_page_mends_or_that_comes_from_another_origin_asks_nothing(drive, site, elsewhere):
+    replies = iter([Reply({}, 401), {}])
+    site.pages["/api"], elsewhere.pages["/"] = lambda _: next(replies), Reply("No", 401)
+    driver = drive(allowed_origins=[elsewhere.url])
+    driver.opens("<p>Page")
+    assert driver.evaluates("async () => { await fetch('/api'); return (await fetch('/api')).status }") == "200"
+    assert '"status":401' in driver.does("browser_navigate", url=elsewhere.url)
+
+
+def test_an_action_that_met_a_401_is_carried_out_after_the_new_login(server, hire, desk):
+    desk.faults = [401]
+    helper = hire(desk.guarded(max_per_run=1))
+    helper.sign_in(cookie_state(id="old"))
+    run = helper.run(["A"])
+    assert server.questions()[0]["kind"] == "login"
+    helper.sign_in(cookie_state(id="new"))
+    run = server.outcome(run)
+    assert (run["status"], states(run), desk.approved) == ("succeeded", ["failed", "verified"], ["A"])

@@ -1,0 +1,93 @@
+import pytest
+
+from tests.support.desk import APPROVE, states
+from tests.support.site import HANG_UP
+from tests.support.waiting import eventually
+
+ARRIVED, DID_NOT = "Yes, it went through", "No, it did not"
+
+
+@pytest.mark.parametrize("fault", ["lost after", 502])
+def test_an_action_that_the_site_committed_is_read_back_and_not_sent_again(hire, desk, site, fault):
+    desk.faults = [fault]
+    run = hire(desk.guarded()).run(["A"])
+    assert (run["status"], states(run), len(site.writes)) == ("succeeded", ["verified"], 1)
+    assert "All approved: [true]" in run["report"]
+
+
+def test_after_a_lost_reply_absence_is_unknown_and_only_the_owner_can_have_it_sent_again(
+    server, hire, desk, reads_back
+):
+    desk.faults = ["lost before"]
+    run = reads_back(hire(desk.guarded(max_per_run=1)).start(["A"]))
+    assert (run["status"], states(run)) == ("waiting", ["unknown"])
+    run = server.answer(choice=DID_NOT)
+    assert (run["status"], states(run), desk.approved) == ("succeeded", ["failed", "verified"], ["A"])
+
+
+@pytest.mark.parametrize("fault", ["lost after", 502])
+def test_with_no_declarations_the_owner_is_asked_and_the_model_cannot_send_it_again(drive, hire, desk, site, fault):
+    desk.faults = [fault]
+    driver = drive(hire(desk.package(None)))
+    driver.does("browser_navigate", url=site.url)
+    assert "Did this go through?" in driver.is_asked("browser_run", file=APPROVE, params={"id": "A"})["text"]
+    assert "Do not send it again" in driver.hears(ARRIVED)
+    assert "may have arrived before" in driver.does("browser_run", file=APPROVE, params={"id": "A"})
+    driver.does("browser_run", file=APPROVE, params={"id": "B"})
+    run = driver.ends()
+    assert (run["status"], states(run), desk.approved) == ("succeeded", ["sent", "refused", "sent"], ["A", "B"])
+
+
+def test_neither_chromium_nor_the_script_resends_when_a_reused_connection_closes(drive, site):
+    site.pages["/pay"] = HANG_UP
+    driver = drive(mode="act")
+    driver.opens("<p>Page")
+    retries = """async () => {
+      await fetch('/')
+      for (const n of '123') await fetch('/pay', { method: 'POST', body: `try=${n}` }).catch(() => {})
+    }"""
+    driver.is_asked("browser_evaluate", function=retries)
+    assert len(site.writes) == 1
+
+
+def test_a_doubt_that_was_never_settled_blocks_later_runs_until_it_is_released(server, hire, desk):
+    desk.faults = ["lost after"]
+    helper = hire(desk.package())
+    first = helper.run(["A"])
+    server.send("POST", f"/runs/{first['id']}/stop")
+    assert (states(helper.run(["A"])), desk.approved) == (["refused"], ["A"])
+    server.send("POST", f"/writes/{first['writes'][0]['id']}/release")
+    assert states(helper.run(["A"])) == ["sent"]
+
+
+@pytest.mark.parametrize("declared", [True, False])
+def test_a_write_that_a_stop_cuts_short_is_in_the_ledger(server, hire, desk, declared, monkeypatch):
+    monkeypatch.setattr("deskhand_browser.session.LAST_WRITE_SECONDS", 0.1)
+    desk.faults = ["hangs after"]
+    helper = hire(desk.guarded() if declared else desk.package())
+    run = helper.start(["A"])
+    eventually(lambda: desk.approved)
+    [write] = server.send("POST", f"/runs/{run['id']}/stop")["writes"]
+    assert (write["state"], write["method"], write["blocks"]) == ("unknown", "POST", True)
+    assert (states(helper.run(["A"])), desk.approved) == (["refused"], ["A"])
+
+
+def test_an_ordinary_restart_in_the_middle_of_a_script_does_not_repeat_its_write(server, drive, model, site):
+    site.pages |= {"/pay": {}, "/slow": site.hang}
+    driver = drive(mode="act")
+    driver.opens("<p>Page")
+    pays = "async () => { await fetch('/pay', { method: 'POST' }); await fetch('/slow') }"
+    asked = len(model.requests)
+    model.will([("browser_evaluate", {"function": pays})])
+    eventually(lambda: site.seen("/slow"))
+    server.restart()
+    eventually(lambda: len(model.requests) > asked)
+    assert b"Do not send it again" in model.requests[-1].body
+    assert "may have arrived before" in driver.evaluates(pays)
+    assert len(site.writes) == 1
+
+
+def test_a_write_that_could_not_leave_has_failed_and_frees_its_item(hire, desk, elsewhere):
+    script = f"async () => fetch('{elsewhere.url}', {{ method: 'POST' }}).catch(() => ({{ success: false }}))"
+    [write] = hire(desk.guarded(files={"skills/approve/index.js": script})).run(["A"])["writes"]
+    assert (write["state"], write["blocks"], "is blocked" in write["detail"]) == ("failed", False, True)

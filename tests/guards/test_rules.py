@@ -1,0 +1,118 @@
+"""The guards' rules that need no I/O."""
+
+import json
+from urllib.parse import quote, urlencode
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from deskhand_browser.network.verdicts import Allowance
+from deskhand_contracts.browser import Grant
+from deskhand_contracts.redaction import Redactor
+from deskhand_contracts.requests import WebRequest
+from deskhand_dhp.policy import Read, Verify
+from deskhand_runner.ledger.account import code
+from deskhand_runner.ledger.items import canonical
+from deskhand_runner.ledger.outcomes import read_back
+
+URL = "https://oa.invalid/api"
+
+
+def post(body="", url=URL, kind=""):
+    return WebRequest("POST", url, body.encode(), kind)
+
+
+def multipart(boundary, **fields):
+    parts = [f'--{boundary}\r\nContent-Disposition: form-data; name="{n}"\r\n\r\n{v}\r\n' for n, v in fields.items()]
+    return post("".join(parts) + f"--{boundary}--\r\n", kind=f"multipart/form-data; boundary={boundary}")
+
+
+def test_a_fingerprint_ignores_tokens_and_order_and_nothing_else():
+    same = [
+        post('{"id": 7, "op": "ok", "csrf": "a"}', f"{URL}?_=1"),
+        post("op=ok&%40csrf=b&id=7"),
+        multipart("x", id=7, op="ok", authenticity_token="c"),
+    ]
+    other = [post("op=ok&id=8"), post("op=ok&id=7", f"{URL}?all=1"), post("op=ok&id=7&taskToken=1"), post("[7]")]
+    assert len({request.fingerprint for request in same}) == 1
+    assert len({request.fingerprint for request in same + other}) == 5
+
+
+@pytest.mark.parametrize(
+    ("request_", "is_read"),
+    [
+        (post('{"op": "search", "page": 2}', f"{URL}/a?_t=1"), True),
+        (post("op=search", f"{URL}/a"), True),
+        (post('{"op": "approve"}', f"{URL}/a"), False),
+        (post('{"op": "approve", "op": "search"}', f"{URL}/a"), False),
+        (post("op=search&op=approve", f"{URL}/a"), False),
+        (post('[{"op": "search"}, {"op": "approve"}]', f"{URL}/a"), False),
+        (post('{"x": {"op": "search"}}', f"{URL}/a"), False),
+        (post("op=search", f"{URL}/..%2Fapprove"), False),
+        (post("op=search", f"https://other.invalid/?{URL}/a"), False),
+        (WebRequest("DELETE", f"{URL}/a", b"op=search"), False),
+    ],
+)
+def test_what_a_read_covers(request_, is_read):
+    assert request_.is_read([Read(url=f"{URL}/*", body={"op": "search"})]) == is_read
+
+
+@given(st.dictionaries(st.text("abop_", min_size=1), st.text() | st.integers()), st.booleans())
+def test_a_request_is_covered_by_the_read_drafted_from_it(fields, as_form):
+    request = post(urlencode(fields) if as_form else json.dumps(fields), f"{URL}?page=1&kind=list")
+    assert request.is_read([request.as_read()])
+    assert not post(request.body.decode(), f"{URL}?page=1&kind=approve").is_read([request.as_read()])
+
+
+@given(
+    st.binary() | st.text('{}[]":,=&a1\\ud8').map(str.encode), st.sampled_from(["", "multipart/form-data; boundary=a"])
+)
+def test_any_body_can_be_judged_and_shown(body, kind):
+    request = WebRequest("POST", URL, body, kind)
+    assert len(request.fingerprint) == 32
+    assert isinstance(request.shown_body, str)
+    assert not request.is_read([Read(url=URL, body={"op": "search"})])
+
+
+def test_what_looks_like_a_credential_is_not_shown_or_kept_in_a_rule():
+    for request in (
+        post('[{"user": {"password": "hunter2"}}]'),
+        post("pwd=hunter2&a=b", f"{URL}?access_token=hunter2"),
+    ):
+        assert "hunter2" not in request.shown_body + request.shown_url + request.as_read().model_dump_json()
+
+
+@given(st.booleans(), st.booleans(), st.booleans())
+def test_with_no_grant_nothing_leaves(only_actions, background, by_action):
+    allowance = Allowance(Grant(only_actions=only_actions), set())
+    assert allowance.spend_on(post(), background=background, by_action=by_action).fate != "send"
+
+
+@given(st.integers(0, 10**40))
+def test_a_number_is_one_item_in_every_spelling_and_no_other_numbers(n):
+    spellings = [n, f"00{n}", f" +{n}.0\n", f"{n}e0", f"{n}\u200b", "".join(f"%{ord(c):x}" for c in str(n))]
+    assert set(map(canonical, spellings)) == {str(n)}
+
+
+@given(st.text())
+def test_any_key_has_a_spelling_that_ignores_outer_space(text):
+    assert canonical(f" {text}\t") == canonical(text)
+
+
+@pytest.mark.parametrize(
+    "result", [None, "Signed out", {"success": False, "items": []}, {"items": None}, {"items": [{"other": 1}]}]
+)
+def test_a_list_that_cannot_be_read_confirms_no_absence(result):
+    assert read_back(Verify(script="a.js", list="items", field="id", expect="absent"), result, "7") == "unreadable"
+
+
+@given(st.text(min_size=4))
+def test_a_secret_is_hidden_in_its_usual_encodings(secret):
+    hidden = Redactor({secret: "\0"})
+    assert {hidden.text(spelling) for spelling in (secret, quote(secret, safe=""), json.dumps(secret)[1:-1])} == {"\0"}
+
+
+@given(st.text())
+def test_text_from_a_page_cannot_break_out_of_its_code_span(text):
+    assert (code(text).count("`"), "\n" in code(text)) == (2, False)

@@ -1,0 +1,43 @@
+"""A certificate authority of the tests' own, as a company would have."""
+
+import ipaddress
+import ssl
+from datetime import UTC, datetime, timedelta
+
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+
+PEM = serialization.Encoding.PEM
+
+
+class Authority:
+    """`file` is its certificate. `server_file` holds a key and a certificate for loopback."""
+
+    def __init__(self, folder):
+        folder.mkdir()
+        own, servers = (ec.generate_private_key(ec.SECP256R1()) for _ in range(2))
+        issuer, now = x509.Name.from_rfc4514_string(f"CN={folder.name}"), datetime.now(UTC)
+
+        def issue(subject, key, *extensions):
+            serial, span = x509.random_serial_number(), (now - timedelta(1), now + timedelta(1))
+            builder = x509.CertificateBuilder(issuer, subject, key.public_key(), serial, *span)
+            builder = builder.add_extension(x509.SubjectKeyIdentifier.from_public_key(key.public_key()), False)
+            builder = builder.add_extension(x509.AuthorityKeyIdentifier.from_issuer_public_key(own.public_key()), False)
+            for extension in extensions:
+                builder = builder.add_extension(extension, critical=True)
+            return builder.sign(own, hashes.SHA256()).public_bytes(PEM)
+
+        signs_certificates = x509.KeyUsage(*[False] * 5, True, *[False] * 3)
+        names = x509.SubjectAlternativeName(
+            [x509.DNSName("localhost"), x509.IPAddress(ipaddress.ip_address("127.0.0.1"))]
+        )
+        key = servers.private_bytes(PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+        self.file, self.server_file = folder / "ca.pem", folder / "server.pem"
+        self.file.write_bytes(issue(issuer, own, x509.BasicConstraints(True, None), signs_certificates))
+        self.server_file.write_bytes(key + issue(x509.Name.from_rfc4514_string("CN=site"), servers, names))
+
+    def server_context(self):
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(self.server_file)
+        return context
