@@ -1,6 +1,9 @@
 import re
+from typing import get_args
 
 from deskhand_cli.main import COMMANDS
+from deskhand_contracts.writes import WriteState
+from deskhand_dhp.policy import Action, Policy, Verify
 from deskhand_dhp.spec import Spec
 from deskhand_runner.app import ENDPOINTS
 from deskhand_service.settings import Settings
@@ -43,3 +46,8 @@ def test_links_lead_somewhere():
         for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", text):
             headings = re.findall(r"^#+ (.*)", PAGES[(path.parent / file).resolve()] if file else text, re.MULTILINE)
             assert not anchor or anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_guards_page_names_every_key_of_a_policy_and_every_state_of_a_write():
+    words = [*Policy.model_fields, *Action.model_fields, *Verify.model_fields, *get_args(WriteState)]
+    assert [word for word in words if f"`{word}" not in page("guards.md")] == []

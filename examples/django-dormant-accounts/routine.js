@@ -20,12 +20,13 @@ async (run) => {
   const lines = []
   let deactivated = 0
   let failed = 0
-  for (const [index, account] of dormant.entries()) {
+  for (const account of dormant) {
     let outcome = 'still active'
-    if (config.deactivate && index < config.max_per_run) {
+    if (config.deactivate && deactivated + failed < config.max_per_run) {
       const reply = await script('django-deactivate', { userId: account.id }).catch((error) => ({ error: error.message }))
-      outcome = reply.success ? 'deactivated' : `failed: ${reply.error}`
-      reply.success ? deactivated++ : failed++
+      outcome = reply.success ? 'deactivated' : reply.error
+      if (reply.success) deactivated++
+      else if (!reply.error.startsWith('Refused')) failed++
     }
     lines.push(`- \`${account.username}\`, last seen ${account.lastSeen}: ${outcome}`)
   }

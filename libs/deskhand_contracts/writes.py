@@ -1,5 +1,6 @@
 """Writes: what a run sent, or would have sent, and what came of it."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from enum import StrEnum
 from typing import Literal
@@ -51,6 +52,10 @@ class JournalEntry(BaseModel):
 
     def __str__(self) -> str:
         return f"{self.method} {self.url} {self.body}".strip()
+
+
+def has_sent(entries: Iterable[JournalEntry]) -> bool:
+    return any(entry.may_have_left and not entry.background for entry in entries)
 
 
 class Write(BaseModel):

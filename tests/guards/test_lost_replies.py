@@ -91,3 +91,24 @@ def test_a_write_that_could_not_leave_has_failed_and_frees_its_item(hire, desk, 
     script = f"async () => fetch('{elsewhere.url}', {{ method: 'POST' }}).catch(() => ({{ success: false }}))"
     [write] = hire(desk.guarded(files={"skills/approve/index.js": script})).run(["A"])["writes"]
     assert (write["state"], write["blocks"], "is blocked" in write["detail"]) == ("failed", False, True)
+
+
+def test_a_doubt_about_one_item_does_not_hold_up_the_next(hire, desk):
+    desk.faults = [502]
+    assert states(hire(desk.guarded()).run(["A", "B"])) == ["verified", "verified"]
+
+
+def test_a_restart_finds_the_write_even_though_the_login_is_checked_first(server, hire, desk, site, monkeypatch):
+    monkeypatch.setattr("deskhand_browser.session.LAST_WRITE_SECONDS", 0.1)
+    desk.faults = ["hangs after"]
+    run = hire(desk.guarded(), policy={"signed_in": {"url": site.url, "selector": "button"}}).start(["A"])
+    eventually(lambda: desk.approved)
+    server.restart()
+    assert (states(server.outcome(run)), desk.approved) == (["verified"], ["A"])
+
+
+def test_a_routines_allowed_write_whose_reply_is_lost_is_asked_about(server, hire, desk):
+    desk.faults = ["lost after"]
+    hire(desk.package(), "ask").run(["A"])
+    assert states(server.answer(choice="Yes")) == ["unknown"]
+    assert (states(server.answer(choice=ARRIVED)), desk.approved) == (["sent"], ["A"])

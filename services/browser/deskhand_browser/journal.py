@@ -5,11 +5,11 @@ A call that comes again, after any crash, is answered from here and not carried 
 
 from datetime import datetime, timedelta
 
-from sqlmodel import Session, col, delete, select
+from sqlmodel import Session, col, delete, or_, select
 
 from deskhand_browser.tables import EntryRow, ReplyRow
-from deskhand_contracts.browser import BrowserReply
-from deskhand_contracts.writes import JournalEntry
+from deskhand_contracts.browser import BrowserCall, BrowserReply
+from deskhand_contracts.writes import JournalEntry, has_sent
 from deskhand_service.clock import Clock
 from deskhand_service.database import Database
 
@@ -26,7 +26,7 @@ class SessionJournal:
         self._id = session_id
         self._under_way: set[str] = set()
         self._kinds: set[str] = set()
-        # False once all that is stored has been reported, which spares most calls any database work.
+        # False once all that is stored has been reported, which spares most calls a transaction.
         self._has_news = True
 
     def is_first(self, kind: str) -> bool:
@@ -36,7 +36,9 @@ class SessionJournal:
         return is_first
 
     async def save(self, entry: JournalEntry, *, is_final: bool = True) -> None:
-        row = EntryRow(id=entry.id, session=self._id, entry=entry.model_copy(), at=self._clock.now())
+        row = EntryRow(
+            id=entry.id, session=self._id, call_id=entry.call_id, entry=entry.model_copy(), at=self._clock.now()
+        )
         self._under_way.add(entry.id)
         try:
             await self._database.write(lambda session: session.merge(row))
@@ -45,31 +47,45 @@ class SessionJournal:
             if is_final:
                 self._under_way.discard(entry.id)
 
-    async def earlier_reply(self, call_id: str) -> BrowserReply | None:
-        """None if the call sent nothing, and so can be carried out again."""
-        if not self._has_news:
-            return None
-        if row := await self._database.read(lambda session: session.get(ReplyRow, (self._id, call_id))):
-            return row.reply
-        if any(e.call_id == call_id and e.may_have_left and not e.background for e in await self.entries()):
-            return await self.finish(call_id, BrowserReply(ok=False, value=_INTERRUPTED, interrupted=True))
+    async def earlier_reply(self, call: BrowserCall) -> BrowserReply | None:
+        """None if the call has sent nothing, and so can be carried out again."""
+
+        def look(session: Session) -> tuple[ReplyRow | None, list[JournalEntry]]:
+            own = select(col(EntryRow.entry)).where(EntryRow.session == self._id, EntryRow.call_id == call.id)
+            return session.get(ReplyRow, (self._id, call.id)), list(session.exec(own))
+
+        stored, entries = await self._database.read(look)
+        if stored:
+            return stored.reply
+        if has_sent(entries):
+            self._has_news = True
+            return await self.finish(call, BrowserReply(ok=False, value=_INTERRUPTED, interrupted=True))
         return None
 
-    async def finish(self, call_id: str, reply: BrowserReply) -> BrowserReply:
-        """Adds the entries that no reply has held yet, and keeps the reply if there are any."""
+    async def finish(self, call: BrowserCall, reply: BrowserReply) -> BrowserReply:
+        """Adds the call's entries and the late ones of earlier calls, and keeps the reply if there are any."""
 
         def finish(session: Session, under_way: set[str]) -> None:
-            fresh = select(EntryRow).where(EntryRow.session == self._id, col(EntryRow.is_reported).is_(False))
-            rows = [row for row in session.exec(fresh.order_by(col(EntryRow.id))) if row.id not in under_way]
+            is_own = col(EntryRow.call_id) == call.id
+            # A check in a clean page must not take the entries of a call that a crash has left to be made again.
+            wanted = is_own if call.page == "clean" else or_(is_own, col(EntryRow.is_reported).is_(False))
+            found = session.exec(
+                select(EntryRow).where(EntryRow.session == self._id, wanted).order_by(col(EntryRow.id))
+            )
+            rows = [row for row in found if row.id not in under_way]
             for row in rows:
                 row.is_reported = True
             reply.journal = [row.entry for row in rows]
-            if rows:
-                session.add(ReplyRow(session=self._id, call_id=call_id, reply=reply, at=self._clock.now()))
+            if rows and (has_sent(reply.journal) or not reply.interrupted):
+                session.add(ReplyRow(session=self._id, call_id=call.id, reply=reply, at=self._clock.now()))
 
         if self._has_news:
-            self._has_news = False
-            await self._database.write(finish, set(self._under_way))
+            self._has_news = call.page == "clean"
+            try:
+                await self._database.write(finish, set(self._under_way))
+            except BaseException:
+                self._has_news = True
+                raise
         return reply
 
     async def entries(self) -> list[JournalEntry]:

@@ -59,7 +59,7 @@ class Sessions:
             slot.calls[call.id] = asyncio.create_task(self._call(slot, call))
         task = slot.calls[call.id]
         await asyncio.wait([task])
-        if task.cancelled() or task.exception():
+        if task.cancelled() or task.exception() or task.result().interrupted:
             slot.calls.pop(call.id, None)
         if task.cancelled():
             raise Unreachable("The browser session was closed during this call")
@@ -87,9 +87,9 @@ class Sessions:
     async def _call(self, slot: _Slot, call: BrowserCall) -> BrowserReply:
         async with slot.turn:
             try:
-                if earlier := await slot.journal.earlier_reply(call.id):
+                if earlier := await slot.journal.earlier_reply(call):
                     return earlier
-                return await slot.journal.finish(call.id, await self._carry_out(slot, call))
+                return await slot.journal.finish(call, await self._carry_out(slot, call))
             finally:
                 slot.used_at = self._clock.now()
 

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from sqlalchemy import Index
 from sqlalchemy.orm import registry
 from sqlmodel import Field, SQLModel
 
@@ -28,9 +29,11 @@ class ProfileRow(Table, table=True):
 
 class EntryRow(Table, table=True):
     __tablename__ = "browser_journal"
+    __table_args__ = (Index("ix_browser_journal_call", "session", "call_id"),)
 
     id: str = Field(primary_key=True)
-    session: str = Field(index=True)
+    session: str
+    call_id: str
     entry: JournalEntry = document(JournalEntry)
     is_reported: bool = False
     at: datetime = Field(index=True)

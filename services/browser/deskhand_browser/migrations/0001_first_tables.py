@@ -12,13 +12,14 @@ def upgrade() -> None:
         "browser_journal",
         sa.Column("id", sa.String(), nullable=False),
         sa.Column("session", sa.String(), nullable=False),
+        sa.Column("call_id", sa.String(), nullable=False),
         sa.Column("entry", sa.Text(), nullable=False),
         sa.Column("is_reported", sa.Boolean(), nullable=False),
         sa.Column("at", sa.DateTime(timezone=True), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("ix_browser_journal_at", "browser_journal", ["at"])
-    op.create_index("ix_browser_journal_session", "browser_journal", ["session"])
+    op.create_index("ix_browser_journal_call", "browser_journal", ["session", "call_id"])
     op.create_table(
         "browser_profiles",
         sa.Column("id", sa.String(), nullable=False),

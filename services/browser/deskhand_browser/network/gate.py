@@ -36,6 +36,7 @@ class Gate:
         self._proxy = proxy
         self._hider = hider
         self._in_doubt: set[str] = set()
+        self._doubts_reported: set[str] = set()
         self._routine_traffic: set[str] = set()
         self._redirected: set[str] = set()
         self._judging: dict[asyncio.Task[object] | None, bool] = {}
@@ -44,6 +45,7 @@ class Gate:
 
     def begin(self, call: BrowserCall) -> None:
         self._call = call
+        self._in_doubt -= self._doubts_reported  # From here on, the runner's grant says what must not be sent again.
         self._allowance = Allowance(call.grant, self._in_doubt)
         self._kept_back: set[str] = set()
         self.has_written.clear()
@@ -68,6 +70,7 @@ class Gate:
         if for_good or not self._call.grant.everything:
             self._allowance = Allowance(Grant(only_actions=self._call.grant.only_actions), self._in_doubt)
             await self._finish(seconds, background_too=for_good)  # What began under the grant is in this reply.
+        self._doubts_reported = set(self._in_doubt)
 
     def revoke(self) -> None:
         self._allowance = Allowance(Grant(), self._in_doubt)

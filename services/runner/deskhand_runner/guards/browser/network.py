@@ -5,6 +5,7 @@ from functools import partial
 from deskhand_contracts.browser import BrowserCall, BrowserReply, Destinations
 from deskhand_contracts.commands import Command, Upload
 from deskhand_contracts.events import Blocked, Call
+from deskhand_contracts.writes import JournalEntry, has_sent
 from deskhand_dhp.policy import origin_of
 from deskhand_runner.guards.browser.errand import Errand, Rules
 from deskhand_runner.runs.job import Job
@@ -19,16 +20,17 @@ class Network:
 
     async def send(self, errand: Errand) -> BrowserReply:
         job, runner = self._job, self._job.runner
-        journal = []
-        for attempt in range(TRIES):
-            call = self._call(errand.step(f"r{attempt}"))
+        # Always under one id. Under a new one, the journal could not tell that an earlier try had sent something.
+        call = self._call(errand)
+        journal: dict[str, JournalEntry] = {}
+        for _ in range(TRIES):
             reply = await patiently(runner.clock, partial(runner.browser.call, job.run_id, call))
-            journal += reply.journal
-            has_sent = any(entry.may_have_left and not entry.background for entry in reply.journal)
+            journal |= {entry.id: entry for entry in reply.journal}
             # A model is told of a crash, and decides. A routine and the guards' own calls just go on.
-            if not reply.interrupted or has_sent or (errand.page == "current" and job.transcript.decider == "model"):
+            is_for_a_model = errand.page == "current" and job.transcript.decider == "model"
+            if not reply.interrupted or has_sent(reply.journal) or is_for_a_model:
                 break
-        reply.journal = journal
+        reply.journal = list(journal.values())
         if new := [origin for origin in reply.blocked if origin not in job.transcript.blocked]:
             await job.record([Blocked(origins=new)])
         return reply

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from deskhand_contracts.browser import BrowserReply, Grant
+from deskhand_contracts.commands import Evaluate, RunScript
 from deskhand_contracts.events import Asked, Event, Wrote
 from deskhand_contracts.requests import WEBSOCKET
 from deskhand_contracts.writes import JournalEntry, Mode, Write
@@ -35,8 +36,9 @@ class Writes:
                     await ask_about(job, write)
             if errand.rules.mode == Mode.ASK:
                 await self._ask_to_allow(errand)
-        writes = self._writes_of(errand)
-        if writes and all(write.allowed for write in writes) and errand.script and job.transcript.decider == "routine":
+        writes, consent = self._writes_of(errand), job.transcript.answers.get(f"{errand.id}/allow")
+        is_granted = consent and consent.choice == YES and all(write.allowed for write in writes)
+        if is_granted and isinstance(errand.command, RunScript | Evaluate) and job.transcript.decider == "routine":
             return await self.send(errand.step("again"))  # A routine cannot be told to redo a step.
         reply.notes += [_note(write, errand.rules.mode) for write in writes if write.state != "sent" or write.blocks]
         return reply
@@ -64,7 +66,7 @@ class Writes:
 
     def _write_of(self, entry: JournalEntry, errand: Errand, allowed: list[Write]) -> Write:
         write = outcomes.write_of(entry, self._job.run_id, errand.id, self._job.runner.clock.now())
-        if errand.script and not entry.background and entry.call_id.startswith(f"{errand.id}."):
+        if errand.script and not entry.background and entry.call_id == errand.id:
             write.script, write.params = errand.script, getattr(errand.command, "params", {})
         granted = next((held for held in allowed if held.subject == write.subject), None)
         if granted and entry.may_have_left:
