@@ -59,6 +59,10 @@ class BrowserReply(BaseModel):
     interrupted: bool = Field(False, description="A crash cut the call short.")
 
 
+class Closing(BaseModel):
+    for_good: bool = Field(False, description="Also refuse any call that is still on its way.")
+
+
 class Journal(BaseModel):
     entries: list[JournalEntry]
 
@@ -69,8 +73,8 @@ class BrowserClient(Client):
     async def call(self, session: str, call: BrowserCall) -> BrowserReply:
         return await self._ask(BrowserReply, "POST", f"/sessions/{session}/calls", call)
 
-    async def close_session(self, session: str) -> Journal:
-        return await self._ask(Journal, "DELETE", f"/sessions/{session}")
+    async def close_session(self, session: str, *, for_good: bool = False) -> Journal:
+        return await self._ask(Journal, "DELETE", f"/sessions/{session}", for_good=for_good)
 
     async def save_login(self, profile: str, state: StorageState) -> Login:
         return await self._ask(Login, "PUT", f"/profiles/{profile}", state)

@@ -5,7 +5,7 @@ import html
 import json
 import re
 from collections.abc import Mapping
-from urllib.parse import quote, quote_plus
+from functools import lru_cache
 
 from pydantic import JsonValue
 
@@ -17,18 +17,14 @@ SHORTEST_SECRET = 4
 class Redactor:
     def __init__(self, stand_ins: Mapping[str, str]) -> None:
         """`stand_ins` maps each secret to what is shown in its place."""
-        self._stand_ins = {
-            spelling: stand_in
-            for secret, stand_in in stand_ins.items()
-            if len(secret) >= SHORTEST_SECRET
-            for spelling in _spellings(secret)
-        }
-        self._pattern = re.compile("|".join(map(re.escape, sorted(self._stand_ins, key=len, reverse=True))))
+        secrets = sorted((secret for secret in stand_ins if len(secret) >= SHORTEST_SECRET), key=len, reverse=True)
+        self._stand_ins = [stand_ins[secret] for secret in secrets]
+        self._pattern = _any_spelling(tuple(secrets))
 
     def text(self, text: str, stand_in: str | None = None) -> str:
         if not self._stand_ins:
             return text
-        return self._pattern.sub(lambda match: stand_in or self._stand_ins[match[0]], text)
+        return self._pattern.sub(lambda match: stand_in or self._stand_ins[(match.lastindex or 1) - 1], text)
 
     def value(self, value: JsonValue) -> JsonValue:
         if not self._stand_ins:
@@ -40,16 +36,20 @@ class Redactor:
         return self.text(value) if isinstance(value, str) else value
 
 
-def _spellings(secret: str) -> set[str]:
-    data = secret.encode(errors="replace")
-    return {
-        secret,
-        quote(data, safe=""),
-        quote(data, safe="!'()*"),
-        quote_plus(data),
-        quote_plus(data, safe="*").replace("~", "%7E"),
-        html.escape(secret),
-        json.dumps(secret)[1:-1],
-        json.dumps(secret, ensure_ascii=False)[1:-1],
-        base64.b64encode(data).decode().rstrip("="),
-    }
+@lru_cache(maxsize=64)
+def _any_spelling(secrets: tuple[str, ...]) -> re.Pattern[str]:
+    """One group for each secret. Encoders differ in which characters they escape, so each may be either way."""
+    groups = []
+    for secret in secrets:
+        whole = base64.b64encode(secret.encode(errors="replace")).decode().rstrip("=")
+        groups.append(f"({''.join(map(_character, secret))}|{re.escape(whole)})")
+    return re.compile("|".join(groups))
+
+
+def _character(character: str) -> str:
+    if character.isascii() and character.isalnum():
+        return character
+    percent = "".join(f"%{byte:02X}" for byte in character.encode(errors="replace"))
+    forms = {character, percent, percent.lower(), html.escape(character), json.dumps(character)[1:-1]}
+    forms |= {"+"} if character == " " else set()
+    return f"(?:{'|'.join(map(re.escape, sorted(forms, key=len, reverse=True)))})"

@@ -22,12 +22,14 @@ WEBSOCKET = "WEBSOCKET"
 # These differ each time that the same thing is asked for.
 _VOLATILE = re.compile(
     r".*([cx]srf|nonce|viewstate|eventvalidation|verificationtoken).*"
-    r"|_*((access|authenticity|form)[_-]?)?token|(request|trace)[_-]?id|idempotency[_-]?key"
-    r"|_*(timestamp|ts|sign|signature)|_+t?",
+    r"|_*((access|authenticity|form)[_-]?)?token|trace[_-]?id|idempotency[_-]?key"
+    r"|_*(timestamp|sign|signature)|_+t?",
     re.IGNORECASE,
 )
 _SECRET = re.compile(r"[cx]srf|token|pass(word|wd|code)|pwd|secret|api[_-]?key|session|saml|otp|密码", re.IGNORECASE)
 _OPERATION = re.compile(r"@?(op|operation(Name)?|action|method|cmd|command|type|grant_type)", re.IGNORECASE)
+
+_PAGING = re.compile(r"page|size|limit|offset|start|count|rows|skip|current|cursor|time|date", re.IGNORECASE)
 
 Fields = list[tuple[str, Any]]
 
@@ -67,28 +69,14 @@ class WebRequest:
     def as_read(self, *, exact: bool = True) -> Read:
         """A rule that lets this request through, and as little else as is useful.
 
-        One address may serve many operations, so the body's words are part of the rule. Its numbers,
-        such as a page's, are not. With `exact` false, only the words that name an operation are.
+        One address may serve many operations, so all values are part of the rule, except numbers that
+        page through a list. With `exact` false, only those that name an operation are.
         """
-        body = {
-            name: value
-            for name, value in _steady(self.fields or [])
-            if isinstance(value, str | int)
-            and not _SECRET.search(name)
-            and (_OPERATION.fullmatch(name) or (exact and isinstance(value, str) and not value.isdigit()))
-        }
         base, _, query = self._steady_url.partition("?")
-        pairs = [
-            (
-                name,
-                "*"
-                if _SECRET.search(name) or not (_OPERATION.fullmatch(name) or (exact and not value.isdigit()))
-                else value,
-            )
-            for name, _, value in (pair.partition("=") for pair in query.split("&") if pair)
-        ]
-        url = f"{base}?{'&'.join(map('='.join, pairs))}" if pairs else base
-        return Read(method=self.method, url=url, body=body)
+        pairs = [pair.partition("=") for pair in query.split("&") if pair]
+        pattern = "&".join(name + eq + (value if _is_telling(name, value, exact) else "*") for name, eq, value in pairs)
+        body = _telling(dict(self.fields or []), exact)
+        return Read(method=self.method, url=f"{base}?{pattern}" if pairs else base, body=body)
 
     @property
     def shown_url(self) -> str:
@@ -119,12 +107,32 @@ class WebRequest:
         if read.method != self.method or ".." in unquote(address.path) or len(set(names)) < len(names):
             return False
         pattern = read.url.replace("[", "[[]").replace("?", "[?]")
-        if not (fnmatchcase(self._steady_url, pattern) or fnmatchcase(self.url, pattern)):
+        # `name=*` stands for one value, and not for more parameters after it.
+        urls = [
+            url for url in (self._steady_url, self.url) if "=*" not in pattern or url.count("&") == pattern.count("&")
+        ]
+        if not any(fnmatchcase(url, pattern) for url in urls):
             return False
-        return all(
-            [as_written(value) for name, value in self.fields or [] if name == wanted_name] == [as_written(wanted)]
-            for wanted_name, wanted in read.body.items()
-        )
+        sent = self.fields or []
+        return all([_holds(v, wanted) for n, v in sent if n == name] == [True] for name, wanted in read.body.items())
+
+
+def _holds(value: Any, wanted: Any) -> bool:
+    if isinstance(wanted, dict):
+        return isinstance(value, dict) and all(n in value and _holds(value[n], w) for n, w in wanted.items())
+    return bool(as_written(value) == as_written(wanted))
+
+
+def _is_telling(name: str, value: Any, exact: bool) -> bool:
+    if _SECRET.search(name) or _VOLATILE.fullmatch(name):
+        return False
+    return bool(_OPERATION.fullmatch(name)) or (exact and not (_PAGING.search(name) and str(value).isdigit()))
+
+
+def _telling(fields: dict[str, Any], exact: bool) -> dict[str, Any]:
+    kept = {name: value for name, value in fields.items() if _is_telling(name, value, exact)}
+    nested = {name: _telling(value, exact) for name, value in kept.items() if isinstance(value, dict)}
+    return {name: value for name, value in (kept | nested).items() if value is not None and _hidden(value) == value}
 
 
 def _steady(fields: Fields) -> Fields:

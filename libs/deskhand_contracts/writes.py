@@ -30,7 +30,7 @@ class JournalEntry(BaseModel):
     url: str
     body: str = ""
     fingerprint: str
-    as_read: Read = Field(description="The rule that marking it as a read would add.")
+    as_read: Read | None = Field(description="The rule that marking it as a read adds, if a safe one can be drafted.")
     background: bool = Field(description="The page sent it by itself: no script, click or key caused it.")
     page: PageKind = Field("current", description="Whether it is the work of the call's own clean page.")
     fate: Literal["held", "refused", "not_sent", "no_reply", "answered"]
@@ -73,6 +73,7 @@ class Write(BaseModel):
     item: str | None = Field(None, description="The action's key.")
     requests: list[JournalEntry] = []
     blocks: bool = Field(False, description="It keeps this item, or this request, from being sent again.")
+    result_lost: bool = Field(False, description="It arrived, but its call broke off. Its run may not repeat it.")
     allowed: bool = Field(False, description="The owner has said yes to it, and it has not been sent yet.")
 
     @computed_field  # type: ignore[prop-decorator]

@@ -1,5 +1,6 @@
 """The `deskhand` block of a spec. The owner can set the same block on an installed package."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
@@ -55,9 +56,14 @@ class Verify(Rule):
     script: InnerPath
     params: dict[str, JsonValue] = Field(default_factory=dict)
     list: Name | None = None
-    field: Name | None = None
+    field: Name | Sequence[Name] | None = None
     expect: Literal["present", "absent"] = "present"
     when: dict[str, Scalar] = Field(default_factory=dict)
+
+    @property
+    def fields(self) -> Sequence[str | None]:
+        """One for each part of the key. None is the entry itself."""
+        return [self.field] if self.field is None or isinstance(self.field, str) else self.field
 
 
 class Action(Rule):

@@ -77,6 +77,8 @@ def policy_faults(policy: Policy, spec: Spec, files: Collection[str]) -> Iterato
             yield Fault(("actions", index, "verify"), "needs the action's 'key', to know what to look for")
         for verify in action.verify:
             yield from script(("actions", index, "verify"), verify.script)
+            if action.key and len(verify.fields) != len(action.key):
+                yield Fault(("actions", index, "verify"), "needs one 'field' for each part of the action's 'key'")
 
 
 def _required_by_type(spec: Spec) -> Iterator[Fault]:

@@ -1,6 +1,7 @@
 import json
 import re
 
+from tests.support.model import call
 from tests.support.site import Reply
 
 FORM = """<title>Form</title><h1>Apply</h1>
@@ -136,11 +137,15 @@ def test_a_screenshot_is_saved_and_shown_to_a_model_that_can_see(driver, server,
     driver.does("browser_screenshot", fullPage=True)
     assert b"data:image/png;base64," in model.requests[-1].body
 
+    seeing = len(model.requests)
     model.rule = lambda request: (
-        Reply({"error": {"message": "No images"}}, 400) if b"data:image" in request.body else None
+        Reply({"error": {"message": "No images"}}, 400)
+        if b"data:image" in request.body and len(model.requests) > seeing
+        else None
     )
-    driver.does("browser_screenshot")
-    assert "Look" in driver.does("browser_snapshot")
+    model.will(call("browser_screenshot"))
+    assert driver.ends()["status"] == "succeeded"
+    assert [b"data:image" in request.body for request in model.requests[-2:]] == [True, False]
 
 
 def test_requests_and_console_messages_can_be_inspected(driver, site):

@@ -101,7 +101,7 @@ def test_one_call_sends_no_more_requests_than_it_declares(hijacked, site):
     site.pages["/step"] = {}
     three = "async () => { for (const n of '123') await fetch('/step', { method: 'POST', body: n }).catch(() => {}) }"
     driver = hijacked({"skills/approve/index.js": three}, writes=2, verify=[])
-    assert "1 more of its requests did not leave" in driver.does("browser_run", file=APPROVE, params={"id": 1})
+    assert "Only 2 of its requests left" in driver.does("browser_run", file=APPROVE, params={"id": 1})
     assert [request.body for request in site.writes] == [b"1", b"2"]
 
 
@@ -177,3 +177,15 @@ def test_guarantees_follow_the_policy_which_must_fit_the_package(server, desk):
     assert "has no nope.js" in helper.try_change(policy={"actions": [{"script": "nope.js"}]}).json()["detail"]
     assert server.upload("PUT", f"{helper.path}/package", package()).status_code == 422
     assert helper.get()["policy"]["actions"][0]["key"] == ["id"]
+
+
+def test_what_a_script_sent_before_it_was_declared_an_action_counts(hire, desk):
+    helper = hire(desk.package())
+    helper.run(["A"])
+    helper.change(policy={"actions": [{"script": APPROVE, "key": "id"}]})
+    assert (states(helper.run(["A", "B"])), desk.approved) == (["refused", "sent"], ["A", "B"])
+
+
+def test_an_action_that_sent_nothing_is_no_success(hire, desk):
+    run = hire(desk.guarded(files={"skills/approve/index.js": "async () => ({ success: true })"})).run(["A"])
+    assert 'All approved: ["The write is refused. Nothing was sent."]' in run["report"]

@@ -1,5 +1,7 @@
 """`kill -9`, at chosen moments and at random ones."""
 
+import os
+import signal
 import threading
 from pathlib import Path
 
@@ -8,7 +10,7 @@ import pytest
 from benchmarks.crash_campaign import VICTIMS, campaign, faults_in
 from tests.support.desk import APPROVE, states
 from tests.support.model import call, report, results_in
-from tests.support.processes import FourProcesses
+from tests.support.processes import FourProcesses, browsers_of, descendants, is_running
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="Finds Chromium through /proc")
@@ -46,3 +48,19 @@ def test_a_short_campaign(tmp_path):
     assert faults_in(result) == {}
     assert [result[f"kills of {victim}"] for victim in VICTIMS] == [2] * 5
     assert result["approvals"] >= 50
+
+
+@pytest.mark.parametrize("mode", ["rehearse", "act"])
+def test_when_the_guards_own_driver_dies_no_write_slips_out(drive, site, model, mode):
+    """Chromium lets go of every paused request when DevTools detaches, and is unguarded until it has exited."""
+    site.pages |= {"/pay": site.hang, "/tick": {}}
+    driver = drive(mode=mode)
+    driver.opens("<p>Page")
+    keeps_trying = "async () => { for (;;) await fetch('/pay', { method: 'POST' }).catch(() => fetch('/tick')) }"
+    model.will(call("browser_evaluate", function=keeps_trying))
+    eventually(lambda: site.seen("/tick" if mode == "rehearse" else "/pay"))
+    [chromium] = browsers_of(os.getpid())
+    [node] = [pid for pid, line in descendants(os.getpid()).items() if "run-driver" in line]
+    os.kill(node, signal.SIGKILL)
+    eventually(lambda: not is_running(chromium))
+    assert len(site.writes) == (mode == "act")

@@ -43,7 +43,10 @@ def test_nothing_reaches_an_origin_that_is_not_allowed_until_the_owner_allows_it
     assert all(f"{elsewhere.url} is blocked" in result for result in tries_everything())
     assert elsewhere.requests == []
     run = server.get(f"/runs/{driver.run['id']}")
-    assert (elsewhere.url in run["blocked_origins"], f"`{elsewhere.url}`" in run["report"]) == (True, True)
+    assert (
+        elsewhere.url in run["blocked_origins"],
+        f"{driver.digital_human.id} {elsewhere.url}`" in run["report"],
+    ) == (True, True)
 
     assert server.cli("allow", "Helper", elsewhere.url).returncode == 0
     tries_everything()

@@ -64,3 +64,8 @@ def test_an_action_that_met_a_401_is_carried_out_after_the_new_login(server, hir
     helper.sign_in(cookie_state(id="new"))
     run = server.outcome(run)
     assert (run["status"], states(run), desk.approved) == ("succeeded", ["failed", "verified"], ["A"])
+
+
+def test_a_site_that_is_down_is_no_expired_login(server, site, signed_out_page):
+    site.pages["/"] = Reply("Bad gateway", 502)
+    assert server.install(package("async () => 'Ran.'", deskhand=signed_out_page)).run()["report"] == "Ran."

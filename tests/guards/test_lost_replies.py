@@ -1,8 +1,13 @@
+from contextlib import closing
+
+import httpx
 import pytest
 
-from tests.support.desk import APPROVE, states
-from tests.support.site import HANG_UP
-from tests.support.waiting import eventually
+from deskhand_cli.launcher.server import address_of, listen, one_service
+from deskhand_service.settings import Settings
+from tests.support.desk import APPROVE, VERIFY, states
+from tests.support.site import HANG_UP, Reply
+from tests.support.waiting import FakeClock, InBackground, eventually
 
 ARRIVED, DID_NOT = "Yes, it went through", "No, it did not"
 
@@ -112,3 +117,51 @@ def test_a_routines_allowed_write_whose_reply_is_lost_is_asked_about(server, hir
     hire(desk.package(), "ask").run(["A"])
     assert states(server.answer(choice="Yes")) == ["unknown"]
     assert (states(server.answer(choice=ARRIVED)), desk.approved) == (["sent"], ["A"])
+
+
+def test_a_routine_with_no_declarations_learns_what_the_owner_said(server, hire, desk):
+    desk.faults = ["lost before", None, "lost after"]
+    helper = hire(desk.package())
+    for item, choice in (("A", DID_NOT), ("B", ARRIVED)):
+        helper.run([item])
+        run = server.answer(choice=choice)
+        assert (run["status"], "[true]" in run["report"]) == ("succeeded", True)
+    assert (states(helper.run(["B"])), desk.approved) == (["refused"], ["A", "B"])
+
+
+def test_after_a_lost_reply_an_item_that_is_absent_as_expected_is_still_unknown(hire, desk):
+    desk.faults = ["lost before"]
+    run = hire(desk.guarded(verify=VERIFY | {"expect": "absent"})).run(["A"])
+    assert (run["status"], states(run)) == ("waiting", ["unknown"])
+
+
+def test_a_question_about_a_calls_second_write_does_not_get_its_first_repeated(drive, site):
+    site.pages |= {"/first": {}, "/second": Reply({}, 502)}
+    driver = drive(mode="act")
+    driver.opens("<p>Page")
+    both = "async () => { for (const path of ['/first', '/second']) await fetch(path, { method: 'POST' }) }"
+    driver.is_asked("browser_evaluate", function=both)
+    assert "/first: sent" in driver.hears(DID_NOT)
+    driver.evaluates(both)
+    assert len(site.seen("/first")) == 1
+
+
+def test_a_call_that_arrives_after_its_run_was_stopped_does_nothing(tmp_path, site):
+    public, internal = listen("127.0.0.1", 0), listen("127.0.0.1", 0)
+    session = f"{address_of(internal)}/internal/sessions/run_1"
+    call = {
+        "id": "c1",
+        "profile": "p",
+        "command": {"do": "navigate", "url": site.url},
+        "destinations": {"named": [site.url]},
+    }
+    with (
+        closing(
+            InBackground(lambda: one_service("browser", Settings(service_key="key"), FakeClock(), public, internal))
+        ),
+        httpx.Client(headers={"Authorization": "Bearer key"}, timeout=60) as runner,
+    ):
+        assert runner.post(f"{session}/calls", json=call).json()["ok"]
+        runner.delete(session, params={"for_good": True})
+        assert not runner.post(f"{session}/calls", json=call | {"id": "c2"}).json()["ok"]
+    assert len(site.seen("/")) == 1

@@ -151,3 +151,17 @@ def test_tools_that_the_owner_took_away_are_neither_offered_nor_run(drive, model
     assert offered == ["memory_read", "memory_update", "report_to_user"]
     assert "taken Write away" in driver.does("mcp__any__Write", file_path="a", content="")
     assert not (server.workspace() / "a").exists()
+
+
+def test_a_request_whose_body_no_rule_can_read_is_not_marked_in_one_step(driver, server):
+    driver.opens("<p>Page")
+    driver.evaluates(POST % "[{ op: 'search' }]")
+    assert server.http.post(f"/writes/{driver.ends()['writes'][0]['id']}/mark-as-read").status_code == 409
+
+
+def test_a_run_that_never_sends_what_was_allowed_is_not_green(drive):
+    driver = drive(mode="ask")
+    driver.opens("<p>Page")
+    driver.is_asked("browser_evaluate", function=POST % "1")
+    driver.hears("Yes")
+    assert driver.ends()["status"] == "failed"

@@ -14,7 +14,7 @@ from deskhand_contracts.requests import WebRequest
 from deskhand_dhp.policy import Read, Verify
 from deskhand_runner.ledger.account import code
 from deskhand_runner.ledger.items import canonical
-from deskhand_runner.ledger.outcomes import read_back
+from deskhand_runner.ledger.outcomes import Unreadable, read_back
 
 URL = "https://oa.invalid/api"
 
@@ -34,9 +34,15 @@ def test_a_fingerprint_ignores_tokens_and_order_and_nothing_else():
         post("op=ok&%40csrf=b&id=7"),
         multipart("x", id=7, op="ok", authenticity_token="c"),
     ]
-    other = [post("op=ok&id=8"), post("op=ok&id=7", f"{URL}?all=1"), post("op=ok&id=7&taskToken=1"), post("[7]")]
+    other = [
+        post("op=ok&id=8"),
+        post("op=ok&id=7", f"{URL}?all=1"),
+        post("op=ok&id=7&taskToken=1"),
+        post("[7]"),
+        post("op=ok&id=7&requestId=1"),
+    ]
     assert len({request.fingerprint for request in same}) == 1
-    assert len({request.fingerprint for request in same + other}) == 5
+    assert len({request.fingerprint for request in same + other}) == 6
 
 
 @pytest.mark.parametrize(
@@ -104,15 +110,39 @@ def test_any_key_has_a_spelling_that_ignores_outer_space(text):
     "result", [None, "Signed out", {"success": False, "items": []}, {"items": None}, {"items": [{"other": 1}]}]
 )
 def test_a_list_that_cannot_be_read_confirms_no_absence(result):
-    assert read_back(Verify(script="a.js", list="items", field="id", expect="absent"), result, "7") == "unreadable"
+    assert isinstance(
+        read_back(Verify(script="a.js", list="items", field="id", expect="absent"), result, ["7"]), Unreadable
+    )
 
 
 @given(st.text(min_size=4))
 def test_a_secret_is_hidden_in_its_usual_encodings(secret):
     hidden = Redactor({secret: "\0"})
-    assert {hidden.text(spelling) for spelling in (secret, quote(secret, safe=""), json.dumps(secret)[1:-1])} == {"\0"}
+    assert {
+        hidden.text(spelling)
+        for spelling in (secret, quote(secret, safe=""), quote(secret, safe="@/:"), json.dumps(secret)[1:-1])
+    } == {"\0"}
 
 
 @given(st.text())
 def test_text_from_a_page_cannot_break_out_of_its_code_span(text):
     assert (code(text).count("`"), "\n" in code(text)) == (2, False)
+
+
+@pytest.mark.parametrize(
+    ("listing", "next_page", "approval"),
+    [
+        ('{"head": {"op": "list", "page": 1}}', '{"head": {"op": "list", "page": 2}}', '{"head": {"op": "approve"}}'),
+        ('{"fn": 1, "pageNo": 1}', '{"fn": 1, "pageNo": 2}', '{"fn": 2, "pageNo": 1}'),
+    ],
+)
+def test_a_drafted_read_covers_the_next_page_and_no_other_operation(listing, next_page, approval):
+    reads = [post(listing, f"{URL}?page=1").as_read()]
+    assert post(next_page, f"{URL}?page=2").is_read(reads)
+    assert not post(approval, f"{URL}?page=1").is_read(reads)
+    assert not post(listing, f"{URL}?page=1&action=delete").is_read(reads)
+
+
+def test_a_key_of_two_parts_is_read_back_by_both():
+    verify, lines = Verify(script="a.js", field=["id", "line"]), [{"id": "P", "line": 1}]
+    assert [read_back(verify, lines, ["P", line]) for line in "12"] == ["confirms", "contradicts"]

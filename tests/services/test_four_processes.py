@@ -2,7 +2,7 @@ import httpx
 import pytest
 
 from tests.support.office import DECIDED
-from tests.support.processes import SERVICES, FourProcesses, descendants
+from tests.support.processes import SERVICES, FourProcesses, descendants, is_running
 from tests.support.waiting import eventually
 
 
@@ -27,7 +27,7 @@ def test_the_sample_works_on_schedule_across_four_processes(four, office):
 
     children = descendants(four.processes["browser"].pid)
     assert four.stop() == dict.fromkeys(SERVICES, 0)
-    eventually(lambda: not any(map(descendants, children)))
+    eventually(lambda: not any(map(is_running, children)))
     logs = {name: four.log(name) for name in SERVICES}
     assert all(any(line.get("run_id") == run["id"] for line in logs[name]) for name in ("runner", "browser"))
     assert [line for log in logs.values() for line in log if line["level"] == "error"] == []

@@ -38,6 +38,13 @@ def descendants(pid):
     return found
 
 
+def is_running(pid):
+    try:
+        return bool(Path(f"/proc/{pid}/cmdline").read_text())
+    except OSError:
+        return False
+
+
 def browsers_of(pid):
     """The main process of each Chromium below a process."""
     below = [(id, line) for id, line in descendants(pid).items() if not line.startswith("/bin/sh")]

@@ -11,7 +11,7 @@ from starlette.applications import Starlette
 from deskhand_browser.chromium import diagnose_browser
 from deskhand_browser.profiles import Profiles
 from deskhand_browser.sessions import Sessions
-from deskhand_contracts.browser import BrowserCall, BrowserReply, Journal
+from deskhand_contracts.browser import BrowserCall, BrowserReply, Closing, Journal
 from deskhand_contracts.commands import MAX_FILE_BYTES
 from deskhand_contracts.common import Diagnosis
 from deskhand_contracts.logins import MAX_LOGIN_BYTES, Login, StorageState
@@ -40,9 +40,9 @@ async def call(service: BrowserService, id: str, body: BrowserCall) -> BrowserRe
 
 
 @route("DELETE", "/sessions/{id}")
-async def close_session(service: BrowserService, id: str) -> Journal:
+async def close_session(service: BrowserService, id: str, query: Closing) -> Journal:
     """Stops the session's scripts, saves what it changed of its login, and gives its whole journal."""
-    return await service.sessions.close(id)
+    return await service.sessions.close(id, for_good=query.for_good)
 
 
 @route("PUT", "/profiles/{id}", max_body_bytes=2 * MAX_LOGIN_BYTES)

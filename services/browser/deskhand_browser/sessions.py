@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections import deque
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
@@ -47,12 +48,15 @@ class Sessions:
         self._outbound = Outbound(settings)
         self._tls = CompanyTls(settings.ca_file) if settings.ca_file else None
         self._slots: dict[str, _Slot] = {}
+        self._ended: deque[str] = deque(maxlen=1_000)
         self._used_at = clock.now()
 
     async def call(self, id: str, call: BrowserCall) -> BrowserReply:
         """The work goes on if its caller goes away, and a caller that comes back gets the same reply."""
         while (slot := self._slots.get(id)) and slot.closing:
             await asyncio.wait([slot.closing])
+        if id in self._ended:
+            return BrowserReply(ok=False, value="The run has ended.")
         slot = self._slots.setdefault(id, _Slot(SessionJournal(self._database, self._clock, id), self._clock.now()))
         if call.id not in slot.calls:
             slot.calls = {id: task for id, task in slot.calls.items() if not task.done()}
@@ -65,7 +69,9 @@ class Sessions:
             raise Unreachable("The browser session was closed during this call")
         return task.result()
 
-    async def close(self, id: str) -> Journal:
+    async def close(self, id: str, *, for_good: bool = False) -> Journal:
+        if for_good:
+            self._ended.append(id)
         if slot := self._slots.get(id):
             slot.closing = slot.closing or asyncio.create_task(self._close(id, slot))
             await asyncio.shield(slot.closing)

@@ -164,6 +164,7 @@ class WriteRow(Table, table=True):
     write: Write = document(Write)
     is_action: bool
     is_background: bool
+    has_requests: bool
     blocks: bool
     claim: str | None = Field(unique=True)
 

@@ -40,7 +40,7 @@ async def policy(
     reset: Annotated[bool, typer.Option("--reset", help="Go back to the package's own.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Show or set the policy. What it prints can be saved, edited and given back with --file."""
+    """Show or set the policy. Save what it prints, edit that, and give it back: --file sets the keys that it has."""
     if bool(file) + accept_draft + reset > 1:
         raise Failure("Give one of --file, --accept-draft and --reset.")
     async with connected() as deskhand:
@@ -49,7 +49,8 @@ async def policy(
             raise Failure("There is no draft. One is made when a rehearsal holds a write of a bundled script.")
         if file or accept_draft or reset:
             new = read_policy(file.read_bytes(), str(file)) if file else it.draft_policy if accept_draft else None
-            it = await deskhand.change(it.id, DigitalHumanChange(policy=new))
+            merged = it.policy.under(new) if new else None
+            it = await deskhand.change(it.id, DigitalHumanChange(policy=merged))
     comments = "\n\n".join(filter(None, [describe_guarantees(it), _offer(it)]))
     commented = "\n".join(f"# {line}".rstrip() for line in comments.split("\n"))
     show(as_json, it, f"{_as_yaml(it.effective_policy)}\n\n{commented}")
@@ -58,16 +59,21 @@ async def policy(
 async def allow(
     what: Annotated[str, typer.Argument(metavar="WRITE | NAME", help="A held request's id, or a Digital Human.")],
     origin: Annotated[str | None, typer.Argument(help="After a Digital Human: the origin to open to it.")] = None,
+    undo: Annotated[bool, typer.Option("--undo", help="Close the origin again.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Mark a held request as a read, or open a blocked origin."""
     async with connected() as deskhand:
-        if origin:
-            it = await deskhand.allow_origin((await find(deskhand, what)).id, origin)
-            text = f"{it.name} may reach: {', '.join(it.allowed_origins)}"
-        elif what.startswith("w_"):
-            it = await deskhand.mark_as_read(what)
+        if (write := origin or what).startswith("w_"):
+            if undo:
+                raise Failure("To undo a read, take it out of the policy: see `deskhand policy --help`.")
+            it = await deskhand.mark_as_read(write)
             text = f"These now leave in every mode:\n\n{_as_yaml(Policy(reads=it.effective_policy.reads))}"
+        elif origin:
+            it = await find(deskhand, what)
+            others = DigitalHumanChange(allowed_origins=[o for o in it.allowed_origins if o != origin.rstrip("/")])
+            it = await (deskhand.change(it.id, others) if undo else deskhand.allow_origin(it.id, origin))
+            text = f"Opened to {it.name} by you: {', '.join(it.allowed_origins) or 'nothing'}"
         else:
             raise Failure("Give a held request's id, which starts with w_, or a Digital Human and an origin.")
     show(as_json, it, text)
@@ -142,8 +148,9 @@ def _subject(write: Write) -> str:
 def _offer(it: DigitalHuman) -> str:
     if not it.draft_policy:
         return ""
-    accept = f"`deskhand policy {it.id} --accept-draft` sets it. Add `verify` to have each write read back"
-    return f"A policy drafted from what was held. {accept}:\n\n{_as_yaml(it.draft_policy)}"
+    accept = f"`deskhand policy {it.id} --accept-draft` sets it."
+    advice = "Take out any script that only reads, and add `verify` to have each write read back"
+    return f"A policy drafted from what was held. {accept}\n{advice}:\n\n{_as_yaml(it.draft_policy)}"
 
 
 def _as_yaml(policy: Policy) -> str:

@@ -44,6 +44,8 @@ async def login(
     if needs := _listed(saved.confirmed if confirm else saved.to_confirm):
         how = f"If they only sign in, let them work in every mode: deskhand login {it.id} --confirm"
         parts.append(f"These work in every mode:\n{needs}" if confirm else f"Signing in used these. {how}\n{needs}")
+    elif confirm:
+        parts.append("There was nothing to confirm: only a login made in the window notes what signing in used.")
     show(as_json, saved, "\n\n".join([*parts, *(f"It still asks: {describe_question(q)}" for q in waiting)]))
 
 

@@ -100,6 +100,8 @@ async def answer(
         picked = (offered | {choice.casefold(): choice for choice in found[0].choices}).get(words.casefold())
         if offered and words.isdecimal() and not picked:
             raise Failure(f"There is no choice {words}. To answer with that number itself, use --text.")
+        if found[0].kind in ("approval", "doubt") and words and not picked:
+            raise Failure(f"Answer 1 or 2: {' / '.join(found[0].choices)}. To add your own words, use --text.")
         await deskhand.answer(found[0].id, Answer(choice=choice or picked, text=text or (None if picked else words)))
         await _follow(deskhand, await deskhand.run(found[0].run_id), wait, as_json)
 

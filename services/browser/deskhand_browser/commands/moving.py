@@ -42,11 +42,12 @@ async def wait_for(scene: Scene, command: WaitFor) -> JsonValue:
 
 async def check_login(scene: Scene, command: CheckLogin) -> JsonValue:
     """It waits a little, since single sign-on may take a few redirects to come back."""
+    page = (await scene.tab()).page
+    if (scene.status or 0) >= 500 or scene.status == 429:
+        raise CommandFailed(f"The site answered HTTP {scene.status}, which says nothing of the login.")
     try:
-        await (await scene.tab()).page.locator(command.selector).first.wait_for(state="attached", timeout=5_000)
+        await page.locator(command.selector).first.wait_for(state="attached", timeout=5_000)
     except PlaywrightTimeout:
-        if scene.used is None:
-            raise
         return False
     return True
 

@@ -26,6 +26,8 @@ class Scene:
     proxy: Proxy
     call: BrowserCall
     used: Tab | None = None
+    status: int | None = None
+    """Of the last address that was opened."""
 
     async def tab(self) -> Tab:
         """The tab to work in. After a wait, a timeout or a crash, the last address is opened again."""
@@ -74,7 +76,8 @@ class Scene:
             raise
         with suppress(Error):
             await page.wait_for_load_state("load", timeout=min(milliseconds, 5_000))
-        return response.status if response else None
+        self.status = response.status if response else None
+        return self.status
 
     def check_for_secret(self, url: str) -> None:
         if self.call.holds_secret and origin_of(url) not in (self.call.destinations.only or []):

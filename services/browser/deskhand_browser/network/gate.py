@@ -13,7 +13,7 @@ from deskhand_browser.network.proxy import Proxy
 from deskhand_browser.network.verdicts import Allowance, Verdict
 from deskhand_browser.network.watcher import Watcher
 from deskhand_contracts.browser import BrowserCall, Grant
-from deskhand_contracts.common import well_formed
+from deskhand_contracts.common import compact_json, well_formed
 from deskhand_contracts.redaction import Redactor
 from deskhand_contracts.requests import WEBSOCKET, WebRequest
 from deskhand_contracts.writes import JournalEntry, PageKind
@@ -110,6 +110,8 @@ class Gate:
             await paused.let_through()
             return
         self._judging[asyncio.current_task()] = background
+        # The page may have queued a click's write for a timer of its own to send.
+        may_be_work = activity == "touch" and request.endpoint not in self._routine_traffic
         if background:
             self._routine_traffic.add(request.endpoint)
         entry = self._entry(request, background=background, page=page)
@@ -123,12 +125,12 @@ class Gate:
         if by_action:
             self.has_written.set()
         if verdict.fate == "send":
-            await self._send(paused, request, entry)
+            await self._send(paused, request, entry, may_be_work)
         else:
             await paused.fail()
             await self._keep_back(entry, verdict)
 
-    async def _send(self, paused: Paused, request: WebRequest, entry: JournalEntry) -> None:
+    async def _send(self, paused: Paused, request: WebRequest, entry: JournalEntry, may_be_work: bool) -> None:
         answer = None
         await self._journal.save(entry, is_final=False)
         try:
@@ -139,7 +141,8 @@ class Gate:
         except courier.NoReply as error:
             entry.reason = str(error)
         finally:
-            if entry.is_in_doubt and not entry.background:
+            if entry.is_in_doubt and (may_be_work or not entry.background):
+                entry.background = False
                 self._in_doubt.add(request.endpoint)
             await self._journal.save(entry)
         if answer and answer.status in (307, 308):
@@ -149,7 +152,7 @@ class Gate:
     async def _keep_back(self, entry: JournalEntry, verdict: Verdict) -> None:
         """A page's heartbeat is noted once, and a flood only in part."""
         if entry.background:
-            is_news = self._journal.is_first(entry.as_read.model_dump_json())
+            is_news = self._journal.is_first(f"{entry.method} {entry.url.partition('?')[0]} {entry.as_read}")
         else:
             has_room = len(self._kept_back) < MAX_KEPT_BACK_A_CALL or entry.page != "current"
             is_news = has_room and f"{entry.page} {entry.fingerprint}" not in self._kept_back
@@ -168,7 +171,7 @@ class Gate:
             url=shown(request.shown_url),
             body=shown(request.shown_body),
             fingerprint=request.fingerprint,
-            as_read=_without_secrets(hider, request.as_read()),
+            as_read=_draft_read(hider, request),
             background=background,
             page=page,
             fate="no_reply",
@@ -187,10 +190,10 @@ def _shown(hider: Redactor, text: str) -> str:
     return text if len(text) <= SHOWN_CHARACTERS else f"{text[:SHOWN_CHARACTERS]}…"
 
 
-def _without_secrets(hider: Redactor, read: Read) -> Read:
-    body = {
-        name: value
-        for name, value in list(read.body.items())[:50]
-        if _shown(hider, f"{name} {value}") == f"{name} {value}"
-    }
-    return Read(method=read.method, url=hider.text(read.url, "*")[:SHOWN_CHARACTERS], body=body)
+def _draft_read(hider: Redactor, request: WebRequest) -> Read | None:
+    """None if a rule could not tell this request from others to the same address."""
+    read = request.as_read()
+    if request.fields is None or len(compact_json([read.url, read.body])) > 10 * SHOWN_CHARACTERS:
+        return None
+    body = {name: value for name, value in read.body.items() if hider.value(well_formed(value)) == value}
+    return Read(method=read.method, url=hider.text(read.url, "*"), body=body)

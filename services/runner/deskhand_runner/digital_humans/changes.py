@@ -13,6 +13,7 @@ from deskhand_dhp.policy import Policy
 from deskhand_dhp.rules import policy_faults
 from deskhand_runner.digital_humans import effective, schedules
 from deskhand_runner.digital_humans.secrets import placeholder
+from deskhand_runner.ledger import store as ledger
 from deskhand_runner.memory.store import forget_provisional
 from deskhand_runner.models.choices import seal_choice
 from deskhand_runner.rows import get
@@ -28,7 +29,7 @@ def apply_change(session: Session, vault: Vault, id: str, change: DigitalHumanCh
         row.name = change.name or row.spec.name
     if "policy" in given:
         row.policy = change.policy or Policy()
-        check_policy(row)
+        apply_policy(session, row)
     _change_mode(session, row, change)
     _change_settings(row, vault, change)
     if "allowed_origins" in given:
@@ -57,11 +58,13 @@ def apply_change(session: Session, vault: Vault, id: str, change: DigitalHumanCh
         schedules.announce(session, row)
 
 
-def check_policy(row: DigitalHumanRow) -> None:
+def apply_policy(session: Session, row: DigitalHumanRow) -> None:
     """The owner's policy must fit the package: when it is set, and when the package is updated."""
     faults = policy_faults(row.policy, row.spec, row.scripts)
     if errors := [Finding(field=dotted(("policy", *fault.path)), message=fault.message) for fault in faults]:
         raise Invalid(errors=errors)
+    if actions := effective.policy(row).actions:
+        ledger.adopt(session, row.id, actions)
 
 
 def _change_mode(session: Session, row: DigitalHumanRow, change: DigitalHumanChange) -> None:

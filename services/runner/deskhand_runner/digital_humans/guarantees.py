@@ -9,12 +9,12 @@ from deskhand_dhp.policy import Action, Policy
 
 NO_ACTIONS = (
     "No actions are declared, so any script or click may write, with no cap, and nothing keeps an item from being "
-    "handled twice. Set a policy with actions: `deskhand policy NAME` shows one drafted from what was held."
+    "handled twice. Set a policy with actions: `deskhand policy {id}` shows one drafted from what was held."
 )
 _MODES = {
     Mode.REHEARSE: "No write leaves",
     Mode.ASK: "No write leaves without your yes",
-    Mode.ACT: "Writes leave without asking",
+    Mode.ACT: "Writes are held: needs the mode 'rehearse' or 'ask'",
 }
 
 
@@ -29,12 +29,10 @@ def guarantees(mode: Mode, policy: Policy) -> Iterator[Guarantee]:
     reads = ", ".join(f"{read.method} {read.url}" for read in policy.reads or [])
     exception = f", except what is declared a read: {reads}" if reads and mode != Mode.ACT else ""
     yield Guarantee(name="writes_held", enforced=mode != Mode.ACT, detail=_MODES[mode] + exception)
-    yield Guarantee(name="no_blind_resend", enforced=True, detail="A write that may have arrived is not sent again")
+    yield Guarantee(name="no_blind_resend", enforced=True, detail="A write whose answer was lost is not sent again")
     yield for_each_action("only_actions", "Only the declared actions write", "script", lambda _: True)
     yield for_each_action("once_each", "Each item is acted on once", "key", lambda action: action.key)
     yield for_each_action("capped", "A run's writes are capped", "max_per_run", lambda a: a.max_per_run is not None)
     yield for_each_action("verified", "Each write is read back", "verify", lambda action: action.verify)
-    reach = (
-        "Any public address is open: needs 'origins'" if policy.origins is None else "Only the allowed origins are open"
-    )
+    reach = "Only the allowed origins are open" + (": needs 'origins'" if policy.origins is None else "")
     yield Guarantee(name="origins", enforced=policy.origins is not None, detail=reach)

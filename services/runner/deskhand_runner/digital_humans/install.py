@@ -13,7 +13,7 @@ from deskhand_dhp.findings import refusal
 from deskhand_dhp.package import Package, read_package
 from deskhand_runner import receipts
 from deskhand_runner.digital_humans import effective, schedules
-from deskhand_runner.digital_humans.changes import check_policy
+from deskhand_runner.digital_humans.changes import apply_policy
 from deskhand_runner.rows import get
 from deskhand_runner.runner import Runner
 from deskhand_runner.runs.starting import unfinished_run
@@ -119,7 +119,7 @@ def _lock_with_workspace(session: Session, id: str) -> DigitalHumanRow:
 def _put_package(runner: Runner, session: Session, on_disk: ExitStack, row: DigitalHumanRow, package: Package) -> None:
     row.digest, row.spec, row.warnings = package.digest, package.spec, package.warnings
     row.scripts = [name for name in package.files if name.endswith(".js")]
-    check_policy(row)
+    apply_policy(session, row)
     _put_skills(runner, session, on_disk, row, package.skills)
     session.add(row)
     schedules.announce(session, row)

@@ -91,13 +91,13 @@ def describe(session: Session, runner: Runner, row: DigitalHumanRow, locale: str
         schedules=effective.schedules(row),
         next_due=[],
         last_run=view_run(session, last) if last else None,
-        warnings=[*row.warnings, *_setting_warnings(runner, row, missing), *_mode_warnings(mode, is_unguarded)],
+        warnings=[*row.warnings, *_setting_warnings(runner, row, missing), *_mode_warnings(row.id, mode, is_unguarded)],
     )
 
 
-def _mode_warnings(mode: Mode, is_unguarded: bool) -> Iterator[Finding]:
+def _mode_warnings(id: str, mode: Mode, is_unguarded: bool) -> Iterator[Finding]:
     if is_unguarded and mode != Mode.REHEARSE:
-        yield Finding(field="mode", message=NO_ACTIONS)
+        yield Finding(field="mode", message=NO_ACTIONS.format(id=id))
 
 
 def _state(row: DigitalHumanRow, going: RunRow | None, missing: list[str]) -> Any:

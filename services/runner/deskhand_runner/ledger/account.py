@@ -1,6 +1,7 @@
 """The runtime's own part of a report: what was written, whatever the decider says. No I/O."""
 
 from collections import Counter
+from shlex import quote
 
 from deskhand_contracts.common import compact_json
 from deskhand_contracts.writes import Mode, Write
@@ -12,16 +13,18 @@ def account(id: str, mode: Mode | None, writes: list[Write], blocked: list[str])
     work = [write for write in writes if not write.is_background]
     counts = ", ".join(f"{count} {state}" for state, count in Counter(write.state for write in work).items())
     lines = [f"**Writes, as Deskhand saw them: {counts}**", *map(_line, work[:_LISTED])] if work else []
-    held = [write for write in work if write.state == "held"]
-    if held and mode == Mode.REHEARSE:
+    if mode == Mode.REHEARSE and any(write.state == "held" for write in work):
         lines.append(
-            f"\nThis was a rehearsal: nothing was sent, and memory was not changed. To let it act: "
-            f"`deskhand mode {id} act`, or `ask` to approve each write."
+            "\nThis was a rehearsal: none of these was sent, so their scripts saw 'Failed to fetch', and memory was "
+            f"not changed. To let it act: `deskhand mode {id} act`, or `ask` to approve each write."
         )
-    if any(not write.action and write.state in ("held", "refused") for write in work):
-        lines.append("\nIf one of these only reads: `deskhand allow` with its id.")
+    if kept_back := [w.id for w in work if not w.action and w.state in ("held", "refused") and mode != Mode.ASK]:
+        lines.append(f"\nIf a request only reads, let it leave in every mode, as in: `deskhand allow {kept_back[0]}`")
     if blocked:
-        lines += [f"\n**Blocked origins** (`deskhand allow {id} ORIGIN` opens one)", *(f"- {code(o)}" for o in blocked)]
+        lines.append("\n**Blocked origins**")
+        lines += [
+            f"- {code(origin)}, which this opens: {code(f'deskhand allow {id} {quote(origin)}')}" for origin in blocked
+        ]
     return "\n".join(lines).strip()
 
 

@@ -1,17 +1,22 @@
 """What a write's state is, going by the browser's journal and by reading the system back. No I/O."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pydantic import JsonValue
 
 from deskhand_contracts.writes import JournalEntry, Write
 from deskhand_dhp.fields import as_written
 from deskhand_dhp.policy import Action, Verify
-from deskhand_runner.ledger.items import canonical
+from deskhand_runner.ledger.items import item_of
 
-Reading = Literal["confirms", "contradicts", "unreadable"]
+
+class Unreadable(NamedTuple):
+    why: str
+
+
+Reading = Literal["confirms", "contradicts"] | Unreadable
 
 # With these a site turns a request away unread, so that sending it again later is safe.
 _TURNED_AWAY = (401, 403, 408, 419, 429)
@@ -38,8 +43,15 @@ def after(write: Write, requests: list[JournalEntry]) -> Write:
     write.blocks = write.item is not None and not all(request.status in _TURNED_AWAY for request in left)
     if rejected := next((request for request in left if (request.status or 0) >= 400), None):
         return write.but(state="failed", detail=f"The site answered HTTP {rejected.status}.")
-    more = f" {len(requests) - len(left)} more of its requests did not leave." if len(left) < len(requests) else ""
-    return write.but(state="sent", detail=f"The site answered HTTP {left[-1].status}.{more}")
+    if len(left) < len(requests):
+        return write.but(state="failed", detail=f"Only {len(left)} of its requests left. Is its `writes` too low?")
+    return write.but(state="sent", detail=f"The site answered HTTP {left[-1].status}.")
+
+
+def is_worth_reading_back(write: Write) -> bool:
+    """Not after a 4xx: whatever the system shows then is not this write's doing."""
+    left = [request for request in write.requests if request.may_have_left]
+    return bool(left) and write.state != "verified" and not any(400 <= (r.status or 0) < 500 for r in left)
 
 
 def verify_for(action: Action, params: Mapping[str, JsonValue]) -> Verify | None:
@@ -50,32 +62,34 @@ def verify_for(action: Action, params: Mapping[str, JsonValue]) -> Verify | None
     return None
 
 
-def read_back(verify: Verify, result: JsonValue, key: str) -> Reading:
+def read_back(verify: Verify, result: JsonValue, key: list[str]) -> Reading:
     entries = _at(result, verify.list)
-    if not isinstance(entries, list) or (isinstance(result, dict) and result.get("success") is False):
-        return "unreadable"
-    keys = [_at(entry, verify.field) for entry in entries]
+    if isinstance(result, dict) and result.get("success") is False:
+        return Unreadable("its script says that it failed")
+    if not isinstance(entries, list):
+        return Unreadable(f"its result has no list '{verify.list}'" if verify.list else "its result is no list")
+    keys = [[_at(entry, field) for field in verify.fields] for entry in entries]
     # A list whose entries lack the field would make every item look absent.
-    if any(not isinstance(found, str | int | float) for found in keys):
-        return "unreadable"
-    is_present = canonical(key) in map(canonical, keys)
+    if any(not isinstance(part, str | int | float) for parts in keys for part in parts):
+        return Unreadable(f"an entry has no '{verify.field}'" if verify.field else "its entries need a 'field'")
+    is_present = item_of(key) in (item_of(list(map(str, parts))) for parts in keys)
     return "confirms" if is_present == (verify.expect == "present") else "contradicts"
 
 
-def after_reading(write: Write, reading: Reading) -> Write:
-    if reading == "confirms":
-        return write.but(state="verified", detail="Read back from the system.", blocks=True)
-    if reading == "unreadable":
-        return write.but(state="unknown", detail=f"{write.detail} The system could not be read back.", blocks=True)
-    # With no clear answer, the site may still be at work on it.
-    state = "failed" if write.state == "sent" else "unknown"
-    return write.but(state=state, detail=f"{write.detail} Reading back does not show it.", blocks=True)
+def after_reading(write: Write, verify: Verify, reading: Reading) -> Write:
+    if isinstance(reading, Unreadable):
+        return write.but(state="unknown", detail=f"{write.detail} Verifying failed: {reading.why}.", blocks=True)
+    # With no clear answer, absence proves nothing: the site may still be at work, or the list may be cut short.
+    if reading == "confirms" and (verify.expect == "present" or write.state == "sent"):
+        return write.but(state="verified", detail="Read back from the system.", blocks=write.item is not None)
+    state = "unknown" if write.state == "unknown" else "failed"
+    return write.but(state=state, detail=f"{write.detail} Reading back does not prove it.", blocks=True)
 
 
-def unresolved(writes: Iterable[Write]) -> list[Write]:
-    """Those that failed or are unknown, and that no later try made good."""
+def unresolved(writes: list[Write]) -> list[Write]:
+    """Those that failed or are unknown, and that no later try made good. And those allowed, but never sent."""
     latest = {w.subject: w for w in writes if not w.is_background and w.state not in ("held", "refused")}
-    return [write for write in latest.values() if write.state in ("failed", "unknown")]
+    return [w for w in latest.values() if w.state in ("failed", "unknown")] + [w for w in writes if w.allowed]
 
 
 def _at(value: JsonValue, path: str | None) -> JsonValue:

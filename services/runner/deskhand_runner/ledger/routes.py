@@ -59,6 +59,11 @@ async def mark_as_read(runner: Runner, id: str) -> DigitalHuman:
             raise Conflict("This is an action's own request, which is never a read.")
         row = get(session, DigitalHumanRow, found.digital_human_id, lock=True)
         reads, new = effective.policy(row).reads or [], found.write.requests[0].as_read
+        if new is None:
+            raise Conflict(
+                "Its body is no JSON object or form, so a rule would cover every request to its address. "
+                "If they all only read, add one to the policy's `reads` yourself."
+            )
         row.policy = row.policy.model_copy(update={"reads": reads if new in reads else [*reads, new]})
         return row.id
 

@@ -1,15 +1,20 @@
 """The ledger's rows."""
 
 import hashlib
+from contextlib import suppress
 from datetime import datetime
 
 from sqlmodel import Session, col, select
 
 from deskhand_contracts.writes import JournalEntry, Write
+from deskhand_dhp.policy import Action
+from deskhand_dhp.rules import installed_path, same_script
 from deskhand_runner.ledger import outcomes
+from deskhand_runner.ledger.items import NoKey, item_of, key_values
 from deskhand_runner.tables import WriteRow
 
 _RECENT = 300
+_ADOPTED = 5_000
 
 
 def put(session: Session, digital_human_id: str, write: Write) -> None:
@@ -22,6 +27,7 @@ def put(session: Session, digital_human_id: str, write: Write) -> None:
         write=write,
         is_background=write.is_background,
         is_action=write.action,
+        has_requests=bool(write.requests),
         blocks=write.blocks,
         claim=_claim(digital_human_id, write.subject) if is_claim else None,
     )
@@ -41,6 +47,7 @@ def recent(session: Session, digital_human_id: str, *, actions: bool, limit: int
         WriteRow.digital_human_id == digital_human_id,
         WriteRow.is_action == actions,
         col(WriteRow.is_background).is_(False),
+        col(WriteRow.has_requests).is_(True),
     )
     return list(session.exec(rows.order_by(col(WriteRow.id).desc()).limit(limit)))
 
@@ -53,7 +60,21 @@ def never_again(session: Session, digital_human_id: str) -> list[str]:
     return [request.fingerprint for write in session.exec(rows) for request in write.requests if request.may_have_left]
 
 
-def unrecorded(session: Session, run_id: str, journal: list[JournalEntry], now: datetime) -> list[Write]:
+def adopt(session: Session, digital_human_id: str, actions: list[Action]) -> None:
+    """What a script sent before it was declared an action counts towards "once each" too."""
+    for write in recent(session, digital_human_id, actions=False, limit=_ADOPTED):
+        action = next((action for action in actions if same_script(action.script, write.script)), None)
+        if action and write.state in ("sent", "unknown"):
+            with suppress(NoKey):
+                item = item_of(key_values(action, write.params, None))
+                claim = write.but(action=True, script=installed_path(action.script), item=item, blocks=True)
+                if item and not holder_of(session, digital_human_id, claim.subject):
+                    put(session, digital_human_id, claim)
+
+
+def unrecorded(
+    session: Session, run_id: str, journal: list[JournalEntry], now: datetime, *, is_over: bool
+) -> list[Write]:
     """What a closed session's journal adds: late writes, and those of a call that a stop cut short."""
     writes = writes_of(session, run_id)
     known = {request.id for write in writes for request in write.requests}
@@ -64,7 +85,8 @@ def unrecorded(session: Session, run_id: str, journal: list[JournalEntry], now: 
         if claim.state == "unknown" and not claim.requests:
             own = [entry for entry in news if entry.by_action and f"{entry.call_id}.".startswith(f"{claim.call_id}.")]
             news = [entry for entry in news if entry not in own]
-            settled.append(outcomes.after(claim, own))
+            # A run that only waits will come back to a claim that it has not acted on yet.
+            settled += [outcomes.after(claim, own)] if own or is_over else []
     return settled + [outcomes.write_of(entry, run_id, entry.call_id, now) for entry in news]
 
 

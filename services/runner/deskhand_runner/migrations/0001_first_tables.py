@@ -26,7 +26,7 @@ def upgrade() -> None:
     op.create_table(
         "runner_schedule_updates",
         sa.Column("target", sa.String(), nullable=False),
-        sa.Column("revision", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("revision", sa.BigInteger(), nullable=False),
         sa.Column("schedules", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("target", "revision"),
     )
@@ -62,7 +62,7 @@ def upgrade() -> None:
         sa.Column("deadline_minutes", sa.Float(), nullable=True),
         sa.Column("login_profile", sa.String(), nullable=False),
         sa.Column("schedules", sa.Text(), nullable=True),
-        sa.Column("schedule_revision", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("schedule_revision", sa.BigInteger(), nullable=False),
         sa.Column("mode", sa.String(), nullable=False),
         sa.Column("policy", sa.Text(), nullable=False),
         sa.Column("allowed_origins", sa.Text(), nullable=False),
@@ -122,6 +122,7 @@ def upgrade() -> None:
         sa.Column("write", sa.Text(), nullable=False),
         sa.Column("is_action", sa.Boolean(), nullable=False),
         sa.Column("is_background", sa.Boolean(), nullable=False),
+        sa.Column("has_requests", sa.Boolean(), nullable=False),
         sa.Column("blocks", sa.Boolean(), nullable=False),
         sa.Column("claim", sa.String(), nullable=True),
         sa.ForeignKeyConstraint(["digital_human_id"], ["runner_digital_humans.id"], ondelete="CASCADE"),

@@ -22,7 +22,10 @@ def as_the_writes_allow(session: Session, run_id: str, ended: Ended) -> Ended:
     if ended.status in (Status.SUCCEEDED, Status.SKIPPED) and (
         bad := outcomes.unresolved(ledger.writes_of(session, run_id))
     ):
-        return Ended(status=Status.FAILED, reason=f"{len(bad)} of its writes failed, or could not be confirmed.")
+        return Ended(
+            status=Status.FAILED,
+            reason=f"{len(bad)} of its writes failed, could not be confirmed, or were allowed and not sent.",
+        )
     return ended
 
 
@@ -32,9 +35,8 @@ def wind_up(session: Session, digital_human: DigitalHumanRow, run: RunRow) -> No
         question.status = "withdrawn"
     writes = ledger.writes_of(session, run.id)
     for write in writes:
-        # A request that is known to have arrived may rightly be sent again on another day. An item may not.
-        if write.allowed or (write.blocks and write.item is None and write.state != "unknown"):
-            ledger.put(session, digital_human.id, write.but(blocks=False, allowed=False))
+        if write.allowed:
+            ledger.put(session, digital_human.id, write.but(allowed=False))
     if run.has_staged_memory and run.is_settled:
         _apply_staged_memory(session, digital_human, run, writes)
     _count_failures(session, digital_human, run)

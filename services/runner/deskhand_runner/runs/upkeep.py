@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sqlmodel import Session, col, func, select
 
-from deskhand_contracts.runs import BUSY
+from deskhand_contracts.runs import BUSY, UNFINISHED
 from deskhand_runner import receipts
 from deskhand_runner.digital_humans import schedules
 from deskhand_runner.runner import Runner
@@ -35,7 +35,7 @@ class Upkeep:
 
 
 def _unsettled(session: Session) -> list[str]:
-    runs = select(RunRow.id).where(col(RunRow.is_settled).is_(False), col(RunRow.status).not_in(BUSY))
+    runs = select(RunRow.id).where(col(RunRow.is_settled).is_(False), col(RunRow.status).not_in(UNFINISHED))
     return list(session.exec(runs))
 
 

@@ -117,7 +117,7 @@ class Stretch:
         if run.status != Status.RUNNING or run.event_count != self._run.event_count:
             raise Superseded
         if journal is not None:
-            take_in(recorder, journal)
+            take_in(recorder, journal, is_over=isinstance(events[-1], Ended))
         seconds = Usage(seconds=(recorder.now - self._saved_at).total_seconds())
         run.usage += seconds
         for event in events:

@@ -31,6 +31,6 @@ def upgrade() -> None:
     op.create_table(
         "scheduler_targets",
         sa.Column("id", sa.String(), nullable=False),
-        sa.Column("revision", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("revision", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )

@@ -67,8 +67,8 @@ class ActionCall:
             write, reply = await self._run(write, browser)
         was_asked = doubt_key(write) in transcript.answers
         verify = outcomes.verify_for(self._action, self._params)
-        if verify and write.state in ("sent", "unknown") and not was_asked:
-            write = await self._save(outcomes.after_reading(write, await self._read_back(verify, reader)))
+        if verify and outcomes.is_worth_reading_back(write) and not was_asked:
+            write = await self._save(outcomes.after_reading(write, verify, await self._read_back(verify, reader)))
         if write.state == "unknown":
             write = await ask_about(self._job, write)
         return write, reply
@@ -108,8 +108,8 @@ class ActionCall:
         rehearsed = (w for w in job.transcript.writes.values() if w.state == "held" and w.subject == write.subject)
         if earlier := earlier or next(rehearsed, None):
             raise Refused(
-                f"this item was acted on already ({earlier.state}, {earlier.at:%Y-%m-%d %H:%M} UTC, {earlier.id}), "
-                "and only the owner can release it"
+                f"this item was acted on already ({earlier.state}, {earlier.at:%Y-%m-%d %H:%M} UTC), "
+                f"and only the owner can release it: deskhand ledger {job.digital_human.id} --release {earlier.id}"
             )
 
     def _check_cap(self, write: Write) -> None:
@@ -141,6 +141,8 @@ class ActionCall:
         write = outcomes.after(claim, [entry for entry in reply.journal if entry.by_action])
         if not write.requests and says_it_failed(reply):
             write = write.but(state="failed", detail="The script failed before it sent anything.")
+        elif reply.interrupted and write.state == "sent" and len(write.requests) < self._action.writes:
+            write = write.but(state="unknown", detail="A crash cut it off between two requests.", blocks=True)
         result = Returned(call_id=self._errand.call_id, ok=reply.ok, value=reply.value)
         await job.record([Wrote(write=write, result=result)])
         return write, reply
@@ -161,9 +163,14 @@ class ActionCall:
             await clock.sleep_until(clock.now() + timedelta(seconds=pause))
             errand = self._errand.step(f"v{number}", command=command, page="clean", action=None, script=None)
             reply = await reader.send(errand)
+            reading: outcomes.Reading
             # A script whose own request was kept back may take the silence for an empty list.
-            is_whole = reply.ok and all(entry.page == "current" for entry in reply.journal)
-            reading = outcomes.read_back(verify, reply.value, self._keys()[0]) if is_whole else "unreadable"
+            if any(entry.page == "clean" for entry in reply.journal):
+                reading = outcomes.Unreadable("its script made a request that is not declared a read")
+            elif reply.ok:
+                reading = outcomes.read_back(verify, reply.value, self._keys())
+            else:
+                reading = outcomes.Unreadable(code(str(reply.value), 300))
             if reading == "confirms":
                 break
         return reading
@@ -179,9 +186,9 @@ def _for_the_decider(write: Write, reply: BrowserReply) -> BrowserReply:
     verdict = f"The write is {write.state}. {REHEARSED if write.state == 'held' else write.detail}"
     if write.state == "refused" and write.detail.startswith("Refused"):
         reply.ok, reply.value = False, write.detail
-    elif has_worked and says_it_failed(reply) and (write.state == "verified" or write.requests[0].is_in_doubt):
+    elif has_worked and says_it_failed(reply) and (write.state == "verified" or write.requests[-1].is_in_doubt):
         reply.ok, reply.value = True, {"success": True, "note": verdict}
-    elif write.requests and not has_worked and not says_it_failed(reply) and write.state != "held":
+    elif not has_worked and not says_it_failed(reply) and write.state != "held":
         reply.ok, reply.value = False, verdict
     elif write.state != "verified":
         reply.notes.append(verdict)

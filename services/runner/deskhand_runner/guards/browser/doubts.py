@@ -15,7 +15,7 @@ def doubt_key(write: Write) -> str:
 
 async def ask_about(job: Job, write: Write) -> Write:
     """Only a clear no lets it be sent again. An answer in other words leaves it unknown."""
-    advice = "Look in the system. It is sent again only if you say no."
+    advice = "Look in the system. It can be sent again only if you say no."
     text = f"Did this go through? {describe(write)}\n\n{write.detail} {advice}"
     answer = job.ask(Asked(key=doubt_key(write), kind="doubt", text=text, choices=[ARRIVED, DID_NOT_ARRIVE]))
     if write.state == "unknown" and answer.choice:

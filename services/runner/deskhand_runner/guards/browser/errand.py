@@ -67,8 +67,9 @@ def _reads_that_are_no_action(session: Session, digital_human_id: str, policy: P
     """A rule so wide that it covers what an action has sent would let any script send the same."""
     requests = [
         WebRequest(request.method, request.url, request.body.encode())
-        for write in ledger.recent(session, digital_human_id, actions=True, limit=20)
+        for write in ledger.recent(session, digital_human_id, actions=True, limit=100)
         for request in write.requests
-        if all(action.writes == 1 for action in policy.actions or [] if same_script(action.script, write.script))
+        if len(write.requests) == 1
+        and all(action.writes == 1 for action in policy.actions or [] if same_script(action.script, write.script))
     ]
     return [read for read in policy.reads or [] if not any(request.is_read([read]) for request in requests)]

@@ -62,7 +62,7 @@ class Network:
         return [call for call in made if call.tool.startswith("browser_")]
 
     def _with_secrets(self, command: Command) -> Command:
-        """Only arguments get secrets. A script's text, which a decider may have written, does not."""
+        """A call's own arguments get secrets. The files that it names do not."""
         if isinstance(command, Upload) or not self._job.secrets.stand_ins:
             return command
         arguments = command.model_dump(exclude={"source"})

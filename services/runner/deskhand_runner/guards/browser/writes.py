@@ -7,7 +7,7 @@ from deskhand_contracts.commands import Evaluate, RunScript
 from deskhand_contracts.events import Asked, Event, Wrote
 from deskhand_contracts.requests import WEBSOCKET
 from deskhand_contracts.writes import JournalEntry, Mode, Write
-from deskhand_runner.guards.browser.doubts import ask_about
+from deskhand_runner.guards.browser.doubts import ARRIVED, DID_NOT_ARRIVE, ask_about
 from deskhand_runner.guards.browser.errand import Browser, Errand
 from deskhand_runner.ledger import outcomes
 from deskhand_runner.ledger import store as ledger
@@ -24,42 +24,55 @@ class Writes:
         self._inner = inner
 
     async def send(self, errand: Errand) -> BrowserReply:
-        job = self._job
-        if job.transcript.has_asked_about(errand.id) and errand.page == "current":
-            reply = BrowserReply(ok=False, value="This call was cut short by a question, and the page was opened anew.")
-        else:
+        reply = None
+        if errand.page != "current" or not self._job.transcript.has_asked_about(errand.id):
             reply = await self._inner.send(replace(errand, grant=await self._grant(errand)))
             await self._record(errand, reply)
         if errand.page == "current":
             for write in self._writes_of(errand):
                 if write.state == "unknown":
-                    await ask_about(job, write)
-            if errand.rules.mode == Mode.ASK:
+                    await ask_about(self._job, write)
+            if errand.rules.mode == Mode.ASK or f"{errand.id}/allow" in self._job.transcript.answers:
                 await self._ask_to_allow(errand)
-        writes, consent = self._writes_of(errand), job.transcript.answers.get(f"{errand.id}/allow")
-        is_granted = consent and consent.choice == YES and all(write.allowed for write in writes)
-        if is_granted and isinstance(errand.command, RunScript | Evaluate) and job.transcript.decider == "routine":
-            return await self.send(errand.step("again"))  # A routine cannot be told to redo a step.
-        reply.notes += [_note(write, errand.rules.mode) for write in writes if write.state != "sent" or write.blocks]
+        if reply is None:
+            return await self._after_the_answers(errand)
+        writes = self._writes_of(errand)
+        reply.notes += [
+            _note(write, errand.rules.mode) for write in writes if write.state != "sent" or write.result_lost
+        ]
         return reply
+
+    async def _after_the_answers(self, errand: Errand) -> BrowserReply:
+        writes, transcript = self._writes_of(errand), self._job.transcript
+        answers = {answer.choice for key, answer in transcript.answers.items() if key.startswith(f"{errand.id}/")}
+        can_redo = answers & {YES, DID_NOT_ARRIVE} and not any(w.blocks or w.state == "sent" for w in writes)
+        if can_redo and isinstance(errand.command, RunScript | Evaluate) and transcript.decider == "routine":
+            return await self.send(errand.step("again"))  # A routine cannot be told to redo a step.
+        said = " ".join([*(_note(write, errand.rules.mode) for write in writes), "The page was opened anew."])
+        if ARRIVED in answers and all(write.state in ("sent", "refused") for write in writes):
+            return BrowserReply(value={"success": True, "note": said})
+        return BrowserReply(ok=False, value=said)
 
     async def _grant(self, errand: Errand) -> Grant:
         mode, only_actions = errand.rules.mode, errand.rules.policy.actions is not None
         if only_actions or mode == Mode.REHEARSE:
             return errand.grant.model_copy(update={"only_actions": only_actions})
-        allowed = [write.requests[0].fingerprint for write in self._job.transcript.writes.values() if write.allowed]
+        writes = self._job.transcript.writes.values()
+        allowed = [write.requests[0].fingerprint for write in writes if write.allowed]
         never = await self._job.runner.database.read(ledger.never_again, self._job.digital_human.id)
+        never += [write.requests[0].fingerprint for write in writes if write.result_lost]
         return Grant(everything=mode == Mode.ACT, requests=allowed, never=never)
 
     async def _record(self, errand: Errand, reply: BrowserReply) -> None:
         job = self._job
         allowed = [write for write in job.transcript.writes.values() if write.allowed]
+        is_cut_off = reply.interrupted or any(e.is_in_doubt and not e.background for e in reply.journal)
         events: list[Event] = []
         for entry in reply.journal:
             if not entry.by_action and entry.id not in job.transcript.journaled:
                 write = self._write_of(entry, errand, allowed)
                 # With its result lost, a decider would take the step again.
-                write.blocks |= reply.interrupted and write.state == "sent" and not write.is_background
+                write.result_lost = is_cut_off and write.state == "sent" and not write.is_background
                 events.append(Wrote(write=write))
         if events:
             await job.record(events)
@@ -96,4 +109,5 @@ def _note(write: Write, mode: Mode) -> str:
         return f"{request} was held, and the owner has now allowed it once. Redo the step to send it."
     if write.state == "held":
         return f"{request} did not leave. {REHEARSED if mode == Mode.REHEARSE else 'It was held.'}"
-    return f"{request}: {write.state}. {write.detail}{' Do not send it again.' if write.blocks else ''}"
+    warning = " Do not send it again." if write.blocks or write.result_lost else ""
+    return f"{request}: {write.state}. {write.detail}{warning}"
