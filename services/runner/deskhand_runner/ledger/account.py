@@ -1,5 +1,6 @@
 """The runtime's own part of a report: what was written, whatever the decider says. No I/O."""
 
+import re
 from collections import Counter
 from shlex import quote
 
@@ -7,12 +8,23 @@ from deskhand_contracts.common import compact_json
 from deskhand_contracts.writes import Mode, Write
 
 _LISTED = 200
+_HEADING = "Writes, as Deskhand saw them"
 
 
-def account(id: str, mode: Mode | None, writes: list[Write], blocked: list[str]) -> str:
+def with_account(
+    words: str, id: str, mode: Mode | None, writes: list[Write], blocked: list[str], *, expected: bool
+) -> str:
+    """`expected`: it has actions and says that it succeeded, so that writing nothing is worth a line too."""
+    # The heading is the runtime's signature, and a decider must not be able to forge it.
+    words = re.sub(r"as\W+Deskhand\W+saw\W+them", "as the decider claims", words, flags=re.IGNORECASE)
+    none = f"**{_HEADING}: none**" if expected and all(write.is_background for write in writes) else ""
+    return "\n\n".join(filter(None, [words, none, _account(id, mode, writes, blocked)]))
+
+
+def _account(id: str, mode: Mode | None, writes: list[Write], blocked: list[str]) -> str:
     work = [write for write in writes if not write.is_background]
     counts = ", ".join(f"{count} {state}" for state, count in Counter(write.state for write in work).items())
-    lines = [f"**Writes, as Deskhand saw them: {counts}**", *map(_line, work[:_LISTED])] if work else []
+    lines = [f"**{_HEADING}: {counts}**", *map(_line, work[:_LISTED])] if work else []
     if mode == Mode.REHEARSE and any(write.state == "held" for write in work):
         lines.append(
             "\nThis was a rehearsal: none of these was sent, so their scripts saw 'Failed to fetch', and memory was "

@@ -5,21 +5,19 @@ from sqlmodel import Session
 from deskhand_contracts.runs import Run, Status
 from deskhand_contracts.writes import Mode
 from deskhand_runner.ledger import store as ledger
-from deskhand_runner.ledger.account import account
+from deskhand_runner.ledger.account import with_account
 from deskhand_runner.tables import RunRow
 
 
 def view_run(session: Session, row: RunRow) -> Run:
     writes, mode = ledger.writes_of(session, row.id), Mode(row.mode) if row.mode else None
-    own = account(row.digital_human_id, mode, writes, row.blocked_origins)
-    if row.has_actions and row.status == Status.SUCCEEDED and all(write.is_background for write in writes):
-        own = f"**Writes, as Deskhand saw them: none**\n\n{own}"
+    expected = row.has_actions and row.status == Status.SUCCEEDED
     return Run(
         id=row.id,
         digital_human_id=row.digital_human_id,
         status=Status(row.status),
         reason=row.reason,
-        report=f"{row.report}\n\n{own}".strip(),
+        report=with_account(row.report, row.digital_human_id, mode, writes, row.blocked_origins, expected=expected),
         mode=mode,
         writes=[write for write in writes if not write.is_background],
         background=[write for write in writes if write.is_background],
