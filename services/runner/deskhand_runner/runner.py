@@ -8,7 +8,9 @@ from zoneinfo import ZoneInfo
 from deskhand_contracts.browser import BrowserClient
 from deskhand_contracts.scheduler import SchedulerClient
 from deskhand_runner.digital_humans.packages import Packages
+from deskhand_runner.rows import get
 from deskhand_runner.runs.watch import Watch
+from deskhand_runner.tables import DigitalHumanRow
 from deskhand_service.background import Chore
 from deskhand_service.clock import Clock
 from deskhand_service.database import Database
@@ -30,6 +32,9 @@ class Runner:
     watch: Watch
     dispatcher: Chore
     """Wake it after queueing a run."""
+
+    async def digital_human(self, id: str) -> DigitalHumanRow:
+        return await self.database.read(lambda session: get(session, DigitalHumanRow, id))
 
     def local_time(self) -> datetime:
         return self.clock.now().astimezone(ZoneInfo(self.settings.timezone))

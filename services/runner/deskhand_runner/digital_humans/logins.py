@@ -35,7 +35,7 @@ async def save_login(runner: Runner, id: str, body: NewLogin) -> Login:
                             Answer(choice=SIGNED_IN),
                         )
 
-    profile = (await _row(runner, id)).login_profile
+    profile = (await runner.digital_human(id)).login_profile
     await runner.browser.save_login(profile, StorageState(cookies=body.cookies, origins=body.origins))
     await runner.database.write(after_signing_in)
     runner.dispatcher.wake()
@@ -45,7 +45,7 @@ async def save_login(runner: Runner, id: str, body: NewLogin) -> Login:
 @route("GET", "/{id}/login")
 async def get_login(runner: Runner, id: str) -> Login:
     """When the owner signed in, and where. Cookies are never given out."""
-    row = await _row(runner, id)
+    row = await runner.digital_human(id)
     login = await runner.browser.login(row.login_profile)
     login.confirmed, login.to_confirm = row.sign_in, row.sign_in_to_confirm
     return login
@@ -72,7 +72,7 @@ async def forget_login(runner: Runner, id: str) -> None:
         row = get(session, DigitalHumanRow, id, lock=True)
         row.login_profile, row.sign_in, row.sign_in_to_confirm = id, SignInNeeds(), SignInNeeds()
 
-    profile = (await _row(runner, id)).login_profile
+    profile = (await runner.digital_human(id)).login_profile
     if profile == id or len(await runner.database.write(_users_of, profile)) == 1:
         await runner.browser.forget_login(profile)
     await runner.database.write(forget)
@@ -81,7 +81,3 @@ async def forget_login(runner: Runner, id: str) -> None:
 def _users_of(session: Session, profile: str) -> list[DigitalHumanRow]:
     rows = select(DigitalHumanRow).where(DigitalHumanRow.login_profile == profile).order_by(col(DigitalHumanRow.id))
     return list(session.exec(rows.with_for_update().execution_options(populate_existing=True)))
-
-
-async def _row(runner: Runner, id: str) -> DigitalHumanRow:
-    return await runner.database.read(lambda session: get(session, DigitalHumanRow, id))

@@ -16,7 +16,7 @@ from deskhand_dhp.files import MAX_PACKED_BYTES
 from deskhand_runner.digital_humans import install, schedules
 from deskhand_runner.digital_humans.changes import apply_change
 from deskhand_runner.digital_humans.view import describe, view_digital_human, with_due_times
-from deskhand_runner.rows import get, newest_first
+from deskhand_runner.rows import newest_first
 from deskhand_runner.runner import API, Runner
 from deskhand_runner.tables import DigitalHumanRow
 from deskhand_runner.workspaces.store import find_workspace
@@ -69,7 +69,7 @@ async def delete_digital_human(runner: Runner, id: str) -> None:
 @route("PUT", "/{id}/package", max_body_bytes=MAX_PACKED_BYTES)
 async def update_package(runner: Runner, id: str, upload: Upload) -> DigitalHuman:
     """Replaces the package, even at the same version, and keeps all else."""
-    await _row(runner, id)
+    await runner.digital_human(id)
     await install.update(runner, id, await install.receive(runner, upload))
     return await view_digital_human(runner, id)
 
@@ -77,9 +77,5 @@ async def update_package(runner: Runner, id: str, upload: Upload) -> DigitalHuma
 @route("GET", "/{id}/export")
 async def export_package(runner: Runner, id: str) -> Attachment:
     """The package as it was imported: no settings, memory or login."""
-    digest = (await _row(runner, id)).digest
+    digest = (await runner.digital_human(id)).digest
     return Attachment((await runner.packages.get(digest)).file_name, await runner.packages.archive(digest))
-
-
-async def _row(runner: Runner, id: str) -> DigitalHumanRow:
-    return await runner.database.read(lambda session: get(session, DigitalHumanRow, id))

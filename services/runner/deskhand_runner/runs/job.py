@@ -11,7 +11,6 @@ from deskhand_dhp.package import Package
 from deskhand_runner.digital_humans.secrets import Secrets
 from deskhand_runner.memory.rules import changed
 from deskhand_runner.memory.store import recall
-from deskhand_runner.rows import get
 from deskhand_runner.runner import Runner
 from deskhand_runner.runs.transcript import Transcript
 from deskhand_runner.tables import DigitalHumanRow, Setup
@@ -48,7 +47,7 @@ class Job:
 
     async def as_it_is_now(self) -> tuple[DigitalHumanRow, Mode]:
         """A stricter mode holds from the next call. A looser one waits for the next run."""
-        row = await self.runner.database.read(lambda session: get(session, DigitalHumanRow, self.digital_human.id))
+        row = await self.runner.digital_human(self.digital_human.id)
         return row, min(Mode(row.mode), self.setup.mode, key=list(Mode).index)
 
     async def memory(self) -> Memory:
