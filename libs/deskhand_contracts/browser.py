@@ -59,6 +59,11 @@ class BrowserReply(BaseModel):
     interrupted: bool = Field(False, description="A crash cut the call short.")
 
 
+def reports_failure(result: object) -> bool:
+    """Scripts, by convention, return {success: false} and do not throw."""
+    return isinstance(result, dict) and result.get("success") is False
+
+
 class Closing(BaseModel):
     for_good: bool = Field(False, description="Also refuse any call that is still on its way.")
 

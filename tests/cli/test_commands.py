@@ -7,7 +7,7 @@ import httpx
 
 from deskhand_cli.demo.sample import adapted_sample
 from tests.support.office import DECIDED, follows_the_prompt
-from tests.support.packages import package, unpack
+from tests.support.packages import ASKS, package, unpack
 from tests.support.server import deskhand
 from tests.support.site import Reply
 
@@ -132,3 +132,17 @@ def test_import_does_not_let_another_authors_package_take_over_a_login(server, t
     folder = unpack(package(author="Someone else"), tmp_path / "other")
     assert f"This could replace: {helper.id}" in server.cli("import", folder).stderr
     assert server.cli("import", folder, "--update", helper.id).stdout.startswith("Updated")
+
+
+def test_questions_secrets_and_the_model_from_a_terminal(server):
+    helper = server.install(package(ASKS, config_schema=[{"key": "pin", "label": "PIN", "type": "string"}]))
+    helper.run()
+    assert "1. Yes" in server.cli("questions").stdout
+    assert "There is no choice 3" in server.cli("answer", "Helper", "3").stderr
+    assert "The answer was No." in server.cli("answer", "Helper", "2").stdout
+    helper.run()
+    assert " stopped" in server.cli("stop", "Helper").stdout
+
+    assert "{{secret.pin}}" in server.cli("set", "Helper", "pin=4711", "--secret", "pin").stdout
+    assert server.cli("model", "openai:other", "--price", "1", "2").returncode == 0
+    assert server.get("/model")["price"] == {"input": 1, "output": 2}

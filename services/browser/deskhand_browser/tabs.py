@@ -144,9 +144,8 @@ class Tabs:
     def _adopt(self, page: Page) -> None:
         tab = Tab(page)
         tab.devtools = asyncio.ensure_future(self._attach(tab))
-        tab.devtools.add_done_callback(
-            lambda done: done.cancelled() or done.exception()
-        )  # A popup may be gone already.
+        # A popup may be gone already, and that is no error to log.
+        tab.devtools.add_done_callback(lambda done: done.cancelled() or done.exception())
         page.on("websocket", lambda socket: self._gate.note_websocket(socket.url, is_open=self._has_websockets))
         self.all.append(tab)
         page.on("close", lambda _: self._forget(tab))

@@ -10,6 +10,7 @@ from pydantic import JsonValue
 
 from deskhand_browser.commands import downloading, looking, moving, scripts, touching
 from deskhand_browser.commands.scene import CommandFailed, Scene
+from deskhand_contracts.browser import reports_failure
 from deskhand_contracts.commands import Evaluate, File, RunScript
 
 Handler = Callable[[Scene, Any], Awaitable[JsonValue | File]]
@@ -60,7 +61,7 @@ async def perform(scene: Scene) -> JsonValue | File:
                 await scene.tabs.hear_out(tab)
         if is_touch:
             await scene.tabs.settle()
-        if scene.call.page == "action" and not (isinstance(result, dict) and result.get("success") is False):
+        if scene.call.page == "action" and not reports_failure(result):
             with suppress(TimeoutError):
                 await asyncio.wait_for(gate.has_written.wait(), ACTION_ECHO_SECONDS)
         return result

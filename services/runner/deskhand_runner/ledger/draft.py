@@ -7,6 +7,7 @@ from urllib.parse import unquote_plus
 from deskhand_contracts.writes import Write
 from deskhand_dhp.policy import Action, Policy
 from deskhand_dhp.rules import installed_path
+from deskhand_runner.digital_humans import effective
 from deskhand_runner.tables import DigitalHumanRow
 
 _DEFAULT_CAP = 10
@@ -16,7 +17,7 @@ _NAMES_AN_ITEM = re.compile(r"(^|_)(id|key|no|number|url|slug)$|[a-z](Id|ID|Key|
 def draft_policy(row: DigitalHumanRow, writes: list[Write]) -> Policy | None:
     """The owner's policy, with an action for each bundled script that was held. It cannot guess `verify`."""
     bundled = set(map(installed_path, row.scripts))
-    reads = row.spec.deskhand.under(row.policy).reads or []
+    reads = effective.policy(row).reads or []
     held = [w for w in writes if w.state == "held" and w.script in bundled and w.requests[0].as_read not in reads]
     caps = [s.key for s in row.spec.config_schema if s.type == "number" and re.search("max|limit", s.key)]
     actions = []

@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from pydantic import JsonValue
 
+from deskhand_contracts.browser import reports_failure
 from deskhand_contracts.writes import JournalEntry, Write
 from deskhand_dhp.fields import as_written
 from deskhand_dhp.policy import Action, Verify
@@ -64,7 +65,7 @@ def verify_for(action: Action, params: Mapping[str, JsonValue]) -> Verify | None
 
 def read_back(verify: Verify, result: JsonValue, key: list[str]) -> Reading:
     entries = _at(result, verify.list)
-    if isinstance(result, dict) and result.get("success") is False:
+    if reports_failure(result):
         return Unreadable("its script says that it failed")
     if not isinstance(entries, list):
         return Unreadable(f"its result has no list '{verify.list}'" if verify.list else "its result is no list")

@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 from sqlmodel import Session
 
-from deskhand_contracts.browser import BrowserReply, Grant
+from deskhand_contracts.browser import BrowserReply, Grant, reports_failure
 from deskhand_contracts.commands import Command
 from deskhand_contracts.requests import WebRequest
 from deskhand_contracts.writes import Mode, PageKind
@@ -59,8 +59,7 @@ class Browser(Protocol):
 
 
 def says_it_failed(reply: BrowserReply) -> bool:
-    """Scripts, by convention, return {success: false} and do not throw."""
-    return not reply.ok or (isinstance(reply.value, dict) and reply.value.get("success") is False)
+    return not reply.ok or reports_failure(reply.value)
 
 
 def _reads_that_are_no_action(session: Session, digital_human_id: str, policy: Policy) -> list[Read]:
