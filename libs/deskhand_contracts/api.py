@@ -6,18 +6,31 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from deskhand_contracts.budgets import UsageTotal
+from deskhand_contracts.access import AuditEntry, IssuedToken, NewLink, NewToken, SignInLink, Token
+from deskhand_contracts.budgets import Day, UsageTotal
 from deskhand_contracts.client import Client, Reply, segment
-from deskhand_contracts.common import Diagnosis, Page
-from deskhand_contracts.digital_humans import DigitalHuman, DigitalHumanChange, NewOrigin, NewWorkspace, Workspace
+from deskhand_contracts.common import Diagnosis, Page, Revision
+from deskhand_contracts.digital_humans import (
+    DigitalHuman,
+    DigitalHumanChange,
+    NewOrigin,
+    NewWorkspace,
+    Trial,
+    TrialResult,
+    Workspace,
+)
 from deskhand_contracts.events import Step
+from deskhand_contracts.files import FileEntry
+from deskhand_contracts.live import Finish, LiveView, NewLiveView, Ticket
 from deskhand_contracts.logins import Login, SignInNeeds, StorageState
 from deskhand_contracts.memory import Memory, MemoryChange
-from deskhand_contracts.models import Model, ModelChoice
+from deskhand_contracts.models import Model, ModelChoice, ModelTest
 from deskhand_contracts.runs import BUSY, Answer, Question, Run, RunRequest
+from deskhand_contracts.scheduler import DueTimes, Schedule
 from deskhand_contracts.writes import Write
 
 _ZIP = "application/zip"
+_BYTES = "application/octet-stream"
 
 
 class Deskhand(Client):
@@ -33,11 +46,25 @@ class Deskhand(Client):
     async def delete_workspace(self, id: str) -> None:
         await self._send("DELETE", f"/workspaces/{segment(id)}")
 
-    async def digital_humans(self, workspace: str | None = None) -> list[DigitalHuman]:
-        return await self._all(DigitalHuman, "/digital-humans", workspace=workspace)
+    async def files(self, workspace: str, path: str = "", after: str | None = None) -> Page[FileEntry]:
+        return await self._ask(
+            Page[FileEntry], "GET", f"/workspaces/{segment(workspace)}/files", path=path, after=after
+        )
 
-    async def digital_human(self, id: str) -> DigitalHuman:
-        return await self._ask(DigitalHuman, "GET", _own(id))
+    async def file(self, workspace: str, path: str) -> bytes:
+        return (await self._send("GET", _file(workspace), path=path)).content
+
+    async def put_file(self, workspace: str, path: str, data: bytes) -> FileEntry:
+        return await self._ask(FileEntry, "PUT", _file(workspace), data, content_type=_BYTES, path=path)
+
+    async def delete_file(self, workspace: str, path: str) -> None:
+        await self._send("DELETE", _file(workspace), path=path)
+
+    async def digital_humans(self, workspace: str | None = None, locale: str | None = None) -> list[DigitalHuman]:
+        return await self._all(DigitalHuman, "/digital-humans", workspace=workspace, locale=locale)
+
+    async def digital_human(self, id: str, locale: str | None = None) -> DigitalHuman:
+        return await self._ask(DigitalHuman, "GET", _own(id), locale=locale)
 
     async def install(self, archive: bytes, workspace: str | None = None, name: str | None = None) -> DigitalHuman:
         return await self._ask(
@@ -64,6 +91,9 @@ class Deskhand(Client):
     async def delete(self, id: str) -> None:
         await self._send("DELETE", _own(id))
 
+    async def try_script(self, id: str, trial: Trial) -> TrialResult:
+        return await self._ask(TrialResult, "POST", f"{_own(id)}/trials", trial)
+
     async def login(self, id: str) -> Login:
         return await self._ask(Login, "GET", f"{_own(id)}/login")
 
@@ -75,6 +105,21 @@ class Deskhand(Client):
 
     async def forget_login(self, id: str) -> None:
         await self._send("DELETE", f"{_own(id)}/login")
+
+    async def open_live_view(self, id: str, url: str | None = None) -> LiveView:
+        return await self._ask(LiveView, "POST", f"{_own(id)}/live-views", NewLiveView(url=url))
+
+    async def live_view_ticket(self, id: str, view_id: str) -> Ticket:
+        return await self._ask(Ticket, "POST", f"{_view(id, view_id)}/tickets")
+
+    async def finish_live_view(self, id: str, view_id: str, question_id: str | None = None) -> Login:
+        return await self._ask(Login, "POST", f"{_view(id, view_id)}/finish", Finish(question_id=question_id))
+
+    async def cancel_live_view(self, id: str, view_id: str) -> None:
+        await self._send("DELETE", _view(id, view_id))
+
+    async def run_ticket(self, run_id: str) -> Ticket:
+        return await self._ask(Ticket, "POST", f"/runs/{segment(run_id)}/tickets")
 
     async def memory(self, id: str) -> Memory:
         return await self._ask(Memory, "GET", f"{_own(id)}/memory")
@@ -88,8 +133,8 @@ class Deskhand(Client):
     async def start_run(self, id: str, request: RunRequest | None = None) -> Run:
         return await self._ask(Run, "POST", f"{_own(id)}/runs", request)
 
-    async def runs(self, id: str | None = None, limit: int = 20) -> list[Run]:
-        return (await self._ask(Page[Run], "GET", f"{_own(id) if id else ''}/runs", limit=limit)).items
+    async def runs(self, id: str | None = None, limit: int = 20, after: str | None = None) -> Page[Run]:
+        return await self._ask(Page[Run], "GET", f"{_own(id) if id else ''}/runs", limit=limit, after=after)
 
     async def run(self, run_id: str, wait: float = 0) -> Run:
         return await self._ask(Run, "GET", f"/runs/{segment(run_id)}", wait=wait)
@@ -109,6 +154,15 @@ class Deskhand(Client):
     async def ledger(self, id: str) -> list[Write]:
         return await self._all(Write, f"{_own(id)}/ledger")
 
+    async def page_of_steps(self, run_id: str, limit: int, after: str | None = None) -> Page[Step]:
+        return await self._ask(Page[Step], "GET", f"/runs/{segment(run_id)}/steps", limit=limit, after=after)
+
+    async def page_of_ledger(self, id: str, after: str | None = None) -> Page[Write]:
+        return await self._ask(Page[Write], "GET", f"{_own(id)}/ledger", after=after)
+
+    async def screenshot(self, run_id: str, call_id: str) -> bytes:
+        return (await self._send("GET", f"/runs/{segment(run_id)}/screenshots/{segment(call_id)}")).content
+
     async def release(self, write_id: str) -> Write:
         return await self._ask(Write, "POST", f"/writes/{segment(write_id)}/release")
 
@@ -121,8 +175,14 @@ class Deskhand(Client):
     async def usage(self, by: str, since: date | None = None) -> list[UsageTotal]:
         return (await self._ask(Page[UsageTotal], "GET", "/usage", by=by, since=since)).items
 
-    async def open_questions(self) -> list[Question]:
-        return await self._all(Question, "/questions", status="open")
+    async def days(self, days: int = 14) -> list[Day]:
+        return (await self._ask(Page[Day], "GET", "/usage/days", days=days)).items
+
+    async def open_questions(self, digital_human_id: str | None = None) -> list[Question]:
+        return await self._all(Question, "/questions", status="open", digital_human_id=digital_human_id)
+
+    async def question(self, id: str) -> Question:
+        return await self._ask(Question, "GET", f"/questions/{segment(id)}")
 
     async def answer(self, question_id: str, answer: Answer) -> Question:
         return await self._ask(Question, "POST", f"/questions/{segment(question_id)}/answer", answer)
@@ -135,6 +195,33 @@ class Deskhand(Client):
 
     async def clear_default_model(self) -> None:
         await self._send("DELETE", "/model")
+
+    async def test_model(self, digital_human_id: str | None = None) -> Diagnosis:
+        return await self._ask(Diagnosis, "POST", "/model/test", ModelTest(digital_human_id=digital_human_id))
+
+    async def due_times(self, schedule: Schedule) -> DueTimes:
+        return await self._ask(DueTimes, "GET", "/due-times", **schedule.model_dump())
+
+    async def revision(self, after: str | None = None, wait: float = 30) -> str:
+        return (await self._ask(Revision, "GET", "/revision", after=after, wait=wait)).revision
+
+    async def tokens(self) -> list[Token]:
+        return await self._all(Token, "/tokens")
+
+    async def add_token(self, wanted: NewToken) -> IssuedToken:
+        return await self._ask(IssuedToken, "POST", "/tokens", wanted)
+
+    async def revoke_token(self, id: str) -> None:
+        await self._send("DELETE", f"/tokens/{segment(id)}")
+
+    async def sign_in_link(self, wanted: NewLink | None = None) -> SignInLink:
+        return await self._ask(SignInLink, "POST", "/sign-in-links", wanted)
+
+    async def audit(self, limit: int = 50, after: str | None = None) -> Page[AuditEntry]:
+        return await self._ask(Page[AuditEntry], "GET", "/audit", limit=limit, after=after)
+
+    async def openapi(self) -> dict[str, Any]:
+        return dict((await self._send("GET", f"{self.url}/openapi.json")).json())
 
     async def diagnose(self) -> list[Diagnosis]:
         return (await self._ask(Page[Diagnosis], "POST", "/diagnosis")).items
@@ -158,3 +245,11 @@ class Deskhand(Client):
 
 def _own(id: str) -> str:
     return f"/digital-humans/{segment(id)}"
+
+
+def _view(id: str, view_id: str) -> str:
+    return f"{_own(id)}/live-views/{segment(view_id)}"
+
+
+def _file(workspace: str) -> str:
+    return f"/workspaces/{segment(workspace)}/file"

@@ -2,10 +2,11 @@
 
 from pydantic import BaseModel, Field, JsonValue
 
-from deskhand_contracts.client import Client
+from deskhand_contracts.client import Client, segment
 from deskhand_contracts.commands import Command, File
 from deskhand_contracts.common import Diagnosis, Id, Input
-from deskhand_contracts.logins import Login, StorageState
+from deskhand_contracts.live import LiveView, Ticket
+from deskhand_contracts.logins import Login, SignInNeeds, StorageState
 from deskhand_contracts.writes import JournalEntry, PageKind
 from deskhand_dhp.policy import Read
 
@@ -45,12 +46,14 @@ class BrowserCall(Input):
     login_origins: list[str] = []
     secrets: dict[str, str] = Field({}, repr=False, description="Each secret, and what is shown in its place.")
     holds_secret: bool = Field(False, description="The command may run only at an origin in `destinations.only`.")
+    wants_screenshot: bool = Field(False, description="If the call fails.")
 
 
 class BrowserReply(BaseModel):
     ok: bool = True
     value: JsonValue = None
     file: File | None = None
+    screenshot: File | None = None
     url: str | None = None
     notes: list[str] = []
     journal: list[JournalEntry] = Field([], description="The session's entries that no earlier reply held.")
@@ -72,6 +75,11 @@ class Journal(BaseModel):
     entries: list[JournalEntry]
 
 
+class SignInOrder(Input):
+    url: str
+    destinations: Destinations
+
+
 class BrowserClient(Client):
     service = "The browser service"
 
@@ -89,6 +97,21 @@ class BrowserClient(Client):
 
     async def forget_login(self, profile: str) -> None:
         await self._send("DELETE", f"/profiles/{profile}")
+
+    async def open_view(self, profile: str, order: SignInOrder) -> LiveView:
+        return await self._ask(LiveView, "POST", f"/profiles/{profile}/views", order)
+
+    async def view_ticket(self, profile: str, view: str) -> Ticket:
+        return await self._ask(Ticket, "POST", f"/profiles/{profile}/views/{segment(view)}/tickets")
+
+    async def finish_view(self, profile: str, view: str) -> SignInNeeds:
+        return await self._ask(SignInNeeds, "POST", f"/profiles/{profile}/views/{segment(view)}/finish")
+
+    async def close_view(self, profile: str, view: str) -> None:
+        await self._send("DELETE", f"/profiles/{profile}/views/{segment(view)}")
+
+    async def session_ticket(self, session: str) -> Ticket:
+        return await self._ask(Ticket, "POST", f"/sessions/{session}/tickets")
 
     async def diagnose(self) -> Diagnosis:
         return await self._ask(Diagnosis, "GET", "/diagnosis")

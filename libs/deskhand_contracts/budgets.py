@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, BeforeValidator, Field, NonNegativeFloat, NonNegativeInt
 
 from deskhand_contracts.common import Id, Input
-from deskhand_contracts.runs import Usage
+from deskhand_contracts.runs import Status, Usage
 
 
 class Limits(Input):
@@ -39,4 +39,15 @@ class UsageTotal(BaseModel):
     digital_human_id: str | None = None
     model: str | None = None
     day: date | None = None
+    usage: Usage
+
+
+class DaysFilter(BaseModel):
+    days: int = Field(14, ge=1, le=366)
+    digital_human_id: Id | None = None
+
+
+class Day(BaseModel):
+    day: date
+    runs: dict[Status, int] = Field(description="The runs that began on this day and have ended, by status.")
     usage: Usage

@@ -54,6 +54,7 @@ class Client:
         method: str,
         path: str,
         body: BaseModel | bytes | None = None,
+        /,
         *,
         content_type: str = "application/json",
         **query: Any,
@@ -78,7 +79,7 @@ class Client:
         return response
 
     async def _ask(
-        self, reply: type[Reply], method: str, path: str, body: BaseModel | bytes | None = None, **query: Any
+        self, reply: type[Reply], method: str, path: str, body: BaseModel | bytes | None = None, /, **query: Any
     ) -> Reply:
         return reply.model_validate_json((await self._send(method, path, body, **query)).content)
 

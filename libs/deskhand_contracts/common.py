@@ -43,6 +43,21 @@ class Problem(BaseModel):
     errors: list[Finding] = []
 
 
+class ErrorShape(BaseModel):
+    """An error in one line, for callers that do not expect a problem."""
+
+    error: str
+
+
+class RevisionWait(BaseModel):
+    after: str | None = None
+    wait: float = Field(30, ge=0, le=300, description="Seconds to wait at most.")
+
+
+class Revision(BaseModel):
+    revision: str
+
+
 class Health(BaseModel):
     status: str
     version: str

@@ -10,8 +10,9 @@ from deskhand_contracts.common import Input, Label, Paging
 from deskhand_contracts.models import Model, ModelChoice
 from deskhand_contracts.runs import DeciderName, Run
 from deskhand_contracts.scheduler import Schedule
-from deskhand_contracts.writes import Mode
+from deskhand_contracts.writes import JournalEntry, Mode
 from deskhand_dhp.config import Config, Setting
+from deskhand_dhp.fields import WebAddress
 from deskhand_dhp.findings import Finding
 from deskhand_dhp.policy import Origin, Policy
 from deskhand_dhp.spec import BrowserLogin
@@ -32,16 +33,17 @@ class Placement(BaseModel):
     name: Label | None = Field(None, description="Instead of the package's name.")
 
 
-class DigitalHumanFilter(Paging):
-    workspace: Label | None = None
-
-
 class Language(BaseModel):
     locale: Label | None = Field(None, description="Translates the description and the settings form.")
 
 
+class DigitalHumanFilter(Paging, Language):
+    workspace: Label | None = None
+
+
 class InstalledPackage(BaseModel):
     name: str
+    display_name: str | None
     version: str
     author: str | None
     slug: str | None
@@ -86,7 +88,9 @@ class DigitalHuman(BaseModel):
     deadline_minutes: float
     login_profile: str = Field(description="The id of the Digital Human whose login it uses.")
     browser_login: list[BrowserLogin]
+    home_url: str | None = Field(description="Where it signs in and tries scripts, unless told otherwise.")
     schedules: list[Schedule]
+    has_own_schedules: bool = Field(description="Whether the owner's have replaced the package's.")
     next_due: list[datetime] | None = Field(description="Null if the scheduler does not answer.")
     last_run: Run | None
     warnings: list[Finding]
@@ -109,3 +113,17 @@ class DigitalHumanChange(Input):
     deadline_minutes: float | None = Field(None, gt=0, le=24 * 60)
     login_profile: Label | None = Field(None, description="Share the login of this Digital Human: name or id.")
     schedules: list[Schedule] | None = Field(None, max_length=20, description="Replaces the package's.")
+
+
+class Trial(Input):
+    source: str = Field(description="One function, as in a file for `browser_run`.")
+    params: dict[str, JsonValue] = {}
+    url: WebAddress | None = Field(None, description="The page to run it in. By default, its `home_url`.")
+
+
+class TrialResult(BaseModel):
+    ok: bool
+    value: JsonValue = Field(description="What it returned or, if it is not ok, the error.")
+    url: str | None
+    notes: list[str]
+    held: list[JournalEntry] = Field(description="What it would have sent.")

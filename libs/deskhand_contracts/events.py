@@ -93,6 +93,7 @@ class Asked(BaseModel):
     text: str
     choices: list[str] = []
     parts: list[QuestionPart] = []
+    origin: str | None = None
 
 
 class Answered(BaseModel):
@@ -131,3 +132,4 @@ class Step(BaseModel):
     at: datetime
     actor: Actor
     event: Event
+    has_screenshot: bool = Field(False, description="The browser failed at this call, and its page was pictured.")

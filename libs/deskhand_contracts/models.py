@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, Field, NonNegativeFloat, StringConstraints
 
-from deskhand_contracts.common import Input, Label
+from deskhand_contracts.common import Id, Input, Label
 from deskhand_dhp.fields import WebAddress
 
 
@@ -30,7 +30,7 @@ class Price(Input):
 class ModelChoice(Input):
     name: ModelName
     base_url: WebAddress | None = None
-    api_key: ApiKey | None = Field(None, repr=False)
+    api_key: ApiKey | None = Field(None, repr=False, description="Left out, the one stored for this server stays.")
     context_tokens: ContextTokens | None = Field(None, description="How much the model can read at once.")
     price: Price | None = Field(None, description="Needed for a money budget if the model is not a well-known one.")
 
@@ -43,3 +43,7 @@ class Model(BaseModel):
     has_api_key: bool
     context_tokens: int | None
     price: Price | None
+
+
+class ModelTest(Input):
+    digital_human_id: Id | None = None

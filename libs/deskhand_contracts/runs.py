@@ -60,6 +60,7 @@ class Run(BaseModel):
     status: Status
     reason: str | None = Field(description="Why it waits, or was skipped, failed or stopped.")
     report: str = Field(description="Markdown: the decider's words, then the runtime's own account of the writes.")
+    words: str = Field(description="The decider's part of the report, which nothing confirms.")
     mode: Mode | None = Field(description="Null until it starts.")
     writes: list[Write]
     background: list[Write] = Field(description="What pages sent, or tried to, by themselves.")
@@ -114,6 +115,7 @@ class Question(BaseModel):
     text: str
     choices: list[str]
     parts: list[QuestionPart]
+    origin: str | None = Field(description="For a login: where to sign in.")
     answer: Answer | None
     asked_at: datetime
     expires_at: datetime | None
@@ -122,3 +124,4 @@ class Question(BaseModel):
 class QuestionFilter(Paging):
     status: QuestionStatus | None = None
     digital_human_id: Id | None = None
+    run_id: Id | None = None

@@ -55,6 +55,9 @@ class SchedulerClient(Client):
     async def due_times(self, target: str) -> DueTimes:
         return await self._ask(DueTimes, "GET", f"/targets/{target}")
 
+    async def preview(self, schedule: Schedule) -> DueTimes:
+        return await self._ask(DueTimes, "POST", "/previews", schedule)
+
 
 class RunnerClient(Client):
     service = "The runner"

@@ -8,7 +8,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from deskhand_dhp.fields import inner_path
@@ -42,9 +42,15 @@ def read_path(path: Path) -> Files:
             data = file.read(MAX_PACKED_BYTES + 1)
     except OSError as error:
         raise refusal(error.strerror or "cannot be read", str(error.filename or path)) from None
-    is_archive = path.suffix.lower() in (".zip", ".dhpkg") or data.startswith(b"PK\x03\x04")
-    if not is_archive and path.suffix.lower() not in (".yaml", ".yml", ".json", ".txt", ""):
-        raise refusal("is not a package: give a folder, a .zip, a .dhpkg or a spec.yaml", str(path))
+    return read_file(str(path), data)
+
+
+def read_file(name: str, data: bytes) -> Files:
+    """The files of an archive or a bare spec."""
+    suffix = PurePath(name).suffix.lower()
+    is_archive = suffix in (".zip", ".dhpkg") or data.startswith(b"PK\x03\x04")
+    if not is_archive and suffix not in (".yaml", ".yml", ".json", ".txt", ""):
+        raise refusal("is not a package: give a folder, a .zip, a .dhpkg or a spec.yaml", name)
     return read_zip(data) if is_archive else {SPEC_NAMES[0]: data}
 
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import islice
 from typing import TypeVar
 
+import yaml
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
@@ -106,6 +107,11 @@ def read_policy(data: bytes, file: str) -> policy.Policy:
         ("deskhand",) if isinstance(document.value, dict) and list(document.value) == ["deskhand"] else ()
     )
     return _validated(policy.Policy, document.value["deskhand"] if heading else document.value, document, heading)
+
+
+def write_policy(block: policy.Policy) -> str:
+    keys = block.model_dump(exclude_defaults=True)
+    return yaml.safe_dump(keys, allow_unicode=True, sort_keys=False).strip()
 
 
 def _explain(error: ErrorDetails) -> str:

@@ -10,13 +10,15 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from playwright.async_api import BrowserContext, Error, Page, Playwright, async_playwright
+from playwright.async_api import BrowserContext, Error, Page, Playwright, Request, async_playwright
 
 from deskhand_contracts.common import well_formed
-from deskhand_contracts.logins import OriginStorage, StorageState, StoredItem
+from deskhand_contracts.logins import OriginStorage, SignInNeeds, StorageState, StoredItem
+from deskhand_contracts.requests import SAFE_METHODS, WebRequest
 from deskhand_dhp.policy import origin_of
 from deskhand_service.settings import Settings
 
+_MOST_NOTED = 200
 _HEADLESS = ("chromium-headless-shell", "chrome-headless-shell")
 _WINDOWED = (
     "chromium",
@@ -65,6 +67,26 @@ async def read_login(context: BrowserContext, session_storage: dict[str, list[St
         if items:
             origins.setdefault(origin, OriginStorage(origin=origin)).session_storage = items
     return StorageState(cookies=state.cookies, origins=list(origins.values()))
+
+
+def note_needs(context: BrowserContext) -> SignInNeeds:
+    """Fills in as the user signs in. Of a request's body it keeps at most the name of its operation."""
+    needs = SignInNeeds(origins=[], requests=[])
+
+    def note(request: Request) -> None:
+        if not request.url.startswith("http") or request.resource_type in ("image", "font", "media", "ping"):
+            return
+        if origin_of(request.url) not in needs.origins and len(needs.origins) < _MOST_NOTED:
+            needs.origins.append(origin_of(request.url))
+        if request.method not in SAFE_METHODS and len(needs.requests) < _MOST_NOTED:
+            sent = WebRequest(
+                request.method, request.url, request.post_data_buffer or b"", request.headers.get("content-type", "")
+            )
+            if (read := sent.as_read(exact=False)) not in needs.requests:
+                needs.requests.append(read)
+
+    context.on("request", note)
+    return needs
 
 
 async def _is_downloaded(playwright: Playwright) -> bool:

@@ -33,6 +33,8 @@ class Database:
         # SQLite has one writer at a time. Queueing here is quicker than its polling for the lock.
         self._writers = ThreadPoolExecutor(1 if self.engine.name == "sqlite" else 8, "database-writer")
         self._writing = self.engine.execution_options(writing=True)
+        self.next_write = asyncio.Event()
+        """Set when a transaction of this process commits, and then replaced."""
 
     async def read(
         self, work: Callable[Concatenate[Session, Args], Result], *args: Args.args, **kwargs: Args.kwargs
@@ -43,7 +45,10 @@ class Database:
         self, work: Callable[Concatenate[Session, Args], Result], *args: Args.args, **kwargs: Args.kwargs
     ) -> Result:
         """Runs `work` in one transaction."""
-        return await _transact(self._writers, self._writing, lambda session: work(session, *args, **kwargs))
+        result = await _transact(self._writers, self._writing, lambda session: work(session, *args, **kwargs))
+        self.next_write.set()
+        self.next_write = asyncio.Event()
+        return result
 
     async def answers(self) -> bool:
         try:

@@ -2,14 +2,16 @@
 
 import logging
 from collections.abc import Iterable, Mapping
+from datetime import timedelta
 from http import HTTPStatus
+from math import ceil
 
 from sqlalchemy.exc import OperationalError
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from deskhand_contracts.client import ServiceError, Unreachable
-from deskhand_contracts.common import Problem
+from deskhand_contracts.common import ErrorShape, Problem
 from deskhand_dhp.config import ConfigError
 from deskhand_dhp.findings import Finding, PackageError
 
@@ -18,10 +20,23 @@ log = logging.getLogger(__name__)
 
 class Refusal(Exception):
     status = 400
+    headers: Mapping[str, str] = {}
 
     def __init__(self, detail: str = "", errors: Iterable[Finding] = ()) -> None:
         self.errors = list(errors)
         super().__init__(detail or "\n".join(map(str, self.errors)))
+
+
+class Unauthorized(Refusal):
+    status = 401
+    headers = {"WWW-Authenticate": "Bearer"}
+
+    def __init__(self, detail: str = "Send a valid token, as 'Authorization: Bearer TOKEN'.") -> None:
+        super().__init__(detail)
+
+
+class Forbidden(Refusal):
+    status = 403
 
 
 class NotFound(Refusal):
@@ -40,29 +55,45 @@ class Invalid(Refusal):
     status = 422
 
 
-def problem(
-    status: int, detail: str, errors: Iterable[Finding] = (), headers: Mapping[str, str] | None = None
-) -> Response:
-    body = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail, errors=list(errors))
+class Throttled(Refusal):
+    status = 429
+
+    def __init__(self, detail: str, wait: timedelta) -> None:
+        super().__init__(detail)
+        self.headers = {"Retry-After": str(ceil(wait.total_seconds()))}
+
+
+def problem(status: int, detail: str) -> Response:
+    return problem_for(HTTPException(status, detail))
+
+
+def problem_for(error: Exception, shape: type[ErrorShape] | None = None) -> Response:
+    """`shape` is for routes that must answer as another product's do."""
+    status, detail, errors = _explained(error)
+    headers = error.headers if isinstance(error, Refusal | HTTPException) else None
+    if shape:
+        return Response(shape(error=detail).model_dump_json(), status, headers, "application/json")
+    body = Problem(title=HTTPStatus(status).phrase, status=status, detail=detail, errors=errors)
     return Response(body.model_dump_json(), status, headers, "application/problem+json")
 
 
-def problem_for(error: Exception) -> Response:
+def _explained(error: Exception) -> tuple[int, str, list[Finding]]:
     match error:
         case Refusal():
-            return problem(error.status, str(error), error.errors)
+            return error.status, str(error), error.errors
         case PackageError() | ConfigError():
-            return problem(422, str(error), error.errors)
+            return 422, str(error), error.errors
         case HTTPException():
-            return problem(error.status_code, error.detail, headers=error.headers)
+            return error.status_code, error.detail, []
         case Unreachable():
-            return problem(503, str(error))
-        case ServiceError() if error.problem.status == 422:
-            return problem(422, str(error), error.problem.errors)
+            return 503, str(error), []
+        # These are about what the caller asked for. Any other answer of a service is no fault of the caller's.
+        case ServiceError() if error.problem.status in (404, 409, 422):
+            return error.problem.status, str(error), error.problem.errors
         case ServiceError():
-            return problem(502, str(error))
+            return 502, str(error), []
         case OperationalError():
             log.error("The database failed", exc_info=error)
-            return problem(503, "The database is not available. Run `deskhand doctor`.")
+            return 503, "The database is not available. Run `deskhand doctor`.", []
     log.error("A request failed", exc_info=error)
-    return problem(500, "Something went wrong in Deskhand. Its log has the details.")
+    return 500, "Something went wrong in Deskhand. Its log has the details.", []

@@ -2,6 +2,7 @@
 
 import inspect
 import re
+from collections.abc import Callable
 from typing import Any
 
 from pydantic import BaseModel
@@ -17,19 +18,19 @@ _BYTES = {"schema": {"type": "string", "format": "binary"}}
 _MODES: dict[str, JsonSchemaMode] = {"body": "validation", "query": "validation", "return": "serialization"}
 
 
-def openapi(title: str, version: str, endpoints: list[Endpoint]) -> Json:
+def openapi(title: str, version: str, endpoints: list[Endpoint], is_open: Callable[[str], bool]) -> Json:
     used = [
         (endpoint.hints[name], mode)
         for endpoint in endpoints
         for name, mode in _MODES.items()
         if inspect.isclass(endpoint.hints.get(name)) and issubclass(endpoint.hints[name], BaseModel)
     ]
-    refs, definitions = models_json_schema(
-        [*used, (Problem, "serialization")], ref_template="#/components/schemas/{model}"
-    )
+    errors: list[tuple[Any, JsonSchemaMode]] = [(e.error or Problem, "serialization") for e in endpoints]
+    refs, definitions = models_json_schema([*used, *errors], ref_template="#/components/schemas/{model}")
     paths: Json = {}
     for endpoint in endpoints:
         operation = _operation(endpoint, refs, definitions["$defs"])
+        operation["security"] = [] if is_open(endpoint.path) else [{"bearer": [*filter(None, [endpoint.scope])]}]
         paths.setdefault(endpoint.path, {})[endpoint.method.lower()] = operation
     return {
         "openapi": "3.1.0",
@@ -37,7 +38,7 @@ def openapi(title: str, version: str, endpoints: list[Endpoint]) -> Json:
         "security": [{"bearer": []}],
         "paths": paths,
         "components": {
-            "schemas": definitions["$defs"],
+            "schemas": definitions.get("$defs", {}),
             "securitySchemes": {"bearer": {"type": "http", "scheme": "bearer"}},
         },
     }
@@ -50,13 +51,18 @@ def _operation(endpoint: Endpoint, refs: Schemas, definitions: Json) -> Json:
         for name in re.findall(r"{(\w+)}", endpoint.path)
     ]
     if "query" in hints:
-        fields = definitions[refs[hints["query"], "validation"]["$ref"].rpartition("/")[2]]["properties"]
-        parameters += [{"name": name, "in": "query", "schema": schema} for name, schema in fields.items()]
+        query = definitions[refs[hints["query"], "validation"]["$ref"].rpartition("/")[2]]
+        parameters += [
+            {"name": name, "in": "query", "required": name in query.get("required", []), "schema": schema}
+            for name, schema in query["properties"].items()
+        ]
     if "idempotency_key" in hints:
         parameters.append({"name": "Idempotency-Key", "in": "header", "schema": {"type": "string"}})
-    problem = {"application/problem+json": {"schema": refs[Problem, "serialization"]}}
+    kind = "application/json" if endpoint.error else "application/problem+json"
+    problem = {kind: {"schema": refs[endpoint.error or Problem, "serialization"]}}
     operation: Json = {
         "operationId": endpoint.handler.__name__,
+        "tags": [*filter(None, [endpoint.subject])],
         "description": inspect.getdoc(endpoint.handler) or "",
         "parameters": parameters,
         "responses": {**_success(endpoint, refs), "default": {"description": "Error", "content": problem}},
@@ -64,7 +70,7 @@ def _operation(endpoint: Endpoint, refs: Schemas, definitions: Json) -> Json:
     if "body" in hints:
         operation["requestBody"] = {"content": {"application/json": {"schema": refs[hints["body"], "validation"]}}}
     if "upload" in hints:
-        operation["requestBody"] = {"content": {"application/zip": _BYTES, "application/yaml": _BYTES}}
+        operation["requestBody"] = {"content": {"*/*": _BYTES}}
     return operation
 
 
@@ -72,7 +78,7 @@ def _success(endpoint: Endpoint, refs: Schemas) -> Json:
     reply = endpoint.hints["return"]
     if reply is type(None):
         return {"204": {"description": "Done"}}
-    content: Json = {"application/zip": _BYTES}
+    content: Json = {"*/*": _BYTES}
     if reply is not Attachment:
         content = {"application/json": {"schema": refs[reply, "serialization"]}}
     return {str(endpoint.status): {"description": "Done", "content": content}}

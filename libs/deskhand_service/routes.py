@@ -1,7 +1,8 @@
 """Routes whose input and output are read from the handler's annotations.
 
 A handler's first parameter is its service. The others are filled by name: `body` and `query` are
-contracts, `upload` is the raw body, `idempotency_key` is that header, and the rest are in the path.
+contracts, `upload` is the raw body, `idempotency_key` is that header, and `address` is the caller's.
+The rest are in the path, or are what the route's `Access` found out about the caller.
 """
 
 import json
@@ -10,7 +11,7 @@ from codecs import BOM_UTF8
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, Literal, TypeVar, get_type_hints
 from urllib.parse import quote
 
 from pydantic import BaseModel, ValidationError
@@ -18,11 +19,14 @@ from pydantic_core import from_json
 from starlette.requests import Request
 from starlette.responses import Response
 
-from deskhand_contracts.common import MAX_DEPTH, depth_of
+from deskhand_contracts.access import Scope
+from deskhand_contracts.common import MAX_DEPTH, ErrorShape, depth_of
 from deskhand_dhp.findings import findings_of
 from deskhand_service.errors import Invalid, NotFound, TooLarge
+from deskhand_service.reach import address_of_caller
 
 MAX_BODY_BYTES = 1024 * 1024
+IDENTIFIED = "deskhand.identified"
 
 Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Any]])
 
@@ -37,11 +41,13 @@ class Upload:
 class Attachment:
     name: str
     data: bytes
+    media_type: str = "application/zip"
 
     def response(self) -> Response:
         plain = re.sub(r"[^A-Za-z0-9._-]", "_", self.name)
         disposition = f"attachment; filename=\"{plain}\"; filename*=UTF-8''{quote(self.name, safe='')}"
-        return Response(self.data, headers={"Content-Disposition": disposition}, media_type="application/zip")
+        headers = {"Content-Disposition": disposition, "X-Content-Type-Options": "nosniff"}
+        return Response(self.data, headers=headers, media_type=self.media_type)
 
 
 @dataclass(frozen=True)
@@ -51,18 +57,20 @@ class Endpoint:
     status: int
     max_body_bytes: int
     handler: Callable[..., Awaitable[Any]]
+    scope: Scope | None
+    subject: str
+    error: type[ErrorShape] | None
 
     @cached_property
     def hints(self) -> dict[str, Any]:
         return get_type_hints(self.handler)
 
-    async def respond(self, service: object, request: Request) -> Response:
-        reply = await self.handler(service, **await self._arguments(request))
+    def response(self, reply: BaseModel | Attachment | None) -> Response:
         if isinstance(reply, BaseModel):
             return Response(reply.model_dump_json(by_alias=True), self.status, media_type="application/json")
         return reply.response() if isinstance(reply, Attachment) else Response(status_code=204)
 
-    async def _arguments(self, request: Request) -> dict[str, Any]:
+    async def arguments(self, request: Request) -> dict[str, Any]:
         arguments = dict(request.path_params)
         if not all(value.isprintable() for value in arguments.values()):
             raise NotFound("There is nothing at this path.")
@@ -77,16 +85,18 @@ class Endpoint:
             arguments["upload"] = Upload(await self._read(request), request.headers.get("Content-Type", ""))
         if "idempotency_key" in self.hints:
             arguments["idempotency_key"] = request.headers.get("Idempotency-Key")
-        return arguments
+        known = {**request.scope[IDENTIFIED], "address": address_of_caller(request)}
+        return arguments | {name: value for name, value in known.items() if name in self.hints}
 
     async def _read(self, request: Request) -> bytes:
-        too_large = TooLarge(f"The body is larger than {self.max_body_bytes >> 20} MB.")
-        if int(request.headers.get("Content-Length", 0)) > self.max_body_bytes:
+        most = self.max_body_bytes
+        too_large = TooLarge(f"The body is larger than {f'{most >> 20} MB' if most >> 20 else f'{most >> 10} KB'}.")
+        if int(request.headers.get("Content-Length", 0)) > most:
             raise too_large
         body = bytearray()
         async for chunk in request.stream():
             body += chunk
-            if len(body) > self.max_body_bytes:
+            if len(body) > most:
                 raise too_large
         return bytes(body)
 
@@ -105,14 +115,28 @@ def _json(body: bytes) -> bytes:
 
 
 class Routes(list[Endpoint]):
-    def __init__(self, prefix: str) -> None:
-        self._prefix = prefix
+    def __init__(self, prefix: str, subject: str = "", error: type[ErrorShape] | None = None) -> None:
+        """`subject` is the heading that its routes have in the API reference."""
+        self.prefix = prefix
+        self.error = error
+        self._subject = subject
 
     def __call__(
-        self, method: str, path: str, status: int = 200, max_body_bytes: int = MAX_BODY_BYTES
+        self,
+        method: str,
+        path: str,
+        status: int = 200,
+        max_body_bytes: int = MAX_BODY_BYTES,
+        *,
+        scope: Scope | Literal["usual"] | None = "usual",
     ) -> Callable[[Handler], Handler]:
+        """The usual scope is `read` for a GET, and `manage` for all else."""
+        needed = ("read" if method == "GET" else "manage") if scope == "usual" else scope
+
         def register(handler: Handler) -> Handler:
-            self.append(Endpoint(method, self._prefix + path, status, max_body_bytes, handler))
+            self.append(
+                Endpoint(method, self.prefix + path, status, max_body_bytes, handler, needed, self._subject, self.error)
+            )
             return handler
 
         return register

@@ -16,6 +16,7 @@ from tzlocal import get_localzone_name
 
 from deskhand_contracts.models import ApiKey, ContextTokens, ModelName
 from deskhand_dhp.fields import WebAddress
+from deskhand_dhp.policy import Origin
 
 
 def _zone(name: str) -> str:
@@ -75,17 +76,33 @@ class Settings(BaseSettings):
     no_proxy: str = "localhost,127.0.0.1,::1"
     ca_file: Annotated[FilePath, AfterValidator(_certificates)] | None = None
 
+    public_url: Origin | None = None
+    live_url: Origin | None = None
+    tls_cert: FilePath | None = None
+    tls_key: FilePath | None = None
+    trusted_proxies: str = "127.0.0.1,::1"
+
     runner_url: WebAddress = "http://127.0.0.1:8480"
     browser_url: WebAddress = "http://127.0.0.1:8481"
     scheduler_url: WebAddress = "http://127.0.0.1:8482"
     registry_url: WebAddress = "http://127.0.0.1:8483"
 
     _listening_on: set[int] = PrivateAttr(default_factory=set)
+    _bound_to: tuple[str, int] = PrivateAttr(("127.0.0.1", 0))
 
     @property
     def listening_on(self) -> set[int]:
         """The ports that this process serves. The launcher adds them, and no page may reach them."""
         return self._listening_on
+
+    @property
+    def bound_to(self) -> tuple[str, int]:
+        """The address and port that this process serves its users at."""
+        return self._bound_to
+
+    def bind_to(self, host: str, port: int) -> None:
+        self._bound_to = host, port
+        self._listening_on.add(port)
 
     def folder(self, *parts: str) -> Path:
         self.data.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -8,8 +8,8 @@ from urllib.parse import parse_qs
 
 import pytest
 
-from deskhand_cli.sign_in import fresh_browser, note_needs
-from deskhand_service.chromium import read_login
+from deskhand_cli.sign_in import fresh_browser
+from deskhand_service.chromium import note_needs, read_login
 from deskhand_service.settings import Settings
 from tests.support.desk import states
 from tests.support.model import call, report, results_in

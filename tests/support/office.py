@@ -6,9 +6,8 @@ import re
 import httpx
 
 from deskhand_cli.demo.office import PASSWORD, USER, Office
-from deskhand_cli.demo.sample import adapted_sample
-from deskhand_cli.demo.tour import KEYWORDS
-from deskhand_cli.launcher import server
+from deskhand_cli.demo.sample import KEYWORDS, adapted_sample
+from deskhand_cli.launcher import network
 from tests.support.model import call, opening_of, report, results_in
 from tests.support.waiting import FakeClock, InBackground
 
@@ -23,9 +22,9 @@ class RunningOffice(Office):
     def __init__(self):
         self.clock = FakeClock()
         super().__init__(self.clock)
-        listener = server.listen("127.0.0.1", 0)
-        self.url = server.address_of(listener)
-        self.close = InBackground(lambda: server.serving(self.app, listener)).close
+        listener = network.listen("127.0.0.1", 0)
+        self.url = network.address_of(listener)
+        self.close = InBackground(lambda: network.serving(self.app, listener)).close
 
     def login(self):
         response = httpx.post(f"{self.url}/login", data={"user": USER, "password": PASSWORD}, trust_env=False)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import httpx
 
-from deskhand_cli.launcher import server
+from deskhand_cli.launcher import network, server
 from deskhand_service.settings import Settings
 from tests.support.packages import package, zipped
 from tests.support.waiting import FakeClock, InBackground, eventually
@@ -116,7 +116,7 @@ class Server(Owner):
 
     def start(self, **settings):
         self.settings |= settings
-        listener = server.listen("127.0.0.1", self._port)
+        listener = network.listen("127.0.0.1", self._port)
         self._port = listener.getsockname()[1]
         self._running = InBackground(lambda: server.up(Settings(**self.settings), self.clock, listener))
 

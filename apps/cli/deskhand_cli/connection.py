@@ -4,6 +4,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Annotated, Any
 
+import httpx
 import typer
 from pydantic import ValidationError
 
@@ -12,6 +13,7 @@ from deskhand_contracts.api import Deskhand
 from deskhand_contracts.client import ServiceError, Unreachable
 from deskhand_contracts.digital_humans import DigitalHuman
 from deskhand_dhp.findings import did_you_mean, findings_of
+from deskhand_service.outbound import trusted
 from deskhand_service.settings import Settings
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="A Digital Human's name, the start of it, or its id.")]
@@ -31,13 +33,16 @@ def owner_token(settings: Settings) -> str | None:
     return settings.key("token") if settings.token or (settings.data / "token").exists() else None
 
 
+def client(settings: Settings, token: str) -> Deskhand:
+    transport = httpx.AsyncHTTPTransport(verify=trusted(settings.ca_file))
+    return Deskhand(settings.url.rstrip("/").removesuffix(Deskhand.prefix), token, transport)
+
+
 @asynccontextmanager
 async def connected() -> AsyncIterator[Deskhand]:
     settings = load_settings()
     try:
-        async with Deskhand(
-            settings.url.rstrip("/").removesuffix(Deskhand.prefix), owner_token(settings) or "unknown"
-        ) as deskhand:
+        async with client(settings, owner_token(settings) or "unknown") as deskhand:
             yield deskhand
     except Unreachable as silence:
         raise Failure(f"{silence}. Start it with `deskhand up`, or set DESKHAND_URL.") from None

@@ -11,13 +11,14 @@ from typing import Annotated, Any
 import typer
 from pydantic import ValidationError
 
-from deskhand_cli.commands import guards, logins, memory, packages, runs, serving, settings
+from deskhand_cli.commands import access, guards, logins, memory, packages, runs, serving, settings
 from deskhand_cli.failure import Failure
 from deskhand_cli.terminal import say, show
 from deskhand_dhp.findings import PackageError, findings_of
 
 COMMANDS: dict[str, dict[str, Callable[..., Any]]] = {
     "Server": {"up": serving.up, "serve": serving.serve, "demo": serving.demo, "doctor": serving.doctor},
+    "Access": {"open": access.open_console, "token": access.token, "audit": access.audit},
     "Packages": {
         "check": packages.check,
         "import": packages.import_package,

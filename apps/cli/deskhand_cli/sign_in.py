@@ -7,16 +7,13 @@ import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
-from playwright.async_api import BrowserContext, Error, Request, async_playwright
+from playwright.async_api import BrowserContext, Error, async_playwright
 
 from deskhand_cli.failure import Failure
 from deskhand_cli.terminal import say
-from deskhand_contracts.logins import NewLogin, SignInNeeds, StoredItem
-from deskhand_contracts.requests import SAFE_METHODS, WebRequest
-from deskhand_dhp.policy import origin_of
-from deskhand_service.chromium import NoBrowser, find_chromium, read_login, read_session_storage
+from deskhand_contracts.logins import NewLogin, StoredItem
+from deskhand_service.chromium import NoBrowser, find_chromium, note_needs, read_login, read_session_storage
 
-_MOST_NOTED = 200
 _NO_WINDOW = (
     "A window needs a screen, and Chrome, Edge or a full Chromium. Run this command on your own computer, with "
     "DESKHAND_URL and DESKHAND_TOKEN set, or send a Playwright storage state with --file."
@@ -59,26 +56,6 @@ async def sign_in_by_hand(setting: str | None, urls: list[str]) -> NewLogin:
     if not (state.cookies or state.origins):
         raise Failure("The site stored nothing, so you were not signed in. The saved login stays as it was.")
     return NewLogin(cookies=state.cookies, origins=state.origins, sign_in=needs)
-
-
-def note_needs(context: BrowserContext) -> SignInNeeds:
-    """Fills in as the user signs in. Of a request's body it keeps at most the name of its operation."""
-    needs = SignInNeeds(origins=[], requests=[])
-
-    def note(request: Request) -> None:
-        if not request.url.startswith("http") or request.resource_type in ("image", "font", "media", "ping"):
-            return
-        if origin_of(request.url) not in needs.origins and len(needs.origins) < _MOST_NOTED:
-            needs.origins.append(origin_of(request.url))
-        if request.method not in SAFE_METHODS and len(needs.requests) < _MOST_NOTED:
-            sent = WebRequest(
-                request.method, request.url, request.post_data_buffer or b"", request.headers.get("content-type", "")
-            )
-            if (read := sent.as_read(exact=False)) not in needs.requests:
-                needs.requests.append(read)
-
-    context.on("request", note)
-    return needs
 
 
 def _enter_key() -> asyncio.Event:

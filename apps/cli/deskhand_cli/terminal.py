@@ -1,6 +1,10 @@
 """Writes for people and, with --json, for programs."""
 
+import os
 import re
+import sys
+import threading
+import webbrowser
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import Annotated
@@ -22,6 +26,13 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 def say(text: str = "", *, err: bool = False) -> None:
     typer.echo(_CONTROL.sub("", text), err=err)
+
+
+def open_in_browser(url: str) -> None:
+    """Only for a person at a screen. Without one, Python would start a text browser in this terminal."""
+    has_screen = sys.platform != "linux" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY")
+    if has_screen and sys.stdout.isatty():
+        threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
 
 
 def show(as_json: bool, value: object, text: str) -> None:

@@ -7,14 +7,20 @@ from datetime import timedelta
 from pathlib import Path
 
 from starlette.applications import Starlette
+from starlette.routing import WebSocketRoute
 
-from deskhand_browser.chromium import diagnose_browser
+from deskhand_browser.chromium import Chromium, diagnose_browser
+from deskhand_browser.live.views import Views
+from deskhand_browser.live.watching import WatchedRun
+from deskhand_browser.network.proxy import Proxies
 from deskhand_browser.profiles import Profiles
 from deskhand_browser.sessions import Sessions
-from deskhand_contracts.browser import BrowserCall, BrowserReply, Closing, Journal
+from deskhand_contracts.browser import BrowserCall, BrowserReply, Closing, Journal, SignInOrder
 from deskhand_contracts.commands import MAX_FILE_BYTES
 from deskhand_contracts.common import Diagnosis
-from deskhand_contracts.logins import MAX_LOGIN_BYTES, Login, StorageState
+from deskhand_contracts.live import LIVE, LiveView, Ticket
+from deskhand_contracts.logins import MAX_LOGIN_BYTES, Login, SignInNeeds, StorageState
+from deskhand_service.access import SharedKey
 from deskhand_service.app import INTERNAL, service_app
 from deskhand_service.background import Chore
 from deskhand_service.clock import Clock
@@ -32,6 +38,7 @@ class BrowserService:
     clock: Clock
     profiles: Profiles
     sessions: Sessions
+    views: Views
 
 
 @route("POST", "/sessions/{id}/calls", max_body_bytes=2 * MAX_FILE_BYTES)
@@ -58,7 +65,34 @@ async def get_login(service: BrowserService, id: str) -> Login:
 
 @route("DELETE", "/profiles/{id}")
 async def forget_login(service: BrowserService, id: str) -> None:
+    await service.views.close(id)
     await service.profiles.replace(id, StorageState(cookies=[]), None)
+
+
+@route("POST", "/profiles/{id}/views")
+async def open_view(service: BrowserService, id: str, body: SignInOrder) -> LiveView:
+    return LiveView(id=await service.views.open(id, body))
+
+
+@route("POST", "/profiles/{id}/views/{view}/tickets")
+async def add_view_ticket(service: BrowserService, id: str, view: str) -> Ticket:
+    return service.views.tickets.issue(service.views.find(id, view))
+
+
+@route("POST", "/profiles/{id}/views/{view}/finish")
+async def finish_view(service: BrowserService, id: str, view: str) -> SignInNeeds:
+    """Saves the login, and says what signing in used."""
+    return await service.views.finish(id, view)
+
+
+@route("DELETE", "/profiles/{id}/views/{view}")
+async def close_view(service: BrowserService, id: str, view: str) -> None:
+    await service.views.close(id, view)
+
+
+@route("POST", "/sessions/{id}/tickets")
+async def add_session_ticket(service: BrowserService, id: str) -> Ticket:
+    return service.views.tickets.issue(WatchedRun(service.sessions, id))
 
 
 @route("GET", "/diagnosis")
@@ -70,17 +104,32 @@ def create_app(settings: Settings, clock: Clock) -> Starlette:
     database = Database(settings.database_for("browser"))
     database.migrate("browser", Path(__file__).parent / "migrations")
     profiles = Profiles(database, Vault(settings.key("secret_key")))
-    sessions = Sessions(settings, clock, database, profiles)
+    chromium, proxies = Chromium(settings), Proxies(settings)
+    sessions = Sessions(clock, database, chromium, proxies, profiles)
+    views = Views(clock, chromium, proxies, profiles)
+
+    async def tidy() -> None:
+        await views.tidy()
+        await sessions.tidy(is_chromium_needed=views.are_open)
 
     @asynccontextmanager
     async def lifespan() -> AsyncIterator[None]:
         with closing(database):
             try:
-                async with Chore(clock, timedelta(seconds=30)).doing(sessions.tidy):
+                async with Chore(clock, timedelta(seconds=30)).doing(tidy):
                     yield
             finally:
+                await views.tidy(everything=True)
                 await sessions.close_all()
 
-    service = BrowserService(settings, clock, profiles, sessions)
-    tokens = {INTERNAL: settings.key("service_key")}
-    return service_app("browser", service, route, database=database, tokens=tokens, lifespan=lifespan)
+    service = BrowserService(settings, clock, profiles, sessions, views)
+    access = {INTERNAL: SharedKey(settings.key("service_key"))}
+    return service_app(
+        "browser",
+        service,
+        [route],
+        database=database,
+        access=access,
+        lifespan=lifespan,
+        sockets=[WebSocketRoute(LIVE, views.admit)],
+    )

@@ -13,6 +13,7 @@ from playwright.async_api import Browser, BrowserContext, Error, Playwright, Pro
 from deskhand_browser.identity import Identity
 from deskhand_browser.network.interceptor import Interceptor
 from deskhand_contracts.common import Diagnosis
+from deskhand_contracts.logins import StorageState
 from deskhand_service.chromium import NoBrowser, find_chromium
 from deskhand_service.settings import Settings
 
@@ -40,10 +41,13 @@ class Running:
     interceptor: Interceptor
     identity: Identity
 
-    async def new_context(self, state: Any, proxy_port: int, *, websockets: bool) -> BrowserContext:
+    async def new_context(self, login: StorageState, proxy_port: int, *, websockets: bool) -> BrowserContext:
         # The interceptor does not see WebSockets. To hold them, they are sent around the proxy, which leads nowhere.
         bypass = "<-loopback>" if websockets else "<-loopback>,ws://*,wss://*"
         proxy = ProxySettings(server=f"http://{_PROXY_HOST}:{proxy_port}", bypass=bypass)
+        state: Any = login.model_dump(
+            by_alias=True, exclude_none=True, exclude={"origins": {"__all__": {"session_storage"}}}
+        )
         return await self.browser.new_context(storage_state=state, proxy=proxy, **self.identity.context_options())
 
 

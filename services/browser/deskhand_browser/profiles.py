@@ -38,11 +38,20 @@ class Profiles:
         self._vault = vault
 
     async def replace(self, id: str, state: StorageState, signed_in_at: datetime | None) -> None:
+        await self._replace(id, state, signed_in_at, _hosts(state))
+
+    async def save_sign_in(self, checkout: Checkout, state: StorageState, visited: list[str], now: datetime) -> None:
+        """It began with the saved login, which may hold cookies of sites that only a run has visited."""
+        seen = [*checkout.hosts, *(urlsplit(origin).hostname for origin in visited)]
+        hosts = [host for host in _hosts(state) if any(f".{other}".endswith(f".{host}") for other in seen)]
+        await self._replace(checkout.id, state, now, hosts)
+
+    async def _replace(self, id: str, state: StorageState, signed_in_at: datetime | None, hosts: list[str]) -> None:
         def replace(session: Session) -> None:
             row = session.get(ProfileRow, id, with_for_update=True) or ProfileRow(id=id, sealed_state="")
             row.sealed_state = self._vault.seal(state.model_dump_json())
             row.version += 1
-            row.signed_in_at, row.hosts = signed_in_at, _hosts(state)
+            row.signed_in_at, row.hosts = signed_in_at, hosts
             session.add(row)
 
         await self._database.write(replace)

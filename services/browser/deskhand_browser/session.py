@@ -5,7 +5,7 @@ import logging
 from contextlib import suppress
 from typing import Any, Self
 
-from playwright.async_api import BrowserContext, Error, Response
+from playwright.async_api import BrowserContext, Error, Page, Response
 
 from deskhand_browser.chromium import Running
 from deskhand_browser.commands.perform import perform
@@ -15,7 +15,7 @@ from deskhand_browser.network.gate import Gate
 from deskhand_browser.network.proxy import Proxy
 from deskhand_browser.profiles import Checkout, Profiles
 from deskhand_browser.tabs import Tabs
-from deskhand_contracts.browser import BrowserCall, BrowserReply, Destinations
+from deskhand_contracts.browser import BrowserCall, BrowserReply, Destinations, reports_failure
 from deskhand_contracts.commands import File
 from deskhand_contracts.common import well_formed
 from deskhand_contracts.logins import Cookie
@@ -52,6 +52,7 @@ class Session:
         self._checkout = checkout
         self._call = call
         self._lost = False
+        self._scene: Scene | None = None
         self._statuses: dict[str, int] = {}
         self._has_websockets = _wants_websockets(call)
         self._gate = Gate(journal, proxy, call, lambda: self._redactor(all_cookies=True))
@@ -63,12 +64,9 @@ class Session:
         cls, chromium: Running, proxy: Proxy, journal: SessionJournal, profiles: Profiles, call: BrowserCall
     ) -> Self:
         checkout = await profiles.check_out(call.profile)
-        state: Any = checkout.state.model_dump(
-            by_alias=True, exclude_none=True, exclude={"origins": {"__all__": {"session_storage"}}}
-        )
         await proxy.start()
         try:
-            context = await chromium.new_context(state, proxy.port, websockets=_wants_websockets(call))
+            context = await chromium.new_context(checkout.state, proxy.port, websockets=_wants_websockets(call))
             context.set_default_timeout(ACTION_MILLISECONDS)
             # Chromium rounds and drops some of what it is given, and that is no change of this run's.
             checkout.state.cookies = await _cookies(context)
@@ -80,6 +78,16 @@ class Session:
             raise CommandFailed(f"The saved login cannot be loaded ({reason}). Sign in again.") from None
         return cls(chromium, context, proxy, journal, profiles, checkout, call)
 
+    @property
+    def page(self) -> Page | None:
+        """The one that it works in."""
+        tabs = (self._scene and self._scene.used, self._tabs.current)
+        return next((tab.page for tab in tabs if tab and not tab.page.is_closed()), None)
+
+    @property
+    def shown_url(self) -> str:
+        return self._redactor().text(self.page.url) if self.page else ""
+
     def can_serve(self, call: BrowserCall) -> bool:
         """Whether WebSockets work is fixed when a context is made."""
         return self._is_alive and self._has_websockets == _wants_websockets(call)
@@ -89,15 +97,18 @@ class Session:
         self._statuses.clear()
         self._proxy.apply(self._destinations(call.destinations))
         self._gate.begin(call)
-        reply = BrowserReply()
+        reply, self._scene = BrowserReply(), Scene(self._tabs, self._gate, self._proxy, call)
         try:
-            result = await perform(Scene(self._tabs, self._gate, self._proxy, call))
+            result = await perform(self._scene)
         except CommandFailed as failure:
             reply.ok, result = False, str(failure)
         except Exception as error:
             log.error("A browser call failed: %s", type(error).__name__)
             reply.ok, result, self._lost = False, "", True
         await self._gate.end(WRITE_SECONDS)
+        # A script that fails because its write was held has done as expected.
+        if call.wants_screenshot and (not reply.ok or reports_failure(result)) and not self._gate.has_kept_work_back:
+            reply.screenshot = await self._screenshot()
         if not await self._save_cookies() and not reply.ok:
             reply.interrupted = True
             result = "Chromium crashed during this call. The next call starts it again, at the last address."
@@ -125,6 +136,13 @@ class Session:
     @property
     def _is_alive(self) -> bool:
         return self._chromium.browser.is_connected() and not self._lost
+
+    async def _screenshot(self) -> File | None:
+        with suppress(Exception):  # Whatever made the call fail may keep the page from being drawn.
+            if self.page and self.page.url.startswith("http"):
+                picture = await self.page.screenshot(type="jpeg", quality=60, caret="initial", timeout=3_000)
+                return File(name="failure.jpg", data=picture)
+        return None
 
     def _filled_in(self, reply: BrowserReply, result: Any) -> BrowserReply:
         tabs, proxy, redactor = self._tabs, self._proxy, self._redactor()

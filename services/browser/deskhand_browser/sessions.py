@@ -9,8 +9,7 @@ from datetime import datetime, timedelta
 from deskhand_browser.chromium import Chromium
 from deskhand_browser.commands.scene import CommandFailed
 from deskhand_browser.journal import SessionJournal, forget_old
-from deskhand_browser.network.company_tls import CompanyTls
-from deskhand_browser.network.proxy import Proxy
+from deskhand_browser.network.proxy import Proxies
 from deskhand_browser.profiles import Profiles
 from deskhand_browser.session import Session
 from deskhand_contracts.browser import BrowserCall, BrowserReply, Journal
@@ -19,8 +18,6 @@ from deskhand_service.chromium import NoBrowser
 from deskhand_service.clock import Clock
 from deskhand_service.database import Database
 from deskhand_service.errors import Refusal
-from deskhand_service.outbound import Outbound
-from deskhand_service.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -40,13 +37,14 @@ class _Slot:
 
 
 class Sessions:
-    def __init__(self, settings: Settings, clock: Clock, database: Database, profiles: Profiles) -> None:
+    def __init__(
+        self, clock: Clock, database: Database, chromium: Chromium, proxies: Proxies, profiles: Profiles
+    ) -> None:
         self._clock = clock
         self._database = database
         self._profiles = profiles
-        self._chromium = Chromium(settings)
-        self._outbound = Outbound(settings)
-        self._tls = CompanyTls(settings.ca_file) if settings.ca_file else None
+        self._chromium = chromium
+        self._proxies = proxies
         self._slots: dict[str, _Slot] = {}
         self._ended: deque[str] = deque(maxlen=1_000)
         self._used_at = clock.now()
@@ -77,12 +75,17 @@ class Sessions:
             await asyncio.shield(slot.closing)
         return Journal(entries=await SessionJournal(self._database, self._clock, id).entries())
 
-    async def tidy(self) -> None:
+    def find(self, id: str) -> Session | None:
+        return self._slots[id].session if id in self._slots else None
+
+    async def tidy(self, *, is_chromium_needed: bool) -> None:
         now = self._clock.now()
         for id, slot in list(self._slots.items()):
             if not slot.turn.locked() and now - slot.used_at >= SESSION_IDLE:
                 await self.close(id)
-        if not self._slots and now - self._used_at >= CHROMIUM_IDLE:
+        if is_chromium_needed:
+            self._used_at = now
+        elif not self._slots and now - self._used_at >= CHROMIUM_IDLE:
             await self._chromium.stop()
         await self._database.write(forget_old, now)
 
@@ -105,7 +108,7 @@ class Sessions:
                 await slot.session.close()
                 slot.session = None
             if slot.session is None:
-                chromium, proxy = await self._chromium.running(), Proxy(self._outbound, self._tls)
+                chromium, proxy = await self._chromium.running(), self._proxies.new()
                 slot.session = await Session.open(chromium, proxy, slot.journal, self._profiles, call)
         except (CommandFailed, Refusal) as failure:
             return BrowserReply(ok=False, value=str(failure))

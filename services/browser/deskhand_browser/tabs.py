@@ -25,6 +25,12 @@ _RESTORE_SESSION_STORAGE = """try {
 } catch {}"""
 
 
+async def restore_session_storage(page: Page, by_origin: dict[str, list[StoredItem]]) -> None:
+    stored = {origin: [[item.name, item.value] for item in items] for origin, items in by_origin.items()}
+    if any(stored.values()):
+        await page.add_init_script(_RESTORE_SESSION_STORAGE % json.dumps(stored))
+
+
 @dataclass(eq=False)
 class Tab:
     page: Page
@@ -129,9 +135,7 @@ class Tabs:
     async def _new_tab(self) -> Tab:
         page = await self.context.new_page()
         tab = next(tab for tab in self.all if tab.page is page)
-        stored = {origin: [[i.name, i.value] for i in items] for origin, items in self.session_storage.items()}
-        if any(stored.values()):
-            await page.add_init_script(_RESTORE_SESSION_STORAGE % json.dumps(stored))
+        await restore_session_storage(page, self.session_storage)
         await tab.devtools
         return tab
 

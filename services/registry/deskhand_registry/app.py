@@ -13,6 +13,7 @@ from deskhand_contracts.registry import StoredPackage
 from deskhand_dhp.files import MAX_PACKED_BYTES, read_zip
 from deskhand_dhp.package import read_package
 from deskhand_registry.tables import PackageRow
+from deskhand_service.access import SharedKey
 from deskhand_service.app import INTERNAL, service_app
 from deskhand_service.clock import Clock
 from deskhand_service.database import Database
@@ -57,7 +58,7 @@ def create_app(settings: Settings, clock: Clock) -> Starlette:
         with closing(database):
             yield
 
-    tokens = {INTERNAL: settings.key("service_key")}
+    access = {INTERNAL: SharedKey(settings.key("service_key"))}
     return service_app(
-        "registry", Registry(database, clock), route, database=database, tokens=tokens, lifespan=lifespan
+        "registry", Registry(database, clock), [route], database=database, access=access, lifespan=lifespan
     )

@@ -11,10 +11,14 @@ from starlette.applications import Starlette
 from deskhand_contracts.browser import BrowserClient
 from deskhand_contracts.registry import RegistryClient
 from deskhand_contracts.scheduler import SchedulerClient
-from deskhand_runner import diagnosis
-from deskhand_runner.digital_humans import logins, schedules
+from deskhand_runner import diagnosis, due_times, updates
+from deskhand_runner.access import routes as access
+from deskhand_runner.access.credentials import Credentials
+from deskhand_runner.access.door import Door
+from deskhand_runner.digital_humans import live_views, logins, schedules, trials
 from deskhand_runner.digital_humans import routes as digital_humans
 from deskhand_runner.digital_humans.packages import Packages
+from deskhand_runner.halo import apps as halo_apps
 from deskhand_runner.key_check import check_key
 from deskhand_runner.ledger import routes as ledger
 from deskhand_runner.memory import routes as memory
@@ -27,7 +31,9 @@ from deskhand_runner.runs.upkeep import Upkeep
 from deskhand_runner.runs.watch import Watch
 from deskhand_runner.runs.worker import work_on
 from deskhand_runner.spending import routes as spending
+from deskhand_runner.workspaces import file_routes as workspace_files
 from deskhand_runner.workspaces import routes as workspaces
+from deskhand_service.access import SharedKey
 from deskhand_service.app import INTERNAL, service_app
 from deskhand_service.background import Chore
 from deskhand_service.clock import Clock
@@ -37,19 +43,28 @@ from deskhand_service.settings import Settings
 
 UPKEEP_EVERY = timedelta(seconds=10)
 
-ENDPOINTS = [
-    *workspaces.route,
-    *digital_humans.route,
-    *logins.route,
-    *ledger.route,
-    *spending.route,
-    *memory.route,
-    *runs.route,
-    *runs.internal,
-    *questions.route,
-    *models.route,
-    *diagnosis.route,
+ROUTES = [
+    digital_humans.route,
+    trials.route,
+    logins.route,
+    live_views.route,
+    runs.route,
+    runs.internal,
+    questions.route,
+    ledger.route,
+    memory.route,
+    workspaces.route,
+    workspace_files.route,
+    spending.route,
+    models.route,
+    diagnosis.route,
+    due_times.route,
+    updates.route,
+    access.route,
+    access.auth,
+    halo_apps.route,
 ]
+ENDPOINTS = [endpoint for table in ROUTES for endpoint in table]
 
 
 def create_app(
@@ -69,6 +84,7 @@ def create_app(
         browser=browser,
         scheduler=scheduler,
         packages=Packages(registry),
+        credentials=Credentials(database, clock, settings.key("token")),
         watch=Watch(database),
         dispatcher=Chore(clock, UPKEEP_EVERY),
     )
@@ -86,5 +102,6 @@ def create_app(
             ):
                 yield
 
-    tokens = {"/api": settings.key("token"), INTERNAL: settings.key("service_key")}
-    return service_app("runner", runner, ENDPOINTS, database=database, tokens=tokens, lifespan=lifespan)
+    door = Door(runner)
+    doors = {"/api": door, access.SESSION: door, INTERNAL: SharedKey(settings.key("service_key"))}
+    return service_app("runner", runner, ROUTES, database=database, access=doors, lifespan=lifespan)

@@ -16,7 +16,7 @@ from deskhand_service.encryption import Vault
 from deskhand_service.routes import Routes
 from deskhand_service.settings import Settings
 
-route = Routes(API)
+route = Routes(API, "Server")
 
 
 @route("POST", "/diagnosis")

@@ -7,12 +7,18 @@ from sqlmodel import Session
 from sqlmodel.sql.expression import SelectOfScalar
 
 from deskhand_contracts.common import Paging
-from deskhand_runner.tables import DigitalHumanRow, QuestionRow, RunRow, WriteRow
+from deskhand_runner.tables import DigitalHumanRow, QuestionRow, RunRow, TokenRow, WriteRow
 from deskhand_service.errors import NotFound
 
 Row = TypeVar("Row")
 
-_NOUNS: dict[type, str] = {DigitalHumanRow: "Digital Human", RunRow: "run", QuestionRow: "question", WriteRow: "write"}
+_NOUNS: dict[type, str] = {
+    DigitalHumanRow: "Digital Human",
+    RunRow: "run",
+    QuestionRow: "question",
+    WriteRow: "write",
+    TokenRow: "token",
+}
 
 
 def get(session: Session, table: type[Row], id: str, *, lock: bool = False) -> Row:

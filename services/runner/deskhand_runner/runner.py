@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo
 
 from deskhand_contracts.browser import BrowserClient
 from deskhand_contracts.scheduler import SchedulerClient
+from deskhand_runner.access.credentials import Credentials
 from deskhand_runner.digital_humans.packages import Packages
 from deskhand_runner.rows import get
 from deskhand_runner.runs.watch import Watch
@@ -29,6 +30,7 @@ class Runner:
     browser: BrowserClient
     scheduler: SchedulerClient
     packages: Packages
+    credentials: Credentials
     watch: Watch
     dispatcher: Chore
     """Wake it after queueing a run."""

@@ -7,6 +7,7 @@ from sqlalchemy import BigInteger, Column, Index, Integer, String
 from sqlalchemy.orm import registry
 from sqlmodel import Field, SQLModel
 
+from deskhand_contracts.access import Scope, TokenKind
 from deskhand_contracts.budgets import Budget
 from deskhand_contracts.events import Actor, Asked, Event
 from deskhand_contracts.logins import SignInNeeds
@@ -118,7 +119,10 @@ class MemoryRow(Table, table=True):
 
 class RunRow(Table, table=True):
     __tablename__ = "runner_runs"
-    __table_args__ = (Index("ix_runner_runs_newest", "digital_human_id", "id"),)
+    __table_args__ = (
+        Index("ix_runner_runs_newest", "digital_human_id", "id"),
+        Index("ix_runner_runs_by_status", "digital_human_id", "status", "id"),
+    )
 
     id: str = Field(primary_key=True)
     digital_human_id: str = Field(foreign_key="runner_digital_humans.id", ondelete="CASCADE")
@@ -128,6 +132,8 @@ class RunRow(Table, table=True):
     trigger: Trigger = document(Trigger)
     usage: Usage = document(Usage)
     created_at: datetime
+    # In the owner's time zone.
+    day: date
     ended_at: datetime | None = None
 
     mode: str | None = None
@@ -155,6 +161,7 @@ class WriteRow(Table, table=True):
     __tablename__ = "runner_writes"
     __table_args__ = (
         Index("ix_runner_writes_newest", "digital_human_id", "is_action", "id"),
+        Index("ix_runner_writes_ledger", "digital_human_id", "is_background", "id"),
         Index("ix_runner_writes_blocking", "digital_human_id", "blocks", "claim"),
     )
 
@@ -173,7 +180,7 @@ class SpendingRow(Table, table=True):
     __tablename__ = "runner_spending"
 
     digital_human_id: str = Field(primary_key=True)
-    day: date = Field(primary_key=True)
+    day: date = Field(primary_key=True, index=True)
     model: str = Field(primary_key=True)
     usage: Usage = document(Usage)
 
@@ -209,4 +216,59 @@ class ReceiptRow(Table, table=True):
     key: str = Field(primary_key=True)
     fingerprint: str
     made_id: str
+    at: datetime = Field(index=True)
+
+
+class TokenRow(Table, table=True):
+    __tablename__ = "runner_tokens"
+
+    id: str = Field(primary_key=True)
+    kind: TokenKind = Field(sa_type=String)
+    name: str
+    hash: str = Field(default="", unique=True)
+    scopes: list[Scope] = document(list[Scope])
+    tied_to: str | None = None
+    parent_id: str | None = Field(default=None, foreign_key="runner_tokens.id", ondelete="CASCADE")
+    created_at: datetime
+    expires_at: datetime | None = None
+    last_used_at: datetime | None = None
+
+
+class AuditRow(Table, table=True):
+    """It holds names as well as ids, since it outlives what it names."""
+
+    __tablename__ = "runner_audit"
+    __table_args__ = (Index("ix_runner_audit_subject", "subject_id", "id"),)
+
+    id: str = Field(primary_key=True)
+    at: datetime = Field(index=True)
+    actor: str
+    token_id: str | None
+    address: str = Field(sa_type=Prose)
+    action: str
+    subject_id: str | None = None
+    subject: str | None = None
+    detail: str = Field(sa_type=Prose)
+    outcome: str
+
+
+class TallyRow(Table, table=True):
+    """How many runs of a day ended in one status, so that a chart need not read the runs."""
+
+    __tablename__ = "runner_tallies"
+
+    day: date = Field(primary_key=True)
+    digital_human_id: str = Field(primary_key=True)
+    status: str = Field(primary_key=True)
+    runs: int = 0
+
+
+class ScreenshotRow(Table, table=True):
+    """What the page showed when a browser call failed."""
+
+    __tablename__ = "runner_screenshots"
+
+    run_id: str = Field(primary_key=True, foreign_key="runner_runs.id", ondelete="CASCADE")
+    call_id: str = Field(primary_key=True)
+    jpeg: bytes
     at: datetime = Field(index=True)

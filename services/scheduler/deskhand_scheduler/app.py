@@ -9,8 +9,10 @@ from zoneinfo import ZoneInfo
 
 from starlette.applications import Starlette
 
-from deskhand_contracts.scheduler import DueTimes, RunnerClient, Schedules
+from deskhand_contracts.scheduler import DueTimes, RunnerClient, Schedule, Schedules
 from deskhand_scheduler import outbox, timetable
+from deskhand_scheduler.due_times import next_due
+from deskhand_service.access import SharedKey
 from deskhand_service.app import INTERNAL, service_app
 from deskhand_service.background import Chore
 from deskhand_service.clock import Clock
@@ -52,6 +54,12 @@ async def get_due_times(scheduler: Scheduler, target: str) -> DueTimes:
     return await scheduler.database.read(timetable.due_times, target, scheduler.zone)
 
 
+@route("POST", "/previews")
+async def preview(scheduler: Scheduler, body: Schedule) -> DueTimes:
+    first = next_due(body, scheduler.zone, scheduler.clock.now())
+    return timetable.describe([(body, first)], scheduler.zone)
+
+
 def create_app(settings: Settings, clock: Clock, runner: RunnerClient) -> Starlette:
     database = Database(settings.database_for("scheduler"))
     database.migrate("scheduler", Path(__file__).parent / "migrations")
@@ -64,5 +72,5 @@ def create_app(settings: Settings, clock: Clock, runner: RunnerClient) -> Starle
             async with scheduler.ticker.doing(scheduler.tick):
                 yield
 
-    tokens = {INTERNAL: settings.key("service_key")}
-    return service_app("scheduler", scheduler, route, database=database, tokens=tokens, lifespan=lifespan)
+    access = {INTERNAL: SharedKey(settings.key("service_key"))}
+    return service_app("scheduler", scheduler, [route], database=database, access=access, lifespan=lifespan)

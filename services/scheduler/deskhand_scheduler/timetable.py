@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 
 from sqlmodel import Session, col, delete, func, select, update
 
-from deskhand_contracts.scheduler import DueTimes, Schedules
+from deskhand_contracts.scheduler import DueTimes, Schedule, Schedules
 from deskhand_scheduler.due_times import calendar_warning, next_due, upcoming
 from deskhand_scheduler.tables import FiringRow, ScheduleRow, TargetRow
 from deskhand_service.ids import new_id
@@ -43,12 +43,15 @@ def move_to_zone(session: Session, zone: ZoneInfo, now: datetime) -> None:
 
 
 def due_times(session: Session, target: str, zone: ZoneInfo) -> DueTimes:
-    rows = _rows(session, target)
-    times = groupby(merge(*(upcoming(row.schedule, zone, row.due_at) for row in rows)))
+    return describe([(row.schedule, row.due_at) for row in _rows(session, target)], zone)
+
+
+def describe(first_due: list[tuple[Schedule, datetime | None]], zone: ZoneInfo) -> DueTimes:
+    times = groupby(merge(*(upcoming(schedule, zone, due_at) for schedule, due_at in first_due)))
     shown = [due.astimezone(zone) for due, _ in islice(times, SHOWN_DUE_TIMES)]
-    years = {due.year for due in shown} if any(row.schedule.workday_calendar for row in rows) else set()
+    years = {due.year for due in shown} if any(schedule.workday_calendar for schedule, _ in first_due) else set()
     warnings = [warning for year in sorted(years) if (warning := calendar_warning(year))]
-    warnings += [f"The schedule '{row.schedule}' is never due." for row in rows if row.due_at is None]
+    warnings += [f"The schedule '{schedule}' is never due." for schedule, due_at in first_due if due_at is None]
     return DueTimes(timezone=zone.key, next=shown, warnings=warnings)
 
 

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-import yaml
 
 from deskhand_cli.commands.settings import pairs
 from deskhand_cli.connection import Name, connected, find
@@ -15,7 +14,7 @@ from deskhand_contracts.budgets import Budget, Limits
 from deskhand_contracts.common import compact_json
 from deskhand_contracts.digital_humans import DigitalHuman, DigitalHumanChange
 from deskhand_contracts.writes import Mode, Write
-from deskhand_dhp.package import read_policy
+from deskhand_dhp.package import read_policy, write_policy
 from deskhand_dhp.policy import Policy
 
 LimitList = Annotated[list[str] | None, typer.Option(metavar="KIND=N", help="steps, tokens or usd. N may be 'none'.")]
@@ -53,7 +52,7 @@ async def policy(
             it = await deskhand.change(it.id, DigitalHumanChange(policy=merged))
     comments = "\n\n".join(filter(None, [describe_guarantees(it), _offer(it)]))
     commented = "\n".join(f"# {line}".rstrip() for line in comments.split("\n"))
-    show(as_json, it, f"{_as_yaml(it.effective_policy)}\n\n{commented}")
+    show(as_json, it, f"{write_policy(it.effective_policy)}\n\n{commented}")
 
 
 async def allow(
@@ -68,7 +67,7 @@ async def allow(
             if undo:
                 raise Failure("To undo a read, take it out of the policy: see `deskhand policy --help`.")
             it = await deskhand.mark_as_read(write)
-            text = f"These now leave in every mode:\n\n{_as_yaml(Policy(reads=it.effective_policy.reads))}"
+            text = f"These now leave in every mode:\n\n{write_policy(Policy(reads=it.effective_policy.reads))}"
         elif origin:
             it = await find(deskhand, what)
             others = DigitalHumanChange(allowed_origins=[o for o in it.allowed_origins if o != origin.rstrip("/")])
@@ -150,8 +149,4 @@ def _offer(it: DigitalHuman) -> str:
         return ""
     accept = f"`deskhand policy {it.id} --accept-draft` sets it."
     advice = "Take out any script that only reads, and add `verify` to have each write read back"
-    return f"A policy drafted from what was held. {accept}\n{advice}:\n\n{_as_yaml(it.draft_policy)}"
-
-
-def _as_yaml(policy: Policy) -> str:
-    return yaml.safe_dump(policy.model_dump(exclude_defaults=True), allow_unicode=True, sort_keys=False).strip()
+    return f"A policy drafted from what was held. {accept}\n{advice}:\n\n{write_policy(it.draft_policy)}"

@@ -37,7 +37,7 @@ async def list_runs(
     """List the latest runs."""
     async with connected() as deskhand:
         names = {it.id: it.name for it in await deskhand.digital_humans()}
-        items = await deskhand.runs((await find(deskhand, name)).id if name else None, limit)
+        items = (await deskhand.runs((await find(deskhand, name)).id if name else None, limit)).items
     rows = [
         (
             r.id,

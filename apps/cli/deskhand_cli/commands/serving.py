@@ -11,18 +11,18 @@ from typing import Annotated
 
 import typer
 
-from deskhand_cli.connection import load_settings, owner_token
+from deskhand_cli.connection import client, load_settings, owner_token
 from deskhand_cli.terminal import AsJson, say, show
-from deskhand_contracts.api import Deskhand
 from deskhand_contracts.client import ServiceError, Unreachable
 from deskhand_service.clock import Clock
 from deskhand_service.logs import configure_logs
+from deskhand_service.reach import remote_url
 
 PUBLIC_PORT = 8470
 INTERNAL_PORT = 8480
 
 Data = Annotated[Path | None, typer.Option(help="The data folder.", show_default="~/.deskhand")]
-Host = Annotated[str, typer.Option(help="The address to listen on.")]
+Host = Annotated[str, typer.Option(help="The address to listen on. 0.0.0.0 turns remote access on.")]
 
 
 class Service(StrEnum):
@@ -35,16 +35,22 @@ class Service(StrEnum):
 
 
 async def up(data: Data = None, host: Host = "127.0.0.1", port: int = PUBLIC_PORT) -> None:
-    """Run all four services, in one process and on one port."""
-    from deskhand_cli.launcher import server
+    """Run all four services and the console, in one process and on one port."""
+    from deskhand_cli.launcher import network, server
 
     usual, settings = load_settings(), load_settings(data=data)
     configure_logs(settings.log_level)
-    stop, listener = server.stop_signal(), server.listen(host, port)
-    url = server.address_of(listener)
-    async with server.up(settings, Clock(), listener):
+    stop, listener = network.stop_signal(), network.listen(host, port)
+    url = network.address_of(listener, tls=settings.tls_cert is not None)
+    async with server.up(settings, Clock(), listener) as deskhand:
         token = "DESKHAND_TOKEN" if settings.token else settings.data / "token"
         say(f"Deskhand is up at {url}. Its data is in {settings.data}, and the owner's token is in {token}.")
+        # A certificate is for the public name, and not for 127.0.0.1.
+        url = (settings.tls_cert and settings.public_url) or url
+        say(f"Open the console with this link, which signs you in once: {url}{(await deskhand.sign_in_link()).path}")
+        if remote := remote_url(settings):
+            caution = "" if remote.startswith("https") else " Without TLS, others on the network can read what passes."
+            say(f"Remote access is on, at {remote}. Pair a phone under Settings, Access.{caution}")
         needed = [f"DESKHAND_URL={url}"] * (url != usual.url)
         needed += [f"DESKHAND_DATA={shlex.quote(str(settings.data))}"] * (settings.data != usual.data)
         if needed:
@@ -63,15 +69,16 @@ async def serve(
     ] = None,
 ) -> None:
     """Run one service. It finds the others through DESKHAND_RUNNER_URL, DESKHAND_BROWSER_URL and so on."""
-    from deskhand_cli.launcher import server
+    from deskhand_cli.launcher import network, server
 
     settings, offset = load_settings(data=data), list(Service).index(service)
     configure_logs(settings.log_level)
-    stop = server.stop_signal()
-    public = server.listen(host, PUBLIC_PORT + offset if port is None else port)
-    internal = server.listen(internal_host, INTERNAL_PORT + offset if internal_port is None else internal_port)
+    stop = network.stop_signal()
+    public = network.listen(host, PUBLIC_PORT + offset if port is None else port)
+    internal = network.listen(internal_host, INTERNAL_PORT + offset if internal_port is None else internal_port)
+    url = network.address_of(public, tls=settings.tls_cert is not None)
     async with server.one_service(service, settings, Clock(), public, internal):
-        say(f"The {service} is up at {server.address_of(public)}, and at {server.address_of(internal)} for services.")
+        say(f"The {service} is up at {url}, and at {network.address_of(internal)} for services.")
         await stop.wait()
 
 
@@ -92,7 +99,7 @@ async def doctor(data: Data = None, as_json: AsJson = False) -> None:
     place = f"the server at {settings.url}"
     if token := owner_token(settings):
         with suppress(Unreachable, ServiceError):
-            async with Deskhand(settings.url, token) as deskhand:
+            async with client(settings, token) as deskhand:
                 found = await deskhand.diagnose()
     if found is None:
         from deskhand_cli.launcher.diagnosis import diagnose_here

@@ -52,11 +52,12 @@ class _Login:
 
 
 class Office:
-    def __init__(self, clock: Clock) -> None:
+    def __init__(self, clock: Clock, first_number: int = 1001) -> None:
         self.todos: dict[str, Todo] = {}
         self.decisions: list[tuple[str, str]] = []
         """Every decision that arrived, a repeated one too."""
         self._clock = clock
+        self._first_number = first_number
         self._logins: dict[str, _Login] = {}
         self._examples = cycle(_REQUESTS)
         for _ in _REQUESTS:
@@ -73,7 +74,7 @@ class Office:
         )
 
     def add(self, title: str, department: str) -> Todo:
-        todo = Todo(f"T-{1001 + len(self.todos)}", title, department)
+        todo = Todo(f"T-{self._first_number + len(self.todos)}", title, department)
         self.todos[todo.id] = todo
         return todo
 

@@ -6,6 +6,7 @@ from deskhand_dhp.files import Files, read_path
 
 PLACEHOLDER = b"https://your-oa.example.com"
 
+KEYWORDS = {"approve_keywords": "leave request, office supplies", "reject_keywords": "no receipt"}
 _SAMPLE = "oa-approval-agent"
 _PACKAGES = Path(__file__).parents[2]
 

@@ -2,47 +2,43 @@
 
 import asyncio
 import socket
-import sys
 import tempfile
 from contextlib import AsyncExitStack, suppress
 
 from deskhand_cli.connection import load_settings
 from deskhand_cli.demo.office import PASSWORD, USER, Office
-from deskhand_cli.demo.sample import adapted_sample
+from deskhand_cli.demo.sample import KEYWORDS, adapted_sample
 from deskhand_cli.failure import Failure
-from deskhand_cli.launcher import server
+from deskhand_cli.launcher import network, server
 from deskhand_cli.sign_in import fresh_browser
-from deskhand_cli.terminal import describe_run, moment, say
+from deskhand_cli.terminal import describe_run, open_in_browser, say
 from deskhand_contracts.api import Deskhand
 from deskhand_contracts.digital_humans import DigitalHumanChange
 from deskhand_contracts.logins import StorageState
-from deskhand_contracts.runs import BUSY, Status
+from deskhand_contracts.runs import Status
 from deskhand_dhp.files import write_zip
 from deskhand_service.background import first_of
 from deskhand_service.chromium import read_login
 from deskhand_service.clock import Clock
 from deskhand_service.settings import Settings
 
-KEYWORDS = {"approve_keywords": "leave request, office supplies", "reject_keywords": "no receipt"}
-
 
 async def tour(*, once: bool, ports: list[int]) -> None:
-    stop, clock = server.stop_signal(), Clock()
-    listener, office_listener = _listen(ports), server.listen("127.0.0.1", 0)
-    url, office_url = server.address_of(listener), server.address_of(office_listener)
+    stop, clock = network.stop_signal(), Clock()
+    listener, office_listener = _listen(ports), network.listen("127.0.0.1", 0)
+    url, office_url = network.address_of(listener), network.address_of(office_listener)
     async with AsyncExitStack() as stack:
         settings = load_settings(data=stack.enter_context(tempfile.TemporaryDirectory(prefix="deskhand-demo-")))
-        settings.database_url = None
+        settings.database_url = settings.public_url = settings.live_url = settings.tls_cert = None
         office = Office(clock)
-        await stack.enter_async_context(server.serving(office.app, office_listener))
-        await stack.enter_async_context(server.up(settings, clock, listener))
-        deskhand = await stack.enter_async_context(Deskhand(url, settings.key("token")))
+        await stack.enter_async_context(network.serving(office.app, office_listener))
+        deskhand = await stack.enter_async_context(server.up(settings, clock, listener))
 
         async def show_around() -> None:
             id = await _set_up(deskhand, settings, office_url)
             await _three_runs(deskhand, id, office)
             if not once:
-                await _stay_up(deskhand, settings, id, office_url)
+                await _stay_up(deskhand, settings, url, office_url)
 
         await first_of(show_around(), stop.wait())
 
@@ -79,20 +75,13 @@ async def _three_runs(deskhand: Deskhand, id: str, office: Office) -> None:
     await run("A run with nothing to do")
 
 
-async def _stay_up(deskhand: Deskhand, settings: Settings, id: str, office_url: str) -> None:
-    it = await deskhand.digital_human(id)
-    due = f", next at {moment(it.next_due[0])}" if it.next_due else ""
-    say(f"\nIt stays up, and runs {it.schedules[0]}{due}. Ctrl-C ends the demo and deletes its data.")
-    say(f"Add a request at {office_url}, and in another terminal try:\n")
-    say(f"  export DESKHAND_URL={deskhand.url} DESKHAND_DATA={settings.data}")
-    say(f"  {sys.argv[0]} run oa\n  {sys.argv[0]} schedule oa --every 1m")
-    seen = {(run.id, run.status) for run in await deskhand.runs()}
-    while True:
-        await asyncio.sleep(2)
-        for run in reversed(await deskhand.runs()):
-            if run.status not in BUSY and (run.id, run.status) not in seen:
-                seen.add((run.id, run.status))
-                say(f"\n── A {'scheduled' if run.trigger.due_at else 'manual'} run\n\n{describe_run(run)}")
+async def _stay_up(deskhand: Deskhand, settings: Settings, url: str, office_url: str) -> None:
+    link = url + (await deskhand.sign_in_link()).path
+    say(f"\n── The console\n\nThis link signs you in, once: {link}")
+    say(f"Add a request at {office_url}, and press Run now. Ctrl-C ends the demo and deletes its data.")
+    say(f"For commands in another terminal: export DESKHAND_URL={url} DESKHAND_DATA={settings.data}")
+    open_in_browser(link)
+    await asyncio.Future()
 
 
 async def _sign_in(browser: str | None, office_url: str) -> StorageState:
@@ -109,5 +98,5 @@ async def _sign_in(browser: str | None, office_url: str) -> StorageState:
 def _listen(ports: list[int]) -> socket.socket:
     for port in ports[:-1]:
         with suppress(Failure):
-            return server.listen("127.0.0.1", port)
-    return server.listen("127.0.0.1", ports[-1])
+            return network.listen("127.0.0.1", port)
+    return network.listen("127.0.0.1", ports[-1])

@@ -72,6 +72,10 @@ class Gate:
             await self._finish(seconds, background_too=for_good)  # What began under the grant is in this reply.
         self._doubts_reported = set(self._in_doubt)
 
+    @property
+    def has_kept_work_back(self) -> bool:
+        return bool(self._kept_back)
+
     def revoke(self) -> None:
         self._allowance = Allowance(Grant(), self._in_doubt)
         self._redirected.clear()

@@ -23,6 +23,7 @@ from deskhand_service.outbound import (
     proxy_authorization,
     proxy_for,
 )
+from deskhand_service.settings import Settings
 
 NOT_SENT_HEADER = f"x-not-sent-{secrets.token_hex(8)}"
 """Marks an answer as the proxy's own. No site can guess it."""
@@ -39,7 +40,7 @@ class Proxy:
         """Why each origin could not be reached, since this was last cleared."""
         self.blocked: list[str] = []
         self._tls = tls
-        self._rules = Destinations(only=[])
+        self.rules = Destinations(only=[])
         self._open: dict[asyncio.Task[object] | None, str] = {}
 
     async def start(self) -> None:
@@ -52,7 +53,7 @@ class Proxy:
 
     def apply(self, rules: Destinations) -> None:
         """Also cuts the open connections that the new rules forbid."""
-        self._rules = rules
+        self.rules = rules
         for task, origin in self._open.items() if rules.only is not None else []:
             try:
                 check_name(place_of(origin), rules)
@@ -89,7 +90,7 @@ class Proxy:
 
     async def _connect(self, origin: str, is_tunnel: bool, writer: asyncio.StreamWriter) -> Streams | None:
         try:
-            return await self.outbound.connect(place_of(origin), self._rules, tunnel=is_tunnel)
+            return await self.outbound.connect(place_of(origin), self.rules, tunnel=is_tunnel)
         except Closed as refusal:
             self._note(origin, f"is blocked: {refusal}")
             if origin not in self.blocked and len(self.blocked) < MAX_OBSTACLES and type(refusal) is not AlwaysClosed:
@@ -122,6 +123,15 @@ class Proxy:
             await pipe_one_way(site[0], page[1])
 
         await first_of(answer(), page[0].read(1))
+
+
+class Proxies:
+    def __init__(self, settings: Settings) -> None:
+        self._outbound = Outbound(settings)
+        self._tls = CompanyTls(settings.ca_file) if settings.ca_file else None
+
+    def new(self) -> Proxy:
+        return Proxy(self._outbound, self._tls)
 
 
 async def _read_head(reader: asyncio.StreamReader) -> list[str]:

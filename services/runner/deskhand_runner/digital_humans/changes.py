@@ -15,7 +15,7 @@ from deskhand_runner.digital_humans import effective, schedules
 from deskhand_runner.digital_humans.secrets import placeholder
 from deskhand_runner.ledger import store as ledger
 from deskhand_runner.memory.store import forget_provisional
-from deskhand_runner.models.choices import seal_choice
+from deskhand_runner.models.choices import keeping_key, seal_choice
 from deskhand_runner.rows import get
 from deskhand_runner.tables import DigitalHumanRow
 from deskhand_service.encryption import Vault
@@ -43,7 +43,8 @@ def apply_change(session: Session, vault: Vault, id: str, change: DigitalHumanCh
             raise Invalid("This package has no routine, so only a model can run it.")
         row.decider = change.decider
     if "model" in given:
-        row.sealed_model = seal_choice(vault, change.model) if change.model else None
+        choice = keeping_key(vault, change.model, row.sealed_model) if change.model else None
+        row.sealed_model = seal_choice(vault, choice) if choice else None
     if "deadline_minutes" in given:
         row.deadline_minutes = change.deadline_minutes
     if "login_profile" in given:

@@ -7,6 +7,7 @@ from deskhand_contracts.scheduler import Schedule
 from deskhand_contracts.writes import Mode
 from deskhand_dhp.config import Config, effective_config, missing_settings
 from deskhand_dhp.policy import Policy
+from deskhand_runner.digital_humans.reach import Reach
 from deskhand_runner.digital_humans.secrets import Secrets
 from deskhand_runner.tables import DigitalHumanRow
 from deskhand_service.encryption import Vault
@@ -34,6 +35,10 @@ def secrets(row: DigitalHumanRow, vault: Vault) -> Secrets:
 
 def shown_config(row: DigitalHumanRow, vault: Vault) -> Config:
     return secrets(row, vault).hidden_in(config(row, vault))
+
+
+def reach(row: DigitalHumanRow, vault: Vault) -> Reach:
+    return Reach(row, row.spec, shown_config(row, vault))
 
 
 def missing(row: DigitalHumanRow, vault: Vault) -> list[str]:

@@ -12,6 +12,7 @@ from deskhand_dhp.files import SPEC_NAMES, Files, read_zip
 from deskhand_dhp.findings import refusal
 from deskhand_dhp.package import Package, read_package
 from deskhand_runner import receipts
+from deskhand_runner.access import tokens
 from deskhand_runner.digital_humans import effective, schedules
 from deskhand_runner.digital_humans.changes import apply_policy
 from deskhand_runner.rows import get
@@ -85,6 +86,7 @@ async def delete(runner: Runner, id: str) -> None:
         _put_skills(runner, session, on_disk, row, {})
         row.paused = True
         schedules.announce(session, row)
+        tokens.forget_tied_to(session, id)
         session.delete(row)
         return run
 

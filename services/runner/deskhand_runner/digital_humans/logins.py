@@ -15,31 +15,37 @@ from deskhand_runner.tables import DigitalHumanRow, QuestionRow
 from deskhand_service.errors import Conflict
 from deskhand_service.routes import Routes
 
-route = Routes(f"{API}/digital-humans")
+route = Routes(f"{API}/digital-humans", "Logins")
 
 
 @route("PUT", "/{id}/login", max_body_bytes=MAX_LOGIN_BYTES)
 async def save_login(runner: Runner, id: str, body: NewLogin) -> Login:
     """Replaces the login, for all who share it, and answers their requests to sign in."""
 
-    def after_signing_in(session: Session) -> None:
-        for row in _users_of(session, profile):
-            row.sign_in_to_confirm = body.sign_in.minus(row.sign_in)
+    row = await runner.digital_human(id)
+    await runner.browser.save_login(row.login_profile, StorageState(cookies=body.cookies, origins=body.origins))
+    return await after_signing_in(runner, row, body.sign_in)
+
+
+async def after_signing_in(
+    runner: Runner, signed_in: DigitalHumanRow, needs: SignInNeeds, question_id: str | None = None
+) -> Login:
+    """`question_id` names a question in which the decider, in its own words, asked for this login."""
+
+    def note(session: Session) -> None:
+        for row in _users_of(session, signed_in.login_profile):
+            row.sign_in_to_confirm = needs.minus(row.sign_in)
             asked = select(QuestionRow).where(QuestionRow.digital_human_id == row.id, QuestionRow.status == "open")
             for question in session.exec(asked).all():
-                if question.asked.kind == "login":
+                is_ours = question.asked.kind == "login"
+                if is_ours or (question.id == question_id and question.asked.kind == "decider"):
+                    said = Answer(choice=SIGNED_IN) if is_ours else Answer(text=SIGNED_IN)
                     with suppress(Conflict):
-                        answer(
-                            Recorder.of(session, question.run_id, runner.clock.now()),
-                            question,
-                            Answer(choice=SIGNED_IN),
-                        )
+                        answer(Recorder.of(session, question.run_id, runner.clock.now()), question, said)
 
-    profile = (await runner.digital_human(id)).login_profile
-    await runner.browser.save_login(profile, StorageState(cookies=body.cookies, origins=body.origins))
-    await runner.database.write(after_signing_in)
+    await runner.database.write(note)
     runner.dispatcher.wake()
-    return await get_login(runner, id)
+    return await get_login(runner, signed_in.id)
 
 
 @route("GET", "/{id}/login")

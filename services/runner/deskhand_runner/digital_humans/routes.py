@@ -22,7 +22,7 @@ from deskhand_runner.tables import DigitalHumanRow
 from deskhand_runner.workspaces.store import find_workspace
 from deskhand_service.routes import Attachment, Routes, Upload
 
-route = Routes(f"{API}/digital-humans")
+route = Routes(f"{API}/digital-humans", "Digital Humans")
 
 
 @route("POST", "", 201, MAX_PACKED_BYTES)
@@ -35,13 +35,13 @@ async def import_digital_human(
 
 
 @route("GET", "")
-async def list_digital_humans(runner: Runner, query: DigitalHumanFilter) -> Page[DigitalHuman]:
+async def list_digital_humans(runner: Runner, query: DigitalHumanFilter, tied_to: str | None) -> Page[DigitalHuman]:
     def page(session: Session) -> Page[DigitalHuman]:
-        rows = select(DigitalHumanRow)
+        rows = select(DigitalHumanRow).where(DigitalHumanRow.id == tied_to) if tied_to else select(DigitalHumanRow)
         if query.workspace:
             rows = rows.where(DigitalHumanRow.workspace_id == find_workspace(session, query.workspace).id)
         found, next = newest_first(session, rows, DigitalHumanRow.id, query)
-        return Page(items=[describe(session, runner, row) for row in found], next=next)
+        return Page(items=[describe(session, runner, row, query.locale) for row in found], next=next)
 
     listed = await runner.database.read(page)
     await asyncio.gather(*(with_due_times(runner, view) for view in listed.items))

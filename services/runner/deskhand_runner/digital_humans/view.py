@@ -59,6 +59,7 @@ def describe(session: Session, runner: Runner, row: DigitalHumanRow, locale: str
         created_at=row.created_at,
         package=InstalledPackage(
             name=spec.name,
+            display_name=spec.display_name,
             version=spec.version,
             slug=spec.store.slug,
             author=spec.author,
@@ -88,7 +89,9 @@ def describe(session: Session, runner: Runner, row: DigitalHumanRow, locale: str
         deadline_minutes=row.deadline_minutes or runner.settings.deadline_minutes,
         login_profile=row.login_profile,
         browser_login=spec.browser_login,
+        home_url=effective.reach(row, runner.vault).home,
         schedules=effective.schedules(row),
+        has_own_schedules=row.schedules is not None,
         next_due=[],
         last_run=view_run(session, last) if last else None,
         warnings=[*row.warnings, *_setting_warnings(runner, row, missing), *_mode_warnings(row.id, mode, is_unguarded)],

@@ -11,14 +11,17 @@ _LISTED = 200
 _HEADING = "Writes, as Deskhand saw them"
 
 
+def unsigned(words: str) -> str:
+    """The heading is the runtime's signature, and a decider must not be able to forge it."""
+    return re.sub(r"as\W+Deskhand\W+saw\W+them", "as the decider claims", words, flags=re.IGNORECASE)
+
+
 def with_account(
     words: str, id: str, mode: Mode | None, writes: list[Write], blocked: list[str], *, expected: bool
 ) -> str:
     """`expected`: it has actions and says that it succeeded, so that writing nothing is worth a line too."""
-    # The heading is the runtime's signature, and a decider must not be able to forge it.
-    words = re.sub(r"as\W+Deskhand\W+saw\W+them", "as the decider claims", words, flags=re.IGNORECASE)
     none = f"**{_HEADING}: none**" if expected and all(write.is_background for write in writes) else ""
-    return "\n\n".join(filter(None, [words, none, _account(id, mode, writes, blocked)]))
+    return "\n\n".join(filter(None, [unsigned(words), none, _account(id, mode, writes, blocked)]))
 
 
 def _account(id: str, mode: Mode | None, writes: list[Write], blocked: list[str]) -> str:

@@ -16,7 +16,7 @@ from deskhand_runner.tables import DigitalHumanRow, WriteRow
 from deskhand_service.errors import Conflict
 from deskhand_service.routes import Routes
 
-route = Routes(API)
+route = Routes(API, "Ledger")
 
 
 @route("GET", "/digital-humans/{id}/ledger")

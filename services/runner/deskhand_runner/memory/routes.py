@@ -10,7 +10,7 @@ from deskhand_runner.runner import API, Runner
 from deskhand_runner.tables import DigitalHumanRow, MemoryRow
 from deskhand_service.routes import Routes
 
-route = Routes(f"{API}/digital-humans")
+route = Routes(f"{API}/digital-humans", "Memory")
 
 
 @route("GET", "/{id}/memory")

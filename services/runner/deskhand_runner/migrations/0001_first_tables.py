@@ -9,6 +9,22 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "runner_audit",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("actor", sa.String(), nullable=False),
+        sa.Column("token_id", sa.String(), nullable=True),
+        sa.Column("address", sa.Text(), nullable=False),
+        sa.Column("action", sa.String(), nullable=False),
+        sa.Column("subject_id", sa.String(), nullable=True),
+        sa.Column("subject", sa.String(), nullable=True),
+        sa.Column("detail", sa.Text(), nullable=False),
+        sa.Column("outcome", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_runner_audit_at", "runner_audit", ["at"])
+    op.create_index("ix_runner_audit_subject", "runner_audit", ["subject_id", "id"])
+    op.create_table(
         "runner_preferences",
         sa.Column("name", sa.String(), nullable=False),
         sa.Column("sealed_value", sa.String(), nullable=False),
@@ -37,6 +53,31 @@ def upgrade() -> None:
         sa.Column("model", sa.String(), nullable=False),
         sa.Column("usage", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("digital_human_id", "day", "model"),
+    )
+    op.create_index("ix_runner_spending_day", "runner_spending", ["day"])
+    op.create_table(
+        "runner_tallies",
+        sa.Column("day", sa.Date(), nullable=False),
+        sa.Column("digital_human_id", sa.String(), nullable=False),
+        sa.Column("status", sa.String(), nullable=False),
+        sa.Column("runs", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("day", "digital_human_id", "status"),
+    )
+    op.create_table(
+        "runner_tokens",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("hash", sa.String(), nullable=False),
+        sa.Column("scopes", sa.Text(), nullable=False),
+        sa.Column("tied_to", sa.String(), nullable=True),
+        sa.Column("parent_id", sa.String(), nullable=True),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("last_used_at", sa.DateTime(timezone=True), nullable=True),
+        sa.ForeignKeyConstraint(["parent_id"], ["runner_tokens.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("hash"),
     )
     op.create_table(
         "runner_workspaces",
@@ -99,6 +140,7 @@ def upgrade() -> None:
         sa.Column("trigger", sa.Text(), nullable=False),
         sa.Column("usage", sa.Text(), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("day", sa.Date(), nullable=False),
         sa.Column("ended_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("mode", sa.String(), nullable=True),
         sa.Column("has_actions", sa.Boolean(), nullable=False),
@@ -111,6 +153,7 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["digital_human_id"], ["runner_digital_humans.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id"),
     )
+    op.create_index("ix_runner_runs_by_status", "runner_runs", ["digital_human_id", "status", "id"])
     op.create_index("ix_runner_runs_is_settled", "runner_runs", ["is_settled"])
     op.create_index("ix_runner_runs_newest", "runner_runs", ["digital_human_id", "id"])
     op.create_index("ix_runner_runs_status", "runner_runs", ["status"])
@@ -130,6 +173,7 @@ def upgrade() -> None:
         sa.UniqueConstraint("claim"),
     )
     op.create_index("ix_runner_writes_blocking", "runner_writes", ["digital_human_id", "blocks", "claim"])
+    op.create_index("ix_runner_writes_ledger", "runner_writes", ["digital_human_id", "is_background", "id"])
     op.create_index("ix_runner_writes_newest", "runner_writes", ["digital_human_id", "is_action", "id"])
     op.create_index("ix_runner_writes_run_id", "runner_writes", ["run_id"])
     op.create_table(
@@ -158,6 +202,16 @@ def upgrade() -> None:
     )
     op.create_index("ix_runner_questions_run_id", "runner_questions", ["run_id"])
     op.create_index("ix_runner_questions_status", "runner_questions", ["status"])
+    op.create_table(
+        "runner_screenshots",
+        sa.Column("run_id", sa.String(), nullable=False),
+        sa.Column("call_id", sa.String(), nullable=False),
+        sa.Column("jpeg", sa.LargeBinary(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["run_id"], ["runner_runs.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("run_id", "call_id"),
+    )
+    op.create_index("ix_runner_screenshots_at", "runner_screenshots", ["at"])
     op.create_table(
         "runner_setups",
         sa.Column("run_id", sa.String(), nullable=False),

@@ -8,10 +8,7 @@ from deskhand_service.encryption import Vault
 from deskhand_service.settings import Settings
 
 DEFAULT_MODEL = "default_model"
-HOW_TO_SET = (
-    "Set DESKHAND_MODEL (openai:NAME or anthropic:NAME), DESKHAND_MODEL_API_KEY and, for another server, "
-    "DESKHAND_MODEL_BASE_URL; or run `deskhand model NAME`."
-)
+HOW_TO_SET = "Set one under Model in the console, with `deskhand model NAME`, or as DESKHAND_MODEL."
 
 
 def seal_choice(vault: Vault, choice: ModelChoice) -> str:
@@ -26,6 +23,14 @@ def shown(choice: ModelChoice) -> Model:
     return Model(**choice.model_dump(exclude={"api_key"}), has_api_key=choice.api_key is not None)
 
 
+def keeping_key(vault: Vault, choice: ModelChoice, sealed_before: str | None) -> ModelChoice:
+    """A form cannot show the key, so a choice for the same server that leaves it out keeps it."""
+    before = open_choice(vault, sealed_before) if sealed_before else None
+    if before and "api_key" not in choice.model_fields_set and _server(before) == _server(choice):
+        return choice.model_copy(update={"api_key": before.api_key})
+    return choice
+
+
 def configured_choice(settings: Settings) -> ModelChoice | None:
     if settings.model is None:
         return None
@@ -38,6 +43,10 @@ def choose(session: Session, vault: Vault, settings: Settings, sealed_own: str |
     for sealed in filter(None, (stored.sealed_value if stored else None, sealed_own)):
         choice = _completed(open_choice(vault, sealed), choice)
     return choice
+
+
+def _server(choice: ModelChoice) -> tuple[str, str | None]:
+    return choice.name.partition(":")[0], choice.base_url
 
 
 def _completed(choice: ModelChoice, fallback: ModelChoice | None) -> ModelChoice:

@@ -9,14 +9,14 @@ from deskhand_runner.models.choices import HOW_TO_SET
 from deskhand_service.clock import Clock
 from deskhand_service.settings import Settings
 
-_KEY = "Check the key: DESKHAND_MODEL_API_KEY, or the one given to `deskhand model`."
+_KEY = "Check the API key."
 _REMEDIES = {
     401: _KEY,
     403: _KEY,
-    404: "Check the name in DESKHAND_MODEL, and DESKHAND_MODEL_BASE_URL, which often ends in /v1.",
+    404: "Check the model's name, and its base URL, which often ends in /v1.",
     429: "The provider is limiting this key. Check the account's quota.",
 }
-_SERVER = "Check that the server is running, and that DESKHAND_MODEL_BASE_URL is its address."
+_SERVER = "Check that the model's server is running, and that the base URL is its address."
 
 
 async def diagnose_model(choice: ModelChoice | None, settings: Settings, clock: Clock) -> Diagnosis:

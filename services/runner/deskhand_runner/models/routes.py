@@ -1,19 +1,22 @@
 """The API for the default model."""
 
-from sqlmodel import col, delete
+from sqlmodel import Session, col, delete
 
-from deskhand_contracts.models import Model, ModelChoice
-from deskhand_runner.models.choices import DEFAULT_MODEL, HOW_TO_SET, choose, seal_choice, shown
+from deskhand_contracts.common import Diagnosis
+from deskhand_contracts.models import Model, ModelChoice, ModelTest
+from deskhand_runner.models.choices import DEFAULT_MODEL, HOW_TO_SET, choose, keeping_key, seal_choice, shown
+from deskhand_runner.models.diagnosis import diagnose_model
 from deskhand_runner.runner import API, Runner
 from deskhand_runner.tables import PreferenceRow
 from deskhand_service.errors import NotFound
 from deskhand_service.routes import Routes
 
-route = Routes(API)
+route = Routes(API, "Models")
 
 
 @route("GET", "/model")
 async def get_default_model(runner: Runner) -> Model:
+    """The model that a Digital Human uses unless it has its own. 404 if none is set."""
     choice = await runner.database.read(choose, runner.vault, runner.settings)
     if choice is None:
         raise NotFound(f"No model is set. {HOW_TO_SET}")
@@ -23,8 +26,13 @@ async def get_default_model(runner: Runner) -> Model:
 @route("PUT", "/model")
 async def set_default_model(runner: Runner, body: ModelChoice) -> Model:
     """Takes the place of DESKHAND_MODEL. The key is stored encrypted, and never given out."""
-    row = PreferenceRow(name=DEFAULT_MODEL, sealed_value=seal_choice(runner.vault, body))
-    await runner.database.write(lambda session: session.merge(row))
+
+    def store(session: Session) -> None:
+        before = session.get(PreferenceRow, DEFAULT_MODEL)
+        choice = keeping_key(runner.vault, body, before.sealed_value if before else None)
+        session.merge(PreferenceRow(name=DEFAULT_MODEL, sealed_value=seal_choice(runner.vault, choice)))
+
+    await runner.database.write(store)
     return await get_default_model(runner)
 
 
@@ -32,3 +40,12 @@ async def set_default_model(runner: Runner, body: ModelChoice) -> Model:
 async def clear_default_model(runner: Runner) -> None:
     """Goes back to DESKHAND_MODEL."""
     await runner.database.write(lambda s: s.exec(delete(PreferenceRow).where(col(PreferenceRow.name) == DEFAULT_MODEL)))
+
+
+@route("POST", "/model/test")
+async def test_model(runner: Runner, body: ModelTest) -> Diagnosis:
+    """Sends one short request to the default model, or to the one that a Digital Human uses."""
+    own = (await runner.digital_human(body.digital_human_id)).sealed_model if body.digital_human_id else None
+    if not (choice := await runner.database.read(choose, runner.vault, runner.settings, own)):
+        raise NotFound(f"No model is set. {HOW_TO_SET}")
+    return await diagnose_model(choice, runner.settings, runner.clock)

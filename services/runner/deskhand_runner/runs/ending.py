@@ -11,6 +11,7 @@ from deskhand_runner.digital_humans import effective, schedules
 from deskhand_runner.ledger import outcomes
 from deskhand_runner.ledger import store as ledger
 from deskhand_runner.memory.store import remember
+from deskhand_runner.spending.store import tally
 from deskhand_runner.tables import DigitalHumanRow, EventRow, QuestionRow, RunRow
 from deskhand_service.errors import Invalid
 
@@ -40,6 +41,8 @@ def wind_up(session: Session, digital_human: DigitalHumanRow, run: RunRow) -> No
     if run.has_staged_memory and run.is_settled:
         _apply_staged_memory(session, digital_human, run, writes)
     _count_failures(session, digital_human, run)
+    if not run.skipped_ticks:
+        tally(session, run)
 
 
 def _apply_staged_memory(session: Session, digital_human: DigitalHumanRow, run: RunRow, writes: list[Write]) -> None:

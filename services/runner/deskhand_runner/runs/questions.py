@@ -15,16 +15,19 @@ from deskhand_runner.tables import QuestionRow
 from deskhand_service.errors import Conflict, Invalid
 from deskhand_service.routes import Routes
 
-route = Routes(f"{API}/questions")
+route = Routes(f"{API}/questions", "Questions")
 
 
 @route("GET", "")
-async def list_questions(runner: Runner, query: QuestionFilter) -> Page[Question]:
+async def list_questions(runner: Runner, query: QuestionFilter, tied_to: str | None) -> Page[Question]:
+    """With `status=open`, those that wait for an answer."""
     rows = select(QuestionRow)
     if query.status:
         rows = rows.where(QuestionRow.status == query.status)
-    if query.digital_human_id:
-        rows = rows.where(QuestionRow.digital_human_id == query.digital_human_id)
+    if query.run_id:
+        rows = rows.where(QuestionRow.run_id == query.run_id)
+    for id in filter(None, (query.digital_human_id, tied_to)):
+        rows = rows.where(QuestionRow.digital_human_id == id)
     found, next = await runner.database.read(lambda session: newest_first(session, rows, QuestionRow.id, query))
     return Page(items=list(map(_view, found)), next=next)
 
@@ -34,7 +37,7 @@ async def get_question(runner: Runner, id: str) -> Question:
     return _view(await runner.database.read(lambda session: get(session, QuestionRow, id)))
 
 
-@route("POST", "/{id}/answer")
+@route("POST", "/{id}/answer", scope="answer")
 async def answer_question(runner: Runner, id: str, body: Answer, query: Wait, idempotency_key: str | None) -> Question:
     """Resumes the run that asked. The first answer is final."""
 

@@ -69,6 +69,7 @@ def _queue(session: Session, now: datetime, row: DigitalHumanRow, actor: Actor, 
         trigger=trigger,
         usage=Usage(),
         created_at=now,
+        day=now.date(),
     )
     session.add(run)
     session.flush()

@@ -6,8 +6,10 @@ from sqlmodel import Session, col, func, select
 
 from deskhand_contracts.runs import BUSY, UNFINISHED
 from deskhand_runner import receipts
+from deskhand_runner.access import audit, tokens
 from deskhand_runner.digital_humans import schedules
 from deskhand_runner.runner import Runner
+from deskhand_runner.runs import screenshots
 from deskhand_runner.runs.durable import RunQueue, Ticket
 from deskhand_runner.runs.questions import expire_questions
 from deskhand_runner.runs.settling import settle
@@ -28,7 +30,8 @@ class Upkeep:
         await self.queue.forget_finished()
         runner.dispatcher.wake()
         await runner.database.write(expire_questions, runner.clock.now())
-        await runner.database.write(receipts.forget_old, runner.clock.now())
+        for forget in (receipts.forget_old, tokens.forget_expired, audit.forget_old, screenshots.forget_old):
+            await runner.database.write(forget, runner.clock.now())
         for run_id in await runner.database.read(_unsettled):
             await settle(runner, run_id)
         await schedules.deliver(runner.database, runner.scheduler)

@@ -5,7 +5,7 @@ from sqlmodel import Session
 from deskhand_contracts.runs import Run, Status
 from deskhand_contracts.writes import Mode
 from deskhand_runner.ledger import store as ledger
-from deskhand_runner.ledger.account import with_account
+from deskhand_runner.ledger.account import unsigned, with_account
 from deskhand_runner.tables import RunRow
 
 
@@ -18,6 +18,7 @@ def view_run(session: Session, row: RunRow) -> Run:
         status=Status(row.status),
         reason=row.reason,
         report=with_account(row.report, row.digital_human_id, mode, writes, row.blocked_origins, expected=expected),
+        words=unsigned(row.report),
         mode=mode,
         writes=[write for write in writes if not write.is_background],
         background=[write for write in writes if write.is_background],

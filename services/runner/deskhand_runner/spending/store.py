@@ -6,13 +6,20 @@ from sqlmodel import Session, col, select
 
 from deskhand_contracts.budgets import Limits
 from deskhand_contracts.runs import Usage
-from deskhand_runner.tables import SpendingRow
+from deskhand_runner.tables import RunRow, SpendingRow, TallyRow
 
 
 def spend(session: Session, digital_human_id: str, day: date, model: str, usage: Usage) -> None:
     row = session.get(SpendingRow, (digital_human_id, day, model))
     row = row or SpendingRow(digital_human_id=digital_human_id, day=day, model=model, usage=Usage())
     row.usage += usage
+    session.add(row)
+
+
+def tally(session: Session, run: RunRow) -> None:
+    row = session.get(TallyRow, (run.day, run.digital_human_id, run.status))
+    row = row or TallyRow(day=run.day, digital_human_id=run.digital_human_id, status=run.status)
+    row.runs += 1
     session.add(row)
 
 

@@ -14,7 +14,7 @@ from deskhand_service.errors import Conflict, NotFound
 from deskhand_service.ids import new_id
 from deskhand_service.routes import Routes
 
-route = Routes(API)
+route = Routes(API, "Workspaces")
 
 
 @route("GET", "/workspaces")

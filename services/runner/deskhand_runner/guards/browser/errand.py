@@ -11,7 +11,9 @@ from deskhand_contracts.requests import WebRequest
 from deskhand_contracts.writes import Mode, PageKind
 from deskhand_dhp.policy import Action, Policy, Read
 from deskhand_dhp.rules import same_script
+from deskhand_dhp.spec import Spec
 from deskhand_runner.ledger import store as ledger
+from deskhand_runner.runner import Runner
 from deskhand_runner.runs.job import Job
 from deskhand_runner.tables import DigitalHumanRow
 
@@ -27,9 +29,13 @@ class Rules:
     @classmethod
     async def now(cls, job: Job) -> "Rules":
         row, mode = await job.as_it_is_now()
-        policy = job.package.spec.deskhand.under(row.policy)
+        return await cls.of(job.runner, row, job.package.spec, mode)
+
+    @classmethod
+    async def of(cls, runner: Runner, row: DigitalHumanRow, spec: Spec, mode: Mode = Mode.REHEARSE) -> "Rules":
+        policy = spec.deskhand.under(row.policy)
         if policy.reads and policy.actions:
-            policy.reads = await job.runner.database.read(_reads_that_are_no_action, row.id, policy)
+            policy.reads = await runner.database.read(_reads_that_are_no_action, row.id, policy)
         return cls(row, mode, policy)
 
 

@@ -56,6 +56,6 @@ class Logins:
     def _question(self, key: str, origin: str) -> Asked:
         text = (
             f"The login at {origin} has expired, or there is none yet. Sign in, and the run goes on by itself: "
-            f"`deskhand login {self._job.digital_human.id}`"
+            f"use Open to log in, or `deskhand login {self._job.digital_human.id}`"
         )
-        return Asked(key=key, kind="login", text=text, choices=[SIGNED_IN, GO_ON])
+        return Asked(key=key, kind="login", text=text, choices=[SIGNED_IN, GO_ON], origin=origin)

@@ -2,12 +2,13 @@
 
 from functools import partial
 
-from deskhand_contracts.browser import BrowserCall, BrowserReply, Destinations
+from deskhand_contracts.browser import BrowserCall, BrowserReply
 from deskhand_contracts.commands import Command, Upload
 from deskhand_contracts.events import Blocked, Call
 from deskhand_contracts.writes import JournalEntry, has_sent
-from deskhand_dhp.policy import origin_of
-from deskhand_runner.guards.browser.errand import Errand, Rules
+from deskhand_runner.digital_humans.reach import Reach
+from deskhand_runner.guards.browser.errand import Errand
+from deskhand_runner.runs import screenshots
 from deskhand_runner.runs.job import Job
 from deskhand_runner.runs.patience import patiently
 
@@ -31,6 +32,9 @@ class Network:
             if not reply.interrupted or has_sent(reply.journal) or is_for_a_model:
                 break
         reply.journal = list(journal.values())
+        if reply.screenshot:
+            jpeg = reply.screenshot.data
+            await runner.database.write(screenshots.keep, job.run_id, errand.call_id, jpeg, runner.clock.now())
         if new := [origin for origin in reply.blocked if origin not in job.transcript.blocked]:
             await job.record([Blocked(origins=new)])
         return reply
@@ -41,6 +45,7 @@ class Network:
         # From the first use of a secret on, a page may hold it, so the run keeps to where a secret may go.
         is_confined = command is not errand.command or any(secrets.are_in(call.args) for call in self._browser_calls())
         url = errand.url or job.transcript.last_url
+        reach = Reach(rules.digital_human, job.package.spec, job.setup.config)
         return BrowserCall(
             id=errand.id,
             profile=job.digital_human.login_profile,
@@ -50,10 +55,12 @@ class Network:
             grant=errand.grant,
             reads=rules.policy.reads or [],
             sign_in_requests=rules.digital_human.sign_in.requests,
-            destinations=self._destinations(rules, is_confined),
-            login_origins=self._login_origins(rules),
+            destinations=reach.destinations(is_confined=is_confined),
+            login_origins=reach.login_origins,
             secrets=dict(secrets.stand_ins),
             holds_secret=command is not errand.command,
+            # No secret can be taken out of a picture.
+            wants_screenshot=not is_confined and errand.page != "clean",
         )
 
     def _browser_calls(self) -> list[Call]:
@@ -69,23 +76,3 @@ class Network:
         if not self._job.secrets.are_in(arguments):
             return command
         return command.model_validate(command.model_dump() | self._job.secrets.put_in(arguments))  # type: ignore[operator]
-
-    def _login_origins(self, rules: Rules) -> list[str]:
-        logins = [login.url for login in self._job.package.spec.browser_login]
-        logins += [rules.policy.signed_in.url] if rules.policy.signed_in else []
-        return [*map(origin_of, logins), *rules.digital_human.sign_in.origins]
-
-    def _destinations(self, rules: Rules, is_confined: bool) -> Destinations:
-        row, origins = rules.digital_human, rules.policy.origins
-        config, schema = self._job.setup.config, self._job.package.spec.config_schema
-        in_settings = [
-            str(config[s.key]) for s in schema if s.type == "url" and str(config.get(s.key)).startswith("http")
-        ]
-        by_owner = [*row.allowed_origins, *row.sign_in.origins]
-        named = [*self._login_origins(rules), *map(origin_of, in_settings), *(origins or [])]
-        only = origins if origins is not None else named if is_confined else None
-        return Destinations(
-            only=None if only is None else only + by_owner,
-            named=named,
-            named_by_owner=by_owner + (row.policy.origins or []),
-        )

@@ -1,0 +1,68 @@
+"""Times, amounts and values, as the visitor reads them."""
+
+import hashlib
+import json
+from datetime import date, datetime
+
+from babel import dates, numbers, units
+from pydantic import JsonValue
+
+from deskhand_console.language import _, current_language
+from deskhand_contracts.digital_humans import DigitalHuman
+
+
+def locale() -> str:
+    return current_language.get().replace("-", "_")
+
+
+def moment(at: datetime, now: datetime) -> str:
+    """In the owner's time zone, which is that of `now`."""
+    at = at.astimezone(now.tzinfo)
+    near = {-1: _("Yesterday"), 0: _("Today"), 1: _("Tomorrow")}.get((at.date() - now.date()).days)
+    day = near or dates.format_skeleton("MMMEd" if at.year == now.year else "yMMMd", at.date(), locale=locale())
+    return f"{day} {at:%H:%M}"
+
+
+def day(when: date) -> str:
+    return dates.format_skeleton("MMMd", when, locale=locale())
+
+
+def number(amount: float) -> str:
+    return numbers.format_decimal(amount, locale=locale())
+
+
+def money(usd: float) -> str:
+    return f"${usd:,.4f}" if 0 < usd < 0.01 else f"${usd:,.2f}"
+
+
+def duration(seconds: float) -> str:
+    amount, unit = (seconds, "second") if seconds < 120 else (seconds / 60, "minute")
+    return units.format_unit(round(amount, 1 if amount < 10 else None), unit, "short", locale=locale())
+
+
+def size(count: int) -> str:
+    amount, unit = (count / 1e6, "MB") if count >= 1e6 else (count / 1e3, "kB") if count >= 1e3 else (count, "B")
+    return f"{number(round(amount, 1))} {unit}"
+
+
+def pretty(value: JsonValue) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
+
+
+def cut(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[:most]}…"
+
+
+def headline(text: str) -> str:
+    """The first line of some Markdown, without its marks."""
+    return cut(text.strip().partition("\n")[0].lstrip("#>-* ").replace("**", "").replace("`", ""), 160)
+
+
+def name_of(it: DigitalHuman) -> str:
+    """The package's name in the visitor's language, unless the owner has given another."""
+    return (it.package.display_name if it.name == it.package.name else None) or it.name
+
+
+def fingerprint(value: JsonValue) -> str:
+    """A form sends back that of what it showed, so that it overwrites nothing newer."""
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]

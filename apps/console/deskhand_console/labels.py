@@ -1,0 +1,106 @@
+"""What the console calls the API's states and kinds. A tone picks a badge's colour."""
+
+from typing import NamedTuple
+
+from deskhand_console.language import N_
+
+
+class Label(NamedTuple):
+    text: str
+    tone: str = "plain"
+    meaning: str = ""
+
+
+STATES = {
+    "idle": Label(N_("Ready"), "good"),
+    "running": Label(N_("Running"), "busy"),
+    "waiting": Label(N_("Waiting for you"), "warn"),
+    "paused": Label(N_("Paused")),
+    "needs_settings": Label(N_("Needs settings"), "warn"),
+}
+STATUSES = {
+    "queued": Label(N_("Queued"), "busy"),
+    "running": STATES["running"],
+    "waiting": STATES["waiting"],
+    "succeeded": Label(N_("Succeeded"), "good"),
+    "skipped": Label(N_("Skipped")),
+    "failed": Label(N_("Failed"), "bad"),
+    "stopped": Label(N_("Stopped")),
+}
+MODES = {
+    "rehearse": Label(
+        N_("Rehearse"), "outline", N_("It changes nothing in your systems, and lists what it would send.")
+    ),
+    "ask": Label(N_("Ask first"), "outline", N_("It waits for your yes before each write.")),
+    "act": Label(N_("Act"), "solid", N_("It writes by itself, within its policy. Each write is recorded.")),
+}
+WRITES = {
+    "held": Label(N_("Held"), "plain", N_("It was not sent.")),
+    "refused": Label(N_("Refused"), "warn"),
+    "sent": Label(N_("Sent"), "info", N_("It was not read back.")),
+    "verified": Label(N_("Verified"), "good"),
+    "failed": Label(N_("Failed"), "bad"),
+    "unknown": Label(N_("Unknown"), "bad"),
+}
+GUARANTEES = {
+    "writes_held": N_("No write leaves unless you allow it"),
+    "no_blind_resend": N_("A write whose answer was lost is not sent again"),
+    "only_actions": N_("Only the declared actions write"),
+    "once_each": N_("Each item is acted on once"),
+    "capped": N_("A run's writes are capped"),
+    "verified": N_("Each write is read back"),
+    "origins": N_("Only the allowed sites are open"),
+}
+TRIGGERS = {"manual": N_("Started by hand"), "schedule": N_("On schedule")}
+QUESTIONS = {
+    "decider": N_("asks"),
+    "login": N_("needs you to sign in"),
+    "approval": N_("needs your approval"),
+    "doubt": N_("needs you to check a write"),
+}
+SCOPES = {
+    "read": N_("See everything"),
+    "run": N_("Start and stop runs"),
+    "answer": N_("Answer questions"),
+    "manage": N_("Do everything"),
+}
+TOOLS = {"browser": N_("Browser"), "files": N_("Workspace files"), "memory": N_("Memory")}
+OUTCOMES = {"done": Label(N_("Done"), "good"), "refused": WRITES["refused"], "unknown": Label(N_("Unknown"))}
+ACTIONS = {
+    "add_sign_in_link": N_("Made a sign-in link"),
+    "add_ticket": N_("Looked at a sign-in"),
+    "add_token": N_("Made a token"),
+    "add_workspace": N_("Made a workspace"),
+    "allow_origin": N_("Opened a site"),
+    "answer_question": N_("Answered a question"),
+    "cancel_live_view": N_("Cancelled a sign-in"),
+    "change_digital_human": N_("Changed settings"),
+    "change_memory": N_("Changed memory"),
+    "clear_default_model": N_("Cleared the model"),
+    "clear_memory": N_("Cleared memory"),
+    "confirm_sign_in": N_("Confirmed what signing in needs"),
+    "delete_digital_human": N_("Deleted a Digital Human"),
+    "delete_file": N_("Deleted a file"),
+    "delete_workspace": N_("Deleted a workspace"),
+    "diagnose": N_("Checked the server"),
+    "finish_live_view": N_("Saved a login"),
+    "forget_login": N_("Forgot a login"),
+    "import_digital_human": N_("Created a Digital Human"),
+    "mark_as_read": N_("Marked a request as a read"),
+    "open_live_view": N_("Opened a sign-in"),
+    "put_file": N_("Saved a file"),
+    "release_write": N_("Released an item"),
+    "respond_to_escalation": N_("Answered a question"),
+    "revoke_token": N_("Revoked access"),
+    "save_login": N_("Saved a login"),
+    "set_default_model": N_("Set the model"),
+    "sign_in": N_("Signed in"),
+    "sign_out": N_("Signed out"),
+    "start_run": N_("Started a run"),
+    "stop_run": N_("Stopped a run"),
+    "test_model": N_("Tested a model"),
+    "trigger_app": N_("Started a run"),
+    "try_script": N_("Tried a script"),
+    "update_package": N_("Updated the package"),
+    "watch_run": N_("Watched a run"),
+}

@@ -1,0 +1,53 @@
+"""A Digital Human's first tab, Work activity, and the buttons above every tab."""
+
+from starlette.responses import Response
+
+from deskhand_console.downloads import download
+from deskhand_console.language import _
+from deskhand_console.pages.logins import login_of
+from deskhand_console.pages.models import default_model
+from deskhand_console.routing import Pages
+from deskhand_console.visit import Visit
+from deskhand_contracts.digital_humans import DigitalHumanChange
+
+RUNS_A_PAGE = 10
+
+page = Pages("/digital-humans/{id}")
+
+
+@page("GET", is_live=True)
+async def activity(visit: Visit, id: str) -> Response:
+    it = await visit.digital_human(id)
+    needs_model = it.decider == "model" and not it.model and visit.may("manage") and not await default_model(visit)
+    return await visit.show(
+        "digital_human/activity.html",
+        it=it,
+        login=await login_of(visit, id),
+        questions=await visit.api.open_questions(id),
+        runs=await visit.api.runs(id, RUNS_A_PAGE, visit.query("after")),
+        needs_model=needs_model,
+    )
+
+
+@page("POST", "/run")
+async def run_now(visit: Visit, id: str) -> Response:
+    await visit.api.start_run(id)
+    here = f"/digital-humans/{id}"
+    return visit.done(_("The run has started."), to=None if visit.text("next") in (here, "/") else here)
+
+
+@page("POST", "/pause")
+async def pause(visit: Visit, id: str) -> Response:
+    it = await visit.api.change(id, DigitalHumanChange(paused=visit.value("paused")))
+    return visit.done(_("Paused. It starts no run by itself.") if it.paused else _("Resumed."))
+
+
+@page("GET", "/export")
+async def export(visit: Visit, id: str) -> Response:
+    return download(*await visit.api.export(id))
+
+
+@page("POST", "/delete")
+async def delete(visit: Visit, id: str) -> Response:
+    await visit.api.delete(id)
+    return visit.done(_("Deleted."), to="/")

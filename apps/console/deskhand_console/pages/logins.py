@@ -1,0 +1,75 @@
+"""Open to log in: the live view, and what can be done with a saved login."""
+
+from urllib.parse import urlencode
+
+from starlette.responses import JSONResponse, Response
+
+from deskhand_console.formats import fingerprint
+from deskhand_console.language import _
+from deskhand_console.routing import Pages
+from deskhand_console.visit import Visit
+from deskhand_contracts.client import ServiceError, segment
+from deskhand_contracts.digital_humans import DigitalHumanChange
+from deskhand_contracts.logins import Login, SignInNeeds
+
+page = Pages("/digital-humans/{id}/login")
+
+
+async def login_of(visit: Visit, id: str) -> Login | None:
+    """None while the browser service does not answer, which is no reason to show no page."""
+    try:
+        return await visit.api.login(id)
+    except ServiceError:
+        return None
+
+
+@page("POST", "/views")
+async def open_view(visit: Visit, id: str) -> Response:
+    url = visit.value("url")
+    view = await visit.api.open_live_view(id, f"https://{url}" if url and "://" not in url else url)
+    asked = f"?{urlencode({'question': visit.text('question')})}" if visit.value("question") else ""
+    return visit.done(to=f"/digital-humans/{segment(id)}/login/views/{view.id}{asked}")
+
+
+@page("GET", "/views/{view_id}")
+async def view_page(visit: Visit, id: str, view_id: str) -> Response:
+    return await visit.show("live/sign_in.html", it=await visit.digital_human(id), view_id=segment(view_id))
+
+
+@page("POST", "/views/{view_id}/ticket")
+async def ticket(visit: Visit, id: str, view_id: str) -> Response:
+    return JSONResponse({"url": (await visit.api.live_view_ticket(id, view_id)).url})
+
+
+@page("POST", "/views/{view_id}/finish")
+async def finish(visit: Visit, id: str, view_id: str) -> Response:
+    await visit.api.finish_live_view(id, view_id, visit.value("question"))
+    return visit.done(_("The login is saved."), to=f"/digital-humans/{id}")
+
+
+@page("POST", "/views/{view_id}/cancel")
+async def cancel(visit: Visit, id: str, view_id: str) -> Response:
+    await visit.api.cancel_live_view(id, view_id)
+    return visit.done(to=f"/digital-humans/{id}")
+
+
+@page("POST", "/confirm")
+async def confirm(visit: Visit, id: str) -> Response:
+    login, ticked = await visit.api.login(id), visit.values("needs")
+    known = login.confirmed.plus(login.to_confirm)
+    origins = [origin for origin in known.origins if origin in ticked]
+    requests = [read for read in known.requests if fingerprint(read.model_dump()) in ticked]
+    await visit.api.confirm_sign_in(id, SignInNeeds(origins=origins, requests=requests))
+    return visit.done(_("Saved."))
+
+
+@page("POST", "/share")
+async def share(visit: Visit, id: str) -> Response:
+    await visit.api.change(id, DigitalHumanChange(login_profile=visit.value("login_profile")))
+    return visit.done(_("Saved."))
+
+
+@page("POST", "/forget")
+async def forget(visit: Visit, id: str) -> Response:
+    await visit.api.forget_login(id)
+    return visit.done(_("The login is forgotten."))

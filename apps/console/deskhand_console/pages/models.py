@@ -1,0 +1,56 @@
+"""Setting and testing a model: the default, or one Digital Human's."""
+
+from typing import Any
+
+from starlette.responses import Response
+
+from deskhand_console.language import _
+from deskhand_console.routing import Pages
+from deskhand_console.visit import Visit
+from deskhand_contracts.client import ServiceError
+from deskhand_contracts.digital_humans import DigitalHumanChange
+from deskhand_contracts.models import Model, ModelChoice
+
+page = Pages()
+
+
+async def default_model(visit: Visit) -> Model | None:
+    try:
+        return await visit.api.default_model()
+    except ServiceError as refusal:
+        if refusal.problem.status in (403, 404):
+            return None
+        raise
+
+
+@page("GET", "/model")
+async def model_page(visit: Visit) -> Response:
+    return await visit.show("server/model.html", model=await default_model(visit))
+
+
+@page("POST", "/model")
+async def save_default(visit: Visit) -> Response:
+    if "reset" in visit.form:
+        await visit.api.clear_default_model()
+        return visit.done(_("Saved."))
+    await visit.api.set_default_model(_choice(visit))
+    return await visit.outcome("model_test.html", found=await visit.api.test_model())
+
+
+@page("POST", "/digital-humans/{id}/model")
+async def save_own(visit: Visit, id: str) -> Response:
+    await visit.api.change(id, DigitalHumanChange(model=None if "reset" in visit.form else _choice(visit)))
+    if "reset" in visit.form:
+        return visit.done(_("Saved."))
+    return await visit.outcome("model_test.html", found=await visit.api.test_model(id))
+
+
+def _choice(visit: Visit) -> ModelChoice:
+    provider, price = visit.text("provider"), {side: visit.value(f"price.{side}") for side in ("input", "output")}
+    fields: dict[str, Any] = {
+        "name": f"{provider}:{visit.text('name').strip().removeprefix(f'{provider}:')}",
+        "base_url": visit.value("base_url"),
+        "context_tokens": visit.value("context_tokens"),
+        "price": price if any(price.values()) else None,
+    }
+    return ModelChoice(**fields, **({"api_key": visit.value("api_key")} if visit.value("api_key") else {}))

@@ -1,0 +1,89 @@
+"""The API speaks English. Its most frequent sentences are translated here, wherever they stand in a text."""
+
+import re
+from functools import cache
+
+from deskhand_console.language import N_, catalogue, current_language
+
+SENTENCES = (
+    # Why a run ended.
+    N_("Stopped by the owner."),
+    N_("The run reached its deadline of {0} min, and was stopped."),
+    N_("Its question expired: there was no answer within {0} h."),
+    N_("The routine failed: "),
+    N_("This run needs a model"),
+    N_(", but no model is set. "),
+    N_("Set one under Model in the console, with `deskhand model NAME`, or as DESKHAND_MODEL."),
+    N_("The model never called report_to_user, although it was reminded twice."),
+    N_("The model repeated the same call ({0}) {1} times, so the run was stopped."),
+    N_(" of its writes failed, could not be confirmed, or were allowed and not sent."),
+    N_("A scheduled run was skipped: "),
+    N_(" scheduled runs were skipped: "),
+    N_(" cannot start: "),
+    N_("waits for your answer to a question"),
+    N_("is still going"),
+    N_("these required settings are missing: "),
+    N_("Paused after {0} failures in a row. The last: "),
+    N_("Something went wrong in Deskhand. Its log has the details."),
+    # Writes.
+    N_("Read back from the system."),
+    N_("The site answered HTTP {0}."),
+    N_("No answer came."),
+    N_("Nothing was sent."),
+    N_("It was about to be sent."),
+    N_("Reading back does not prove it."),
+    N_("The script failed before it sent anything."),
+    N_("Released by the owner."),
+    N_("The owner says that it went through."),
+    N_("The owner says that it did not go through."),
+    N_("Refused: "),
+    N_("the owner said no"),
+    N_("only the declared actions may write"),
+    N_("this item was acted on already ("),
+    N_("the cap of {0} for one run is reached; leave the rest for the next run"),
+    # Questions.
+    N_("May it act"),
+    N_("May it send this?"),
+    N_("Did this go through? "),
+    N_("Look in the system. It can be sent again only if you say no."),
+    N_("I have signed in"),
+    N_("Go on without signing in"),
+    N_("Yes, it went through"),
+    N_("No, it did not"),
+    N_("This question has expired."),
+    # Refusals.
+    N_("This token or link does not work. It may have expired, or been used or revoked."),
+    N_("Too many failed sign-ins. Try again in {0} min."),
+    N_("This needs the scope '{0}'."),
+    N_("This sign-in has ended. Open a new one."),
+    N_("The site has stored nothing yet, so you are not signed in."),
+    N_("must be a number, such as 1200 or 0.5"),
+    N_("must be an email address"),
+    N_("must be an address that starts with http:// or https://"),
+    N_("must not be empty"),
+    N_("is required"),
+    N_("Check the API key."),
+    N_("Check the model's name, and its base URL, which often ends in /v1."),
+    N_("Check that the model's server is running, and that the base URL is its address."),
+)
+
+
+def said(text: str | None, *, keep_code: bool = False) -> str:
+    """With `keep_code`, what stands between backticks is left exactly as it is: it may be a request to approve."""
+    parts = re.split(r"(`[^`]*`)", text or "") if keep_code else [text or ""]
+    for pattern, translation in _patterns(current_language.get()):
+        parts[::2] = [pattern.sub(translation, part) for part in parts[::2]]
+    return "".join(parts)
+
+
+@cache
+def _patterns(language: str) -> list[tuple[re.Pattern[str], str]]:
+    known = catalogue(language)
+    return [
+        (
+            re.compile("(.{1,100}?)".join(map(re.escape, re.split(r"{\d}", sentence)))),
+            known[sentence].format(r"\g<1>", r"\g<2>"),
+        )
+        for sentence in SENTENCES
+        if sentence in known
+    ]

@@ -1,0 +1,72 @@
+"""The templates, and what they may call."""
+
+from contextvars import ContextVar
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from deskhand_console import cookies, formats, labels, timetable
+from deskhand_console.language import LANGUAGES, _, current_language, ngettext
+from deskhand_console.markdown import markdown
+from deskhand_console.runtime_words import said
+from deskhand_contracts.common import compact_json
+from deskhand_dhp.fields import as_written
+from deskhand_dhp.package import write_policy
+
+_visit: ContextVar[Any] = ContextVar("visit")
+
+
+class _Visit:
+    """A global, so that macros can use it and still be compiled only once."""
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(_visit.get(), name)
+
+
+_TEMPLATES = Environment(
+    loader=FileSystemLoader(Path(__file__).with_name("templates")),
+    autoescape=True,
+    auto_reload=False,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+_TEMPLATES.globals |= {
+    "_": _,
+    "ngettext": ngettext,
+    "visit": _Visit(),
+    "labels": labels,
+    "language": current_language.get,
+    "LANGUAGES": LANGUAGES,
+    "theme": lambda: cookies.read(_visit.get().request, cookies.THEME),
+}
+_TEMPLATES.filters |= {
+    "markdown": markdown,
+    "said": said,
+    "moment": lambda at: formats.moment(at, _visit.get().now),
+    "schedule": timetable.describe,
+    "yaml": write_policy,
+    "json": compact_json,
+    "written": as_written,
+    **{
+        name: getattr(formats, name)
+        for name in (
+            "day",
+            "number",
+            "money",
+            "duration",
+            "size",
+            "pretty",
+            "cut",
+            "headline",
+            "name_of",
+            "fingerprint",
+        )
+    },
+}
+
+
+def render(template: str, *, visit: object, **context: Any) -> str:
+    _visit.set(visit)
+    return _TEMPLATES.get_template(template).render(context)

@@ -1,0 +1,1 @@
+"""The live view, in which the owner signs in or watches a run."""

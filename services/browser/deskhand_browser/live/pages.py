@@ -1,0 +1,65 @@
+"""The pages of a sign-in: the first, and the popups that it opens."""
+
+import asyncio
+from contextlib import suppress
+from typing import Any
+
+from playwright.async_api import BrowserContext, Error, Page
+
+from deskhand_browser.chromium import Running
+from deskhand_browser.network.interceptor import Paused
+from deskhand_browser.tabs import MAX_TABS
+
+
+class OwnersPages:
+    """It is their gate as well. What the owner sends by hand is no run's write, so none is held or recorded."""
+
+    def __init__(self, chromium: Running, context: BrowserContext) -> None:
+        self.all: list[Page] = []
+        self.current: Page | None = None
+        self._chromium = chromium
+        self._context = context
+        self._frames: set[str] = set()
+        self._attached: dict[Page, asyncio.Future[None]] = {}
+        context.on("page", self._adopt)
+
+    async def open(self) -> Page:
+        page = await self._context.new_page()
+        await self._attached[page]
+        return page
+
+    def owns(self, frame_id: str) -> bool:
+        return frame_id in self._frames
+
+    async def judge(self, paused: Paused) -> None:
+        await paused.let_through()
+
+    def _adopt(self, page: Page) -> None:
+        self._attached[page] = asyncio.ensure_future(self._attach(page))
+        self.all.append(page)
+        self.current = page
+        page.on("close", self._forget)
+        page.on("crash", lambda _: page.close())
+
+    def _forget(self, page: Page) -> None:
+        self.all.remove(page)
+        del self._attached[page]
+        if self.current is page:
+            self.current = next(reversed(self.all), None)
+
+    async def _attach(self, page: Page) -> None:
+        with suppress(Error):  # A popup may be gone already.
+            if len(self.all) > MAX_TABS:
+                await page.close()
+                return
+            devtools = await self._context.new_cdp_session(page)
+            devtools.on("Page.frameAttached", lambda event: self._frames.add(event["frameId"]))
+            target = (await devtools.send("Target.getTargetInfo"))["targetInfo"]
+            self._chromium.interceptor.gates[target["browserContextId"]] = self
+            await asyncio.gather(devtools.send("Page.enable"), self._chromium.identity.present(devtools, "pc"))
+            self._note_frames((await devtools.send("Page.getFrameTree"))["frameTree"])
+
+    def _note_frames(self, tree: dict[str, Any]) -> None:
+        self._frames.add(tree["frame"]["id"])
+        for child in tree.get("childFrames", []):
+            self._note_frames(child)

@@ -1,0 +1,193 @@
+"""A browser context that the owner drives, to sign in. Nothing of it is kept but the login that it ends with."""
+
+import asyncio
+import logging
+import re
+from contextlib import suppress
+from typing import Self
+
+from playwright.async_api import BrowserContext, Dialog, Error, Page, ViewportSize
+
+from deskhand_browser.chromium import Running
+from deskhand_browser.live.hands import LOOK_SECONDS, Hands, is_typing
+from deskhand_browser.live.pages import OwnersPages
+from deskhand_browser.network.proxy import Proxy
+from deskhand_browser.profiles import Checkout
+from deskhand_browser.tabs import restore_session_storage
+from deskhand_contracts.browser import Destinations
+from deskhand_contracts.common import well_formed
+from deskhand_contracts.live import (
+    Allow,
+    Go,
+    Key,
+    Mouse,
+    PageDialog,
+    Pick,
+    Reply,
+    Resize,
+    Step,
+    Text,
+    ViewerInput,
+    ViewState,
+    Wheel,
+)
+from deskhand_contracts.logins import StorageState
+from deskhand_dhp.policy import origin_of
+from deskhand_service.background import first_of
+from deskhand_service.chromium import note_needs, read_login, read_session_storage
+from deskhand_service.clock import Clock
+
+log = logging.getLogger(__name__)
+
+MAX_WAITING_INPUT = 2_000
+INPUT_SECONDS = 10
+
+
+class SignInView:
+    def __init__(
+        self, chromium: Running, context: BrowserContext, proxy: Proxy, checkout: Checkout, clock: Clock
+    ) -> None:
+        self.checkout = checkout
+        self.needs = note_needs(context)
+        self.used_at = clock.now()
+        self._chromium = chromium
+        self._context = context
+        self._proxy = proxy
+        self._clock = clock
+        self._pages = OwnersPages(chromium, context)
+        self._hands = Hands()
+        self._session_storage = {stored.origin: stored.session_storage for stored in checkout.state.origins}
+        self._size: ViewportSize | None = None
+        self._titles: dict[Page, str] = {}
+        self._dialog: Dialog | None = None
+        self._replies: asyncio.Queue[Reply] = asyncio.Queue()
+        self._waiting: list[ViewerInput] = []
+        self._has_input = asyncio.Event()
+        self._working = asyncio.create_task(self._work())
+        context.on("dialog", self._ask)
+
+    @classmethod
+    async def open(cls, chromium: Running, proxy: Proxy, checkout: Checkout, rules: Destinations, clock: Clock) -> Self:
+        """It starts from the saved login, so that signing in to one system keeps the others."""
+        await proxy.start()
+        proxy.apply(rules)
+        try:
+            context = await chromium.new_context(checkout.state, proxy.port, websockets=True)
+        except BaseException:
+            proxy.close()
+            raise
+        return cls(chromium, context, proxy, checkout, clock)
+
+    @property
+    def page(self) -> Page | None:
+        return self._pages.current
+
+    @property
+    def is_over(self) -> bool:
+        return self._working.done() or not self._chromium.browser.is_connected()
+
+    async def state(self) -> ViewState:
+        page, dialog, typing = self.page, self._dialog, False
+        if page and not dialog:
+            with suppress(Error, TimeoutError):
+                async with asyncio.timeout(2 * LOOK_SECONDS):
+                    if self._size and page.viewport_size != self._size:
+                        await page.set_viewport_size(self._size)
+                    self._titles[page], typing = await asyncio.gather(page.title(), is_typing(page))
+        pages = self._pages.all
+        state = {
+            "url": page.url[:2000] if page and page.url.startswith("http") else "",
+            "tabs": [self._titles.get(other, "")[:100] for other in pages],
+            "current": pages.index(page) if page in pages else 0,
+            "dialog": dialog and dict(PageDialog(kind=dialog.type, message=dialog.message[:2000])),
+            "notice": next((why for at, why in self._proxy.obstacles.items() if at not in self._proxy.blocked), None),
+        }
+        shown = ViewState.model_validate(well_formed(state))
+        shown.is_typing, shown.options, shown.blocked = typing, self._hands.options, list(self._proxy.blocked)
+        return shown
+
+    def take(self, given: ViewerInput) -> None:
+        self.used_at = self._clock.now()
+        if isinstance(given, Reply):  # Out of turn, since the click that opened the dialog waits for it.
+            if self._dialog and self._replies.empty():
+                self._replies.put_nowait(given)
+        elif len(self._waiting) < MAX_WAITING_INPUT:
+            if given.do == "move" and self._waiting and self._waiting[-1].do == "move":
+                self._waiting.pop()
+            self._waiting.append(given)
+            self._has_input.set()
+
+    async def login(self) -> StorageState:
+        await self._note_session_storage()
+        return await read_login(self._context, self._session_storage)
+
+    async def close(self) -> None:
+        self._working.cancel()
+        self._replies.put_nowait(Reply(do="dismiss"))
+        self._proxy.close()
+        with suppress(Exception):
+            await asyncio.wait_for(self._context.close(), 10)
+        self._chromium.interceptor.forget(self._pages)
+
+    async def _work(self) -> None:
+        while await self._has_input.wait():
+            self._has_input.clear()
+            while self._waiting:
+                given = self._waiting.pop(0)
+                try:
+                    await first_of(self._do(given), asyncio.sleep(INPUT_SECONDS))
+                except Exception as error:
+                    log.debug("An input had no effect: %s", type(error).__name__)  # Its message may quote a key.
+
+    async def _do(self, given: ViewerInput) -> None:
+        match given:
+            case Resize():
+                self._size = ViewportSize(width=given.width, height=given.height)
+            case Go():
+                await self._go(given.url)
+            case Allow():
+                self._allow(given.origin)
+                if self.page:
+                    await self.page.reload(wait_until="commit")
+            case Pick(do="tab", index=int(index)) if index < len(self._pages.all):
+                self._pages.current = self._pages.all[index]
+            case Step() if page := self.page:
+                await self._note_session_storage()
+                self._proxy.obstacles.clear()
+                if given.do == "close":
+                    await page.close()
+                else:
+                    await (page.go_back if given.do == "back" else page.reload)(wait_until="commit")
+            case Mouse() | Wheel() | Key() | Text() | Pick(do="option") if self.page:
+                await self._hands.do(self.page, given)
+
+    async def _go(self, url: str) -> None:
+        await self._note_session_storage()
+        self._allow(origin_of(url))
+        if (page := self.page) is None:
+            page = await self._pages.open()
+            await restore_session_storage(page, self._session_storage)
+        try:
+            await page.goto(url, wait_until="commit", timeout=INPUT_SECONDS * 900)
+        except Error as error:
+            why = next(iter(re.findall(r"net::\w+", error.message)), "it timed out")
+            self._proxy.obstacles.setdefault(origin_of(url), f"{origin_of(url)} could not be opened: {why}.")
+
+    def _allow(self, origin: str) -> None:
+        """For this sign-in alone. An address that is always closed stays so."""
+        rules = self._proxy.rules
+        self._proxy.apply(rules.model_copy(update={"named": [*rules.named, origin]}))
+        self._proxy.obstacles.clear()
+        self._proxy.blocked.clear()
+
+    async def _note_session_storage(self) -> None:
+        self._session_storage |= await read_session_storage(self._pages.all)
+
+    async def _ask(self, dialog: Dialog) -> None:
+        with suppress(Error):
+            if self._dialog or dialog.type == "beforeunload":
+                await (dialog.accept() if dialog.type == "beforeunload" else dialog.dismiss())
+                return
+            self._dialog = dialog
+            reply, self._dialog = await self._replies.get(), None
+            await (dialog.accept(reply.text) if reply.do == "accept" else dialog.dismiss())

@@ -1,0 +1,104 @@
+"""The sign-ins that are open, and the way in to all live views."""
+
+import asyncio
+from contextlib import suppress
+from datetime import timedelta
+
+from playwright.async_api import Error
+from starlette.websockets import WebSocket, WebSocketDisconnect
+
+from deskhand_browser.chromium import Chromium
+from deskhand_browser.live.sign_in import SignInView
+from deskhand_browser.live.tickets import Tickets
+from deskhand_browser.live.viewer import Viewer
+from deskhand_browser.network.proxy import Proxies
+from deskhand_browser.profiles import Profiles
+from deskhand_contracts.browser import SignInOrder
+from deskhand_contracts.live import TICKET_REFUSED, VIEW_ENDED, Go
+from deskhand_contracts.logins import SignInNeeds
+from deskhand_service.background import first_of
+from deskhand_service.chromium import NoBrowser
+from deskhand_service.clock import Clock
+from deskhand_service.errors import Conflict, NotFound
+from deskhand_service.ids import new_id
+
+MAX_VIEWS = 5
+# Long enough to fetch a code from another app, or to find a password.
+VIEW_IDLE = timedelta(minutes=15)
+# A viewer then needs a new ticket, which one whose token has been revoked does not get.
+CONNECTION_LASTS = timedelta(minutes=2)
+
+
+class Views:
+    def __init__(self, clock: Clock, chromium: Chromium, proxies: Proxies, profiles: Profiles) -> None:
+        self.tickets = Tickets(clock)
+        self._clock = clock
+        self._chromium = chromium
+        self._proxies = proxies
+        self._profiles = profiles
+        self._open: dict[str, SignInView] = {}
+        self._opening = asyncio.Lock()
+
+    @property
+    def are_open(self) -> bool:
+        return bool(self._open) or self._opening.locked()
+
+    async def open(self, profile: str, order: SignInOrder) -> str:
+        """A login has one sign-in at a time: of two, the later to finish would undo the other."""
+        async with self._opening:
+            await self.close(profile)
+            if len(self._open) >= MAX_VIEWS:
+                raise Conflict(f"{MAX_VIEWS} sign-ins are open already. Finish or cancel one.")
+            checkout = await self._profiles.check_out(profile)
+            try:
+                chromium = await self._chromium.running()
+                view = await SignInView.open(chromium, self._proxies.new(), checkout, order.destinations, self._clock)
+            except NoBrowser as missing:
+                raise Conflict(f"{missing} Run `deskhand doctor`.") from None
+            except Error:
+                raise Conflict("The saved login cannot be loaded. Forget it, and sign in anew.") from None
+            self._open[id := new_id("view")] = view
+        view.take(Go(do="go", url=order.url))
+        return id
+
+    def find(self, profile: str, id: str) -> SignInView:
+        view = self._open.get(id)
+        if view is None or view.checkout.id != profile or view.is_over:
+            raise NotFound("This sign-in has ended. Open a new one.")
+        return view
+
+    async def finish(self, profile: str, id: str) -> SignInNeeds:
+        view = self.find(profile, id)
+        try:
+            state = await asyncio.wait_for(view.login(), 20)
+        except (Error, TimeoutError):
+            raise Conflict("The page does not answer. Close any dialog in it, and try again.") from None
+        if not (state.cookies or state.origins):
+            raise Conflict("The site has stored nothing yet, so you are not signed in.")
+        await self._profiles.save_sign_in(view.checkout, state, view.needs.origins, self._clock.now())
+        await self._close(id)
+        return view.needs
+
+    async def close(self, profile: str, id: str | None = None) -> None:
+        for found, view in list(self._open.items()):
+            if view.checkout.id == profile and id in (None, found):
+                await self._close(found)
+
+    async def tidy(self, *, everything: bool = False) -> None:
+        for id, view in list(self._open.items()):
+            if everything or view.is_over or self._clock.now() - view.used_at >= VIEW_IDLE:
+                await self._close(id)
+
+    async def admit(self, socket: WebSocket) -> None:
+        stage = self.tickets.redeem(socket.query_params.get("ticket", ""))
+        if stage is None:
+            await socket.close(TICKET_REFUSED)
+            return
+        await socket.accept()
+        await first_of(Viewer(socket, stage).attend(), self._clock.sleep_until(self._clock.now() + CONNECTION_LASTS))
+        with suppress(RuntimeError, WebSocketDisconnect):  # The viewer has left.
+            await socket.close(VIEW_ENDED if stage.is_over else 1000)
+
+    async def _close(self, id: str) -> None:
+        if view := self._open.pop(id, None):
+            await view.close()

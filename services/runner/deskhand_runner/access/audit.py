@@ -1,0 +1,61 @@
+"""The audit trail: who changed what, or tried to."""
+
+from collections.abc import Mapping
+from datetime import datetime, timedelta
+
+from pydantic import BaseModel
+from sqlmodel import Session, col, delete
+
+from deskhand_contracts.common import compact_json
+from deskhand_runner.access.subjects import subject_of
+from deskhand_runner.tables import AuditRow, TokenRow
+from deskhand_service.access import Arguments
+from deskhand_service.ids import new_id
+
+KEPT_FOR = timedelta(days=400)
+
+# Of any other field only the name is kept, since its value may be a secret.
+_SHOWN = {"mode", "paused", "decider", "choice", "scopes", "tied_to", "origin", "tools_off", "name", "path"}
+
+
+def entry(now: datetime, actor: TokenRow | None, address: str, action: str, outcome: str, detail: str = "") -> AuditRow:
+    return AuditRow(
+        id=new_id("aud"),
+        at=now,
+        actor=actor.name if actor else "",
+        token_id=actor.id if actor else None,
+        address=address,
+        action=action,
+        detail=detail[:1000],
+        outcome=outcome,
+    )
+
+
+def add(session: Session, row: AuditRow, path: Mapping[str, str]) -> None:
+    row.subject_id, row.subject = subject_of(session, path) or (None, None)
+    session.add(row)
+
+
+def conclude(session: Session, row: AuditRow, outcome: str, made_id: str | None) -> None:
+    row.outcome = outcome
+    if row.subject_id is None and made_id:
+        row.subject_id, row.subject = subject_of(session, {"id": made_id}) or (None, None)
+    session.merge(row)
+
+
+def detail_of(arguments: Arguments) -> str:
+    parts = []
+    for given in filter(lambda value: isinstance(value, BaseModel), arguments.values()):
+        for name in sorted(given.model_fields_set - {"wait"}):
+            value = getattr(given, name)
+            if name in _SHOWN and value is not None:
+                parts.append(f"{name}: {value if isinstance(value, str) else compact_json(value)}")
+            elif name == "config" and value:
+                parts.append(f"config ({', '.join(value)})")
+            else:
+                parts.append(name)
+    return "; ".join(parts)
+
+
+def forget_old(session: Session, now: datetime) -> None:
+    session.exec(delete(AuditRow).where(col(AuditRow.at) < now - KEPT_FOR))

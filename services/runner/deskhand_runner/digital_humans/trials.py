@@ -1,0 +1,44 @@
+"""Tries one script in the signed-in page. It is granted nothing, so every write is held, whatever the mode."""
+
+from typing import Any
+
+from deskhand_contracts.browser import BrowserCall
+from deskhand_contracts.commands import RunScript
+from deskhand_contracts.digital_humans import Trial, TrialResult
+from deskhand_runner.digital_humans import effective
+from deskhand_runner.guards.browser.errand import Rules
+from deskhand_runner.runner import API, Runner
+from deskhand_service.errors import Invalid
+from deskhand_service.ids import new_id
+from deskhand_service.routes import Routes
+
+route = Routes(API, "Digital Humans")
+
+
+@route("POST", "/digital-humans/{id}/trials")
+async def try_script(runner: Runner, id: str, body: Trial) -> TrialResult:
+    """Runs a script once with its login. No write leaves, and no run or ledger entry is made."""
+    row = await runner.digital_human(id)
+    reach, secrets = effective.reach(row, runner.vault), effective.secrets(row, runner.vault)
+    if not (url := body.url or reach.home):
+        raise Invalid(f"'{row.name}' names no address to try a script at. Give one.")
+    params: Any = secrets.put_in(body.params)
+    call = BrowserCall(
+        id="trial",
+        profile=row.login_profile,
+        last_url=url,
+        command=RunScript(source=body.source, params=params, timeout=30_000),
+        reads=(await Rules.of(runner, row, row.spec)).policy.reads or [],
+        sign_in_requests=row.sign_in.requests,
+        destinations=reach.destinations(is_confined=params != body.params),
+        login_origins=reach.login_origins,
+        secrets=dict(secrets.stand_ins),
+        holds_secret=params != body.params,
+    )
+    session = new_id("trial")
+    try:
+        reply = await runner.browser.call(session, call)
+    finally:
+        await runner.browser.close_session(session, for_good=True)
+    held = [entry for entry in reply.journal if not entry.background]
+    return TrialResult(ok=reply.ok, value=reply.value, url=reply.url, notes=reply.notes, held=held)

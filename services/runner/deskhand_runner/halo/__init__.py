@@ -1,0 +1,1 @@
+"""The routes of Halo's that users' scripts call, in Halo's shapes."""
