@@ -2,13 +2,16 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from datetime import date, datetime
 
 from babel import dates, numbers, units
 from pydantic import JsonValue
 
 from deskhand_console.language import _, current_language
+from deskhand_contracts.common import compact_json
 from deskhand_contracts.digital_humans import DigitalHuman
+from deskhand_dhp.fields import as_written
 
 
 def locale() -> str:
@@ -47,6 +50,15 @@ def size(count: int) -> str:
 
 def pretty(value: JsonValue) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)
+
+
+def params(values: dict[str, JsonValue]) -> str:
+    return ", ".join(f"{name}: {it if isinstance(it, str) else compact_json(it)}" for name, it in values.items())
+
+
+def pairs(items: Iterable[object], value: str, label: str) -> list[tuple[str, str]]:
+    """The options of a dropdown."""
+    return [(as_written(getattr(item, value)), getattr(item, label)) for item in items]
 
 
 def cut(text: str, most: int) -> str:

@@ -42,6 +42,11 @@ WRITES = {
     "failed": Label(N_("Failed"), "bad"),
     "unknown": Label(N_("Unknown"), "bad"),
 }
+NO_WRITES = Label(N_("None"))
+NO_ACTIONS = N_(
+    "No actions are declared, so any script or click may write, with no cap, and an item may be handled twice."
+)
+ENFORCED = {True: Label(N_("Enforced"), "good"), False: Label(N_("Not enforced"))}
 GUARANTEES = {
     "writes_held": N_("No write leaves unless you allow it"),
     "no_blind_resend": N_("A write whose answer was lost is not sent again"),

@@ -56,7 +56,10 @@ class Page:
         return serve
 
     def as_error_handler(self, console: Console) -> Callable[[Request, Exception], Awaitable[Response]]:
-        return lambda request, _error: self.served_by(console)(request)
+        async def handle(request: Request, _error: Exception) -> Response:
+            return await self.served_by(console)(request)
+
+        return handle
 
     async def _respond(self, visit: Visit, stack: AsyncExitStack) -> Response:
         try:
@@ -84,9 +87,7 @@ class Page:
     async def _explain(self, visit: Visit, error: Exception) -> Response:
         status, detail, findings = _explained(error)
         if status == 401 and not self.is_open:
-            url = visit.request.url
-            wanted = f"{url.path}?{url.query}".rstrip("?") if self.method == "GET" else "/"
-            return visit.done(to="/sign-in" if wanted == "/" else f"/sign-in?next={quote(wanted)}")
+            return visit.done(to="/sign-in" if visit.here == "/" else f"/sign-in?next={quote(visit.here)}")
         if visit.is_htmx and "HX-Refreshing" not in visit.request.headers:
             return await visit.outcome("refusal.html", status, detail=detail, findings=findings)
         return await visit.show("error.html", status, code=status, detail=detail, findings=findings)

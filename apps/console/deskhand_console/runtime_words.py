@@ -51,6 +51,10 @@ SENTENCES = (
     N_("Yes, it went through"),
     N_("No, it did not"),
     N_("This question has expired."),
+    # Guarantees.
+    N_("needs the mode 'rehearse' or 'ask'"),
+    N_("needs actions with '{0}'"),
+    N_("needs 'origins'"),
     # Refusals.
     N_("This token or link does not work. It may have expired, or been used or revoked."),
     N_("Too many failed sign-ins. Try again in {0} min."),

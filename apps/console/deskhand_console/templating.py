@@ -13,6 +13,7 @@ from deskhand_console.runtime_words import said
 from deskhand_contracts.common import compact_json
 from deskhand_dhp.fields import as_written
 from deskhand_dhp.package import write_policy
+from deskhand_dhp.policy import origin_of
 
 _visit: ContextVar[Any] = ContextVar("visit")
 
@@ -49,22 +50,11 @@ _TEMPLATES.filters |= {
     "yaml": write_policy,
     "json": compact_json,
     "written": as_written,
-    **{
-        name: getattr(formats, name)
-        for name in (
-            "day",
-            "number",
-            "money",
-            "duration",
-            "size",
-            "pretty",
-            "cut",
-            "headline",
-            "name_of",
-            "fingerprint",
-        )
-    },
+    **{f.__name__: f for f in (formats.day, formats.number, formats.money, formats.duration, formats.size)},
+    **{f.__name__: f for f in (formats.pretty, formats.params, formats.pairs, formats.cut, formats.headline)},
+    **{f.__name__: f for f in (formats.name_of, formats.fingerprint)},
 }
+_TEMPLATES.tests["under"] = lambda url, origin: origin_of(url) == origin
 
 
 def render(template: str, *, visit: object, **context: Any) -> str:

@@ -53,6 +53,12 @@ class Visit:
         return "HX-Request" in self.request.headers
 
     @property
+    def here(self) -> str:
+        """The page to come back to. After a form that was sent without scripts, it is the form's."""
+        url = self.request.url
+        return f"{url.path}?{url.query}".rstrip("?") if self.request.method == "GET" else local_path(self.text("next"))
+
+    @property
     def now(self) -> datetime:
         return self.console.clock.now().astimezone(ZoneInfo(self.me.timezone if self.me else "UTC"))
 

@@ -1,0 +1,87 @@
+// What every page does: sends its forms, says what came of them, and keeps itself up to date.
+
+import { keepUpToDate, refresh } from './updates.js'
+
+const notices = document.getElementById('notices')
+const words = document.body.dataset
+let toastTimer
+
+function toast(text) {
+  const shown = Object.assign(document.createElement('p'), { className: 'toast', textContent: text })
+  notices.replaceChildren(shown)
+  clearTimeout(toastTimer)
+  toastTimer = setTimeout(() => shown.remove(), 5000)
+}
+
+// A form counts its edits, so that what is typed while it is being sent is not taken for saved.
+document.addEventListener('input', ({ target }) => {
+  const form = target.closest('form')
+  if (form) form.dataset.edits = Number(form.dataset.edits ?? 0) + 1
+  target.removeAttribute('aria-invalid')
+})
+
+document.addEventListener('htmx:beforeRequest', ({ target }) => {
+  if (!target.matches('form')) return
+  target.sentEdits = target.dataset.edits
+  notices.replaceChildren()
+  for (const field of target.querySelectorAll('[aria-invalid]')) field.removeAttribute('aria-invalid')
+})
+
+function markSaved(form, fields = {}) {
+  if (form.sentEdits === form.dataset.edits) delete form.dataset.edits
+  for (const [name, value] of Object.entries(fields)) form.elements.namedItem(name).value = value
+}
+
+document.addEventListener('done', ({ target, detail }) => {
+  markSaved(target, detail.fields)
+  if (detail.leaves) return sessionStorage.setItem('toast', detail.message)
+  // After the empty reply has been swapped in.
+  if (detail.message) setTimeout(() => toast(detail.message))
+  refresh()
+})
+
+document.addEventListener('htmx:afterRequest', ({ target, detail }) => {
+  if (detail.xhr.status === 200 && target.matches('[data-saves]')) {
+    markSaved(target)
+    refresh()
+  }
+})
+
+document.addEventListener('htmx:sendError', () => toast(words.offline))
+
+// The API names a field by its key, and the owner knows it by its label.
+document.addEventListener('htmx:afterSwap', ({ target, detail }) => {
+  const form = target.closest('form')
+  for (const named of form ? target.querySelectorAll('[data-field]') : []) {
+    const key = named.dataset.field
+    const field = [key, `config.${key}`].map((name) => form.querySelector(`[name="${CSS.escape(name)}"]`)).find(Boolean)
+    field?.setAttribute('aria-invalid', 'true')
+    named.textContent = `${field?.closest('.field')?.firstElementChild.textContent ?? key}:`
+  }
+  if (detail.requestConfig.verb === 'post' && form) target.scrollIntoView({ block: 'nearest' })
+})
+
+document.addEventListener('click', ({ target }) => {
+  if (notices.contains(target)) notices.replaceChildren()
+  for (const menu of document.querySelectorAll('.menu[open]')) menu.open = menu.contains(target)
+  if (target.matches('[data-copy]')) {
+    // The newer clipboard API is missing on a plain HTTP address.
+    target.previousElementSibling.select()
+    if (document.execCommand('copy')) toast(words.copied)
+  }
+})
+
+document.addEventListener('keydown', ({ key }) => {
+  const menu = key === 'Escape' && document.querySelector('.menu[open]')
+  if (!menu) return
+  menu.open = false
+  menu.firstElementChild.focus()
+})
+
+addEventListener('beforeunload', (event) => {
+  if (document.querySelector('[data-precious][data-edits]')) event.preventDefault()
+})
+
+if (sessionStorage.getItem('toast')) toast(sessionStorage.getItem('toast'))
+sessionStorage.removeItem('toast')
+keepUpToDate()

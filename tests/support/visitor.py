@@ -1,0 +1,83 @@
+"""The owner's own browser, at the console."""
+
+import html
+import re
+from contextlib import contextmanager
+
+import httpx
+from playwright.sync_api import expect, sync_playwright
+
+from deskhand_service.chromium import find_chromium
+from deskhand_service.settings import Settings
+
+PHONE = {"viewport": {"width": 390, "height": 780}, "has_touch": True, "is_mobile": True}
+
+expect.set_options(timeout=40_000)
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=find_chromium(Settings().browser))
+
+
+class Visitors:
+    def __init__(self, browser, server):
+        self.faults = []
+        """Script errors, what the content security policy refused, errors of the server, and requests elsewhere."""
+        self._browser = browser
+        self._server = server
+        self._contexts = []
+
+    def enter(self, scopes=("manage",), **options):
+        context = self._browser.new_context(base_url=self._server.url, **options)
+        self._contexts.append(context)
+        context.set_default_timeout(40_000)
+        context.on("weberror", lambda error: self.faults.append(error.error.message))
+        context.on("console", lambda said: "Content Security Policy" in said.text and self.faults.append(said.text))
+        context.on("response", lambda reply: reply.status == 500 and self.faults.append(f"500 at {reply.url}"))
+        context.on("request", lambda sent: sent.url.startswith(self._server.url) or self.faults.append(sent.url))
+        page = context.new_page()
+        page.on("dialog", lambda dialog: dialog.accept())
+        if scopes:
+            page.goto(self._server.send("POST", "/sign-in-links", {"scopes": list(scopes)})["path"])
+        return page
+
+    def leave(self):
+        for context in self._contexts:
+            context.close()
+
+
+def press(scope, name):
+    scope.get_by_role("button", name=name, exact=True).click()
+
+
+def follow(scope, name):
+    scope.get_by_role("link", name=name, exact=True).click()
+
+
+def save(page, section, button="Save"):
+    """Sends the form of a section, and waits until the page says that it is done."""
+    with page.expect_response(lambda reply: "hx-refreshing" in reply.request.headers):
+        page.locator(section).get_by_role("button", name=button, exact=True).first.click()
+        expect(page.locator(".toast")).to_be_visible()
+
+
+class Session(httpx.Client):
+    """The console without a browser."""
+
+    def __init__(self, server, credential=None, **options):
+        super().__init__(base_url=server.url, timeout=100, **options)
+        if credential:
+            assert self.post("/sign-in", data={"credential": credential}).status_code == 303
+
+    @property
+    def csrf(self):
+        return re.search(r'name="csrf" value="(\w+)"', self.get("/docs").text)[1]
+
+    def submit(self, path, files=None, **fields):
+        return self.post(path, data={"csrf": self.csrf, **fields}, files=files, headers={"HX-Request": "true"})
+
+
+def words_in(response):
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", response.text)).split())
