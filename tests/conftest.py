@@ -1,3 +1,7 @@
+import subprocess
+import sys
+from tests.support.packages import ROOT
+from tests.support.processes import answers, free_port
 import os
 import uuid
 from contextlib import closing
@@ -106,3 +110,16 @@ def drive(server, model, site, begin):
 @pytest.fixture
 def driver(drive):
     return drive()
+
+
+@pytest.fixture
+def admin_url(tmp_path):
+    """Django's admin, a web system that we did not write."""
+    port = free_port()
+    command = [sys.executable, "-m", "tests.support.django_site", tmp_path, str(port)]
+    with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as django:
+        try:
+            eventually(lambda: answers(f"http://127.0.0.1:{port}/admin/login/"))
+            yield f"http://127.0.0.1:{port}/admin/"
+        finally:
+            django.terminate()

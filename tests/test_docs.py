@@ -44,7 +44,8 @@ def test_commands_that_the_docs_name_exist():
 def test_links_lead_somewhere():
     for path, text in PAGES.items():
         for file, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", text):
-            headings = re.findall(r"^#+ (.*)", PAGES[(path.parent / file).resolve()] if file else text, re.MULTILINE)
+            assert (path.parent / file).exists()
+            headings = re.findall(r"^#+ (.*)", PAGES.get((path.parent / file).resolve(), text), re.MULTILINE)
             assert not anchor or anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
 
 

@@ -131,10 +131,12 @@ i18n:
     name: OA 审批助手
     description: 每 30 分钟查看一次待办，按关键词处理，其余的汇报给你。
     config_schema:
-      approve_keywords: {label: 标题含这些词则同意}
-      reject_keywords: {label: 标题含这些词则驳回}
-      auto_approve: {label: 自动审批}
+      approve_keywords: {label: 标题含这些词则同意, description: 用逗号分隔。先从几个稳妥的词开始。}
+      reject_keywords: {label: 标题含这些词则驳回, description: 用逗号分隔。它们优先于同意的关键词。}
+      auto_approve: {label: 自动审批, description: 关闭时，它只汇报打算怎么做。}
       max_approvals_per_run: {label: 每次最多处理几条}
+    browser_login:
+      https://your-oa.example.com/: {label: 办公系统}
 
 deskhand:
   routine: routine.js

@@ -17,18 +17,6 @@ from tests.support.processes import answers, free_port
 from tests.support.waiting import eventually
 
 
-@pytest.fixture
-def admin_url(tmp_path):
-    port = free_port()
-    command = [sys.executable, "-m", "tests.support.django_site", tmp_path, str(port)]
-    with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as django:
-        try:
-            eventually(lambda: answers(f"http://127.0.0.1:{port}/admin/login/"))
-            yield f"http://127.0.0.1:{port}/admin/"
-        finally:
-            django.terminate()
-
-
 def query(folder, sql):
     with closing(sqlite3.connect(folder / "site.db")) as database:
         return database.execute(sql).fetchall()

@@ -8,15 +8,6 @@ from deskhand_runner.app import ENDPOINTS
 from tests.support.server import deskhand
 
 
-def test_everything_under_api_checks_the_token_first(server):
-    paths = [(e.method, re.sub(r"{\w+}", "x", e.path)) for e in ENDPOINTS if e.path.startswith("/api")]
-    with httpx.Client(base_url=server.url) as stranger:
-        for method, path in [*paths, ("GET", "/api/nothing"), ("TRACE", "/api/v1/runs")]:
-            for headers in ({}, {"Authorization": "Bearer wrong"}, {"Authorization": "Bearer é".encode()}):
-                assert stranger.request(method, path, content="{", headers=headers).status_code == 401
-        assert stranger.get("/healthz").json()["status"] == "ok"
-
-
 def test_internal_routes_are_not_on_the_public_port(server):
     key = {"Authorization": f"Bearer {(server.data / 'service_key').read_text().strip()}"}
     for path in ("/internal/firings", "/%69nternal/firings", "//internal/firings", "/internal/firings/"):
@@ -26,7 +17,7 @@ def test_internal_routes_are_not_on_the_public_port(server):
 def test_the_openapi_document_describes_every_public_route(server):
     document = httpx.get(f"{server.url}/openapi.json")
     described = {(method.upper(), path) for path, methods in document.json()["paths"].items() for method in methods}
-    assert described == {(e.method, e.path) for e in ENDPOINTS if e.path.startswith("/api")}
+    assert described == {(e.method, e.path) for e in ENDPOINTS if not e.path.startswith("/internal")}
     schemas = document.json()["components"]["schemas"]
     assert set(re.findall(r"#/components/schemas/([^\"]+)", document.text)) <= set(schemas)
     assert "paused" in schemas["DigitalHumanChange"]["properties"]

@@ -1,5 +1,9 @@
 """The owner's own browser, at the console."""
 
+import base64
+import io
+from PIL import Image, ImageChops, ImageFilter
+from tests.support.waiting import eventually
 import html
 import re
 from contextlib import contextmanager
@@ -81,3 +85,46 @@ class Session(httpx.Client):
 
 def words_in(response):
     return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", response.text)).split())
+
+
+class LiveView:
+    """The live view, as a person uses it: by looking at the picture, and pointing."""
+
+    def __init__(self, page):
+        self.page = page
+        self.canvas = page.locator("canvas")
+        self.address = page.get_by_label("Address")
+        page.locator("#live[data-has-picture]").wait_for()
+
+    def picture(self):
+        data = self.canvas.evaluate("canvas => canvas.toDataURL()")
+        return Image.open(io.BytesIO(base64.b64decode(data.partition(",")[2]))).convert("RGB")
+
+    def spot(self, colour):
+        """Waits until the picture, at the window's size, has a patch of this colour. Returns its middle."""
+
+        def find():
+            picture, box = self.picture(), self.canvas.bounding_box()
+            if abs(picture.height - self.page.locator(".stage").bounding_box()["height"]) > 1:
+                return None
+            apart = ImageChops.difference(picture, Image.new("RGB", picture.size, colour))
+            red, green, blue = (band.point(lambda level: 255 * (level < 20)) for band in apart.split())
+            patch = ImageChops.darker(ImageChops.darker(red, green), blue).filter(ImageFilter.MinFilter(5)).getbbox()
+            return patch and (box["x"] + (patch[0] + patch[2]) / 2, box["y"] + (patch[1] + patch[3]) / 2)
+
+        return eventually(find)
+
+    def click(self, colour):
+        self.page.mouse.click(*self.spot(colour))
+
+    def type_into_focused_field(self, *texts):
+        """For a form whose first field has the focus."""
+        self.page.locator("#live[data-is-typing]").wait_for()
+        self.page.get_by_label("Type into the page").focus()
+        for text, key in zip(texts, ["Tab"] * (len(texts) - 1) + ["Enter"], strict=True):
+            self.page.keyboard.type(text)
+            self.page.keyboard.press(key)
+
+    def finish(self):
+        press(self.page, "Finish and save the login")
+        expect(self.page.locator(".logins")).to_contain_text("Login saved")

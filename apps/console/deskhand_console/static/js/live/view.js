@@ -42,6 +42,7 @@ function draw(jpeg) {
 function show(state) {
   chrome.show(state)
   keys?.setTyping(state.is_typing)
+  live.toggleAttribute('data-is-typing', state.is_typing)
   status.textContent = state.url || state.tabs.length ? '' : status.dataset.idle
 }
 

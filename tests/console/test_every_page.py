@@ -1,0 +1,140 @@
+"""What must hold on all pages."""
+
+import re
+
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from deskhand_console import labels
+from deskhand_console.app import PAGES
+from deskhand_console.language import catalogue
+from deskhand_console.runtime_words import SENTENCES
+from deskhand_runner.app import ENDPOINTS
+from tests.support.furnished import furnish
+from tests.support.messages import messages
+from tests.support.packages import ROOT, package
+from tests.support.visitor import PHONE, Session, press
+
+MARKUP = """<img src=x onerror="alert(1)"></textarea></title><script>alert(2)</script>{{ 7*7 }}'"""
+SHOWS_MARKUP = """async (run) => {
+  const text = run.config.motto
+  await run.call('browser_navigate', { url: run.config.site })
+  await run.call('browser_evaluate', { function: `() => fetch('/x', { method: 'POST', body: ${JSON.stringify(text)} })` })
+    .catch(() => {})
+  await run.call('browser_snapshot')
+  await run.call('Write', { file_path: 'note.md', content: text })
+  await run.call('report_to_user', { type: 'escalation', message: text, choices: [text] })
+  const links = `![logo](${run.config.site}/pixel.png) [go](javascript:alert(3)) [out](/sign-out)`
+  return `${text}\\n\\n${links}\\n\\n**Bold**`
+}"""
+
+
+def test_every_page_is_accessible_and_fits_a_phone(visit, server, office, site):
+    pages = [visit(color_scheme="light"), visit(**PHONE, color_scheme="dark", locale="zh-CN")]
+    axe, faults = Axe(), []
+
+    def check(page):
+        page.evaluate("document.querySelectorAll('main details:not(.menu, .reference *)').forEach(d => d.open = true)")
+        for found in axe.run(page).response["violations"]:
+            faults.append((page.url, found["id"], found["nodes"][0]["html"]))
+        if page.evaluate("document.documentElement.scrollWidth") > page.viewport_size["width"]:
+            faults.append((page.url, "is too wide"))
+
+    for page in pages:
+        check(page)
+    for name, path in furnish(server, office, site).items():
+        for page in pages:
+            assert page.goto(path).status == (404 if name == "missing" else 200)
+            check(page)
+    for page in pages:
+        page.goto("/")
+        page.get_by_role("link", name="OA").click()
+        page.locator(".logins button").click()
+        page.locator("#live[data-has-picture]").wait_for()
+        check(page)
+    stranger = visit(scopes=None)
+    stranger.goto("/")
+    check(stranger)
+    assert faults == []
+
+
+def test_every_page_opens_or_says_why_not_for_those_who_may_only_look(server, office, site):
+    paths = furnish(server, office, site)
+    sample = paths["activity"].rpartition("/")[2]
+    for tied_to in (None, sample):
+        token = server.send("POST", "/tokens", {"name": "Look", "scopes": ["read"], "tied_to": tied_to})["token"]
+        with Session(server, token) as session:
+            replies = {name: session.get(path) for name, path in paths.items()}
+        assert {reply.status_code for reply in replies.values()} == {200, 403, 404}
+        assert {replies[name].status_code for name in ("home", "activity", "settings", "run", "ledger")} == {200}
+        assert replies["audit"].status_code == 403
+        assert "Run now</button>" not in replies["home"].text
+        assert ("Ticket triage" in replies["home"].text) == (tied_to is None)
+
+
+def test_markup_stays_text_and_a_report_loads_nothing(page, server, site):
+    site.pages["/"] = f"<title>{MARKUP.replace('<', '&lt;')}</title>"
+    settings = [
+        {"key": "motto", "label": MARKUP, "description": MARKUP, "type": "text", "default": MARKUP},
+        {"key": "site", "label": "Site", "type": "url", "default": site.url},
+        {"key": "pick", "label": "Pick", "type": "select", "options": [{"label": MARKUP, "value": MARKUP}]},
+    ]
+    login = [{"url": site.url, "label": MARKUP}]
+    it = server.install(package(SHOWS_MARKUP, name=MARKUP, config_schema=settings, browser_login=login))
+    server.send("PATCH", f"{it.path}/memory", {"set": {MARKUP: MARKUP}, "notes": MARKUP})
+    server.send("POST", "/tokens", {"name": MARKUP, "scopes": ["read"]})
+    server.send("POST", "/workspaces", {"name": MARKUP})
+    run = it.run()
+
+    tabs = [f"{it.path}/{tab}" for tab in ("settings", "memory", "ledger", "editor", "files?file=note.md")]
+    for path in [*tabs, "/access", "/audit", "/workspaces", f"/runs/{run['id']}", it.path, "/"]:
+        page.goto(path)
+        assert "<img src=x" in page.locator("main").text_content()
+        expect(page.locator("main img, main script")).to_have_count(0)
+    page.locator(".question [name=choice]").click()
+    page.goto(it.path)
+    expect(page.locator(".run .prose strong")).to_have_text("Bold")
+    expect(page).to_have_title(f"{MARKUP} · Deskhand")
+    expect(page.locator(".run .prose")).to_contain_text("<img src=x")
+    expect(page.locator(".run .prose :is(img, script, [href])")).to_have_count(0)
+    assert site.seen("/pixel.png") == []
+
+
+def test_the_language_follows_the_browser_until_one_is_chosen(visit, server, office):
+    sample, page = office.hire(server), visit(locale="zh-CN")
+    page.goto(f"{sample.path}/settings")
+    expect(page.get_by_label("自动审批")).to_be_visible()
+    expect(page.locator("h1")).to_have_text("OA 审批助手")
+    press(page, "English")
+    press(page, "Dark")
+    expect(page.get_by_label("Approve automatically")).to_be_visible()
+    assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(19, 22, 21)"
+
+
+def test_the_chinese_catalogue_has_every_message_and_no_other():
+    chinese = catalogue("zh-CN")
+    assert set(chinese) == set(messages())
+    for english, translation in chinese.items():
+        assert sorted(re.findall(r"{\w*}", english)) == sorted(re.findall(r"{\w*}", translation)), english
+
+
+def test_the_sentences_of_the_api_that_are_translated_still_exist():
+    source = "".join(path.read_text() for folder in ("services", "libs") for path in (ROOT / folder).rglob("*.py"))
+    source = re.sub(r'"\n\s+f?"', "", source)
+    assert [part for sentence in SENTENCES for part in re.split(r"{\d}", sentence) if part not in source] == []
+
+
+def test_the_audit_trail_has_words_for_every_change():
+    changes = {e.handler.__name__ for e in ENDPOINTS if e.method != "GET" and not e.path.startswith("/internal")}
+    assert set(labels.ACTIONS) == changes
+
+
+def test_every_page_needs_a_session_and_every_form_its_token(server):
+    closed = [(page.method, re.sub(r"{\w+}", "x", page.path)) for page in PAGES if not page.is_open]
+    assert {page.path for page in PAGES if page.is_open} == {"/sign-in", "/pair", "/preferences", "/docs"}
+    with Session(server) as stranger, Session(server, "owner-token") as owner, Session(server, "owner-token") as other:
+        others_token = other.csrf
+        for method, path in closed:
+            assert stranger.request(method, path).headers["Location"].startswith("/sign-in"), path
+            if method == "POST":
+                assert {owner.post(path, data={"csrf": token}).status_code for token in ("", others_token)} == {403}
