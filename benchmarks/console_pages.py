@@ -90,7 +90,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         pages = {count: fill(Path(folder, str(count)), count) for count in (FEW, MANY)}
         owners = {count: stack.enter_context(up(Path(folder, str(count)))) for count in pages}
-        sessions = {count: Session(owner, TOKEN) for count, owner in owners.items()}
+        sessions = {count: stack.enter_context(Session(owner, TOKEN)) for count, owner in owners.items()}
         print(f"| Page | {FEW} runs | {MANY:,} runs | Ratio |\n|---|---|---|---|")
         for name in pages[FEW]:
             times = [[milliseconds(sessions[count], pages[count][name]) for count in pages] for _ in range(rounds)]

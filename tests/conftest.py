@@ -1,8 +1,6 @@
+import os
 import subprocess
 import sys
-from tests.support.packages import ROOT
-from tests.support.processes import answers, free_port
-import os
 import uuid
 from contextlib import closing
 from functools import partial
@@ -15,6 +13,8 @@ from tests.support import postgres
 from tests.support.driver import Driver
 from tests.support.model import ScriptedModel
 from tests.support.office import RunningOffice
+from tests.support.packages import ROOT
+from tests.support.processes import answers, free_port
 from tests.support.server import Server
 from tests.support.site import Site
 from tests.support.waiting import eventually

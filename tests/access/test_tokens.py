@@ -26,12 +26,14 @@ def test_every_route_refuses_no_token_and_a_wrong_one(server):
     with httpx.Client(base_url=server.url) as stranger:
         for headers in ({}, {"Authorization": "Bearer wrong"}, {"Authorization": "Bearer é".encode()}):
             assert {knock(stranger, endpoint, headers=headers).status_code for endpoint in API} == {401}
-        assert {stranger.get("/api/nothing").status_code, stranger.request("TRACE", "/api/v1/runs").status_code} == {401}
+        assert stranger.get("/api/nothing").status_code == 401
+        assert stranger.request("TRACE", "/api/v1/runs").status_code == 401
         assert stranger.get("/healthz").json()["status"] == "ok"
 
 
 @pytest.mark.parametrize("scope", SCOPES)
-def test_every_route_refuses_a_wrong_scope_and_admits_its_own(server, scope):
+def test_every_route_refuses_a_wrong_scope_and_admits_its_own(server, model, scope):
+    model.rule = lambda request: "Hello."  # One route tests the model.
     with holder(server, scope) as client:
         for endpoint in API:
             is_refused = knock(client, endpoint).status_code == 403

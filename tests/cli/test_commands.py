@@ -92,7 +92,7 @@ def test_doctor_says_how_to_mend_each_fault(model, tmp_path):
         DESKHAND_DATABASE_URL=f"sqlite:///{tmp_path}/broken.db",
     )
     assert (done.returncode, done.stdout.count("FAIL")) == (1, 3)
-    assert all(remedy in done.stdout for remedy in ("scripts/install", "DESKHAND_MODEL_API_KEY", "restore a backup"))
+    assert all(remedy in done.stdout for remedy in ("scripts/install", "Check the API key", "restore a backup"))
 
 
 def test_up_makes_a_private_token_and_stops_cleanly(tmp_path):

@@ -34,7 +34,8 @@ def test_a_package_that_is_installed_already_is_asked_about(page, server):
     page.get_by_label("Choose a file").set_input_files(archive)
     press(page, "Update Helper to 1.1")
     expect(page.locator(".toast")).to_contain_text("Updated")
-    assert [(it["id"], it["package"]["version"]) for it in server.get("/digital-humans")["items"]] == [(helper.id, "1.1")]
+    [it] = server.get("/digital-humans")["items"]
+    assert (it["id"], it["package"]["version"]) == (helper.id, "1.1")
 
 
 def test_one_is_written_in_a_form_with_its_schedule(page, server):
@@ -57,7 +58,7 @@ def test_one_is_written_in_a_form_with_its_schedule(page, server):
     [
         ("a.zip", b"PK\x03\x04 cut short", "zip"),
         ("spec.yaml", b"", "spec.yaml"),
-        ("a.yaml", b"name: [\nversion: 1", ":2"),
+        ("a.yaml", b"name: [\nversion: 1", "starts on line 1"),
         ("../spec.yaml", BROKEN, ".."),
     ],
 )

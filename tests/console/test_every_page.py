@@ -19,8 +19,8 @@ MARKUP = """<img src=x onerror="alert(1)"></textarea></title><script>alert(2)</s
 SHOWS_MARKUP = """async (run) => {
   const text = run.config.motto
   await run.call('browser_navigate', { url: run.config.site })
-  await run.call('browser_evaluate', { function: `() => fetch('/x', { method: 'POST', body: ${JSON.stringify(text)} })` })
-    .catch(() => {})
+  const posts = `() => fetch('/x', { method: 'POST', body: ${JSON.stringify(text)} })`
+  await run.call('browser_evaluate', { function: posts }).catch(() => {})
   await run.call('browser_snapshot')
   await run.call('Write', { file_path: 'note.md', content: text })
   await run.call('report_to_user', { type: 'escalation', message: text, choices: [text] })

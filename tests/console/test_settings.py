@@ -36,7 +36,14 @@ def test_the_form_takes_every_type_names_a_wrong_value_and_never_shows_a_secret(
     form.get_by_label("Cap").fill("2.5")
     save(page, "#config")
     saved = it.get()["config"]
-    assert saved | {"key": ""} == {"cap": 2.5, "mail": "a@example.org", "loud": False, "size": 2, "rules": "\nOne\n两", "key": ""}
+    assert saved | {"key": ""} == {
+        "cap": 2.5,
+        "mail": "a@example.org",
+        "loud": False,
+        "size": 2,
+        "rules": "\nOne\n两",
+        "key": "",
+    }
     page.reload()
     assert "s3cret-value" not in page.content()
     save(page, "#config")

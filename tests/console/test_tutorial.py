@@ -28,8 +28,8 @@ def run_now(page, number):
 def test_import_sign_in_rehearse_and_act(page, office, tmp_path):
     import_folder(page, unpack(adapted_sample(office.url), tmp_path / "oa-approval-agent"))
     follow(page, "Capabilities and settings")
-    page.get_by_label("Approve if the title holds").fill("leave request, office supplies")
-    page.get_by_label("Reject if the title holds").fill("no receipt")
+    page.get_by_label("Approve if the title holds").first.fill("leave request, office supplies")
+    page.get_by_label("Reject if the title holds").first.fill("no receipt")
     expect(page.get_by_label("Approve automatically")).not_to_be_checked()
     save(page, "#config")
 

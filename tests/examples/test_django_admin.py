@@ -2,19 +2,14 @@
 
 import re
 import sqlite3
-import subprocess
-import sys
 from contextlib import closing
 
 import httpx
-import pytest
 
 from deskhand_dhp.files import read_path
 from tests.support.model import report
 from tests.support.office import cookie_state
 from tests.support.packages import ROOT, package
-from tests.support.processes import answers, free_port
-from tests.support.waiting import eventually
 
 
 def query(folder, sql):

@@ -3,7 +3,8 @@ from contextlib import closing
 import httpx
 import pytest
 
-from deskhand_cli.launcher.server import address_of, listen, one_service
+from deskhand_cli.launcher.network import address_of, listen
+from deskhand_cli.launcher.server import one_service
 from deskhand_service.settings import Settings
 from tests.support.desk import APPROVE, VERIFY, states
 from tests.support.site import HANG_UP, Reply

@@ -59,7 +59,7 @@ def test_keys_are_encrypted_never_shown_and_sent_only_to_their_own_server(server
 
 def test_without_a_model_a_run_says_how_to_set_one(server):
     server.restart(model=None)
-    assert "no model is set. Set DESKHAND_MODEL" in server.install().run()["reason"]
+    assert "no model is set. Set one under Model" in server.install().run()["reason"]
 
 
 @pytest.mark.parametrize("api", ["openai", "anthropic"])

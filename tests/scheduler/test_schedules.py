@@ -8,7 +8,8 @@ import httpx
 import pytest
 from sqlmodel import Session, select
 
-from deskhand_cli.launcher.server import address_of, listen, one_service
+from deskhand_cli.launcher.network import address_of, listen
+from deskhand_cli.launcher.server import one_service
 from deskhand_contracts.scheduler import Schedule, Schedules
 from deskhand_scheduler import timetable
 from deskhand_scheduler.tables import FiringRow

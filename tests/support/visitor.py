@@ -1,18 +1,18 @@
 """The owner's own browser, at the console."""
 
 import base64
-import io
-from PIL import Image, ImageChops, ImageFilter
-from tests.support.waiting import eventually
 import html
+import io
 import re
 from contextlib import contextmanager
 
 import httpx
+from PIL import Image, ImageChops, ImageFilter
 from playwright.sync_api import expect, sync_playwright
 
 from deskhand_service.chromium import find_chromium
 from deskhand_service.settings import Settings
+from tests.support.waiting import eventually
 
 PHONE = {"viewport": {"width": 390, "height": 780}, "has_touch": True, "is_mobile": True}
 
@@ -72,8 +72,13 @@ class Session(httpx.Client):
 
     def __init__(self, server, credential=None, **options):
         super().__init__(base_url=server.url, timeout=100, **options)
-        if credential:
-            assert self.post("/sign-in", data={"credential": credential}).status_code == 303
+        self._credential = credential
+
+    def __enter__(self):
+        super().__enter__()
+        if self._credential:
+            assert self.post("/sign-in", data={"credential": self._credential}).status_code == 303
+        return self
 
     @property
     def csrf(self):

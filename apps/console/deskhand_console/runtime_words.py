@@ -42,7 +42,8 @@ SENTENCES = (
     N_("this item was acted on already ("),
     N_("the cap of {0} for one run is reached; leave the rest for the next run"),
     # Questions.
-    N_("May it act"),
+    N_("May it act on "),
+    N_("May it act?"),
     N_("May it send this?"),
     N_("Did this go through? "),
     N_("Look in the system. It can be sent again only if you say no."),

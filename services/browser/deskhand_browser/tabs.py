@@ -122,8 +122,11 @@ class Tabs:
     async def settle(self) -> None:
         with suppress(TimeoutError, Error):
             async with asyncio.timeout(SETTLE_SECONDS):
-                await asyncio.sleep(REACTION_SECONDS)
-                if self._in_flight:
+                # Twice, since there is a quiet moment between a form's request and its redirect.
+                for _ in range(2):
+                    await asyncio.sleep(REACTION_SECONDS)
+                    if not self._in_flight:
+                        break
                     await self._quiet.wait()
                 if self.current:
                     await self.current.page.wait_for_load_state("domcontentloaded")

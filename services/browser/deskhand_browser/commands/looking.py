@@ -20,6 +20,8 @@ async def snapshot(scene: Scene, command: Snapshot) -> JsonValue:
     tab = await scene.tab()
     # Later pages come from the same snapshot, so no row is missed or shown twice.
     if command.page == 1 or not tab.outline:
+        with suppress(Error):
+            await tab.page.wait_for_load_state("domcontentloaded", timeout=5_000)
         tree = await tab.page.aria_snapshot_json(mode="ai", timeout=30_000)
         if has_typed_text(tree):
             scene.tabs.passwords |= await _typed_passwords(tab.page)

@@ -14,6 +14,7 @@ from deskhand_contracts.live import ViewerInput, ViewState
 from deskhand_service.background import first_of
 
 LOOK_EVERY_SECONDS = 0.15
+RETRY_SECONDS = 1
 _INPUT: TypeAdapter[ViewerInput] = TypeAdapter(ViewerInput)
 
 
@@ -56,27 +57,41 @@ class Viewer:
 
     @asynccontextmanager
     async def _filming(self, page: Page | None) -> AsyncIterator[None]:
-        devtools = None
+        filming = asyncio.create_task(self._film(page)) if page else None
+        try:
+            yield
+        finally:
+            if filming:
+                filming.cancel()
+                await asyncio.wait([filming])
+
+    async def _film(self, page: Page) -> None:
+        has_begun = asyncio.Event()
 
         async def keep(frame: dict[str, Any]) -> None:
             # Only the newest picture is kept, so a slow connection falls no further behind.
             self._picture = frame["data"]
             self._has_picture.set()
+            has_begun.set()
             with suppress(Error):
-                assert devtools
                 await devtools.send("Page.screencastFrameAck", {"sessionId": frame["sessionId"]})
 
         try:
-            with suppress(Error, TimeoutError):  # The page may be closing, or be held by a dialog.
-                if page:
-                    devtools = await page.context.new_cdp_session(page)
-                    devtools.on("Page.screencastFrame", keep)
-                    await asyncio.wait_for(devtools.send("Page.startScreencast", {"format": "jpeg", "quality": 80}), 2)
-            yield
+            devtools = await page.context.new_cdp_session(page)
+        except Error:
+            return  # The page is closing.
+        devtools.on("Page.screencastFrame", keep)
+        try:
+            # Between two documents, a page refuses to be filmed.
+            while not has_begun.is_set():
+                with suppress(Error):
+                    await devtools.send("Page.stopScreencast")
+                    await devtools.send("Page.startScreencast", {"format": "jpeg", "quality": 80})
+                await first_of(has_begun.wait(), asyncio.sleep(RETRY_SECONDS))
+            await asyncio.Future()
         finally:
             with suppress(Error, TimeoutError):
-                if devtools:
-                    await asyncio.wait_for(devtools.detach(), 1)
+                await asyncio.wait_for(devtools.detach(), 1)
 
     async def _send_pictures(self) -> None:
         while await self._has_picture.wait():

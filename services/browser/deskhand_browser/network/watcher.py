@@ -6,15 +6,17 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from playwright.async_api import CDPSession
+from playwright.async_api import CDPSession, Error
 
 from deskhand_browser.network.causes import Stack
 from deskhand_contracts.requests import SAFE_METHODS
+from deskhand_service.background import first_of
 
 # A page may put off its reaction to a click, as one that saves while you type does.
 TOUCH_ECHO_SECONDS = 3
 # Chromium tells of a request twice, from two processes, and either may come first.
 SECOND_NOTICE_SECONDS = 0.15
+LATEST_NOTICE_SECONDS = 2
 
 _REMEMBERED = 1_000
 
@@ -27,11 +29,13 @@ class Watcher:
     announced: set[str] = field(default_factory=set)
     """Writes that a page has begun, and that the gate has not seen yet."""
     _stacks: dict[str, Stack | None] = field(default_factory=dict)
+    _channels: dict[object, CDPSession] = field(default_factory=dict)
     _judged: dict[str, None] = field(default_factory=dict)
     _touched: tuple[object, float] = (None, 0)
     _news: asyncio.Event = field(default_factory=asyncio.Event)
 
     async def watch(self, tab: object, devtools: CDPSession) -> None:
+        self._channels[tab] = devtools
         devtools.on("Network.requestWillBeSent", self._began)
         devtools.on("Network.loadingFailed", lambda event: self.announced.discard(event["requestId"]))
         devtools.on("Network.loadingFinished", lambda event: self.announced.discard(event["requestId"]))
@@ -58,15 +62,22 @@ class Watcher:
 
     async def stack_of(self, event: dict[str, Any]) -> Stack | None:
         id = event.get("networkId")
-        if id and event.get("frameId") in self.frames:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(SECOND_NOTICE_SECONDS):
-                    while id not in self._stacks:
-                        self._news.clear()
-                        await self._news.wait()
+        if id and id not in self._stacks and (tab := self.frames.get(event.get("frameId", ""))):
+            await first_of(self._notice_of(id), self._silence_of(tab), asyncio.sleep(LATEST_NOTICE_SECONDS))
         _remember(self._judged, id or "", None)
         self.announced -= {id, event.get("frameId")}
         return self._stacks.get(id or "")
+
+    async def _notice_of(self, id: str) -> None:
+        while id not in self._stacks:
+            self._news.clear()
+            await self._news.wait()
+
+    async def _silence_of(self, tab: object) -> None:
+        """A worker's request has no second notice. On a busy machine, only a round trip tells that from a late one."""
+        await asyncio.sleep(SECOND_NOTICE_SECONDS)
+        with suppress(Error):
+            await self._channels[tab].send("Runtime.getIsolateId")
 
     def _began(self, event: dict[str, Any]) -> None:
         if event["request"]["method"] not in SAFE_METHODS:

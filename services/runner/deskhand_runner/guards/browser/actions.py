@@ -125,8 +125,8 @@ class ActionCall:
 
     def _check_consent(self, write: Write) -> None:
         if self._errand.rules.mode == Mode.ASK:
-            item = f" on {code(', '.join(self._keys()))}" if write.item else ""
-            text = f"May it act{item}?\n\n{describe(write, limit=20_000)}"
+            asks = f"May it act on {code(', '.join(self._keys()))}?" if write.item else "May it act?"
+            text = f"{asks}\n\n{describe(write, limit=20_000)}"
             answer = self._job.ask(
                 Asked(key=f"{self._errand.call_id}/act", kind="approval", text=text, choices=[YES, NO])
             )
