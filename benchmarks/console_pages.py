@@ -74,7 +74,7 @@ def copy_run(session, run, times):
             write = row.write.but(id=new_id("w"), run_id=id)
             copy(row, id=write.id, run_id=id, write=write, claim=write.id)
         copy(entry, id=new_id("aud"))
-        session.merge(TallyRow(day=day, digital_human_id=run.digital_human_id, status=run.status, runs=number % 48 + 1))
+        session.merge(TallyRow(day=day, subject_id=run.digital_human_id, status=run.status, runs=number % 48 + 1))
 
 
 def milliseconds(session, path):

@@ -10,6 +10,7 @@ import pytest
 from hypothesis import settings
 
 from tests.support import postgres
+from tests.support.cast import Cast
 from tests.support.driver import Driver
 from tests.support.model import ScriptedModel
 from tests.support.office import RunningOffice
@@ -42,6 +43,11 @@ def site():
 def model():
     with closing(ScriptedModel()) as model:
         yield model
+
+
+@pytest.fixture
+def cast(model):
+    return Cast(model)
 
 
 @pytest.fixture

@@ -1,12 +1,13 @@
 import re
 from typing import get_args
 
-from deskhand_cli.main import COMMANDS
+from deskhand_cli.main import COMMANDS, TEAM_COMMANDS
 from deskhand_contracts.writes import WriteState
 from deskhand_dhp.policy import Action, Policy, Verify
 from deskhand_dhp.spec import Spec
 from deskhand_runner.app import ENDPOINTS
 from deskhand_service.settings import Settings
+from tests.support.cast import Team
 from tests.support.packages import ROOT
 
 PAGES = {path: path.read_text() for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]}
@@ -30,15 +31,16 @@ def test_the_spec_page_names_every_field():
     assert [field for field in Spec.model_fields if f"`{field}" not in page("spec.md")] == []
 
 
-def test_the_tools_page_names_every_tool(server, model, begin):
-    begin(server.install())
-    offered = [tool["function"]["name"] for tool in model.requests[0].json["tools"]]
+def test_the_tools_page_names_every_tool(server, cast):
+    Team(server, "Scout").start()
+    offered = cast["Research Lead"].tools
     assert offered
     assert [name for name in offered if f"`{name}`" not in page("tools.md")] == []
 
 
 def test_commands_that_the_docs_name_exist():
-    assert set(re.findall(r"\bdeskhand ([a-z]+)", ALL)) <= {name for group in COMMANDS.values() for name in group}
+    for prefix, commands in (("deskhand(?! team)", COMMANDS), ("deskhand team", TEAM_COMMANDS)):
+        assert set(re.findall(rf"\b{prefix} ([a-z-]+)", ALL)) <= {name for group in commands.values() for name in group}
 
 
 def test_links_lead_somewhere():

@@ -16,7 +16,7 @@ Credential = Annotated[str, StringConstraints(strip_whitespace=True, max_length=
 class NewToken(Input):
     name: Label
     scopes: list[Scope] = Field(min_length=1, description="`manage` includes the others.")
-    tied_to: Id | None = Field(None, description="The id of the one Digital Human that it works for.")
+    tied_to: Id | None = Field(None, description="The id of the one Digital Human or team that it works for.")
     expires_in_days: float | None = Field(None, gt=0, le=3650, description="Without it, the token does not expire.")
 
     @model_validator(mode="after")
@@ -83,7 +83,8 @@ class AuditEntry(BaseModel):
     token_id: str | None
     address: str
     action: str = Field(description="The route's `operationId`.")
-    subject_id: str | None
+    target_id: str | None = Field(description="The first id in the path, such as a run's or a question's.")
+    subject_id: str | None = Field(description="The Digital Human, team, token or workspace that it belongs to.")
     subject: str | None = Field(description="Its name at the time.")
     detail: str
     outcome: Literal["done", "refused", "unknown"] = Field(description="Unknown: under way, or cut off by a crash.")

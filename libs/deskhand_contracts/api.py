@@ -1,14 +1,11 @@
 """A typed client for the public API."""
 
-from collections.abc import AsyncIterator
 from datetime import date
 from typing import Any
 
-from pydantic import BaseModel
-
 from deskhand_contracts.access import AuditEntry, IssuedToken, NewLink, NewToken, SignInLink, Token
 from deskhand_contracts.budgets import Day, UsageTotal
-from deskhand_contracts.client import Client, Reply, segment
+from deskhand_contracts.client import segment
 from deskhand_contracts.common import Diagnosis, Page, Revision
 from deskhand_contracts.digital_humans import (
     DigitalHuman,
@@ -27,16 +24,14 @@ from deskhand_contracts.memory import Memory, MemoryChange
 from deskhand_contracts.models import Model, ModelChoice, ModelTest
 from deskhand_contracts.runs import BUSY, Answer, Question, Run, RunRequest
 from deskhand_contracts.scheduler import DueTimes, Schedule
+from deskhand_contracts.teams_api import TeamsClient
 from deskhand_contracts.writes import Write
 
 _ZIP = "application/zip"
 _BYTES = "application/octet-stream"
 
 
-class Deskhand(Client):
-    service = "Deskhand"
-    prefix = "/api/v1"
-
+class Deskhand(TeamsClient):
     async def workspaces(self) -> list[Workspace]:
         return await self._all(Workspace, "/workspaces")
 
@@ -82,8 +77,7 @@ class Deskhand(Client):
 
     async def export(self, id: str) -> tuple[str, bytes]:
         """A file name and the package."""
-        response = await self._send("GET", f"{_own(id)}/export")
-        return response.headers["Content-Disposition"].split('"')[1], response.content
+        return await self._download(f"{_own(id)}/export")
 
     async def change(self, id: str, change: DigitalHumanChange) -> DigitalHuman:
         return await self._ask(DigitalHuman, "PATCH", _own(id), change)
@@ -178,8 +172,8 @@ class Deskhand(Client):
     async def days(self, days: int = 14) -> list[Day]:
         return (await self._ask(Page[Day], "GET", "/usage/days", days=days)).items
 
-    async def open_questions(self, digital_human_id: str | None = None) -> list[Question]:
-        return await self._all(Question, "/questions", status="open", digital_human_id=digital_human_id)
+    async def open_questions(self, digital_human_id: str | None = None, *, run_id: str | None = None) -> list[Question]:
+        return await self._all(Question, "/questions", status="open", digital_human_id=digital_human_id, run_id=run_id)
 
     async def question(self, id: str) -> Question:
         return await self._ask(Question, "GET", f"/questions/{segment(id)}")
@@ -225,22 +219,6 @@ class Deskhand(Client):
 
     async def diagnose(self) -> list[Diagnosis]:
         return (await self._ask(Page[Diagnosis], "POST", "/diagnosis")).items
-
-    def _encode(self, body: BaseModel) -> str:
-        # In a change, an absent key and a null mean different things.
-        return body.model_dump_json(by_alias=True, exclude_unset=True)
-
-    async def _all(self, item: type[Reply], path: str, **query: Any) -> list[Reply]:
-        return [found async for found in self._each(item, path, **query)]
-
-    async def _each(self, item: type[Reply], path: str, **query: Any) -> AsyncIterator[Reply]:
-        after = None
-        while True:
-            page = await self._ask(Page[item], "GET", path, limit=500, after=after, **query)  # type: ignore[valid-type]
-            for found in page.items:
-                yield found
-            if not (after := page.next):
-                return
 
 
 def _own(id: str) -> str:

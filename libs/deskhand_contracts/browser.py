@@ -46,6 +46,7 @@ class BrowserCall(Input):
     login_origins: list[str] = []
     secrets: dict[str, str] = Field({}, repr=False, description="Each secret, and what is shown in its place.")
     holds_secret: bool = Field(False, description="The command may run only at an origin in `destinations.only`.")
+    may_sign_out: bool = Field(True, description="Whether what the site deletes is deleted from the saved login.")
     wants_screenshot: bool = Field(False, description="If the call fails.")
 
 

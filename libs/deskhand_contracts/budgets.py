@@ -29,7 +29,8 @@ class Budget(Input):
 
 class UsageFilter(BaseModel):
     by: Annotated[
-        list[Literal["digital_human", "model", "day"]], BeforeValidator(lambda text: [*filter(None, text.split(","))])
+        list[Literal["digital_human", "team", "model", "day"]],
+        BeforeValidator(lambda text: [*filter(None, text.split(","))]),
     ] = Field(["digital_human", "model", "day"], description="What to total by, separated by commas.")
     digital_human_id: Id | None = None
     since: date | None = Field(None, description="By default, 30 days ago.")
@@ -37,6 +38,7 @@ class UsageFilter(BaseModel):
 
 class UsageTotal(BaseModel):
     digital_human_id: str | None = None
+    team_id: str | None = None
     model: str | None = None
     day: date | None = None
     usage: Usage

@@ -2,12 +2,12 @@
 
 from contextvars import ContextVar
 from typing import Any, ClassVar, Self, TypeVar
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 import httpx
 from pydantic import BaseModel, ValidationError
 
-from deskhand_contracts.common import Problem
+from deskhand_contracts.common import Page, Problem
 
 RUN_ID_HEADER = "X-Run-Id"
 
@@ -92,6 +92,28 @@ class Client:
         except ValidationError:
             detail = f"{self.url} answered HTTP {response.status_code}, and not as {self.service} would"
             return Problem(title=response.reason_phrase, status=response.status_code, detail=detail)
+
+
+class PublicClient(Client):
+    service = "Deskhand"
+    prefix = "/api/v1"
+
+    def _encode(self, body: BaseModel) -> str:
+        # In a change, an absent key and a null mean different things.
+        return body.model_dump_json(by_alias=True, exclude_unset=True)
+
+    async def _all(self, item: type[Reply], path: str, **query: Any) -> list[Reply]:
+        found: list[Reply] = []
+        after = None
+        while True:
+            page = await self._ask(Page[item], "GET", path, limit=500, after=after, **query)  # type: ignore[valid-type]
+            found += page.items
+            if not (after := page.next):
+                return found
+
+    async def _download(self, path: str) -> tuple[str, bytes]:
+        response = await self._send("GET", path)
+        return unquote(response.headers["Content-Disposition"].rpartition("''")[2]), response.content
 
 
 def segment(text: str) -> str:

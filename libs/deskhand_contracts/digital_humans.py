@@ -66,6 +66,7 @@ class DigitalHuman(BaseModel):
     id: str
     name: str
     workspace_id: str
+    team_id: str | None = Field(description="Set if it was built for a team, and works only there.")
     created_at: datetime
     package: InstalledPackage
     state: Literal["idle", "running", "waiting", "paused", "needs_settings"]

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, JsonValue
 
+from deskhand_contracts.boards import Check, MessageKind, Output, Task, Who
 from deskhand_contracts.memory import MemoryChange
 from deskhand_contracts.runs import Answer, DeciderName, QuestionKind, QuestionPart, Status, Trigger, Usage
 from deskhand_contracts.writes import Write
@@ -102,6 +103,58 @@ class Answered(BaseModel):
     answer: Answer
 
 
+class Received(BaseModel):
+    """A member's turn begins with its mail."""
+
+    type: Literal["received"] = "received"
+    mail: list[str]
+
+
+class Sent(BaseModel):
+    type: Literal["sent"] = "sent"
+    to: Who
+    kind: MessageKind = "message"
+    text: str
+
+
+class Tasked(BaseModel):
+    """A task, new or in a new state."""
+
+    type: Literal["tasked"] = "tasked"
+    task: Task
+
+
+class Published(BaseModel):
+    type: Literal["published"] = "published"
+    output: Output
+
+
+class Scheduled(BaseModel):
+    type: Literal["scheduled"] = "scheduled"
+    check: Check
+
+
+class Unscheduled(BaseModel):
+    type: Literal["unscheduled"] = "unscheduled"
+    check_id: str
+
+
+class Rested(BaseModel):
+    """A member's turn ends. Calls that it has not made by now are never made."""
+
+    type: Literal["rested"] = "rested"
+    failure: str | None = None
+
+
+class Concluded(BaseModel):
+    """A member's turn ends its team's run."""
+
+    type: Literal["concluded"] = "concluded"
+    status: Status
+    reason: str | None = None
+    summary: str = ""
+
+
 class Ended(BaseModel):
     type: Literal["ended"] = "ended"
     status: Status
@@ -120,6 +173,14 @@ Event = Annotated[
     | Reported
     | Asked
     | Answered
+    | Received
+    | Sent
+    | Tasked
+    | Published
+    | Scheduled
+    | Unscheduled
+    | Rested
+    | Concluded
     | Ended,
     Field(discriminator="type"),
 ]
@@ -129,6 +190,7 @@ class Step(BaseModel):
     """An event, with who caused it and when."""
 
     id: str
+    run_id: str = Field(description="In a team's run, that of the member's part.")
     at: datetime
     actor: Actor
     event: Event

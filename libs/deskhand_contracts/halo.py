@@ -2,7 +2,7 @@
 
 from typing import Generic, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
 from pydantic.alias_generators import to_camel
 
 from deskhand_contracts.common import ErrorShape
@@ -83,3 +83,17 @@ class Entry(_Shape):
     ts: int = Field(description="Milliseconds since 1970.")
     content: Content
     user_response: UserResponse | None = None
+
+
+class Team(_Shape):
+    id: str
+    name: str
+    status: Literal["idle", "running", "waiting_user"]
+
+
+class TeamBrief(_Shape):
+    input: JsonValue = Field(None, description="A brief for this run alone.")
+
+
+class TeamRun(_Shape):
+    run_id: str | None

@@ -14,6 +14,7 @@ TICKET_REFUSED = 4401
 VIEW_ENDED = 4410
 """The codes that a viewer's connection may be closed with. After any other, it can come back with a new ticket."""
 
+FieldKind = Literal["text", "password"]
 Fraction = Annotated[float, Field(ge=0, le=1, description="Of the picture's width or height.")]
 Distance = Annotated[float, Field(ge=-100_000, le=100_000)]
 Typed = Annotated[str, Field(max_length=20_000, repr=False)]
@@ -117,7 +118,7 @@ class ViewState(BaseModel):
     url: str = ""
     tabs: list[str] = Field([], description="Their titles.")
     current: int = 0
-    is_typing: bool = Field(False, description="A text field has the focus.")
+    field: FieldKind | None = Field(None, description="The kind of text field that has the focus.")
     options: list[DropdownOption] | None = None
     dialog: PageDialog | None = None
     blocked: list[str] = []

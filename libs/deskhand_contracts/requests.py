@@ -20,6 +20,7 @@ SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 WEBSOCKET = "WEBSOCKET"
 
 # These differ each time that the same thing is asked for.
+_PATH_PARAMETER = re.compile(r"(;[^;/=]+=)[^;/]*")
 _VOLATILE = re.compile(
     r".*([cx]srf|nonce|viewstate|eventvalidation|verificationtoken).*"
     r"|_*((access|authenticity|form)[_-]?)?token|trace[_-]?id|idempotency[_-]?key"
@@ -73,6 +74,7 @@ class WebRequest:
         page through a list. With `exact` false, only those that name an operation are.
         """
         base, _, query = self._steady_url.partition("?")
+        base = _PATH_PARAMETER.sub(lambda it: f"{it[1]}*" if _SECRET.search(it[1]) else it[0], base)
         pairs = [pair.partition("=") for pair in query.split("&") if pair]
         pattern = "&".join(name + eq + (value if _is_telling(name, value, exact) else "*") for name, eq, value in pairs)
         body = _telling(dict(self.fields or []), exact)
@@ -81,6 +83,7 @@ class WebRequest:
     @property
     def shown_url(self) -> str:
         base, mark, query = self.url.partition("?")
+        base = _PATH_PARAMETER.sub(lambda it: it[1] + HIDDEN if _SECRET.search(it[1]) else it[0], base)
         pairs = (pair.partition("=") for pair in query.split("&"))
         return base + mark + "&".join(n + eq + (HIDDEN if eq and _SECRET.search(n) else v) for n, eq, v in pairs)
 

@@ -29,6 +29,10 @@ BUSY = (Status.QUEUED, Status.RUNNING)
 UNFINISHED = (*BUSY, Status.WAITING)
 
 
+def is_team_run(id: str) -> bool:
+    return id.startswith("trun_")
+
+
 class Trigger(BaseModel):
     type: Literal["manual", "schedule"]
     schedule: str | None = None
@@ -56,12 +60,14 @@ class Usage(BaseModel):
 
 class Run(BaseModel):
     id: str
-    digital_human_id: str
+    digital_human_id: str | None = Field(description="Null for a team's run.")
+    team_id: str | None = None
+    team_run_id: str | None = Field(None, description="Set for a member's part in a team's run.")
     status: Status
     reason: str | None = Field(description="Why it waits, or was skipped, failed or stopped.")
     report: str = Field(description="Markdown: the decider's words, then the runtime's own account of the writes.")
     words: str = Field(description="The decider's part of the report, which nothing confirms.")
-    mode: Mode | None = Field(description="Null until it starts.")
+    mode: Mode | None = Field(description="Null until it starts, and for a team's run.")
     writes: list[Write]
     background: list[Write] = Field(description="What pages sent, or tried to, by themselves.")
     blocked_origins: list[str]
@@ -108,8 +114,10 @@ class Answer(Choice):
 
 class Question(BaseModel):
     id: str
-    run_id: str
+    run_id: str = Field(description="For a member's question, the team's run.")
     digital_human_id: str
+    team_id: str | None
+    member: str | None = Field(description="Its name in that team.")
     status: QuestionStatus
     kind: QuestionKind = Field(description="Asked by the decider, for a login, before a write, or about a lost reply.")
     text: str
@@ -124,4 +132,5 @@ class Question(BaseModel):
 class QuestionFilter(Paging):
     status: QuestionStatus | None = None
     digital_human_id: Id | None = None
+    team_id: Id | None = None
     run_id: Id | None = None

@@ -5,34 +5,21 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
-from typing import TypeVar
 
 import yaml
-from pydantic import BaseModel, ValidationError
-from pydantic_core import ErrorDetails
 
 from deskhand_dhp import policy, yaml12
+from deskhand_dhp.documents import MAX_FINDINGS, finding, validated
 from deskhand_dhp.files import SPEC_NAMES, Files
-from deskhand_dhp.findings import FieldPath, Finding, PackageError, did_you_mean, dotted, refusal
+from deskhand_dhp.findings import Finding, PackageError, refusal
 from deskhand_dhp.old_spellings import modernise
 from deskhand_dhp.placeholders import placeholders
 from deskhand_dhp.rules import packaged_path, spec_faults
 from deskhand_dhp.scripts import encoding_fault, syntax_fault
 from deskhand_dhp.spec import Spec
 
-MAX_FINDINGS = 500
-
-Shape = TypeVar("Shape", bound=BaseModel)
-
 _TEXT_SUFFIXES = (".js", ".mjs", ".json", ".yaml", ".yml", ".md", ".txt", ".py", ".sh")
 _POLICY_KEYS = [key for rule in policy.Rule.__subclasses__() for key in rule.model_fields]
-_EXPECTED = {
-    "missing": "is required",
-    "string_type": "must be text",
-    "list_type": "must be a list",
-    "dict_type": "must be a mapping of names to values",
-    "model_type": "must be a mapping of names to values",
-}
 
 
 @dataclass(frozen=True)
@@ -86,7 +73,7 @@ def read_package(files: Files) -> Package:
     errors: list[Finding] = []
     warnings: list[Finding] = []
     for fault in spec_faults(spec, files):
-        (errors if fault.fatal else warnings).append(_finding(document, fault.path, fault.message))
+        (errors if fault.fatal else warnings).append(finding(document, fault.path, fault.message))
     called = [name for name in files if name.endswith("/index.js") or name == spec.deskhand.routine][:100]
     for name, data in files.items():
         if name.endswith(".js") and (unreadable := encoding_fault(name, data)):
@@ -103,10 +90,8 @@ def read_package(files: Files) -> Package:
 def read_policy(data: bytes, file: str) -> policy.Policy:
     """The keys of a `deskhand` block, with or without that heading."""
     document = yaml12.load(data, file)
-    heading: FieldPath = (
-        ("deskhand",) if isinstance(document.value, dict) and list(document.value) == ["deskhand"] else ()
-    )
-    return _validated(policy.Policy, document.value["deskhand"] if heading else document.value, document, heading)
+    has_heading = isinstance(document.value, dict) and list(document.value) == ["deskhand"]
+    return validated(policy.Policy, document, _POLICY_KEYS, "deskhand" if has_heading else None)
 
 
 def write_policy(block: policy.Policy) -> str:
@@ -114,29 +99,9 @@ def write_policy(block: policy.Policy) -> str:
     return yaml.safe_dump(keys, allow_unicode=True, sort_keys=False).strip()
 
 
-def _explain(error: ErrorDetails) -> str:
-    """One of pydantic's complaints, in the words of someone who writes YAML."""
-    if error["type"] == "extra_forbidden":
-        return f"is not a known field{did_you_mean(str(error['loc'][-1]), _POLICY_KEYS)}"
-    message = error["msg"].removeprefix("Value error, ").replace("Input should", "must", 1)
-    return _EXPECTED.get(error["type"], message)
-
-
 def _read_spec(document: yaml12.Document) -> Spec:
     if not isinstance(document.value, dict):
         problem = "is empty" if document.value is None else "must be a mapping, with fields such as 'name:'"
         raise refusal(problem, document.file, 1)
     modernise(document)
-    return _validated(Spec, document.value, document, ())
-
-
-def _validated(shape: type[Shape], value: object, document: yaml12.Document, at: FieldPath) -> Shape:
-    try:
-        return shape.model_validate(value)
-    except ValidationError as invalid:
-        errors = invalid.errors()[:MAX_FINDINGS]
-        raise PackageError(*(_finding(document, (*at, *e["loc"]), _explain(e)) for e in errors)) from None
-
-
-def _finding(document: yaml12.Document, path: FieldPath, message: str) -> Finding:
-    return Finding(file=document.file, line=document.line_of(path), field=dotted(path), message=message)
+    return validated(Spec, document, _POLICY_KEYS)

@@ -44,9 +44,10 @@ def test_the_lesser_scopes_change_no_more_than_they_say():
     def changes_of(scope):
         return {e.handler.__name__ for e in API if e.scope == scope and e.method != "GET"}
 
+    of_teams = {"start_team_run", "pause_team", "run_halo_team", "pause_halo_team"}
     assert changes_of("read") == changes_of(None) == set()
-    assert changes_of("run") == {"start_run", "stop_run", "trigger_app"}
-    assert changes_of("answer") == {"answer_question", "respond_to_escalation"}
+    assert changes_of("run") == {"start_run", "stop_run", "trigger_app", "stop_check"} | of_teams
+    assert changes_of("answer") == {"answer_question", "respond_to_escalation", "write_to_member"}
 
 
 @pytest.mark.both_databases

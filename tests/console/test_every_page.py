@@ -13,9 +13,8 @@ from deskhand_runner.app import ENDPOINTS
 from tests.support.furnished import furnish
 from tests.support.messages import messages
 from tests.support.packages import ROOT, package
-from tests.support.visitor import PHONE, Session, press
+from tests.support.visitor import MARKUP, PHONE, Session, press
 
-MARKUP = """<img src=x onerror="alert(1)"></textarea></title><script>alert(2)</script>{{ 7*7 }}'"""
 SHOWS_MARKUP = """async (run) => {
   const text = run.config.motto
   await run.call('browser_navigate', { url: run.config.site })
@@ -29,7 +28,7 @@ SHOWS_MARKUP = """async (run) => {
 }"""
 
 
-def test_every_page_is_accessible_and_fits_a_phone(visit, server, office, site):
+def test_every_page_is_accessible_and_fits_a_phone(visit, server, office, site, cast):
     pages = [visit(color_scheme="light"), visit(**PHONE, color_scheme="dark", locale="zh-CN")]
     axe, faults = Axe(), []
 
@@ -42,7 +41,7 @@ def test_every_page_is_accessible_and_fits_a_phone(visit, server, office, site):
 
     for page in pages:
         check(page)
-    for name, path in furnish(server, office, site).items():
+    for name, path in furnish(server, office, site, cast).items():
         for page in pages:
             assert page.goto(path).status == (404 if name == "missing" else 200)
             check(page)
@@ -58,8 +57,8 @@ def test_every_page_is_accessible_and_fits_a_phone(visit, server, office, site):
     assert faults == []
 
 
-def test_every_page_opens_or_says_why_not_for_those_who_may_only_look(server, office, site):
-    paths = furnish(server, office, site)
+def test_every_page_opens_or_says_why_not_for_those_who_may_only_look(server, office, site, cast):
+    paths = furnish(server, office, site, cast)
     sample = paths["activity"].rpartition("/")[2]
     for tied_to in (None, sample):
         token = server.send("POST", "/tokens", {"name": "Look", "scopes": ["read"], "tied_to": tied_to})["token"]
@@ -70,6 +69,12 @@ def test_every_page_opens_or_says_why_not_for_those_who_may_only_look(server, of
         assert replies["audit"].status_code == 403
         assert "Run now</button>" not in replies["home"].text
         assert ("Ticket triage" in replies["home"].text) == (tied_to is None)
+
+    wanted = {"name": "Team", "scopes": ["read"], "tied_to": paths["workbench"].rpartition("/")[2]}
+    with Session(server, server.send("POST", "/tokens", wanted)["token"], follow_redirects=True) as session:
+        opens = {name for name, path in paths.items() if session.get(path).status_code == 200}
+    assert opens >= {"home", "workbench", "team runs", "past team run", "part", "team settings", "member"}
+    assert not opens & {"activity", "run", "fresh team", "file"}
 
 
 def test_markup_stays_text_and_a_report_loads_nothing(page, server, site):

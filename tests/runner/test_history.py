@@ -24,7 +24,7 @@ def test_no_call_is_parted_from_its_result_wherever_the_history_is_shortened():
         (opening, *rest), _ = history.messages(transcript, "Help.", room)
         lengths.add(len(rest) // 2)
         assert opening.parts[0].content.startswith("Begin.")
-        assert ("left out" in opening.parts[0].content) == (len(rest) < 24)
+        assert ("left out" in opening.parts[-1].content) == (len(rest) < 24)
         for response, request in zip(rest[::2], rest[1::2], strict=True):
             results = [part for part in request.parts if isinstance(part, ToolReturnPart)]
             assert [part.tool_call_id for part in response.parts] == [part.tool_call_id for part in results]

@@ -15,7 +15,7 @@ from deskhand_service.settings import Settings
 @pytest.mark.parametrize("service", ["runner", "browser", "scheduler", "registry"])
 def test_migrations_make_the_tables_that_the_code_expects(service, database_url):
     tables = import_module(f"deskhand_{service}.tables")
-    versions = Path(tables.__file__).with_name("migrations")
+    versions = Path(import_module(f"deskhand_{service}").__file__).with_name("migrations")
     with closing(Database(Settings(database_url=database_url).database_for(service))) as database:
         database.migrate(service, versions)
         database.migrate(service, versions)

@@ -1,8 +1,11 @@
 """A server with something on every page of the console."""
 
+from tests.support.cast import Team
 from tests.support.desk import Desk
+from tests.support.model import report
 from tests.support.packages import package
 
+DUTIES = {"Price scout": "Reads pricing pages.", "Writer": "Writes the report."}
 FAILS_IN_THE_BROWSER = """async (run) => {
   await run.call('browser_navigate', { url: run.config.site })
   await run.call('browser_run', { file: '.claude/skills/broken/index.js' })
@@ -14,7 +17,7 @@ ASKS = """async (run) => {
 }"""
 
 
-def furnish(server, office, site):
+def furnish(server, office, site, cast):
     """Returns the address of each page, by a name."""
     sample = office.hire(server)
     sample.run()
@@ -31,8 +34,10 @@ def furnish(server, office, site):
     required = [{"key": "team", "label": "Team", "type": "string", "required": True}]
     fresh = server.install(package(config_schema=required), name="Weekly digest")
     server.send("POST", "/tokens", {"name": "Dashboard", "scopes": ["read"], "tied_to": sample.id})
+    teams = furnish_teams(server, cast, careful)
 
     return {
+        **teams,
         "home": "/",
         "import": "/new",
         "write": "/new?way=write",
@@ -46,4 +51,36 @@ def furnish(server, office, site):
         "watch": f"/runs/{failed['id']}/watch",
         "question": f"/questions/{server.questions()[0]['id']}",
         **{name: f"/{name}" for name in ("model", "access", "workspaces", "audit", "docs", "pair", "missing")},
+    }
+
+
+def furnish_teams(server, cast, added):
+    built = [{"name": name, "role": duty, "duty": duty} for name, duty in DUTIES.items()]
+    team = Team(server, *built, name="Competitor research", mode="managed", schedule={"cron": "0 9 * * 1"})
+    lead, scout, writer = (cast[name] for name in ("Competitor research Lead", *DUTIES))
+    past = team.start().run
+    lead.completes("**Acme** raised its Pro plan from $10 to $12. Globex changed nothing.")
+    team.outcome()
+    team.start("Focus on pricing this time.")
+    prices = lead.assigns("Price scout", "Read the pricing pages of Acme and Globex")
+    scout.does("Write", file_path="prices.md", content="Acme Pro: $12")
+    scout.does("team_post_finding", content="## Globex has a new plan\n\nStarter, at **$4** a month.")
+    scout.does("team_update_task", taskId=prices, status="done", resultRef="prices.md", note="Two changes.")
+    scout.does("team_schedule", instruction="See whether the launch page of Globex is up", every="30m")
+    scout.rests()
+    lead.assigns("Writer", "Write the report from prices.md")
+    writer.does("team_read_artifact", ref="prices.md")
+    lead.will(report("Should the report give prices in euros too?", "escalation", choices=["Yes", "No"]))
+    team.until("Competitor research Lead", "waiting")
+    return {
+        "teams": "/teams",
+        "new team": "/teams/new",
+        "fresh team": Team(server, added, name="Month-end close", goal="Match invoices with orders.").path,
+        "workbench": team.path,
+        "team runs": f"{team.path}/runs",
+        "past team run": f"/runs/{past['id']}",
+        "part": f"/runs/{team.seat('Price scout')['run_id']}",
+        "team settings": f"{team.path}/settings",
+        "member": team.path_of("Price scout"),
+        "advanced": "/advanced",
     }

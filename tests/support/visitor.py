@@ -14,6 +14,7 @@ from deskhand_service.chromium import find_chromium
 from deskhand_service.settings import Settings
 from tests.support.waiting import eventually
 
+MARKUP = """<img src=x onerror="alert(1)"></textarea></title><script>alert(2)</script>{{ 7*7 }}'"""
 PHONE = {"viewport": {"width": 390, "height": 780}, "has_touch": True, "is_mobile": True}
 
 expect.set_options(timeout=40_000)
@@ -77,7 +78,9 @@ class Session(httpx.Client):
     def __enter__(self):
         super().__enter__()
         if self._credential:
-            assert self.post("/sign-in", data={"credential": self._credential}).status_code == 303
+            assert (
+                self.post("/sign-in", data={"credential": self._credential}, follow_redirects=False).status_code == 303
+            )
         return self
 
     @property

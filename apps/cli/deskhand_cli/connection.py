@@ -1,8 +1,8 @@
 """How a command reaches the server, and finds what the user named."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import httpx
 import typer
@@ -12,11 +12,14 @@ from deskhand_cli.failure import Failure
 from deskhand_contracts.api import Deskhand
 from deskhand_contracts.client import ServiceError, Unreachable
 from deskhand_contracts.digital_humans import DigitalHuman
+from deskhand_contracts.teams import Member, Team
 from deskhand_dhp.findings import did_you_mean, findings_of
 from deskhand_service.outbound import trusted
 from deskhand_service.settings import Settings
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="A Digital Human's name, the start of it, or its id.")]
+
+Item = TypeVar("Item", bound=DigitalHuman | Team | Member)
 
 _TOKEN_HELP = "Set DESKHAND_TOKEN, or set DESKHAND_DATA to the server's data folder."
 
@@ -53,15 +56,28 @@ async def connected() -> AsyncIterator[Deskhand]:
 
 
 async def find(deskhand: Deskhand, name: str) -> DigitalHuman:
+    """A team's generated lead is in no list, and is found by its whole name or its id."""
     known = await deskhand.digital_humans()
-    exact = [it for it in known if name == it.id or _plain(name) == _plain(it.name)]
+    if not any(_is_called(name, it) for it in known):
+        for member in (member for team in await deskhand.teams() for member in team.members if member.is_built):
+            if name == member.digital_human_id or _is_called(name, member):
+                return await deskhand.digital_human(member.digital_human_id)
+    return among(known, name, "Digital Human", "deskhand list")
+
+
+def among(known: Sequence[Item], name: str, noun: str, listing: str) -> Item:
+    exact = [it for it in known if _is_called(name, it)]
     found = exact or [it for it in known if _plain(name) and _plain(it.name).startswith(_plain(name))]
     if len(found) > 1:
         raise Failure(f"'{name}' could be: " + ", ".join(f"{it.name} ({it.id})" for it in found) + ". Give the id.")
     if not found:
-        hint = did_you_mean(name, [it.name for it in known]) or ". See `deskhand list`."
-        raise Failure(f"There is no Digital Human '{name}'{hint}")
+        hint = did_you_mean(name, [it.name for it in known]) or f". See `{listing}`."
+        raise Failure(f"There is no {noun} '{name}'{hint}")
     return found[0]
+
+
+def _is_called(name: str, it: DigitalHuman | Team | Member) -> bool:
+    return name == it.id or _plain(name) == _plain(it.name)
 
 
 def _plain(name: str) -> str:

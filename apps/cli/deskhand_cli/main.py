@@ -13,6 +13,9 @@ from pydantic import ValidationError
 
 from deskhand_cli.commands import access, guards, logins, memory, packages, runs, serving, settings
 from deskhand_cli.failure import Failure
+from deskhand_cli.teams import members
+from deskhand_cli.teams import runs as team_runs
+from deskhand_cli.teams import settings as teams
 from deskhand_cli.terminal import say, show
 from deskhand_dhp.findings import PackageError, findings_of
 
@@ -54,6 +57,29 @@ COMMANDS: dict[str, dict[str, Callable[..., Any]]] = {
         "answer": runs.answer,
     },
 }
+TEAM_COMMANDS: dict[str, dict[str, Callable[..., Any]]] = {
+    "Teams": {
+        "list": teams.list_teams,
+        "create": teams.create,
+        "show": teams.show_team,
+        "set": teams.set_team,
+        "schedule": teams.schedule,
+        "trigger": teams.trigger,
+        "limits": teams.limits,
+        "dissolve": teams.dissolve,
+    },
+    "Members": {"add": members.add, "member": members.change, "remove": members.remove},
+    "Runs": {
+        "run": team_runs.run,
+        "pause": team_runs.pause,
+        "runs": team_runs.list_runs,
+        "board": team_runs.board,
+        "messages": team_runs.messages,
+        "say": team_runs.say_to,
+        "output": team_runs.output,
+        "stop-check": team_runs.stop_check,
+    },
+}
 
 
 def _runnable(command: Callable[..., Any]) -> Callable[..., None]:
@@ -92,7 +118,10 @@ def main() -> None:
         pretty_exceptions_enable=False,
     )
     app.callback()(_options)
-    for subject, commands in COMMANDS.items():
-        for name, command in commands.items():
-            app.command(name, rich_help_panel=subject)(_runnable(command))
+    team = typer.Typer(help="Create, run and watch teams of Digital Humans.", no_args_is_help=True)
+    for group, subjects in ((app, COMMANDS), (team, TEAM_COMMANDS)):
+        for subject, commands in subjects.items():
+            for name, command in commands.items():
+                group.command(name, rich_help_panel=subject)(_runnable(command))
+    app.add_typer(team, name="team", rich_help_panel="Teams")
     app(prog_name="deskhand")

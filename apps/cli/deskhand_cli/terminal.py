@@ -7,7 +7,7 @@ import threading
 import webbrowser
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 from pydantic_core import to_json
@@ -22,6 +22,11 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
 # Reports hold text from web pages, which must not be able to steer the terminal.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """The options that the user gave."""
+    return {name: value for name, value in options.items() if value is not None}
 
 
 def say(text: str = "", *, err: bool = False) -> None:
@@ -87,6 +92,7 @@ def describe_question(question: Question) -> str:
 def describe_digital_human(it: DigitalHuman) -> str:
     facts = {
         "State": " ".join(filter(None, [it.state.replace("_", " "), it.paused_reason and f"({it.paused_reason})"])),
+        "Works only in": it.team_id,
         "Mode": it.mode,
         "Package": f"{it.package.name} {it.package.version}",
         "Decider": f"model {it.model.name}" if it.decider == "model" and it.model else it.decider,

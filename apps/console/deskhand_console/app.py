@@ -29,6 +29,9 @@ from deskhand_console.pages import (
     updates,
     workspaces,
 )
+from deskhand_console.pages.teams import listing as teams
+from deskhand_console.pages.teams import settings as team_settings
+from deskhand_console.pages.teams import workbench
 from deskhand_console.visit import Console, Sample
 from deskhand_service.clock import Clock
 
@@ -48,6 +51,9 @@ PAGES = [
         editor,
         runs,
         questions,
+        teams,
+        workbench,
+        team_settings,
         models,
         workspaces,
         access,

@@ -63,6 +63,36 @@ QUESTIONS = {
     "approval": N_("needs your approval"),
     "doubt": N_("needs you to check a write"),
 }
+COORDINATIONS = {
+    "free": Label(N_("Free mode"), "outline", N_("Members can talk to each other directly.")),
+    "managed": Label(
+        N_("Managed mode"),
+        "outline",
+        N_("The lead assigns tasks and reviews results, and members talk along the reporting lines."),
+    ),
+}
+ESCALATIONS = {
+    "lead": Label(N_("Work it out within the team first"), meaning=N_("The lead answers, or passes the question on.")),
+    "owner": Label(N_("Notify me directly"), meaning=N_("Every question comes to you.")),
+}
+LEAD = Label(N_("Lead"), "info")
+SEATS = {
+    "idle": Label(N_("Idle")),
+    "queued": STATUSES["queued"],
+    "working": Label(N_("Working"), "busy"),
+    "waiting": STATES["waiting"],
+    "left": Label(N_("Left the team")),
+}
+TASKS = {
+    "pending": Label(N_("Pending")),
+    "in_progress": Label(N_("In progress"), "info"),
+    "done": Label(N_("Done"), "good"),
+    "rejected": Label(N_("Rejected"), "bad"),
+    "blocked": Label(N_("Blocked"), "warn"),
+}
+IN_REVIEW = Label(N_("In review"), "info")
+MAIL = {"task": Label(N_("Task")), "check": Label(N_("Periodic check")), "question": Label(N_("Question"), "warn")}
+OUTPUTS = {"finding": N_("Finding"), "result": N_("Result"), "report": N_("Report")}
 SCOPES = {
     "read": N_("See everything"),
     "run": N_("Start and stop runs"),
@@ -72,6 +102,7 @@ SCOPES = {
 TOOLS = {"browser": N_("Browser"), "files": N_("Workspace files"), "memory": N_("Memory")}
 OUTCOMES = {"done": Label(N_("Done"), "good"), "refused": WRITES["refused"], "unknown": Label(N_("Unknown"))}
 ACTIONS = {
+    "add_member": N_("Added a member"),
     "add_sign_in_link": N_("Made a sign-in link"),
     "add_ticket": N_("Looked at a sign-in"),
     "add_token": N_("Made a token"),
@@ -80,32 +111,45 @@ ACTIONS = {
     "answer_question": N_("Answered a question"),
     "cancel_live_view": N_("Cancelled a sign-in"),
     "change_digital_human": N_("Changed settings"),
+    "change_member": N_("Changed a member"),
     "change_memory": N_("Changed memory"),
+    "change_team": N_("Changed settings"),
+    "change_team_limits": N_("Changed the limits for teams"),
     "clear_default_model": N_("Cleared the model"),
     "clear_memory": N_("Cleared memory"),
     "confirm_sign_in": N_("Confirmed what signing in needs"),
+    "create_team": N_("Created a team"),
     "delete_digital_human": N_("Deleted a Digital Human"),
     "delete_file": N_("Deleted a file"),
     "delete_workspace": N_("Deleted a workspace"),
     "diagnose": N_("Checked the server"),
+    "dissolve_team": N_("Dissolved a team"),
     "finish_live_view": N_("Saved a login"),
     "forget_login": N_("Forgot a login"),
     "import_digital_human": N_("Created a Digital Human"),
     "mark_as_read": N_("Marked a request as a read"),
     "open_live_view": N_("Opened a sign-in"),
+    "pause_halo_team": N_("Stopped a run"),
+    "pause_team": N_("Stopped a run"),
+    "propose_members": N_("Had members proposed"),
     "put_file": N_("Saved a file"),
     "release_write": N_("Released an item"),
+    "remove_member": N_("Removed a member"),
     "respond_to_escalation": N_("Answered a question"),
     "revoke_token": N_("Revoked access"),
+    "run_halo_team": N_("Started a run"),
     "save_login": N_("Saved a login"),
     "set_default_model": N_("Set the model"),
     "sign_in": N_("Signed in"),
     "sign_out": N_("Signed out"),
     "start_run": N_("Started a run"),
+    "start_team_run": N_("Started a run"),
+    "stop_check": N_("Stopped a periodic check"),
     "stop_run": N_("Stopped a run"),
     "test_model": N_("Tested a model"),
     "trigger_app": N_("Started a run"),
     "try_script": N_("Tried a script"),
     "update_package": N_("Updated the package"),
     "watch_run": N_("Watched a run"),
+    "write_to_member": N_("Wrote to a member"),
 }

@@ -52,7 +52,7 @@ _TEMPLATES.filters |= {
     "written": as_written,
     **{f.__name__: f for f in (formats.day, formats.number, formats.money, formats.duration, formats.size)},
     **{f.__name__: f for f in (formats.pretty, formats.params, formats.pairs, formats.cut, formats.headline)},
-    **{f.__name__: f for f in (formats.name_of, formats.fingerprint)},
+    **{f.__name__: f for f in (formats.name_of, formats.without_ids, formats.fingerprint)},
 }
 _TEMPLATES.tests["under"] = lambda url, origin: origin_of(url) == origin
 

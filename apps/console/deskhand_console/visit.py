@@ -62,6 +62,11 @@ class Visit:
     def now(self) -> datetime:
         return self.console.clock.now().astimezone(ZoneInfo(self.me.timezone if self.me else "UTC"))
 
+    @property
+    def is_tied_to_a_team(self) -> bool:
+        """Such a visitor sees the team's members, and not the Digital Humans behind them."""
+        return self.me is not None and (self.me.tied_to or "").startswith("team_")
+
     def may(self, scope: Scope) -> bool:
         return self.me is not None and self.me.may(scope)
 

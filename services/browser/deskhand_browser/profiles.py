@@ -30,6 +30,7 @@ class Checkout:
     version: int
     state: StorageState
     hosts: list[str]
+    may_delete: bool = True
 
 
 class Profiles:
@@ -73,7 +74,7 @@ class Profiles:
                 return
             entries = _entries(self._state(row))
             entries |= {key: value for key, value in after.items() if before.get(key) != value}
-            for key in before.keys() - after.keys():
+            for key in before.keys() - after.keys() if checkout.may_delete else ():
                 # What another run has renewed meanwhile is not this run's to delete.
                 if _value(entries.get(key)) == _value(before[key]):
                     del entries[key]

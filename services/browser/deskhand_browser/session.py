@@ -64,6 +64,7 @@ class Session:
         cls, chromium: Running, proxy: Proxy, journal: SessionJournal, profiles: Profiles, call: BrowserCall
     ) -> Self:
         checkout = await profiles.check_out(call.profile)
+        checkout.may_delete = call.may_sign_out
         await proxy.start()
         try:
             context = await chromium.new_context(checkout.state, proxy.port, websockets=_wants_websockets(call))

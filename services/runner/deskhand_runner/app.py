@@ -1,7 +1,7 @@
 """The runner's wiring."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, closing
+from contextlib import aclosing, asynccontextmanager, closing
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
@@ -11,18 +11,21 @@ from starlette.applications import Starlette
 from deskhand_contracts.browser import BrowserClient
 from deskhand_contracts.registry import RegistryClient
 from deskhand_contracts.scheduler import SchedulerClient
-from deskhand_runner import diagnosis, due_times, updates
+from deskhand_runner import diagnosis, due_times, firings, updates
 from deskhand_runner.access import routes as access
 from deskhand_runner.access.credentials import Credentials
 from deskhand_runner.access.door import Door
+from deskhand_runner.access.tokens import note_owners_token
 from deskhand_runner.digital_humans import live_views, logins, schedules, trials
 from deskhand_runner.digital_humans import routes as digital_humans
 from deskhand_runner.digital_humans.packages import Packages
 from deskhand_runner.halo import apps as halo_apps
+from deskhand_runner.halo import teams as halo_teams
 from deskhand_runner.key_check import check_key
 from deskhand_runner.ledger import routes as ledger
 from deskhand_runner.memory import routes as memory
 from deskhand_runner.models import routes as models
+from deskhand_runner.models.pool import Connections
 from deskhand_runner.runner import Runner
 from deskhand_runner.runs import questions
 from deskhand_runner.runs import routes as runs
@@ -31,6 +34,10 @@ from deskhand_runner.runs.upkeep import Upkeep
 from deskhand_runner.runs.watch import Watch
 from deskhand_runner.runs.worker import work_on
 from deskhand_runner.spending import routes as spending
+from deskhand_runner.teams import routes as teams
+from deskhand_runner.teams import run_routes as team_runs
+from deskhand_runner.teams import starting as team_starting
+from deskhand_runner.teams.limits import team_limits
 from deskhand_runner.workspaces import file_routes as workspace_files
 from deskhand_runner.workspaces import routes as workspaces
 from deskhand_service.access import SharedKey
@@ -49,7 +56,9 @@ ROUTES = [
     logins.route,
     live_views.route,
     runs.route,
-    runs.internal,
+    firings.route,
+    teams.route,
+    team_runs.route,
     questions.route,
     ledger.route,
     memory.route,
@@ -63,6 +72,7 @@ ROUTES = [
     access.route,
     access.auth,
     halo_apps.route,
+    halo_teams.route,
 ]
 ENDPOINTS = [endpoint for table in ROUTES for endpoint in table]
 
@@ -86,17 +96,23 @@ def create_app(
         packages=Packages(registry),
         credentials=Credentials(database, clock, settings.key("token")),
         watch=Watch(database),
+        queue=RunQueue(settings),
         dispatcher=Chore(clock, UPKEEP_EVERY),
+        connections=Connections(settings, clock),
     )
-    upkeep = Upkeep(runner, RunQueue(settings, partial(work_on, runner)))
+    upkeep = Upkeep(runner)
 
     @asynccontextmanager
     async def lifespan() -> AsyncIterator[None]:
         with closing(database):
             await database.write(check_key, runner.vault)
+            await database.write(note_owners_token, runner.vault, settings.key("token"))
             await database.write(schedules.announce_all)
+            await database.write(team_starting.announce_all)
+            limits = await database.read(team_limits, runner.vault)
             async with (
-                upkeep.queue.open(),
+                aclosing(runner.connections),
+                runner.queue.open(partial(work_on, runner), limits.turns_at_once),
                 runner.dispatcher.doing(upkeep.dispatch),
                 Chore(clock, UPKEEP_EVERY).doing(upkeep.tidy),
             ):

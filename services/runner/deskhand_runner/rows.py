@@ -7,7 +7,16 @@ from sqlmodel import Session
 from sqlmodel.sql.expression import SelectOfScalar
 
 from deskhand_contracts.common import Paging
-from deskhand_runner.tables import DigitalHumanRow, QuestionRow, RunRow, TokenRow, WriteRow
+from deskhand_runner.tables import (
+    CheckRow,
+    DigitalHumanRow,
+    QuestionRow,
+    RunRow,
+    TeamRow,
+    TeamRunRow,
+    TokenRow,
+    WriteRow,
+)
 from deskhand_service.errors import NotFound
 
 Row = TypeVar("Row")
@@ -18,6 +27,9 @@ _NOUNS: dict[type, str] = {
     QuestionRow: "question",
     WriteRow: "write",
     TokenRow: "token",
+    TeamRow: "team",
+    TeamRunRow: "run of a team",
+    CheckRow: "periodic check",
 }
 
 

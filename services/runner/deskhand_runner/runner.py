@@ -1,15 +1,24 @@
 """What the runner's routes and workers are handed."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from pathlib import Path
+from typing import Concatenate, ParamSpec, TypeVar
 from zoneinfo import ZoneInfo
+
+from sqlmodel import Session
 
 from deskhand_contracts.browser import BrowserClient
 from deskhand_contracts.scheduler import SchedulerClient
+from deskhand_runner import schedule_outbox
 from deskhand_runner.access.credentials import Credentials
+from deskhand_runner.aftermath import aftermath
 from deskhand_runner.digital_humans.packages import Packages
+from deskhand_runner.models.pool import Connections
 from deskhand_runner.rows import get
+from deskhand_runner.runs.durable import RunQueue
+from deskhand_runner.runs.transcript import Transcript
 from deskhand_runner.runs.watch import Watch
 from deskhand_runner.tables import DigitalHumanRow
 from deskhand_service.background import Chore
@@ -19,6 +28,9 @@ from deskhand_service.encryption import Vault
 from deskhand_service.settings import Settings
 
 API = "/api/v1"
+
+Args = ParamSpec("Args")
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -32,8 +44,24 @@ class Runner:
     packages: Packages
     credentials: Credentials
     watch: Watch
+    queue: RunQueue
     dispatcher: Chore
-    """Wake it after queueing a run."""
+    connections: Connections
+    at_hand: dict[str, Transcript] = field(default_factory=dict)
+    """The transcripts of members that have just rested, so that a turn need not load all that came before it."""
+
+    async def commit(
+        self, work: Callable[Concatenate[Session, Args], Result], *args: Args.args, **kwargs: Args.kwargs
+    ) -> Result:
+        """One transaction that may change runs or schedules, and then what that calls for."""
+        result, after = await self.database.write(lambda session: (work(session, *args, **kwargs), aftermath(session)))
+        if after.has_queued:
+            self.dispatcher.wake()
+        for run_id in after.moved:
+            self.watch.changed(run_id)
+        if after.has_announced:
+            await schedule_outbox.deliver(self.database, self.scheduler)
+        return result
 
     async def digital_human(self, id: str) -> DigitalHumanRow:
         return await self.database.read(lambda session: get(session, DigitalHumanRow, id))

@@ -7,10 +7,10 @@ from contextlib import suppress
 from sqlmodel import Session, col, func, select
 
 from deskhand_contracts.common import Revision, RevisionWait
-from deskhand_contracts.runs import BUSY
+from deskhand_contracts.runs import BUSY, UNFINISHED
 from deskhand_runner.runner import API, Runner
 from deskhand_runner.runs.watch import LOOK_EVERY_SECONDS
-from deskhand_runner.tables import AuditRow, EventRow, RunRow
+from deskhand_runner.tables import AuditRow, EventRow, MessageRow, RunRow, TeamRunRow
 from deskhand_service.routes import Routes
 
 # A busy run writes many times a second, and no reader needs to hear of each.
@@ -42,4 +42,10 @@ def _revision(session: Session) -> str:
     busy = select(RunRow.id, RunRow.status, RunRow.event_count).where(col(RunRow.status).in_(BUSY))
     changes = select(AuditRow.id, AuditRow.outcome).order_by(col(AuditRow.id).desc()).limit(20)
     facts = [session.exec(select(func.max(EventRow.id))).one(), sorted(session.exec(busy)), *session.exec(changes)]
+    # A team's run can end, or be skipped, with no event of any member's.
+    teams = select(TeamRunRow.id, TeamRunRow.status).where(col(TeamRunRow.status).in_(UNFINISHED))
+    facts += [
+        sorted(session.exec(teams)),
+        *(session.exec(select(func.max(t.id))).one() for t in (TeamRunRow, MessageRow)),
+    ]
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]

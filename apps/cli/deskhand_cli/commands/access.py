@@ -30,7 +30,9 @@ async def open_console(
 async def token(
     add: Annotated[str | None, typer.Option(metavar="NAME", help="Make a token.")] = None,
     scopes: Annotated[str, typer.Option(help="Any of read, run, answer and manage.")] = "read",
-    only_for: Annotated[str | None, typer.Option("--for", metavar="NAME", help="Tie it to one Digital Human.")] = None,
+    only_for: Annotated[
+        str | None, typer.Option("--for", metavar="NAME", help="Tie it to one Digital Human, or team by id.")
+    ] = None,
     days: Annotated[float | None, typer.Option(help="Let it expire.")] = None,
     revoke: Annotated[str | None, typer.Option(metavar="NAME", help="End a token or session: name or id.")] = None,
     as_json: AsJson = False,
@@ -39,7 +41,7 @@ async def token(
     async with connected() as deskhand:
         if add:
             named: Any = scopes.replace(",", " ").split()
-            tied_to = (await find(deskhand, only_for)).id if only_for else None
+            tied_to = (await find(deskhand, only_for)).id if only_for and not only_for.startswith("team_") else only_for
             issued = await deskhand.add_token(NewToken(name=add, scopes=named, tied_to=tied_to, expires_in_days=days))
             show(as_json, issued, f"Keep it now, since it is not shown again:\n{issued.token}")
             return

@@ -103,10 +103,7 @@ async def ledger(
 
 async def budget(name: Name, per_run: LimitList = None, per_day: LimitList = None, as_json: AsJson = False) -> None:
     """Show or set budgets, as in: --per-run tokens=200000 --per-day usd=2."""
-    change: dict[str, Any] = {
-        period: {kind: None if n.lower() == "none" else n for kind, n in pairs(given or []).items()}
-        for period, given in (("per_run", per_run), ("per_day", per_day))
-    }
+    change = budget_change(per_run, per_day)
     async with connected() as deskhand:
         it = await deskhand.change((await find(deskhand, name)).id, DigitalHumanChange(budget=Budget(**change)))
     rows = [(period, *("none" if n is None else n for _, n in limits)) for period, limits in it.budget]
@@ -114,18 +111,20 @@ async def budget(name: Name, per_run: LimitList = None, per_day: LimitList = Non
 
 
 async def usage(
-    by: Annotated[str, typer.Option(help="Any of digital_human, model and day.")] = "digital_human,model,day",
+    by: Annotated[str, typer.Option(help="Any of digital_human, team, model and day.")] = "digital_human,model,day",
     since: Annotated[datetime | None, typer.Option(formats=["%Y-%m-%d"], show_default="30 days ago")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Total the steps, tokens and money that runs have spent."""
     async with connected() as deskhand:
-        names: dict[str | None, str] = {it.id: it.name for it in await deskhand.digital_humans()}
+        names = {it.id: it.name for it in await deskhand.digital_humans()}
+        for team in await deskhand.teams():
+            names = {member.digital_human_id: member.name for member in team.members} | names | {team.id: team.name}
         totals = await deskhand.usage(by, since.date() if since else None)
     rows = [
         (
             total.day or "",
-            names.get(total.digital_human_id, total.digital_human_id or ""),
+            " in ".join(names.get(id, id) for id in (total.digital_human_id, total.team_id) if id),
             total.model or "",
             total.usage.steps,
             f"{'~' * bool(total.usage.estimated_tokens)}{total.usage.tokens:,}",
@@ -133,7 +132,14 @@ async def usage(
         )
         for total in totals
     ]
-    show(as_json, {"items": totals}, table(["Day", "Digital Human", "Model", "Steps", "Tokens", "USD"], rows))
+    show(as_json, {"items": totals}, table(["Day", "Who", "Model", "Steps", "Tokens", "USD"], rows))
+
+
+def budget_change(per_run: list[str] | None, per_day: list[str] | None) -> dict[str, Any]:
+    return {
+        period: {kind: None if n.lower() == "none" else n for kind, n in pairs(given or []).items()}
+        for period, given in (("per_run", per_run), ("per_day", per_day))
+    }
 
 
 def _subject(write: Write) -> str:

@@ -26,7 +26,7 @@ async def run(
     """Run a Digital Human now, and print its report. Exits with 1 if the run fails or is stopped."""
     async with connected() as deskhand:
         started = await deskhand.start_run((await find(deskhand, name)).id, RunRequest(input=input))
-        await _follow(deskhand, started, wait, as_json)
+        await follow(deskhand, started, wait, as_json)
 
 
 async def list_runs(
@@ -42,7 +42,7 @@ async def list_runs(
         (
             r.id,
             moment(r.created_at),
-            names.get(r.digital_human_id, ""),
+            names.get(r.digital_human_id or "", ""),
             r.status,
             brief(r.reason or r.report, 110),
         )
@@ -77,7 +77,10 @@ async def questions(as_json: AsJson = False) -> None:
     async with connected() as deskhand:
         names = {it.id: it.name for it in await deskhand.digital_humans()}
         items = await deskhand.open_questions()
-    asked = [f"{names.get(question.digital_human_id)} asks: {describe_question(question)}" for question in items]
+    asked = [
+        f"{question.member or names.get(question.digital_human_id)} asks: {describe_question(question)}"
+        for question in items
+    ]
     show(as_json, {"items": items, "next": None}, "\n\n".join(asked) or "No question is open.")
 
 
@@ -103,16 +106,16 @@ async def answer(
         if found[0].kind in ("approval", "doubt") and words and not picked:
             raise Failure(f"Answer 1 or 2: {' / '.join(found[0].choices)}. To add your own words, use --text.")
         await deskhand.answer(found[0].id, Answer(choice=choice or picked, text=text or (None if picked else words)))
-        await _follow(deskhand, await deskhand.run(found[0].run_id), wait, as_json)
+        await follow(deskhand, await deskhand.run(found[0].run_id), wait, as_json)
 
 
-async def _follow(deskhand: Deskhand, run: Run, wait: bool, as_json: bool) -> None:
+async def follow(deskhand: Deskhand, run: Run, wait: bool, as_json: bool) -> None:
     try:
         run = await deskhand.outcome(run) if wait else run
     except asyncio.CancelledError:
         say(f"The run goes on. To end it: deskhand stop {run.id}", err=True)
         raise
-    asked = [q for q in await deskhand.open_questions() if q.run_id == run.id] if run.status == Status.WAITING else []
+    asked = await deskhand.open_questions(run_id=run.id) if run.status == Status.WAITING else []
     shown = run.model_copy(update={"reason": None}) if asked else run
     show(as_json, run, "\n\n".join([describe_run(shown), *map(describe_question, asked)]))
     if run.status in (Status.FAILED, Status.STOPPED):
@@ -120,7 +123,7 @@ async def _follow(deskhand: Deskhand, run: Run, wait: bool, as_json: bool) -> No
 
 
 async def _find_run(deskhand: Deskhand, id_or_name: str) -> Run:
-    if id_or_name.startswith("run_"):
+    if id_or_name.startswith(("run_", "trun_")):
         return await deskhand.run(id_or_name)
     it = await find(deskhand, id_or_name)
     if it.last_run is None:

@@ -7,7 +7,7 @@ import typer
 
 from deskhand_cli.connection import Name, connected, find
 from deskhand_cli.failure import Failure
-from deskhand_cli.terminal import AsJson, brief, describe_digital_human, moment, show, table
+from deskhand_cli.terminal import AsJson, brief, describe_digital_human, given, moment, show, table
 from deskhand_contracts.digital_humans import DigitalHumanChange
 from deskhand_contracts.models import Model, ModelChoice, Price
 from deskhand_contracts.scheduler import Schedule
@@ -69,7 +69,7 @@ async def set_settings(
     if tools_off is not None:
         change["tools_off"] = [group for group in tools_off.replace(",", " ").split() if group != "none"]
     change["config"] = config or None
-    await apply(name, as_json, **{key: value for key, value in change.items() if value is not None})
+    await apply(name, as_json, **given(**change))
 
 
 async def schedule(

@@ -21,6 +21,9 @@ def front(settings: Settings, apps: Mapping[str, ASGIApp], others: ASGIApp) -> A
 
     async def serve(scope: Scope, receive: Receive, send: Send) -> None:
         path = scope["path"]
+        # A proxy may not say that it speaks HTTPS, and the session's cookie must be Secure all the same.
+        if settings.public_url == f"https://{HTTPConnection(scope).headers.get('Host')}":
+            scope = {**scope, "scheme": "https" if scope["type"] == "http" else "wss"}
         app = next((app for prefix, app in by_prefix.items() if is_under(path, prefix)), others)
         # A ticket is sent on purpose, unlike a cookie, and the console may be at another origin than the browser.
         if why := objection(settings, HTTPConnection(scope), check_origin=path != LIVE):

@@ -2,6 +2,7 @@
 
 from starlette.responses import Response
 
+from deskhand_console.formats import name_of
 from deskhand_console.language import _
 from deskhand_console.qr import qr_code
 from deskhand_console.routing import Pages
@@ -13,8 +14,10 @@ page = Pages()
 
 @page("GET", "/access", is_live=True)
 async def access(visit: Visit) -> Response:
-    tokens, everyone = await visit.api.tokens(), await visit.api.digital_humans(locale=visit.locale)
-    return await visit.show("server/access.html", tokens=tokens, everyone={it.id: it for it in everyone})
+    tokens = await visit.api.tokens()
+    names = {it.id: name_of(it) for it in await visit.api.digital_humans(locale=visit.locale)}
+    names |= {team.id: _("The team {name}", name=team.name) for team in await visit.api.teams()}
+    return await visit.show("server/access.html", tokens=tokens, names=names)
 
 
 @page("POST", "/access/pair")

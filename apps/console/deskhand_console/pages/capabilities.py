@@ -46,7 +46,8 @@ async def save_config(visit: Visit, id: str) -> Response:
             typed = str(bool(typed)).lower() if setting.type == "boolean" else typed
             config |= {key: typed} if typed != visit.text(f"was.{key}") else {}
     changed = await visit.api.change(id, DigitalHumanChange.model_validate({"config": config}))
-    return visit.done(_("Saved.") if changed.mode == it.mode else _(labels.MODES[changed.mode].meaning))
+    saved = {f"was.{key}": value or "" for key, value in config.items() if f"was.{key}" in visit.form}
+    return visit.done(_("Saved.") if changed.mode == it.mode else _(labels.MODES[changed.mode].meaning), fields=saved)
 
 
 @page("POST", "/mode")
@@ -88,11 +89,14 @@ async def close_origin(visit: Visit, id: str) -> Response:
 
 @page("POST", "/budget")
 async def save_budget(visit: Visit, id: str) -> Response:
-    budget = {
+    return await _save(visit, id, budget=budget_in(visit), deadline_minutes=visit.value("deadline_minutes"))
+
+
+def budget_in(visit: Visit) -> dict[str, Any]:
+    return {
         period: {kind: visit.value(f"budget.{period}.{kind}") for kind in Limits.model_fields}
         for period in ("per_run", "per_day")
     }
-    return await _save(visit, id, budget=budget, deadline_minutes=visit.value("deadline_minutes"))
 
 
 @page("POST", "/tools")

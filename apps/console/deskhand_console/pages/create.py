@@ -3,7 +3,6 @@
 import asyncio
 from typing import Any
 
-import yaml
 from starlette.responses import Response
 
 from deskhand_console.formats import headline
@@ -12,9 +11,10 @@ from deskhand_console.routing import Pages
 from deskhand_console.timetable import Timetable
 from deskhand_console.uploads import point_at_lines, uploaded_package
 from deskhand_console.visit import Visit
-from deskhand_dhp.files import MAX_PACKED_BYTES, SPEC_NAMES, write_zip
+from deskhand_dhp.files import MAX_PACKED_BYTES, Files, write_zip
 from deskhand_dhp.findings import Finding, PackageError
 from deskhand_dhp.package import read_package
+from deskhand_dhp.writing import written_package
 from deskhand_service.errors import Invalid
 
 page = Pages("/new")
@@ -50,7 +50,7 @@ async def import_package(visit: Visit) -> Response:
 
 @page("POST", "/write")
 async def write(visit: Visit) -> Response:
-    files = {SPEC_NAMES[0]: yaml.dump(_spec_of(visit), Dumper=_Readable, allow_unicode=True, sort_keys=False).encode()}
+    files = _written(visit)
     try:
         read_package(files)
     except PackageError as refusal:
@@ -65,36 +65,19 @@ async def try_sample(visit: Visit) -> Response:
     return visit.done(_("The sample is ready. Sign it in, and then run it."), to=f"/digital-humans/{id}")
 
 
-def _spec_of(visit: Visit) -> dict[str, Any]:
-    instructions = "\n".join(line.rstrip() for line in visit.text("instructions").strip().splitlines())
-    spec: dict[str, Any] = {
-        "name": visit.text("name").strip(),
-        "version": "1.0",
-        "author": visit.me.name if visit.me else "",
-        "description": headline(instructions) or instructions,
-        "type": "automation",
-        "system_prompt": instructions,
-    }
+def _written(visit: Visit) -> Files:
+    instructions = visit.text("instructions").strip()
+    description, more = headline(instructions) or instructions, dict[str, Any]()
     if url := visit.value("url"):
-        spec["system_prompt"] += f"\n\nThe system to work in is at {url}"
-        spec["browser_login"] = [{"url": url, "label": url.partition("//")[2].partition("/")[0] or url}]
+        instructions += f"\n\nThe system to work in is at {url}"
+        more["browser_login"] = [{"url": url, "label": url.partition("//")[2].partition("/")[0] or url}]
     if schedules := Timetable.sent_in(visit.form).schedules():
         source = {"type": "schedule", "config": schedules[0].model_dump(exclude_defaults=True)}
-        spec["subscriptions"] = [{"source": source}]
-    return spec
+        more["subscriptions"] = [{"source": source}]
+    author = visit.me.name if visit.me else ""
+    return written_package(visit.text("name").strip(), author, description, instructions, **more)
 
 
 def _in_the_form(finding: Finding) -> Finding:
     field = (finding.field or "").partition("[")[0]
     return Finding(field=_FORM_FIELDS.get(field, field), message=finding.message)
-
-
-class _Readable(yaml.SafeDumper):
-    """Text is quoted, or set as a block, so that no name can be read back as a number."""
-
-    def represent_str(self, data: str) -> yaml.ScalarNode:
-        style = "|" if "\n" in data else None if data.replace("_", "").isalpha() else '"'
-        return self.represent_scalar("tag:yaml.org,2002:str", data, style)
-
-
-_Readable.add_representer(str, _Readable.represent_str)

@@ -1,9 +1,10 @@
 """Home: what waits for the owner, how each Digital Human is doing, and the last two weeks."""
 
-from starlette.responses import Response
+from starlette.responses import RedirectResponse, Response
 
 from deskhand_console import chart
 from deskhand_console.pages.models import default_model
+from deskhand_console.pages.questions import askers_of
 from deskhand_console.routing import Pages
 from deskhand_console.visit import Visit
 from deskhand_contracts.budgets import Day
@@ -16,15 +17,18 @@ page = Pages()
 async def home(visit: Visit) -> Response:
     everyone = await visit.api.digital_humans(locale=visit.locale)
     if not everyone:
+        if visit.is_tied_to_a_team or await visit.api.teams():
+            return RedirectResponse("/teams", 303)
         return await visit.show("welcome.html", model=await default_model(visit))
-    days = await visit.api.days()
+    days, questions = await visit.api.days(), await visit.api.open_questions()
     spent = sum((day.usage for day in days), Usage())
     # A model whose price is not known still has a cost, in tokens.
     in_tokens = spent.tokens > 0 and spent.usd == 0
     return await visit.show(
         "home.html",
-        everyone={it.id: it for it in everyone},
-        questions=await visit.api.open_questions(),
+        everyone=everyone,
+        questions=questions,
+        askers=await askers_of(visit, questions),
         runs=chart.bars(days, _runs_of),
         costs=chart.bars(days, lambda day: {"info": day.usage.tokens if in_tokens else day.usage.usd}),
         in_tokens=in_tokens,

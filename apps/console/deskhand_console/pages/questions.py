@@ -5,16 +5,26 @@ from starlette.responses import Response
 from deskhand_console.language import _
 from deskhand_console.routing import Pages
 from deskhand_console.visit import Visit
+from deskhand_contracts.digital_humans import DigitalHuman
 from deskhand_contracts.runs import Answer, Choice, Question
 from deskhand_service.errors import Invalid
 
+SHOWN = 20
+
 page = Pages("/questions/{id}")
+
+
+async def askers_of(visit: Visit, questions: list[Question]) -> dict[str, DigitalHuman]:
+    """Of the oldest questions, which are the ones shown."""
+    ids = () if visit.is_tied_to_a_team else {question.digital_human_id for question in questions[-SHOWN:]}
+    return {id: await visit.digital_human(id) for id in ids}
 
 
 @page("GET", is_live=True)
 async def question_page(visit: Visit, id: str) -> Response:
     question = await visit.api.question(id)
-    return await visit.show("question.html", question=question, it=await visit.digital_human(question.digital_human_id))
+    it = (await askers_of(visit, [question])).get(question.digital_human_id)
+    return await visit.show("question.html", question=question, it=it)
 
 
 @page("POST", "/answer")

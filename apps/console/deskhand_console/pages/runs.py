@@ -3,6 +3,7 @@
 from starlette.responses import JSONResponse, Response
 
 from deskhand_console.language import _
+from deskhand_console.pages.teams.workbench import show_run
 from deskhand_console.routing import Pages
 from deskhand_console.visit import Visit
 from deskhand_contracts.events import Decided, Returned
@@ -14,12 +15,17 @@ page = Pages("/runs/{id}")
 
 @page("GET", is_live=True)
 async def run_page(visit: Visit, id: str) -> Response:
-    run, steps = await visit.api.run(id), await visit.api.page_of_steps(id, STEPS_A_PAGE, visit.query("after"))
+    run = await visit.api.run(id)
+    if run.team_id:
+        return await show_run(visit, await visit.api.team(run.team_id), run)
+    steps = await visit.api.page_of_steps(id, STEPS_A_PAGE, visit.query("after"))
+    seats = (await visit.api.board(run.team_run_id)).seats if run.team_run_id else []
     return await visit.show(
         "run.html",
         run=run,
-        it=await visit.digital_human(run.digital_human_id),
-        questions=[asked for asked in await visit.api.open_questions(run.digital_human_id) if asked.run_id == id],
+        it=None if visit.is_tied_to_a_team else await visit.digital_human(run.digital_human_id or ""),
+        seat=next((seat for seat in seats if seat.run_id == id), None),
+        questions=await visit.api.open_questions(run_id=id),
         steps=steps,
         results={step.event.call_id: step for step in steps.items if isinstance(step.event, Returned)},
         called={call.id for step in steps.items if isinstance(step.event, Decided) for call in step.event.calls},
@@ -40,7 +46,7 @@ async def screenshot(visit: Visit, id: str, call_id: str) -> Response:
 @page("GET", "/watch", is_live=True)
 async def watch(visit: Visit, id: str) -> Response:
     run = await visit.api.run(id)
-    return await visit.show("live/watch.html", run=run, it=await visit.digital_human(run.digital_human_id))
+    return await visit.show("live/watch.html", run=run, it=await visit.digital_human(run.digital_human_id or id))
 
 
 @page("POST", "/ticket")

@@ -6,7 +6,7 @@ from contextlib import suppress
 from playwright.async_api import ElementHandle, Error, Frame, Page
 
 from deskhand_contracts.common import well_formed
-from deskhand_contracts.live import DropdownOption, Key, Mouse, Pick, Text, Wheel
+from deskhand_contracts.live import DropdownOption, FieldKind, Key, Mouse, Pick, Text, Wheel
 
 # Up to here text is typed key by key, which a row of boxes for a code needs. A longer paste goes in at once.
 LONGEST_TYPED = 200
@@ -61,10 +61,13 @@ class Hands:
         return self._dropdown is not None
 
 
-async def is_typing(page: Page) -> bool:
-    if field := await _find(page, _TEXT_FIELD):
+async def focused_field(page: Page) -> FieldKind | None:
+    if (field := await _find(page, _TEXT_FIELD)) is None:
+        return None
+    try:
+        return "password" if await field.evaluate("e => e.type === 'password'") else "text"
+    finally:
         await field.dispose()
-    return field is not None
 
 
 async def _find(page: Page, selector: str) -> ElementHandle | None:

@@ -9,7 +9,7 @@ from typing import Self
 from playwright.async_api import BrowserContext, Dialog, Error, Page, ViewportSize
 
 from deskhand_browser.chromium import Running
-from deskhand_browser.live.hands import LOOK_SECONDS, Hands, is_typing
+from deskhand_browser.live.hands import LOOK_SECONDS, Hands, focused_field
 from deskhand_browser.live.pages import OwnersPages
 from deskhand_browser.network.proxy import Proxy
 from deskhand_browser.profiles import Checkout
@@ -87,13 +87,13 @@ class SignInView:
         return self._working.done() or not self._chromium.browser.is_connected()
 
     async def state(self) -> ViewState:
-        page, dialog, typing = self.page, self._dialog, False
+        page, dialog, field = self.page, self._dialog, None
         if page and not dialog:
             with suppress(Error, TimeoutError):
                 async with asyncio.timeout(2 * LOOK_SECONDS):
                     if self._size and page.viewport_size != self._size:
                         await page.set_viewport_size(self._size)
-                    self._titles[page], typing = await asyncio.gather(page.title(), is_typing(page))
+                    self._titles[page], field = await asyncio.gather(page.title(), focused_field(page))
         pages = self._pages.all
         state = {
             "url": page.url[:2000] if page and page.url.startswith("http") else "",
@@ -103,11 +103,12 @@ class SignInView:
             "notice": next((why for at, why in self._proxy.obstacles.items() if at not in self._proxy.blocked), None),
         }
         shown = ViewState.model_validate(well_formed(state))
-        shown.is_typing, shown.options, shown.blocked = typing, self._hands.options, list(self._proxy.blocked)
+        shown.field, shown.options, shown.blocked = field, self._hands.options, list(self._proxy.blocked)
         return shown
 
     def take(self, given: ViewerInput) -> None:
-        self.used_at = self._clock.now()
+        if not isinstance(given, Resize):  # An open tab sends one with each new connection.
+            self.used_at = self._clock.now()
         if isinstance(given, Reply):  # Out of turn, since the click that opened the dialog waits for it.
             if self._dialog and self._replies.empty():
                 self._replies.put_nowait(given)

@@ -1,6 +1,5 @@
 """The audit trail: who changed what, or tried to."""
 
-from collections.abc import Mapping
 from datetime import datetime, timedelta
 
 from pydantic import BaseModel
@@ -15,7 +14,7 @@ from deskhand_service.ids import new_id
 KEPT_FOR = timedelta(days=400)
 
 # Of any other field only the name is kept, since its value may be a secret.
-_SHOWN = {"mode", "paused", "decider", "choice", "scopes", "tied_to", "origin", "tools_off", "name", "path"}
+_SHOWN = {"mode", "paused", "decider", "scopes", "tied_to", "origin", "tools_off", "name", "path"}
 
 
 def entry(now: datetime, actor: TokenRow | None, address: str, action: str, outcome: str, detail: str = "") -> AuditRow:
@@ -31,15 +30,16 @@ def entry(now: datetime, actor: TokenRow | None, address: str, action: str, outc
     )
 
 
-def add(session: Session, row: AuditRow, path: Mapping[str, str]) -> None:
-    row.subject_id, row.subject = subject_of(session, path) or (None, None)
+def add(session: Session, row: AuditRow, target_id: str) -> None:
+    row.target_id = target_id[:100] if target_id and target_id.isprintable() else None
+    row.subject_id, row.subject = subject_of(session, target_id) or (None, None)
     session.add(row)
 
 
 def conclude(session: Session, row: AuditRow, outcome: str, made_id: str | None) -> None:
     row.outcome = outcome
     if row.subject_id is None and made_id:
-        row.subject_id, row.subject = subject_of(session, {"id": made_id}) or (None, None)
+        row.subject_id, row.subject = subject_of(session, made_id) or (None, None)
     session.merge(row)
 
 

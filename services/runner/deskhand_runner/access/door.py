@@ -53,9 +53,9 @@ class Door(Access):
             return None
         if not allows(caller.scopes, endpoint.scope):
             return f"This needs the scope '{endpoint.scope}'."
-        # A handler that takes `tied_to` keeps to it by itself.
-        if caller.tied_to and "tied_to" not in endpoint.hints:
-            subject = await self._runner.database.read(subject_of, request.path_params)
+        # A list that takes `tied_to` keeps to it by itself.
+        if caller.tied_to and (request.path_params or "tied_to" not in endpoint.hints):
+            subject = await self._runner.database.read(subject_of, _first_id(request))
             if subject is None or subject.id != caller.tied_to:
                 return f"This token works only for {caller.tied_to}."
         return None
@@ -69,5 +69,9 @@ class Door(Access):
             outcome,
             detail,
         )
-        await self._runner.database.write(audit.add, entry, request.path_params)
+        await self._runner.database.write(audit.add, entry, _first_id(request))
         return entry
+
+
+def _first_id(request: HTTPConnection) -> str:
+    return str(next(iter(request.path_params.values()), ""))

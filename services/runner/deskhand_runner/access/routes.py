@@ -20,7 +20,7 @@ from deskhand_contracts.common import Page, Paging
 from deskhand_runner.access import audit, tokens
 from deskhand_runner.rows import get, newest_first
 from deskhand_runner.runner import API, Runner
-from deskhand_runner.tables import AuditRow, DigitalHumanRow, TokenRow
+from deskhand_runner.tables import AuditRow, DigitalHumanRow, TeamRow, TokenRow
 from deskhand_service.app import VERSION
 from deskhand_service.errors import Throttled, Unauthorized
 from deskhand_service.reach import remote_url
@@ -38,9 +38,10 @@ async def add_token(runner: Runner, body: NewToken) -> IssuedToken:
 
     def add(session: Session) -> IssuedToken:
         now = runner.clock.now()
-        tied_to = get(session, DigitalHumanRow, body.tied_to).id if body.tied_to else None
+        if body.tied_to:
+            get(session, TeamRow if body.tied_to.startswith("team_") else DigitalHumanRow, body.tied_to)
         ends = now + timedelta(days=body.expires_in_days) if body.expires_in_days else None
-        return tokens.issue(session, now, "token", body.name, body.scopes, ends, tied_to=tied_to)
+        return tokens.issue(session, now, "token", body.name, body.scopes, ends, tied_to=body.tied_to)
 
     return await runner.database.write(add)
 
@@ -60,11 +61,12 @@ async def revoke_token(runner: Runner, id: str) -> None:
 
 
 @route("POST", "/sign-in-links", 201)
-async def add_sign_in_link(runner: Runner, body: NewLink) -> SignInLink:
-    """Makes a link that signs one browser in to the console, within 15 minutes."""
+async def add_sign_in_link(runner: Runner, body: NewLink, caller: TokenRow) -> SignInLink:
+    """Makes a link that signs one browser in to the console, within 15 minutes. That session ends with your token."""
     now, remote = runner.clock.now(), remote_url(runner.settings)
     ends = now + tokens.LINK_LASTS
-    link = await runner.database.write(tokens.issue, now, "link", body.name, body.scopes, ends)
+    parent = tokens.token_behind(caller)
+    link = await runner.database.write(tokens.issue, now, "link", body.name, body.scopes, ends, parent_id=parent)
     pairing = remote and f"{remote}/pair?code={link.token}"
     return SignInLink(id=link.id, path=f"/sign-in?code={link.token}", pairing_url=pairing, expires_at=ends)
 
@@ -89,7 +91,7 @@ async def sign_in(runner: Runner, body: SignIn, address: str) -> IssuedToken:
     def admit(session: Session) -> IssuedToken | None:
         opened = tokens.open_session(session, now, holder) if holder else None
         entry = audit.entry(now, holder, address, "sign_in", "done" if opened else "refused")
-        audit.add(session, entry, {"id": opened.id} if opened else {})
+        audit.add(session, entry, opened.id if opened else "")
         return opened
 
     if not (body.credential and (opened := await runner.database.write(admit))):

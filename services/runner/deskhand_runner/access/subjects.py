@@ -1,14 +1,28 @@
-"""What a request is about, going by the ids in its path."""
+"""Whose an id is. Of a path's ids the first decides, and the handler checks that a second belongs to the first."""
 
-from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlmodel import Session, select
+from sqlmodel import Session, func, select
 
-from deskhand_runner.tables import DigitalHumanRow, QuestionRow, RunRow, TokenRow, WorkspaceRow, WriteRow
+from deskhand_runner.tables import (
+    DigitalHumanRow,
+    QuestionRow,
+    RunRow,
+    TeamRow,
+    TeamRunRow,
+    TokenRow,
+    WorkspaceRow,
+    WriteRow,
+)
 
-_NAMED = {"dh": DigitalHumanRow, "tok": TokenRow, "ws": WorkspaceRow}
-_OWNED = {"run": RunRow, "q": QuestionRow, "w": WriteRow}
+_NAMED: dict[str, Any] = {"dh": DigitalHumanRow, "team": TeamRow, "tok": TokenRow, "ws": WorkspaceRow}
+# What a member does in a team's run is the team's.
+_OWNERS: dict[str, tuple[Any, Any]] = {
+    "run": (RunRow.id, func.coalesce(RunRow.team_run_id, RunRow.digital_human_id)),
+    "trun": (TeamRunRow.id, TeamRunRow.team_id),
+    "q": (QuestionRow.id, QuestionRow.run_id),
+    "w": (WriteRow.id, WriteRow.digital_human_id),
+}
 
 
 class Subject(NamedTuple):
@@ -16,14 +30,12 @@ class Subject(NamedTuple):
     name: str
 
 
-def subject_of(session: Session, path: Mapping[str, str]) -> Subject | None:
-    """The first id decides. A handler with a second checks that it belongs to the first."""
-    id = next(iter(path.values()), "")
+def subject_of(session: Session, id: str) -> Subject | None:
     kind = id.partition("_")[0] if id.isprintable() else ""
-    if table := _OWNED.get(kind):
-        owner = session.exec(select(table.digital_human_id).where(table.id == id)).first()  # type: ignore[attr-defined]
-        return subject_of(session, {"id": owner or ""})
+    if kind in _OWNERS:
+        own_id, owner = _OWNERS[kind]
+        return subject_of(session, session.exec(select(owner).where(own_id == id)).first() or "")
     if table := _NAMED.get(kind):
-        name = session.exec(select(table.name).where(table.id == id)).first()  # type: ignore[attr-defined]
+        name = session.exec(select(table.name).where(table.id == id)).first()
         return None if name is None else Subject(id, name)
     return None

@@ -8,7 +8,8 @@ from sqlalchemy import ColumnElement
 from sqlmodel import Session, col, delete, or_, select
 
 from deskhand_contracts.access import IssuedToken, Scope, Token, TokenKind
-from deskhand_runner.tables import TokenRow
+from deskhand_runner.tables import PreferenceRow, TokenRow
+from deskhand_service.encryption import Vault
 from deskhand_service.ids import new_id
 
 LINK_LASTS = timedelta(minutes=15)
@@ -16,6 +17,8 @@ SESSION_LASTS = timedelta(days=30)
 
 OWNER = "owner"
 """The id and name of DESKHAND_TOKEN, which is in no table."""
+
+_OWNERS_HASH = "owners_token"
 
 
 def issue(
@@ -49,16 +52,28 @@ def find(session: Session, now: datetime, secret: str) -> TokenRow | None:
     return session.exec(select(TokenRow).where(TokenRow.hash == _hashed(secret), is_valid(now))).first()
 
 
+def token_behind(holder: TokenRow) -> str | None:
+    """The token that a session or link was made of. None for the owner's."""
+    return holder.id if holder.kind == "token" and holder.id != OWNER else holder.parent_id
+
+
 def open_session(session: Session, now: datetime, holder: TokenRow) -> IssuedToken | None:
-    """A session can do what its link or token could. It ends no later than a token that it was made of."""
-    ends, parent = now + SESSION_LASTS, None
-    if holder.kind == "link":
-        # Of two who open a link at once, one deletes the row and the other finds it gone.
-        if not session.exec(delete(TokenRow).where(col(TokenRow.id) == holder.id)).rowcount:
-            return None
-    elif holder.id != OWNER:
-        ends, parent = min(ends, holder.expires_at or ends), holder.id
+    """A session can do what its link or token could. It ends no later than the token behind it."""
+    # Of two who open a link at once, one deletes the row and the other finds it gone.
+    if holder.kind == "link" and not session.exec(delete(TokenRow).where(col(TokenRow.id) == holder.id)).rowcount:
+        return None
+    ends, parent = now + SESSION_LASTS, token_behind(holder)
+    if parent and (token := session.get(TokenRow, parent)):
+        ends = min(ends, token.expires_at or ends)
     return issue(session, now, "session", holder.name, holder.scopes, ends, tied_to=holder.tied_to, parent_id=parent)
+
+
+def note_owners_token(session: Session, vault: Vault, secret: str) -> None:
+    """When DESKHAND_TOKEN changes, the sessions that were made of the old one end."""
+    row = session.get(PreferenceRow, _OWNERS_HASH)
+    if row is None or vault.open(row.sealed_value) != _hashed(secret):
+        session.exec(delete(TokenRow).where(col(TokenRow.kind) != "token", col(TokenRow.parent_id).is_(None)))
+        session.merge(PreferenceRow(name=_OWNERS_HASH, sealed_value=vault.seal(_hashed(secret))))
 
 
 def forget_expired(session: Session, now: datetime) -> None:

@@ -1,9 +1,6 @@
 """Who decides: the routine until it hands over, and otherwise the model."""
 
-import asyncio
 from collections.abc import Sequence
-from contextlib import AsyncExitStack
-from importlib import import_module
 
 from deskhand_contracts.events import Ended, Event, HandedOver
 from deskhand_contracts.runs import Status
@@ -16,9 +13,8 @@ from deskhand_runner.tools.interface import Definition
 
 
 class ChosenDecider:
-    def __init__(self, job: Job, stack: AsyncExitStack) -> None:
+    def __init__(self, job: Job) -> None:
         self._job = job
-        self._stack = stack
         self._routine = RoutineDecider(job, job.setup.routine) if job.setup.routine else None
         self._model: Decider | None = None
 
@@ -37,11 +33,7 @@ class ChosenDecider:
         choice = await runner.database.read(choose, runner.vault, runner.settings, self._job.digital_human.sealed_model)
         if choice is None:
             return None
-        # The model libraries take seconds and much memory to load, and routines never need them.
-        await asyncio.to_thread(import_module, "deskhand_runner.deciders.model")
-        from deskhand_runner.deciders.model import ModelDecider
-        from deskhand_runner.models.connection import Connection
+        connection = await runner.connections.to(choice)
+        from deskhand_runner.deciders.model import ModelDecider  # It needs the libraries that are now loaded.
 
-        connection = await Connection.open(choice, runner.settings, runner.clock)
-        self._stack.push_async_callback(connection.close)
         return ModelDecider(self._job, connection, choice.context_tokens or runner.settings.model_context_tokens)

@@ -43,6 +43,11 @@ def cut(text: str, limit: int) -> str:
     return f"{head}\n[… truncated: {len(text) - len(head) - len(tail)} characters cut here …]\n{tail}"
 
 
+def cut_all(texts: tuple[str, ...], limit: int) -> tuple[str, ...]:
+    is_over = sum(len(text.encode()) for text in texts) > limit
+    return tuple(cut(text, limit // len(texts)) for text in texts) if is_over else texts
+
+
 def fit(turns: list[Turn], room: int) -> list[Turn]:
     """The newest turns that fit. Old results are shortened before any turn is left out."""
     if not turns:
@@ -60,7 +65,7 @@ def fit(turns: list[Turn], room: int) -> list[Turn]:
         dropped += 1
     if size <= room:
         return short[dropped:shortened] + whole[shortened:]
-    newest = turns[last]
+    newest = replace(turns[last], told=cut_all(turns[last].told, room // 2))
     overhead = replace(newest, results=("",) * len(newest.results)).size
     share = (room - overhead) // max(len(newest.results), 1)
     return [newest.with_results_cut_to(min(share, MAX_RESULT))] if share >= _SMALLEST_SHARE else []

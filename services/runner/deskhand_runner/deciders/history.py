@@ -17,23 +17,28 @@ from pydantic_ai.messages import (
 )
 
 from deskhand_contracts.common import well_formed
-from deskhand_contracts.events import Decided, Returned, Told
-from deskhand_runner.deciders.fitting import Turn, cut, fit
+from deskhand_contracts.events import Decided, Received, Returned, Told
+from deskhand_runner.deciders.fitting import STRIDE, Turn, cut_all, fit
 from deskhand_runner.deciders.prompt import result_text
 from deskhand_runner.runs.transcript import Transcript
 from deskhand_runner.tools.interface import checked_arguments
+
+_SMALLEST_TURN = 500
 
 
 def messages(
     transcript: Transcript, instructions: str, room: int, picture: BinaryContent | None = None
 ) -> tuple[list[ModelMessage], int]:
     """The messages, and their size in bytes without the instructions."""
-    opening, turns = _turns(transcript)
-    opening = cut(opening, room // 2 if turns else room)
-    kept = fit(turns, room - len(opening.encode()) - 200)
-    if left_out := len(turns) - len(kept):
-        opening += f"\n\n[Your first {left_out} turns are left out here, to save room. Do not repeat their work.]"
-    history: list[ModelMessage] = [ModelRequest([UserPromptPart(opening)], instructions=instructions)]
+    # What cannot fit is not even looked at, or each request of a long run would take longer than the last.
+    too_old = max(len(transcript.replies) - room // _SMALLEST_TURN - 1, 0) // STRIDE * STRIDE
+    turns = _turns(transcript, too_old)
+    opening = cut_all(_opening(transcript), room // 2 if turns else room)
+    size = sum(len(text.encode()) for text in opening)
+    kept = fit(turns, room - size - 200)
+    if left_out := len(transcript.replies) - len(kept):
+        opening += (f"[Your first {left_out} turns are left out here, to save room. Do not repeat their work.]",)
+    history: list[ModelMessage] = [ModelRequest(list(map(UserPromptPart, opening)), instructions=instructions)]
     for turn in kept:
         [response] = ModelMessagesTypeAdapter.validate_json(turn.reply)
         calls = [part for part in response.parts if isinstance(part, ToolCallPart)]
@@ -45,7 +50,7 @@ def messages(
         if picture and turn is kept[-1]:
             parts.append(UserPromptPart(["The picture:", picture]))
         history += [response, ModelRequest(parts, instructions=instructions)]
-    return history, len(opening.encode()) + sum(turn.size for turn in kept)
+    return history, size + sum(turn.size for turn in kept)
 
 
 def size_of(response: ModelResponse) -> int:
@@ -85,17 +90,22 @@ def _parsed(args: object) -> object:
         return None
 
 
-def _turns(transcript: Transcript) -> tuple[str, list[Turn]]:
-    opening = ""
+def _opening(transcript: Transcript) -> tuple[str, ...]:
+    before = transcript.events[: transcript.replies[0]] if transcript.replies else transcript.events
+    mail = [text for event in before if isinstance(event, Received) for text in event.mail]
+    return (*(event.text for event in before if isinstance(event, Told)), *mail)
+
+
+def _turns(transcript: Transcript, left_out: int) -> list[Turn]:
     turns: list[Turn] = []
-    for event in transcript.events:
+    for event in transcript.events[transcript.replies[left_out] :] if transcript.replies else []:
         match event:
             case Decided(verbatim=str(reply)):
                 turns.append(Turn(reply))
-            case Told() if not turns:
-                opening = event.text
             case Told():
                 turns[-1] = replace(turns[-1], told=(*turns[-1].told, event.text))
-            case Returned() if turns:
+            case Received():
+                turns[-1] = replace(turns[-1], told=(*turns[-1].told, *event.mail))
+            case Returned():
                 turns[-1] = replace(turns[-1], results=(*turns[-1].results, result_text(event)))
-    return opening, turns
+    return turns

@@ -10,7 +10,8 @@ from itertools import takewhile
 from pydantic_ai.messages import BinaryContent, ModelResponse
 
 from deskhand_contracts.common import compact_json
-from deskhand_contracts.events import Decided, Ended, Event, Reported, Returned, Told
+from deskhand_contracts.events import Decided, Ended, Event, Reported, Rested, Returned, Told
+from deskhand_contracts.models import ModelChoice
 from deskhand_contracts.runs import Status, Usage
 from deskhand_runner.deciders import history, prompt
 from deskhand_runner.deciders.fitting import BYTES_PER_TOKEN
@@ -39,7 +40,7 @@ class ModelDecider:
         if not transcript.all(Told):
             return [Told(text=job.secrets.redactor.text(prompt.opening(job, await job.memory())))]
         if isinstance(last, Decided):
-            return _remind(transcript)
+            return [Rested()] if job.place else _remind(transcript)
         try:
             return [await self._ask(transcript, tools)]
         except ModelFailed as failure:
@@ -67,15 +68,8 @@ class ModelDecider:
         )
 
     def _priced(self, transcript: Transcript, response: ModelResponse, request_tokens: int) -> Decided:
-        choice, counted = self._connection.choice, response.usage
-        usage = Usage(
-            model_requests=1,
-            input_tokens=counted.input_tokens or request_tokens,
-            cached_tokens=counted.cache_read_tokens,
-            output_tokens=counted.output_tokens or history.size_of(response) // BYTES_PER_TOKEN + 1,
-        )
-        usage.estimated_tokens = usage.tokens - counted.input_tokens - counted.output_tokens
-        usage.usd = price_of(choice, usage, counted.cache_write_tokens) or 0
+        choice = self._connection.choice
+        usage = usage_of(choice, response, request_tokens)
         return history.decided(transcript, response).model_copy(update={"model": choice.name, "usage": usage})
 
     async def _picture(self, transcript: Transcript) -> BinaryContent | None:
@@ -88,6 +82,20 @@ class ModelDecider:
                 if len(data) <= MAX_PICTURE_BYTES:
                     return BinaryContent(data, media_type=mimetypes.guess_type(names[0])[0] or "image/webp")
         return None
+
+
+def usage_of(choice: ModelChoice, response: ModelResponse, request_tokens: int) -> Usage:
+    """As the provider counts it, or else as estimated."""
+    counted = response.usage
+    usage = Usage(
+        model_requests=1,
+        input_tokens=counted.input_tokens or request_tokens,
+        cached_tokens=counted.cache_read_tokens,
+        output_tokens=counted.output_tokens or history.size_of(response) // BYTES_PER_TOKEN + 1,
+    )
+    usage.estimated_tokens = usage.tokens - counted.input_tokens - counted.output_tokens
+    usage.usd = price_of(choice, usage, counted.cache_write_tokens) or 0
+    return usage
 
 
 def _remind(transcript: Transcript) -> list[Event]:

@@ -1,11 +1,13 @@
 """Applies what the owner changes of a Digital Human."""
 
 import json
+from typing import TypeVar
 
 from sqlmodel import Session, or_, select
 
 from deskhand_contracts.budgets import Budget
 from deskhand_contracts.digital_humans import DigitalHumanChange
+from deskhand_contracts.teams import TeamBudget
 from deskhand_contracts.writes import Mode
 from deskhand_dhp.config import change_config
 from deskhand_dhp.findings import Finding, dotted
@@ -21,6 +23,8 @@ from deskhand_runner.tables import DigitalHumanRow
 from deskhand_service.encryption import Vault
 from deskhand_service.errors import Invalid
 
+AnyBudget = TypeVar("AnyBudget", Budget, TeamBudget)
+
 
 def apply_change(session: Session, vault: Vault, id: str, change: DigitalHumanChange) -> None:
     row = get(session, DigitalHumanRow, id, lock=True)
@@ -35,7 +39,7 @@ def apply_change(session: Session, vault: Vault, id: str, change: DigitalHumanCh
     if "allowed_origins" in given:
         row.allowed_origins = change.allowed_origins or []
     if "budget" in given:
-        row.budget = _merged(row.budget, change.budget) if change.budget else Budget()
+        row.budget = merged_budget(row.budget, change.budget) if change.budget else Budget()
     if "tools_off" in given:
         row.tools_off = list(change.tools_off or [])
     if "decider" in given:
@@ -51,6 +55,8 @@ def apply_change(session: Session, vault: Vault, id: str, change: DigitalHumanCh
         row.login_profile = _profile_of(session, change.login_profile, id) if change.login_profile else id
         row.sign_in = (session.get(DigitalHumanRow, row.login_profile) or row).sign_in
     if "schedules" in given:
+        if row.team_id and change.schedules:
+            raise Invalid(f"'{row.name}' was built for a team, and never runs alone. Give the team a schedule.")
         schedules.check_frequency(row.spec, change.schedules or [])
         row.schedules = change.schedules
     if "paused" in given:
@@ -97,9 +103,9 @@ def _change_settings(row: DigitalHumanRow, vault: Vault, change: DigitalHumanCha
     row.sealed_config = vault.seal(json.dumps(change_config(schema, effective.own_config(row, vault), changes)))
 
 
-def _merged(budget: Budget, change: Budget) -> Budget:
+def merged_budget(budget: AnyBudget, change: AnyBudget) -> AnyBudget:
     given = change.model_dump(exclude_unset=True)
-    return Budget(**{period: limits | given.get(period, {}) for period, limits in budget.model_dump().items()})
+    return type(budget)(**{period: limits | given.get(period, {}) for period, limits in budget.model_dump().items()})
 
 
 def _profile_of(session: Session, id_or_name: str, asker: str) -> str:

@@ -54,8 +54,8 @@ def decider(row: DigitalHumanRow) -> DeciderName:
 
 
 def schedules(row: DigitalHumanRow) -> list[Schedule]:
-    if row.schedules is not None:
-        return row.schedules
+    if row.team_id or row.schedules is not None:
+        return row.schedules or []
     found = []
     for subscription in row.spec.subscriptions:
         source, frequency = subscription.source.config, subscription.frequency

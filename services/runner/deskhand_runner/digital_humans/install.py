@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from typing import TypeVar
 
-from sqlmodel import Session, select
+from sqlmodel import Session, col, select
 
 from deskhand_contracts.digital_humans import Placement
 from deskhand_dhp.files import SPEC_NAMES, Files, read_zip
@@ -13,12 +13,13 @@ from deskhand_dhp.findings import refusal
 from deskhand_dhp.package import Package, read_package
 from deskhand_runner import receipts
 from deskhand_runner.access import tokens
+from deskhand_runner.aftermath import aftermath
 from deskhand_runner.digital_humans import effective, schedules
 from deskhand_runner.digital_humans.changes import apply_policy
 from deskhand_runner.rows import get
 from deskhand_runner.runner import Runner
 from deskhand_runner.runs.starting import unfinished_run
-from deskhand_runner.tables import DigitalHumanRow, RunRow
+from deskhand_runner.tables import DigitalHumanRow
 from deskhand_runner.workspaces.skills import skill_shelf
 from deskhand_runner.workspaces.store import find_workspace
 from deskhand_service.ids import new_id
@@ -42,29 +43,34 @@ async def receive(runner: Runner, upload: Upload) -> Package:
 
 
 async def create(runner: Runner, package: Package, placement: Placement, idempotency_key: str | None) -> str:
-    def add(session: Session, on_disk: ExitStack) -> str:
+    def add_once(session: Session, on_disk: ExitStack) -> str:
         workspace = find_workspace(session, placement.workspace, lock=True)
-        now = runner.clock.now()
 
         def make() -> str:
-            id = new_id("dh")
-            row = DigitalHumanRow(
-                id=id,
-                workspace_id=workspace.id,
-                name=placement.name or package.spec.name,
-                created_at=now,
-                digest=package.digest,
-                skills={},
-                sealed_config=runner.vault.seal("{}"),
-                login_profile=id,
-            )
-            _put_package(runner, session, on_disk, row, package)
-            return id
+            return add(runner, session, on_disk, package, workspace.id, placement.name).id
 
         request = package.digest + placement.model_dump_json()
-        return receipts.once(session, "import", idempotency_key, request, now, make)
+        return receipts.once(session, "import", idempotency_key, request, runner.clock.now(), make)
 
-    return await _change(runner, add)
+    return await change(runner, add_once)
+
+
+def add(
+    runner: Runner, session: Session, on_disk: ExitStack, package: Package, workspace_id: str, name: str | None
+) -> DigitalHumanRow:
+    id = new_id("dh")
+    row = DigitalHumanRow(
+        id=id,
+        workspace_id=workspace_id,
+        name=name or package.spec.name,
+        created_at=runner.clock.now(),
+        digest=package.digest,
+        skills={},
+        sealed_config=runner.vault.seal("{}"),
+        login_profile=id,
+    )
+    _put_package(runner, session, on_disk, row, package)
+    return row
 
 
 async def update(runner: Runner, id: str, package: Package) -> None:
@@ -76,41 +82,44 @@ async def update(runner: Runner, id: str, package: Package) -> None:
             row.name = package.spec.name
         _put_package(runner, session, on_disk, row, package)
 
-    await _change(runner, replace)
+    await change(runner, replace)
 
 
 async def delete(runner: Runner, id: str) -> None:
-    def remove(session: Session, on_disk: ExitStack) -> RunRow | None:
-        row = _lock_with_workspace(session, id)
-        run = unfinished_run(session, id)
-        _put_skills(runner, session, on_disk, row, {})
-        row.paused = True
-        schedules.announce(session, row)
-        tokens.forget_tied_to(session, id)
-        session.delete(row)
-        return run
+    await forget_logins(runner, [id])
+    await change(runner, lambda session, on_disk: remove(runner, session, on_disk, id))
+
+
+async def forget_logins(runner: Runner, ids: list[str]) -> None:
+    """Before they are removed: if the browser service is down, nothing is deleted and no login is left behind."""
 
     def unused_profiles(session: Session) -> set[str]:
-        others = select(DigitalHumanRow.login_profile).where(DigitalHumanRow.id != id)
-        return {id, get(session, DigitalHumanRow, id).login_profile} - set(session.exec(others))
+        others = select(DigitalHumanRow.login_profile).where(col(DigitalHumanRow.id).not_in(ids))
+        return {*ids, *(get(session, DigitalHumanRow, id).login_profile for id in ids)} - set(session.exec(others))
 
-    # The login goes first: if the browser service is down, nothing is deleted and none is left behind.
     for profile in await runner.database.read(unused_profiles):
         await runner.browser.forget_login(profile)
-    if run := await _change(runner, remove):
-        runner.watch.changed(run.id)
 
 
-async def _change(runner: Runner, work: Callable[[Session, ExitStack], Result]) -> Result:
+def remove(runner: Runner, session: Session, on_disk: ExitStack, id: str) -> None:
+    row = _lock_with_workspace(session, id)
+    if run := unfinished_run(session, id):
+        aftermath(session).moved.add(run.id)
+    _put_skills(runner, session, on_disk, row, {})
+    row.paused = True
+    schedules.announce(session, row)
+    tokens.forget_tied_to(session, id)
+    session.delete(row)
+
+
+async def change(runner: Runner, work: Callable[[Session, ExitStack], Result]) -> Result:
     """The stack outlives the transaction, so a failed commit also puts the files back."""
 
     async def whole() -> Result:
         with ExitStack() as on_disk:
-            return await runner.database.write(work, on_disk)
+            return await runner.commit(work, on_disk)
 
-    result = await asyncio.shield(whole())
-    await schedules.deliver(runner.database, runner.scheduler)
-    return result
+    return await asyncio.shield(whole())
 
 
 def _lock_with_workspace(session: Session, id: str) -> DigitalHumanRow:

@@ -8,7 +8,7 @@ from deskhand_runner.digital_humans.logins import after_signing_in
 from deskhand_runner.rows import get
 from deskhand_runner.runner import API, Runner
 from deskhand_runner.tables import RunRow
-from deskhand_service.errors import Invalid
+from deskhand_service.errors import Conflict, Invalid
 from deskhand_service.routes import Routes
 
 route = Routes(API, "Live view")
@@ -49,6 +49,8 @@ async def cancel_live_view(runner: Runner, id: str, view_id: str) -> None:
 async def watch_run(runner: Runner, run_id: str) -> Ticket:
     """A way to see the page that the run works in, good once and for a minute. It takes no input."""
     run = await runner.database.read(lambda session: get(session, RunRow, run_id))
+    if run.ended_at:
+        raise Conflict("The run has ended.")
     return _located(runner, await runner.browser.session_ticket(run.id))
 
 

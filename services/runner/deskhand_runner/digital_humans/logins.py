@@ -10,7 +10,7 @@ from deskhand_runner.guards.browser.logins import SIGNED_IN
 from deskhand_runner.rows import get
 from deskhand_runner.runner import API, Runner
 from deskhand_runner.runs.questions import answer
-from deskhand_runner.runs.record import Recorder
+from deskhand_runner.runs.recorders import recorder_of
 from deskhand_runner.tables import DigitalHumanRow, QuestionRow
 from deskhand_service.errors import Conflict
 from deskhand_service.routes import Routes
@@ -32,19 +32,25 @@ async def after_signing_in(
 ) -> Login:
     """`question_id` names a question in which the decider, in its own words, asked for this login."""
 
-    def note(session: Session) -> None:
-        for row in _users_of(session, signed_in.login_profile):
+    def note(session: Session) -> list[QuestionRow]:
+        users = _users_of(session, signed_in.login_profile)
+        for row in users:
             row.sign_in_to_confirm = needs.minus(row.sign_in)
-            asked = select(QuestionRow).where(QuestionRow.digital_human_id == row.id, QuestionRow.status == "open")
-            for question in session.exec(asked).all():
-                is_ours = question.asked.kind == "login"
-                if is_ours or (question.id == question_id and question.asked.kind == "decider"):
-                    said = Answer(choice=SIGNED_IN) if is_ours else Answer(text=SIGNED_IN)
-                    with suppress(Conflict):
-                        answer(Recorder.of(session, question.run_id, runner.clock.now()), question, said)
+        theirs = col(QuestionRow.digital_human_id).in_([row.id for row in users])
+        return list(session.exec(select(QuestionRow).where(theirs, QuestionRow.status == "open")))
 
-    await runner.database.write(note)
-    runner.dispatcher.wake()
+    def answer_with(session: Session, question: QuestionRow, said: Answer) -> None:
+        recorder = recorder_of(session, question.run_id, runner.clock.now())
+        answer(recorder, get(session, QuestionRow, question.id, lock=True), said)
+
+    # Each in a transaction of its own, since a member's question needs its team locked before the member.
+    for question in await runner.database.write(note):
+        is_ours = question.asked.kind == "login"
+        if is_ours or (question.id == question_id and question.asked.kind == "decider"):
+            with suppress(Conflict):
+                await runner.commit(
+                    answer_with, question, Answer(choice=SIGNED_IN) if is_ours else Answer(text=SIGNED_IN)
+                )
     return await get_login(runner, signed_in.id)
 
 

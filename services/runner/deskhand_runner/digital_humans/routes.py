@@ -2,7 +2,7 @@
 
 import asyncio
 
-from sqlmodel import Session, select
+from sqlmodel import Session, col, select
 
 from deskhand_contracts.common import Page
 from deskhand_contracts.digital_humans import (
@@ -13,12 +13,14 @@ from deskhand_contracts.digital_humans import (
     Placement,
 )
 from deskhand_dhp.files import MAX_PACKED_BYTES
-from deskhand_runner.digital_humans import install, schedules
+from deskhand_runner.digital_humans import install
 from deskhand_runner.digital_humans.changes import apply_change
-from deskhand_runner.digital_humans.view import describe, view_digital_human, with_due_times
+from deskhand_runner.digital_humans.view import describe, view_digital_human
+from deskhand_runner.due_times import with_due_times
 from deskhand_runner.rows import newest_first
 from deskhand_runner.runner import API, Runner
 from deskhand_runner.tables import DigitalHumanRow
+from deskhand_runner.teams import forming
 from deskhand_runner.workspaces.store import find_workspace
 from deskhand_service.routes import Attachment, Routes, Upload
 
@@ -38,13 +40,14 @@ async def import_digital_human(
 async def list_digital_humans(runner: Runner, query: DigitalHumanFilter, tied_to: str | None) -> Page[DigitalHuman]:
     def page(session: Session) -> Page[DigitalHuman]:
         rows = select(DigitalHumanRow).where(DigitalHumanRow.id == tied_to) if tied_to else select(DigitalHumanRow)
+        rows = rows.where(col(DigitalHumanRow.is_listed).is_(True))
         if query.workspace:
             rows = rows.where(DigitalHumanRow.workspace_id == find_workspace(session, query.workspace).id)
         found, next = newest_first(session, rows, DigitalHumanRow.id, query)
         return Page(items=[describe(session, runner, row, query.locale) for row in found], next=next)
 
     listed = await runner.database.read(page)
-    await asyncio.gather(*(with_due_times(runner, view) for view in listed.items))
+    await asyncio.gather(*(with_due_times(runner, view) for view in listed.items if view.schedules and not view.paused))
     return listed
 
 
@@ -55,15 +58,17 @@ async def get_digital_human(runner: Runner, id: str, query: Language) -> Digital
 
 @route("PATCH", "/{id}")
 async def change_digital_human(runner: Runner, id: str, body: DigitalHumanChange) -> DigitalHuman:
-    await runner.database.write(apply_change, runner.vault, id, body)
-    await schedules.deliver(runner.database, runner.scheduler)
+    await runner.commit(apply_change, runner.vault, id, body)
     return await view_digital_human(runner, id)
 
 
 @route("DELETE", "/{id}")
 async def delete_digital_human(runner: Runner, id: str) -> None:
-    """Stops its run, and deletes its runs, memory, skills and, unless another shares it, its login."""
-    await install.delete(runner, id)
+    """Stops its run, and deletes its runs, memory, skills and, unless another shares it, its login.
+
+    It leaves its teams. 409 if it leads one.
+    """
+    await forming.delete_digital_human(runner, id)
 
 
 @route("PUT", "/{id}/package", max_body_bytes=MAX_PACKED_BYTES)

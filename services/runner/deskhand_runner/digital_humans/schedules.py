@@ -1,22 +1,17 @@
-"""Keeps the scheduler told of what each Digital Human is due for."""
+"""A Digital Human's schedules."""
 
-import logging
-import time
 from datetime import UTC, datetime, timedelta
 from itertools import islice, pairwise
 
-from sqlmodel import Session, col, delete, select
+from sqlmodel import Session, col, select
 
-from deskhand_contracts.client import ServiceError, Unreachable
-from deskhand_contracts.scheduler import Schedule, SchedulerClient, Schedules
+from deskhand_contracts.scheduler import Schedule
 from deskhand_dhp.spec import Spec
 from deskhand_dhp.timing import cron_times, parse_interval
+from deskhand_runner import schedule_outbox
 from deskhand_runner.digital_humans import effective
-from deskhand_runner.tables import DigitalHumanRow, ScheduleUpdateRow
-from deskhand_service.database import Database
+from deskhand_runner.tables import DigitalHumanRow
 from deskhand_service.errors import Invalid
-
-log = logging.getLogger(__name__)
 
 
 def check_frequency(spec: Spec, schedules: list[Schedule]) -> None:
@@ -34,11 +29,7 @@ def check_frequency(spec: Spec, schedules: list[Schedule]) -> None:
 
 
 def announce(session: Session, row: DigitalHumanRow) -> None:
-    """Call in the transaction that changed the schedules or the pause, and `deliver` after it."""
-    # Going by the time as well, it still rises after this database is restored from a backup.
-    row.schedule_revision = max(row.schedule_revision + 1, time.time_ns() // 1000)
-    schedules = Schedules(revision=row.schedule_revision, schedules=[] if row.paused else effective.schedules(row))
-    session.add(ScheduleUpdateRow(target=row.id, revision=schedules.revision, schedules=schedules))
+    schedule_outbox.put(session, row, [] if row.paused else effective.schedules(row))
 
 
 def announce_all(session: Session) -> None:
@@ -46,23 +37,6 @@ def announce_all(session: Session) -> None:
     for row in session.exec(select(DigitalHumanRow).order_by(col(DigitalHumanRow.id)).with_for_update()).all():
         if effective.schedules(row):
             announce(session, row)
-
-
-async def deliver(database: Database, scheduler: SchedulerClient) -> None:
-    """What cannot be delivered now stays in the outbox, for the housekeeper."""
-    waiting = select(ScheduleUpdateRow).order_by(col(ScheduleUpdateRow.revision))
-    for update in await database.read(lambda session: session.exec(waiting).all()):
-        try:
-            await scheduler.set_schedules(update.target, update.schedules)
-        except (Unreachable, ServiceError) as error:
-            log.warning("A schedule change waits: %s", error)
-            return
-        await database.write(_confirm, update)
-
-
-def _confirm(session: Session, update: ScheduleUpdateRow) -> None:
-    target, revision = col(ScheduleUpdateRow.target), col(ScheduleUpdateRow.revision)
-    session.exec(delete(ScheduleUpdateRow).where(target == update.target, revision <= update.revision))
 
 
 def _shortest_gap(schedule: Schedule) -> timedelta:

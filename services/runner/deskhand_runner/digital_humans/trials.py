@@ -33,6 +33,7 @@ async def try_script(runner: Runner, id: str, body: Trial) -> TrialResult:
         destinations=reach.destinations(is_confined=params != body.params),
         login_origins=reach.login_origins,
         secrets=dict(secrets.stand_ins),
+        may_sign_out=False,
         holds_secret=params != body.params,
     )
     session = new_id("trial")

@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col
 
-from deskhand_contracts.client import ServiceError, Unreachable
 from deskhand_contracts.digital_humans import DigitalHuman, InstalledPackage
 from deskhand_contracts.runs import Status
 from deskhand_contracts.writes import Mode
@@ -14,34 +13,20 @@ from deskhand_dhp.findings import Finding
 from deskhand_dhp.translation import translated
 from deskhand_runner.digital_humans import effective
 from deskhand_runner.digital_humans.guarantees import NO_ACTIONS, guarantees
+from deskhand_runner.due_times import with_due_times
 from deskhand_runner.ledger import store as ledger
 from deskhand_runner.ledger.draft import draft_policy
 from deskhand_runner.models.choices import open_choice, shown
 from deskhand_runner.rows import get
 from deskhand_runner.runner import Runner
-from deskhand_runner.runs.starting import unfinished_run
+from deskhand_runner.runs.starting import solo_runs, unfinished_run
 from deskhand_runner.runs.view import view_run
 from deskhand_runner.tables import DigitalHumanRow, RunRow
 
 
 async def view_digital_human(runner: Runner, id: str, locale: str | None = None) -> DigitalHuman:
     view = await runner.database.read(lambda s: describe(s, runner, get(s, DigitalHumanRow, id), locale))
-    return await with_due_times(runner, view)
-
-
-async def with_due_times(runner: Runner, view: DigitalHuman) -> DigitalHuman:
-    if view.schedules and not view.paused:
-        try:
-            due = await runner.scheduler.due_times(view.id)
-        except (Unreachable, ServiceError) as error:
-            view.next_due = None
-            view.warnings.append(Finding(message=f"{error}, so nothing runs on schedule."))
-        else:
-            view.next_due = due.next
-            if not (due.next or due.warnings):
-                view.warnings.append(Finding(message="The scheduler has not heard of this schedule yet."))
-            view.warnings += [Finding(message=warning) for warning in due.warnings]
-    return view
+    return await with_due_times(runner, view) if view.schedules and not view.paused else view
 
 
 def describe(session: Session, runner: Runner, row: DigitalHumanRow, locale: str | None = None) -> DigitalHuman:
@@ -49,13 +34,14 @@ def describe(session: Session, runner: Runner, row: DigitalHumanRow, locale: str
     missing = effective.missing(row, runner.vault)
     policy, mode = effective.policy(row), Mode(row.mode)
     is_unguarded = policy.actions is None
-    runs = select(RunRow).where(RunRow.digital_human_id == row.id, RunRow.skipped_ticks == 0)
+    runs = solo_runs(row.id).where(RunRow.skipped_ticks == 0)
     going = unfinished_run(session, row.id)
     last = going or session.exec(runs.order_by(col(RunRow.id).desc()).limit(1)).first()
     return DigitalHuman(
         id=row.id,
         name=row.name,
         workspace_id=row.workspace_id,
+        team_id=row.team_id,
         created_at=row.created_at,
         package=InstalledPackage(
             name=spec.name,

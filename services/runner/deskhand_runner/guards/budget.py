@@ -1,54 +1,106 @@
-"""Budgets, checked before each tool call and each model request."""
+"""Budgets, checked before each tool call and each model request.
 
+Runs that share a budget reserve the most that a step can cost before they take it. So the cap holds however many
+work at once, and one that finds the rest reserved waits to see what the others really spend.
+"""
+
+import asyncio
 from collections.abc import Callable
+from contextlib import suppress
+
+from sqlmodel import Session
 
 from deskhand_contracts.budgets import Limits
-from deskhand_contracts.events import Call, Ended, Event
+from deskhand_contracts.events import Call, Concluded, Ended, Event
 from deskhand_contracts.runs import Status, Usage
 from deskhand_runner.guards.guard import Guard
 from deskhand_runner.runs.job import Halt, Job
-from deskhand_runner.spending.store import exceeded, spent_on
+from deskhand_runner.runs.recorders import recorder_of
+from deskhand_runner.runs.watch import LOOK_EVERY_SECONDS
+from deskhand_runner.spending.purses import Purse, shared_purses
+from deskhand_runner.spending.store import exceeded
 from deskhand_runner.tools.reports import is_final_report
 
 # A reply that may be no longer than this could not hold a call.
 SHORTEST_REPLY = 256
 
+_STEP = Usage(steps=1)
+
 
 class StepBudget(Guard):
     async def call(self, call: Call) -> list[Event]:
+        job = self.job
         # A run that has done its work within the budget may still say so.
-        if not is_final_report(call):
-            for period, limits, spent in await _budgets(self.job):
-                if over := exceeded(Limits(steps=limits.steps), spent + Usage(steps=1)):
-                    raise _stop(f"Its budget of {over} a {period} is used up.")
+        if not (call.tool == "team_complete" if job.place else is_final_report(call)):
+            await _reserve(job, _a_step, is_shared=any(limits.steps is not None for limits in _shared_limits(job)))
         return await self.inner.call(call)
 
 
 async def affordable_reply(job: Job, request_tokens: int, most: int, price: Callable[[Usage], float | None]) -> int:
     """How many tokens the reply to a request may have, so that the two together stay within every budget."""
-    for period, limits, spent in await _budgets(job):
-        while True:
-            cost = Usage(input_tokens=request_tokens, output_tokens=most)
-            if limits.usd is not None:
-                if (usd := price(cost)) is None:
-                    raise _stop("It has a money budget, but its model's price is not known. Give the model a 'price'.")
-                cost.usd = usd
-            if not (over := exceeded(limits.model_copy(update={"steps": None}), spent + cost)):
-                break
-            if most <= SHORTEST_REPLY:
-                raise _stop(f"Its budget of {over} a {period} has no room for another model request.")
-            most = max(most // 2, SHORTEST_REPLY)
-    return most
+
+    def a_request(purses: list[Purse]) -> Usage:
+        cost = Usage(input_tokens=request_tokens, output_tokens=most)
+        for purse in purses:
+            while True:
+                if purse.limits.usd is not None:
+                    if (usd := price(cost)) is None:
+                        raise _stop(purse, "is in money, but the model's price is not known. Give the model a 'price'")
+                    cost.usd = usd
+                if not (over := exceeded(purse.limits.model_copy(update={"steps": None}), purse.spent + cost)):
+                    break
+                if cost.output_tokens <= SHORTEST_REPLY:
+                    raise _stop(purse, f"of {over} a {purse.period} has no room for another model request")
+                cost.output_tokens = max(cost.output_tokens // 2, SHORTEST_REPLY)
+        return cost
+
+    is_shared = any(limits != Limits() for limits in _shared_limits(job))
+    return (await _reserve(job, a_request, is_shared=is_shared)).output_tokens
 
 
-async def _budgets(job: Job) -> list[tuple[str, Limits, Usage]]:
-    budget = job.digital_human.budget
-    budgets: list[tuple[str, Limits, Usage]] = [("run", budget.per_run, job.transcript.usage)]
-    if budget.per_day != Limits():
-        spent = await job.runner.database.read(spent_on, job.digital_human.id, job.runner.today())
-        budgets.append(("day", budget.per_day, spent))
-    return budgets
+def _a_step(purses: list[Purse]) -> Usage:
+    for purse in purses:
+        if over := exceeded(Limits(steps=purse.limits.steps), purse.spent + _STEP):
+            raise _stop(purse, f"of {over} a {purse.period} is used up")
+    return _STEP
 
 
-def _stop(reason: str) -> Halt:
-    return Halt(Ended(status=Status.FAILED, reason=reason))
+async def _reserve(job: Job, cost_within: Callable[[list[Purse]], Usage], *, is_shared: bool) -> Usage:
+    runner, own = job.runner, Purse("run", job.digital_human.budget.per_run, job.transcript.usage)
+
+    def reserve(session: Session) -> Usage:
+        recorder = recorder_of(session, job.run_id, runner.clock.now())
+        purses = shared_purses(recorder, runner.today())
+        cost = cost_within([*purses, own])
+        if any(purse.reserved != Usage() and _is_crowded(purse, cost) for purse in purses):
+            raise _Reserved  # Not a return: a transaction that commits would wake all who wait.
+        recorder.run.reserved = cost
+        return cost
+
+    while is_shared:
+        written = runner.database.next_write
+        with suppress(_Reserved):
+            return await runner.database.write(reserve)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(written.wait(), LOOK_EVERY_SECONDS)
+    return cost_within([own])
+
+
+def _is_crowded(purse: Purse, cost: Usage) -> bool:
+    limits = Limits(steps=purse.limits.steps) if cost.steps else purse.limits.model_copy(update={"steps": None})
+    return exceeded(limits, purse.spent + purse.reserved + cost) is not None
+
+
+def _shared_limits(job: Job) -> list[Limits]:
+    team = job.place.roster.team.budget if job.place else None
+    return [job.digital_human.budget.per_day, *([team.per_run, team.per_day] if team else [])]
+
+
+def _stop(purse: Purse, why: str) -> Halt:
+    if purse.is_the_teams:
+        return Halt(Concluded(status=Status.FAILED, reason=f"The team's budget {why}."))
+    return Halt(Ended(status=Status.FAILED, reason=f"Its budget {why}."))
+
+
+class _Reserved(Exception):
+    """There is room only if others spend less than they have reserved."""

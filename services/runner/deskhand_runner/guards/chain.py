@@ -9,12 +9,15 @@ from deskhand_runner.guards.permissions import Permissions
 from deskhand_runner.guards.redaction import Redaction
 from deskhand_runner.guards.rehearsal import StagedMemory
 from deskhand_runner.guards.repetition import Repetition
-from deskhand_runner.runs.job import Job
+from deskhand_runner.runs.job import Job, Place
 from deskhand_runner.tools.browser import BrowserTools
 from deskhand_runner.tools.files import file_tools
-from deskhand_runner.tools.interface import Toolbox, Tools
+from deskhand_runner.tools.interface import Tool, Toolbox, Tools
 from deskhand_runner.tools.memory import MemoryTools
 from deskhand_runner.tools.reports import ReportTools
+from deskhand_runner.tools.team.board import BoardTools
+from deskhand_runner.tools.team.checks import CheckTools
+from deskhand_runner.tools.team.talk import TalkTools
 
 
 async def guarded_tools(job: Job) -> Tools:
@@ -27,9 +30,13 @@ async def guarded_tools(job: Job) -> Tools:
             *BrowserTools(job, browser).tools(),
             *file_tools(job.files),
             *MemoryTools(job).tools(),
-            *ReportTools(job).tools(),
+            *(_team_tools(job, job.place) if job.place else ReportTools(job).tools()),
         ]
     )
     for guard in (StagedMemory, Redaction, Permissions, Repetition, StepBudget):
         tools = guard(job, tools)
     return tools
+
+
+def _team_tools(job: Job, place: Place) -> list[Tool]:
+    return [*TalkTools(job, place).tools(), *BoardTools(job, place).tools(), *CheckTools(job, place).tools()]

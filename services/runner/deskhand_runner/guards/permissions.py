@@ -8,8 +8,8 @@ from deskhand_runner.tools.interface import Definition, refused
 
 
 def _group_of(tool: str) -> str | None:
-    """None for the report, which every run needs."""
-    if tool == "report_to_user":
+    """None for the report, which every run needs, and for what every member needs."""
+    if tool == "report_to_user" or tool.startswith("team_"):
         return None
     return tool.partition("_")[0] if tool.startswith(("browser_", "memory_")) else "files"
 

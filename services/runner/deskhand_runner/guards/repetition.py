@@ -21,7 +21,8 @@ class Repetition(Guard):
         if transcript.decider == "routine":
             return await self.inner.call(call)
         done = len(transcript.results)
-        recent = slice(max(done - LONGEST_CYCLE * ROUNDS_AT_ALL, 0), done)
+        # A member that does the same for each mail is not going round in circles.
+        recent = slice(max(done - LONGEST_CYCLE * ROUNDS_AT_ALL, transcript.calls_before_turn), done)
         calls = [_signature(earlier) for earlier in transcript.calls[recent]]
         outcomes = list(zip(calls, (result.value for result in transcript.results[recent]), strict=True))
         for length in range(1, min(LONGEST_CYCLE, len(calls)) + 1):

@@ -29,7 +29,12 @@ from deskhand_service.routes import Routes
 
 route = Routes("/api/apps", "Halo's routes", halo.Failure)
 
-_OUTCOMES: dict[Status, Any] = {Status.SKIPPED: "noop", Status.FAILED: "error", Status.STOPPED: "error"}
+_OUTCOMES: dict[Status, Any] = {
+    Status.SUCCEEDED: "useful",
+    Status.SKIPPED: "noop",
+    Status.FAILED: "error",
+    Status.STOPPED: "error",
+}
 _ENTRY_TYPES = {Status.SUCCEEDED: "run_complete", Status.SKIPPED: "run_skipped"}
 
 
@@ -38,9 +43,9 @@ async def list_apps(runner: Runner, query: halo.AppFilter, tied_to: str | None) 
     """The Digital Humans."""
 
     def listed(session: Session) -> list[halo.App]:
-        open_questions = session.exec(select(QuestionRow).where(QuestionRow.status == "open"))
+        open_questions = session.exec(select(QuestionRow).filter_by(status="open", team_id=None))
         asking = {question.digital_human_id: question.asked.kind for question in open_questions}
-        rows = session.exec(select(DigitalHumanRow).order_by(col(DigitalHumanRow.id).desc()))
+        rows = session.exec(select(DigitalHumanRow).filter_by(is_listed=True).order_by(col(DigitalHumanRow.id).desc()))
         wanted = (row for row in rows if tied_to in (None, row.id) and query.space_id in (None, row.workspace_id))
         return [_app(row, asking.get(row.id)) for row in wanted]
 
@@ -49,9 +54,12 @@ async def list_apps(runner: Runner, query: halo.AppFilter, tied_to: str | None) 
 
 @route("POST", "/{id}/trigger", scope="run")
 async def trigger_app(runner: Runner, id: str, idempotency_key: str | None) -> Success[halo.TriggerResult]:
-    """Runs it, and waits until the run ends or asks a question, for an hour at most."""
+    """Runs it, and waits until the run ends or asks a question, for an hour at most.
+
+    A run that has not ended by then has the outcome `skipped`.
+    """
     run = await runs.start_run(runner, id, RunRequest(), Wait(wait=LONGEST_HOLD_SECONDS), idempotency_key)
-    outcome = _OUTCOMES.get(run.status, "useful")
+    outcome = _OUTCOMES.get(run.status, "skipped")
     result = halo.TriggerResult(
         app_id=id,
         run_id=run.id,
@@ -67,7 +75,7 @@ async def trigger_app(runner: Runner, id: str, idempotency_key: str | None) -> S
 async def list_activity(runner: Runner, id: str, query: halo.ActivityFilter) -> Success[list[halo.Entry]]:
     """Its questions, as entries of the type `escalation`, and the reports of its runs."""
     ended = (await runs.list_runs_of(runner, id, RunFilter(limit=query.limit))).items
-    asked = (await questions.list_questions(runner, QuestionFilter(digital_human_id=id, limit=query.limit), None)).items
+    asked = (await questions.list_questions(runner, QuestionFilter(limit=query.limit), tied_to=id)).items
     entries = [_report(run) for run in ended if run.status not in UNFINISHED]
     # A script takes an escalation with no response for one that waits, and these no longer do.
     entries += [_escalation(question) for question in asked if question.status in ("open", "answered")]
@@ -78,7 +86,8 @@ async def list_activity(runner: Runner, id: str, query: halo.ActivityFilter) -> 
 @route("POST", "/{id}/escalation/{entry}/respond", scope="answer")
 async def respond_to_escalation(runner: Runner, id: str, entry: str, body: halo.UserResponse) -> Success[halo.Entry]:
     """Answers a question. The first answer is final."""
-    if (await questions.get_question(runner, entry)).digital_human_id != id:
+    asked = await questions.get_question(runner, entry)
+    if asked.digital_human_id != id or asked.team_id:
         raise NotFound(f"There is no question '{entry}'.")
     try:
         answer = Answer.model_validate(body.model_dump())
@@ -98,7 +107,7 @@ def _app(row: DigitalHumanRow, asks: str | None) -> halo.App:
 def _report(run: Run) -> halo.Entry:
     return halo.Entry(
         id=run.id,
-        app_id=run.digital_human_id,
+        app_id=run.digital_human_id or "",
         run_id=run.id,
         type=_ENTRY_TYPES.get(run.status, "run_error"),
         ts=round((run.ended_at or run.created_at).timestamp() * 1000),

@@ -16,18 +16,11 @@ def unsigned(words: str) -> str:
     return re.sub(r"as\W+Deskhand\W+saw\W+them", "as the decider claims", words, flags=re.IGNORECASE)
 
 
-def with_account(
-    words: str, id: str, mode: Mode | None, writes: list[Write], blocked: list[str], *, expected: bool
-) -> str:
+def account(id: str, mode: str | None, writes: list[Write], blocked: list[str], *, expected: bool) -> str:
     """`expected`: it has actions and says that it succeeded, so that writing nothing is worth a line too."""
-    none = f"**{_HEADING}: none**" if expected and all(write.is_background for write in writes) else ""
-    return "\n\n".join(filter(None, [unsigned(words), none, _account(id, mode, writes, blocked)]))
-
-
-def _account(id: str, mode: Mode | None, writes: list[Write], blocked: list[str]) -> str:
     work = [write for write in writes if not write.is_background]
     counts = ", ".join(f"{count} {state}" for state, count in Counter(write.state for write in work).items())
-    lines = [f"**{_HEADING}: {counts}**", *map(_line, work[:_LISTED])] if work else []
+    lines = [f"**{_HEADING}: {counts or 'none'}**", *map(_line, work[:_LISTED])] if work or expected else []
     if mode == Mode.REHEARSE and any(write.state == "held" for write in work):
         lines.append(
             "\nThis was a rehearsal: none of these was sent, so their scripts saw 'Failed to fetch', and memory was "

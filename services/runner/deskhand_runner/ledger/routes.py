@@ -11,7 +11,7 @@ from deskhand_runner.digital_humans import effective
 from deskhand_runner.digital_humans.view import view_digital_human
 from deskhand_runner.rows import get, newest_first
 from deskhand_runner.runner import API, Runner
-from deskhand_runner.runs.record import Recorder
+from deskhand_runner.runs.recorders import recorder_of
 from deskhand_runner.tables import DigitalHumanRow, WriteRow
 from deskhand_service.errors import Conflict
 from deskhand_service.routes import Routes
@@ -37,7 +37,7 @@ async def release_write(runner: Runner, id: str) -> Write:
     """Lets this write's item be acted on again."""
 
     def release(session: Session) -> Write:
-        recorder = Recorder.of(session, get(session, WriteRow, id).run_id, runner.clock.now())
+        recorder = recorder_of(session, get(session, WriteRow, id).run_id, runner.clock.now())
         write = get(session, WriteRow, id, lock=True).write
         if recorder.run.status in UNFINISHED or not recorder.run.is_settled:
             raise Conflict("This write's run is not over. Answer its question or stop it, and try again.")

@@ -17,9 +17,15 @@ _RECENT = 300
 _ADOPTED = 5_000
 
 
+class Claimed(Exception):
+    """Another run of the same Digital Human has just claimed this item."""
+
+
 def put(session: Session, digital_human_id: str, write: Write) -> None:
     """The claim's column is unique, so two runs cannot both hold one item."""
     is_claim = write.blocks and write.item is not None
+    if is_claim and (holder := holder_of(session, digital_human_id, write.subject)) and holder.id != write.id:
+        raise Claimed
     row = WriteRow(
         id=write.id,
         digital_human_id=digital_human_id,

@@ -16,6 +16,7 @@ def upgrade() -> None:
         sa.Column("token_id", sa.String(), nullable=True),
         sa.Column("address", sa.Text(), nullable=False),
         sa.Column("action", sa.String(), nullable=False),
+        sa.Column("target_id", sa.String(), nullable=True),
         sa.Column("subject_id", sa.String(), nullable=True),
         sa.Column("subject", sa.String(), nullable=True),
         sa.Column("detail", sa.Text(), nullable=False),
@@ -50,18 +51,19 @@ def upgrade() -> None:
         "runner_spending",
         sa.Column("digital_human_id", sa.String(), nullable=False),
         sa.Column("day", sa.Date(), nullable=False),
+        sa.Column("team_id", sa.String(), nullable=False),
         sa.Column("model", sa.String(), nullable=False),
         sa.Column("usage", sa.Text(), nullable=False),
-        sa.PrimaryKeyConstraint("digital_human_id", "day", "model"),
+        sa.PrimaryKeyConstraint("digital_human_id", "day", "team_id", "model"),
     )
     op.create_index("ix_runner_spending_day", "runner_spending", ["day"])
     op.create_table(
         "runner_tallies",
         sa.Column("day", sa.Date(), nullable=False),
-        sa.Column("digital_human_id", sa.String(), nullable=False),
+        sa.Column("subject_id", sa.String(), nullable=False),
         sa.Column("status", sa.String(), nullable=False),
         sa.Column("runs", sa.Integer(), nullable=False),
-        sa.PrimaryKeyConstraint("day", "digital_human_id", "status"),
+        sa.PrimaryKeyConstraint("day", "subject_id", "status"),
     )
     op.create_table(
         "runner_tokens",
@@ -87,11 +89,32 @@ def upgrade() -> None:
         sa.UniqueConstraint("name"),
     )
     op.create_table(
+        "runner_teams",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("workspace_id", sa.String(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("goal", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("lead_id", sa.String(), nullable=False),
+        sa.Column("mode", sa.String(), nullable=False),
+        sa.Column("escalation", sa.String(), nullable=False),
+        sa.Column("scheduled", sa.Boolean(), nullable=False),
+        sa.Column("schedule", sa.Text(), nullable=False),
+        sa.Column("schedule_revision", sa.BigInteger(), nullable=False),
+        sa.Column("budget", sa.Text(), nullable=False),
+        sa.Column("deadline_hours", sa.Float(), nullable=False),
+        sa.ForeignKeyConstraint(["workspace_id"], ["runner_workspaces.id"]),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_runner_teams_workspace_id", "runner_teams", ["workspace_id"])
+    op.create_table(
         "runner_digital_humans",
         sa.Column("id", sa.String(), nullable=False),
         sa.Column("workspace_id", sa.String(), nullable=False),
         sa.Column("name", sa.String(), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("team_id", sa.String(), nullable=True),
+        sa.Column("is_listed", sa.Boolean(), nullable=False),
         sa.Column("digest", sa.String(), nullable=False),
         sa.Column("spec", sa.Text(), nullable=False),
         sa.Column("skills", sa.Text(), nullable=False),
@@ -115,13 +138,64 @@ def upgrade() -> None:
         sa.Column("paused", sa.Boolean(), nullable=False),
         sa.Column("paused_reason", sa.Text(), nullable=True),
         sa.Column("failures_in_a_row", sa.Integer(), nullable=False),
-        sa.ForeignKeyConstraint(
-            ["workspace_id"],
-            ["runner_workspaces.id"],
-        ),
+        sa.ForeignKeyConstraint(["team_id"], ["runner_teams.id"]),
+        sa.ForeignKeyConstraint(["workspace_id"], ["runner_workspaces.id"]),
         sa.PrimaryKeyConstraint("id"),
     )
+    op.create_index("ix_runner_digital_humans_team_id", "runner_digital_humans", ["team_id"])
     op.create_index("ix_runner_digital_humans_workspace_id", "runner_digital_humans", ["workspace_id"])
+    op.create_table(
+        "runner_team_runs",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("team_id", sa.String(), nullable=False),
+        sa.Column("lead_id", sa.String(), nullable=False),
+        sa.Column("status", sa.String(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=True),
+        sa.Column("report", sa.Text(), nullable=False),
+        sa.Column("trigger", sa.Text(), nullable=False),
+        sa.Column("usage", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("day", sa.Date(), nullable=False),
+        sa.Column("ended_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("skipped_ticks", sa.Integer(), nullable=False),
+        sa.Column("limits", sa.Text(), nullable=False),
+        sa.Column("deadline_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("messages_sent", sa.Integer(), nullable=False),
+        sa.Column("was_nudged", sa.Boolean(), nullable=False),
+        sa.Column("ending", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["team_id"], ["runner_teams.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_runner_team_runs_newest", "runner_team_runs", ["team_id", "id"])
+    op.create_index("ix_runner_team_runs_status", "runner_team_runs", ["status"])
+    op.create_table(
+        "runner_checks",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("run_id", sa.String(), nullable=False),
+        sa.Column("check", sa.Text(), nullable=False),
+        sa.Column("schedule_revision", sa.BigInteger(), nullable=False),
+        sa.Column("last_due_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("is_active", sa.Boolean(), nullable=False),
+        sa.Column("is_forbidden", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["run_id"], ["runner_team_runs.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_runner_checks_run_id", "runner_checks", ["run_id"])
+    op.create_table(
+        "runner_members",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("team_id", sa.String(), nullable=False),
+        sa.Column("digital_human_id", sa.String(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("duty", sa.Text(), nullable=False),
+        sa.Column("reports_to", sa.String(), nullable=True),
+        sa.Column("accepts_checks", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["digital_human_id"], ["runner_digital_humans.id"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["team_id"], ["runner_teams.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_runner_members_digital_human_id", "runner_members", ["digital_human_id"])
+    op.create_index("ix_runner_members_team_id", "runner_members", ["team_id"])
     op.create_table(
         "runner_memories",
         sa.Column("digital_human_id", sa.String(), nullable=False),
@@ -130,6 +204,34 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["digital_human_id"], ["runner_digital_humans.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("digital_human_id"),
     )
+    op.create_table(
+        "runner_messages",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("run_id", sa.String(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("sender_id", sa.String(), nullable=True),
+        sa.Column("sender", sa.String(), nullable=True),
+        sa.Column("recipient_id", sa.String(), nullable=False),
+        sa.Column("recipient", sa.String(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("chain", sa.Integer(), nullable=False),
+        sa.Column("check_id", sa.String(), nullable=True),
+        sa.Column("delivered_at", sa.DateTime(timezone=True), nullable=True),
+        sa.ForeignKeyConstraint(["run_id"], ["runner_team_runs.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_runner_messages_inbox", "runner_messages", ["run_id", "recipient_id", "delivered_at", "id"])
+    op.create_index("ix_runner_messages_newest", "runner_messages", ["run_id", "id"])
+    op.create_table(
+        "runner_outputs",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("run_id", sa.String(), nullable=False),
+        sa.Column("output", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["run_id"], ["runner_team_runs.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_runner_outputs_run_id", "runner_outputs", ["run_id"])
     op.create_table(
         "runner_runs",
         sa.Column("id", sa.String(), nullable=False),
@@ -150,13 +252,40 @@ def upgrade() -> None:
         sa.Column("stretch", sa.Integer(), nullable=False),
         sa.Column("event_count", sa.Integer(), nullable=False),
         sa.Column("skipped_ticks", sa.Integer(), nullable=False),
+        sa.Column("reserved", sa.Text(), nullable=True),
+        sa.Column("team_run_id", sa.String(), nullable=True),
+        sa.Column("member_id", sa.String(), nullable=True),
+        sa.Column("member", sa.String(), nullable=True),
+        sa.Column("needs_mail", sa.Boolean(), nullable=False),
+        sa.Column("chain", sa.Integer(), nullable=False),
+        sa.Column("seconds_before_turn", sa.Float(), nullable=False),
         sa.ForeignKeyConstraint(["digital_human_id"], ["runner_digital_humans.id"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["team_run_id"], ["runner_team_runs.id"], ondelete="SET NULL"),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("ix_runner_runs_by_status", "runner_runs", ["digital_human_id", "status", "id"])
     op.create_index("ix_runner_runs_is_settled", "runner_runs", ["is_settled"])
     op.create_index("ix_runner_runs_newest", "runner_runs", ["digital_human_id", "id"])
     op.create_index("ix_runner_runs_status", "runner_runs", ["status"])
+    op.create_index("ix_runner_runs_team_run_id", "runner_runs", ["team_run_id"])
+    op.create_table(
+        "runner_tasks",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("run_id", sa.String(), nullable=False),
+        sa.Column("task", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["run_id"], ["runner_team_runs.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_runner_tasks_run_id", "runner_tasks", ["run_id"])
+    op.create_table(
+        "runner_team_files",
+        sa.Column("run_id", sa.String(), nullable=False),
+        sa.Column("digest", sa.String(), nullable=False),
+        sa.Column("size", sa.Integer(), nullable=False),
+        sa.Column("data", sa.LargeBinary(), nullable=False),
+        sa.ForeignKeyConstraint(["run_id"], ["runner_team_runs.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("run_id", "digest"),
+    )
     op.create_table(
         "runner_writes",
         sa.Column("id", sa.String(), nullable=False),
@@ -192,16 +321,21 @@ def upgrade() -> None:
         sa.Column("id", sa.String(), nullable=False),
         sa.Column("run_id", sa.String(), nullable=False),
         sa.Column("digital_human_id", sa.String(), nullable=False),
+        sa.Column("team_id", sa.String(), nullable=True),
+        sa.Column("team_run_id", sa.String(), nullable=True),
+        sa.Column("member", sa.String(), nullable=True),
         sa.Column("status", sa.String(), nullable=False),
         sa.Column("asked", sa.Text(), nullable=False),
         sa.Column("answer", sa.Text(), nullable=True),
         sa.Column("asked_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("expires_at", sa.DateTime(timezone=True), nullable=True),
         sa.ForeignKeyConstraint(["run_id"], ["runner_runs.id"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["team_run_id"], ["runner_team_runs.id"], ondelete="SET NULL"),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("ix_runner_questions_run_id", "runner_questions", ["run_id"])
     op.create_index("ix_runner_questions_status", "runner_questions", ["status"])
+    op.create_index("ix_runner_questions_team_run_id", "runner_questions", ["team_run_id"])
     op.create_table(
         "runner_screenshots",
         sa.Column("run_id", sa.String(), nullable=False),

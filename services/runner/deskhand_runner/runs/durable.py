@@ -9,7 +9,8 @@ import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
-from typing import NamedTuple
+from functools import partial
+from typing import Literal, NamedTuple
 
 from dbos import DBOS, DBOSPortableJSONSerializer, SetEnqueueOptions, SetWorkflowID
 
@@ -17,26 +18,28 @@ from deskhand_service.background import first_of
 from deskhand_service.database import connect
 from deskhand_service.settings import Settings
 
-_QUEUE = "runs"
+Queue = Literal["runs", "turns"]
+Work = Callable[[str], Awaitable[None]]
+
 _OVER = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 
 
 class Ticket(NamedTuple):
     run_id: str
     stretch: int
+    queue: Queue
     position: int
     """Lower goes first."""
 
 
 class RunQueue:
-    def __init__(self, settings: Settings, work: Callable[[str], Awaitable[None]]) -> None:
+    def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._work = work
         self._closing = asyncio.Event()
         self._at_work: set[asyncio.Task[object] | None] = set()
 
     @asynccontextmanager
-    async def open(self) -> AsyncIterator[None]:
+    async def open(self, work: Work, turns_at_once: int) -> AsyncIterator[None]:
         url = self._settings.database_url or self._settings.database_for("runner-workflows")
         if url.startswith("sqlite"):
             engine = connect(url)
@@ -53,9 +56,10 @@ class RunQueue:
             }
         )
         try:
-            self._register()
+            self._register(work)
             DBOS.launch()
-            await DBOS.register_queue_async(_QUEUE, global_concurrency=self._settings.max_runs)
+            await DBOS.register_queue_async("runs", global_concurrency=self._settings.max_runs)
+            self._turns = await DBOS.register_queue_async("turns", global_concurrency=turns_at_once)
             yield
         finally:
             # What is cut short here is still `running` in our tables, and is queued again at the next start.
@@ -66,6 +70,10 @@ class RunQueue:
             # DBOS made its own thread pool the loop's default, and has now shut that down.
             asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor())
 
+    async def limit_turns(self, at_once: int) -> None:
+        await self._turns.set_global_concurrency_async(at_once)
+        DBOS.wake_queue("turns")
+
     async def ensure(self, tickets: list[Ticket]) -> None:
         """Each ticket is queued once, however often it is given."""
         ids = {f"{ticket.run_id}/{ticket.stretch}": ticket for ticket in tickets}
@@ -74,8 +82,8 @@ class RunQueue:
         )
         for id in sorted(ids.keys() - {workflow.workflow_id for workflow in known}):
             with SetWorkflowID(id), SetEnqueueOptions(priority=ids[id].position % 2**31 or 1):
-                await DBOS.enqueue_workflow_async(_QUEUE, self._workflow, ids[id].run_id)
-            DBOS.wake_queue(_QUEUE)
+                await DBOS.enqueue_workflow_async(ids[id].queue, self._workflow, ids[id].run_id, ids[id].queue)
+            DBOS.wake_queue(ids[id].queue)
 
     async def forget_finished(self) -> None:
         """Our tables keep the history. A run whose workflow broke off can then be queued again."""
@@ -83,7 +91,7 @@ class RunQueue:
         if finished:
             await DBOS.delete_workflows_async([workflow.workflow_id for workflow in finished])
 
-    def _register(self) -> None:
+    def _register(self, work: Work) -> None:
         dbos_log = logging.getLogger("dbos")
         dbos_log.handlers.clear()
         dbos_log.propagate = True
@@ -91,19 +99,19 @@ class RunQueue:
         @DBOS.step(name="work")
         async def step(run_id: str) -> None:
             if not self._closing.is_set():
-                await first_of(self._work(run_id), self._closing.wait())
+                await first_of(work(run_id), self._closing.wait())
 
         @DBOS.workflow(name="stretch")
-        async def workflow(run_id: str) -> None:
+        async def workflow(run_id: str, queue: Queue) -> None:
             task = asyncio.current_task()
             self._at_work.add(task)
             if task:
-                task.add_done_callback(self._done)
+                task.add_done_callback(partial(self._done, queue))
             await step(run_id)
 
         self._workflow = workflow
 
-    def _done(self, task: asyncio.Task[object]) -> None:
+    def _done(self, queue: Queue, task: asyncio.Task[object]) -> None:
         self._at_work.discard(task)
         if not self._closing.is_set():
-            DBOS.wake_queue(_QUEUE)
+            DBOS.wake_queue(queue)

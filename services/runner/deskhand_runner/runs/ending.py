@@ -38,15 +38,17 @@ def wind_up(session: Session, digital_human: DigitalHumanRow, run: RunRow) -> No
     for write in writes:
         if write.allowed:
             ledger.put(session, digital_human.id, write.but(allowed=False))
-    if run.has_staged_memory and run.is_settled:
-        _apply_staged_memory(session, digital_human, run, writes)
+    if run.member:  # The rest is done when its team's run ends.
+        return
+    if run.is_settled:
+        apply_staged_memory(session, digital_human, run, writes)
     _count_failures(session, digital_human, run)
     if not run.skipped_ticks:
-        tally(session, run)
+        tally(session, digital_human.id, run)
 
 
-def _apply_staged_memory(session: Session, digital_human: DigitalHumanRow, run: RunRow, writes: list[Write]) -> None:
-    if any(not write.is_background and write.state in ("held", "refused") for write in writes):
+def apply_staged_memory(session: Session, digital_human: DigitalHumanRow, run: RunRow, writes: list[Write]) -> None:
+    if not run.has_staged_memory or any(not w.is_background and w.state in ("held", "refused") for w in writes):
         return
     # With `act_when`, a package holds its work back by itself, so the network sees none to hold.
     provisional = effective.policy(digital_human).act_when is not None

@@ -1,11 +1,14 @@
 """All that one run works with."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from deskhand_contracts.events import Asked, Ended, Event
+from deskhand_contracts.events import Asked, Concluded, Ended, Event
 from deskhand_contracts.memory import Memory
 from deskhand_contracts.runs import Answer, Trigger
+from deskhand_contracts.teams import TeamLimits
 from deskhand_contracts.writes import Mode
 from deskhand_dhp.package import Package
 from deskhand_runner.digital_humans.secrets import Secrets
@@ -13,15 +16,29 @@ from deskhand_runner.memory.rules import changed
 from deskhand_runner.memory.store import recall
 from deskhand_runner.runner import Runner
 from deskhand_runner.runs.transcript import Transcript
-from deskhand_runner.tables import DigitalHumanRow, Setup
+from deskhand_runner.tables import DigitalHumanRow, MemberRow, Setup
+from deskhand_runner.teams.roster import Roster
 from deskhand_runner.workspaces.files import WorkspaceFiles
 
 
 class Halt(Exception):
     """Raised by a tool or a guard: the run must wait for an answer, or end."""
 
-    def __init__(self, event: Asked | Ended) -> None:
+    def __init__(self, event: Asked | Ended | Concluded) -> None:
         self.event = event
+
+
+class Place(NamedTuple):
+    """A member's place in its team, as this turn began."""
+
+    team_run_id: str
+    roster: Roster
+    member: MemberRow
+    limits: TeamLimits
+
+    @property
+    def is_lead(self) -> bool:
+        return self.member is self.roster.lead
 
 
 @dataclass(frozen=True)
@@ -38,6 +55,9 @@ class Job:
     transcript: Transcript
     record: Callable[[list[Event]], Awaitable[None]]
     """Saves events and adds them to the transcript. Raises if the run has been stopped."""
+    place: Place | None
+    """None for a solo run."""
+    browser_used: asyncio.Event
 
     def ask(self, question: Asked) -> Answer:
         """The owner's answer. Until there is one, the run waits, and then makes the same call again."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from deskhand_contracts.events import Ended, Event
+from deskhand_contracts.events import Concluded, Ended, Event, Rested
 from deskhand_runner.runs.job import Job
 from deskhand_runner.runs.transcript import Transcript
 from deskhand_runner.tools.interface import Definition, Tools
@@ -14,7 +14,7 @@ class Decider(Protocol):
 
 
 async def work(job: Job, decider: Decider, tools: Tools) -> list[Event]:
-    """Works until the run ends, and returns the events that say so, unsaved. `Halt` leaves it sooner.
+    """Works until the run or the turn ends, and returns the events that say so, unsaved. `Halt` leaves it sooner.
 
     Each step is chosen from the saved transcript alone. After a crash or a wait, the same loop
     over the same transcript goes on where it was.
@@ -24,6 +24,6 @@ async def work(job: Job, decider: Decider, tools: Tools) -> list[Event]:
             events = await tools.call(call)
         else:
             events = await decider.decide(job.transcript, tools.definitions)
-        if any(isinstance(event, Ended) for event in events):
+        if any(isinstance(event, Ended | Rested | Concluded) for event in events):
             return events
         await job.record(events)

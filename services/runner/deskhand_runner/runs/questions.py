@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col, func, or_, select
 
 from deskhand_contracts.common import Page
 from deskhand_contracts.events import Answered, Asked, Ended
@@ -11,6 +11,7 @@ from deskhand_runner import receipts
 from deskhand_runner.rows import get, newest_first
 from deskhand_runner.runner import API, Runner
 from deskhand_runner.runs.record import Recorder
+from deskhand_runner.runs.recorders import recorder_of
 from deskhand_runner.tables import QuestionRow
 from deskhand_service.errors import Conflict, Invalid
 from deskhand_service.routes import Routes
@@ -25,9 +26,13 @@ async def list_questions(runner: Runner, query: QuestionFilter, tied_to: str | N
     if query.status:
         rows = rows.where(QuestionRow.status == query.status)
     if query.run_id:
-        rows = rows.where(QuestionRow.run_id == query.run_id)
-    for id in filter(None, (query.digital_human_id, tied_to)):
-        rows = rows.where(QuestionRow.digital_human_id == id)
+        rows = rows.where(or_(QuestionRow.run_id == query.run_id, QuestionRow.team_run_id == query.run_id))
+    if query.digital_human_id:
+        rows = rows.where(QuestionRow.digital_human_id == query.digital_human_id)
+    if query.team_id:
+        rows = rows.where(QuestionRow.team_id == query.team_id)
+    if tied_to:  # A member's question is its team's.
+        rows = rows.where(func.coalesce(QuestionRow.team_id, QuestionRow.digital_human_id) == tied_to)
     found, next = await runner.database.read(lambda session: newest_first(session, rows, QuestionRow.id, query))
     return Page(items=list(map(_view, found)), next=next)
 
@@ -42,7 +47,7 @@ async def answer_question(runner: Runner, id: str, body: Answer, query: Wait, id
     """Resumes the run that asked. The first answer is final."""
 
     def answer_once(session: Session) -> QuestionRow:
-        recorder = Recorder.of(session, get(session, QuestionRow, id).run_id, runner.clock.now())
+        recorder = recorder_of(session, get(session, QuestionRow, id).run_id, runner.clock.now())
         question = get(session, QuestionRow, id, lock=True)
         receipts.once(
             session,
@@ -54,9 +59,8 @@ async def answer_question(runner: Runner, id: str, body: Answer, query: Wait, id
         )
         return question
 
-    question = await runner.database.write(answer_once)
-    runner.dispatcher.wake()
-    await runner.watch.hold(question.run_id, query)
+    question = await runner.commit(answer_once)
+    await runner.watch.hold(question.team_run_id or question.run_id, query)
     return _view(question)
 
 
@@ -73,7 +77,7 @@ def answer(recorder: Recorder, question: QuestionRow, given: Answer) -> str:
 def expire_questions(session: Session, now: datetime) -> None:
     due = select(QuestionRow).where(QuestionRow.status == "open", col(QuestionRow.expires_at) <= now)
     for found in session.exec(due.order_by(QuestionRow.digital_human_id)).all():
-        recorder = Recorder.of(session, found.run_id, now)
+        recorder = recorder_of(session, found.run_id, now)
         question = get(session, QuestionRow, found.id, lock=True)
         if question.status == "open":
             question.status = "expired"
@@ -103,4 +107,5 @@ def _among(choices: list[str], choice: str | None) -> str | None:
 
 
 def _view(row: QuestionRow) -> Question:
-    return Question(**dict(row.asked) | {name: getattr(row, name) for name in QuestionRow.model_fields})
+    fields = {name: getattr(row, name) for name in QuestionRow.model_fields}
+    return Question(**dict(row.asked) | fields | {"run_id": row.team_run_id or row.run_id})

@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Self
 
-from sqlmodel import Session, col, delete, select
+from sqlmodel import Session, col, delete
 
 from deskhand_contracts.events import (
     Actor,
@@ -20,9 +19,9 @@ from deskhand_contracts.events import (
     Wrote,
 )
 from deskhand_contracts.runs import Status, Usage
+from deskhand_runner.aftermath import move
 from deskhand_runner.ledger import store as ledger
 from deskhand_runner.memory.store import remember
-from deskhand_runner.rows import get
 from deskhand_runner.runs.ending import as_the_writes_allow, wind_up
 from deskhand_runner.tables import DigitalHumanRow, EventRow, QuestionRow, RunRow, SetupRow
 from deskhand_service.ids import new_id
@@ -32,16 +31,22 @@ MAX_REPORT_CHARACTERS = 400_000
 
 @dataclass(frozen=True)
 class Recorder:
+    """`recorder_of` makes one, with the locks that it needs."""
+
     session: Session
     digital_human: DigitalHumanRow
     run: RunRow
     now: datetime
 
-    @classmethod
-    def of(cls, session: Session, run_id: str, now: datetime) -> Self:
-        owner = session.exec(select(RunRow.digital_human_id).where(RunRow.id == run_id)).first()
-        locked = get(session, DigitalHumanRow, owner or get(session, RunRow, run_id).digital_human_id, lock=True)
-        return cls(session, locked, get(session, RunRow, run_id, lock=True), now)
+    @property
+    def team_id(self) -> str | None:
+        return None
+
+    def count(self, usage: Usage) -> None:
+        self.run.usage += usage
+
+    def settle(self) -> None:
+        self.run.is_settled = True
 
     def record(self, actor: Actor, event: Event) -> None:
         run = self.run
@@ -51,9 +56,11 @@ class Recorder:
         run.event_count += 1
         match event:
             case Decided():
-                run.usage += event.usage
+                self.count(event.usage)
+                run.reserved = None
             case Returned():
-                run.usage += Usage(steps=1)
+                self.count(Usage(steps=1))
+                run.reserved = None
             case Wrote():
                 ledger.put(self.session, self.digital_human.id, event.write)
             case Blocked():
@@ -67,17 +74,20 @@ class Recorder:
             case Asked():
                 self._wait(event)
             case Answered():
-                run.status, run.reason, run.stretch = Status.QUEUED, None, run.stretch + 1
+                next_stretch(self.session, run)
             case Ended():
                 self._end(event)
 
     def _wait(self, asked: Asked) -> None:
-        self.run.status, self.run.reason = Status.WAITING, f"Waiting for your answer: {_headline(asked.text)}"
+        move(self.session, self.run, Status.WAITING, f"Waiting for your answer: {_headline(asked.text)}")
         hours = self.digital_human.spec.escalation.timeout_hours
         question = QuestionRow(
             id=new_id("q"),
             run_id=self.run.id,
             digital_human_id=self.digital_human.id,
+            team_id=self.team_id,
+            team_run_id=self.run.team_run_id,
+            member=self.run.member,
             status="open",
             asked=asked,
             asked_at=self.now,
@@ -86,9 +96,15 @@ class Recorder:
         self.session.add(question)
 
     def _end(self, ended: Ended) -> None:
-        self.run.status, self.run.reason, self.run.ended_at = ended.status, ended.reason, self.now
+        move(self.session, self.run, ended.status, ended.reason)
+        self.run.ended_at = self.now
         self.session.exec(delete(SetupRow).where(col(SetupRow.run_id) == self.run.id))
         wind_up(self.session, self.digital_human, self.run)
+
+
+def next_stretch(session: Session, run: RunRow) -> None:
+    run.stretch += 1
+    move(session, run, Status.QUEUED)
 
 
 def _headline(text: str) -> str:

@@ -10,6 +10,7 @@ from deskhand_contracts.writes import JournalEntry
 from deskhand_runner.ledger import store as ledger
 from deskhand_runner.runner import Runner
 from deskhand_runner.runs.record import Recorder
+from deskhand_runner.runs.recorders import recorder_of
 
 
 async def close_session(runner: Runner, run_id: str, *, for_good: bool = False) -> list[JournalEntry] | None:
@@ -23,14 +24,14 @@ async def close_session(runner: Runner, run_id: str, *, for_good: bool = False) 
 def take_in(recorder: Recorder, journal: list[JournalEntry], *, is_over: bool) -> None:
     for write in ledger.unrecorded(recorder.session, recorder.run.id, journal, recorder.now, is_over=is_over):
         recorder.record("runtime", Wrote(write=write))
-    recorder.run.is_settled = True
+    recorder.settle()
 
 
 async def settle(runner: Runner, run_id: str) -> None:
     """For a run that has been stopped, or that ended while the browser service was away."""
 
     def settle(session: Session, journal: list[JournalEntry], now: datetime) -> None:
-        take_in(Recorder.of(session, run_id, now), journal, is_over=True)
+        take_in(recorder_of(session, run_id, now), journal, is_over=True)
 
     if (journal := await close_session(runner, run_id, for_good=True)) is not None:
-        await runner.database.write(settle, journal, runner.clock.now())
+        await runner.commit(settle, journal, runner.clock.now())

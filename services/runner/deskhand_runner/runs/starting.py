@@ -1,26 +1,34 @@
-"""Starts runs: one at a time for each Digital Human."""
+"""Starts runs: one at a time for each Digital Human, whatever it does in teams."""
 
 from datetime import date, datetime
 
 from sqlmodel import Session, col, select
+from sqlmodel.sql.expression import SelectOfScalar
 
 from deskhand_contracts.events import Actor, Ended, Triggered
 from deskhand_contracts.runs import UNFINISHED, RunRequest, Status, Trigger, Usage
 from deskhand_contracts.scheduler import Firing
 from deskhand_runner import receipts
+from deskhand_runner.aftermath import aftermath
 from deskhand_runner.digital_humans import effective
 from deskhand_runner.rows import get
 from deskhand_runner.runs.record import Recorder
 from deskhand_runner.spending.store import exceeded, spent_on
-from deskhand_runner.tables import DigitalHumanRow, RunRow
+from deskhand_runner.tables import DigitalHumanRow, RunRow, TeamRunRow
 from deskhand_service.encryption import Vault
 from deskhand_service.errors import Conflict
 from deskhand_service.ids import new_id
 
+SKIPPED = "A scheduled run was skipped: "
+
+
+def solo_runs(digital_human_id: str | None = None) -> SelectOfScalar[RunRow]:
+    runs = select(RunRow).where(col(RunRow.member).is_(None))
+    return runs.where(RunRow.digital_human_id == digital_human_id) if digital_human_id else runs
+
 
 def unfinished_run(session: Session, digital_human_id: str) -> RunRow | None:
-    runs = select(RunRow).where(RunRow.digital_human_id == digital_human_id, col(RunRow.status).in_(UNFINISHED))
-    return session.exec(runs).first()
+    return session.exec(solo_runs(digital_human_id).where(col(RunRow.status).in_(UNFINISHED))).first()
 
 
 def start_now(session: Session, vault: Vault, now: datetime, id: str, request: RunRequest, key: str | None) -> str:
@@ -30,7 +38,7 @@ def start_now(session: Session, vault: Vault, now: datetime, id: str, request: R
     def start() -> str:
         if obstacle := _obstacle(session, vault, row, now.date()):
             raise Conflict(f"'{row.name}' cannot start: {obstacle}")
-        return _queue(session, now, row, "owner", Trigger(type="manual", input=request.input)).run.id
+        return queue_run(session, now, row, "owner", Trigger(type="manual", input=request.input)).run.id
 
     return receipts.once(session, f"run {id}", key, request.model_dump_json(), now, start)
 
@@ -45,23 +53,24 @@ def start_on_schedule(session: Session, vault: Vault, now: datetime, firing: Fir
     def start() -> str:
         if obstacle := _obstacle(session, vault, row, now.date()):
             return _skip(session, now, row, trigger, obstacle)
-        return _queue(session, now, row, "scheduler", trigger).run.id
+        return queue_run(session, now, row, "scheduler", trigger).run.id
 
     receipts.once(session, f"firing {row.id}", firing.due_at.isoformat(), "", now, start)
 
 
 def _obstacle(session: Session, vault: Vault, row: DigitalHumanRow, today: date) -> str | None:
+    if row.team_id:
+        return "it was built for a team, and works only when that team runs."
     if going := unfinished_run(session, row.id):
-        doing = "waits for your answer to a question" if going.status == Status.WAITING else "is still going"
-        return f"its run {going.id} {doing}."
+        return still_going(going)
     if missing := effective.missing(row, vault):
         return f"these required settings are missing: {', '.join(missing)}."
-    if over := exceeded(row.budget.per_day, spent_on(session, row.id, today) + Usage(steps=1)):
+    if over := exceeded(row.budget.per_day, spent_on(session, today, digital_human_id=row.id) + Usage(steps=1)):
         return f"its budget of {over} a day is used up."
     return None
 
 
-def _queue(session: Session, now: datetime, row: DigitalHumanRow, actor: Actor, trigger: Trigger) -> Recorder:
+def queue_run(session: Session, now: datetime, row: DigitalHumanRow, actor: Actor, trigger: Trigger) -> Recorder:
     run = RunRow(
         id=new_id("run"),
         digital_human_id=row.id,
@@ -73,20 +82,31 @@ def _queue(session: Session, now: datetime, row: DigitalHumanRow, actor: Actor, 
     )
     session.add(run)
     session.flush()
+    aftermath(session).has_queued = True
     recorder = Recorder(session, row, run, now)
     recorder.record(actor, Triggered(trigger=trigger))
     return recorder
 
 
-def _skip(session: Session, now: datetime, row: DigitalHumanRow, trigger: Trigger, obstacle: str) -> str:
+def add_to_skipped(last: RunRow | TeamRunRow, obstacle: str, now: datetime) -> bool:
     """Ticks skipped for one cause share one entry, so that a long wait does not bury the real runs."""
-    newest = select(RunRow).where(RunRow.digital_human_id == row.id).order_by(col(RunRow.id).desc()).limit(1)
-    last = session.exec(newest).first()
-    if last and last.skipped_ticks and (last.reason or "").endswith(obstacle):
-        last.skipped_ticks += 1
-        last.reason, last.ended_at = f"{last.skipped_ticks} scheduled runs were skipped: {obstacle}", now
+    if not (last.skipped_ticks and (last.reason or "").endswith(obstacle)):
+        return False
+    last.skipped_ticks += 1
+    last.reason, last.ended_at = f"{last.skipped_ticks} scheduled runs were skipped: {obstacle}", now
+    return True
+
+
+def still_going(run: RunRow | TeamRunRow) -> str:
+    doing = "waits for your answer to a question" if run.status == Status.WAITING else "is still going"
+    return f"its run {run.id} {doing}."
+
+
+def _skip(session: Session, now: datetime, row: DigitalHumanRow, trigger: Trigger, obstacle: str) -> str:
+    last = session.exec(solo_runs(row.id).order_by(col(RunRow.id).desc()).limit(1)).first()
+    if last and add_to_skipped(last, obstacle, now):
         return last.id
-    recorder = _queue(session, now, row, "scheduler", trigger)
+    recorder = queue_run(session, now, row, "scheduler", trigger)
     recorder.run.skipped_ticks = 1
-    recorder.record("runtime", Ended(status=Status.SKIPPED, reason=f"A scheduled run was skipped: {obstacle}"))
+    recorder.record("runtime", Ended(status=Status.SKIPPED, reason=SKIPPED + obstacle))
     return recorder.run.id

@@ -1,11 +1,12 @@
 """A run's events so far, and what follows from them. No I/O."""
 
+from collections import defaultdict
 from collections.abc import Iterable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from pydantic import JsonValue
 
-from deskhand_contracts.events import Answered, Blocked, Call, Decided, Event, Remembered, Returned, Wrote
+from deskhand_contracts.events import Answered, Blocked, Call, Decided, Event, Received, Remembered, Returned, Wrote
 from deskhand_contracts.memory import MemoryChange
 from deskhand_contracts.runs import Answer, DeciderName, Usage
 from deskhand_contracts.writes import Write
@@ -13,10 +14,17 @@ from deskhand_runner.tools.interface import canonical_name
 
 Kind = TypeVar("Kind")
 
+CUT_OFF = "Your last turn ended before this call did. It may have had an effect, so look before you repeat it."
+
 
 class Transcript:
     def __init__(self, events: Iterable[Event] = ()) -> None:
         self.events: list[Event] = []
+        self.length = 0
+        """How many events it was given. `events` also holds results for the calls that a failed turn left."""
+        self.replies: list[int] = []
+        """Where in `events` each of the model's replies is."""
+        self.calls_before_turn = 0
         self.calls: list[Call] = []
         self.results: list[Returned] = []
         """Calls are made one by one, in order, so each result has the position of its call."""
@@ -30,20 +38,26 @@ class Transcript:
         """Each in its latest state."""
         self.journaled: set[str] = set()
         self.action_results: dict[str, Returned] = {}
+        self._by_kind: dict[type, list[Any]] = defaultdict(list)
         self.extend(events)
 
     def extend(self, events: Iterable[Event]) -> None:
         for event in events:
+            self.length += 1
             self.events.append(event)
+            self._by_kind[type(event)].append(event)
             match event:
                 case Decided():
                     self.calls += event.calls
+                    self.replies += [len(self.events) - 1] if event.verbatim else []
                     self.decider = event.decider
                     self.usage += event.usage
                 case Returned():
                     self.results.append(event)
                     self.last_url = event.url or self.last_url
                     self.usage += Usage(steps=1)
+                case Received():
+                    self._begin_turn()
                 case Answered():
                     self.answers[event.key] = event.answer
                 case Remembered(staged=True):
@@ -60,7 +74,7 @@ class Transcript:
         return self.calls[len(self.results)] if len(self.calls) > len(self.results) else None
 
     def all(self, kind: type[Kind]) -> list[Kind]:
-        return [event for event in self.events if isinstance(event, kind)]
+        return self._by_kind[kind]
 
     def has_asked_about(self, errand_id: str) -> bool:
         return any(key.startswith(f"{errand_id}/") for key in self.answers)
@@ -73,3 +87,9 @@ class Transcript:
             else Call(id=f"c{n}", tool=canonical_name(tool), args=args)
             for n, (tool, args) in enumerate(wanted, start=len(self.calls) + 1)
         ]
+
+    def _begin_turn(self) -> None:
+        left = [Returned(call_id=call.id, ok=False, value=CUT_OFF) for call in self.calls[len(self.results) :]]
+        self.results += left
+        self.events[-1:-1] = left
+        self.calls_before_turn = len(self.calls)

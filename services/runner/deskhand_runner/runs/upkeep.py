@@ -2,39 +2,41 @@
 
 from dataclasses import dataclass
 
-from sqlmodel import Session, col, func, select
+from sqlmodel import Session, case, col, func, select
 
-from deskhand_contracts.runs import BUSY, UNFINISHED
-from deskhand_runner import receipts
+from deskhand_contracts.runs import BUSY, UNFINISHED, Status
+from deskhand_runner import receipts, schedule_outbox
 from deskhand_runner.access import audit, tokens
-from deskhand_runner.digital_humans import schedules
 from deskhand_runner.runner import Runner
 from deskhand_runner.runs import screenshots
-from deskhand_runner.runs.durable import RunQueue, Ticket
+from deskhand_runner.runs.durable import Ticket
 from deskhand_runner.runs.questions import expire_questions
 from deskhand_runner.runs.settling import settle
 from deskhand_runner.tables import EventRow, RunRow
+from deskhand_runner.teams import stopping
 
 
 @dataclass(frozen=True)
 class Upkeep:
     runner: Runner
-    queue: RunQueue
 
     async def dispatch(self) -> None:
         """Our tables say which runs have work to do, so a crash between a commit and DBOS loses none."""
-        await self.queue.ensure(await self.runner.database.read(_tickets))
+        await self.runner.queue.ensure(await self.runner.database.read(_tickets))
 
     async def tidy(self) -> None:
         runner = self.runner
-        await self.queue.forget_finished()
+        runner.at_hand.clear()
+        await runner.queue.forget_finished()
         runner.dispatcher.wake()
-        await runner.database.write(expire_questions, runner.clock.now())
+        await runner.commit(expire_questions, runner.clock.now())
+        for run_id in await runner.database.read(stopping.overdue, runner.clock.now()):
+            await runner.commit(stopping.end_overdue, run_id, runner.clock.now())
         for forget in (receipts.forget_old, tokens.forget_expired, audit.forget_old, screenshots.forget_old):
             await runner.database.write(forget, runner.clock.now())
         for run_id in await runner.database.read(_unsettled):
             await settle(runner, run_id)
-        await schedules.deliver(runner.database, runner.scheduler)
+        await schedule_outbox.deliver(runner.database, runner.scheduler)
 
 
 def _unsettled(session: Session) -> list[str]:
@@ -43,6 +45,12 @@ def _unsettled(session: Session) -> list[str]:
 
 
 def _tickets(session: Session) -> list[Ticket]:
-    first_event = select(func.min(EventRow.id)).where(EventRow.run_id == RunRow.id).scalar_subquery()
-    busy = select(RunRow.id, RunRow.stretch, first_event).where(col(RunRow.status).in_(BUSY))
-    return [Ticket(*row) for row in session.exec(busy)]
+    """Solo runs go in the order of their starts. Of members, the one that has rested longest goes first."""
+    first, last = (
+        select(end(EventRow.id)).where(EventRow.run_id == RunRow.id).scalar_subquery() for end in (func.min, func.max)
+    )
+    is_solo = col(RunRow.member).is_(None)
+    # A turn that a shutdown cut off may hold a reservation that others would wait for.
+    position = case((is_solo, first), (col(RunRow.status) == Status.RUNNING, 1), else_=last)
+    busy = select(RunRow.id, RunRow.stretch, case((is_solo, "runs"), else_="turns"), position)
+    return [Ticket(*row) for row in session.exec(busy.where(col(RunRow.status).in_(BUSY)))]

@@ -3,21 +3,22 @@
 from sqlmodel import Session
 
 from deskhand_contracts.runs import Run, Status
-from deskhand_contracts.writes import Mode
+from deskhand_contracts.writes import Mode, Write
 from deskhand_runner.ledger import store as ledger
-from deskhand_runner.ledger.account import unsigned, with_account
+from deskhand_runner.ledger.account import account, unsigned
 from deskhand_runner.tables import RunRow
 
 
 def view_run(session: Session, row: RunRow) -> Run:
     writes, mode = ledger.writes_of(session, row.id), Mode(row.mode) if row.mode else None
-    expected = row.has_actions and row.status == Status.SUCCEEDED
+    is_idle = row.status == Status.WAITING and row.needs_mail
     return Run(
         id=row.id,
         digital_human_id=row.digital_human_id,
+        team_run_id=row.team_run_id,
         status=Status(row.status),
-        reason=row.reason,
-        report=with_account(row.report, row.digital_human_id, mode, writes, row.blocked_origins, expected=expected),
+        reason=row.reason or ("It is idle until mail comes." if is_idle else None),
+        report="\n\n".join(filter(None, [unsigned(row.report), account_of(row, writes)])),
         words=unsigned(row.report),
         mode=mode,
         writes=[write for write in writes if not write.is_background],
@@ -28,3 +29,21 @@ def view_run(session: Session, row: RunRow) -> Run:
         created_at=row.created_at,
         ended_at=row.ended_at,
     )
+
+
+def account_of(row: RunRow, writes: list[Write]) -> str:
+    expected = row.has_actions and row.status == Status.SUCCEEDED
+    return account(row.digital_human_id, row.mode, writes, row.blocked_origins, expected=expected)
+
+
+def bare(run: Run) -> Run:
+    """With nothing that it was told, found or sent."""
+    blank: dict[str, object] = {
+        "reason": None,
+        "report": "",
+        "words": "",
+        "writes": [],
+        "background": [],
+        "blocked_origins": [],
+    }
+    return run.model_copy(update=blank | {"trigger": run.trigger.model_copy(update={"input": None})})

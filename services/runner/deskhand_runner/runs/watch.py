@@ -7,8 +7,8 @@ from weakref import WeakValueDictionary
 
 from sqlmodel import select
 
-from deskhand_contracts.runs import BUSY, Wait
-from deskhand_runner.tables import RunRow
+from deskhand_contracts.runs import BUSY, Wait, is_team_run
+from deskhand_runner.tables import RunRow, TeamRunRow
 from deskhand_service.database import Database
 
 # A change made by another replica sends no signal, so the database is asked now and then.
@@ -31,12 +31,15 @@ class Watch:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self.until_not(run_id, BUSY), min(query.wait, LONGEST_HOLD_SECONDS))
 
+    async def status_of(self, run_id: str) -> str | None:
+        table = TeamRunRow if is_team_run(run_id) else RunRow
+        return await self._database.read(lambda s: s.exec(select(table.status).where(table.id == run_id)).first())
+
     async def until_not(self, run_id: str, statuses: Container[str | None]) -> None:
-        status = select(RunRow.status).where(RunRow.id == run_id)
         while True:
             # The signal is taken before the status is read, so a change in between is not missed.
             signal = self._signals.setdefault(run_id, asyncio.Event())
-            if await self._database.read(lambda session: session.exec(status).first()) not in statuses:
+            if await self.status_of(run_id) not in statuses:
                 return
             with suppress(TimeoutError):
                 await asyncio.wait_for(signal.wait(), LOOK_EVERY_SECONDS)

@@ -4,7 +4,8 @@ from collections import defaultdict
 from datetime import timedelta
 from typing import Any
 
-from sqlmodel import Session, col, func, select
+from sqlalchemy import ColumnElement
+from sqlmodel import Session, col, func, or_, select
 
 from deskhand_contracts.budgets import Day, DaysFilter, UsageFilter, UsageTotal
 from deskhand_contracts.common import Page
@@ -15,7 +16,7 @@ from deskhand_service.routes import Routes
 
 route = Routes(API, "Usage")
 
-_COLUMNS = {"digital_human": "digital_human_id", "model": "model", "day": "day"}
+_COLUMNS = {"digital_human": "digital_human_id", "team": "team_id", "model": "model", "day": "day"}
 
 
 @route("GET", "/usage")
@@ -23,7 +24,7 @@ async def total_usage(runner: Runner, query: UsageFilter, tied_to: str | None) -
     """Steps, tokens and money. Days are the owner's, and a routine's steps have no model."""
     rows = select(SpendingRow).where(SpendingRow.day >= (query.since or runner.today() - timedelta(days=30)))
     for id in filter(None, (query.digital_human_id, tied_to)):
-        rows = rows.where(SpendingRow.digital_human_id == id)
+        rows = rows.where(_spent_by(id))
     totals: dict[tuple[tuple[str, Any], ...], Usage] = defaultdict(Usage)
     for row in await runner.database.read(lambda s: s.exec(rows.order_by(col(SpendingRow.day).desc())).all()):
         totals[tuple((_COLUMNS[by], getattr(row, _COLUMNS[by]) or None) for by in query.by)] += row.usage
@@ -41,8 +42,8 @@ async def usage_by_day(runner: Runner, query: DaysFilter, tied_to: str | None) -
     tallied = select(col(TallyRow.day), TallyRow.status, func.sum(TallyRow.runs))
     tallied = tallied.where(col(TallyRow.day).between(dates[-1], dates[0])).group_by(col(TallyRow.day), TallyRow.status)
     for id in filter(None, (query.digital_human_id, tied_to)):
-        spent = spent.where(SpendingRow.digital_human_id == id)
-        tallied = tallied.where(TallyRow.digital_human_id == id)
+        spent = spent.where(_spent_by(id))
+        tallied = tallied.where(TallyRow.subject_id == id)
 
     def fill(session: Session) -> None:
         for day, usage in session.exec(spent):
@@ -52,3 +53,7 @@ async def usage_by_day(runner: Runner, query: DaysFilter, tied_to: str | None) -
 
     await runner.database.read(fill)
     return Page(items=list(days.values()))
+
+
+def _spent_by(id: str) -> ColumnElement[bool]:
+    return or_(SpendingRow.digital_human_id == id, SpendingRow.team_id == id)

@@ -1,33 +1,32 @@
 """Daily totals. They outlive a deleted Digital Human, since the money was spent."""
 
 from datetime import date
+from typing import Any
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, select
 
 from deskhand_contracts.budgets import Limits
 from deskhand_contracts.runs import Usage
-from deskhand_runner.tables import RunRow, SpendingRow, TallyRow
+from deskhand_runner.tables import RunRow, SpendingRow, TallyRow, TeamRunRow
 
 
-def spend(session: Session, digital_human_id: str, day: date, model: str, usage: Usage) -> None:
-    row = session.get(SpendingRow, (digital_human_id, day, model))
-    row = row or SpendingRow(digital_human_id=digital_human_id, day=day, model=model, usage=Usage())
+def spend(session: Session, day: date, digital_human_id: str, team_id: str | None, model: str, usage: Usage) -> None:
+    key: dict[str, Any] = {"digital_human_id": digital_human_id, "day": day, "team_id": team_id or "", "model": model}
+    row = session.get(SpendingRow, key) or SpendingRow(**key, usage=Usage())
     row.usage += usage
     session.add(row)
 
 
-def tally(session: Session, run: RunRow) -> None:
-    row = session.get(TallyRow, (run.day, run.digital_human_id, run.status))
-    row = row or TallyRow(day=run.day, digital_human_id=run.digital_human_id, status=run.status)
+def tally(session: Session, subject_id: str, run: RunRow | TeamRunRow) -> None:
+    row = session.get(TallyRow, (run.day, subject_id, run.status))
+    row = row or TallyRow(day=run.day, subject_id=subject_id, status=run.status)
     row.runs += 1
     session.add(row)
 
 
-def spent_on(session: Session, digital_human_id: str, day: date) -> Usage:
-    rows = select(col(SpendingRow.usage)).where(
-        SpendingRow.digital_human_id == digital_human_id, SpendingRow.day == day
-    )
-    return sum(session.exec(rows), Usage())
+def spent_on(session: Session, day: date, **whose: str) -> Usage:
+    """`whose` is a `digital_human_id` or a `team_id`."""
+    return sum((row.usage for row in session.exec(select(SpendingRow).filter_by(day=day, **whose))), Usage())
 
 
 def exceeded(limits: Limits, usage: Usage) -> str | None:

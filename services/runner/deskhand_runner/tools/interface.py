@@ -47,7 +47,7 @@ class Tool:
 class Toolbox:
     def __init__(self, tools: Iterable[Tool]) -> None:
         self._tools = {tool.name: tool for tool in tools}
-        self.definitions = [_define(tool.name, tool.arguments) for tool in self._tools.values()]
+        self.definitions = [define(tool.name, tool.arguments) for tool in self._tools.values()]
 
     async def call(self, call: Call) -> list[Event]:
         if call.tool not in self._tools:
@@ -97,7 +97,7 @@ def canonical_name(name: str) -> str:
 
 
 @cache
-def _define(name: str, arguments: type[BaseModel]) -> Definition:
+def define(name: str, arguments: type[BaseModel]) -> Definition:
     schema = arguments.model_json_schema()
     lean = _lean(schema, schema.get("$defs", {}))
     lean.pop("description", None)

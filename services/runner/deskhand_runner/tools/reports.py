@@ -30,10 +30,10 @@ class ReportTools:
         self._job = job
 
     def tools(self) -> list[Tool]:
-        return [Tool("report_to_user", Report, self._report)]
+        return [Tool("report_to_user", Report, self.report)]
 
-    async def _report(self, call: Call, report: Report) -> list[Event]:
-        text = _text(call, report)
+    async def report(self, call: Call, report: Report) -> list[Event]:
+        text = text_of(call, report)
         if len(text) > MAX_REPORT_CHARACTERS:
             raise ToolError(f"A report holds at most {MAX_REPORT_CHARACTERS:,} characters. Put the rest in a file.")
         if not text and report.type != "run_skipped":
@@ -58,7 +58,7 @@ def is_final_report(call: Call) -> bool:
     return call.tool == "report_to_user" and str(call.args.get("type")) in _ENDINGS
 
 
-def _text(call: Call, report: Report) -> str:
+def text_of(call: Call, report: Report) -> str:
     """Prompts also say `summary` and `body`, and a model may give several. None is lost."""
     parts = [report.message, *(call.args.get(name) for name in ("summary", "body")), report.data]
     parts += [part.question for part in report.questions]

@@ -8,7 +8,7 @@ from deskhand_contracts.common import Page, Paging
 from deskhand_contracts.digital_humans import NewWorkspace, Workspace
 from deskhand_runner.rows import newest_first
 from deskhand_runner.runner import API, Runner
-from deskhand_runner.tables import DigitalHumanRow, WorkspaceRow
+from deskhand_runner.tables import DigitalHumanRow, TeamRow, WorkspaceRow
 from deskhand_runner.workspaces.store import DEFAULT, find_workspace
 from deskhand_service.errors import Conflict, NotFound
 from deskhand_service.ids import new_id
@@ -46,6 +46,8 @@ async def delete_workspace(runner: Runner, id: str) -> None:
             raise Conflict("The default workspace cannot be deleted.")
         if name := session.exec(select(DigitalHumanRow.name).where(DigitalHumanRow.workspace_id == row.id)).first():
             raise Conflict(f"'{name}' works in this workspace. Delete its Digital Humans first.")
+        if name := session.exec(select(TeamRow.name).where(TeamRow.workspace_id == row.id)).first():
+            raise Conflict(f"The team '{name}' works in this workspace. Dissolve it first.")
         session.delete(row)
 
     await runner.database.write(delete)

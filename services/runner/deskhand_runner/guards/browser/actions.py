@@ -95,7 +95,10 @@ class ActionCall:
             return await self._save(write.but(state="refused", detail=f"Refused: {refusal}."))
         if self._errand.rules.mode == Mode.REHEARSE:
             return write
-        return await self._save(write.but(state="unknown", detail="It was about to be sent.", blocks=True))
+        try:
+            return await self._save(write.but(state="unknown", detail="It was about to be sent.", blocks=True))
+        except ledger.Claimed:
+            return await self._claim()  # This time the ledger shows who has it.
 
     def _keys(self) -> list[str]:
         return key_values(self._action, self._params, self._job.transcript.last_url)

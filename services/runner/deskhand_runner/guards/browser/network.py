@@ -24,6 +24,7 @@ class Network:
         # Always under one id. Under a new one, the journal could not tell that an earlier try had sent something.
         call = self._call(errand)
         journal: dict[str, JournalEntry] = {}
+        job.browser_used.set()
         for _ in range(TRIES):
             reply = await patiently(runner.clock, partial(runner.browser.call, job.run_id, call))
             journal |= {entry.id: entry for entry in reply.journal}

@@ -32,7 +32,10 @@ export class Keys {
   }
 
   // On a phone, the keyboard comes up for a text field alone.
-  setTyping(isTyping) {
+  setField(kind) {
+    const isTyping = kind !== null
+    // In a password field, a keyboard neither shows nor learns what is typed.
+    this.field.type = kind ?? 'text'
     if (isTyping === this.#isTyping) return
     this.#isTyping = isTyping
     if (this.#isTouch) isTyping ? this.focus() : this.field.blur()
@@ -60,8 +63,7 @@ export class Keys {
   #flush() {
     const typed = this.field.value
     const text = typed.replaceAll(FILLER, '')
-    if (text === '\n') this.send({ do: 'key', key: 'Enter' })
-    else if (text) this.send({ do: 'text', text })
+    if (text) this.send({ do: 'text', text })
     else if (!typed) this.send({ do: 'key', key: 'Backspace' })
     this.#reset()
   }

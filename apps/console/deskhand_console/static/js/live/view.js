@@ -6,6 +6,8 @@ import { followPointer } from './pointer.js'
 
 const VIEW_ENDED = 4410
 const WIDE = 1100
+// The server ends a connection after two minutes, and would drop the keys that are then on their way.
+const RENEW_MS = 110_000
 
 const live = document.getElementById('live')
 const [stage, canvas, status] = ['.stage', 'canvas', '.status'].map((selector) => live.querySelector(selector))
@@ -41,8 +43,8 @@ function draw(jpeg) {
 
 function show(state) {
   chrome.show(state)
-  keys?.setTyping(state.is_typing)
-  live.toggleAttribute('data-is-typing', state.is_typing)
+  keys?.setField(state.field)
+  live.toggleAttribute('data-is-typing', state.field !== null)
   status.textContent = state.url || state.tabs.length ? '' : status.dataset.idle
 }
 
@@ -64,7 +66,8 @@ async function connect() {
     return
   }
   socket = new WebSocket(new URL((await response.json()).url, location.href).href.replace(/^http/, 'ws'))
-  socket.onopen = () => {
+  socket.onopen = ({ target }) => {
+    setTimeout(() => target.close(1000), RENEW_MS)
     if (hasHands) resize()
     unsent.splice(0).forEach(send)
   }

@@ -1,0 +1,1 @@
+"""`deskhand team`, and its commands."""

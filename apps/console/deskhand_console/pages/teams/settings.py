@@ -1,0 +1,109 @@
+"""Team settings, each member's, and the limits for all teams."""
+
+from typing import Any
+
+from starlette.responses import Response
+
+from deskhand_console.language import _
+from deskhand_console.pages.capabilities import budget_in
+from deskhand_console.routing import Pages
+from deskhand_console.timetable import Timetable
+from deskhand_console.visit import Visit
+from deskhand_contracts.teams import MemberChange, NewMember, TeamChange, TeamLimits
+from deskhand_service.errors import NotFound
+
+page = Pages()
+
+
+@page("GET", "/teams/{id}/settings", is_live=True)
+async def settings(visit: Visit, id: str) -> Response:
+    team = await visit.api.team(id)
+    seated = {member.digital_human_id for member in team.members}
+    free = [it for it in await visit.api.digital_humans(locale=visit.locale) if not (it.team_id or it.id in seated)]
+    return await visit.show("teams/settings.html", team=team, free=free, timetable=Timetable.of([team.schedule]))
+
+
+@page("POST", "/teams/{id}/goal")
+async def save_goal(visit: Visit, id: str) -> Response:
+    return await _save(visit, id, name=visit.text("name"), goal=visit.text("goal"))
+
+
+@page("POST", "/teams/{id}/coordination")
+async def save_coordination(visit: Visit, id: str) -> Response:
+    return await _save(visit, id, mode=visit.value("mode"), escalation=visit.value("escalation"))
+
+
+@page("POST", "/teams/{id}/schedule")
+async def save_schedule(visit: Visit, id: str) -> Response:
+    schedules = Timetable.sent_in(visit.form).schedules() if "scheduled" in visit.form else []
+    return await _save(visit, id, scheduled=bool(schedules), schedule=schedules[0] if schedules else None)
+
+
+@page("POST", "/teams/{id}/budget")
+async def save_budget(visit: Visit, id: str) -> Response:
+    return await _save(visit, id, budget=budget_in(visit), deadline_hours=visit.value("deadline_hours"))
+
+
+@page("POST", "/teams/{id}/trigger")
+async def add_trigger(visit: Visit, id: str) -> Response:
+    server_url = (visit.me.remote_url if visit.me else None) or str(visit.request.base_url)
+    command = (await visit.api.add_trigger(await visit.api.team(id), server_url))[1]
+    return await visit.outcome("trigger.html", command=command)
+
+
+@page("POST", "/teams/{id}/dissolve")
+async def dissolve(visit: Visit, id: str) -> Response:
+    await visit.api.dissolve_team(id)
+    return visit.done(_("Dissolved. Its workspace stays."), to="/teams")
+
+
+@page("POST", "/teams/{id}/members")
+async def add_member(visit: Visit, id: str) -> Response:
+    wanted = {key: visit.value(key) for key in ("digital_human_id", "name", "instructions")}
+    member = await visit.api.add_member(id, NewMember.model_validate(wanted))
+    return visit.done(_("Added. Now write its duty."), to=f"/teams/{id}/members/{member.id}")
+
+
+@page("GET", "/teams/{id}/members/{member_id}", is_live=True)
+async def member_settings(visit: Visit, id: str, member_id: str) -> Response:
+    team = await visit.api.team(id)
+    if (member := next((member for member in team.members if member.id == member_id), None)) is None:
+        raise NotFound(_("This team has no such member."))
+    return await visit.show("teams/member.html", team=team, member=member)
+
+
+@page("POST", "/teams/{id}/members/{member_id}")
+async def save_member(visit: Visit, id: str, member_id: str) -> Response:
+    change = {key: visit.text(key) for key in ("name", "duty", "reports_to") if key in visit.form}
+    wanted = MemberChange.model_validate({**change, "accepts_checks": "accepts_checks" in visit.form})
+    await visit.api.change_member(id, member_id, wanted)
+    return visit.done(_("Saved."))
+
+
+@page("POST", "/teams/{id}/members/{member_id}/lead")
+async def make_lead(visit: Visit, id: str, member_id: str) -> Response:
+    await visit.api.change_member(id, member_id, MemberChange(is_lead=True))
+    return visit.done(_("It leads the team now."))
+
+
+@page("POST", "/teams/{id}/members/{member_id}/remove")
+async def remove_member(visit: Visit, id: str, member_id: str) -> Response:
+    await visit.api.remove_member(id, member_id)
+    return visit.done(_("It has left the team."), to=f"/teams/{id}/settings")
+
+
+@page("GET", "/advanced", is_live=True)
+async def limits(visit: Visit) -> Response:
+    return await visit.show("server/advanced.html", limits=await visit.api.team_limits())
+
+
+@page("POST", "/advanced")
+async def save_limits(visit: Visit) -> Response:
+    wanted = TeamLimits.model_validate({key: visit.text(key).strip() for key in TeamLimits.model_fields})
+    await visit.api.change_team_limits(wanted)
+    return visit.done(_("Saved."))
+
+
+async def _save(visit: Visit, id: str, **change: Any) -> Response:
+    await visit.api.change_team(id, TeamChange(**change))
+    return visit.done(_("Saved."))

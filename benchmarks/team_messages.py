@@ -1,0 +1,115 @@
+"""Times a team's mail with an instant model, against bare DBOS steps on the same disk.
+
+    python -m benchmarks.team_messages [--few 200] [--many 2000]
+
+A lead and a member write to each other in turn. A message's time runs from the model's reply that sends it to the
+arrival of the recipient's model request, so it includes both model calls' own overhead.
+"""
+
+import argparse
+import asyncio
+import statistics
+import tempfile
+import time
+from contextlib import closing
+from pathlib import Path
+
+from dbos import DBOS, DBOSPortableJSONSerializer
+
+from benchmarks.console_pages import up
+from deskhand_service.database import connect
+from tests.support.cast import RESTS, Team
+from tests.support.model import ScriptedModel, call
+
+STEPS = 300
+
+
+def bare_step_seconds(folder):
+    url = f"sqlite:///{folder}/bare.db"
+    connect(url).connect().close()  # WAL, as the runner has it.
+    DBOS(
+        config={
+            "name": "bare",
+            "system_database_url": url,
+            "serializer": DBOSPortableJSONSerializer(),
+            "log_level": "ERROR",
+        }
+    )
+
+    @DBOS.step()
+    async def step():
+        return None
+
+    @DBOS.workflow()
+    async def steps():
+        times = []
+        for _ in range(STEPS):
+            start = time.perf_counter()
+            await step()
+            times.append(time.perf_counter() - start)
+        return statistics.median(times)
+
+    DBOS.launch()
+    try:
+        return asyncio.run(steps())
+    finally:
+        DBOS.destroy(destroy_registry=True)
+
+
+class Rally(ScriptedModel):
+    """It looks only at the end of a request, so that a long history costs it nothing."""
+
+    def play(self, messages):
+        self.left, self.sent_at, self.delays = messages, None, []
+        self.rule = self._hit
+
+    def _hit(self, request):
+        arrived = time.perf_counter()
+        self.requests.clear()
+        last = request.body[request.body.rindex(b'"role":') :]
+        if not last.startswith(b'"role":"user"'):
+            return RESTS
+        if self.sent_at:
+            self.delays.append(arrived - self.sent_at)
+        if not self.left:
+            return call("team_complete", summary="Done.")
+        self.left -= 1
+        self.sent_at = time.perf_counter()
+        return call("team_send", to="Scout" if self.left % 2 else "lead", message=f"Number {self.left}.")
+
+
+def rally(team, model, messages):
+    """Returns the run's seconds, and the median seconds of a message."""
+    model.play(messages)
+    start = time.perf_counter()
+    team.start()
+    while not (run := team.outcome())["ended_at"]:
+        pass
+    assert (run["status"], team.board["messages_sent"]) == ("succeeded", messages), run["reason"]
+    return time.perf_counter() - start, statistics.median(model.delays)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--few", type=int, default=200)
+    parser.add_argument("--many", type=int, default=2000)
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder, closing(Rally()) as model, up(Path(folder, "data")) as owner:
+        owner.send("PUT", "/model", {"name": "openai:instant", "base_url": f"{model.url}/v1"})
+        team = Team(owner, {"name": "Scout", "role": "Reply."})
+        rally(team, model, 20)  # Loads the model's libraries.
+        steps, results = [], {}
+        for messages in (options.few, options.many):
+            steps.append(bare_step_seconds(folder))
+            results[messages] = rally(team, model, messages)
+        step = statistics.median([*steps, bare_step_seconds(folder)])
+    print(
+        f"A bare DBOS step: {step * 1000:.2f} ms\n\n| Messages | Run | Median message | In bare steps |\n|---|---|---|---|"
+    )
+    for messages, (seconds, delay) in results.items():
+        print(f"| {messages:,} | {seconds:.1f} s | {delay * 1000:.1f} ms | {delay / step:.1f} |")
+    print(f"\nThe long run took {results[options.many][0] / results[options.few][0]:.1f} times as long.")
+
+
+if __name__ == "__main__":
+    main()

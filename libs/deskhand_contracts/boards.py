@@ -1,0 +1,91 @@
+"""What a team's run holds: mail, tasks, outputs and periodic checks. Each keeps the names that members had then."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field, StringConstraints
+
+from deskhand_contracts.common import Input, Label
+from deskhand_contracts.runs import Usage
+from deskhand_contracts.scheduler import Schedule
+
+MessageKind = Literal["start", "owner", "notice", "check", "message", "task", "question"]
+TaskStatus = Literal["pending", "in_progress", "done", "rejected", "blocked"]
+MessageText = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=20_000)]
+
+
+class Who(BaseModel, frozen=True):
+    id: str
+    name: str
+
+
+class Message(BaseModel):
+    id: str
+    at: datetime
+    kind: MessageKind = Field(description="`start` and `notice` are Deskhand's own.")
+    sender: Who | None = Field(description="Null for the owner and for Deskhand.")
+    recipient: Who
+    text: str
+    delivered_at: datetime | None
+
+
+class NewMessage(Input):
+    to: Label | None = Field(None, description="A member's name or id. By default, the lead.")
+    text: MessageText
+
+
+class Task(BaseModel):
+    id: str
+    title: str
+    poster: Who
+    assignee: Who
+    parent_id: str | None = None
+    status: TaskStatus = "pending"
+    awaits_review: bool = Field(False, description="In managed mode: done, and not yet accepted by the lead.")
+    result_ref: str | None = None
+    note: str = ""
+
+
+class PublishedFile(BaseModel):
+    path: str = Field(description="In its author's workspace.")
+    size: int
+    digest: str
+
+
+class Output(BaseModel):
+    id: str
+    at: datetime
+    author: Who
+    kind: Literal["finding", "result", "report"] = Field(description="For teammates, for a task, or for the owner.")
+    text: str
+    file: PublishedFile | None = Field(None, description="A copy, made when it was published.")
+
+
+class Check(BaseModel):
+    id: str
+    setter: Who
+    member: Who
+    instruction: str
+    schedule: Schedule
+    once_at: datetime | None = Field(None, description="Set if it is made only once.")
+
+
+class Seat(BaseModel):
+    """A member in one run."""
+
+    member: Who
+    digital_human_id: str
+    is_lead: bool
+    run_id: str | None = Field(description="Its own part of the run, with its steps. Null until it gets mail.")
+    state: Literal["idle", "queued", "working", "waiting", "left"]
+    doing: str = Field(description="The call that it is making, what it waits for, or how its last turn ended.")
+    unread: int
+    usage: Usage
+
+
+class Board(BaseModel):
+    seats: list[Seat]
+    tasks: list[Task] = Field(description="The oldest first.")
+    checks: list[Check]
+    messages_sent: int
+    deadline_at: datetime

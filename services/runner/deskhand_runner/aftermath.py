@@ -1,0 +1,28 @@
+"""What a transaction leaves to be done once it has committed. Upkeep makes good whatever a crash cuts off."""
+
+from dataclasses import dataclass, field
+
+from sqlmodel import Session
+
+from deskhand_contracts.runs import Status
+from deskhand_runner.tables import RunRow, TeamRunRow
+
+
+@dataclass
+class Aftermath:
+    moved: set[str] = field(default_factory=set)
+    """The runs whose status has changed."""
+    has_queued: bool = False
+    has_announced: bool = False
+
+
+def aftermath(session: Session) -> Aftermath:
+    found: Aftermath = session.info.setdefault(Aftermath, Aftermath())
+    return found
+
+
+def move(session: Session, run: RunRow | TeamRunRow, status: Status, reason: str | None = None) -> None:
+    if run.status != status:
+        aftermath(session).moved.add(run.id)
+    aftermath(session).has_queued |= status == Status.QUEUED
+    run.status, run.reason = status, reason

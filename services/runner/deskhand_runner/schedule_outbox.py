@@ -1,0 +1,40 @@
+"""Keeps the scheduler told of what each Digital Human, team and periodic check is due for."""
+
+import logging
+import time
+
+from sqlmodel import Session, col, delete, select
+
+from deskhand_contracts.client import ServiceError, Unreachable
+from deskhand_contracts.scheduler import Schedule, SchedulerClient, Schedules
+from deskhand_runner.aftermath import aftermath
+from deskhand_runner.tables import CheckRow, DigitalHumanRow, ScheduleUpdateRow, TeamRow
+from deskhand_service.database import Database
+
+log = logging.getLogger(__name__)
+
+
+def put(session: Session, target: DigitalHumanRow | TeamRow | CheckRow, schedules: list[Schedule]) -> None:
+    """Call in the transaction that changed them."""
+    # Going by the time as well, it still rises after this database is restored from a backup.
+    revision = target.schedule_revision = max(target.schedule_revision + 1, time.time_ns() // 1000)
+    update = Schedules(revision=revision, schedules=schedules)
+    session.add(ScheduleUpdateRow(target=target.id, revision=revision, schedules=update))
+    aftermath(session).has_announced = True
+
+
+async def deliver(database: Database, scheduler: SchedulerClient) -> None:
+    """What cannot be delivered now stays in the outbox, for upkeep."""
+    waiting = select(ScheduleUpdateRow).order_by(col(ScheduleUpdateRow.revision))
+    for update in await database.read(lambda session: session.exec(waiting).all()):
+        try:
+            await scheduler.set_schedules(update.target, update.schedules)
+        except (Unreachable, ServiceError) as error:
+            log.warning("A schedule change waits: %s", error)
+            return
+        await database.write(_confirm, update)
+
+
+def _confirm(session: Session, update: ScheduleUpdateRow) -> None:
+    target, revision = col(ScheduleUpdateRow.target), col(ScheduleUpdateRow.revision)
+    session.exec(delete(ScheduleUpdateRow).where(target == update.target, revision <= update.revision))

@@ -1,0 +1,47 @@
+"""Periodic checks. Each is a target of the scheduler's, for as long as its run lasts."""
+
+from collections.abc import Sequence
+
+from sqlalchemy import ColumnElement
+from sqlmodel import Session, col, delete, select
+
+from deskhand_contracts.boards import Check
+from deskhand_runner import schedule_outbox
+from deskhand_runner.tables import CheckRow, MessageRow
+
+MOST_A_RUN = 50
+
+
+def add(session: Session, team_run_id: str, check: Check) -> None:
+    session.add(row := CheckRow(id=check.id, run_id=team_run_id, check=check))
+    schedule_outbox.put(session, row, [check.schedule])
+
+
+def active(session: Session, team_run_id: str) -> Sequence[CheckRow]:
+    rows = select(CheckRow).where(CheckRow.run_id == team_run_id, col(CheckRow.is_active).is_(True))
+    return session.exec(rows.order_by(col(CheckRow.id))).all()
+
+
+def stop(session: Session, row: CheckRow) -> None:
+    """A tick that has not been read yet goes with it."""
+    row.is_active = False
+    schedule_outbox.put(session, row, [])
+    session.exec(delete(MessageRow).where(*_unread_tick(row)))
+
+
+def has_unread_tick(session: Session, row: CheckRow) -> bool:
+    return session.exec(select(MessageRow.id).where(*_unread_tick(row))).first() is not None
+
+
+def was_stopped_by_the_owner(session: Session, team_run_id: str, like: Check) -> bool:
+    stopped = select(col(CheckRow.check)).where(CheckRow.run_id == team_run_id, col(CheckRow.is_forbidden).is_(True))
+    return any((it.member.id, it.instruction) == (like.member.id, like.instruction) for it in session.exec(stopped))
+
+
+def _unread_tick(row: CheckRow) -> list[ColumnElement[bool]]:
+    return [
+        col(MessageRow.run_id) == row.run_id,
+        col(MessageRow.recipient_id) == row.check.member.id,
+        col(MessageRow.delivered_at).is_(None),
+        col(MessageRow.check_id) == row.id,
+    ]

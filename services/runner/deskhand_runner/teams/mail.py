@@ -1,0 +1,62 @@
+"""A member's inbox, and how its mail reads."""
+
+import re
+from datetime import datetime
+
+from sqlmodel import Session, col, select
+from sqlmodel.sql.expression import SelectOfScalar
+
+from deskhand_contracts.boards import Message, Who
+from deskhand_runner.tables import MessageRow
+
+# More than this waits for the next turn, so that no mail is cut to fit a model's context.
+MOST_BYTES_A_TURN = 24_000
+MOST_MESSAGES_A_TURN = 100
+
+_LIKE_A_HEADING = re.compile(r"^\W{1,9}\d{4}-\d\d-\d\d\b.{0,20}\bfrom\b", re.MULTILINE | re.IGNORECASE)
+_HEADINGS = {
+    "start": "From Deskhand",
+    "notice": "From Deskhand",
+    "owner": "From the owner",
+    "check": "A periodic check, set by your teammate {}",
+    "message": "From your teammate {}",
+    "task": "From your teammate {}",
+    "question": "A question from your teammate {}. Answer it with team_send, or pass it on to the owner",
+}
+
+
+def unread(team_run_id: str, member_id: str | None) -> SelectOfScalar[MessageRow]:
+    return select(MessageRow).where(
+        MessageRow.run_id == team_run_id, MessageRow.recipient_id == member_id, col(MessageRow.delivered_at).is_(None)
+    )
+
+
+def take(session: Session, team_run_id: str, member_id: str | None, now: datetime) -> list[MessageRow]:
+    """The mail for one turn, the oldest first."""
+    taken: list[MessageRow] = []
+    room = MOST_BYTES_A_TURN
+    for row in session.exec(unread(team_run_id, member_id).order_by(col(MessageRow.id)).limit(MOST_MESSAGES_A_TURN)):
+        if (room := room - len(row.text.encode())) < 0 and taken:
+            break
+        row.delivered_at = now
+        taken.append(row)
+    return taken
+
+
+def as_read(row: MessageRow, now: datetime) -> str:
+    """In the time zone of `now`."""
+    # Some servers join messages into one, in which a heading of the sender's own making would pass for ours.
+    text = _LIKE_A_HEADING.sub(r"> \g<0>", row.text)
+    return f"[{row.at.astimezone(now.tzinfo):%Y-%m-%d %H:%M}] {_HEADINGS[row.kind].format(row.sender)}:\n{text}"
+
+
+def view(row: MessageRow) -> Message:
+    return Message(
+        id=str(row.id),
+        at=row.at,
+        kind=row.kind,
+        sender=Who(id=row.sender_id, name=row.sender or "") if row.sender_id else None,
+        recipient=Who(id=row.recipient_id, name=row.recipient),
+        text=row.text,
+        delivered_at=row.delivered_at,
+    )

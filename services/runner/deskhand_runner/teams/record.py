@@ -1,0 +1,139 @@
+"""The one way to change a team's run: post mail, end it, and work out its status from its members'."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Self
+
+from sqlmodel import Session, select
+
+from deskhand_contracts.boards import MessageKind, Who
+from deskhand_contracts.events import Actor, Ended
+from deskhand_contracts.runs import BUSY, UNFINISHED, Status
+from deskhand_runner.aftermath import move
+from deskhand_runner.ledger import store as ledger
+from deskhand_runner.rows import get
+from deskhand_runner.runs.ending import apply_staged_memory, as_the_writes_allow
+from deskhand_runner.runs.record import Recorder, next_stretch
+from deskhand_runner.runs.starting import queue_run
+from deskhand_runner.spending.store import tally
+from deskhand_runner.tables import DigitalHumanRow, MemberRow, MessageRow, RunRow, TeamRunRow
+from deskhand_runner.teams import checks
+from deskhand_runner.teams.roster import Roster
+from deskhand_runner.teams.store import parts_of, roster_of, unfinished_team_run
+
+NUDGE = (
+    "Everyone is idle, and no mail is waiting. If the goal is reached or out of reach, call team_complete with your "
+    "summary. Otherwise hand out the next work. You are told this once: when all are idle again, the run ends."
+)
+
+
+@dataclass(frozen=True)
+class TeamRecorder:
+    session: Session
+    roster: Roster
+    run: TeamRunRow
+    now: datetime
+
+    @classmethod
+    def of(cls, session: Session, run_id: str, now: datetime) -> Self:
+        team_id = session.exec(select(TeamRunRow.team_id).where(TeamRunRow.id == run_id)).first()
+        roster = roster_of(session, team_id or get(session, TeamRunRow, run_id).team_id, lock=True)
+        return cls(session, roster, get(session, TeamRunRow, run_id, lock=True), now)
+
+    @classmethod
+    def going(cls, session: Session, locked: Roster, now: datetime) -> Self | None:
+        run = unfinished_team_run(session, locked.team.id)
+        return cls(session, locked, run, now) if run else None
+
+    @property
+    def is_over(self) -> bool:
+        return self.run.ending is not None
+
+    def send(self, sender: Who, chain: int, to: MemberRow, kind: MessageKind, text: str) -> None:
+        """A member's mail, which the limits count. `chain` is that of the mail which began the sender's turn."""
+        limits = self.run.limits
+        chain = 0 if self.roster.lead.id in (sender.id, to.id) else chain + 1
+        if self.run.messages_sent >= limits.messages:
+            self.end("runtime", Status.STOPPED, f"The run reached its limit of {limits.messages:,} messages.")
+        elif chain > limits.chain:
+            reason = (
+                f"The run reached its limit of {limits.chain} chained replies with neither the lead nor a person "
+                f"stepping in. The next would have gone from {sender.name} to {to.name}."
+            )
+            self.end("runtime", Status.STOPPED, reason)
+        else:
+            self.run.messages_sent += 1
+            self.post(to, kind, text, sender, chain=chain)
+
+    def post(
+        self, to: MemberRow, kind: MessageKind, text: str, sender: Who | None = None, chain: int = 0
+    ) -> MessageRow:
+        """Puts mail in a member's inbox, and wakes it if it is idle."""
+        row = MessageRow(
+            run_id=self.run.id, at=self.now, kind=kind, recipient_id=to.id, recipient=to.name, text=text, chain=chain
+        )
+        row.sender_id, row.sender = (sender.id, sender.name) if sender else (None, None)
+        self.session.add(row)
+        if (part := self.part_of(to)) is None:
+            trigger = self.run.trigger.model_copy(update={"input": None})
+            digital_human = get(self.session, DigitalHumanRow, to.digital_human_id)
+            part = queue_run(self.session, self.now, digital_human, "runtime", trigger).run
+            part.team_run_id, part.member_id, part.member, part.needs_mail = self.run.id, to.id, to.name, True
+        elif part.status == Status.WAITING and part.needs_mail:
+            next_stretch(self.session, part)
+        return row
+
+    def part_of(self, member: MemberRow) -> RunRow | None:
+        own = select(RunRow).where(RunRow.team_run_id == self.run.id, RunRow.member_id == member.id)
+        return self.session.exec(own).first()
+
+    def end(self, actor: Actor, status: Status, reason: str | None = None) -> None:
+        if not self.is_over:
+            self.run.ending = Ended(status=status, reason=reason)
+            for check in checks.active(self.session, self.run.id):
+                checks.stop(self.session, check)
+            for part in parts_of(self.session, self.run.id):
+                self.end_part(actor, part, self.run.ending)
+        self.review()
+
+    def end_part(self, actor: Actor, part: RunRow, ended: Ended) -> None:
+        if part.status in UNFINISHED:
+            digital_human = get(self.session, DigitalHumanRow, part.digital_human_id)
+            Recorder(self.session, digital_human, part, self.now).record(actor, ended)
+
+    def review(self) -> None:
+        """Call after anything that may have woken a member, or left one waiting."""
+        if self.run.status not in UNFINISHED:
+            return
+        parts = parts_of(self.session, self.run.id)
+        asking = [part for part in parts if part.status == Status.WAITING and not part.needs_mail]
+        if self.run.ending:
+            # It shows as over only once every member's scripts have stopped, and their writes are in the ledger.
+            if all(part.is_settled for part in parts):
+                self._finish(self.run.ending, list(parts))
+            else:
+                move(self.session, self.run, Status.RUNNING, "It is ending, and waits for its members' browsers.")
+        elif any(part.status in BUSY for part in parts):
+            move(self.session, self.run, Status.RUNNING)
+        elif asking:
+            move(self.session, self.run, Status.WAITING, asking[0].reason)
+        elif checks.active(self.session, self.run.id):
+            move(self.session, self.run, Status.RUNNING, "All are idle until a periodic check is due.")
+        elif not self.run.was_nudged:
+            self.run.was_nudged = True
+            self.post(self.roster.lead, "notice", NUDGE)
+            self.review()
+        else:
+            failure = next((part.reason for part in parts if part.member_id == self.roster.lead.id), None)
+            reason = "All members were idle, and the lead did not call team_complete although it was reminded."
+            self.end("runtime", Status.FAILED, f"The lead's turn failed. {failure}" if failure else reason)
+
+    def _finish(self, ended: Ended, parts: list[RunRow]) -> None:
+        writes = [write for part in parts for write in ledger.writes_of(self.session, part.id)]
+        # One member may have noted as done what another's rehearsal held, so all the writes count for each.
+        for part in parts:
+            apply_staged_memory(self.session, get(self.session, DigitalHumanRow, part.digital_human_id), part, writes)
+            ended = as_the_writes_allow(self.session, part.id, ended)
+        move(self.session, self.run, ended.status, ended.reason)
+        self.run.ended_at = self.now
+        tally(self.session, self.run.team_id, self.run)

@@ -1,0 +1,162 @@
+"""The API for teams and their members."""
+
+import asyncio
+
+from sqlmodel import Session, select
+
+from deskhand_contracts.common import Page
+from deskhand_contracts.teams import (
+    Goal,
+    Member,
+    MemberChange,
+    NewMember,
+    NewTeam,
+    Proposal,
+    Team,
+    TeamBudget,
+    TeamChange,
+    TeamFilter,
+    TeamLimits,
+)
+from deskhand_runner.digital_humans.changes import merged_budget
+from deskhand_runner.due_times import with_due_times
+from deskhand_runner.rows import get, newest_first
+from deskhand_runner.runner import API, Runner
+from deskhand_runner.tables import DigitalHumanRow, TeamRow
+from deskhand_runner.teams import checks, forming, members
+from deskhand_runner.teams.limits import change_limits, team_limits
+from deskhand_runner.teams.proposals import propose
+from deskhand_runner.teams.record import TeamRecorder
+from deskhand_runner.teams.roster import Roster
+from deskhand_runner.teams.starting import announce
+from deskhand_runner.teams.store import roster_of
+from deskhand_runner.teams.view import describe_team
+from deskhand_runner.workspaces.store import find_workspace
+from deskhand_service.errors import NotFound
+from deskhand_service.routes import Routes
+
+route = Routes(API, "Teams")
+
+
+@route("POST", "/teams", 201)
+async def create_team(runner: Runner, body: NewTeam, idempotency_key: str | None) -> Team:
+    """Makes a team, with a lead for it."""
+    return await get_team(runner, await forming.create(runner, body, idempotency_key))
+
+
+@route("POST", "/team-proposals")
+async def propose_members(runner: Runner, body: Goal) -> Proposal:
+    """Asks the default model for up to 5 members. 422, with advice, if the goal is too vague."""
+    return await propose(runner, body.goal)
+
+
+@route("GET", "/teams")
+async def list_teams(runner: Runner, query: TeamFilter, tied_to: str | None) -> Page[Team]:
+    def page(session: Session) -> Page[Team]:
+        rows = select(TeamRow).where(TeamRow.id == tied_to) if tied_to else select(TeamRow)
+        if query.workspace:
+            rows = rows.where(TeamRow.workspace_id == find_workspace(session, query.workspace).id)
+        found, next = newest_first(session, rows, TeamRow.id, query)
+        return Page(items=[describe_team(session, runner.vault, row.id) for row in found], next=next)
+
+    listed = await runner.database.read(page)
+    await asyncio.gather(*(with_due_times(runner, team) for team in listed.items if team.scheduled))
+    return listed
+
+
+@route("GET", "/teams/{id}")
+async def get_team(runner: Runner, id: str) -> Team:
+    team = await runner.database.read(describe_team, runner.vault, id)
+    return await with_due_times(runner, team) if team.scheduled else team
+
+
+@route("PATCH", "/teams/{id}")
+async def change_team(runner: Runner, id: str, body: TeamChange) -> Team:
+    """A new deadline holds from the next run, and all else at once."""
+    await runner.commit(_apply_change, id, body)
+    return await get_team(runner, id)
+
+
+@route("DELETE", "/teams/{id}")
+async def dissolve_team(runner: Runner, id: str) -> None:
+    """Deletes it, with its runs, its generated lead and the members built for it. The workspace stays."""
+    await forming.dissolve(runner, id)
+
+
+@route("POST", "/teams/{id}/members", 201)
+async def add_member(runner: Runner, id: str, body: NewMember) -> Member:
+    return await _view_member(runner, id, await forming.add_member(runner, id, body))
+
+
+@route("PATCH", "/teams/{id}/members/{member_id}")
+async def change_member(runner: Runner, id: str, member_id: str, body: MemberChange) -> Member:
+    """What is set here holds in this team only."""
+
+    def change(session: Session) -> None:
+        roster = roster_of(session, id, lock=True)
+        members.change(session, roster, members.member_of(roster, member_id), body, runner.clock.now())
+
+    await runner.commit(change)
+    return await _view_member(runner, id, member_id)
+
+
+@route("DELETE", "/teams/{id}/members/{member_id}")
+async def remove_member(runner: Runner, id: str, member_id: str) -> None:
+    """It leaves the team, and is deleted if it was built for it. 409 for the lead."""
+    await forming.remove_member(runner, id, member_id)
+
+
+@route("DELETE", "/teams/{id}/checks/{check_id}", scope="run")
+async def stop_check(runner: Runner, id: str, check_id: str) -> None:
+    """Stops a periodic check. No member can set it again in this run."""
+
+    def stop(session: Session) -> None:
+        recorder = TeamRecorder.going(session, roster_of(session, id, lock=True), runner.clock.now())
+        found = [row for row in checks.active(session, recorder.run.id) if row.id == check_id] if recorder else []
+        if not (recorder and found):
+            raise NotFound(f"There is no periodic check '{check_id}'. It may have ended.")
+        found[0].is_forbidden = True
+        checks.stop(session, found[0])
+        recorder.review()
+
+    await runner.commit(stop)
+
+
+@route("GET", "/team-limits")
+async def get_team_limits(runner: Runner) -> TeamLimits:
+    return await runner.database.read(team_limits, runner.vault)
+
+
+@route("PATCH", "/team-limits")
+async def change_team_limits(runner: Runner, body: TeamLimits) -> TeamLimits:
+    """Only the keys that are given change. `turns_at_once` holds at once, and the others from the next run."""
+    limits = await runner.database.write(change_limits, runner.vault, body)
+    await runner.queue.limit_turns(limits.turns_at_once)
+    return limits
+
+
+async def _view_member(runner: Runner, id: str, member_id: str) -> Member:
+    team = await runner.database.read(describe_team, runner.vault, id)
+    return next(member for member in team.members if member.id == member_id)
+
+
+def _apply_change(session: Session, id: str, change: TeamChange) -> None:
+    roster = roster_of(session, id, lock=True)
+    team = roster.team
+    if change.name:
+        _rename_lead(session, roster, change.name)
+    for name in ("name", "goal", "mode", "escalation", "schedule", "deadline_hours"):
+        setattr(team, name, getattr(change, name) or getattr(team, name))
+    if "budget" in change.model_fields_set:
+        team.budget = merged_budget(team.budget, change.budget) if change.budget else TeamBudget()
+    if change.model_fields_set & {"schedule", "scheduled"}:
+        team.scheduled = change.schedule is not None if change.scheduled is None else change.scheduled
+        announce(session, team)
+
+
+def _rename_lead(session: Session, roster: Roster, team_name: str) -> None:
+    if member := roster.named(forming.lead_name(roster.team.name)):
+        row = get(session, DigitalHumanRow, member.digital_human_id)
+        if not row.is_listed:
+            roster.check_name(name := forming.lead_name(team_name), member)
+            member.name = row.name = name

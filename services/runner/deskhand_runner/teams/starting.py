@@ -1,0 +1,147 @@
+"""Starts a team's runs, one at a time, and takes in the scheduler's firings."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+from sqlmodel import Session, col, select
+from sqlmodel.sql.expression import SelectOfScalar
+
+from deskhand_contracts.events import Ended
+from deskhand_contracts.runs import RunRequest, Status, Trigger, Usage
+from deskhand_contracts.scheduler import Firing
+from deskhand_contracts.teams import NO_MEMBERS
+from deskhand_runner import receipts, schedule_outbox
+from deskhand_runner.deciders.fitting import cut
+from deskhand_runner.deciders.prompt import cause_of
+from deskhand_runner.digital_humans import effective
+from deskhand_runner.rows import get
+from deskhand_runner.runs.starting import SKIPPED, add_to_skipped, still_going
+from deskhand_runner.spending.store import exceeded, spent_on
+from deskhand_runner.tables import CheckRow, DigitalHumanRow, TeamRow, TeamRunRow
+from deskhand_runner.teams import checks
+from deskhand_runner.teams.limits import team_limits
+from deskhand_runner.teams.record import TeamRecorder
+from deskhand_runner.teams.roster import Roster
+from deskhand_runner.teams.store import roster_of, unfinished_team_run
+from deskhand_runner.teams.view import view_team_run
+from deskhand_service.encryption import Vault
+from deskhand_service.errors import Conflict
+from deskhand_service.ids import new_id
+
+
+def start_now(session: Session, vault: Vault, now: datetime, id: str, request: RunRequest, key: str | None) -> str:
+    roster, trigger = roster_of(session, id, lock=True), Trigger(type="manual", input=request.input)
+
+    def start() -> str:
+        if obstacle := next(_obstacles(session, vault, roster, now, trigger), None):
+            raise Conflict(f"'{roster.team.name}' cannot start: {obstacle}")
+        return _begin(session, vault, roster, now, trigger)
+
+    return receipts.once(session, f"run {id}", key, request.model_dump_json(), now, start)
+
+
+def start_on_schedule(session: Session, vault: Vault, now: datetime, firing: Firing) -> None:
+    roster = roster_of(session, firing.target, lock=True)
+    # The firing may have left before the scheduler heard of a change.
+    if not roster.team.scheduled or firing.schedule != roster.team.schedule:
+        return
+    trigger = Trigger(type="schedule", schedule=str(firing.schedule), due_at=firing.due_at)
+
+    def start() -> str:
+        if not (obstacle := next(_obstacles(session, vault, roster, now, trigger), None)):
+            return _begin(session, vault, roster, now, trigger)
+        last = session.exec(_newest_runs(roster.team.id).limit(1)).first()
+        if last and add_to_skipped(last, obstacle, now):
+            return last.id
+        run = _add_run(session, vault, roster, now, trigger)
+        run.status, run.reason, run.skipped_ticks, run.ended_at = Status.SKIPPED, SKIPPED + obstacle, 1, now
+        run.ending = Ended(status=Status.SKIPPED, reason=run.reason)
+        return run.id
+
+    receipts.once(session, f"firing {roster.team.id}", firing.due_at.isoformat(), "", now, start)
+
+
+def tick(session: Session, now: datetime, firing: Firing) -> None:
+    """Ticks that come while the member is busy make one message."""
+    recorder = TeamRecorder.of(session, get(session, CheckRow, firing.target).run_id, now)
+    row = get(session, CheckRow, firing.target, lock=True)
+    check, member = row.check, recorder.roster.get(row.check.member.id)
+    if not (row.is_active and member) or (row.last_due_at and firing.due_at <= row.last_due_at):
+        return
+    row.last_due_at = firing.due_at
+    if check.once_at:
+        checks.stop(session, row)
+    if not checks.has_unread_tick(session, row):
+        recorder.post(member, "check", f"{check.instruction}\ncheckId: {check.id}", check.setter).check_id = row.id
+    recorder.review()
+
+
+def announce(session: Session, team: TeamRow) -> None:
+    schedule_outbox.put(session, team, [team.schedule] if team.scheduled else [])
+
+
+def announce_all(session: Session) -> None:
+    """At each start, in case the scheduler has lost its data."""
+    scheduled = select(TeamRow).where(col(TeamRow.scheduled).is_(True)).order_by(col(TeamRow.id))
+    for team in session.exec(scheduled.with_for_update()).all():
+        announce(session, team)
+    for row in session.exec(select(CheckRow).where(col(CheckRow.is_active).is_(True)).with_for_update()).all():
+        schedule_outbox.put(session, row, [row.check.schedule])
+
+
+def _obstacles(session: Session, vault: Vault, roster: Roster, now: datetime, trigger: Trigger) -> Iterator[str]:
+    team = roster.team
+    if going := unfinished_team_run(session, team.id):
+        yield still_going(going)
+    if len(roster.members) < 2:
+        yield f"it has only its lead. {NO_MEMBERS}."
+    for member in roster.members:
+        row = get(session, DigitalHumanRow, member.digital_human_id)
+        if missing := effective.missing(row, vault):
+            yield f"for its member '{member.name}', these required settings are missing: {', '.join(missing)}."
+        if row.paused and trigger.type == "schedule":
+            yield f"its member '{member.name}' is paused."
+    if over := exceeded(team.budget.per_day, spent_on(session, now.date(), team_id=team.id) + Usage(steps=1)):
+        yield f"its budget of {over} a day is used up."
+
+
+def _begin(session: Session, vault: Vault, roster: Roster, now: datetime, trigger: Trigger) -> str:
+    start = [
+        f"A run begins, on the team's goal:\n{cut(roster.team.goal, 2_000)}",
+        cause_of(trigger),
+        *_past(session, roster.team.id),
+    ]
+    recorder = TeamRecorder(session, roster, _add_run(session, vault, roster, now, trigger), now)
+    recorder.post(roster.lead, "start", "\n\n".join(start))
+    return recorder.run.id
+
+
+def _past(session: Session, team_id: str) -> Iterator[str]:
+    """The last run and, if that has no summary, the last that has one."""
+    real = _newest_runs(team_id).where(TeamRunRow.skipped_ticks == 0).limit(1)
+    last, summed_up = (session.exec(rows).first() for rows in (real, real.where(TeamRunRow.report != "")))
+    for title, row in (("The last run", last), ("An earlier run", summed_up if summed_up is not last else None)):
+        if row:
+            report = cut(view_team_run(session, row).report, 20_000)
+            yield f"{title} ({row.day}): {row.status}. {row.reason or ''}\n{report}".strip()
+
+
+def _add_run(session: Session, vault: Vault, roster: Roster, now: datetime, trigger: Trigger) -> TeamRunRow:
+    run = TeamRunRow(
+        id=new_id("trun"),
+        team_id=roster.team.id,
+        lead_id=roster.lead.id,
+        status=Status.RUNNING,
+        trigger=trigger,
+        limits=team_limits(session, vault),
+        created_at=now,
+        day=now.date(),
+        deadline_at=now + timedelta(hours=roster.team.deadline_hours),
+    )
+    session.add(run)
+    session.flush()
+    return run
+
+
+def _newest_runs(team_id: str) -> SelectOfScalar[TeamRunRow]:
+    return select(TeamRunRow).where(TeamRunRow.team_id == team_id).order_by(col(TeamRunRow.id).desc())

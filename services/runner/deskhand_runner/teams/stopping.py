@@ -1,0 +1,48 @@
+"""Stops a team's run from outside: by the owner, or at its deadline."""
+
+from datetime import datetime, timedelta
+
+from sqlmodel import Session, col, or_, select
+
+from deskhand_contracts.runs import UNFINISHED, Status
+from deskhand_runner.rows import get
+from deskhand_runner.runner import Runner
+from deskhand_runner.runs.settling import settle
+from deskhand_runner.tables import TeamRow, TeamRunRow
+from deskhand_runner.teams.record import TeamRecorder
+from deskhand_runner.teams.store import parts_of, unfinished_team_run
+
+
+async def pause(runner: Runner, team_id: str) -> str | None:
+    """The id of the run that it stopped."""
+    going = await runner.database.read(lambda session: unfinished_team_run(session, get(session, TeamRow, team_id).id))
+    if going:
+        await stop_team_run(runner, going.id)
+    return going.id if going else None
+
+
+async def stop_team_run(runner: Runner, id: str) -> None:
+    def stop(session: Session) -> None:
+        TeamRecorder.of(session, id, runner.clock.now()).end("owner", Status.STOPPED, "Stopped by the owner.")
+
+    await runner.commit(stop)
+    await settle_ended_parts(runner, id)
+
+
+async def settle_ended_parts(runner: Runner, team_run_id: str) -> None:
+    """Their workers do this too, but a reply should not come before their scripts have stopped."""
+    for part in await runner.database.read(parts_of, team_run_id):
+        if part.status not in UNFINISHED and not part.is_settled:
+            await settle(runner, part.id)
+
+
+def overdue(session: Session, now: datetime) -> list[str]:
+    """With those that are ending, since a member that one waited for may have been deleted."""
+    is_due = or_(col(TeamRunRow.deadline_at) <= now, col(TeamRunRow.ending).is_not(None))
+    return list(session.exec(select(TeamRunRow.id).where(col(TeamRunRow.status).in_(UNFINISHED), is_due)))
+
+
+def end_overdue(session: Session, id: str, now: datetime) -> None:
+    recorder = TeamRecorder.of(session, id, now)
+    hours = (recorder.run.deadline_at - recorder.run.created_at) / timedelta(hours=1)
+    recorder.end("runtime", Status.FAILED, f"The run reached its deadline of {hours:g} h, and was stopped.")

@@ -1,0 +1,34 @@
+"""Reads and locks teams."""
+
+from collections.abc import Sequence
+
+from sqlmodel import Session, col, select
+
+from deskhand_contracts.boards import Task
+from deskhand_contracts.runs import UNFINISHED
+from deskhand_runner.rows import get
+from deskhand_runner.tables import DigitalHumanRow, MemberRow, RunRow, TaskRow, TeamRow, TeamRunRow
+from deskhand_runner.teams.roster import Roster
+
+
+def roster_of(session: Session, team_id: str, *, lock: bool = False) -> Roster:
+    """Whoever changes a team or its runs locks the team first, and then all its Digital Humans, in one order."""
+    team = get(session, TeamRow, team_id, lock=lock)
+    members = session.exec(select(MemberRow).where(MemberRow.team_id == team_id).order_by(col(MemberRow.id))).all()
+    if lock and session.get_bind().dialect.name != "sqlite":  # There, a writer has the whole file.
+        ids = select(DigitalHumanRow.id).where(col(DigitalHumanRow.id).in_([m.digital_human_id for m in members]))
+        session.exec(ids.order_by(col(DigitalHumanRow.id)).with_for_update())
+    return Roster(team, sorted(members, key=lambda member: member.id != team.lead_id))
+
+
+def unfinished_team_run(session: Session, team_id: str) -> TeamRunRow | None:
+    runs = select(TeamRunRow).where(TeamRunRow.team_id == team_id, col(TeamRunRow.status).in_(UNFINISHED))
+    return session.exec(runs).first()
+
+
+def parts_of(session: Session, team_run_id: str) -> Sequence[RunRow]:
+    return session.exec(select(RunRow).where(RunRow.team_run_id == team_run_id).order_by(col(RunRow.id))).all()
+
+
+def tasks_of(session: Session, team_run_id: str) -> list[Task]:
+    return list(session.exec(select(col(TaskRow.task)).where(TaskRow.run_id == team_run_id).order_by(col(TaskRow.id))))

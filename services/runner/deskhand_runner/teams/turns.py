@@ -1,0 +1,120 @@
+"""What the events of a member's turn mean for its team. Each takes effect in the transaction that records it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Self
+
+from sqlmodel import Session
+
+from deskhand_contracts.boards import Output, Who
+from deskhand_contracts.events import (
+    Actor,
+    Answered,
+    Asked,
+    Concluded,
+    Ended,
+    Event,
+    Published,
+    Received,
+    Reported,
+    Rested,
+    Scheduled,
+    Sent,
+    Tasked,
+    Unscheduled,
+)
+from deskhand_contracts.runs import UNFINISHED, Status, Usage
+from deskhand_runner.aftermath import move
+from deskhand_runner.rows import get
+from deskhand_runner.runs.record import Recorder, next_stretch
+from deskhand_runner.tables import CheckRow, DigitalHumanRow, OutputRow, RunRow, TaskRow
+from deskhand_runner.teams import checks, mail
+from deskhand_runner.teams.record import TeamRecorder
+from deskhand_service.ids import new_id
+
+
+@dataclass(frozen=True)
+class TurnRecorder(Recorder):
+    team: TeamRecorder
+
+    @classmethod
+    def in_team(cls, session: Session, run_id: str, team_run_id: str, now: datetime) -> Self:
+        team = TeamRecorder.of(session, team_run_id, now)
+        run = get(session, RunRow, run_id, lock=True)
+        return cls(session, get(session, DigitalHumanRow, run.digital_human_id, lock=True), run, now, team)
+
+    @property
+    def team_id(self) -> str:
+        return self.team.run.team_id
+
+    def count(self, usage: Usage) -> None:
+        super().count(usage)
+        self.team.run.usage += usage
+
+    def settle(self) -> None:
+        super().settle()
+        if self.team.is_over:
+            self.team.review()
+
+    def begin_turn(self) -> bool:
+        """Hands over the mail. False if there is none after all: a check was stopped before its tick was read."""
+        run, lead = self.run, self.team.roster.lead
+        if not (taken := mail.take(self.session, self.team.run.id, run.member_id, self.now)):
+            self.record("runtime", Rested())
+            return False
+        has_stepped_in = any(row.kind == "owner" or (row.sender_id == lead.id and not row.check_id) for row in taken)
+        run.chain = 0 if has_stepped_in else max(row.chain for row in taken)
+        run.needs_mail, run.seconds_before_turn, run.member = False, run.usage.seconds, self._me.name
+        self.record("runtime", Received(mail=[mail.as_read(row, self.now) for row in taken]))
+        return True
+
+    def record(self, actor: Actor, event: Event) -> None:
+        # What would end a solo run ends only the turn.
+        event = Rested(failure=event.reason or "It failed.") if isinstance(event, Ended) else event
+        super().record(actor, event)
+        if self.run.status in UNFINISHED:
+            self._apply(event)
+
+    def _apply(self, event: Event) -> None:
+        session, team = self.session, self.team
+        match event:
+            case Sent() if recipient := team.roster.get(event.to.id):
+                team.send(self._me, self.run.chain, recipient, event.kind, event.text)
+            case Tasked():
+                session.merge(TaskRow(id=event.task.id, run_id=team.run.id, task=event.task))
+            case Published():
+                self._publish(event.output)
+            case Reported() if event.text:
+                self._publish(Output(id=new_id("out"), at=self.now, author=self._me, kind="report", text=event.text))
+            case Scheduled() if team.roster.get(event.check.member.id):
+                checks.add(session, team.run.id, event.check)
+            case Unscheduled():
+                checks.stop(session, get(session, CheckRow, event.check_id))
+            case Concluded():
+                team.run.report = event.summary
+                team.end("runtime", event.status, event.reason)
+            case Rested():
+                self._rest(event.failure)
+            case Answered():
+                self.run.chain = 0
+                team.review()
+            case Asked():
+                team.review()
+
+    def _rest(self, failure: str | None) -> None:
+        run, team = self.run, self.team
+        run.needs_mail = True
+        move(self.session, run, Status.WAITING, failure)
+        if self.session.exec(mail.unread(team.run.id, run.member_id).limit(1)).first():
+            next_stretch(self.session, run)
+        if failure and run.member_id != team.roster.lead.id:
+            team.post(team.roster.lead, "notice", f"The turn of {self._me.name} failed. {failure}")
+        team.review()
+
+    def _publish(self, output: Output) -> None:
+        self.session.add(OutputRow(id=output.id, run_id=self.team.run.id, output=output))
+
+    @property
+    def _me(self) -> Who:
+        member = self.team.roster.get(self.run.member_id)
+        return Who(id=self.run.member_id or "", name=member.name if member else self.run.member or "")

@@ -1,0 +1,64 @@
+import json
+
+import pytest
+
+from deskhand_cli.teams.file import read_team
+from deskhand_dhp.findings import PackageError
+from tests.support.cast import Team
+from tests.support.model import call, report
+
+FILE = "name: 调研\ngoal: |\n  Compare.\n  Briefly.\nmembers:\n  - {name: Scout, role: Look.}\n"
+
+
+def test_a_team_from_a_terminal(server, model, cast):
+    def team(*arguments, **options):
+        done = server.cli("team", *arguments, **options)
+        return done.stdout + done.stderr
+
+    server.install(name="Writer")
+    proposal = call("propose_members", members=[{"name": "Scout", "role": "Find prices."}])
+    model.will(proposal, proposal)
+    create = ("create", "--name", "Research", "--goal", "Compare.", "--member", "writ", "--ai")
+    assert "Find prices." in team(*create, input="n\n")
+    assert server.get("/teams")["items"] == []
+    assert "Research Lead" in team(*create, input="y\n")
+    assert "Reads." in team("member", "res", "scout", "--duty", "Reads.")
+    assert "Research Lead is in 'ask'" in server.cli("mode", "research lead", "ask").stdout
+
+    cast["Research Lead"].will(report("Which rivals?", "escalation"))
+    assert "Which rivals?" in team("run", "research", "--input", "Be quick.")
+    assert "Sent to Scout" in team("say", "research", "--to", "scout", "Look", "at", "Acme.")
+    assert "You → Scout" in team("messages", "research")
+    cast["Research Lead"].completes("Acme wins.")
+    assert "Acme wins." in server.cli("answer", server.questions()[0]["id"], "Acme").stdout
+    assert "Dissolved Research." in team("dissolve", "research", "--yes")
+
+
+def test_setting_a_schedule_or_a_budget_changes_nothing_else(server):
+    Team(server, "Scout", budget={"per_run": {"usd": 2}}, schedule={"cron": "0 9 * * 1"})
+    server.cli("team", "set", "research", "--per-day", "usd=5")
+    it = json.loads(server.cli("team", "schedule", "research", "--off", "--json").stdout)
+    assert (it["budget"]["per_run"]["usd"], it["budget"]["per_day"]["usd"]) == (2, 5)
+    assert (it["scheduled"], it["schedule"]["cron"]) == (False, "0 9 * * 1")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_team_file_as_windows_saves_it(tmp_path, encoding):
+    (tmp_path / "clean.yaml").write_text(FILE)
+    (tmp_path / "team.yaml").write_bytes(FILE.replace("\n", "\r\n").encode(encoding))
+    assert read_team(tmp_path, []) == read_team(tmp_path / "clean.yaml", [])
+
+
+@pytest.mark.parametrize(
+    ("more", "message"),
+    [
+        ("  - {name: Writer, rol: Write.}", "team.yaml:7: members[1].rol: is not a known field; did you mean 'role'?"),
+        ("  - digital_human: Bob", "team.yaml:7: members[1].digital_human: There is no Digital Human 'Bob'"),
+        ("mode: strict", "team.yaml:7: mode: must be 'free' or 'managed'"),
+    ],
+)
+def test_a_fault_in_a_team_file_is_named_with_its_line(tmp_path, more, message):
+    (tmp_path / "team.yaml").write_text(FILE + more)
+    with pytest.raises(PackageError) as refusal:
+        read_team(tmp_path, [])
+    assert message in str(refusal.value)

@@ -1,0 +1,80 @@
+"""Periodic checks."""
+
+import json
+
+import pytest
+
+from tests.support.waiting import eventually
+
+
+def sets_check(actor, **args):
+    return json.loads(actor.does("team_schedule", instruction="Look at the deployment.", **args))["checkId"]
+
+
+def ticks(team):
+    return [message for message in team.listed("messages") if message["kind"] == "check"]
+
+
+@pytest.mark.both_databases
+def test_a_check_wakes_its_member_keeps_the_run_open_and_ends_with_it(server, form, lead, scout):
+    team = form("Scout").start()
+    check = sets_check(lead, to="Scout", every="30m")
+    lead.rests()
+    eventually(lambda: team.now()["reason"] == "All are idle until a periodic check is due.")
+    assert [it["id"] for it in team.member("Scout")["checks"]] == [check]
+
+    server.restart()
+    for _ in range(2):
+        server.clock.advance(minutes=30)
+        assert "A periodic check, set by your teammate Research Lead:\nLook at the deployment." in scout.mail[0]
+        scout.rests()
+        team.until("Scout", "idle")
+    team.write("Enough.")
+    lead.completes()
+    assert (team.outcome()["status"], team.member("Scout")["checks"]) == ("succeeded", [])
+
+
+def test_ticks_on_a_busy_member_merge(server, form, lead, scout):
+    team = form("Scout").start()
+    sets_check(lead, every="1m")
+    # The scheduler delivers in order, so this one shows that the ticks before it have been taken in.
+    sets_check(lead, to="Scout", cron="5 8 * * *")
+    for _ in range(5):
+        server.clock.advance(minutes=1)
+        eventually(lambda: ticks(team))
+    assert scout.mail
+    assert team.seat("Research Lead")["unread"] == 1
+
+
+def test_a_check_can_be_made_once_and_a_member_can_stop_its_own(server, form, lead):
+    team = form("Scout").start()
+    for wrong, why in [({}, "Give one of"), ({"once": "2020-01-01"}, "must lie ahead"), ({"every": "1s"}, "10s")]:
+        assert why in lead.does("team_schedule", instruction="Look.", **wrong)
+    assert lead.does("team_unschedule", checkId=sets_check(lead, every="1m")) == "Stopped 1."
+    sets_check(lead, once="2027-01-04T08:10")
+    lead.rests()
+    team.until("Research Lead", "idle")
+    server.clock.advance(minutes=10)
+    assert "Look at the deployment." in lead.mail[0]
+    assert (len(ticks(team)), team.board["checks"]) == (1, [])
+
+
+def test_stop_is_final(server, form, lead):
+    team = form("Scout").start()
+    check = sets_check(lead, every="1m")
+    server.clock.advance(minutes=1)
+    eventually(lambda: ticks(team))
+    server.send("DELETE", f"{team.path}/checks/{check}")
+    assert (ticks(team), team.board["checks"]) == ([], [])
+    assert "that is final" in lead.does("team_schedule", instruction="Look at the deployment.", every="2m")
+    assert server.http.delete(f"{team.path}/checks/{check}").status_code == 404
+
+
+def test_teammates_can_be_kept_from_setting_checks_on_a_member(server, form, lead, scout):
+    team = form("Scout").start()
+    sets_check(lead, to="Scout", every="1h")
+    lead.sends("Scout")
+    own = sets_check(scout, every="1h")
+    server.send("PATCH", team.path_of("Scout"), {"accepts_checks": False})
+    assert "does not let teammates" in lead.does("team_schedule", to="Scout", instruction="Look.", every="1h")
+    assert [check["id"] for check in team.board["checks"]] == [own]
