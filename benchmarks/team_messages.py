@@ -2,8 +2,8 @@
 
     python -m benchmarks.team_messages [--few 200] [--many 2000]
 
-A lead and a member write to each other in turn. A message's time runs from the model's reply that sends it to the
-arrival of the recipient's model request, so it includes both model calls' own overhead.
+A lead and a member write to each other in turn. "To its turn" runs from a message's `at` to its `delivered_at`.
+"Model to model" runs from the reply that sends it to the recipient's request, and so includes the model clients' work.
 """
 
 import argparse
@@ -12,6 +12,7 @@ import statistics
 import tempfile
 import time
 from contextlib import closing
+from datetime import datetime
 from pathlib import Path
 
 from dbos import DBOS, DBOSPortableJSONSerializer
@@ -66,8 +67,7 @@ class Rally(ScriptedModel):
     def _hit(self, request):
         arrived = time.perf_counter()
         self.requests.clear()
-        last = request.body[request.body.rindex(b'"role":') :]
-        if not last.startswith(b'"role":"user"'):
+        if not request.body.startswith(b'"role":"user"', request.body.rindex(b'"role":')):
             return RESTS
         if self.sent_at:
             self.delays.append(arrived - self.sent_at)
@@ -79,14 +79,24 @@ class Rally(ScriptedModel):
 
 
 def rally(team, model, messages):
-    """Returns the run's seconds, and the median seconds of a message."""
+    """Returns the run's seconds, and a message's median seconds by each measure."""
     model.play(messages)
     start = time.perf_counter()
     team.start()
     while not (run := team.outcome())["ended_at"]:
         pass
     assert (run["status"], team.board["messages_sent"]) == ("succeeded", messages), run["reason"]
-    return time.perf_counter() - start, statistics.median(model.delays)
+    return time.perf_counter() - start, statistics.median(waits_in(team)), statistics.median(model.delays)
+
+
+def waits_in(team):
+    query = {}
+    while query.get("after", True):
+        page = team.owner.get(f"/runs/{team.run['id']}/messages", limit=500, **query)
+        for message in page["items"]:
+            sent, read = (datetime.fromisoformat(message[key]) for key in ("at", "delivered_at"))
+            yield (read - sent).total_seconds()
+        query = {"after": page["next"]}
 
 
 def main():
@@ -103,11 +113,11 @@ def main():
             steps.append(bare_step_seconds(folder))
             results[messages] = rally(team, model, messages)
         step = statistics.median([*steps, bare_step_seconds(folder)])
-    print(
-        f"A bare DBOS step: {step * 1000:.2f} ms\n\n| Messages | Run | Median message | In bare steps |\n|---|---|---|---|"
-    )
-    for messages, (seconds, delay) in results.items():
-        print(f"| {messages:,} | {seconds:.1f} s | {delay * 1000:.1f} ms | {delay / step:.1f} |")
+    print(f"A bare DBOS step: {step * 1000:.2f} ms\n")
+    print("| Messages | Run | To its turn | Model to model |\n|---|---|---|---|")
+    for messages, (seconds, *medians) in results.items():
+        cells = " | ".join(f"{median * 1000:.0f} ms, {median / step:.1f} steps" for median in medians)
+        print(f"| {messages:,} | {seconds:.1f} s | {cells} |")
     print(f"\nThe long run took {results[options.many][0] / results[options.few][0]:.1f} times as long.")
 
 

@@ -4,6 +4,7 @@ It works on whole turns, so a call is never parted from its result.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 # Cautious: English runs to about four bytes a token, and Chinese and JSON to about three.
 BYTES_PER_TOKEN = 3
@@ -24,12 +25,13 @@ class Turn:
     results: tuple[str, ...] = ()
     told: tuple[str, ...] = ()
 
-    @property
+    @cached_property
     def size(self) -> int:
         return sum(len(text.encode()) + _PER_MESSAGE for text in (self.reply, *self.results, *self.told))
 
     def with_results_cut_to(self, limit: int) -> "Turn":
-        return replace(self, results=tuple(cut(result, limit) for result in self.results))
+        results = tuple(cut(result, limit) for result in self.results)
+        return self if results == self.results else replace(self, results=results)
 
 
 def cut(text: str, limit: int) -> str:
@@ -53,8 +55,9 @@ def fit(turns: list[Turn], room: int) -> list[Turn]:
     if not turns:
         return []
     whole = [turn.with_results_cut_to(MAX_RESULT) for turn in turns]
+    if (size := sum(turn.size for turn in whole)) <= room:
+        return whole
     short = [turn.with_results_cut_to(OLD_RESULT) for turn in turns]
-    size = sum(turn.size for turn in whole)
     last = len(turns) - 1
     shortened = dropped = 0
     while shortened < last and (size > room or (shortened % STRIDE and shortened < last - 2)):

@@ -2,13 +2,13 @@
 
 import json
 from dataclasses import replace
+from typing import Any
 
 from pydantic_ai.messages import (
     BinaryContent,
     ModelMessage,
     ModelMessagesTypeAdapter,
     ModelRequest,
-    ModelRequestPart,
     ModelResponse,
     TextPart,
     ToolCallPart,
@@ -17,7 +17,7 @@ from pydantic_ai.messages import (
 )
 
 from deskhand_contracts.common import well_formed
-from deskhand_contracts.events import Decided, Received, Returned, Told
+from deskhand_contracts.events import Decided, Received, Told
 from deskhand_runner.deciders.fitting import STRIDE, Turn, cut_all, fit
 from deskhand_runner.deciders.prompt import result_text
 from deskhand_runner.runs.transcript import Transcript
@@ -38,18 +38,12 @@ def messages(
     kept = fit(turns, room - size - 200)
     if left_out := len(transcript.replies) - len(kept):
         opening += (f"[Your first {left_out} turns are left out here, to save room. Do not repeat their work.]",)
-    history: list[ModelMessage] = [ModelRequest(list(map(UserPromptPart, opening)), instructions=instructions)]
-    for turn in kept:
-        [response] = ModelMessagesTypeAdapter.validate_json(turn.reply)
-        calls = [part for part in response.parts if isinstance(part, ToolCallPart)]
-        parts: list[ModelRequestPart] = [
-            ToolReturnPart(call.tool_name, result, call.tool_call_id)
-            for call, result in zip(calls, turn.results, strict=True)
-        ]
-        parts += map(UserPromptPart, turn.told)
-        if picture and turn is kept[-1]:
-            parts.append(UserPromptPart(["The picture:", picture]))
-        history += [response, ModelRequest(parts, instructions=instructions)]
+    known = transcript.as_messages
+    transcript.as_messages = {turn: known.get(turn) or _as_messages(turn) for turn in kept}
+    history: list[Any] = [ModelRequest(list(map(UserPromptPart, opening)))]
+    history += [message for turn in kept for message in transcript.as_messages[turn]]
+    shown = [UserPromptPart(["The picture:", picture])] if picture and kept else []
+    history[-1] = ModelRequest([*history[-1].parts, *shown], instructions=instructions)
     return history, size + sum(turn.size for turn in kept)
 
 
@@ -97,15 +91,25 @@ def _opening(transcript: Transcript) -> tuple[str, ...]:
 
 
 def _turns(transcript: Transcript, left_out: int) -> list[Turn]:
-    turns: list[Turn] = []
+    turns: list[tuple[str, list[str], list[str]]] = []
     for event in transcript.events[transcript.replies[left_out] :] if transcript.replies else []:
-        match event:
-            case Decided(verbatim=str(reply)):
-                turns.append(Turn(reply))
-            case Told():
-                turns[-1] = replace(turns[-1], told=(*turns[-1].told, event.text))
-            case Received():
-                turns[-1] = replace(turns[-1], told=(*turns[-1].told, *event.mail))
-            case Returned():
-                turns[-1] = replace(turns[-1], results=(*turns[-1].results, result_text(event)))
-    return turns
+        # Not a match statement, which is slow for pydantic's classes, and this runs for every request.
+        if event.type == "decided" and event.verbatim:
+            turns.append((event.verbatim, [], []))
+        elif event.type == "returned":
+            turns[-1][1].append(result_text(event))
+        elif event.type == "told":
+            turns[-1][2].append(event.text)
+        elif event.type == "received":
+            turns[-1][2].extend(event.mail)
+    return [Turn(reply, tuple(results), tuple(told)) for reply, results, told in turns]
+
+
+def _as_messages(turn: Turn) -> list[ModelMessage]:
+    [response] = ModelMessagesTypeAdapter.validate_json(turn.reply)
+    calls = [part for part in response.parts if isinstance(part, ToolCallPart)]
+    results = [
+        ToolReturnPart(call.tool_name, result, call.tool_call_id)
+        for call, result in zip(calls, turn.results, strict=True)
+    ]
+    return [response, ModelRequest([*results, *map(UserPromptPart, turn.told)])]

@@ -42,9 +42,11 @@ class ModelDecider:
         if isinstance(last, Decided):
             return [Rested()] if job.place else _remind(transcript)
         try:
-            return [await self._ask(transcript, tools)]
+            decided = await self._ask(transcript, tools)
         except ModelFailed as failure:
             return [Ended(status=Status.FAILED, reason=str(failure))]
+        # With no browser to close first, a turn's last words and its end are saved together.
+        return [decided, Rested()] if job.place and not (decided.calls or job.browser_used.is_set()) else [decided]
 
     async def _ask(self, transcript: Transcript, tools: Sequence[Definition]) -> Decided:
         instructions = prompt.instructions(self._job)

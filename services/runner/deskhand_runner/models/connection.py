@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Sequence
 from datetime import timedelta
+from functools import partial
 from typing import Any, Self
 
 import httpx2
@@ -129,8 +130,16 @@ def _openai(name: str, choice: ModelChoice, settings: Settings) -> tuple[Model, 
         max_retries=0,
         timeout=REQUEST_SECONDS,
     )
+    completions: Any = client.chat.completions
+    completions.create = partial(_create_unwalked, completions.create)
     profile = OpenAIModelProfile(openai_chat_supports_max_completion_tokens=choice.base_url is None)
     return OpenAIChatModel(name, provider=OpenAIProvider(openai_client=client), profile=profile), client
+
+
+async def _create_unwalked(create: Any, *, messages: Any, tools: Any, extra_body: Any = None, **more: Any) -> Any:
+    """The SDK walks all messages and tools by their types, which is half of a long request's work and changes none."""
+    body = {"messages": messages, **({"tools": tools} if tools else {}), **(extra_body or {})}
+    return await create(messages=[], extra_body=body, **more)
 
 
 def _anthropic(name: str, choice: ModelChoice, settings: Settings) -> tuple[Model, Any]:

@@ -1,7 +1,7 @@
 """Keeps runs going through crashes, and limits how many work at once. The only module that knows DBOS.
 
-One workflow is one stretch of a run. The transcript is its checkpoint, so the workflow has a
-single step, and an upgrade that changes the loop cannot strand a run halfway through a replay.
+One workflow is one stretch of a run. The transcript is its checkpoint, so the workflow has
+no steps, and an upgrade that changes the loop cannot strand a run halfway through a replay.
 """
 
 import asyncio
@@ -37,6 +37,8 @@ class RunQueue:
         self._settings = settings
         self._closing = asyncio.Event()
         self._at_work: set[asyncio.Task[object] | None] = set()
+        self._queued: set[str] = set()
+        self._unstarted: set[str] = set()
 
     @asynccontextmanager
     async def open(self, work: Work, turns_at_once: int) -> AsyncIterator[None]:
@@ -53,6 +55,7 @@ class RunQueue:
                 "application_version": "1",
                 "serializer": DBOSPortableJSONSerializer(),
                 "log_level": "WARNING",
+                "notification_listener_polling_interval_sec": 0.1,  # A shutdown waits this long.
             }
         )
         try:
@@ -75,31 +78,28 @@ class RunQueue:
         DBOS.wake_queue("turns")
 
     async def ensure(self, tickets: list[Ticket]) -> None:
-        """Each ticket is queued once, however often it is given."""
+        """Each ticket is queued once, however often it is given, since it names its workflow."""
         ids = {f"{ticket.run_id}/{ticket.stretch}": ticket for ticket in tickets}
-        known = (
-            await DBOS.list_workflows_async(workflow_ids=list(ids), load_input=False, load_output=False) if ids else []
-        )
-        for id in sorted(ids.keys() - {workflow.workflow_id for workflow in known}):
+        self._queued &= ids.keys()
+        self._unstarted &= {ticket.run_id for ticket in tickets}
+        for id in sorted(ids.keys() - self._queued, key=lambda id: ids[id].position):
+            self._unstarted.add(ids[id].run_id)
             with SetWorkflowID(id), SetEnqueueOptions(priority=ids[id].position % 2**31 or 1):
                 await DBOS.enqueue_workflow_async(ids[id].queue, self._workflow, ids[id].run_id, ids[id].queue)
             DBOS.wake_queue(ids[id].queue)
+            self._queued.add(id)
 
     async def forget_finished(self) -> None:
         """Our tables keep the history. A run whose workflow broke off can then be queued again."""
         finished = await DBOS.list_workflows_async(status=_OVER, load_input=False, load_output=False, limit=5_000)
-        if finished:
-            await DBOS.delete_workflows_async([workflow.workflow_id for workflow in finished])
+        if ids := [workflow.workflow_id for workflow in finished]:
+            await DBOS.delete_workflows_async(ids)
+            self._queued.difference_update(ids)
 
     def _register(self, work: Work) -> None:
         dbos_log = logging.getLogger("dbos")
         dbos_log.handlers.clear()
         dbos_log.propagate = True
-
-        @DBOS.step(name="work")
-        async def step(run_id: str) -> None:
-            if not self._closing.is_set():
-                await first_of(work(run_id), self._closing.wait())
 
         @DBOS.workflow(name="stretch")
         async def workflow(run_id: str, queue: Queue) -> None:
@@ -107,11 +107,13 @@ class RunQueue:
             self._at_work.add(task)
             if task:
                 task.add_done_callback(partial(self._done, queue))
-            await step(run_id)
+            self._unstarted.discard(run_id)
+            if not self._closing.is_set():
+                await first_of(work(run_id), self._closing.wait())
 
         self._workflow = workflow
 
     def _done(self, queue: Queue, task: asyncio.Task[object]) -> None:
         self._at_work.discard(task)
-        if not self._closing.is_set():
+        if self._unstarted and not self._closing.is_set():
             DBOS.wake_queue(queue)

@@ -2,21 +2,39 @@
 
 from datetime import datetime
 
-from sqlmodel import Session, select
+from sqlalchemy import bindparam
+from sqlmodel import Session, col, select
 
 from deskhand_runner.rows import get
 from deskhand_runner.runs.record import Recorder
-from deskhand_runner.tables import DigitalHumanRow, RunRow
+from deskhand_runner.tables import DigitalHumanRow, RunRow, TeamRunRow
+from deskhand_runner.teams.record import TeamRecorder
+from deskhand_runner.teams.store import roster_of
 from deskhand_runner.teams.turns import TurnRecorder
 from deskhand_service.errors import NotFound
 
+# Every step makes these queries, and building one takes longer than running it.
+_IS_THE_RUN = col(RunRow.id) == bindparam("run_id")
+_OWNERS = select(RunRow.digital_human_id, TeamRunRow.team_id).outerjoin(TeamRunRow).where(_IS_THE_RUN)
+_ROWS = (
+    select(RunRow, DigitalHumanRow, TeamRunRow)
+    .select_from(RunRow)
+    .join(DigitalHumanRow)
+    .outerjoin(TeamRunRow)
+    .where(_IS_THE_RUN)
+    .with_for_update(of=[RunRow, DigitalHumanRow])
+    .execution_options(populate_existing=True)
+)
+
 
 def recorder_of(session: Session, run_id: str, now: datetime) -> Recorder:
-    owners = session.exec(select(RunRow.digital_human_id, RunRow.team_run_id).where(RunRow.id == run_id)).first()
-    if owners is None:
+    digital_human_id, team_id = session.exec(_OWNERS, params={"run_id": run_id}).first() or (None, None)
+    roster = roster_of(session, team_id, lock=True) if team_id else None
+    if digital_human_id and not roster:
+        get(session, DigitalHumanRow, digital_human_id, lock=True)
+    if (rows := session.exec(_ROWS, params={"run_id": run_id}).first()) is None:
         raise NotFound(f"There is no run '{run_id}'.")
-    digital_human_id, team_run_id = owners
-    if team_run_id:
-        return TurnRecorder.in_team(session, run_id, team_run_id, now)
-    locked = get(session, DigitalHumanRow, digital_human_id, lock=True)
-    return Recorder(session, locked, get(session, RunRow, run_id, lock=True), now)
+    run, digital_human, team_run = rows
+    if roster:
+        return TurnRecorder(session, digital_human, run, now, TeamRecorder(session, roster, team_run, now))
+    return Recorder(session, digital_human, run, now)

@@ -24,6 +24,8 @@ class Transcript:
         """How many events it was given. `events` also holds results for the calls that a failed turn left."""
         self.replies: list[int] = []
         """Where in `events` each of the model's replies is."""
+        self.as_messages: dict[Any, Any] = {}
+        """The turns of the last model request, which the next one need not build again."""
         self.calls_before_turn = 0
         self.calls: list[Call] = []
         self.results: list[Returned] = []

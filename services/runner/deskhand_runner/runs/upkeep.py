@@ -1,8 +1,11 @@
 """The runner's background work."""
 
 from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
 from sqlmodel import Session, case, col, func, select
+from sqlmodel.sql.expression import Select
 
 from deskhand_contracts.runs import BUSY, UNFINISHED, Status
 from deskhand_runner import receipts, schedule_outbox
@@ -45,6 +48,11 @@ def _unsettled(session: Session) -> list[str]:
 
 
 def _tickets(session: Session) -> list[Ticket]:
+    return [Ticket(*row) for row in session.exec(_busy_runs())]
+
+
+@cache
+def _busy_runs() -> Select[str, int, Any, Any]:
     """Solo runs go in the order of their starts. Of members, the one that has rested longest goes first."""
     first, last = (
         select(end(EventRow.id)).where(EventRow.run_id == RunRow.id).scalar_subquery() for end in (func.min, func.max)
@@ -53,4 +61,4 @@ def _tickets(session: Session) -> list[Ticket]:
     # A turn that a shutdown cut off may hold a reservation that others would wait for.
     position = case((is_solo, first), (col(RunRow.status) == Status.RUNNING, 1), else_=last)
     busy = select(RunRow.id, RunRow.stretch, case((is_solo, "runs"), else_="turns"), position)
-    return [Ticket(*row) for row in session.exec(busy.where(col(RunRow.status).in_(BUSY)))]
+    return busy.where(col(RunRow.status).in_(BUSY))

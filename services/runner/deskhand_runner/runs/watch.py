@@ -1,13 +1,13 @@
 """Waits for a run's status to change."""
 
 import asyncio
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from contextlib import suppress
 from weakref import WeakValueDictionary
 
 from sqlmodel import select
 
-from deskhand_contracts.runs import BUSY, Wait, is_team_run
+from deskhand_contracts.runs import BUSY, Status, Wait, is_team_run
 from deskhand_runner.tables import RunRow, TeamRunRow
 from deskhand_service.database import Database
 
@@ -30,6 +30,12 @@ class Watch:
         if query.wait:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self.until_not(run_id, BUSY), min(query.wait, LONGEST_HOLD_SECONDS))
+
+    async def let_start(self, run_ids: Iterable[str], seconds: float) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                for run_id in run_ids:
+                    await self.until_not(run_id, [Status.QUEUED])
 
     async def status_of(self, run_id: str) -> str | None:
         table = TeamRunRow if is_team_run(run_id) else RunRow

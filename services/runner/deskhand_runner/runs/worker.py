@@ -13,6 +13,7 @@ from deskhand_contracts.client import ServiceError, Unreachable, current_run_id
 from deskhand_contracts.events import Actor, Asked, Decided, Ended, Event, HandedOver
 from deskhand_contracts.runs import UNFINISHED, Status, Usage
 from deskhand_contracts.writes import JournalEntry
+from deskhand_runner.aftermath import aftermath
 from deskhand_runner.deciders.choice import ChosenDecider
 from deskhand_runner.digital_humans import effective
 from deskhand_runner.guards.chain import guarded_tools
@@ -31,6 +32,8 @@ from deskhand_service.background import first_of
 from deskhand_service.errors import Conflict, NotFound, Refusal
 
 log = logging.getLogger(__name__)
+
+HEAD_START_SECONDS = 0.05
 
 
 class Superseded(Exception):
@@ -119,18 +122,22 @@ class Stretch:
         return await close_session(self._runner, self._run.id, for_good=is_over)
 
     async def _save(self, events: list[Event]) -> None:
-        def record(session: Session) -> None:
+        def record(session: Session) -> set[str]:
             self._record(recorder_of(session, self._run.id, self._runner.clock.now()), events, None)
+            return aftermath(session).moved
 
-        async def save() -> None:
+        async def save() -> set[str]:
             async with self._saving:
-                await self._runner.commit(record)
+                moved = await self._runner.commit(record)
                 self._transcript.extend(events)
+                return moved
 
         # A transaction cannot be cancelled halfway, so whoever saves next waits for it.
-        await asyncio.shield(save())
+        woken = await asyncio.shield(save())
         if self._run.status != Status.RUNNING:  # Its own mail has met a limit of the team's.
             raise Superseded
+        # The team waits for the member that was woken, and seldom for the sender's next words.
+        await self._runner.watch.let_start(woken, HEAD_START_SECONDS)
 
     def _finish(self, session: Session, events: list[Event], journal: list[JournalEntry] | None) -> None:
         recorder = recorder_of(session, self._run.id, self._runner.clock.now())

@@ -13,7 +13,7 @@ from deskhand_runner.tables import MessageRow
 MOST_BYTES_A_TURN = 24_000
 MOST_MESSAGES_A_TURN = 100
 
-_LIKE_A_HEADING = re.compile(r"^\W{1,9}\d{4}-\d\d-\d\d\b.{0,20}\bfrom\b", re.MULTILINE | re.IGNORECASE)
+_LIKE_A_HEADING = re.compile(r"^[^\w\n]{1,9}\d{4}-\d\d-\d\d\b.{0,20}\bfrom\b", re.MULTILINE | re.IGNORECASE)
 _HEADINGS = {
     "start": "From Deskhand",
     "notice": "From Deskhand",

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from sqlalchemy import bindparam
 from sqlmodel import Session, col, select
 
 from deskhand_contracts.boards import Task
@@ -10,11 +11,13 @@ from deskhand_runner.rows import get
 from deskhand_runner.tables import DigitalHumanRow, MemberRow, RunRow, TaskRow, TeamRow, TeamRunRow
 from deskhand_runner.teams.roster import Roster
 
+_MEMBERS = select(MemberRow).where(col(MemberRow.team_id) == bindparam("team_id")).order_by(col(MemberRow.id))
+
 
 def roster_of(session: Session, team_id: str, *, lock: bool = False) -> Roster:
     """Whoever changes a team or its runs locks the team first, and then all its Digital Humans, in one order."""
     team = get(session, TeamRow, team_id, lock=lock)
-    members = session.exec(select(MemberRow).where(MemberRow.team_id == team_id).order_by(col(MemberRow.id))).all()
+    members = session.exec(_MEMBERS, params={"team_id": team_id}).all()
     if lock and session.get_bind().dialect.name != "sqlite":  # There, a writer has the whole file.
         ids = select(DigitalHumanRow.id).where(col(DigitalHumanRow.id).in_([m.digital_human_id for m in members]))
         session.exec(ids.order_by(col(DigitalHumanRow.id)).with_for_update())

@@ -1,10 +1,6 @@
 """What the events of a member's turn mean for its team. Each takes effect in the transaction that records it."""
 
 from dataclasses import dataclass
-from datetime import datetime
-from typing import Self
-
-from sqlmodel import Session
 
 from deskhand_contracts.boards import Output, Who
 from deskhand_contracts.events import (
@@ -27,7 +23,7 @@ from deskhand_contracts.runs import UNFINISHED, Status, Usage
 from deskhand_runner.aftermath import move
 from deskhand_runner.rows import get
 from deskhand_runner.runs.record import Recorder, next_stretch
-from deskhand_runner.tables import CheckRow, DigitalHumanRow, OutputRow, RunRow, TaskRow
+from deskhand_runner.tables import CheckRow, OutputRow, TaskRow
 from deskhand_runner.teams import checks, mail
 from deskhand_runner.teams.record import TeamRecorder
 from deskhand_service.ids import new_id
@@ -36,12 +32,6 @@ from deskhand_service.ids import new_id
 @dataclass(frozen=True)
 class TurnRecorder(Recorder):
     team: TeamRecorder
-
-    @classmethod
-    def in_team(cls, session: Session, run_id: str, team_run_id: str, now: datetime) -> Self:
-        team = TeamRecorder.of(session, team_run_id, now)
-        run = get(session, RunRow, run_id, lock=True)
-        return cls(session, get(session, DigitalHumanRow, run.digital_human_id, lock=True), run, now, team)
 
     @property
     def team_id(self) -> str:
