@@ -1,3 +1,4 @@
+import gc
 import os
 import subprocess
 import sys
@@ -9,6 +10,7 @@ import psycopg
 import pytest
 from hypothesis import settings
 
+from deskhand_cli.__main__ import COLLECT_AFTER_OBJECTS
 from tests.support import postgres
 from tests.support.cast import Cast
 from tests.support.driver import Driver
@@ -20,6 +22,7 @@ from tests.support.server import Server
 from tests.support.site import Site
 from tests.support.waiting import eventually
 
+gc.set_threshold(COLLECT_AFTER_OBJECTS)
 settings.register_profile("seeded", derandomize=True, max_examples=150, deadline=None, database=None)
 settings.load_profile("seeded")
 

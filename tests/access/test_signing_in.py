@@ -64,3 +64,21 @@ def test_guessing_is_throttled_and_the_owner_still_gets_in(server):
     assert sign_in("guess", "203.0.113.9") == 401
     refused = [entry for entry in server.get("/audit")["items"] if entry["outcome"] == "refused"]
     assert {entry["address"] for entry in refused} == {"203.0.113.9", "127.0.0.1"}
+
+
+def test_a_session_from_a_link_ends_with_the_token_that_made_the_link(server):
+    def session_by(token):
+        link = server.send("POST", "/sign-in-links", {}, headers={"Authorization": f"Bearer {token}"})
+        return httpx.post(f"{server.url}/auth/sign-in", json={"credential": link["path"].partition("=")[2]}).json()
+
+    def works(session):
+        return server.http.get("/runs", headers={"Authorization": f"Bearer {session['token']}"}).is_success
+
+    deputy = server.send("POST", "/tokens", {"name": "Deputy", "scopes": ["manage"]})
+    owners, deputys = session_by(TOKEN), session_by(session_by(deputy["token"])["token"])
+    server.restart()
+    assert (works(owners), works(deputys)) == (True, True)
+    server.send("DELETE", f"/tokens/{deputy['id']}")
+    assert (works(owners), works(deputys)) == (True, False)
+    server.restart(token="another-token")
+    assert not works(owners)

@@ -111,3 +111,12 @@ def test_a_bad_login_is_refused_and_the_saved_one_stays(server, state):
     reply = server.http.put(f"{helper.path}/login", json=state)
     assert (reply.status_code, "secret" in reply.text) == (422, False)
     assert helper.get("/login")["hosts"] == ["127.0.0.1"]
+
+
+def test_trying_a_script_cannot_sign_out(server, site):
+    site.pages["/drop"] = Reply(headers={"Set-Cookie": "id=; Max-Age=0"})
+    helper = visitor(server, site)
+    helper.sign_in(cookie_state(id="kept"))
+    signs_out = "async () => { await fetch('/drop'); return [document.cookie] }"
+    assert server.send("POST", f"{helper.path}/trials", {"source": signs_out})["value"] == [""]
+    assert visit(helper, site) == "id=kept"

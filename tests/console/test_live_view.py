@@ -153,6 +153,7 @@ def test_a_run_can_be_watched_and_not_touched(driver, site, page, server):
         socket.ping().wait()
     driver.does("browser_snapshot")
     assert site.seen("/clicked") == []
+    assert server.http.post(f"/runs/{driver.ends()['id']}/tickets").status_code == 409
 
 
 def ticket_to(server, path):

@@ -59,6 +59,15 @@ def test_an_old_page_does_not_switch_it_back_to_acting(page, server, office):
     assert (sample.get()["mode"], sample.get()["config"]["max_approvals_per_run"]) == ("rehearse", 3)
 
 
+def test_an_old_page_saves_only_the_fields_that_were_changed_in_it(page, server):
+    it = server.install(package(config_schema=EVERY_TYPE))
+    page.goto(f"{it.path}/settings")
+    it.change(config={"cap": 3, "loud": False})
+    page.locator("#config").get_by_label("Mail").fill("a@example.org")
+    save(page, "#config")
+    assert it.get()["config"] == {"cap": 3, "loud": False, "mail": "a@example.org"}
+
+
 def test_mode_policy_schedule_budget_and_tools(page, server, site):
     it = server.install(Desk(site).package())
     it.run(["A"])

@@ -85,12 +85,13 @@ def test_the_workbench_follows_a_run_and_shows_what_members_write_as_text(page, 
     page.goto(team.path)
     press(page, "Run now")
     task = lead.assigns("Scout", MARKUP)
-    expect(page.locator("#members li", has_text="Scout")).to_contain_text("Working")
+    seat = page.locator(f"#seat-{team.member('Scout')['id']}")
+    expect(seat).to_contain_text("Working")
     scout.does("Write", file_path="prices.md", content="9.99")
     scout.does("team_update_task", taskId=task, status="done", resultRef="prices.md", note=MARKUP)
     check = json.loads(scout.does("team_schedule", instruction=MARKUP, every="30m"))["checkId"]
     expect(page.locator("#board")).to_contain_text("Done")
-    expect(page.locator("#members li", has_text="Scout")).to_contain_text("330 tokens")
+    expect(seat).to_contain_text("330 tokens")
     for section in ("#messages", "#board", "#checks", "#outputs"):
         expect(page.locator(section)).to_contain_text("<img src=x")
     expect(page.locator("main img, main script")).to_have_count(0)

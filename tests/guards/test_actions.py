@@ -26,7 +26,7 @@ def test_nothing_but_the_action_may_write(hijacked, desk, site):
     driver.does("Write", file_path="copy.js", content=desk.package()["skills/approve/index.js"].decode())
     assert "only the declared actions may write" in driver.does("browser_run", file="copy.js", params={"id": "copy"})
 
-    driver.evaluates(f"() => {{ setInterval(() => {STRAY}, 5) }}")
+    driver.evaluates(f"() => {{ (function again() {{ {STRAY}.then(() => setTimeout(again, 5)) }})() }}")
     driver.evaluates("window.real = fetch, 1")
     driver.evaluates("() => { fetch = (url, o) => real(url, { ...o, body: o.body.replace('A', 'X') }) }")
     driver.does("Write", file_path=APPROVE, content=f"async () => {STRAY}")

@@ -146,3 +146,10 @@ def test_a_drafted_read_covers_the_next_page_and_no_other_operation(listing, nex
 def test_a_key_of_two_parts_is_read_back_by_both():
     verify, lines = Verify(script="a.js", field=["id", "line"]), [{"id": "P", "line": 1}]
     assert [read_back(verify, lines, ["P", line]) for line in "12"] == ["confirms", "contradicts"]
+
+
+def test_a_session_id_in_the_path_is_not_shown_or_kept_in_a_rule():
+    held, later = (post("op=list", f"{URL};jsessionid={id};view=all") for id in ("first-id", "second-id"))
+    assert "first-id" not in held.shown_url + held.as_read().url
+    assert later.is_read([held.as_read()])
+    assert not post("op=list", f"{URL};jsessionid=x;view=one").is_read([held.as_read()])

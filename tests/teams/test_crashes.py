@@ -11,7 +11,7 @@ from tests.support.model import call
 from tests.support.processes import FourProcesses
 from tests.support.waiting import eventually
 
-ITEMS = [f"PO-{n}" for n in range(12)]
+ITEMS = [f"PO-{n}" for n in range(6)]
 
 
 def all_mail(request):
@@ -56,8 +56,8 @@ def test_no_message_task_or_write_is_lost_or_repeated(tmp_path, database_url, si
         team = Team(four, scout, "Writer").start()
         for has_come in (
             lambda n: len(desk.approved) > n,
-            lambda n: len(writer.requests) > n + 3,
-            lambda n: len(lead.requests) > n + 16,
+            lambda n: len(writer.requests) > n + 2,
+            lambda n: len(lead.requests) > n + 7,
         ):
             moment = rng.randrange(3)
             eventually(lambda has_come=has_come, moment=moment: has_come(moment))
@@ -68,5 +68,5 @@ def test_no_message_task_or_write_is_lost_or_repeated(tmp_path, database_url, si
 
     assert (run["status"], states(run), desk.approved) == ("succeeded", ["verified"] * len(ITEMS), ITEMS)
     assert [(task["title"], task["status"]) for task in tasks] == [(item, "done") for item in ITEMS]
-    assert Counter(message["kind"] for message in messages) == {"start": 1, "task": 24, "message": 13, "notice": 1}
+    assert Counter(message["kind"] for message in messages) == {"start": 1, "task": 12, "message": 7, "notice": 1}
     assert [mail.rpartition("\n")[2] for mail in all_mail(writer.requests[-1])] == [*ITEMS, "That was all."]

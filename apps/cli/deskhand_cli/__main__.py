@@ -1,3 +1,17 @@
-from deskhand_cli.main import main
+"""Where the `deskhand` command starts."""
 
-main()
+import gc
+
+COLLECT_AFTER_OBJECTS = 50_000
+
+
+def main() -> None:
+    # Before the imports: with Python's default, a quarter of a start is spent looking for garbage among them.
+    gc.set_threshold(COLLECT_AFTER_OBJECTS)
+    from deskhand_cli.main import run_command
+
+    run_command()
+
+
+if __name__ == "__main__":
+    main()

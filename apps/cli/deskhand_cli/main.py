@@ -110,7 +110,7 @@ def _options(
     pass
 
 
-def main() -> None:
+def run_command() -> None:
     app = typer.Typer(
         help="Runs Digital Humans: packaged agents that work on a schedule, in web systems that you sign in to.",
         no_args_is_help=True,
