@@ -76,7 +76,7 @@ class Seat(BaseModel):
     member: Who
     digital_human_id: str
     is_lead: bool
-    run_id: str | None = Field(description="Its own part of the run, with its steps. Null until it gets mail.")
+    run_id: str | None = Field(description="Its own part of the run, with its steps. Null if it has none.")
     state: Literal["idle", "queued", "working", "waiting", "left"]
     doing: str = Field(description="The call that it is making, what it waits for, or how its last turn ended.")
     unread: int

@@ -122,6 +122,7 @@ class Tasked(BaseModel):
 
     type: Literal["tasked"] = "tasked"
     task: Task
+    before: Task | None = Field(None, exclude=True, description="The state that the change was made to.")
 
 
 class Published(BaseModel):

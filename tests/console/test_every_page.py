@@ -73,8 +73,8 @@ def test_every_page_opens_or_says_why_not_for_those_who_may_only_look(server, of
     wanted = {"name": "Team", "scopes": ["read"], "tied_to": paths["workbench"].rpartition("/")[2]}
     with Session(server, server.send("POST", "/tokens", wanted)["token"], follow_redirects=True) as session:
         opens = {name for name, path in paths.items() if session.get(path).status_code == 200}
-    assert opens >= {"home", "workbench", "team runs", "past team run", "part", "team settings", "member"}
-    assert not opens & {"activity", "run", "fresh team", "file"}
+    assert opens >= {"home", "workbench", "team runs", "past team run", "team settings", "member"}
+    assert not opens & {"activity", "run", "fresh team", "file", "part"}
 
 
 def test_markup_stays_text_and_a_report_loads_nothing(page, server, site):

@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic_ai.messages import ModelResponse, ToolCallPart, ToolReturnPart
 
-from deskhand_contracts.events import Returned, Told
+from deskhand_contracts.events import Received, Returned, Told
 from deskhand_runner.deciders import history
 from deskhand_runner.deciders.fitting import Turn, cut, fit
 from deskhand_runner.runs.transcript import Transcript
@@ -30,6 +30,17 @@ def test_no_call_is_parted_from_its_result_wherever_the_history_is_shortened():
             assert [part.tool_call_id for part in response.parts] == [part.tool_call_id for part in results]
             assert all(result.content.startswith(result.tool_call_id) for result in results)
     assert lengths >= {*range(10), 12}
+
+
+def test_the_mail_of_a_long_turn_stays_in_sight():
+    transcript = Transcript([Told(text="Begin.")])
+    for mail in ("Task one.", "Task two."):
+        transcript.extend([Received(mail=[mail])])
+        for _ in range(10):
+            transcript.extend([decided := history.decided(transcript, ModelResponse([ToolCallPart("Read", {})]))])
+            transcript.extend([Returned(call_id=decided.calls[0].id, value="x" * 300)])
+    for room in range(1_000, 30_000, 250):
+        assert str(history.messages(transcript, "Help.", room)[0]).count("Task two.") == 1
 
 
 @given(SIZES, st.integers(1_000, 200_000))

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from tests.support.model import call
+from tests.support.site import Reply
 from tests.support.waiting import eventually
 
 
@@ -26,7 +28,7 @@ def test_a_check_wakes_its_member_keeps_the_run_open_and_ends_with_it(server, fo
     server.restart()
     for _ in range(2):
         server.clock.advance(minutes=30)
-        assert "A periodic check, set by your teammate Research Lead:\nLook at the deployment." in scout.mail[0]
+        assert "A periodic check, set by your teammate Research Lead:\n> Look at the deployment." in scout.mail[0]
         scout.rests()
         team.until("Scout", "idle")
     team.write("Enough.")
@@ -48,7 +50,11 @@ def test_ticks_on_a_busy_member_merge(server, form, lead, scout):
 
 def test_a_check_can_be_made_once_and_a_member_can_stop_its_own(server, form, lead):
     team = form("Scout").start()
-    for wrong, why in [({}, "Give one of"), ({"once": "2020-01-01"}, "must lie ahead"), ({"every": "1s"}, "10s")]:
+    for wrong, why in [
+        ({"once": ""}, "Give one of"),
+        ({"once": "2020-01-01"}, "must lie ahead"),
+        ({"every": "1s"}, "10s"),
+    ]:
         assert why in lead.does("team_schedule", instruction="Look.", **wrong)
     assert lead.does("team_unschedule", checkId=sets_check(lead, every="1m")) == "Stopped 1."
     sets_check(lead, once="2027-01-04T08:10")
@@ -66,7 +72,7 @@ def test_stop_is_final(server, form, lead):
     eventually(lambda: ticks(team))
     server.send("DELETE", f"{team.path}/checks/{check}")
     assert (ticks(team), team.board["checks"]) == ([], [])
-    assert "that is final" in lead.does("team_schedule", instruction="Look at the deployment.", every="2m")
+    assert "that is final" in lead.does("team_schedule", instruction="See to the deployment", every="2m")
     assert server.http.delete(f"{team.path}/checks/{check}").status_code == 404
 
 
@@ -78,3 +84,24 @@ def test_teammates_can_be_kept_from_setting_checks_on_a_member(server, form, lea
     server.send("PATCH", team.path_of("Scout"), {"accepts_checks": False})
     assert "does not let teammates" in lead.does("team_schedule", to="Scout", instruction="Look.", every="1h")
     assert [check["id"] for check in team.board["checks"]] == [own]
+
+
+def test_checks_are_no_way_round_the_chain_limit(server, form, lead, scout, writer):
+    server.send("PATCH", "/team-limits", {"chain": 2})
+    team = form("Scout", "Writer").start()
+    lead.sends("Scout")
+    for actor, other in ((scout, "Writer"), (writer, "Writer"), (writer, "Scout")):
+        sets_check(actor, to=other, once="1m")
+        actor.rests()
+        server.clock.advance(minutes=1)
+        eventually(lambda: not team.board["checks"])
+    assert (scout.mail != [], team.board["messages_sent"]) == (True, 3)
+    scout.will(call("team_schedule", to="Writer", instruction="Again.", once="1m"))
+    assert "2 chained replies" in team.outcome()["reason"]
+
+
+def test_a_check_does_not_hide_that_the_lead_keeps_failing(form, lead):
+    team = form("Scout").start()
+    sets_check(lead, every="7d")
+    lead.will(*[Reply({"error": {"message": "No credit."}}, status=402)] * 2)
+    assert team.outcome()["reason"].startswith("The lead's turn failed.")

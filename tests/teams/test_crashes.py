@@ -69,4 +69,4 @@ def test_no_message_task_or_write_is_lost_or_repeated(tmp_path, database_url, si
     assert (run["status"], states(run), desk.approved) == ("succeeded", ["verified"] * len(ITEMS), ITEMS)
     assert [(task["title"], task["status"]) for task in tasks] == [(item, "done") for item in ITEMS]
     assert Counter(message["kind"] for message in messages) == {"start": 1, "task": 12, "message": 7, "notice": 1}
-    assert [mail.rpartition("\n")[2] for mail in all_mail(writer.requests[-1])] == [*ITEMS, "That was all."]
+    assert [mail.rpartition("\n> ")[2] for mail in all_mail(writer.requests[-1])] == [*ITEMS, "That was all."]

@@ -106,3 +106,19 @@ def test_a_members_own_budget_ends_its_turn_and_not_the_run(server, form, lead, 
     lead.rests()
     scout.will(call("team_read_board") + report("More.", "milestone"))
     assert "The turn of Scout failed. Its budget of 1 steps a run is used up." in lead.mail[0]
+
+
+@pytest.mark.both_databases
+def test_deleting_a_member_does_not_erase_its_writes_or_cost(server, site, form, lead, scout):
+    desk = Desk(site)
+    desk.faults = [400]
+    it = server.install(desk.guarded(None, verify=[]), name="Scout")
+    it.change(mode="act")
+    team = form(it).start()
+    lead.sends("Scout")
+    approves(scout, site, "A")
+    server.send("DELETE", it.path)
+    lead.completes("All went well.")
+    run = team.outcome()
+    assert (run["status"], states(run), "By `Scout`" in run["report"]) == ("failed", ["failed"], True)
+    assert team.seat("Scout")["usage"]["steps"] == 2

@@ -166,7 +166,8 @@ def test_the_http_trigger_is_a_curl_command_whose_token_is_for_that_team_alone(s
             f"/runs/{run['id']}/messages",
         ):
             assert caller.post(path, json={"text": "Hi"}).status_code == 403
-        assert caller.get(f"/digital-humans/{member}/memory").status_code == 403
+        for path in (f"/digital-humans/{member}/memory", f"/runs/{run['id']}/steps"):
+            assert caller.get(path).status_code == 403
 
 
 def test_halos_routes_list_run_and_pause_a_team(server, form, lead):

@@ -23,7 +23,7 @@ async def run_page(visit: Visit, id: str) -> Response:
     return await visit.show(
         "run.html",
         run=run,
-        it=None if visit.is_tied_to_a_team else await visit.digital_human(run.digital_human_id or ""),
+        it=await visit.digital_human(run.digital_human_id or ""),
         seat=next((seat for seat in seats if seat.run_id == id), None),
         questions=await visit.api.open_questions(run_id=id),
         steps=steps,

@@ -24,6 +24,7 @@ from deskhand_runner.runs.transcript import Transcript
 from deskhand_runner.tools.interface import checked_arguments
 
 _SMALLEST_TURN = 500
+_LATEST_MAIL = "[That was earlier in the run. The mail that you are now working on follows.]"
 
 
 def messages(
@@ -33,9 +34,10 @@ def messages(
     # What cannot fit is not even looked at, or each request of a long run would take longer than the last.
     too_old = max(len(transcript.replies) - room // _SMALLEST_TURN - 1, 0) // STRIDE * STRIDE
     turns = _turns(transcript, too_old)
-    opening = cut_all(_opening(transcript), room // 2 if turns else room)
+    opening, kept = _fitted(_opening(transcript), turns, room)
+    if lost_mail := _latest_mail_before(transcript, len(transcript.replies) - len(kept)):
+        opening, kept = _fitted((*_opening(transcript), _LATEST_MAIL, *lost_mail), turns, room)
     size = sum(len(text.encode()) for text in opening)
-    kept = fit(turns, room - size - 200)
     if left_out := len(transcript.replies) - len(kept):
         opening += (f"[Your first {left_out} turns are left out here, to save room. Do not repeat their work.]",)
     known = transcript.as_messages
@@ -88,6 +90,17 @@ def _opening(transcript: Transcript) -> tuple[str, ...]:
     before = transcript.events[: transcript.replies[0]] if transcript.replies else transcript.events
     mail = [text for event in before if isinstance(event, Received) for text in event.mail]
     return (*(event.text for event in before if isinstance(event, Told)), *mail)
+
+
+def _fitted(opening: tuple[str, ...], turns: list[Turn], room: int) -> tuple[tuple[str, ...], list[Turn]]:
+    opening = cut_all(opening, room // 2 if turns else room)
+    return opening, fit(turns, room - sum(len(text.encode()) for text in opening) - 200)
+
+
+def _latest_mail_before(transcript: Transcript, reply: int) -> list[str]:
+    """A member's latest mail, if it came between its first reply and this one."""
+    places = [*transcript.replies, len(transcript.events)]
+    return transcript.all(Received)[-1].mail if places[0] < transcript.latest_mail < places[reply] else []
 
 
 def _turns(transcript: Transcript, left_out: int) -> list[Turn]:

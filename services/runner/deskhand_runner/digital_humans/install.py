@@ -85,11 +85,6 @@ async def update(runner: Runner, id: str, package: Package) -> None:
     await change(runner, replace)
 
 
-async def delete(runner: Runner, id: str) -> None:
-    await forget_logins(runner, [id])
-    await change(runner, lambda session, on_disk: remove(runner, session, on_disk, id))
-
-
 async def forget_logins(runner: Runner, ids: list[str]) -> None:
     """Before they are removed: if the browser service is down, nothing is deleted and no login is left behind."""
 

@@ -14,11 +14,13 @@ from deskhand_contracts.budgets import Limits
 from deskhand_contracts.events import Call, Concluded, Ended, Event
 from deskhand_contracts.runs import Status, Usage
 from deskhand_runner.guards.guard import Guard
+from deskhand_runner.rows import get
 from deskhand_runner.runs.job import Halt, Job
 from deskhand_runner.runs.recorders import recorder_of
 from deskhand_runner.runs.watch import LOOK_EVERY_SECONDS
 from deskhand_runner.spending.purses import Purse, shared_purses
 from deskhand_runner.spending.store import exceeded
+from deskhand_runner.tables import TeamRow
 from deskhand_runner.tools.reports import is_final_report
 
 # A reply that may be no longer than this could not hold a call.
@@ -54,7 +56,7 @@ async def affordable_reply(job: Job, request_tokens: int, most: int, price: Call
                 cost.output_tokens = max(cost.output_tokens // 2, SHORTEST_REPLY)
         return cost
 
-    is_shared = any(limits != Limits() for limits in _shared_limits(job))
+    is_shared = job.place is not None or any(limits != Limits() for limits in _shared_limits(job))
     return (await _reserve(job, a_request, is_shared=is_shared)).output_tokens
 
 
@@ -71,6 +73,8 @@ async def _reserve(job: Job, cost_within: Callable[[list[Purse]], Usage], *, is_
     def reserve(session: Session) -> Usage:
         recorder = recorder_of(session, job.run_id, runner.clock.now())
         purses = shared_purses(recorder, runner.today())
+        if job.place:  # So a limit on steps that is set during a turn holds from its next request.
+            job.place.roster.team.budget = get(session, TeamRow, job.place.roster.team.id).budget
         cost = cost_within([*purses, own])
         if any(purse.reserved != Usage() and _is_crowded(purse, cost) for purse in purses):
             raise _Reserved  # Not a return: a transaction that commits would wake all who wait.

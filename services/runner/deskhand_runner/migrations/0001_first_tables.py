@@ -175,12 +175,24 @@ def upgrade() -> None:
         sa.Column("check", sa.Text(), nullable=False),
         sa.Column("schedule_revision", sa.BigInteger(), nullable=False),
         sa.Column("last_due_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("chain", sa.Integer(), nullable=False),
         sa.Column("is_active", sa.Boolean(), nullable=False),
         sa.Column("is_forbidden", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(["run_id"], ["runner_team_runs.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("ix_runner_checks_run_id", "runner_checks", ["run_id"])
+    op.create_table(
+        "runner_deleted_parts",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("run_id", sa.String(), nullable=False),
+        sa.Column("seat", sa.Text(), nullable=False),
+        sa.Column("writes", sa.Text(), nullable=False),
+        sa.Column("account", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["run_id"], ["runner_team_runs.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_runner_deleted_parts_run_id", "runner_deleted_parts", ["run_id"])
     op.create_table(
         "runner_members",
         sa.Column("id", sa.String(), nullable=False),

@@ -18,11 +18,9 @@ from deskhand_service.errors import Invalid
 FAILURES_BEFORE_PAUSE = 5
 
 
-def as_the_writes_allow(session: Session, run_id: str, ended: Ended) -> Ended:
+def as_the_writes_allow(writes: list[Write], ended: Ended) -> Ended:
     """A run whose writes failed is not green, whatever its decider reports."""
-    if ended.status in (Status.SUCCEEDED, Status.SKIPPED) and (
-        bad := outcomes.unresolved(ledger.writes_of(session, run_id))
-    ):
+    if ended.status in (Status.SUCCEEDED, Status.SKIPPED) and (bad := outcomes.unresolved(writes)):
         return Ended(
             status=Status.FAILED,
             reason=f"{len(bad)} of its writes failed, could not be confirmed, or were allowed and not sent.",

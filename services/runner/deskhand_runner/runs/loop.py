@@ -1,10 +1,12 @@
 """The loop: transcript → decider → tool calls → guards → tools → results → transcript."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Protocol
 
 from deskhand_contracts.events import Concluded, Ended, Event, Rested
 from deskhand_runner.runs.job import Job
+from deskhand_runner.runs.record import Outdated
 from deskhand_runner.runs.transcript import Transcript
 from deskhand_runner.tools.interface import Definition, Tools
 
@@ -26,4 +28,5 @@ async def work(job: Job, decider: Decider, tools: Tools) -> list[Event]:
             events = await decider.decide(job.transcript, tools.definitions)
         if any(isinstance(event, Ended | Rested | Concluded) for event in events):
             return events
-        await job.record(events)
+        with suppress(Outdated):
+            await job.record(events)

@@ -74,16 +74,19 @@ def answer(recorder: Recorder, question: QuestionRow, given: Answer) -> str:
     return question.id
 
 
-def expire_questions(session: Session, now: datetime) -> None:
+def overdue_questions(session: Session, now: datetime) -> list[QuestionRow]:
     due = select(QuestionRow).where(QuestionRow.status == "open", col(QuestionRow.expires_at) <= now)
-    for found in session.exec(due.order_by(QuestionRow.digital_human_id)).all():
-        recorder = recorder_of(session, found.run_id, now)
-        question = get(session, QuestionRow, found.id, lock=True)
-        if question.status == "open":
-            question.status = "expired"
-            hours = ((question.expires_at or now) - question.asked_at).total_seconds() / 3600
-            reason = f"Its question expired: there was no answer within {hours:g} h."
-            recorder.record("runtime", Ended(status=Status.FAILED, reason=reason))
+    return list(session.exec(due))
+
+
+def expire(session: Session, overdue: QuestionRow, now: datetime) -> None:
+    recorder = recorder_of(session, overdue.run_id, now)
+    question = get(session, QuestionRow, overdue.id, lock=True)
+    if question.status == "open":
+        question.status = "expired"
+        hours = ((question.expires_at or now) - question.asked_at).total_seconds() / 3600
+        reason = f"Its question expired: there was no answer within {hours:g} h."
+        recorder.record("runtime", Ended(status=Status.FAILED, reason=reason))
 
 
 def _checked(asked: Asked, given: Answer) -> Answer:

@@ -29,6 +29,10 @@ from deskhand_service.ids import new_id
 MAX_REPORT_CHARACTERS = 400_000
 
 
+class Outdated(Exception):
+    """What a call read has changed since. Nothing of it is recorded, so it is made again."""
+
+
 @dataclass(frozen=True)
 class Recorder:
     """`recorder_of` makes one, with the locks that it needs."""
@@ -51,7 +55,7 @@ class Recorder:
     def record(self, actor: Actor, event: Event) -> None:
         run = self.run
         if isinstance(event, Ended):
-            event = as_the_writes_allow(self.session, run.id, event)
+            event = as_the_writes_allow(ledger.writes_of(self.session, run.id), event)
         self.session.add(EventRow(run_id=run.id, at=self.now, actor=actor, event=event))
         run.event_count += 1
         match event:

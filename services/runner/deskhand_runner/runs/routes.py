@@ -17,7 +17,7 @@ from deskhand_runner.tables import DigitalHumanRow, EventRow, RunRow, Screenshot
 from deskhand_runner.teams.stopping import stop_team_run
 from deskhand_runner.teams.store import parts_of
 from deskhand_runner.teams.view import view_team_run
-from deskhand_service.errors import NotFound
+from deskhand_service.errors import Forbidden, NotFound
 from deskhand_service.routes import Attachment, Routes
 
 route = Routes(API, "Runs")
@@ -71,8 +71,9 @@ async def stop_run(runner: Runner, run_id: str, caller: TokenRow) -> Run:
 
 
 @route("GET", "/runs/{run_id}/steps")
-async def list_steps(runner: Runner, run_id: str, query: Paging) -> Page[Step]:
+async def list_steps(runner: Runner, run_id: str, query: Paging, tied_to: str | None) -> Page[Step]:
     """The transcript: each decision, with its tokens, and each result. For a team's run, those of all members."""
+    _keep_from_a_team(tied_to)
 
     def page(session: Session) -> Page[Step]:
         run = get(session, TeamRunRow, run_id) if is_team_run(run_id) else get(session, RunRow, run_id)
@@ -88,12 +89,18 @@ async def list_steps(runner: Runner, run_id: str, query: Paging) -> Page[Step]:
 
 
 @route("GET", "/runs/{run_id}/screenshots/{call_id}")
-async def get_screenshot(runner: Runner, run_id: str, call_id: str) -> Attachment:
+async def get_screenshot(runner: Runner, run_id: str, call_id: str, tied_to: str | None) -> Attachment:
     """What the page showed when this call failed. A run's last 10 are kept, for 30 days."""
+    _keep_from_a_team(tied_to)
     row = await runner.database.read(lambda session: session.get(ScreenshotRow, (run_id, call_id)))
     if row is None:
         raise NotFound("This call has no screenshot.")
     return Attachment(f"{run_id}-{call_id}.jpg", row.jpeg, "image/jpeg")
+
+
+def _keep_from_a_team(tied_to: str | None) -> None:
+    if tied_to and tied_to.startswith("team_"):
+        raise Forbidden("A team's token cannot read steps, which show what members remember and see when signed in.")
 
 
 def _view(session: Session, id: str) -> Run:

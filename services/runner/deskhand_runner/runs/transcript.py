@@ -26,6 +26,8 @@ class Transcript:
         """Where in `events` each of the model's replies is."""
         self.as_messages: dict[Any, Any] = {}
         """The turns of the last model request, which the next one need not build again."""
+        self.latest_mail = 0
+        """Where in `events` it is."""
         self.calls_before_turn = 0
         self.calls: list[Call] = []
         self.results: list[Returned] = []
@@ -94,4 +96,4 @@ class Transcript:
         left = [Returned(call_id=call.id, ok=False, value=CUT_OFF) for call in self.calls[len(self.results) :]]
         self.results += left
         self.events[-1:-1] = left
-        self.calls_before_turn = len(self.calls)
+        self.calls_before_turn, self.latest_mail = len(self.calls), len(self.events) - 1

@@ -13,7 +13,7 @@ from deskhand_runner.access import audit, tokens
 from deskhand_runner.runner import Runner
 from deskhand_runner.runs import screenshots
 from deskhand_runner.runs.durable import Ticket
-from deskhand_runner.runs.questions import expire_questions
+from deskhand_runner.runs.questions import expire, overdue_questions
 from deskhand_runner.runs.settling import settle
 from deskhand_runner.tables import EventRow, RunRow
 from deskhand_runner.teams import stopping
@@ -32,7 +32,8 @@ class Upkeep:
         runner.at_hand.clear()
         await runner.queue.forget_finished()
         runner.dispatcher.wake()
-        await runner.commit(expire_questions, runner.clock.now())
+        for question in await runner.database.read(overdue_questions, runner.clock.now()):
+            await runner.commit(expire, question, runner.clock.now())
         for run_id in await runner.database.read(stopping.overdue, runner.clock.now()):
             await runner.commit(stopping.end_overdue, run_id, runner.clock.now())
         for forget in (receipts.forget_old, tokens.forget_expired, audit.forget_old, screenshots.forget_old):

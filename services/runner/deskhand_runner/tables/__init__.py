@@ -14,6 +14,7 @@ from deskhand_runner.tables.runs import EventRow, QuestionRow, RunRow, Screensho
 from deskhand_runner.tables.server import AuditRow, PreferenceRow, ReceiptRow, ScheduleUpdateRow, TokenRow
 from deskhand_runner.tables.teams import (
     CheckRow,
+    DeletedPartRow,
     MemberRow,
     MessageRow,
     OutputRow,
@@ -26,6 +27,7 @@ from deskhand_runner.tables.teams import (
 __all__ = [
     "AuditRow",
     "CheckRow",
+    "DeletedPartRow",
     "DigitalHumanRow",
     "EventRow",
     "MemberRow",

@@ -5,11 +5,12 @@ from datetime import date, datetime
 from sqlalchemy import BigInteger, Index, String
 from sqlmodel import Field
 
-from deskhand_contracts.boards import Check, MessageKind, Output, Task
+from deskhand_contracts.boards import Check, MessageKind, Output, Seat, Task
 from deskhand_contracts.events import Ended
 from deskhand_contracts.runs import Trigger, Usage
 from deskhand_contracts.scheduler import Schedule
 from deskhand_contracts.teams import Coordination, Escalation, TeamBudget, TeamLimits
+from deskhand_contracts.writes import Write
 from deskhand_runner.tables.base import Table, serial
 from deskhand_service.columns import Prose, document
 
@@ -70,6 +71,18 @@ class TeamRunRow(Table, table=True):
     ending: Ended | None = document(Ended, nullable=True)
 
 
+class DeletedPartRow(Table, table=True):
+    """What a team's run keeps of a member whose Digital Human has been deleted."""
+
+    __tablename__ = "runner_deleted_parts"
+
+    id: str = Field(primary_key=True)
+    run_id: str = Field(foreign_key="runner_team_runs.id", ondelete="CASCADE", index=True)
+    seat: Seat = document(Seat)
+    writes: list[Write] = document(list[Write])
+    account: str = Field(sa_type=Prose)
+
+
 class MessageRow(Table, table=True):
     """Mail is posted under its team's lock, so the ids are in the order of the commits."""
 
@@ -127,6 +140,8 @@ class CheckRow(Table, table=True):
     check: Check = document(Check)
     schedule_revision: int = Field(default=0, sa_type=BigInteger)
     last_due_at: datetime | None = None
+    # That of each of its ticks.
+    chain: int = 0
     is_active: bool = True
     # The owner stopped it.
     is_forbidden: bool = False

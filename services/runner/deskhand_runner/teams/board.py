@@ -13,7 +13,7 @@ from deskhand_runner.rows import get
 from deskhand_runner.tables import EventRow, MessageRow, RunRow, TeamRunRow
 from deskhand_runner.teams import checks
 from deskhand_runner.teams.roster import who
-from deskhand_runner.teams.store import parts_of, roster_of, tasks_of
+from deskhand_runner.teams.store import deleted_parts_of, parts_of, roster_of, tasks_of
 
 _LOOKS_BACK = 20
 
@@ -48,6 +48,7 @@ def seats_of(session: Session, run: TeamRunRow) -> Iterator[Seat]:
             unread=unread.get(member.id, 0),
             usage=part.usage,
         )
+    yield from (deleted.seat for deleted in deleted_parts_of(session, run.id))
     for absent in roster.members if run.ending is None else []:
         if all(part.member_id != absent.id for part in parts):
             yield Seat(

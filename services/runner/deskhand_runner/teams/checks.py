@@ -12,8 +12,8 @@ from deskhand_runner.tables import CheckRow, MessageRow
 MOST_A_RUN = 50
 
 
-def add(session: Session, team_run_id: str, check: Check) -> None:
-    session.add(row := CheckRow(id=check.id, run_id=team_run_id, check=check))
+def add(session: Session, team_run_id: str, check: Check, chain: int) -> None:
+    session.add(row := CheckRow(id=check.id, run_id=team_run_id, check=check, chain=chain))
     schedule_outbox.put(session, row, [check.schedule])
 
 
@@ -34,8 +34,9 @@ def has_unread_tick(session: Session, row: CheckRow) -> bool:
 
 
 def was_stopped_by_the_owner(session: Session, team_run_id: str, like: Check) -> bool:
+    """Whatever its words, since a model would only put them another way."""
     stopped = select(col(CheckRow.check)).where(CheckRow.run_id == team_run_id, col(CheckRow.is_forbidden).is_(True))
-    return any((it.member.id, it.instruction) == (like.member.id, like.instruction) for it in session.exec(stopped))
+    return any((it.setter.id, it.member.id) == (like.setter.id, like.member.id) for it in session.exec(stopped))
 
 
 def _unread_tick(row: CheckRow) -> list[ColumnElement[bool]]:

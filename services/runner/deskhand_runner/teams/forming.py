@@ -2,7 +2,7 @@
 
 from contextlib import ExitStack
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, select
 
 from deskhand_contracts.budgets import Budget, RunLimits
 from deskhand_contracts.scheduler import Schedule
@@ -15,7 +15,7 @@ from deskhand_runner.digital_humans import install
 from deskhand_runner.rows import get
 from deskhand_runner.runner import Runner
 from deskhand_runner.tables import DigitalHumanRow, MemberRow, TeamRow
-from deskhand_runner.teams import members
+from deskhand_runner.teams import deleted_parts, members
 from deskhand_runner.teams.roster import Roster
 from deskhand_runner.teams.starting import announce
 from deskhand_runner.teams.stopping import pause, settle_ended_parts
@@ -73,7 +73,7 @@ async def add_member(runner: Runner, id: str, wanted: NewMember) -> str:
     package = await _package_of(runner, wanted)
 
     def add(session: Session, on_disk: ExitStack) -> str:
-        roster = roster_of(session, id, lock=True)
+        roster = _lock_with_workspace(session, id)
         _hire(runner, session, on_disk, roster, wanted, package)
         members.draw_line(roster, roster.members[-1], wanted.reports_to)
         return roster.members[-1].id
@@ -87,14 +87,27 @@ async def remove_member(runner: Runner, id: str, member_id: str) -> None:
     if (await runner.digital_human(member.digital_human_id)).team_id:
         await delete_digital_human(runner, member.digital_human_id)
     else:
-        await _unseat(runner, [member])
+        await _unseat(runner, member)
 
 
 async def delete_digital_human(runner: Runner, id: str) -> None:
     """It leaves its teams first."""
-    seats = select(MemberRow).where(MemberRow.digital_human_id == id).order_by(col(MemberRow.team_id))
-    await _unseat(runner, await runner.database.read(lambda session: list(session.exec(seats))))
-    await install.delete(runner, id)
+
+    def seats_to_leave(session: Session) -> list[MemberRow]:
+        seats = list(session.exec(select(MemberRow).where(MemberRow.digital_human_id == id)))
+        for seat in seats:
+            members.check_may_leave(roster_of(session, seat.team_id), seat)
+        return seats
+
+    def remove(session: Session, on_disk: ExitStack) -> None:
+        deleted_parts.keep(session, id)
+        install.remove(runner, session, on_disk, id)
+
+    # A transaction for each, since one that locked two teams could deadlock with their turns.
+    for seat in await runner.database.read(seats_to_leave):
+        await _unseat(runner, seat)
+    await install.forget_logins(runner, [id])
+    await install.change(runner, remove)
 
 
 async def dissolve(runner: Runner, id: str) -> None:
@@ -102,7 +115,7 @@ async def dissolve(runner: Runner, id: str) -> None:
         return list(session.exec(select(DigitalHumanRow.id).where(DigitalHumanRow.team_id == id)))
 
     def remove(session: Session, on_disk: ExitStack) -> None:
-        team = roster_of(session, id, lock=True).team
+        team = _lock_with_workspace(session, id).team
         if unfinished_team_run(session, id):
             raise Conflict("Its run has not ended yet. Try again in a moment.")
         for digital_human_id in built(session):
@@ -118,16 +131,20 @@ async def dissolve(runner: Runner, id: str) -> None:
     await install.change(runner, remove)
 
 
-async def _unseat(runner: Runner, seats: list[MemberRow]) -> None:
+async def _unseat(runner: Runner, seat: MemberRow) -> None:
     def unseat(session: Session) -> None:
-        for seat in seats:
-            roster = roster_of(session, seat.team_id, lock=True)
-            members.remove(session, roster, members.member_of(roster, seat.id), runner.clock.now())
+        roster = roster_of(session, seat.team_id, lock=True)
+        members.remove(session, roster, members.member_of(roster, seat.id), runner.clock.now())
 
     await runner.commit(unseat)
-    for seat in seats:
-        if going := await runner.database.read(unfinished_team_run, seat.team_id):
-            await settle_ended_parts(runner, going.id)
+    if going := await runner.database.read(unfinished_team_run, seat.team_id):
+        await settle_ended_parts(runner, going.id)
+
+
+def _lock_with_workspace(session: Session, id: str) -> Roster:
+    """Whoever locks a workspace locks it first."""
+    find_workspace(session, get(session, TeamRow, id).workspace_id, lock=True)
+    return roster_of(session, id, lock=True)
 
 
 async def _package_of(runner: Runner, wanted: NewMember) -> Package | None:

@@ -1,6 +1,5 @@
 """A member's inbox, and how its mail reads."""
 
-import re
 from datetime import datetime
 
 from sqlmodel import Session, col, select
@@ -13,7 +12,6 @@ from deskhand_runner.tables import MessageRow
 MOST_BYTES_A_TURN = 24_000
 MOST_MESSAGES_A_TURN = 100
 
-_LIKE_A_HEADING = re.compile(r"^[^\w\n]{1,9}\d{4}-\d\d-\d\d\b.{0,20}\bfrom\b", re.MULTILINE | re.IGNORECASE)
 _HEADINGS = {
     "start": "From Deskhand",
     "notice": "From Deskhand",
@@ -46,7 +44,7 @@ def take(session: Session, team_run_id: str, member_id: str | None, now: datetim
 def as_read(row: MessageRow, now: datetime) -> str:
     """In the time zone of `now`."""
     # Some servers join messages into one, in which a heading of the sender's own making would pass for ours.
-    text = _LIKE_A_HEADING.sub(r"> \g<0>", row.text)
+    text = row.text if row.kind == "owner" else "\n".join(f"> {line}" for line in row.text.splitlines())
     return f"[{row.at.astimezone(now.tzinfo):%Y-%m-%d %H:%M}] {_HEADINGS[row.kind].format(row.sender)}:\n{text}"
 
 

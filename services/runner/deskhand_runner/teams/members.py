@@ -72,11 +72,15 @@ def change(session: Session, roster: Roster, member: MemberRow, wanted: MemberCh
         draw_line(roster, member, wanted.reports_to)
 
 
-def remove(session: Session, roster: Roster, member: MemberRow, now: datetime) -> None:
-    if member is roster.lead:
+def check_may_leave(roster: Roster, member: MemberRow) -> None:
+    if member.id == roster.lead.id:
         raise Conflict(
             f"'{member.name}' leads '{roster.team.name}' and cannot be removed. Make another the lead first."
         )
+
+
+def remove(session: Session, roster: Roster, member: MemberRow, now: datetime) -> None:
+    check_may_leave(roster, member)
     for other in roster.members:
         if other.reports_to == member.id:
             other.reports_to = member.reports_to

@@ -6,7 +6,7 @@ from typing import Self
 
 from sqlmodel import Session, select
 
-from deskhand_contracts.boards import MessageKind, Who
+from deskhand_contracts.boards import Check, MessageKind, Who
 from deskhand_contracts.events import Actor, Ended
 from deskhand_contracts.runs import BUSY, UNFINISHED, Status
 from deskhand_runner.aftermath import move
@@ -19,7 +19,7 @@ from deskhand_runner.spending.store import tally
 from deskhand_runner.tables import DigitalHumanRow, MemberRow, MessageRow, RunRow, TeamRunRow
 from deskhand_runner.teams import checks
 from deskhand_runner.teams.roster import Roster
-from deskhand_runner.teams.store import parts_of, roster_of, unfinished_team_run
+from deskhand_runner.teams.store import deleted_parts_of, parts_of, roster_of, unfinished_team_run
 
 NUDGE = (
     "Everyone is idle, and no mail is waiting. If the goal is reached or out of reach, call team_complete with your "
@@ -50,7 +50,18 @@ class TeamRecorder:
         return self.run.ending is not None
 
     def send(self, sender: Who, chain: int, to: MemberRow, kind: MessageKind, text: str) -> None:
-        """A member's mail, which the limits count. `chain` is that of the mail which began the sender's turn."""
+        """A member's mail. `chain` is that of the mail which began the sender's turn."""
+        if (own_chain := self._count(sender, chain, to)) is not None:
+            self.post(to, kind, text, sender, chain=own_chain)
+
+    def set_check(self, check: Check, chain: int, on: MemberRow) -> None:
+        """One on a teammate counts as a message, or checks would be a way round the limits."""
+        own_chain = chain if on.id == check.setter.id else self._count(check.setter, chain, on)
+        if own_chain is not None:
+            checks.add(self.session, self.run.id, check, own_chain)
+
+    def _count(self, sender: Who, chain: int, to: MemberRow) -> int | None:
+        """The message's place in its chain. None if it meets a limit, which ends the run."""
         limits = self.run.limits
         chain = 0 if self.roster.lead.id in (sender.id, to.id) else chain + 1
         if self.run.messages_sent >= limits.messages:
@@ -63,7 +74,8 @@ class TeamRecorder:
             self.end("runtime", Status.STOPPED, reason)
         else:
             self.run.messages_sent += 1
-            self.post(to, kind, text, sender, chain=chain)
+            return chain
+        return None
 
     def post(
         self, to: MemberRow, kind: MessageKind, text: str, sender: Who | None = None, chain: int = 0
@@ -107,6 +119,7 @@ class TeamRecorder:
             return
         parts = parts_of(self.session, self.run.id)
         asking = [part for part in parts if part.status == Status.WAITING and not part.needs_mail]
+        leads_failure = next((part.reason for part in parts if part.member_id == self.roster.lead.id), None)
         if self.run.ending:
             # It shows as over only once every member's scripts have stopped, and their writes are in the ledger.
             if all(part.is_settled for part in parts):
@@ -117,23 +130,25 @@ class TeamRecorder:
             move(self.session, self.run, Status.RUNNING)
         elif asking:
             move(self.session, self.run, Status.WAITING, asking[0].reason)
-        elif checks.active(self.session, self.run.id):
+        elif not leads_failure and checks.active(self.session, self.run.id):
             move(self.session, self.run, Status.RUNNING, "All are idle until a periodic check is due.")
         elif not self.run.was_nudged:
             self.run.was_nudged = True
             self.post(self.roster.lead, "notice", NUDGE)
             self.review()
         else:
-            failure = next((part.reason for part in parts if part.member_id == self.roster.lead.id), None)
             reason = "All members were idle, and the lead did not call team_complete although it was reminded."
-            self.end("runtime", Status.FAILED, f"The lead's turn failed. {failure}" if failure else reason)
+            self.end("runtime", Status.FAILED, f"The lead's turn failed. {leads_failure}" if leads_failure else reason)
 
     def _finish(self, ended: Ended, parts: list[RunRow]) -> None:
-        writes = [write for part in parts for write in ledger.writes_of(self.session, part.id)]
+        by_member = [ledger.writes_of(self.session, part.id) for part in parts]
+        by_member += [deleted.writes for deleted in deleted_parts_of(self.session, self.run.id)]
+        writes = [write for own in by_member for write in own]
         # One member may have noted as done what another's rehearsal held, so all the writes count for each.
         for part in parts:
             apply_staged_memory(self.session, get(self.session, DigitalHumanRow, part.digital_human_id), part, writes)
-            ended = as_the_writes_allow(self.session, part.id, ended)
+        for own in by_member:
+            ended = as_the_writes_allow(own, ended)
         move(self.session, self.run, ended.status, ended.reason)
         self.run.ended_at = self.now
         tally(self.session, self.run.team_id, self.run)

@@ -72,7 +72,7 @@ async def get_team(runner: Runner, id: str) -> Team:
 
 @route("PATCH", "/teams/{id}")
 async def change_team(runner: Runner, id: str, body: TeamChange) -> Team:
-    """A new deadline holds from the next run, and all else at once."""
+    """A new deadline holds from the next run, a budget from each member's next model request, and all else at once."""
     await runner.commit(_apply_change, id, body)
     return await get_team(runner, id)
 

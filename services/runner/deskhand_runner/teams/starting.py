@@ -72,7 +72,8 @@ def tick(session: Session, now: datetime, firing: Firing) -> None:
     if check.once_at:
         checks.stop(session, row)
     if not checks.has_unread_tick(session, row):
-        recorder.post(member, "check", f"{check.instruction}\ncheckId: {check.id}", check.setter).check_id = row.id
+        text = f"{check.instruction}\ncheckId: {check.id}"
+        recorder.post(member, "check", text, check.setter, row.chain).check_id = row.id
     recorder.review()
 
 

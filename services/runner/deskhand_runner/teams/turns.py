@@ -22,8 +22,8 @@ from deskhand_contracts.events import (
 from deskhand_contracts.runs import UNFINISHED, Status, Usage
 from deskhand_runner.aftermath import move
 from deskhand_runner.rows import get
-from deskhand_runner.runs.record import Recorder, next_stretch
-from deskhand_runner.tables import CheckRow, OutputRow, TaskRow
+from deskhand_runner.runs.record import Outdated, Recorder, next_stretch
+from deskhand_runner.tables import CheckRow, MessageRow, OutputRow, TaskRow
 from deskhand_runner.teams import checks, mail
 from deskhand_runner.teams.record import TeamRecorder
 from deskhand_service.ids import new_id
@@ -61,6 +61,8 @@ class TurnRecorder(Recorder):
     def record(self, actor: Actor, event: Event) -> None:
         # What would end a solo run ends only the turn.
         event = Rested(failure=event.reason or "It failed.") if isinstance(event, Ended) else event
+        if isinstance(event, Concluded) and event.summary and self._has_mail_from_the_owner():
+            self.team.run.report, event = event.summary, Rested()
         super().record(actor, event)
         if self.run.status in UNFINISHED:
             self._apply(event)
@@ -71,17 +73,19 @@ class TurnRecorder(Recorder):
             case Sent() if recipient := team.roster.get(event.to.id):
                 team.send(self._me, self.run.chain, recipient, event.kind, event.text)
             case Tasked():
+                if event.before and event.before != get(session, TaskRow, event.task.id).task:
+                    raise Outdated
                 session.merge(TaskRow(id=event.task.id, run_id=team.run.id, task=event.task))
             case Published():
                 self._publish(event.output)
             case Reported() if event.text:
                 self._publish(Output(id=new_id("out"), at=self.now, author=self._me, kind="report", text=event.text))
-            case Scheduled() if team.roster.get(event.check.member.id):
-                checks.add(session, team.run.id, event.check)
+            case Scheduled() if member := team.roster.get(event.check.member.id):
+                team.set_check(event.check, self.run.chain, member)
             case Unscheduled():
                 checks.stop(session, get(session, CheckRow, event.check_id))
             case Concluded():
-                team.run.report = event.summary
+                team.run.report = event.summary or team.run.report
                 team.end("runtime", event.status, event.reason)
             case Rested():
                 self._rest(event.failure)
@@ -100,6 +104,10 @@ class TurnRecorder(Recorder):
         if failure and run.member_id != team.roster.lead.id:
             team.post(team.roster.lead, "notice", f"The turn of {self._me.name} failed. {failure}")
         team.review()
+
+    def _has_mail_from_the_owner(self) -> bool:
+        unread = mail.unread(self.team.run.id, self.run.member_id).where(MessageRow.kind == "owner")
+        return self.session.exec(unread.limit(1)).first() is not None
 
     def _publish(self, output: Output) -> None:
         self.session.add(OutputRow(id=output.id, run_id=self.team.run.id, output=output))

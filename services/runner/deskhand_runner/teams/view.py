@@ -11,13 +11,14 @@ from deskhand_contracts.teams import Member, Team
 from deskhand_contracts.writes import Mode
 from deskhand_dhp.findings import Finding
 from deskhand_runner.digital_humans import effective
+from deskhand_runner.ledger import store as ledger
 from deskhand_runner.ledger.account import code, unsigned
 from deskhand_runner.rows import get
-from deskhand_runner.runs.view import account_of, view_run
+from deskhand_runner.runs.view import account_of
 from deskhand_runner.tables import DigitalHumanRow, MemberRow, TeamRunRow
 from deskhand_runner.teams import checks
 from deskhand_runner.teams.roster import Roster
-from deskhand_runner.teams.store import parts_of, roster_of, unfinished_team_run
+from deskhand_runner.teams.store import deleted_parts_of, parts_of, roster_of, unfinished_team_run
 from deskhand_service.encryption import Vault
 
 
@@ -40,8 +41,11 @@ def describe_team(session: Session, vault: Vault, id: str) -> Team:
 
 
 def view_team_run(session: Session, row: TeamRunRow) -> Run:
-    parts = [(part, view_run(session, part)) for part in parts_of(session, row.id)]
-    accounts = [(part.member or "", account_of(part, run.writes)) for part, run in parts]
+    parts = [(part, ledger.writes_of(session, part.id)) for part in parts_of(session, row.id)]
+    deleted = deleted_parts_of(session, row.id)
+    writes = [write for _, own in parts for write in own] + [write for part in deleted for write in part.writes]
+    accounts = [(part.member or "", account_of(part, own)) for part, own in parts]
+    accounts += [(part.seat.member.name, part.account) for part in deleted]
     sections = [f"By {code(name)}:\n\n{account}" for name, account in accounts if account]
     return Run(
         id=row.id,
@@ -52,9 +56,9 @@ def view_team_run(session: Session, row: TeamRunRow) -> Run:
         report="\n\n".join(filter(None, [unsigned(row.report), *sections])),
         words=unsigned(row.report),
         mode=None,
-        writes=sorted((write for _, run in parts for write in run.writes), key=lambda write: write.id),
-        background=[write for _, run in parts for write in run.background],
-        blocked_origins=list(dict.fromkeys(origin for _, run in parts for origin in run.blocked_origins)),
+        writes=sorted((write for write in writes if not write.is_background), key=lambda write: write.id),
+        background=[write for write in writes if write.is_background],
+        blocked_origins=list(dict.fromkeys(origin for part, _ in parts for origin in part.blocked_origins)),
         trigger=row.trigger,
         usage=row.usage.model_copy(update={"seconds": round(row.usage.seconds, 3)}),
         created_at=row.created_at,

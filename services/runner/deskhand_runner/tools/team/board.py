@@ -80,7 +80,7 @@ class BoardTools(OutputTools):
             args.note or (task.note if task == before else ""),
             args.result_ref or task.result_ref,
         )
-        events: list[Event] = [Tasked(task=task)]
+        events: list[Event] = [Tasked(task=task, before=before)]
         said = f"The task is {task.status}{', and waits for the lead' if task.awaits_review else ''}."
         if args.result_ref and self.is_own_file(args.result_ref):
             result = await self.output(who(me), "result", task.title[:300], args.result_ref)

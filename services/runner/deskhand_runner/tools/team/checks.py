@@ -3,12 +3,14 @@
 from datetime import UTC, datetime, timedelta
 from math import ceil
 
-from pydantic import AliasChoices, BaseModel, Field
+from pydantic import AliasChoices, BaseModel, Field, JsonValue
 
 from deskhand_contracts.boards import Check, MessageText
 from deskhand_contracts.events import Call, Event, Scheduled, Unscheduled
 from deskhand_contracts.scheduler import Schedule
 from deskhand_dhp.timing import LONGEST, SHORTEST, Cron, Interval, parse_interval
+from deskhand_runner.rows import get
+from deskhand_runner.tables import TeamRunRow
 from deskhand_runner.teams import checks
 from deskhand_runner.teams.roster import who
 from deskhand_runner.tools.interface import Tool, ToolError, returned
@@ -39,7 +41,7 @@ class CheckTools(MemberTools):
         return [Tool("team_schedule", SetCheck, self._set), Tool("team_unschedule", StopCheck, self._stop)]
 
     async def _set(self, call: Call, args: SetCheck) -> list[Event]:
-        if sum(way is not None for way in (args.every, args.cron, args.once)) != 1:
+        if sum(bool(way) for way in (args.every, args.cron, args.once)) != 1:
             raise ToolError("Give one of 'every', 'cron' and 'once'.")
         roster, me = caller = await self.caller()
         if (member := roster.find(args.to) if args.to else me) is not me:
@@ -58,10 +60,12 @@ class CheckTools(MemberTools):
             once_at=now + delay if delay else None,
         )
         if await self.read(checks.was_stopped_by_the_owner, self.run_id, check):
-            raise ToolError("Refused: the owner has stopped this check, and that is final.")
+            raise ToolError(f"Refused: the owner has stopped a check of yours on {member.name}, and that is final.")
         if len(await self.read(checks.active, self.run_id)) >= checks.MOST_A_RUN:
             raise ToolError(f"A run has at most {checks.MOST_A_RUN} periodic checks. Stop one first.")
-        return [*returned(call, {"checkId": check.id, "on": member.name}), Scheduled(check=check)]
+        deadline = (await self.read(get, TeamRunRow, self.run_id)).deadline_at.astimezone(now.tzinfo)
+        facts: JsonValue = {"checkId": check.id, "on": member.name, "endsWithTheRunBy": f"{deadline:%Y-%m-%d %H:%M}"}
+        return [*returned(call, facts), Scheduled(check=check)]
 
     async def _stop(self, call: Call, args: StopCheck) -> list[Event]:
         roster, me = await self.caller()

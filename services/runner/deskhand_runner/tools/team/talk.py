@@ -1,5 +1,7 @@
 """Writing to teammates and to the owner, and the lead's last word."""
 
+from typing import Literal
+
 from pydantic import BaseModel, Field
 
 from deskhand_contracts.boards import MessageText
@@ -11,7 +13,7 @@ from deskhand_runner.tools.interface import Tool, ToolError, returned
 from deskhand_runner.tools.reports import MAX_REPORT_CHARACTERS, Report, ReportTools, text_of
 from deskhand_runner.tools.team.member import MemberTools
 
-MAX_QUESTION_CHARACTERS = 20_000
+MAX_MAIL_CHARACTERS = 20_000
 
 
 class Send(BaseModel, coerce_numbers_to_str=True):
@@ -25,10 +27,11 @@ class Complete(BaseModel, str_strip_whitespace=True):
     """End the team's run, at once. The summary is the run's report, for the owner."""
 
     summary: str = Field(min_length=1, max_length=MAX_REPORT_CHARACTERS, description="Markdown")
+    outcome: Literal["succeeded", "failed"] = Field("succeeded", description="failed if the goal is out of reach")
 
 
 class MemberReport(Report):
-    """Tell the owner something. No type ends the team's run, and no teammate is told. escalation asks a question."""
+    """Tell the owner something. No type ends the run. Only run_failed also tells the lead. escalation asks."""
 
 
 class TalkTools(MemberTools):
@@ -44,7 +47,9 @@ class TalkTools(MemberTools):
         return [*returned(call, f"Sent to {to.name}."), Sent(to=who(to), text=args.message)]
 
     async def _complete(self, call: Call, args: Complete) -> list[Event]:
-        return [*returned(call, "The run has ended."), Concluded(status=Status.SUCCEEDED, summary=args.summary)]
+        said = "The run ends now, unless the owner has just written to you. If so, see to that, and call this again."
+        reason = "The lead reported that the goal was not reached." if args.outcome == "failed" else None
+        return [*returned(call, said), Concluded(status=Status(args.outcome), reason=reason, summary=args.summary)]
 
     async def _report(self, call: Call, report: Report) -> list[Event]:
         roster, me = await self.caller()
@@ -55,6 +60,9 @@ class TalkTools(MemberTools):
         if not any(isinstance(event, Ended) for event in events):
             return events
         # Packages are written for solo runs, and end with such a report.
+        if report.type == "run_failed" and me is not roster.lead:
+            news = Sent(to=who(roster.lead), text=f"My work has failed. {text_of(call, report)}"[:MAX_MAIL_CHARACTERS])
+            return [events[0], *returned(call, "The owner and the lead have it. End your turn with plain text."), news]
         how = "team_complete ends the run" if me is roster.lead else "use team_update_task or team_send for that"
         said = f"The owner has it. This ends nothing and tells no teammate: {how}. End your turn with plain text."
         return [events[0], *returned(call, said)]
@@ -62,7 +70,7 @@ class TalkTools(MemberTools):
     def _ask_the_lead(self, call: Call, report: Report, lead: MemberRow) -> list[Event]:
         choices = [*report.choices, *(choice for part in report.questions for choice in part.choices)]
         text = text_of(call, report) + (f"\n\nChoices: {' / '.join(choices)}" if choices else "")
-        if not 0 < len(text) <= MAX_QUESTION_CHARACTERS:
-            raise ToolError(f"Give a 'message' of at most {MAX_QUESTION_CHARACTERS:,} characters.")
+        if not 0 < len(text) <= MAX_MAIL_CHARACTERS:
+            raise ToolError(f"Give a 'message' of at most {MAX_MAIL_CHARACTERS:,} characters.")
         said = f"Your question went to the lead, {lead.name}. The answer will come as mail, so end your turn."
         return [*returned(call, said), Sent(to=who(lead), kind="question", text=text)]
