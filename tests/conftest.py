@@ -14,6 +14,7 @@ from deskhand_cli.__main__ import COLLECT_AFTER_OBJECTS
 from tests.support import postgres
 from tests.support.cast import Cast
 from tests.support.driver import Driver
+from tests.support.lender import Lender
 from tests.support.model import ScriptedModel
 from tests.support.office import RunningOffice
 from tests.support.packages import ROOT
@@ -84,8 +85,19 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("database_url", ["sqlite", "postgresql"], indirect=True)
 
 
+@pytest.fixture(scope="module")
+def lender(tmp_path_factory):
+    with closing(Lender(tmp_path_factory.mktemp)) as lender:
+        yield lender
+
+
 @pytest.fixture
-def server(tmp_path, model, database_url):
+def server(request, tmp_path, model, database_url, lender):
+    if request.node.get_closest_marker("reuses_server") and not database_url:
+        yield lender.lend(model)
+        lender.take_back()
+        return
+    lender.close()  # DBOS allows one server in a process.
     server = Server(
         tmp_path / "data",
         database_url=database_url,

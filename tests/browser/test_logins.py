@@ -9,6 +9,8 @@ from tests.support.packages import package
 from tests.support.site import Reply
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.reuses_server
+
 VISITS = """async (run) => {
   await run.call('browser_navigate', { url: run.trigger.input.url })
   return run.call('browser_evaluate', { function: run.trigger.input.script })

@@ -1,8 +1,12 @@
 import json
 import re
 
+import pytest
+
 from tests.support.model import call
 from tests.support.site import Reply
+
+pytestmark = pytest.mark.reuses_server
 
 FORM = """<title>Form</title><h1>Apply</h1>
 <form action="/sent"><label>Name <input name="name"></label>

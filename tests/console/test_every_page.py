@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
@@ -28,13 +29,17 @@ SHOWS_MARKUP = """async (run) => {
 }"""
 
 
+@pytest.mark.timeout(400)
 def test_every_page_is_accessible_and_fits_a_phone(visit, server, office, site, cast):
     pages = [visit(color_scheme="light"), visit(**PHONE, color_scheme="dark", locale="zh-CN")]
     axe, faults = Axe(), []
 
     def check(page):
         page.evaluate("document.querySelectorAll('main details:not(.menu, .reference *)').forEach(d => d.open = true)")
-        for found in axe.run(page).response["violations"]:
+        # Both have the same markup, so the phone's needs only the rules about looks.
+        only = {"runOnly": ["color-contrast", "link-in-text-block", "scrollable-region-focusable"]}
+        options = {"resultTypes": ["violations"], **(only if page is pages[1] else {})}
+        for found in axe.run(page, options=options).response["violations"]:
             faults.append((page.url, found["id"], found["nodes"][0]["html"]))
         if page.evaluate("document.documentElement.scrollWidth") > page.viewport_size["width"]:
             faults.append((page.url, "is too wide"))

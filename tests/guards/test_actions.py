@@ -4,6 +4,8 @@ from tests.support.desk import APPROVE, DONE, VERIFY, states
 from tests.support.packages import package
 from tests.support.site import Reply
 
+pytestmark = pytest.mark.reuses_server
+
 STRAY = "fetch('/approve', { method: 'POST', body: JSON.stringify({ id: 'stray', csrf: csrf.value }) }).catch(() => {})"
 
 

@@ -7,6 +7,8 @@ from tests.support.packages import package, scheduled
 from tests.support.site import Reply
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.reuses_server
+
 
 @pytest.fixture
 def signed_out_page(site):

@@ -10,6 +10,8 @@ from tests.support.desk import APPROVE, VERIFY, states
 from tests.support.site import HANG_UP, Reply
 from tests.support.waiting import FakeClock, InBackground, eventually
 
+pytestmark = pytest.mark.reuses_server
+
 ARRIVED, DID_NOT = "Yes, it went through", "No, it did not"
 
 

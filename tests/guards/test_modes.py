@@ -4,6 +4,8 @@ from tests.support.desk import APPROVE, states
 from tests.support.packages import package
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.reuses_server
+
 AUTO = {"key": "auto", "label": "Auto", "type": "boolean", "default": True}
 POST = "fetch('/api', { method: 'POST', body: JSON.stringify(%s) }).then((r) => r.status, (e) => e.message)"
 

@@ -1,5 +1,9 @@
+import pytest
+
 from deskhand_runner.tools import search
 from tests.support.packages import package
+
+pytestmark = pytest.mark.reuses_server
 
 
 def test_files_are_written_edited_read_and_found(server, model, begin):

@@ -12,6 +12,8 @@ from deskhand_service.errors import Invalid
 from tests.support.model import opening_of
 from tests.support.packages import package
 
+pytestmark = pytest.mark.reuses_server
+
 SCHEMA = {"seen": {"type": "array"}, "total": {"type": "number"}, "last": {"type": "date"}}
 
 

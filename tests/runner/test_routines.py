@@ -6,6 +6,8 @@ from deskhand_runner.deciders import routine
 from tests.support.model import opening_of, report
 from tests.support.packages import package
 
+pytestmark = pytest.mark.reuses_server
+
 
 def test_a_routine_replays_alike_after_a_wait_a_restart_and_an_update(server):
     source = """// Comments before and after are fine.

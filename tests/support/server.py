@@ -6,8 +6,10 @@ import sys
 from pathlib import Path
 
 import httpx
+from typer.testing import CliRunner
 
 from deskhand_cli.launcher import network, server
+from deskhand_cli.main import command_line
 from deskhand_service.settings import Settings
 from tests.support.packages import package, zipped
 from tests.support.waiting import FakeClock, InBackground, eventually
@@ -63,8 +65,11 @@ class Owner:
     def stored_bytes(self):
         return b"".join(path.read_bytes() for path in self.data.rglob("*") if path.is_file())
 
-    def cli(self, *arguments, **options):
-        return deskhand(*arguments, DESKHAND_URL=self.url, DESKHAND_TOKEN=TOKEN, **options)
+    def cli(self, *arguments, input="", **environment):
+        """In this process, which saves a second. `deskhand` starts the real one."""
+        environment = {"DESKHAND_URL": self.url, "DESKHAND_TOKEN": TOKEN, **environment}
+        done = CliRunner().invoke(command_line(), list(map(str, arguments)), input, environment, catch_exceptions=False)
+        return subprocess.CompletedProcess(arguments, done.exit_code, done.stdout, done.stderr)
 
 
 class DigitalHuman:
@@ -110,12 +115,14 @@ class Server(Owner):
     def __init__(self, data, **settings):
         self.clock = FakeClock()
         self.settings = {"data": data, "token": TOKEN, "timezone": "UTC", **settings}
+        self.starts = 0
         self._port = 0
         self.start()
         super().__init__(f"http://127.0.0.1:{self._port}", data)
 
     def start(self, **settings):
         self.settings |= settings
+        self.starts += 1
         listener = network.listen("127.0.0.1", self._port)
         self._port = listener.getsockname()[1]
         self._running = InBackground(lambda: server.up(Settings(**self.settings), self.clock, listener))

@@ -9,6 +9,8 @@ from tests.support.model import call, report, results_in
 from tests.support.packages import package
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.reuses_server
+
 
 def asks(question, **more):
     return report(question, "escalation", **more)
@@ -25,7 +27,7 @@ def test_in_free_mode_anyone_writes_to_anyone_and_mail_arrives_in_order_as_user_
         scout.sends("Writer", text)
     assert team.seat("Writer")["unread"] == 2
     writer.rests()
-    assert [mail.rpartition("\n")[2] for mail in writer.mail] == ["Second.", "Third."]
+    assert [mail.rpartition("\n> ")[2] for mail in writer.mail] == ["Second.", "Third."]
     assert "First." in writer.request.body.decode()
     assert [m["text"] for m in team.listed("messages")[1:]] == ["Hello.", "First.", "Second.", "Third."]
 

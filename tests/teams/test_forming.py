@@ -5,6 +5,8 @@ import pytest
 from tests.support.model import call
 from tests.support.packages import REPORTS, package
 
+pytestmark = pytest.mark.reuses_server
+
 BUILT = {"name": "Scout", "role": "Find prices.", "duty": "Prices"}
 
 

@@ -9,6 +9,8 @@ from tests.support.model import call, report
 from tests.support.packages import package
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.reuses_server
+
 ADDS_AFTER_ASKING = """async (run) => {
   await run.call('report_to_user', { type: 'escalation', message: 'Now?' })
   await run.call('memory_update', { append: { seen: ['solo'] } })

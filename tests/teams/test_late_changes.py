@@ -9,6 +9,8 @@ from deskhand_runner.tools.team.outputs import OutputTools
 from tests.support.model import call, report, results_in
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.reuses_server
+
 
 def test_the_lead_reads_the_owners_late_message_before_the_run_ends(form, lead):
     team = form("Scout").start()

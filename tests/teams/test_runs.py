@@ -14,6 +14,8 @@ from tests.support.packages import package
 from tests.support.site import Reply
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.reuses_server
+
 
 @pytest.mark.both_databases
 def test_the_leads_summary_is_the_report_and_the_next_run_gets_it(server, form, lead, scout):

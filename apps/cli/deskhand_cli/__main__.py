@@ -8,9 +8,9 @@ COLLECT_AFTER_OBJECTS = 50_000
 def main() -> None:
     # Before the imports: with Python's default, a quarter of a start is spent looking for garbage among them.
     gc.set_threshold(COLLECT_AFTER_OBJECTS)
-    from deskhand_cli.main import run_command
+    from deskhand_cli.main import command_line
 
-    run_command()
+    command_line()(prog_name="deskhand")
 
 
 if __name__ == "__main__":

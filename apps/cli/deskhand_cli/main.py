@@ -110,7 +110,7 @@ def _options(
     pass
 
 
-def run_command() -> None:
+def command_line() -> typer.Typer:
     app = typer.Typer(
         help="Runs Digital Humans: packaged agents that work on a schedule, in web systems that you sign in to.",
         no_args_is_help=True,
@@ -124,4 +124,4 @@ def run_command() -> None:
             for name, command in commands.items():
                 group.command(name, rich_help_panel=subject)(_runnable(command))
     app.add_typer(team, name="team", rich_help_panel="Teams")
-    app(prog_name="deskhand")
+    return app
