@@ -10,10 +10,11 @@ from deskhand_service.clock import Clock
 
 def eventually(look, seconds=40):
     """The first true thing that `look` returns."""
-    give_up = time.monotonic() + seconds
+    give_up, pause = time.monotonic() + seconds, 0.02
     while not (found := look()):
         assert time.monotonic() < give_up, "It never happened."
-        time.sleep(0.02)
+        time.sleep(pause)
+        pause = min(pause * 1.2, 0.15)  # A look is often a request, which takes time from what it waits for.
     return found
 
 
