@@ -9,7 +9,7 @@ from deskhand_contracts.common import Input, Label
 from deskhand_contracts.runs import Usage
 from deskhand_contracts.scheduler import Schedule
 
-MessageKind = Literal["start", "owner", "notice", "check", "message", "task", "question"]
+MessageKind = Literal["start", "owner", "reply", "notice", "check", "message", "task", "question"]
 TaskStatus = Literal["pending", "in_progress", "done", "rejected", "blocked"]
 MessageText = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=20_000)]
 
@@ -22,9 +22,9 @@ class Who(BaseModel, frozen=True):
 class Message(BaseModel):
     id: str
     at: datetime
-    kind: MessageKind = Field(description="`start` and `notice` are Deskhand's own.")
+    kind: MessageKind = Field(description="`start` and `notice` are Deskhand's own. A `reply` answers the owner.")
     sender: Who | None = Field(description="Null for the owner and for Deskhand.")
-    recipient: Who
+    recipient: Who | None = Field(description="Null for the owner.")
     text: str
     delivered_at: datetime | None
 

@@ -6,6 +6,7 @@ from deskhand_cli.teams.file import read_team
 from deskhand_dhp.findings import PackageError
 from tests.support.cast import Team
 from tests.support.model import call, report
+from tests.support.waiting import eventually
 
 FILE = "name: 调研\ngoal: |\n  Compare.\n  Briefly.\nmembers:\n  - {name: Scout, role: Look.}\n"
 
@@ -28,8 +29,14 @@ def test_a_team_from_a_terminal(server, model, cast):
     cast["Research Lead"].will(report("Which rivals?", "escalation"))
     assert "Which rivals?" in team("run", "research", "--input", "Be quick.")
     assert "Sent to Scout" in team("say", "research", "--to", "scout", "Look", "at", "Acme.")
+    cast["Scout"].will("Acme charges $12.")
+    eventually(lambda: "Scout → You\n  Acme charges" in team("messages", "research"))
     assert "You → Scout" in team("messages", "research")
-    cast["Research Lead"].completes("Acme wins.")
+    assert "only once its question is answered" in team("say", "research", "Hello.")
+    assert "'Research' already" in team(*create)
+    assert "'Research' is a team" in server.cli("run", "research").stderr
+    assert "It is a member of Research" in server.cli("delete", "Writer", input="n\n").stderr
+    cast["Research Lead"].rule = lambda request: call("team_complete", summary="Acme wins.")
     assert "Acme wins." in server.cli("answer", server.questions()[0]["id"], "Acme").stdout
     assert "Dissolved Research." in team("dissolve", "research", "--yes")
 
@@ -62,3 +69,9 @@ def test_a_fault_in_a_team_file_is_named_with_its_line(tmp_path, more, message):
     with pytest.raises(PackageError) as refusal:
         read_team(tmp_path, [])
     assert message in str(refusal.value)
+
+
+def test_creating_a_team_with_no_model_says_that_it_needs_one(server, tmp_path):
+    server.restart(model=None)
+    (tmp_path / "team.yaml").write_text(FILE, encoding="utf-8")
+    assert "warning: A team needs a model." in server.cli("team", "create", tmp_path).stdout

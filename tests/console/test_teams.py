@@ -26,6 +26,7 @@ def test_creating_a_team_in_each_way(page, server, model):
     page.get_by_label("Goal").fill("Compare our rivals' prices.")
     press(page, "Let AI build the team from the goal")
     expect(page.get_by_role("group", name="Confirm the members AI will build")).to_contain_text("Scouts the rivals.")
+    expect(page.get_by_role("alert")).to_have_count(0)
     page.get_by_label("Spy").uncheck()
     page.get_by_label("Seller").check()
     press(page, "New Digital Human…")

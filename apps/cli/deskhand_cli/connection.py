@@ -59,21 +59,32 @@ async def find(deskhand: Deskhand, name: str) -> DigitalHuman:
     """A team's generated lead is in no list, and is found by its whole name or its id."""
     known = await deskhand.digital_humans()
     if not any(_is_called(name, it) for it in known):
-        for member in (member for team in await deskhand.teams() for member in team.members if member.is_built):
+        teams = await deskhand.teams()
+        for member in (member for team in teams for member in team.members if member.is_built):
             if name == member.digital_human_id or _is_called(name, member):
                 return await deskhand.digital_human(member.digital_human_id)
+        if not _matching(known, name) and (meant := _matching(teams, name)):
+            raise Failure(f"'{meant[0].name}' is a team. See `deskhand team --help`.")
     return among(known, name, "Digital Human", "deskhand list")
 
 
 def among(known: Sequence[Item], name: str, noun: str, listing: str) -> Item:
-    exact = [it for it in known if _is_called(name, it)]
-    found = exact or [it for it in known if _plain(name) and _plain(it.name).startswith(_plain(name))]
-    if len(found) > 1:
-        raise Failure(f"'{name}' could be: " + ", ".join(f"{it.name} ({it.id})" for it in found) + ". Give the id.")
+    if len(found := _matching(known, name)) > 1:
+        raise Failure(f"'{name}' could be: {', '.join(map(_told_apart, found))}. Give the id.")
     if not found:
         hint = did_you_mean(name, [it.name for it in known]) or f". See `{listing}`."
         raise Failure(f"There is no {noun} '{name}'{hint}")
     return found[0]
+
+
+def _matching(known: Sequence[Item], name: str) -> list[Item]:
+    exact = [it for it in known if _is_called(name, it)]
+    return exact or [it for it in known if _plain(name) and _plain(it.name).startswith(_plain(name))]
+
+
+def _told_apart(it: DigitalHuman | Team | Member) -> str:
+    team = f" of {it.team_names[0]}" if isinstance(it, DigitalHuman) and it.team_names else ""
+    return f"{it.name}{team} ({it.id})"
 
 
 def _is_called(name: str, it: DigitalHuman | Team | Member) -> bool:

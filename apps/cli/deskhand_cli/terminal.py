@@ -92,7 +92,7 @@ def describe_question(question: Question) -> str:
 def describe_digital_human(it: DigitalHuman) -> str:
     facts = {
         "State": " ".join(filter(None, [it.state.replace("_", " "), it.paused_reason and f"({it.paused_reason})"])),
-        "Works only in": it.team_id,
+        "Works only in" if it.team_id else "Teams": ", ".join(it.team_names),
         "Mode": it.mode,
         "Package": f"{it.package.name} {it.package.version}",
         "Decider": f"model {it.model.name}" if it.decider == "model" and it.model else it.decider,

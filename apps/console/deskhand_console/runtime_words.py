@@ -13,7 +13,7 @@ SENTENCES = (
     N_("The routine failed: "),
     N_("This run needs a model"),
     N_(", but no model is set. "),
-    N_("Set one under Model in the console, with `deskhand model NAME`, or as DESKHAND_MODEL."),
+    N_("Set one under Model in the console, with `deskhand model PROVIDER:NAME`, or as DESKHAND_MODEL."),
     N_("The model never called report_to_user, although it was reminded twice."),
     N_("The model repeated the same call ({0}) {1} times, so the run was stopped."),
     N_(" of its writes failed, could not be confirmed, or were allowed and not sent."),
@@ -26,6 +26,7 @@ SENTENCES = (
     N_("Paused after {0} failures in a row. The last: "),
     N_("Something went wrong in Deskhand. Its log has the details."),
     # Teams.
+    N_("A team needs a model. "),
     N_("Add at least one member, or let AI build the team"),
     N_("AI could not propose members. Make the goal more specific: say what it should produce, and in which stages."),
     N_("A run begins, on the team's goal:"),

@@ -53,6 +53,8 @@ async def import_package(
     as_json: AsJson = False,
 ) -> None:
     """Import a Digital Human. Importing it again updates it, and keeps its settings, memory and login."""
+    if (path / "team.yaml").is_file() and not (path / "spec.yaml").exists():
+        raise Failure(f"This is a team. Use: deskhand team create {path}")
     package = read_package(read_path(path))
     archive = write_zip(package.files)
     async with connected() as deskhand:
@@ -91,7 +93,8 @@ async def delete(
     async with connected() as deskhand:
         it = await find(deskhand, name)
         if not yes:
-            typer.confirm(f"Delete {it.name}, with its runs, memory and login?", abort=True, err=True)
+            seats = f"It is a member of {', '.join(it.team_names)}. " if it.team_names else ""
+            typer.confirm(f"{seats}Delete {it.name}, with its runs, memory and login?", abort=True, err=True)
         await deskhand.delete(it.id)
     show(as_json, {"deleted": it.id}, f"Deleted {it.name}.")
 

@@ -49,7 +49,7 @@ async def list_runs(
         for r in items
     ]
     listing = table(["Run", "Started", "Digital Human", "Status", ""], rows)
-    show(as_json, {"items": items}, listing if items else "No runs yet.")
+    show(as_json, {"items": items}, listing if items else "No runs yet. Those of a team are in `deskhand team runs`.")
 
 
 async def report(

@@ -28,11 +28,12 @@ async def list_digital_humans(workspace: str | None = None, as_json: AsJson = Fa
             it.state.replace("_", " "),
             moment(it.next_due[0]) if it.next_due else "",
             it.last_run.status if it.last_run else "",
+            ", ".join(it.team_names),
             it.id,
         )
         for it in items
     ]
-    listing = table(["Name", "State", "Next due", "Last run", "Id"], rows)
+    listing = table(["Name", "State", "Next due", "Last run", "Teams", "Id"], rows)
     show(as_json, {"items": items, "next": None}, listing if items else "None yet. Try `deskhand import PATH`.")
 
 

@@ -72,6 +72,5 @@ def describe_message(message: Message) -> str:
     """Its text is indented, so that it cannot pass for another message's heading."""
     sender = message.sender.name if message.sender else _SENDERS[message.kind]
     unread = "" if message.delivered_at else " (unread)"
-    return "\n  ".join(
-        [f"{moment(message.at)} {sender} → {message.recipient.name}{unread}", *message.text.splitlines()]
-    )
+    recipient = message.recipient.name if message.recipient else "You"
+    return "\n  ".join([f"{moment(message.at)} {sender} → {recipient}{unread}", *message.text.splitlines()])

@@ -19,6 +19,8 @@ _KEYS = [_BY_NAME, *(key for shape in (NewTeam, NewMember, Schedule, TeamBudget,
 
 def read_team(path: Path, known: list[DigitalHuman]) -> NewTeam:
     path = path / "team.yaml" if path.is_dir() else path
+    if not path.is_file():
+        raise Failure(f"There is no {path}. A Digital Human's package goes in with `deskhand import`.")
     document = yaml12.load(path.read_bytes(), str(path))
     members: Any = document.value.get("members") if isinstance(document.value, dict) else None
     for number, member in enumerate(members if isinstance(members, list) else []):

@@ -10,7 +10,7 @@ from deskhand_cli.connection import connected
 from deskhand_cli.failure import Failure
 from deskhand_cli.teams.describing import describe_board, describe_message
 from deskhand_cli.teams.naming import TeamName, TeamOrRun, find_team, find_team_run
-from deskhand_cli.terminal import AsJson, brief, describe_run, moment, show, table
+from deskhand_cli.terminal import AsJson, brief, describe_question, describe_run, moment, show, table
 from deskhand_contracts.boards import NewMessage
 from deskhand_contracts.runs import RunRequest
 
@@ -33,11 +33,10 @@ async def pause(team: TeamName, as_json: AsJson = False) -> None:
         before = await find_team(deskhand, team)
         await deskhand.pause_team(before.id)
         after = await deskhand.team(before.id)
-    show(
-        as_json,
-        after,
-        describe_run(after.last_run) if after.last_run and before.state != "idle" else "No run is going.",
-    )
+    said = describe_run(after.last_run) if after.last_run and before.state != "idle" else "No run is going."
+    if after.scheduled:
+        said += f"\nIts schedule is still on. To turn it off: deskhand team schedule {after.id} --off"
+    show(as_json, after, said)
 
 
 async def list_runs(team: TeamName, limit: int = 20, as_json: AsJson = False) -> None:
@@ -71,10 +70,14 @@ async def say_to(
 ) -> None:
     """Write to the lead or a member of a team that is running."""
     async with connected() as deskhand:
-        sent = await deskhand.write_to_member(
-            await find_team_run(deskhand, team), NewMessage(to=to, text=" ".join(words))
-        )
-    show(as_json, sent, f"Sent to {sent.recipient.name}.")
+        run_id = await find_team_run(deskhand, team)
+        sent = await deskhand.write_to_member(run_id, NewMessage(to=to, text=" ".join(words)))
+        name = sent.recipient.name if sent.recipient else ""
+        asked = [question for question in await deskhand.open_questions(run_id=run_id) if question.member == name]
+    after = "`deskhand team messages` shows any reply."
+    if asked:
+        after = f"It reads mail only once its question is answered.\n\n{describe_question(asked[0])}"
+    show(as_json, sent, f"Sent to {name}. {after}")
 
 
 async def output(
@@ -89,7 +92,10 @@ async def output(
         outputs = (await deskhand.outputs(run_id, 500)).items
         found = next((it for it in outputs if which == it.id or (it.file and which == it.file.path)), None)
         if found is None:
-            raise Failure(f"This run has no output '{which}'. See `deskhand team board`.")
+            raise Failure(
+                f"The run {run_id} has no output '{which}'. See `deskhand team board`. For another run, give its id "
+                "from `deskhand team runs` in place of the team."
+            )
         data = (await deskhand.output_file(run_id, found.id))[1] if found.file else found.text.encode()
     if save:
         save.write_bytes(data)

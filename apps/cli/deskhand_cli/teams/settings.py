@@ -68,6 +68,8 @@ async def create(
     async with connected() as deskhand:
         written = dict(read_team(file, await deskhand.digital_humans())) if file else {}
         wanted = NewTeam(**written | given(name=name, goal=goal, mode=mode, escalation=escalation, workspace=workspace))
+        if any(team.name.casefold() == wanted.name.casefold() for team in await deskhand.teams()):
+            raise Failure(f"There is a team '{wanted.name}' already. Use `deskhand team set`, or give another --name.")
         wanted.members += [NewMember(digital_human_id=(await find(deskhand, one)).id) for one in member or []]
         wanted.members += await _confirmed_proposal(deskhand, wanted.goal, yes) if ai else []
         team = await deskhand.create_team(wanted)
@@ -134,11 +136,10 @@ async def dissolve(team: TeamName, yes: Yes = False, as_json: AsJson = False) ->
     """Delete a team, with its runs, its generated lead and the members built for it. The workspace stays."""
     async with connected() as deskhand:
         found = await find_team(deskhand, team)
-        built = ", ".join(member.name for member in found.members if member.is_built)
+        lost = ", ".join(["its runs", *(member.name for member in found.members if member.is_built)])
         if not yes:
-            typer.confirm(
-                f"Delete {found.name}, with its runs{f' and {built}' if built else ''}?", abort=True, err=True
-            )
+            going = "" if found.state == "idle" else "Its run is still going. "
+            typer.confirm(f"{going}Delete {found.name}, with {lost}?", abort=True, err=True)
         await deskhand.dissolve_team(found.id)
     show(as_json, {"id": found.id}, f"Dissolved {found.name}.")
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from sqlmodel import Session, col
+from sqlmodel import Session, col, select
 
 from deskhand_contracts.digital_humans import DigitalHuman, InstalledPackage
 from deskhand_contracts.runs import Status
@@ -21,7 +21,7 @@ from deskhand_runner.rows import get
 from deskhand_runner.runner import Runner
 from deskhand_runner.runs.starting import solo_runs, unfinished_run
 from deskhand_runner.runs.view import view_run
-from deskhand_runner.tables import DigitalHumanRow, RunRow
+from deskhand_runner.tables import DigitalHumanRow, MemberRow, RunRow, TeamRow
 
 
 async def view_digital_human(runner: Runner, id: str, locale: str | None = None) -> DigitalHuman:
@@ -37,11 +37,13 @@ def describe(session: Session, runner: Runner, row: DigitalHumanRow, locale: str
     runs = solo_runs(row.id).where(RunRow.skipped_ticks == 0)
     going = unfinished_run(session, row.id)
     last = going or session.exec(runs.order_by(col(RunRow.id).desc()).limit(1)).first()
+    teams = select(TeamRow.name).join(MemberRow).where(MemberRow.digital_human_id == row.id)
     return DigitalHuman(
         id=row.id,
         name=row.name,
         workspace_id=row.workspace_id,
         team_id=row.team_id,
+        team_names=list(session.exec(teams.order_by(col(TeamRow.id)))),
         created_at=row.created_at,
         package=InstalledPackage(
             name=spec.name,

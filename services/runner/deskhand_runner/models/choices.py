@@ -8,7 +8,7 @@ from deskhand_service.encryption import Vault
 from deskhand_service.settings import Settings
 
 DEFAULT_MODEL = "default_model"
-HOW_TO_SET = "Set one under Model in the console, with `deskhand model NAME`, or as DESKHAND_MODEL."
+HOW_TO_SET = "Set one under Model in the console, with `deskhand model PROVIDER:NAME`, or as DESKHAND_MODEL."
 
 
 def seal_choice(vault: Vault, choice: ModelChoice) -> str:

@@ -65,6 +65,8 @@ class RunRow(Table, table=True):
     member: str | None = None
     # It is between two turns.
     needs_mail: bool = False
+    # Its turn began with mail from the owner, who gets its last words.
+    owes_reply: bool = False
     chain: int = 0
     seconds_before_turn: float = 0
 

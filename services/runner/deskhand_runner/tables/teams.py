@@ -98,8 +98,8 @@ class MessageRow(Table, table=True):
     kind: MessageKind = Field(sa_type=String)
     sender_id: str | None = None
     sender: str | None = None
-    recipient_id: str
-    recipient: str
+    recipient_id: str | None = None
+    recipient: str | None = None
     text: str = Field(sa_type=Prose)
     # Its place in a chain of replies between members.
     chain: int = 0

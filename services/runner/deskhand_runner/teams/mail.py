@@ -41,6 +41,12 @@ def take(session: Session, team_run_id: str, member_id: str | None, now: datetim
     return taken
 
 
+def reply_to_the_owner(team_run_id: str, sender: Who, text: str, now: datetime) -> MessageRow:
+    return MessageRow(
+        run_id=team_run_id, at=now, kind="reply", sender_id=sender.id, sender=sender.name, text=text, delivered_at=now
+    )
+
+
 def as_read(row: MessageRow, now: datetime) -> str:
     """In the time zone of `now`."""
     # Some servers join messages into one, in which a heading of the sender's own making would pass for ours.
@@ -54,7 +60,7 @@ def view(row: MessageRow) -> Message:
         at=row.at,
         kind=row.kind,
         sender=Who(id=row.sender_id, name=row.sender or "") if row.sender_id else None,
-        recipient=Who(id=row.recipient_id, name=row.recipient),
+        recipient=Who(id=row.recipient_id, name=row.recipient or "") if row.recipient_id else None,
         text=row.text,
         delivered_at=row.delivered_at,
     )

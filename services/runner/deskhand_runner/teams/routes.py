@@ -57,7 +57,7 @@ async def list_teams(runner: Runner, query: TeamFilter, tied_to: str | None) -> 
         if query.workspace:
             rows = rows.where(TeamRow.workspace_id == find_workspace(session, query.workspace).id)
         found, next = newest_first(session, rows, TeamRow.id, query)
-        return Page(items=[describe_team(session, runner.vault, row.id) for row in found], next=next)
+        return Page(items=[describe_team(session, runner, row.id) for row in found], next=next)
 
     listed = await runner.database.read(page)
     await asyncio.gather(*(with_due_times(runner, team) for team in listed.items if team.scheduled))
@@ -66,7 +66,7 @@ async def list_teams(runner: Runner, query: TeamFilter, tied_to: str | None) -> 
 
 @route("GET", "/teams/{id}")
 async def get_team(runner: Runner, id: str) -> Team:
-    team = await runner.database.read(describe_team, runner.vault, id)
+    team = await runner.database.read(describe_team, runner, id)
     return await with_due_times(runner, team) if team.scheduled else team
 
 
@@ -108,7 +108,7 @@ async def remove_member(runner: Runner, id: str, member_id: str) -> None:
 
 @route("DELETE", "/teams/{id}/checks/{check_id}", scope="run")
 async def stop_check(runner: Runner, id: str, check_id: str) -> None:
-    """Stops a periodic check. No member can set it again in this run."""
+    """Stops a periodic check. Its setter can set no other on that member in this run."""
 
     def stop(session: Session) -> None:
         recorder = TeamRecorder.going(session, roster_of(session, id, lock=True), runner.clock.now())
@@ -136,7 +136,7 @@ async def change_team_limits(runner: Runner, body: TeamLimits) -> TeamLimits:
 
 
 async def _view_member(runner: Runner, id: str, member_id: str) -> Member:
-    team = await runner.database.read(describe_team, runner.vault, id)
+    team = await runner.database.read(describe_team, runner, id)
     return next(member for member in team.members if member.id == member_id)
 
 

@@ -8,6 +8,7 @@ from deskhand_contracts.events import (
     Answered,
     Asked,
     Concluded,
+    Decided,
     Ended,
     Event,
     Published,
@@ -52,7 +53,8 @@ class TurnRecorder(Recorder):
         if not (taken := mail.take(self.session, self.team.run.id, run.member_id, self.now)):
             self.record("runtime", Rested())
             return False
-        has_stepped_in = any(row.kind == "owner" or (row.sender_id == lead.id and not row.check_id) for row in taken)
+        run.owes_reply = any(row.kind == "owner" for row in taken)
+        has_stepped_in = run.owes_reply or any(row.sender_id == lead.id and not row.check_id for row in taken)
         run.chain = 0 if has_stepped_in else max(row.chain for row in taken)
         run.needs_mail, run.seconds_before_turn, run.member = False, run.usage.seconds, self._me.name
         self.record("runtime", Received(mail=[mail.as_read(row, self.now) for row in taken]))
@@ -72,6 +74,8 @@ class TurnRecorder(Recorder):
         match event:
             case Sent() if recipient := team.roster.get(event.to.id):
                 team.send(self._me, self.run.chain, recipient, event.kind, event.text)
+            case Decided(calls=[]) if event.text and self.run.owes_reply:
+                session.add(mail.reply_to_the_owner(team.run.id, self._me, event.text, self.now))
             case Tasked():
                 if event.before and event.before != get(session, TaskRow, event.task.id).task:
                     raise Outdated

@@ -13,7 +13,9 @@ from deskhand_dhp.findings import Finding
 from deskhand_runner.digital_humans import effective
 from deskhand_runner.ledger import store as ledger
 from deskhand_runner.ledger.account import code, unsigned
+from deskhand_runner.models.choices import HOW_TO_SET, choose
 from deskhand_runner.rows import get
+from deskhand_runner.runner import Runner
 from deskhand_runner.runs.view import account_of
 from deskhand_runner.tables import DigitalHumanRow, MemberRow, TeamRunRow
 from deskhand_runner.teams import checks
@@ -22,7 +24,7 @@ from deskhand_runner.teams.store import deleted_parts_of, parts_of, roster_of, u
 from deskhand_service.encryption import Vault
 
 
-def describe_team(session: Session, vault: Vault, id: str) -> Team:
+def describe_team(session: Session, runner: Runner, id: str) -> Team:
     roster = roster_of(session, id)
     team, going = roster.team, unfinished_team_run(session, id)
     runs = select(TeamRunRow).where(TeamRunRow.team_id == id, TeamRunRow.skipped_ticks == 0)
@@ -30,13 +32,16 @@ def describe_team(session: Session, vault: Vault, id: str) -> Team:
     active = [row.check for row in checks.active(session, going.id)] if going else []
     seated = [(member, get(session, DigitalHumanRow, member.digital_human_id)) for member in roster.members]
     state: Any = "idle" if going is None else "waiting" if going.status == Status.WAITING else "running"
+    has_models = all(choose(session, runner.vault, runner.settings, row.sealed_model) for _, row in seated)
+    warnings = [] if has_models else [Finding(message=f"A team needs a model. {HOW_TO_SET}")]
+    warnings += [warning for member, row in seated for warning in _warnings(runner.vault, roster, member, row)]
     return Team(
         **{name: getattr(team, name) for name in Team.model_fields.keys() & type(team).model_fields.keys()},
         state=state,
         members=[_member(roster, member, row, active) for member, row in seated],
         next_due=[],
         last_run=view_team_run(session, last) if last else None,
-        warnings=[warning for member, row in seated for warning in _warnings(vault, roster, member, row)],
+        warnings=warnings,
     )
 
 

@@ -4,7 +4,6 @@ from starlette.responses import Response
 
 from deskhand_console.downloads import download
 from deskhand_console.language import _
-from deskhand_console.pages.models import default_model
 from deskhand_console.pages.questions import askers_of
 from deskhand_console.routing import Pages
 from deskhand_console.visit import Visit
@@ -36,8 +35,7 @@ async def workbench(visit: Visit, id: str) -> Response:
     team = await visit.api.team(id)
     if team.last_run:
         return await show_run(visit, team, team.last_run)
-    needs_model = visit.may("manage") and not await default_model(visit)
-    return await visit.show("teams/fresh.html", team=team, needs_model=needs_model)
+    return await visit.show("teams/fresh.html", team=team)
 
 
 @page("GET", "/teams/{id}/runs", is_live=True)

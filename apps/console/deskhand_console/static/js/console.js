@@ -21,6 +21,7 @@ document.addEventListener('input', ({ target }) => {
 })
 
 document.addEventListener('htmx:beforeRequest', ({ target }) => {
+  if (target.matches('button')) for (const error of target.form?.querySelectorAll('.outcome > .bad') ?? []) error.remove()
   if (!target.matches('form')) return
   target.sentEdits = target.dataset.edits
   notices.replaceChildren()
