@@ -29,6 +29,10 @@ BUSY = (Status.QUEUED, Status.RUNNING)
 UNFINISHED = (*BUSY, Status.WAITING)
 
 
+def is_team(id: str | None) -> bool:
+    return id is not None and id.startswith("team_")
+
+
 def is_team_run(id: str) -> bool:
     return id.startswith("trun_")
 

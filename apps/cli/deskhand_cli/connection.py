@@ -9,6 +9,7 @@ import typer
 from pydantic import ValidationError
 
 from deskhand_cli.failure import Failure
+from deskhand_cli.terminal import given
 from deskhand_contracts.api import Deskhand
 from deskhand_contracts.client import ServiceError, Unreachable
 from deskhand_contracts.digital_humans import DigitalHuman
@@ -26,7 +27,7 @@ _TOKEN_HELP = "Set DESKHAND_TOKEN, or set DESKHAND_DATA to the server's data fol
 
 def load_settings(**flags: Any) -> Settings:
     try:
-        return Settings(**{name: value for name, value in flags.items() if value is not None})
+        return Settings(**given(**flags))
     except ValidationError as invalid:
         faults = (f"DESKHAND_{(fault.field or '').upper()}: {fault.message}" for fault in findings_of(invalid))
         raise Failure("\n".join(faults)) from None

@@ -18,6 +18,7 @@ from deskhand_console.templating import render
 from deskhand_contracts.access import AuthClient, Identity, Scope
 from deskhand_contracts.api import Deskhand
 from deskhand_contracts.digital_humans import DigitalHuman
+from deskhand_contracts.runs import is_team
 from deskhand_service.clock import Clock
 
 Sample = Callable[[Deskhand], Awaitable[str]]
@@ -65,7 +66,7 @@ class Visit:
     @property
     def is_tied_to_a_team(self) -> bool:
         """Such a visitor sees the team's members, and not the Digital Humans behind them."""
-        return self.me is not None and (self.me.tied_to or "").startswith("team_")
+        return self.me is not None and is_team(self.me.tied_to)
 
     def may(self, scope: Scope) -> bool:
         return self.me is not None and self.me.may(scope)

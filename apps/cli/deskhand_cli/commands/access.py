@@ -9,6 +9,7 @@ from deskhand_cli.connection import connected, find
 from deskhand_cli.failure import Failure
 from deskhand_cli.terminal import AsJson, brief, moment, open_in_browser, show, table
 from deskhand_contracts.access import NewLink, NewToken
+from deskhand_contracts.runs import is_team
 
 
 async def open_console(
@@ -41,7 +42,7 @@ async def token(
     async with connected() as deskhand:
         if add:
             named: Any = scopes.replace(",", " ").split()
-            tied_to = (await find(deskhand, only_for)).id if only_for and not only_for.startswith("team_") else only_for
+            tied_to = (await find(deskhand, only_for)).id if only_for and not is_team(only_for) else only_for
             issued = await deskhand.add_token(NewToken(name=add, scopes=named, tied_to=tied_to, expires_in_days=days))
             show(as_json, issued, f"Keep it now, since it is not shown again:\n{issued.token}")
             return

@@ -11,7 +11,7 @@ from deskhand_cli.terminal import AsJson, brief, describe_question, describe_run
 from deskhand_contracts.api import Deskhand
 from deskhand_contracts.common import compact_json
 from deskhand_contracts.events import Decided, Returned, Step, Wrote
-from deskhand_contracts.runs import Answer, Run, RunRequest, Status
+from deskhand_contracts.runs import Answer, Run, RunRequest, Status, is_team_run
 
 RunOrName = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or a Digital Human for its latest run.")]
 Waits = Annotated[bool, typer.Option(help="Wait until the run ends or asks a question.")]
@@ -123,7 +123,7 @@ async def follow(deskhand: Deskhand, run: Run, wait: bool, as_json: bool) -> Non
 
 
 async def _find_run(deskhand: Deskhand, id_or_name: str) -> Run:
-    if id_or_name.startswith(("run_", "trun_")):
+    if id_or_name.startswith("run_") or is_team_run(id_or_name):
         return await deskhand.run(id_or_name)
     it = await find(deskhand, id_or_name)
     if it.last_run is None:

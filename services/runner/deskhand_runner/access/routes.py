@@ -17,6 +17,7 @@ from deskhand_contracts.access import (
     Token,
 )
 from deskhand_contracts.common import Page, Paging
+from deskhand_contracts.runs import is_team
 from deskhand_runner.access import audit, tokens
 from deskhand_runner.rows import get, newest_first
 from deskhand_runner.runner import API, Runner
@@ -39,7 +40,7 @@ async def add_token(runner: Runner, body: NewToken) -> IssuedToken:
     def add(session: Session) -> IssuedToken:
         now = runner.clock.now()
         if body.tied_to:
-            get(session, TeamRow if body.tied_to.startswith("team_") else DigitalHumanRow, body.tied_to)
+            get(session, TeamRow if is_team(body.tied_to) else DigitalHumanRow, body.tied_to)
         ends = now + timedelta(days=body.expires_in_days) if body.expires_in_days else None
         return tokens.issue(session, now, "token", body.name, body.scopes, ends, tied_to=body.tied_to)
 

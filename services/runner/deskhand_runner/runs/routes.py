@@ -5,7 +5,7 @@ from sqlmodel import Session, col, select
 from deskhand_contracts.access import allows
 from deskhand_contracts.common import Page, Paging
 from deskhand_contracts.events import Ended, Returned, Step
-from deskhand_contracts.runs import UNFINISHED, Run, RunFilter, RunRequest, Status, Wait, is_team_run
+from deskhand_contracts.runs import UNFINISHED, Run, RunFilter, RunRequest, Status, Wait, is_team, is_team_run
 from deskhand_runner.rows import get, newest_first
 from deskhand_runner.runner import API, Runner
 from deskhand_runner.runs import screenshots
@@ -99,7 +99,7 @@ async def get_screenshot(runner: Runner, run_id: str, call_id: str, tied_to: str
 
 
 def _keep_from_a_team(tied_to: str | None) -> None:
-    if tied_to and tied_to.startswith("team_"):
+    if is_team(tied_to):
         raise Forbidden("A team's token cannot read steps, which show what members remember and see when signed in.")
 
 
