@@ -1,10 +1,11 @@
 import re
 from typing import get_args
 
-from deskhand_cli.main import COMMANDS, TEAM_COMMANDS
+from deskhand_cli.main import COMMANDS, STORE_COMMANDS, TEAM_COMMANDS
 from deskhand_contracts.writes import WriteState
 from deskhand_dhp.policy import Action, Policy, Verify
 from deskhand_dhp.spec import Spec
+from deskhand_registry.review.rules import RULES
 from deskhand_runner.app import ENDPOINTS
 from deskhand_service.settings import Settings
 from tests.support.cast import Team
@@ -39,8 +40,14 @@ def test_the_tools_page_names_every_tool(server, cast):
 
 
 def test_commands_that_the_docs_name_exist():
-    for prefix, commands in (("deskhand(?! team)", COMMANDS), ("deskhand team", TEAM_COMMANDS)):
+    groups = {"deskhand(?! team| store)": COMMANDS, "deskhand team": TEAM_COMMANDS, "deskhand store": STORE_COMMANDS}
+    for prefix, commands in groups.items():
         assert set(re.findall(rf"\b{prefix} ([a-z-]+)", ALL)) <= {name for group in commands.values() for name in group}
+
+
+def test_the_store_page_names_every_rule_and_command():
+    commands = [f"deskhand store {name}" for group in STORE_COMMANDS.values() for name in group]
+    assert [name for name in [*(f"`{rule}`" for rule in RULES), *commands] if name not in page("store.md")] == []
 
 
 def test_links_lead_somewhere():

@@ -24,6 +24,7 @@ from deskhand_contracts.memory import Memory, MemoryChange
 from deskhand_contracts.models import Model, ModelChoice, ModelTest
 from deskhand_contracts.runs import BUSY, Answer, Question, Run, RunRequest
 from deskhand_contracts.scheduler import DueTimes, Schedule
+from deskhand_contracts.sharing_api import SharingClient
 from deskhand_contracts.teams_api import TeamsClient
 from deskhand_contracts.writes import Write
 
@@ -31,7 +32,7 @@ _ZIP = "application/zip"
 _BYTES = "application/octet-stream"
 
 
-class Deskhand(TeamsClient):
+class Deskhand(TeamsClient, SharingClient):
     async def workspaces(self) -> list[Workspace]:
         return await self._all(Workspace, "/workspaces")
 
@@ -75,9 +76,9 @@ class Deskhand(TeamsClient):
     async def update_package(self, id: str, archive: bytes) -> DigitalHuman:
         return await self._ask(DigitalHuman, "PUT", f"{_own(id)}/package", archive, content_type=_ZIP)
 
-    async def export(self, id: str) -> tuple[str, bytes]:
-        """A file name and the package."""
-        return await self._download(f"{_own(id)}/export")
+    async def package(self, id: str) -> tuple[str, bytes]:
+        """A file name and the package, exactly as it is installed."""
+        return await self._download(f"{_own(id)}/package")
 
     async def change(self, id: str, change: DigitalHumanChange) -> DigitalHuman:
         return await self._ask(DigitalHuman, "PATCH", _own(id), change)

@@ -83,6 +83,19 @@ class Client:
     ) -> Reply:
         return reply.model_validate_json((await self._send(method, path, body, **query)).content)
 
+    async def _all(self, item: type[Reply], path: str, **query: Any) -> list[Reply]:
+        found: list[Reply] = []
+        after = None
+        while True:
+            page = await self._ask(Page[item], "GET", path, limit=500, after=after, **query)  # type: ignore[valid-type]
+            found += page.items
+            if not (after := page.next):
+                return found
+
+    async def _download(self, path: str, /, **query: Any) -> tuple[str, bytes]:
+        response = await self._send("GET", path, **query)
+        return unquote(response.headers["Content-Disposition"].rpartition("''")[2]), response.content
+
     def _encode(self, body: BaseModel) -> str:
         return body.model_dump_json(by_alias=True)
 
@@ -101,19 +114,6 @@ class PublicClient(Client):
     def _encode(self, body: BaseModel) -> str:
         # In a change, an absent key and a null mean different things.
         return body.model_dump_json(by_alias=True, exclude_unset=True)
-
-    async def _all(self, item: type[Reply], path: str, **query: Any) -> list[Reply]:
-        found: list[Reply] = []
-        after = None
-        while True:
-            page = await self._ask(Page[item], "GET", path, limit=500, after=after, **query)  # type: ignore[valid-type]
-            found += page.items
-            if not (after := page.next):
-                return found
-
-    async def _download(self, path: str) -> tuple[str, bytes]:
-        response = await self._send("GET", path)
-        return unquote(response.headers["Content-Disposition"].rpartition("''")[2]), response.content
 
 
 def segment(text: str) -> str:

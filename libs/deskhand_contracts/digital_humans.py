@@ -10,6 +10,7 @@ from deskhand_contracts.common import Input, Label, Paging
 from deskhand_contracts.models import Model, ModelChoice
 from deskhand_contracts.runs import DeciderName, Run
 from deskhand_contracts.scheduler import Schedule
+from deskhand_contracts.stores import Provenance
 from deskhand_contracts.writes import JournalEntry, Mode
 from deskhand_dhp.config import Config, Setting
 from deskhand_dhp.fields import WebAddress
@@ -50,6 +51,10 @@ class InstalledPackage(BaseModel):
     description: str
     digest: str
     skills: list[str]
+    provenance: Provenance | None = Field(description="Null if it did not come from a store.")
+    later_version: str | None = Field(description="What its store offers, if that is later.")
+    earlier_version: str | None = Field(description="What a rollback goes back to.")
+    takedown: str | None = Field(description="Set if a store has taken this version down, and says why.")
 
 
 class Guarantee(BaseModel):

@@ -1,8 +1,9 @@
-"""The registry's internal API: package versions, by content hash."""
+"""The registry's internal API: package versions by content hash, and the stores."""
 
 from pydantic import BaseModel
 
-from deskhand_contracts.client import Client
+from deskhand_contracts.store_api import StoreClient, store_path
+from deskhand_contracts.stores import Named, OfferDetail, Provenance, StoreNews
 
 
 class StoredPackage(BaseModel):
@@ -11,7 +12,20 @@ class StoredPackage(BaseModel):
     version: str
 
 
-class RegistryClient(Client):
+class Installed(BaseModel):
+    digest: str
+    provenance: Provenance | None
+
+
+class NewsWanted(BaseModel):
+    installed: dict[str, Installed]
+
+
+class News(BaseModel):
+    news: dict[str, StoreNews]
+
+
+class RegistryClient(StoreClient):
     service = "The registry"
 
     async def store(self, archive: bytes) -> StoredPackage:
@@ -19,3 +33,10 @@ class RegistryClient(Client):
 
     async def archive(self, digest: str) -> bytes:
         return (await self._send("GET", f"/packages/{digest}")).content
+
+    async def download(self, store_id: str, slug: str) -> OfferDetail:
+        """Has the registry keep the package, under the digest in its provenance."""
+        return await self._ask(OfferDetail, "POST", f"{store_path(store_id)}/downloads", Named(slug=slug))
+
+    async def news(self, installed: dict[str, Installed]) -> dict[str, StoreNews]:
+        return (await self._ask(News, "POST", "/news", NewsWanted(installed=installed))).news

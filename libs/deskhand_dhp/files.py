@@ -1,5 +1,6 @@
 """A package's files: out of a folder or a zip, and back into a zip."""
 
+import codecs
 import io
 import os
 import stat
@@ -64,6 +65,11 @@ def read_zip(data: bytes) -> Files:
         raise refusal(f"the archive is not a zip, or is damaged ({error})") from None
 
 
+def read_loose(files: Iterable[tuple[str, bytes]]) -> Files:
+    """Files that came one by one, held to the same rules as an archive's."""
+    return _gather(_Entry(name, len(data), partial(bytes, data)) for name, data in files if not _is_litter(name))
+
+
 def write_zip(files: Files) -> bytes:
     """The same files always give the same bytes."""
     buffer = io.BytesIO()
@@ -73,6 +79,15 @@ def write_zip(files: Files) -> bytes:
             info.create_system, info.external_attr = 3, (stat.S_IFREG | 0o644) << 16
             archive.writestr(info, files[name], zipfile.ZIP_DEFLATED)
     return buffer.getvalue()
+
+
+def encoding_of(data: bytes) -> str:
+    """What YAML allows: UTF-8, or the UTF-16 that Windows saves with a mark."""
+    return "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+
+
+def text_of(data: bytes) -> str:
+    return data.decode(encoding_of(data), errors="replace")
 
 
 def _is_litter(name: str) -> bool:

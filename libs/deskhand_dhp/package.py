@@ -10,7 +10,7 @@ import yaml
 
 from deskhand_dhp import policy, yaml12
 from deskhand_dhp.documents import MAX_FINDINGS, finding, validated
-from deskhand_dhp.files import SPEC_NAMES, Files
+from deskhand_dhp.files import SPEC_NAMES, Files, text_of
 from deskhand_dhp.findings import Finding, PackageError, refusal
 from deskhand_dhp.old_spellings import modernise
 from deskhand_dhp.placeholders import placeholders
@@ -46,13 +46,34 @@ class Package:
                     skills.setdefault(skill_id, {})[inner] = data
         return skills
 
+    @property
+    def spec_file(self) -> str:
+        return next(name for name in SPEC_NAMES if name in self.files)
+
+    @cached_property
+    def document(self) -> yaml12.Document:
+        """The spec with the line of each field."""
+        document = yaml12.load(self.files[self.spec_file], self.spec_file)
+        modernise(document)
+        return document
+
+    @property
+    def readme(self) -> str | None:
+        found = (data for name, data in self.files.items() if name.lower() == "readme.md")
+        return next((text_of(data) for data in found), None)
+
+    @property
+    def slug(self) -> str:
+        """The one that the spec gives, or else one made of its name. Empty if the name is not in Latin letters."""
+        words = re.findall(r"[a-z0-9]+", self.spec.name.lower()) if self.spec.name.isascii() else []
+        return self.spec.store.slug or "-".join(words)
+
     def script(self, path: str) -> str:
         return self.files[packaged_path(path)].decode("utf-8-sig")
 
     @property
     def file_name(self) -> str:
-        slug = self.spec.store.slug or "-".join(re.findall(r"[a-z0-9]+", self.spec.name.lower()))
-        return f"{slug.rpartition('/')[2] or 'digital-human'}-{self.spec.version}.dhpkg"
+        return f"{self.slug.rpartition('/')[2] or 'digital-human'}-{self.spec.version}.dhpkg"
 
 
 def digest_of(files: Files) -> str:
@@ -69,7 +90,7 @@ def read_package(files: Files) -> Package:
     if len(names) != 1:
         raise refusal("the package must hold one of spec.yaml and spec.yml, not both")
     document = yaml12.load(files[names[0]], names[0])
-    spec = _read_spec(document)
+    spec = read_spec(document)
     errors: list[Finding] = []
     warnings: list[Finding] = []
     for fault in spec_faults(spec, files):
@@ -99,7 +120,7 @@ def write_policy(block: policy.Policy) -> str:
     return yaml.safe_dump(keys, allow_unicode=True, sort_keys=False).strip()
 
 
-def _read_spec(document: yaml12.Document) -> Spec:
+def read_spec(document: yaml12.Document) -> Spec:
     if not isinstance(document.value, dict):
         problem = "is empty" if document.value is None else "must be a mapping, with fields such as 'name:'"
         raise refusal(problem, document.file, 1)

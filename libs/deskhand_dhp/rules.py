@@ -121,11 +121,11 @@ def _subscriptions(spec: Spec) -> Iterator[Fault]:
 def _bundled_files(spec: Spec, files: Collection[str]) -> Iterator[Fault]:
     folders = {name.split("/")[1] for name in files if name.startswith("skills/") and name.count("/") > 1}
     for index, skill in enumerate(spec.requires.skills):
-        path, folder = ("requires", "skills", index), f"skills/{skill.id}/"
-        if skill.id not in folders and skill.bundled:
+        path, folder = ("requires", "skills", index), f"skills/{skill.folder}/"
+        if skill.folder not in folders and skill.bundled:
             wanted = next((name for name in skill.files if name.endswith(".js")), "")
             yield Fault(path, f"the package has no {folder}{wanted}{_if_alone(files)}")
-        elif skill.id not in folders:
+        elif skill.folder not in folders:
             message = f"'{skill.id}' is not bundled, so it must be in the workspace's {INSTALLED_SKILLS}"
             yield Fault(path, message, fatal=False)
         else:
@@ -133,7 +133,7 @@ def _bundled_files(spec: Spec, files: Collection[str]) -> Iterator[Fault]:
                 if folder + name not in files:
                     message = f"the package has no {folder}{name}"
                     yield Fault((*path, "files", position), message, fatal=name != "SKILL.md")
-    required = {skill.id for skill in spec.requires.skills}
+    required = {skill.folder for skill in spec.requires.skills}
     for script in sorted(set(_SCRIPT_IN_PROMPT.findall(spec.system_prompt))):
         skill_id = script.split("/")[2]
         if packaged_path(script) not in files and (skill_id in folders or skill_id not in required):

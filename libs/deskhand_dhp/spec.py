@@ -10,6 +10,8 @@ from deskhand_dhp.fields import FilledText, InnerPath, Name, Section, Text, WebA
 from deskhand_dhp.policy import Policy
 from deskhand_dhp.timing import Cron, Interval
 
+BUILT_IN_MCPS = ("ai-browser", "web-search")
+
 _SLUG = re.compile(r"([a-z0-9]+(-+[a-z0-9]+)*/)?[a-z0-9]+(-+[a-z0-9]+)*")
 
 
@@ -79,6 +81,11 @@ class RequiredSkill(Section):
     bundled: bool = False
     files: list[InnerPath] = Field(default_factory=list)
 
+    @property
+    def folder(self) -> str:
+        """Its name under skills/. One that comes from a store may be named author/id."""
+        return self.id.rpartition("/")[2]
+
 
 class RequiredMcp(Section):
     id: Name
@@ -121,8 +128,11 @@ class McpServer(Section):
     cwd: Text | None = None
 
 
+Slug = Annotated[Name, AfterValidator(_slug)]
+
+
 class Store(Section):
-    slug: Annotated[Name, AfterValidator(_slug)] | None = None
+    slug: Slug | None = None
     category: Text | None = None
     tags: list[Text] = Field(default_factory=list)
     locale: Text | None = None
@@ -173,7 +183,8 @@ class Spec(Section):
     escalation: Escalation = Field(default_factory=Escalation)
     mcp_server: McpServer | None = None
     skill_content: Text | None = None
-    skill_files: dict[InnerPath, Text] = Field(default_factory=dict)
+    # Contents by name or, as a store serves it, the names of files beside the spec.
+    skill_files: dict[InnerPath, Text] | list[InnerPath] = Field(default_factory=dict)
     store: Store = Field(default_factory=Store)
     i18n: dict[str, Translation] = Field(default_factory=dict)
     deskhand: Policy = Field(default_factory=Policy)

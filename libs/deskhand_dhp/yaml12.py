@@ -57,9 +57,7 @@ class Document:
 def load(data: bytes, file: str) -> Document:
     if len(data) > MAX_BYTES:
         raise refusal(f"is larger than {MAX_BYTES:,} bytes", file)
-    if data.lstrip().startswith(b"{"):
-        # JSON writers spell an emoji as two escapes, which libyaml refuses.
-        data = _ESCAPED_PAIR.sub(lambda pair: json.loads(b'"%s"' % pair[0]).encode(), data)
+    data = parsable(data)
     try:
         return _Builder(data, file).build()
     except yaml.reader.ReaderError as error:
@@ -73,6 +71,13 @@ def load(data: bytes, file: str) -> Document:
         if mark and b"\t" in b"".join(data.splitlines()[mark.line : mark.line + 1])[: mark.column + 1]:
             context += "; indent with spaces, not tabs"
         raise refusal(f"broken YAML: {error.problem}{context}", file, mark.line + 1 if mark else 1) from None
+
+
+def parsable(data: bytes) -> bytes:
+    """JSON writers spell an emoji as two escapes, which libyaml refuses."""
+    if not data.lstrip().startswith(b"{"):
+        return data
+    return _ESCAPED_PAIR.sub(lambda pair: json.loads(b'"%s"' % pair[0]).encode(), data)
 
 
 def _plain_scalar(text: str) -> Any:

@@ -1,5 +1,6 @@
 """What stands before the routes under a prefix."""
 
+import hashlib
 import hmac
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
@@ -45,3 +46,8 @@ def bearer_of(request: HTTPConnection) -> str:
 
 def is_same(given: str, secret: str) -> bool:
     return hmac.compare_digest(given.encode(errors="replace"), secret.encode())
+
+
+def hashed(secret: str) -> str:
+    """A plain hash is enough: a random secret cannot be guessed from it."""
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -24,6 +24,7 @@ from deskhand_service.errors import Refusal, problem, problem_for
 from deskhand_service.openapi import Json, openapi
 from deskhand_service.routes import IDENTIFIED, Endpoint, Routes
 
+API = "/api/v1"
 INTERNAL = "/internal"
 VERSION = version("deskhand")
 

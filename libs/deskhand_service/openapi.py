@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from pydantic.json_schema import JsonSchemaMode, models_json_schema
 
 from deskhand_contracts.common import Problem
-from deskhand_service.routes import Attachment, Endpoint
+from deskhand_service.routes import HEADERS, Endpoint
 
 Json = dict[str, Any]
 Schemas = dict[tuple[Any, JsonSchemaMode], Json]
@@ -31,7 +31,7 @@ def openapi(title: str, version: str, endpoints: list[Endpoint], is_open: Callab
     for endpoint in endpoints:
         operation = _operation(endpoint, refs, definitions["$defs"])
         operation["security"] = [] if is_open(endpoint.path) else [{"bearer": [*filter(None, [endpoint.scope])]}]
-        paths.setdefault(endpoint.path, {})[endpoint.method.lower()] = operation
+        paths.setdefault(endpoint.path.replace(":path}", "}"), {})[endpoint.method.lower()] = operation
     return {
         "openapi": "3.1.0",
         "info": {"title": title, "version": version},
@@ -48,7 +48,7 @@ def _operation(endpoint: Endpoint, refs: Schemas, definitions: Json) -> Json:
     hints = endpoint.hints
     parameters: list[Json] = [
         {"name": name, "in": "path", "required": True, "schema": {"type": "string"}}
-        for name in re.findall(r"{(\w+)}", endpoint.path)
+        for name in re.findall(r"{(\w+)", endpoint.path)
     ]
     if "query" in hints:
         query = definitions[refs[hints["query"], "validation"]["$ref"].rpartition("/")[2]]
@@ -56,8 +56,11 @@ def _operation(endpoint: Endpoint, refs: Schemas, definitions: Json) -> Json:
             {"name": name, "in": "query", "required": name in query.get("required", []), "schema": schema}
             for name, schema in query["properties"].items()
         ]
-    if "idempotency_key" in hints:
-        parameters.append({"name": "Idempotency-Key", "in": "header", "schema": {"type": "string"}})
+    parameters += [
+        {"name": header, "in": "header", "schema": {"type": "string"}}
+        for name, header in HEADERS.items()
+        if name in hints
+    ]
     kind = "application/json" if endpoint.error else "application/problem+json"
     problem = {kind: {"schema": refs[endpoint.error or Problem, "serialization"]}}
     operation: Json = {
@@ -79,6 +82,6 @@ def _success(endpoint: Endpoint, refs: Schemas) -> Json:
     if reply is type(None):
         return {"204": {"description": "Done"}}
     content: Json = {"*/*": _BYTES}
-    if reply is not Attachment:
+    if issubclass(reply, BaseModel):
         content = {"application/json": {"schema": refs[reply, "serialization"]}}
     return {str(endpoint.status): {"description": "Done", "content": content}}

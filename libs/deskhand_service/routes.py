@@ -1,15 +1,15 @@
 """Routes whose input and output are read from the handler's annotations.
 
 A handler's first parameter is its service. The others are filled by name: `body` and `query` are
-contracts, `upload` is the raw body, `idempotency_key` is that header, and `address` is the caller's.
-The rest are in the path, or are what the route's `Access` found out about the caller.
+contracts, `upload` is the raw body, `idempotency_key` and `if_none_match` are those headers, and `address`
+is the caller's. The rest are in the path, or are what the route's `Access` found out about the caller.
 """
 
 import json
 import re
 from codecs import BOM_UTF8
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, TypeVar, get_type_hints
 from urllib.parse import quote
@@ -27,6 +27,9 @@ from deskhand_service.reach import address_of_caller
 
 MAX_BODY_BYTES = 1024 * 1024
 IDENTIFIED = "deskhand.identified"
+HEADERS = {"idempotency_key": "Idempotency-Key", "if_none_match": "If-None-Match"}
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 
 Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Any]])
 
@@ -65,14 +68,14 @@ class Endpoint:
     def hints(self) -> dict[str, Any]:
         return get_type_hints(self.handler)
 
-    def response(self, reply: BaseModel | Attachment | None) -> Response:
+    def response(self, reply: BaseModel | Attachment | Response | None) -> Response:
         if isinstance(reply, BaseModel):
             return Response(reply.model_dump_json(by_alias=True), self.status, media_type="application/json")
-        return reply.response() if isinstance(reply, Attachment) else Response(status_code=204)
+        return reply.response() if isinstance(reply, Attachment) else reply or Response(status_code=204)
 
     async def arguments(self, request: Request) -> dict[str, Any]:
         arguments = dict(request.path_params)
-        if not all(value.isprintable() for value in arguments.values()):
+        if any(map(_CONTROL.search, arguments.values())):
             raise NotFound("There is nothing at this path.")
         try:
             if "query" in self.hints:
@@ -83,8 +86,7 @@ class Endpoint:
             raise Invalid(errors=findings_of(invalid)) from None
         if "upload" in self.hints:
             arguments["upload"] = Upload(await self._read(request), request.headers.get("Content-Type", ""))
-        if "idempotency_key" in self.hints:
-            arguments["idempotency_key"] = request.headers.get("Idempotency-Key")
+        arguments |= {name: request.headers.get(header) for name, header in HEADERS.items() if name in self.hints}
         known = {**request.scope[IDENTIFIED], "address": address_of_caller(request)}
         return arguments | {name: value for name, value in known.items() if name in self.hints}
 
@@ -120,6 +122,12 @@ class Routes(list[Endpoint]):
         self.prefix = prefix
         self.error = error
         self._subject = subject
+
+    def under(self, prefix: str) -> "Routes":
+        """The same routes at another prefix."""
+        moved = Routes(prefix, self._subject, self.error)
+        moved.extend(replace(endpoint, path=prefix + endpoint.path.removeprefix(self.prefix)) for endpoint in self)
+        return moved
 
     def __call__(
         self,

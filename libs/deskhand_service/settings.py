@@ -82,6 +82,10 @@ class Settings(BaseSettings):
     tls_key: FilePath | None = None
     trusted_proxies: str = "127.0.0.1,::1"
 
+    store_auto_list: bool = False
+    store_hosts: str = ""
+    store_read_token: ApiKey | None = Field(None, repr=False)
+
     runner_url: WebAddress = "http://127.0.0.1:8480"
     browser_url: WebAddress = "http://127.0.0.1:8481"
     scheduler_url: WebAddress = "http://127.0.0.1:8482"

@@ -92,9 +92,6 @@ def test_pause_resume_export_and_delete(page, server):
     press(page, "Resume")
     expect(page.get_by_role("button", name="Pause")).to_be_visible()
     page.get_by_label("More").click()
-    with page.expect_download() as download:
-        follow(page, "Export")
-    assert download.value.suggested_filename.endswith(".dhpkg")
     press(page, "Delete")
     expect(page.locator("h1")).to_have_text("Welcome to Deskhand")
 

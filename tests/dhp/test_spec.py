@@ -1,6 +1,3 @@
-import os
-from pathlib import Path
-
 import pytest
 import yaml
 from hypothesis import given
@@ -14,11 +11,9 @@ from deskhand_dhp.spec import Spec
 from deskhand_dhp.translation import translated
 from tests.dhp.test_yaml import VALUES
 from tests.support.packages import ROOT, package
+from tests.support.store import REAL_SPECS, with_stand_ins
 
 HEAD = "name: A\nversion: 1.10\nauthor: B\ndescription: C\ntype: automation\nsystem_prompt: D\n"
-REAL_SPECS = sorted(
-    Path(os.environ.get("DHP_SPECS") or next(ROOT.parent.glob("*/dhp-specs"), ROOT / "none")).glob("*.yaml")
-)
 
 
 def read(more="", **files):
@@ -28,9 +23,7 @@ def read(more="", **files):
 @pytest.mark.parametrize("path", REAL_SPECS, ids=lambda path: path.stem)
 def test_the_protocols_own_specs_are_read(path):
     written = yaml.safe_load(path.read_bytes())
-    skills = [skill for skill in written.get("requires", {}).get("skills", []) if isinstance(skill, dict)]
-    stand_ins = {f"skills/{s['id']}/{name}": b"async () => 1" for s in skills for name in s.get("files", ["index.js"])}
-    found = read_package({"spec.yaml": path.read_bytes(), **stand_ins})
+    found = read_package(with_stand_ins(path))
     assert found.spec.system_prompt == written["system_prompt"]
     assert [w for w in found.warnings if "known field" in w.message or "ignored" in w.message] == []
     assert Spec.model_validate_json(found.spec.model_dump_json()) == found.spec

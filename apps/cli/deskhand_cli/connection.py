@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Protocol, TypeVar
 
 import httpx
 import typer
@@ -13,14 +13,19 @@ from deskhand_cli.terminal import given
 from deskhand_contracts.api import Deskhand
 from deskhand_contracts.client import ServiceError, Unreachable
 from deskhand_contracts.digital_humans import DigitalHuman
-from deskhand_contracts.teams import Member, Team
 from deskhand_dhp.findings import did_you_mean, findings_of
 from deskhand_service.outbound import trusted
 from deskhand_service.settings import Settings
 
 Name = Annotated[str, typer.Argument(metavar="NAME", help="A Digital Human's name, the start of it, or its id.")]
 
-Item = TypeVar("Item", bound=DigitalHuman | Team | Member)
+
+class Known(Protocol):
+    id: str
+    name: str
+
+
+Item = TypeVar("Item", bound=Known)
 
 _TOKEN_HELP = "Set DESKHAND_TOKEN, or set DESKHAND_DATA to the server's data folder."
 
@@ -83,12 +88,12 @@ def _matching(known: Sequence[Item], name: str) -> list[Item]:
     return exact or [it for it in known if _plain(name) and _plain(it.name).startswith(_plain(name))]
 
 
-def _told_apart(it: DigitalHuman | Team | Member) -> str:
+def _told_apart(it: Known) -> str:
     team = f" of {it.team_names[0]}" if isinstance(it, DigitalHuman) and it.team_names else ""
     return f"{it.name}{team} ({it.id})"
 
 
-def _is_called(name: str, it: DigitalHuman | Team | Member) -> bool:
+def _is_called(name: str, it: Known) -> bool:
     return name == it.id or _plain(name) == _plain(it.name)
 
 

@@ -13,6 +13,7 @@ from pydantic import ValidationError
 
 from deskhand_cli.commands import access, guards, logins, memory, packages, runs, serving, settings
 from deskhand_cli.failure import Failure
+from deskhand_cli.store import installing, running, sharing, stores
 from deskhand_cli.teams import members
 from deskhand_cli.teams import runs as team_runs
 from deskhand_cli.teams import settings as teams
@@ -25,7 +26,7 @@ COMMANDS: dict[str, dict[str, Callable[..., Any]]] = {
     "Packages": {
         "check": packages.check,
         "import": packages.import_package,
-        "export": packages.export,
+        "export": sharing.export,
         "delete": packages.delete,
         "workspace": packages.workspace,
     },
@@ -80,6 +81,31 @@ TEAM_COMMANDS: dict[str, dict[str, Callable[..., Any]]] = {
         "stop-check": team_runs.stop_check,
     },
 }
+STORE_COMMANDS: dict[str, dict[str, Callable[..., Any]]] = {
+    "Stores": {"list": stores.list_stores, "add": stores.add, "set": stores.set_store, "remove": stores.remove},
+    "Installing": {
+        "search": installing.search,
+        "show": installing.show_offer,
+        "install": installing.install,
+        "update": installing.update,
+        "rollback": installing.rollback,
+    },
+    "Publishing": {
+        "submit": sharing.submit,
+        "publications": sharing.publications,
+        "unpublish": sharing.unpublish,
+        "relist": sharing.relist,
+    },
+    "Running a store": {
+        "publishers": running.publishers,
+        "queue": running.queue,
+        "review": running.review,
+        "approve": running.approve,
+        "reject": running.reject,
+        "take-down": running.take_down,
+        "export": running.export,
+    },
+}
 
 
 def _runnable(command: Callable[..., Any]) -> Callable[..., None]:
@@ -119,9 +145,11 @@ def command_line() -> typer.Typer:
     )
     app.callback()(_options)
     team = typer.Typer(help="Create, run and watch teams of Digital Humans.", no_args_is_help=True)
-    for group, subjects in ((app, COMMANDS), (team, TEAM_COMMANDS)):
+    store = typer.Typer(help="Install from stores, submit to them, and run one.", no_args_is_help=True)
+    for group, subjects in ((app, COMMANDS), (team, TEAM_COMMANDS), (store, STORE_COMMANDS)):
         for subject, commands in subjects.items():
             for name, command in commands.items():
                 group.command(name, rich_help_panel=subject)(_runnable(command))
     app.add_typer(team, name="team", rich_help_panel="Teams")
+    app.add_typer(store, name="store", rich_help_panel="Packages")
     return app

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import sys
 import threading
 import webbrowser
@@ -19,6 +20,7 @@ from deskhand_contracts.digital_humans import DigitalHuman
 from deskhand_contracts.runs import Question, Run
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Yes = Annotated[bool, typer.Option("--yes", help="Do not ask.")]
 
 # Reports hold text from web pages, which must not be able to steer the terminal.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -31,6 +33,13 @@ def given(**options: Any) -> dict[str, Any]:
 
 def say(text: str = "", *, err: bool = False) -> None:
     typer.echo(_CONTROL.sub("", text), err=err)
+
+
+def confirm(facts: str, question: str, yes: bool) -> None:
+    """The facts are printed even with --yes, so that a log shows what was agreed to."""
+    say(f"{facts}\n", err=True)
+    if not yes:
+        typer.confirm(_CONTROL.sub("", question), abort=True, err=True)
 
 
 def open_in_browser(url: str) -> None:
@@ -77,6 +86,12 @@ def describe_run(run: Run) -> str:
     return "\n\n".join([*lines, run.report, "\n".join([title, *held[:10]]) if held else ""]).strip()
 
 
+def warn_of_takedowns(*everyone: DigitalHuman) -> None:
+    for it in everyone:
+        if it.package.takedown:
+            say(f"warning: {it.name} runs a version that was taken down. {it.package.takedown}", err=True)
+
+
 def describe_guarantees(it: DigitalHuman) -> str:
     return table(["Enforced", ""], [("yes" if one.enforced else "no", one.detail) for one in it.guarantees])
 
@@ -95,6 +110,7 @@ def describe_digital_human(it: DigitalHuman) -> str:
         "Works only in" if it.team_id else "Teams": ", ".join(it.team_names),
         "Mode": it.mode,
         "Package": f"{it.package.name} {it.package.version}",
+        "Update": it.package.later_version and f"{it.package.later_version}: deskhand store update {it.id}",
         "Decider": f"model {it.model.name}" if it.decider == "model" and it.model else it.decider,
         "Schedule": "; ".join(map(str, it.schedules)) or "none",
         "Next due": "\n".join(map(moment, (it.next_due or [])[:3])),
@@ -111,3 +127,9 @@ def describe_digital_human(it: DigitalHuman) -> str:
     if it.warnings:
         parts.append("\n".join(f"warning: {warning}" for warning in it.warnings))
     return "\n\n".join(parts)
+
+
+def describe_newcomer(it: DigitalHuman) -> str:
+    steps = [f"deskhand set {shlex.quote(it.name)} {key}=VALUE" for key in it.missing_settings]
+    steps += [f"deskhand {verb} {shlex.quote(it.name)}" for verb in ["login"] * bool(it.browser_login) + ["run"]]
+    return "\n  ".join([f"{describe_digital_human(it)}\n\nNext:", *steps])

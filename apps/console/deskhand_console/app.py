@@ -29,6 +29,8 @@ from deskhand_console.pages import (
     updates,
     workspaces,
 )
+from deskhand_console.pages.store import browsing, publishing, reviewing, updating
+from deskhand_console.pages.store import settings as store_settings
 from deskhand_console.pages.teams import listing as teams
 from deskhand_console.pages.teams import settings as team_settings
 from deskhand_console.pages.teams import workbench
@@ -54,6 +56,11 @@ PAGES = [
         teams,
         workbench,
         team_settings,
+        browsing,
+        updating,
+        publishing,
+        reviewing,
+        store_settings,
         models,
         workspaces,
         access,

@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Iterable
 from datetime import date, datetime
+from operator import attrgetter
 
 from babel import dates, numbers, units
 from pydantic import JsonValue
@@ -84,3 +85,11 @@ def name_of(it: DigitalHuman) -> str:
 def fingerprint(value: JsonValue) -> str:
     """A form sends back that of what it showed, so that it overwrites nothing newer."""
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:16]
+
+
+def alike(items: Iterable[object], *attributes: str) -> list[tuple[object, list[object]]]:
+    """Groups in the order of their first items, which Jinja's `groupby` does not keep."""
+    groups: dict[object, list[object]] = {}
+    for item in items:
+        groups.setdefault(attrgetter(*attributes)(item), []).append(item)
+    return list(groups.items())

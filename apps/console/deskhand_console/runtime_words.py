@@ -25,6 +25,14 @@ SENTENCES = (
     N_("these required settings are missing: "),
     N_("Paused after {0} failures in a row. The last: "),
     N_("Something went wrong in Deskhand. Its log has the details."),
+    # Stores.
+    N_(", so it is not installed by itself, as a Digital Human is."),
+    N_("Its type is "),
+    N_("It requires the skill '{0}', which this store does not list."),
+    N_("The files of {0} do not match the store's checksum. They were changed or damaged."),
+    N_("The store already has {0}, and a version never changes. Raise the version."),
+    N_("The slug {0} belongs to another publisher. Choose another store.slug."),
+    N_("The address of a Deskhand's store ends in /store."),
     # Teams.
     N_("A team needs a model. "),
     N_("Add at least one member, or let AI build the team"),

@@ -6,12 +6,13 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from deskhand_console import cookies, formats, labels, timetable
+from deskhand_console import cookies, formats, labels, store_labels, timetable
 from deskhand_console.language import LANGUAGES, _, current_language, ngettext
 from deskhand_console.markdown import markdown
 from deskhand_console.runtime_words import said
 from deskhand_contracts.common import compact_json
 from deskhand_dhp.fields import as_written
+from deskhand_dhp.inspection.invisible import revealed
 from deskhand_dhp.package import write_policy
 from deskhand_dhp.policy import origin_of
 
@@ -38,6 +39,7 @@ _TEMPLATES.globals |= {
     "ngettext": ngettext,
     "visit": _Visit(),
     "labels": labels,
+    "store_labels": store_labels,
     "language": current_language.get,
     "LANGUAGES": LANGUAGES,
     "theme": lambda: cookies.read(_visit.get().request, cookies.THEME),
@@ -45,6 +47,7 @@ _TEMPLATES.globals |= {
 _TEMPLATES.filters |= {
     "markdown": markdown,
     "said": said,
+    "revealed": revealed,
     "moment": lambda at: formats.moment(at, _visit.get().now),
     "schedule": timetable.describe,
     "yaml": write_policy,
@@ -52,7 +55,7 @@ _TEMPLATES.filters |= {
     "written": as_written,
     **{f.__name__: f for f in (formats.day, formats.number, formats.money, formats.duration, formats.size)},
     **{f.__name__: f for f in (formats.pretty, formats.params, formats.pairs, formats.cut, formats.headline)},
-    **{f.__name__: f for f in (formats.name_of, formats.without_ids, formats.fingerprint)},
+    **{f.__name__: f for f in (formats.name_of, formats.without_ids, formats.fingerprint, formats.alike)},
 }
 _TEMPLATES.tests["under"] = lambda url, origin: origin_of(url) == origin
 

@@ -34,6 +34,7 @@ from deskhand_runner.runs.upkeep import Upkeep
 from deskhand_runner.runs.watch import Watch
 from deskhand_runner.runs.worker import work_on
 from deskhand_runner.spending import routes as spending
+from deskhand_runner.store import installing, news, passed_on, sharing
 from deskhand_runner.teams import routes as teams
 from deskhand_runner.teams import run_routes as team_runs
 from deskhand_runner.teams import starting as team_starting
@@ -64,6 +65,10 @@ ROUTES = [
     memory.route,
     workspaces.route,
     workspace_files.route,
+    sharing.route,
+    installing.route,
+    passed_on.stores,
+    passed_on.running_a_store,
     spending.route,
     models.route,
     diagnosis.route,
@@ -93,11 +98,13 @@ def create_app(
         vault=Vault(settings.key("secret_key")),
         browser=browser,
         scheduler=scheduler,
+        registry=registry,
         packages=Packages(registry),
         credentials=Credentials(database, clock, settings.key("token")),
         watch=Watch(database),
         queue=RunQueue(settings),
         dispatcher=Chore(clock, UPKEEP_EVERY),
+        news_reader=Chore(clock, news.READ_EVERY),
         connections=Connections(settings, clock),
     )
     upkeep = Upkeep(runner)
@@ -115,6 +122,7 @@ def create_app(
                 runner.queue.open(partial(work_on, runner), limits.turns_at_once),
                 runner.dispatcher.doing(upkeep.dispatch),
                 Chore(clock, UPKEEP_EVERY).doing(upkeep.tidy),
+                runner.news_reader.doing(partial(news.read_news, runner)),
             ):
                 yield
 

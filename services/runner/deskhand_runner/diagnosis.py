@@ -9,7 +9,8 @@ from deskhand_contracts.client import ServiceError, Unreachable
 from deskhand_contracts.common import Diagnosis, Page
 from deskhand_runner.models.choices import choose, configured_choice
 from deskhand_runner.models.diagnosis import diagnose_model
-from deskhand_runner.runner import API, Runner
+from deskhand_runner.runner import Runner
+from deskhand_service.app import API
 from deskhand_service.clock import Clock
 from deskhand_service.database import Database, diagnose_database
 from deskhand_service.encryption import Vault

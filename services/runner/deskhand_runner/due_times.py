@@ -7,7 +7,8 @@ from deskhand_contracts.digital_humans import DigitalHuman
 from deskhand_contracts.scheduler import DueTimes, Schedule
 from deskhand_contracts.teams import Team
 from deskhand_dhp.findings import Finding
-from deskhand_runner.runner import API, Runner
+from deskhand_runner.runner import Runner
+from deskhand_service.app import API
 from deskhand_service.routes import Routes
 
 route = Routes(API, "Server")

@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 from sqlmodel import Session
 
 from deskhand_contracts.browser import BrowserClient
+from deskhand_contracts.registry import RegistryClient
 from deskhand_contracts.scheduler import SchedulerClient
 from deskhand_runner import schedule_outbox
 from deskhand_runner.access.credentials import Credentials
@@ -27,8 +28,6 @@ from deskhand_service.database import Database
 from deskhand_service.encryption import Vault
 from deskhand_service.settings import Settings
 
-API = "/api/v1"
-
 Args = ParamSpec("Args")
 Result = TypeVar("Result")
 
@@ -41,11 +40,13 @@ class Runner:
     vault: Vault
     browser: BrowserClient
     scheduler: SchedulerClient
+    registry: RegistryClient
     packages: Packages
     credentials: Credentials
     watch: Watch
     queue: RunQueue
     dispatcher: Chore
+    news_reader: Chore
     connections: Connections
     at_hand: dict[str, Transcript] = field(default_factory=dict)
     """The transcripts of members that have just rested, so that a turn need not load all that came before it."""

@@ -8,9 +8,10 @@ from sqlmodel import Session, col, func, select
 
 from deskhand_contracts.common import Revision, RevisionWait
 from deskhand_contracts.runs import BUSY, UNFINISHED
-from deskhand_runner.runner import API, Runner
+from deskhand_runner.runner import Runner
 from deskhand_runner.runs.watch import LOOK_EVERY_SECONDS
 from deskhand_runner.tables import AuditRow, EventRow, MessageRow, RunRow, TeamRunRow
+from deskhand_service.app import API
 from deskhand_service.routes import Routes
 
 # A busy run writes many times a second, and no reader needs to hear of each.

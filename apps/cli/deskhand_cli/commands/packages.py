@@ -1,6 +1,5 @@
 """Commands for packages, and the workspaces that they go in."""
 
-import shlex
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +7,7 @@ import typer
 
 from deskhand_cli.connection import Name, connected, find
 from deskhand_cli.failure import Failure
-from deskhand_cli.terminal import AsJson, describe_digital_human, show, table
+from deskhand_cli.terminal import AsJson, Yes, describe_digital_human, describe_newcomer, show, table
 from deskhand_contracts.digital_humans import DigitalHuman
 from deskhand_dhp.files import read_path, write_zip
 from deskhand_dhp.findings import Finding, PackageError
@@ -64,29 +63,12 @@ async def import_package(
             it = await deskhand.update_package(same[0].id, archive)
         else:
             it = await deskhand.install(archive, workspace, name)
-    text = f"{'Updated' if same else 'Imported'}.\n\n{describe_digital_human(it)}"
-    if not same:
-        steps = [f"deskhand set {shlex.quote(it.name)} {key}=VALUE" for key in it.missing_settings]
-        steps += [f"deskhand {verb} {shlex.quote(it.name)}" for verb in ["login"] * bool(it.browser_login) + ["run"]]
-        text += "\n\nNext:\n  " + "\n  ".join(steps)
-    show(as_json, it, text)
-
-
-async def export(
-    name: Name,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="A file or a folder.")] = None,
-    as_json: AsJson = False,
-) -> None:
-    """Save a Digital Human's package as a .dhpkg. Settings, memory and the login stay here."""
-    async with connected() as deskhand:
-        file_name, archive = await deskhand.export((await find(deskhand, name)).id)
-    target = _save(output or Path(), Path(file_name).name, archive)
-    show(as_json, {"path": target}, f"Saved {target}.")
+    show(as_json, it, f"Updated.\n\n{describe_digital_human(it)}" if same else f"Imported.\n\n{describe_newcomer(it)}")
 
 
 async def delete(
     name: Name,
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
+    yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
     """Delete a Digital Human, with its runs, memory and login."""
@@ -129,9 +111,3 @@ def _same(present: list[DigitalHuman], spec: Spec, name: str | None) -> list[Dig
         known = "; ".join(f"{it.id} ({it.package.name}, by {it.package.author})" for it in same)
         raise Failure(f"This could replace: {known}. Say which with --update ID, or give a new --name for a copy.")
     return same
-
-
-def _save(place: Path, name: str, data: bytes) -> Path:
-    target = place / name if place.is_dir() else place
-    target.write_bytes(data)
-    return target

@@ -7,7 +7,17 @@ import typer
 
 from deskhand_cli.connection import Name, connected, find
 from deskhand_cli.failure import Failure
-from deskhand_cli.terminal import AsJson, brief, describe_question, describe_run, moment, say, show, table
+from deskhand_cli.terminal import (
+    AsJson,
+    brief,
+    describe_question,
+    describe_run,
+    moment,
+    say,
+    show,
+    table,
+    warn_of_takedowns,
+)
 from deskhand_contracts.api import Deskhand
 from deskhand_contracts.common import compact_json
 from deskhand_contracts.events import Decided, Returned, Step, Wrote
@@ -25,7 +35,8 @@ async def run(
 ) -> None:
     """Run a Digital Human now, and print its report. Exits with 1 if the run fails or is stopped."""
     async with connected() as deskhand:
-        started = await deskhand.start_run((await find(deskhand, name)).id, RunRequest(input=input))
+        warn_of_takedowns(it := await find(deskhand, name))
+        started = await deskhand.start_run(it.id, RunRequest(input=input))
         await follow(deskhand, started, wait, as_json)
 
 

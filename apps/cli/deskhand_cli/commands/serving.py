@@ -79,6 +79,11 @@ async def serve(
     url = network.address_of(public, tls=settings.tls_cert is not None)
     async with server.one_service(service, settings, Clock(), public, internal):
         say(f"The {service} is up at {url}, and at {network.address_of(internal)} for services.")
+        if service == Service.REGISTRY:
+            token = "DESKHAND_TOKEN" if settings.token else settings.data / "token"
+            say(f"Its store is at {remote_url(settings) or url}/store, and the owner's token is in {token}.")
+            folder = shlex.quote(str(settings.data))
+            say(f"To run it with `deskhand store`: export DESKHAND_URL={url} DESKHAND_DATA={folder}")
         await stop.wait()
 
 

@@ -7,7 +7,7 @@ import typer
 
 from deskhand_cli.connection import Name, connected, find
 from deskhand_cli.failure import Failure
-from deskhand_cli.terminal import AsJson, brief, describe_digital_human, given, moment, show, table
+from deskhand_cli.terminal import AsJson, brief, describe_digital_human, given, moment, show, table, warn_of_takedowns
 from deskhand_contracts.digital_humans import DigitalHumanChange
 from deskhand_contracts.models import Model, ModelChoice, Price
 from deskhand_contracts.scheduler import Schedule
@@ -35,6 +35,7 @@ async def list_digital_humans(workspace: str | None = None, as_json: AsJson = Fa
     ]
     listing = table(["Name", "State", "Next due", "Last run", "Teams", "Id"], rows)
     show(as_json, {"items": items, "next": None}, listing if items else "None yet. Try `deskhand import PATH`.")
+    warn_of_takedowns(*items)
 
 
 async def show_digital_human(name: Name, as_json: AsJson = False) -> None:

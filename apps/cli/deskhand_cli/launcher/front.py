@@ -12,7 +12,7 @@ from deskhand_service.errors import problem
 from deskhand_service.reach import objection
 from deskhand_service.settings import Settings
 
-_PATHS = {"runner": ("/api", "/auth", "/healthz", "/openapi.json"), "browser": (LIVE,)}
+_PATHS = {"runner": ("/api", "/auth", "/healthz", "/openapi.json"), "browser": (LIVE,), "registry": ("/store",)}
 
 
 def front(settings: Settings, apps: Mapping[str, ASGIApp], others: ASGIApp) -> ASGIApp:

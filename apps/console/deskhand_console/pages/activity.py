@@ -2,7 +2,6 @@
 
 from starlette.responses import Response
 
-from deskhand_console.downloads import download
 from deskhand_console.language import _
 from deskhand_console.pages.logins import login_of
 from deskhand_console.pages.models import default_model
@@ -40,11 +39,6 @@ async def run_now(visit: Visit, id: str) -> Response:
 async def pause(visit: Visit, id: str) -> Response:
     it = await visit.api.change(id, DigitalHumanChange(paused=visit.value("paused")))
     return visit.done(_("Paused. It starts no run by itself.") if it.paused else _("Resumed."))
-
-
-@page("GET", "/export")
-async def export(visit: Visit, id: str) -> Response:
-    return download(*await visit.api.export(id))
 
 
 @page("POST", "/delete")

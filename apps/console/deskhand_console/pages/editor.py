@@ -73,7 +73,7 @@ async def try_script(visit: Visit, id: str) -> Response:
 
 
 async def _files(visit: Visit, id: str) -> Files:
-    return await asyncio.to_thread(read_zip, (await visit.api.export(id))[1])
+    return await asyncio.to_thread(read_zip, (await visit.api.package(id))[1])
 
 
 def _text(files: Files, name: str) -> str | None:

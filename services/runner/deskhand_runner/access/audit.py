@@ -14,7 +14,20 @@ from deskhand_service.ids import new_id
 KEPT_FOR = timedelta(days=400)
 
 # Of any other field only the name is kept, since its value may be a secret.
-_SHOWN = {"mode", "paused", "decider", "scopes", "tied_to", "origin", "tools_off", "name", "path"}
+_SHOWN = {
+    "mode",
+    "paused",
+    "decider",
+    "scopes",
+    "tied_to",
+    "origin",
+    "tools_off",
+    "name",
+    "path",
+    "slug",
+    "store_id",
+    "reason",
+}
 
 
 def entry(now: datetime, actor: TokenRow | None, address: str, action: str, outcome: str, detail: str = "") -> AuditRow:

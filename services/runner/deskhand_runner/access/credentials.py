@@ -6,14 +6,11 @@ from datetime import timedelta
 from sqlmodel import col, update
 
 from deskhand_runner.access import tokens
-from deskhand_runner.access.throttle import Throttle
 from deskhand_runner.tables import TokenRow
-from deskhand_service.access import is_same
 from deskhand_service.clock import Clock
 from deskhand_service.database import Database
-from deskhand_service.reach import is_loopback
+from deskhand_service.throttle import Throttle
 
-SHORTEST_UNGUESSABLE = 20
 _NOTE_USE_EVERY = timedelta(minutes=1)
 
 
@@ -25,10 +22,8 @@ class Credentials:
     throttle: Throttle = field(default_factory=Throttle)
 
     async def holder_of(self, secret: str, address: str) -> TokenRow | None:
-        """What cannot be guessed always works, so no stranger's failures can lock the owner out."""
         now, is_throttled = self.clock.now(), self.throttle.wait_for(address, self.clock.now()) is not None
-        may_be_a_guess = len(self.owners_token) < SHORTEST_UNGUESSABLE and is_throttled and not is_loopback(address)
-        if is_same(secret, self.owners_token) and not may_be_a_guess:
+        if self.throttle.accepts(secret, self.owners_token, address, now):
             return TokenRow(id=tokens.OWNER, kind="token", name=tokens.OWNER, scopes=["manage"], created_at=now)
         row = await self.database.read(tokens.find, now, secret) if secret else None
         if row is None and secret and not is_throttled:

@@ -19,11 +19,12 @@ from deskhand_contracts.access import (
 from deskhand_contracts.common import Page, Paging
 from deskhand_contracts.runs import is_team
 from deskhand_runner.access import audit, tokens
-from deskhand_runner.rows import get, newest_first
-from deskhand_runner.runner import API, Runner
+from deskhand_runner.rows import get
+from deskhand_runner.runner import Runner
 from deskhand_runner.tables import AuditRow, DigitalHumanRow, TeamRow, TokenRow
-from deskhand_service.app import VERSION
+from deskhand_service.app import API, VERSION
 from deskhand_service.errors import Throttled, Unauthorized
+from deskhand_service.paging import newest_first
 from deskhand_service.reach import remote_url
 from deskhand_service.routes import Routes
 

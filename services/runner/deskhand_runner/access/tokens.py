@@ -1,6 +1,5 @@
 """Tokens, sessions and sign-in links. Each is a random secret, of which only the hash is kept."""
 
-import hashlib
 import secrets
 from datetime import datetime, timedelta
 
@@ -9,6 +8,7 @@ from sqlmodel import Session, col, delete, or_, select
 
 from deskhand_contracts.access import IssuedToken, Scope, Token, TokenKind
 from deskhand_runner.tables import PreferenceRow, TokenRow
+from deskhand_service.access import hashed
 from deskhand_service.encryption import Vault
 from deskhand_service.ids import new_id
 
@@ -37,7 +37,7 @@ def issue(
         id=new_id("tok"),
         kind=kind,
         name=name,
-        hash=_hashed(secret),
+        hash=hashed(secret),
         scopes=list(dict.fromkeys(scopes)),
         tied_to=tied_to,
         parent_id=parent_id,
@@ -49,7 +49,7 @@ def issue(
 
 
 def find(session: Session, now: datetime, secret: str) -> TokenRow | None:
-    return session.exec(select(TokenRow).where(TokenRow.hash == _hashed(secret), is_valid(now))).first()
+    return session.exec(select(TokenRow).where(TokenRow.hash == hashed(secret), is_valid(now))).first()
 
 
 def token_behind(holder: TokenRow) -> str | None:
@@ -71,9 +71,9 @@ def open_session(session: Session, now: datetime, holder: TokenRow) -> IssuedTok
 def note_owners_token(session: Session, vault: Vault, secret: str) -> None:
     """When DESKHAND_TOKEN changes, the sessions that were made of the old one end."""
     row = session.get(PreferenceRow, _OWNERS_HASH)
-    if row is None or vault.open(row.sealed_value) != _hashed(secret):
+    if row is None or vault.open(row.sealed_value) != hashed(secret):
         session.exec(delete(TokenRow).where(col(TokenRow.kind) != "token", col(TokenRow.parent_id).is_(None)))
-        session.merge(PreferenceRow(name=_OWNERS_HASH, sealed_value=vault.seal(_hashed(secret))))
+        session.merge(PreferenceRow(name=_OWNERS_HASH, sealed_value=vault.seal(hashed(secret))))
 
 
 def forget_expired(session: Session, now: datetime) -> None:
@@ -90,8 +90,3 @@ def is_valid(now: datetime) -> ColumnElement[bool]:
 
 def view(row: TokenRow) -> Token:
     return Token.model_validate(row, from_attributes=True)
-
-
-def _hashed(secret: str) -> str:
-    """A plain hash is enough: a random secret cannot be guessed from it."""
-    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -8,6 +8,7 @@ from typing import TypeVar
 from sqlmodel import Session, col, select
 
 from deskhand_contracts.digital_humans import Placement
+from deskhand_contracts.stores import Provenance, StoreNews
 from deskhand_dhp.files import SPEC_NAMES, Files, read_zip
 from deskhand_dhp.findings import refusal
 from deskhand_dhp.package import Package, read_package
@@ -19,40 +20,55 @@ from deskhand_runner.digital_humans.changes import apply_policy
 from deskhand_runner.rows import get
 from deskhand_runner.runner import Runner
 from deskhand_runner.runs.starting import unfinished_run
-from deskhand_runner.tables import DigitalHumanRow
+from deskhand_runner.tables import DigitalHumanRow, EarlierPackage
 from deskhand_runner.workspaces.skills import skill_shelf
 from deskhand_runner.workspaces.store import find_workspace
+from deskhand_service.errors import Conflict
 from deskhand_service.ids import new_id
 from deskhand_service.routes import Upload
 
 Result = TypeVar("Result")
 
 
-async def receive(runner: Runner, upload: Upload) -> Package:
-    """Checks an uploaded package and hands it to the registry, where an unused one does no harm."""
+async def read_upload(upload: Upload) -> Package:
     if upload.content_type.startswith("multipart/"):
         raise refusal("send the package itself as the body, not a form: with curl, --data-binary @FILE")
     is_zip = "zip" in upload.content_type or upload.data.startswith(b"PK\x03\x04")
-    package = await asyncio.to_thread(
+    return await asyncio.to_thread(
         lambda: read_package(read_zip(upload.data) if is_zip else {SPEC_NAMES[0]: upload.data})
     )
+
+
+async def receive(runner: Runner, upload: Upload) -> Package:
+    """Checks an uploaded package and hands it to the registry, where an unused one does no harm."""
+    package = await read_upload(upload)
     if package.spec.type != "automation":
         raise refusal(f"this package's type is '{package.spec.type}', and a Digital Human's is 'automation'")
     await runner.packages.put(package)
     return package
 
 
-async def create(runner: Runner, package: Package, placement: Placement, idempotency_key: str | None) -> str:
+async def create(
+    runner: Runner,
+    package: Package,
+    placement: Placement,
+    idempotency_key: str | None,
+    provenance: Provenance | None = None,
+) -> str:
     def add_once(session: Session, on_disk: ExitStack) -> str:
         workspace = find_workspace(session, placement.workspace, lock=True)
 
         def make() -> str:
-            return add(runner, session, on_disk, package, workspace.id, placement.name).id
+            row = add(runner, session, on_disk, package, workspace.id, placement.name)
+            row.provenance = provenance
+            return row.id
 
         request = package.digest + placement.model_dump_json()
         return receipts.once(session, "import", idempotency_key, request, runner.clock.now(), make)
 
-    return await change(runner, add_once)
+    id = await change(runner, add_once)
+    runner.news_reader.wake()
+    return id
 
 
 def add(
@@ -73,9 +89,18 @@ def add(
     return row
 
 
-async def update(runner: Runner, id: str, package: Package) -> None:
+async def update(runner: Runner, seen: DigitalHumanRow, package: Package, provenance: Provenance | None) -> None:
+    """`seen` is the Digital Human as it was when the update was decided on."""
+
     def replace(session: Session, on_disk: ExitStack) -> None:
-        row = _lock_with_workspace(session, id)
+        row = _lock_with_workspace(session, seen.id)
+        if row.digest != seen.digest:
+            raise Conflict("Its package was changed in the meantime. Look at it again.")
+        if row.digest != package.digest:
+            row.earlier = EarlierPackage(digest=row.digest, version=row.spec.version, provenance=row.provenance)
+        if provenance is None or provenance != row.provenance:
+            row.news = StoreNews()
+        row.provenance = provenance
         # What was a secret stays one, even if the new version calls it a plain setting.
         row.secret_settings = list(dict.fromkeys([*row.secret_settings, *effective.secret_keys(row)]))
         if row.name == row.spec.name:
@@ -83,6 +108,7 @@ async def update(runner: Runner, id: str, package: Package) -> None:
         _put_package(runner, session, on_disk, row, package)
 
     await change(runner, replace)
+    runner.news_reader.wake()
 
 
 async def forget_logins(runner: Runner, ids: list[str]) -> None:

@@ -6,8 +6,9 @@ from deskhand_contracts.logins import Login
 from deskhand_runner.digital_humans import effective
 from deskhand_runner.digital_humans.logins import after_signing_in
 from deskhand_runner.rows import get
-from deskhand_runner.runner import API, Runner
+from deskhand_runner.runner import Runner
 from deskhand_runner.tables import RunRow
+from deskhand_service.app import API
 from deskhand_service.errors import Conflict, Invalid
 from deskhand_service.routes import Routes
 

@@ -8,10 +8,11 @@ from deskhand_contracts.logins import MAX_LOGIN_BYTES, Login, NewLogin, SignInNe
 from deskhand_contracts.runs import Answer
 from deskhand_runner.guards.browser.logins import SIGNED_IN
 from deskhand_runner.rows import get
-from deskhand_runner.runner import API, Runner
+from deskhand_runner.runner import Runner
 from deskhand_runner.runs.questions import answer
 from deskhand_runner.runs.recorders import recorder_of
 from deskhand_runner.tables import DigitalHumanRow, QuestionRow
+from deskhand_service.app import API
 from deskhand_service.errors import Conflict
 from deskhand_service.routes import Routes
 

@@ -17,11 +17,12 @@ from deskhand_runner.digital_humans import install
 from deskhand_runner.digital_humans.changes import apply_change
 from deskhand_runner.digital_humans.view import describe, view_digital_human
 from deskhand_runner.due_times import with_due_times
-from deskhand_runner.rows import newest_first
-from deskhand_runner.runner import API, Runner
+from deskhand_runner.runner import Runner
 from deskhand_runner.tables import DigitalHumanRow
 from deskhand_runner.teams import forming
 from deskhand_runner.workspaces.store import find_workspace
+from deskhand_service.app import API
+from deskhand_service.paging import newest_first
 from deskhand_service.routes import Attachment, Routes, Upload
 
 route = Routes(f"{API}/digital-humans", "Digital Humans")
@@ -74,13 +75,17 @@ async def delete_digital_human(runner: Runner, id: str) -> None:
 @route("PUT", "/{id}/package", max_body_bytes=MAX_PACKED_BYTES)
 async def update_package(runner: Runner, id: str, upload: Upload) -> DigitalHuman:
     """Replaces the package, even at the same version, and keeps all else."""
-    await runner.digital_human(id)
-    await install.update(runner, id, await install.receive(runner, upload))
+    row = await runner.digital_human(id)
+    package = await install.receive(runner, upload)
+    # An edited copy of a store's package still hears of that package's updates and takedowns.
+    await install.update(
+        runner, row, package, row.provenance if package.spec.store.slug == row.spec.store.slug else None
+    )
     return await view_digital_human(runner, id)
 
 
-@route("GET", "/{id}/export")
-async def export_package(runner: Runner, id: str) -> Attachment:
-    """The package as it was imported: no settings, memory or login."""
+@route("GET", "/{id}/package", scope="manage")
+async def get_package(runner: Runner, id: str) -> Attachment:
+    """The package exactly as it is installed, to edit. To give it to others, export it."""
     digest = (await runner.digital_human(id)).digest
     return Attachment((await runner.packages.get(digest)).file_name, await runner.packages.archive(digest))

@@ -7,7 +7,8 @@ from deskhand_contracts.commands import RunScript
 from deskhand_contracts.digital_humans import Trial, TrialResult
 from deskhand_runner.digital_humans import effective
 from deskhand_runner.guards.browser.errand import Rules
-from deskhand_runner.runner import API, Runner
+from deskhand_runner.runner import Runner
+from deskhand_service.app import API
 from deskhand_service.errors import Invalid
 from deskhand_service.ids import new_id
 from deskhand_service.routes import Routes

@@ -54,6 +54,9 @@ def describe(session: Session, runner: Runner, row: DigitalHumanRow, locale: str
             description=spec.description,
             digest=row.digest,
             skills=list(row.skills),
+            provenance=row.provenance,
+            earlier_version=row.earlier.version if row.earlier else None,
+            **dict(row.news),
         ),
         state=_state(row, going, missing),
         mode=mode,
@@ -82,8 +85,18 @@ def describe(session: Session, runner: Runner, row: DigitalHumanRow, locale: str
         has_own_schedules=row.schedules is not None,
         next_due=[],
         last_run=view_run(session, last) if last else None,
-        warnings=[*row.warnings, *_setting_warnings(runner, row, missing), *_mode_warnings(row.id, mode, is_unguarded)],
+        warnings=[
+            *_takedown_warnings(row),
+            *row.warnings,
+            *_setting_warnings(runner, row, missing),
+            *_mode_warnings(row.id, mode, is_unguarded),
+        ],
     )
+
+
+def _takedown_warnings(row: DigitalHumanRow) -> Iterator[Finding]:
+    if row.news.takedown:
+        yield Finding(field="package", message=f"a store has taken down {row.news.takedown}")
 
 
 def _mode_warnings(id: str, mode: Mode, is_unguarded: bool) -> Iterator[Finding]:

@@ -9,11 +9,13 @@ from deskhand_contracts.runs import UNFINISHED
 from deskhand_contracts.writes import Write
 from deskhand_runner.digital_humans import effective
 from deskhand_runner.digital_humans.view import view_digital_human
-from deskhand_runner.rows import get, newest_first
-from deskhand_runner.runner import API, Runner
+from deskhand_runner.rows import get
+from deskhand_runner.runner import Runner
 from deskhand_runner.runs.recorders import recorder_of
 from deskhand_runner.tables import DigitalHumanRow, WriteRow
+from deskhand_service.app import API
 from deskhand_service.errors import Conflict
+from deskhand_service.paging import newest_first
 from deskhand_service.routes import Routes
 
 route = Routes(API, "Ledger")

@@ -6,8 +6,9 @@ from deskhand_contracts.memory import Memory, MemoryChange
 from deskhand_runner.memory.rules import MAX_CHARACTERS
 from deskhand_runner.memory.store import recall, remember
 from deskhand_runner.rows import get
-from deskhand_runner.runner import API, Runner
+from deskhand_runner.runner import Runner
 from deskhand_runner.tables import DigitalHumanRow, MemoryRow
+from deskhand_service.app import API
 from deskhand_service.routes import Routes
 
 route = Routes(f"{API}/digital-humans", "Memory")

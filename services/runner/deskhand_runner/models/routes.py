@@ -6,8 +6,9 @@ from deskhand_contracts.common import Diagnosis
 from deskhand_contracts.models import Model, ModelChoice, ModelTest
 from deskhand_runner.models.choices import DEFAULT_MODEL, HOW_TO_SET, choose, keeping_key, seal_choice, shown
 from deskhand_runner.models.diagnosis import diagnose_model
-from deskhand_runner.runner import API, Runner
+from deskhand_runner.runner import Runner
 from deskhand_runner.tables import PreferenceRow
+from deskhand_service.app import API
 from deskhand_service.errors import NotFound
 from deskhand_service.routes import Routes
 

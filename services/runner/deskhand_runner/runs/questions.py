@@ -8,12 +8,14 @@ from deskhand_contracts.common import Page
 from deskhand_contracts.events import Answered, Asked, Ended
 from deskhand_contracts.runs import Answer, Choice, Question, QuestionFilter, Status, Wait
 from deskhand_runner import receipts
-from deskhand_runner.rows import get, newest_first
-from deskhand_runner.runner import API, Runner
+from deskhand_runner.rows import get
+from deskhand_runner.runner import Runner
 from deskhand_runner.runs.record import Recorder
 from deskhand_runner.runs.recorders import recorder_of
 from deskhand_runner.tables import QuestionRow
+from deskhand_service.app import API
 from deskhand_service.errors import Conflict, Invalid
+from deskhand_service.paging import newest_first
 from deskhand_service.routes import Routes
 
 route = Routes(f"{API}/questions", "Questions")

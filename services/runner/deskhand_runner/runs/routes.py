@@ -6,8 +6,8 @@ from deskhand_contracts.access import allows
 from deskhand_contracts.common import Page, Paging
 from deskhand_contracts.events import Ended, Returned, Step
 from deskhand_contracts.runs import UNFINISHED, Run, RunFilter, RunRequest, Status, Wait, is_team, is_team_run
-from deskhand_runner.rows import get, newest_first
-from deskhand_runner.runner import API, Runner
+from deskhand_runner.rows import get
+from deskhand_runner.runner import Runner
 from deskhand_runner.runs import screenshots
 from deskhand_runner.runs.recorders import recorder_of
 from deskhand_runner.runs.settling import settle
@@ -17,7 +17,9 @@ from deskhand_runner.tables import DigitalHumanRow, EventRow, RunRow, Screenshot
 from deskhand_runner.teams.stopping import stop_team_run
 from deskhand_runner.teams.store import parts_of
 from deskhand_runner.teams.view import view_team_run
+from deskhand_service.app import API
 from deskhand_service.errors import Forbidden, NotFound
+from deskhand_service.paging import newest_first
 from deskhand_service.routes import Attachment, Routes
 
 route = Routes(API, "Runs")

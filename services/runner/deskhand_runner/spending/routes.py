@@ -10,8 +10,9 @@ from sqlmodel import Session, col, func, or_, select
 from deskhand_contracts.budgets import Day, DaysFilter, UsageFilter, UsageTotal
 from deskhand_contracts.common import Page
 from deskhand_contracts.runs import Status, Usage
-from deskhand_runner.runner import API, Runner
+from deskhand_runner.runner import Runner
 from deskhand_runner.tables import SpendingRow, TallyRow
+from deskhand_service.app import API
 from deskhand_service.routes import Routes
 
 route = Routes(API, "Usage")

@@ -3,6 +3,7 @@
 from deskhand_runner.tables.base import Table
 from deskhand_runner.tables.digital_humans import (
     DigitalHumanRow,
+    EarlierPackage,
     MemoryRow,
     SkillCopy,
     SpendingRow,
@@ -29,6 +30,7 @@ __all__ = [
     "CheckRow",
     "DeletedPartRow",
     "DigitalHumanRow",
+    "EarlierPackage",
     "EventRow",
     "MemberRow",
     "MemoryRow",

@@ -11,6 +11,7 @@ from deskhand_contracts.logins import SignInNeeds
 from deskhand_contracts.memory import Memory
 from deskhand_contracts.runs import DeciderName, Usage
 from deskhand_contracts.scheduler import Schedule
+from deskhand_contracts.stores import Provenance, StoreNews
 from deskhand_contracts.writes import Mode, Write
 from deskhand_dhp.findings import Finding
 from deskhand_dhp.policy import Policy
@@ -25,6 +26,14 @@ class SkillCopy(BaseModel):
     folder: str
     digest: str
     files: list[str]
+
+
+class EarlierPackage(BaseModel):
+    """What a rollback goes back to."""
+
+    digest: str
+    version: str
+    provenance: Provenance | None
 
 
 class WorkspaceRow(Table, table=True):
@@ -50,6 +59,9 @@ class DigitalHumanRow(Table, table=True):
     skills: dict[str, SkillCopy] = document(dict[str, SkillCopy])
     scripts: list[str] = document(list[str], list)
     warnings: list[Finding] = document(list[Finding])
+    provenance: Provenance | None = document(Provenance, nullable=True)
+    earlier: EarlierPackage | None = document(EarlierPackage, nullable=True)
+    news: StoreNews = document(StoreNews, StoreNews)
 
     sealed_config: str
     sealed_model: str | None = None

@@ -20,8 +20,8 @@ from deskhand_contracts.teams import (
 )
 from deskhand_runner.digital_humans.changes import merged_budget
 from deskhand_runner.due_times import with_due_times
-from deskhand_runner.rows import get, newest_first
-from deskhand_runner.runner import API, Runner
+from deskhand_runner.rows import get
+from deskhand_runner.runner import Runner
 from deskhand_runner.tables import DigitalHumanRow, TeamRow
 from deskhand_runner.teams import checks, forming, members
 from deskhand_runner.teams.limits import change_limits, team_limits
@@ -32,7 +32,9 @@ from deskhand_runner.teams.starting import announce
 from deskhand_runner.teams.store import roster_of
 from deskhand_runner.teams.view import describe_team
 from deskhand_runner.workspaces.store import find_workspace
+from deskhand_service.app import API
 from deskhand_service.errors import NotFound
+from deskhand_service.paging import newest_first
 from deskhand_service.routes import Routes
 
 route = Routes(API, "Teams")

@@ -6,8 +6,8 @@ from deskhand_contracts.boards import Board, Message, NewMessage, Output
 from deskhand_contracts.common import Page, Paging
 from deskhand_contracts.runs import Run, RunFilter, RunRequest, Wait
 from deskhand_runner import receipts
-from deskhand_runner.rows import get, newest_first
-from deskhand_runner.runner import API, Runner
+from deskhand_runner.rows import get
+from deskhand_runner.runner import Runner
 from deskhand_runner.runs.routes import get_run
 from deskhand_runner.tables import MessageRow, OutputRow, TeamFileRow, TeamRow, TeamRunRow
 from deskhand_runner.teams import mail
@@ -16,7 +16,9 @@ from deskhand_runner.teams.record import TeamRecorder
 from deskhand_runner.teams.starting import start_now
 from deskhand_runner.teams.stopping import pause
 from deskhand_runner.teams.view import view_team_run
+from deskhand_service.app import API
 from deskhand_service.errors import Conflict, NotFound
+from deskhand_service.paging import newest_first
 from deskhand_service.routes import Attachment, Routes
 
 MOST_UNREAD = 1_000

@@ -10,10 +10,11 @@ from typing import TypeVar
 from deskhand_contracts.commands import MAX_FILE_BYTES
 from deskhand_contracts.common import Page, well_formed
 from deskhand_contracts.files import FileEntry, FilePath, FolderPaging
-from deskhand_runner.runner import API, Runner
+from deskhand_runner.runner import Runner
 from deskhand_runner.tools.interface import ToolError
 from deskhand_runner.workspaces.files import WorkspaceFiles
 from deskhand_runner.workspaces.store import find_workspace
+from deskhand_service.app import API
 from deskhand_service.errors import Conflict, Invalid, NotFound
 from deskhand_service.routes import Attachment, Routes, Upload
 

@@ -6,12 +6,13 @@ from sqlmodel import Session, select
 
 from deskhand_contracts.common import Page, Paging
 from deskhand_contracts.digital_humans import NewWorkspace, Workspace
-from deskhand_runner.rows import newest_first
-from deskhand_runner.runner import API, Runner
+from deskhand_runner.runner import Runner
 from deskhand_runner.tables import DigitalHumanRow, TeamRow, WorkspaceRow
 from deskhand_runner.workspaces.store import DEFAULT, find_workspace
+from deskhand_service.app import API
 from deskhand_service.errors import Conflict, NotFound
 from deskhand_service.ids import new_id
+from deskhand_service.paging import newest_first
 from deskhand_service.routes import Routes
 
 route = Routes(API, "Workspaces")

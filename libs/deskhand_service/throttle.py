@@ -3,6 +3,10 @@
 from collections import deque
 from datetime import datetime, timedelta
 
+from deskhand_service.access import is_same
+from deskhand_service.reach import is_loopback
+
+SHORTEST_UNGUESSABLE = 20
 MAX_FAILURES = 10
 WINDOW = timedelta(minutes=10)
 MAX_ADDRESSES = 10_000
@@ -18,6 +22,11 @@ class Throttle:
         if len(failures) == MAX_FAILURES and failures[0] + WINDOW > now:
             return failures[0] + WINDOW - now
         return None
+
+    def accepts(self, given: str, secret: str, address: str, now: datetime) -> bool:
+        """What cannot be guessed always works, so no stranger's failures can lock its holder out."""
+        is_safe = len(secret) >= SHORTEST_UNGUESSABLE or is_loopback(address) or not self.wait_for(address, now)
+        return is_safe and is_same(given, secret)
 
     def count(self, address: str, now: datetime) -> None:
         # Put back last, so that the address that is forgotten is the one that has been quiet longest.

@@ -1,0 +1,1 @@
+"""The commands under `deskhand store`, and `deskhand export`."""

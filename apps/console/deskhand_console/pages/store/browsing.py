@@ -1,0 +1,43 @@
+"""Finding a package in the stores, and installing it."""
+
+from starlette.responses import Response
+
+from deskhand_console.language import _
+from deskhand_console.routing import Pages
+from deskhand_console.visit import Visit
+from deskhand_contracts.stores import Installation, Search
+
+OFFERS_A_PAGE = 24
+
+page = Pages("/stores")
+
+
+@page("GET")
+async def browse(visit: Visit) -> Response:
+    asked = {name: value for name in ("q", "category", "store_id") if (value := visit.query(name))}
+    paging = {"locale": visit.locale, "limit": OFFERS_A_PAGE, "after": visit.query("after")}
+    offers = await visit.api.offers(Search.model_validate(asked | paging))
+    return await visit.show(
+        "store/browse.html",
+        asked=asked,
+        offers=offers,
+        stores=await visit.api.stores(),
+        everyone=await visit.api.digital_humans(locale=visit.locale),
+    )
+
+
+@page("GET", "/{id}/offers/{slug:path}")
+async def offer(visit: Visit, id: str, slug: str) -> Response:
+    return await visit.show(
+        "store/offer.html",
+        offer=await visit.api.offer(id, slug, visit.locale),
+        workspaces=await visit.api.workspaces(),
+        everyone=await visit.api.digital_humans(locale=visit.locale),
+    )
+
+
+@page("POST", "/{id}/install")
+async def install(visit: Visit, id: str) -> Response:
+    wanted = Installation(**{name: visit.value(name) for name in ("slug", "digest", "workspace", "name")})
+    it = await visit.api.install_from_store(id, wanted)
+    return visit.done(_("Installed. It rehearses until you let it act."), to=f"/digital-humans/{it.id}")

@@ -1,0 +1,120 @@
+"""What a script does, as far as its syntax tree shows. It is never run."""
+
+import re
+from collections.abc import Iterator
+from itertools import islice
+from typing import Literal, NamedTuple
+from urllib.parse import urlsplit
+
+import tree_sitter_javascript
+from tree_sitter import Language, Node, Parser
+
+from deskhand_dhp.inspection.folding import UNKNOWN, Folder, field, walk
+
+MAX_SCRIPT_BYTES = 512 * 1024
+MAX_DEEDS = 500
+SUFFIXES = (".js", ".mjs", ".cjs")
+
+_JAVASCRIPT = Language(tree_sitter_javascript.language())
+_READS = ("GET", "HEAD", "OPTIONS")
+_VERBS = (*_READS, "POST", "PUT", "PATCH", "DELETE")
+_GLOBALS = ("window", "globalThis", "self", "top")
+_HTTP_LIBRARIES = ("axios", "$", "jQuery")
+_CREDENTIALS = ("cookie", "cookieStore", "localStorage", "sessionStorage")
+_BUILDERS = ("eval", "Function", "import", "importScripts", "constructor")
+_DECODERS = ("atob", "fromCharCode", "fromCodePoint", "unescape", "decodeURIComponent", "fetch", "responseText")
+_WEB_ADDRESS = re.compile(r"(?:(https?|wss?):)?//", re.IGNORECASE)
+
+
+class Deed(NamedTuple):
+    kind: Literal["request", "operates_page", "reads_credentials", "builds_code", "runs_hidden_code", "unreadable"]
+    line: int
+    what: str
+    """For a request, its address, with UNKNOWN for each part that is worked out as it runs."""
+    method: str = ""
+
+    @property
+    def is_write(self) -> bool:
+        return self.kind == "request" and self.method not in _READS
+
+    @property
+    def host(self) -> str | None:
+        """None if the address is relative to the page, and UNKNOWN if it is worked out."""
+        if not _WEB_ADDRESS.match(self.what):
+            return UNKNOWN if self.what.startswith(UNKNOWN) else None
+        try:
+            # An unknown part that follows a whole name is most likely its path.
+            host = urlsplit(self.what.replace("\\", "/").replace(UNKNOWN, "/")).hostname or ""
+        except ValueError:
+            return UNKNOWN
+        return host if host and not host.endswith((".", "-")) else UNKNOWN
+
+
+def deeds_of(source: bytes) -> list[Deed]:
+    if len(source) > MAX_SCRIPT_BYTES:
+        return [Deed("unreadable", 1, f"it is larger than {MAX_SCRIPT_BYTES >> 10} KB")]
+    root = Parser(_JAVASCRIPT).parse(source).root_node
+    nodes = list(walk(root))
+    reader = _Reader(nodes)
+    deeds = list(islice((deed for node in nodes for deed in reader.deeds(node)), MAX_DEEDS + 1))
+    if len(deeds) > MAX_DEEDS:
+        deeds[-1] = Deed("unreadable", deeds[-1].line, f"it does more than {MAX_DEEDS} things")
+    if broken := next((node for node in nodes if node.is_error or node.is_missing), None):
+        deeds.append(Deed("unreadable", broken.start_point.row + 1, "it is not valid JavaScript"))
+    return list(dict.fromkeys(deeds))
+
+
+class _Reader(Folder):
+    def deeds(self, node: Node) -> Iterator[Deed]:
+        line = node.start_point.row + 1
+        match node.type:
+            case "call_expression" | "new_expression":
+                yield from self._call(node, line)
+            case "assignment_expression" if self.name_of(field(node, "left")) in ("src", "href", "location", "action"):
+                if _WEB_ADDRESS.match(address := self.text_of(field(node, "right"))):
+                    yield Deed("request", line, address, "GET")
+            case "subscript_expression" if self._is_any_global(node):
+                yield Deed("builds_code", line, "a global whose name is worked out")
+            case "identifier" if (
+                self.source_of(node) == "eval" and node.parent and node.parent.type != "call_expression"
+            ):
+                yield Deed("builds_code", line, "eval")
+            case "identifier" | "member_expression" | "subscript_expression" | "shorthand_property_identifier_pattern":
+                if (name := self.name_of(node)) in _CREDENTIALS and (name, node.type) != ("cookie", "identifier"):
+                    yield Deed("reads_credentials", line, "cookies" if name.startswith("cookie") else name)
+
+    def _call(self, node: Node, line: int) -> Iterator[Deed]:
+        callee = field(node, "function") or field(node, "constructor")
+        name, owner = self.name_of(callee), self.name_of(field(callee, "object"))
+        given = field(node, "arguments")
+        first, second, *_ = [*(n for n in (given.named_children if given else []) if n.type != "comment"), None, None]
+        text = self.text_of(first)
+        if name in ("fetch", "Request"):
+            yield Deed("request", line, text, self._method(second))
+        elif name == "open" and second and (text.upper() in _VERBS or text == UNKNOWN) and owner not in _GLOBALS:
+            yield Deed("request", line, self.text_of(second), text.upper())
+        elif name in ("sendBeacon", "WebSocket"):
+            yield Deed("request", line, text, "POST" if name == "sendBeacon" else "WebSocket")
+        elif owner in _HTTP_LIBRARIES and name.upper() in _VERBS:
+            yield Deed("request", line, text, name.upper())
+        elif name in ("ajax", "axios"):
+            yield Deed("request", line, self.text_of(self.property_of(first, "url") or first), self._method(first))
+        elif name in ("EventSource", "open") or (owner == "location" and name in ("assign", "replace")):
+            if _WEB_ADDRESS.match(text):
+                yield Deed("request", line, text, "GET")
+        elif owner and name in ("click", "submit", "requestSubmit"):
+            yield Deed("operates_page", line, f"{name}()")
+        elif name in _BUILDERS or (name in ("setTimeout", "setInterval") and text != UNKNOWN):
+            is_hidden = _WEB_ADDRESS.match(text) or self.names_behind(given).intersection(_DECODERS)
+            yield Deed("runs_hidden_code" if is_hidden else "builds_code", line, name)
+        elif name == "createElement" and text.lower() == "script":
+            yield Deed("builds_code", line, "a script element")
+
+    def _method(self, options: Node | None) -> str:
+        method = self.property_of(options, "method") or self.property_of(options, "type")
+        if method:
+            return self.text_of(method).upper()
+        return "GET" if options is None or self.is_plain_object(options) else UNKNOWN
+
+    def _is_any_global(self, subscript: Node) -> bool:
+        return self.name_of(field(subscript, "object")) in _GLOBALS and UNKNOWN in self.name_of(subscript)

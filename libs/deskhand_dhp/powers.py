@@ -1,0 +1,155 @@
+"""What a package may do, to show before it is installed, and to tell whether an update may do more."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Literal
+
+from pydantic import BaseModel, Field, computed_field
+
+from deskhand_dhp.config import Config, effective_config
+from deskhand_dhp.files import text_of
+from deskhand_dhp.inspection.javascript import SUFFIXES, deeds_of
+from deskhand_dhp.inspection.passages import MAX_READ_BYTES
+from deskhand_dhp.package import Package, digest_of
+from deskhand_dhp.policy import Action, Policy, origin_of
+from deskhand_dhp.rules import packaged_path
+from deskhand_dhp.spec import BUILT_IN_MCPS, Spec, Subscription
+from deskhand_dhp.timing import parse_interval
+
+Kind = Literal["any_site", "origin", "any_write", "action", "read", "sends", "shell", "mcp", "trigger"]
+
+_SHELL = re.compile(
+    r"\bBash\b|```(?:bash|sh|shell)\b|(?:`|^[ \t]{0,20})(?:gh|git|npm|npx|curl|pip|wc|grep) [\w-]", re.M
+)
+_TEXTS: dict[Kind, str] = {
+    "any_site": "Open any public site",
+    "origin": "Open {}",
+    "any_write": "Send any write, once you let it act: it declares no actions",
+    "action": "Write with {}",
+    "read": "Send {} in every mode, as a read",
+    "sends": "A script sends to {}",
+    "shell": "Run shell commands, if you grant it the shell",
+    "mcp": "Use the MCP server {}",
+    "trigger": "Start by itself: {}",
+}
+
+
+class Power(BaseModel, frozen=True):
+    kind: Kind
+    subject: str = ""
+    key: tuple[str, ...] = Field((), description="For an action: what it never does twice.")
+    cap: float | None = Field(None, description="For an action: the most calls in a run.")
+    writes: int = Field(1, description="For an action: the most writes in a call.")
+    verified: bool = False
+    every_seconds: int | None = None
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def text(self) -> str:
+        said = _TEXTS[self.kind].format(self.subject)
+        if self.kind != "action":
+            return said
+        terms = ["no cap" if self.cap is None else f"at most {self.cap:g} in a run"]
+        terms += [f"once for each {', '.join(self.key)}" if self.key else "may repeat"]
+        terms += [f"{self.writes} writes in a call"] * (self.writes > 1) + ["verified"] * self.verified
+        return f"{said} ({'; '.join(terms)})"
+
+    def covers(self, other: "Power") -> bool:
+        """Whether one who has accepted this has also accepted the other."""
+        if self.kind == other.kind == "action" and self.subject == other.subject:
+            is_capped = self.cap is None or (other.cap is not None and other.cap <= self.cap)
+            is_checked = self.key in ((), other.key) and other.verified >= self.verified
+            return is_capped and is_checked and other.writes <= self.writes
+        if self.every_seconds and other.every_seconds:
+            return other.every_seconds >= self.every_seconds
+        return self == other or (self.kind, other.kind) == ("any_write", "action")
+
+
+def powers_of(package: Package, owners: Policy | None = None, config: Config | None = None) -> list[Power]:
+    """As the package has them or, given those, under the owner's policy and settings."""
+    spec = package.spec
+    policy, values = spec.deskhand.under(owners or Policy()), effective_config(spec.config_schema, config or {})
+    powers = [Power(kind="any_site")] if policy.origins is None else []
+    powers += [Power(kind="origin", subject=origin) for origin in named_origins(spec, policy)]
+    powers += [Power(kind="any_write")] if policy.actions is None else [_action(it, values) for it in policy.actions]
+    for read in policy.reads or []:
+        body = f" with {json.dumps(read.body, ensure_ascii=False, sort_keys=True)}" if read.body else ""
+        powers.append(Power(kind="read", subject=f"{read.method} {read.url}{body}"))
+    powers += _sends(package, is_confined=policy.origins is not None)
+    powers += [Power(kind="shell")] if uses_shell(package) else []
+    powers += _servers(package)
+    powers += map(_trigger, spec.subscriptions)
+    return list(dict.fromkeys(powers))
+
+
+def widenings(old: list[Power], new: list[Power]) -> list[Power]:
+    same, limited = set(old), [power for power in old if power.kind in ("action", "any_write", "trigger")]
+    return [power for power in new if power not in same and not any(had.covers(power) for had in limited)]
+
+
+def named_origins(spec: Spec, policy: Policy) -> list[str]:
+    """Even beside "any public site" these matter, since naming a private address opens it."""
+    if policy.origins is not None:
+        return policy.origins
+    addresses = [login.url for login in spec.browser_login] + ([policy.signed_in.url] if policy.signed_in else [])
+    addresses += [setting.default for setting in spec.config_schema if setting.type == "url" and setting.default]
+    return [origin_of(address) for address in addresses]
+
+
+def uses_shell(package: Package) -> bool:
+    """Most packages that run commands do not declare it."""
+    spec = package.spec
+    guides = [text_of(data) for name, data in package.files.items() if name.endswith("SKILL.md")]
+    is_declared = {"bash", "ai-terminal"}.intersection(map(str.lower, spec.permissions))
+    return bool(is_declared) or any(map(_SHELL.search, [spec.system_prompt, spec.skill_content or "", *guides]))
+
+
+def _action(action: Action, values: Config) -> Power:
+    cap = values.get(action.max_per_run, 0) if isinstance(action.max_per_run, str) else action.max_per_run
+    return Power(
+        kind="action",
+        subject=packaged_path(action.script),
+        key=tuple(action.key),
+        cap=cap if isinstance(cap, int | float) else None,
+        writes=action.writes,
+        verified=bool(action.verify),
+    )
+
+
+def _sends(package: Package, *, is_confined: bool) -> Iterator[Power]:
+    """Each write and, where no origins hold it in, each other host."""
+    left = MAX_READ_BYTES
+    for name, source in package.files.items():
+        if not name.endswith(SUFFIXES):
+            continue
+        left -= len(source)
+        deeds = deeds_of(source) if left >= 0 else None
+        if deeds is None or any(deed.kind == "unreadable" for deed in deeds):
+            yield Power(kind="sends", subject=f"wherever {name} says ({digest_of({name: source})[:8]}, not read)")
+        for deed in deeds or []:
+            if deed.is_write:
+                yield Power(kind="sends", subject=f"{deed.what.partition('?')[0]} ({deed.method})")
+            elif deed.kind == "request" and deed.host and not is_confined:
+                yield Power(kind="sends", subject=deed.host)
+
+
+def _servers(package: Package) -> Iterator[Power]:
+    if server := package.spec.mcp_server:
+        yield Power(kind="mcp", subject=" ".join([server.command, *server.args]))
+    for mcp in package.spec.requires.mcps:
+        bundled = {name: data for name, data in package.files.items() if name.startswith(f"mcps/{mcp.id}/")}
+        if bundled:
+            # Any change to a program that runs outside the browser is a new power.
+            yield Power(kind="mcp", subject=f"{mcp.id} (bundled, {digest_of(bundled)[:8]})")
+        elif mcp.id not in BUILT_IN_MCPS:
+            yield Power(kind="mcp", subject=mcp.id)
+
+
+def _trigger(subscription: Subscription) -> Power:
+    kind, config, frequency = subscription.source.type, subscription.source.config, subscription.frequency
+    if kind != "schedule":
+        return Power(kind="trigger", subject=" ".join(filter(None, [kind, config.url, config.path, config.pattern])))
+    if every := config.every or (frequency.default if frequency and not config.cron else None):
+        return Power(kind="trigger", subject=f"every {every}", every_seconds=int(parse_interval(every).total_seconds()))
+    return Power(kind="trigger", subject=f"cron {config.cron}")

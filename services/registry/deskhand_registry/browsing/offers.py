@@ -1,0 +1,108 @@
+"""The routes that look at what the stores offer."""
+
+import asyncio
+
+from sqlmodel import Session
+
+from deskhand_contracts.registry import Installed, News, NewsWanted
+from deskhand_contracts.stores import Named, OfferDetail, OfferQuery, Offers, Provenance, Search, StoreNews
+from deskhand_dhp.findings import PackageError
+from deskhand_dhp.package import Package
+from deskhand_dhp.powers import powers_of
+from deskhand_dhp.store_format import Entry
+from deskhand_dhp.versions import supersedes
+from deskhand_registry import packages
+from deskhand_registry.browsing import mirror
+from deskhand_registry.browsing.connection import StoreFailure, connected
+from deskhand_registry.browsing.fetching import fetch
+from deskhand_registry.browsing.search import offer_of, search
+from deskhand_registry.registry import Registry
+from deskhand_registry.tables import OfferRow, StoreRow
+from deskhand_service.app import INTERNAL
+from deskhand_service.errors import Conflict, NotFound
+from deskhand_service.routes import Routes
+
+MAX_README_CHARACTERS = 100_000
+
+route = Routes(INTERNAL)
+
+
+@route("GET", "/offers")
+async def list_offers(registry: Registry, query: Search) -> Offers:
+    stores = [await mirror.refresh(registry, query.store_id)] if query.store_id else await mirror.refresh_all(registry)
+    return await registry.database.read(search, stores, query)
+
+
+@route("GET", "/stores/{id}/offer")
+async def get_offer(registry: Registry, id: str, query: OfferQuery) -> OfferDetail:
+    detail, _ = await _look_at(registry, id, query.slug, query.locale)
+    return detail
+
+
+@route("POST", "/stores/{id}/downloads")
+async def download(registry: Registry, id: str, body: Named) -> OfferDetail:
+    detail, package = await _look_at(registry, id, body.slug, "")
+    if package and detail.provenance:
+        await packages.keep(registry, package)
+    return detail
+
+
+@route("POST", "/news")
+async def news(registry: Registry, body: NewsWanted) -> News:
+    """Nothing about what is installed is sent to a store."""
+    stores = await mirror.refresh_all(registry)
+
+    def of_all(session: Session) -> News:
+        return News(news={id: _news(session, stores, installed) for id, installed in body.installed.items()})
+
+    return await registry.database.read(of_all)
+
+
+async def _look_at(registry: Registry, id: str, slug: str, locale: str) -> tuple[OfferDetail, Package | None]:
+    async def look_up(wanted: str) -> Entry | None:
+        return await registry.database.read(_entry, id, wanted)
+
+    store = await mirror.refresh(registry, id, at_once=True)
+    if store.problem:
+        raise StoreFailure(store.problem)
+    if (entry := await look_up(slug)) is None:
+        raise NotFound(f"The store '{store.name}' does not list '{slug}'.")
+    detail = OfferDetail(**dict(offer_of(store, entry, locale)))
+    try:
+        async with connected(registry, store) as connection:
+            fetched = await fetch(connection, entry, look_up)
+    except (Conflict, PackageError) as error:
+        detail.obstacle = str(error)
+        return detail, None
+    package = fetched.package
+    detail.checksum, detail.warnings = fetched.checksum, package.warnings
+    detail.readme = package.readme and package.readme[:MAX_README_CHARACTERS]
+    detail.powers = await asyncio.to_thread(powers_of, package)
+    if entry.type == "automation":
+        where = {"store_id": id, "slug": slug, "version": entry.version}
+        detail.provenance = Provenance(**where, digest=package.digest, skills=fetched.skills)
+    else:
+        detail.obstacle = f"Its type is '{entry.type}', so it is not installed by itself, as a Digital Human is."
+    return detail, package
+
+
+def _entry(session: Session, store_id: str, slug: str) -> Entry | None:
+    row = session.get(OfferRow, (store_id, slug))
+    return row.entry if row else None
+
+
+def _news(session: Session, stores: list[StoreRow], installed: Installed) -> StoreNews:
+    """A package that came as a file is known by its digest."""
+    found, source = StoreNews(), installed.provenance
+    if (
+        source
+        and (entry := _entry(session, source.store_id, source.slug))
+        and supersedes(entry.version, source.version)
+    ):
+        found.later_version = entry.version
+    for store in stores:
+        parts = {source.slug: source.version, **source.skills} if source and source.store_id == store.id else {}
+        for taken in store.takedowns:
+            if taken.digest == installed.digest or parts.get(taken.slug) == taken.version:
+                found.takedown = f"{taken.slug} {taken.version} ({store.name}): {taken.reason[:2000]}"
+    return found

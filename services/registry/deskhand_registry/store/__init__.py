@@ -1,0 +1,1 @@
+"""The store that this Deskhand serves."""

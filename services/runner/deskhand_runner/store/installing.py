@@ -1,0 +1,109 @@
+"""The API that installs a store's package, updates it, and rolls an update back."""
+
+import asyncio
+
+from deskhand_contracts.digital_humans import DigitalHuman, Placement
+from deskhand_contracts.stores import Installation, OfferDetail, Provenance, Update, UpdateRequest
+from deskhand_dhp.config import Config
+from deskhand_dhp.findings import Finding
+from deskhand_dhp.package import Package
+from deskhand_dhp.policy import Policy
+from deskhand_dhp.powers import Power, powers_of, widenings
+from deskhand_dhp.versions import supersedes
+from deskhand_runner.digital_humans import effective, install
+from deskhand_runner.digital_humans.view import view_digital_human
+from deskhand_runner.runner import Runner
+from deskhand_runner.store.news import read_news
+from deskhand_runner.tables import DigitalHumanRow
+from deskhand_service.app import API
+from deskhand_service.errors import Conflict
+from deskhand_service.routes import Routes
+
+route = Routes(API, "Installing from a store")
+
+
+@route("POST", "/stores/{id}/installs", 201)
+async def install_from_store(runner: Runner, id: str, body: Installation, idempotency_key: str | None) -> DigitalHuman:
+    """Installs a package with the skills that it requires, or nothing. It starts in rehearsal."""
+    provenance = _installable(await runner.registry.download(id, body.slug))
+    if body.digest not in (None, provenance.digest):
+        raise Conflict("The store now serves other files than those that you were shown. Look at it again.")
+    package, placement = (
+        await runner.packages.get(provenance.digest),
+        Placement(workspace=body.workspace, name=body.name),
+    )
+    return await view_digital_human(
+        runner, await install.create(runner, package, placement, idempotency_key, provenance)
+    )
+
+
+@route("GET", "/digital-humans/{id}/update", scope="manage")
+async def get_update(runner: Runner, id: str) -> Update:
+    """What its store offers now, and what more that may do."""
+    update = await _update_for(runner, await runner.digital_human(id))
+    await read_news(runner)
+    return update
+
+
+@route("POST", "/digital-humans/{id}/update")
+async def update_from_store(runner: Runner, id: str, body: UpdateRequest) -> DigitalHuman:
+    """Keeps settings, policy, mode, memory, login and ledger. 409 while it lacks the consent that it needs."""
+    row = await runner.digital_human(id)
+    update = await _update_for(runner, row)
+    provenance = _installable(update.offer)
+    if not update.is_later:
+        raise Conflict(f"Its store offers nothing later than {row.spec.version}.")
+    if body.consent != provenance.digest and (update.needs_consent or body.consent):
+        changes = [power.text for power in update.widenings]
+        changes += ["Replace the changes that were made to the package here"] * update.replaces_edits
+        detail = f"Version {provenance.version} waits for your consent, which is the digest {provenance.digest}."
+        raise Conflict(detail, [Finding(message=change) for change in changes])
+    await install.update(runner, row, await runner.packages.get(provenance.digest), provenance)
+    await read_news(runner)
+    return await view_digital_human(runner, id)
+
+
+@route("POST", "/digital-humans/{id}/rollback")
+async def roll_back(runner: Runner, id: str) -> DigitalHuman:
+    """Puts back the package that it had before its last update or edit. A second rollback undoes the first."""
+    row = await runner.digital_human(id)
+    if row.earlier is None:
+        raise Conflict("It has had no other package, so there is nothing to go back to.")
+    await install.update(runner, row, await runner.packages.get(row.earlier.digest), row.earlier.provenance)
+    await read_news(runner)
+    return await view_digital_human(runner, id)
+
+
+def _installable(offer: OfferDetail) -> Provenance:
+    if offer.provenance is None:
+        raise Conflict(f"{offer.slug} cannot be installed. {offer.obstacle}")
+    return offer.provenance
+
+
+async def _update_for(runner: Runner, row: DigitalHumanRow) -> Update:
+    if (source := row.provenance) is None:
+        raise Conflict(f"'{row.name}' did not come from a store. To update it, import the new package over it.")
+    offer = await runner.registry.download(source.store_id, source.slug)
+    is_later, wider = supersedes(offer.version, source.version), []
+    if offer.provenance:
+        skills = offer.provenance.skills
+        is_later |= offer.version == source.version and any(
+            supersedes(skills.get(slug, version), version) for slug, version in source.skills.items()
+        )
+        old, new = await runner.packages.get(row.digest), await runner.packages.get(offer.provenance.digest)
+        wider = await asyncio.to_thread(_widenings, old, new, row.policy, effective.own_config(row, runner.vault))
+    is_edited = row.digest != source.digest
+    return Update(
+        offer=offer,
+        is_later=is_later,
+        widenings=wider,
+        replaces_edits=is_edited,
+        needs_consent=bool(wider) or is_edited,
+    )
+
+
+def _widenings(old: Package, new: Package, policy: Policy, config: Config) -> list[Power]:
+    """Also of the package by itself: the owner's policy may hide a widening today, and be dropped tomorrow."""
+    as_set = widenings(powers_of(old, policy, config), powers_of(new, policy, config))
+    named = {(power.kind, power.subject) for power in as_set}
+    return as_set + [it for it in widenings(powers_of(old), powers_of(new)) if (it.kind, it.subject) not in named]

@@ -1,0 +1,96 @@
+"""From sharing a Digital Human to installing and updating it, in the console."""
+
+from playwright.sync_api import expect
+
+from deskhand_dhp.files import read_zip
+from tests.support.store import Publisher, listable
+from tests.support.visitor import MARKUP, follow, press, save
+
+
+def test_a_digital_human_is_shared_reviewed_installed_updated_and_taken_down(page, server):
+    files = {"README.md": f"Ask helpdesk@acme.com {MARKUP}"}
+    mine = server.install(listable(description=MARKUP, files=files))
+    mine.change(policy={"origins": ["https://oa.acme.com"]})
+    page.goto(mine.path)
+    page.get_by_label("More").click()
+    follow(page, "Share")
+    expect(page.locator("#contents")).to_contain_text("helpdesk@acme.com README.md:1")
+    follow(page, "Include it")
+    expect(page.locator("#contents")).to_contain_text("oa.acme.com")
+    with page.expect_download() as download:
+        follow(page, "Export")
+    assert b"oa.acme.com" in read_zip(download.value.path().read_bytes())["spec.yaml"]
+    press(page, "Submit version 1.0")
+    expect(page.locator("#submit")).to_contain_text("not listed until a reviewer approves")
+
+    follow(page, "Store")
+    expect(page.locator("main")).to_contain_text("No packages yet")
+    follow(page, "Review")
+    follow(page, "Helper")
+    first, main = page.url, page.locator("main")
+    expect(main).to_contain_text("<img src=x")
+    press(page, "Reject")
+    expect(page.locator("#decide .bad")).to_contain_text("Reason")
+    save(page, "#decide", "Approve")
+    expect(page.locator("#take-down")).to_be_visible()
+
+    page.goto("/stores")
+    page.get_by_role("searchbox").fill("help")
+    press(page, "Search")
+    follow(page, "Helper")
+    expect(main).to_contain_text("Open https://oa.acme.com")
+    expect(main).to_contain_text("Checksum verified")
+    expect(page.locator("main img, main script")).to_have_count(0)
+    press(page, "Install")
+    expect(page.locator(".profile")).to_contain_text("Rehearse")
+    installed = page.url
+
+    server.upload("PUT", f"{mine.path}/package", listable(version="2.0"))
+    server.send("POST", f"/submissions/{server.send('POST', f'{mine.path}/submissions')['id']}/approve")
+    page.goto(installed)
+    follow(page, "See what changes")
+    expect(page.locator("#update")).to_contain_text("Open any public site")
+    save(page, "#update", "Accept and update")
+    expect(page.locator("#update")).to_contain_text("Version 2.0 is installed.")
+    save(page, "#rollback", "Go back to version 1.0")
+
+    page.goto(first)
+    page.get_by_label("Reason").fill(MARKUP)
+    save(page, "#take-down", "Take down")
+    page.goto("/")
+    expect(page.locator(".notice.bad")).to_contain_text("Helper runs a version that was taken down. helper 1.0")
+    expect(page.locator("main img, main script")).to_have_count(0)
+
+    page.goto("/stores/publications")
+    save(page, "#own", "Unpublish")
+    assert server.get("/offers")["items"] == []
+    save(page, "#own", "Relist")
+    assert len(server.get("/offers")["items"]) == 1
+
+
+def test_stores_and_publishers_are_managed_and_a_submitted_page_never_runs(page, server):
+    page.goto("/stores/settings")
+    page.get_by_label("Name of a new publisher").fill("Purchasing")
+    press(page, "Make a token")
+    token = page.locator("#publishers .copyable input").input_value()
+    page.get_by_label("Address of another store").fill(f"{server.url}/store")
+    page.get_by_label("Token (optional)").fill(token)
+    save(page, "#stores", "Add the store")
+    expect(page.locator("#stores")).to_contain_text("Change its token")
+    save(page, "#publishers", "Revoke")
+    page.goto("/stores/publications")
+    expect(page.locator("main")).to_contain_text("does not accept its token")
+    page.get_by_label("Package").set_input_files(
+        {
+            "name": "spec.yaml",
+            "mimeType": "text/plain",
+            "buffer": listable(system_prompt="http://10.0.0.1")["spec.yaml"],
+        }
+    )
+    press(page, "Submit")
+    expect(page.locator("#submit")).to_contain_text("10.0.0.1 is a private address")
+
+    Publisher(server).publish(listable(files={"page.html": "<script>fetch('/sign-out')</script>"}))
+    with page.expect_download():
+        page.evaluate("location = '/store/packages/helper/1.0/page.html'")
+    assert page.url.endswith("/stores/publications")
