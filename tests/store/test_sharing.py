@@ -144,7 +144,7 @@ def test_what_widens(change, kinds):
 
 def test_versions_are_ordered_as_people_read_them():
     rising = ["0.9", "1.0.0-2", "1.0.0-10", "1.0.0-beta", "1.0.0-beta.1", "1", "v1.9", "1.10", "2026.1.4"]
-    assert sorted(rising[::-1], key=order_of) == rising
+    assert all(map(is_later, rising[1:], rising))
     assert order_of("1.0") == order_of("1.0.0+build.5")
 
 

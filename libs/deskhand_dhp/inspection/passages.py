@@ -58,7 +58,7 @@ def read_text(package: Package) -> Reading:
             reading.unread.append(name)
         else:
             left -= len(data)
-            reading.passages.append(Passage(name, text_of(data)))
+            reading.passages.append(Passage(name, text_of(parsable(data))))
     reading.passages.extend(_escaped_values(package))
     return reading
 
