@@ -8,7 +8,7 @@ import nh3
 from markdown_it import MarkdownIt
 from markupsafe import Markup
 
-_PARSER = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"])
+_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 _CLEANER = nh3.Cleaner(
     tags={
         *("a", "blockquote", "br", "code", "em", "h3", "h4", "hr", "li", "ol", "p", "pre", "s", "strong"),
@@ -24,11 +24,15 @@ _CLEANER = nh3.Cleaner(
 
 
 @lru_cache(maxsize=64)
-def markdown(text: str) -> Markup:
+def markdown(text: str, *, breaks: bool = True) -> Markup:
+    """A report means its line breaks. A README is wrapped for an editor, and does not."""
     tokens = _PARSER.parse(text)
     for token in tokens:
         if token.type.startswith("heading_"):  # The page's own headings stay above a report's.
             token.tag = "h3" if token.tag in ("h1", "h2") else "h4"
+        for inner in token.children or []:
+            if inner.type == "softbreak" and breaks:
+                inner.type = "hardbreak"
     return Markup(_CLEANER.clean(_PARSER.renderer.render(tokens, _PARSER.options, {})))
 
 

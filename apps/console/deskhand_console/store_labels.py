@@ -15,14 +15,14 @@ CATEGORIES = {
 }
 TYPES = {"skill": Label(N_("Skill"), "outline"), "mcp": Label(N_("MCP server"), "outline")}
 STANDINGS = {
-    "pending": Label(N_("In review"), "info"),
+    "pending": Label(N_("Awaiting review"), "info"),
     "approved": Label(N_("Approved"), "good"),
     "listed": Label(N_("Listed"), "good"),
     "rejected": Label(N_("Rejected"), "bad"),
     "unpublished": Label(N_("Unpublished")),
     "taken_down": Label(N_("Taken down"), "bad"),
 }
-SEVERITIES = {"fail": Label(N_("Fails"), "bad"), "warn": Label(N_("Look"), "warn"), "pass": Label(N_("Note"))}
+SEVERITIES = {"fail": Label(N_("Failure"), "bad"), "warn": Label(N_("Warning"), "warn"), "pass": Label(N_("Note"))}
 CHANGES = {
     "added": Label(N_("New"), "good"),
     "changed": Label(N_("Changed"), "info"),
