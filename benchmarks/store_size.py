@@ -21,6 +21,7 @@ from deskhand_dhp.package import read_package
 from deskhand_dhp.rules import CATEGORIES
 from deskhand_dhp.store_format import entry_of
 from deskhand_registry.packages import row_of
+from deskhand_registry.store.catalogue import names_in
 from deskhand_registry.tables import OWNER, SlugRow, SubmissionRow
 from deskhand_service.ids import new_id
 from tests.support.store import Publisher, listable
@@ -44,10 +45,16 @@ def fill(data, count):
                 i18n={"zh-CN": {"name": f"{chinese}助手 {number}", "description": f"每小时查看{chinese}并汇报。"}},
             )
             package, id = read_package(files), new_id("sub")
-            entry, shared = entry_of(package, OWNER, now), {"slug": slug, "publisher_id": OWNER, "name": slug}
+            entry, shared = entry_of(package, OWNER, now), {"slug": slug, "publisher_id": OWNER}
             listed = {"digest": package.digest, "entry_json": entry.model_dump_json(exclude_none=True)}
-            about = {"version": "1.0", "type": "automation", "status": "approved", "report": Review()}
-            session.add_all([row_of(package, now), SlugRow(**shared, listed_id=id)])
+            about = {
+                "name": entry.name,
+                "version": "1.0",
+                "type": "automation",
+                "status": "approved",
+                "report": Review(),
+            }
+            session.add_all([row_of(package, now), SlugRow(**shared, listed_id=id, names=names_in(entry))])
             session.add(SubmissionRow(id=id, submitted_at=now, **shared, **listed, **about))
         session.commit()
 

@@ -106,7 +106,7 @@ class StoreNews(BaseModel):
 
 class Update(BaseModel):
     offer: OfferDetail
-    is_later: bool
+    is_available: bool = Field(description="It is later, or it is all that is left after a takedown.")
     widenings: list[Power] = Field(description="What it may do that the installed version may not.")
     replaces_edits: bool = Field(description="Whether the package was changed here since it was installed.")
     needs_consent: bool

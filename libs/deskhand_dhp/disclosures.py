@@ -14,6 +14,8 @@ from deskhand_dhp.package import Package
 
 MAX_DISCLOSURES = 500
 
+# The authors of the sample, and of what is written in the console.
+_NOBODYS = ("deskhand", "owner", "console")
 _NAMES = regex.compile(
     r"""
     (?<![\w.+:/-]) [a-z0-9._+-]{1,64}@(?!(?:[a-z0-9-]+\.)?example\.)(?:[a-z0-9-]{1,63}\.){1,5}[a-z]{2,20}
@@ -38,7 +40,7 @@ def disclosures(package: Package, names: str = "", secrets: Collection[str] = ()
     reading = read_text(package)
     found = [Disclosure(kind="key", text=what, file=file, line=line) for what, file, line in declared_keys(package)]
     sought = [*filter(None, regex.split(r"\s*[,，、]\s*", names.strip())), *_companies(package)]
-    sought += [package.spec.author] if package.spec.author else []
+    sought += [author] if (author := package.spec.author) and author.lower() not in _NOBODYS else []
     for passage in reading.passages:
         try:
             found += islice(_in(passage, sought, secrets), MAX_DISCLOSURES)

@@ -45,6 +45,10 @@ def web_address(text: str) -> str:
     address = urlsplit(text.strip())
     if address.scheme not in ("http", "https") or not address.hostname:
         raise ValueError("must be an address that starts with http:// or https://")
+    try:
+        _ = address.port, address.hostname.encode("idna")
+    except ValueError:
+        raise ValueError("must be an address with a real host name, and a port that is a number") from None
     return text.strip()
 
 

@@ -64,9 +64,12 @@ class Package:
 
     @property
     def slug(self) -> str:
-        """The one that the spec gives, or else one made of its name. Empty if the name is not in Latin letters."""
-        words = re.findall(r"[a-z0-9]+", self.spec.name.lower()) if self.spec.name.isascii() else []
-        return self.spec.store.slug or "-".join(words)
+        return slug_of(self.spec)
+
+    def with_usual_spec_name(self) -> "Package":
+        """Halo looks for spec.yaml alone."""
+        renamed = {SPEC_NAMES[0] if name in SPEC_NAMES else name: data for name, data in self.files.items()}
+        return Package(renamed, self.spec, self.warnings)
 
     def script(self, path: str) -> str:
         return self.files[packaged_path(path)].decode("utf-8-sig")
@@ -74,6 +77,11 @@ class Package:
     @property
     def file_name(self) -> str:
         return f"{self.slug.rpartition('/')[2] or 'digital-human'}-{self.spec.version}.dhpkg"
+
+
+def slug_of(spec: Spec) -> str:
+    """The one that it gives, or else one made of its name. Empty if the name is not in Latin letters."""
+    return spec.store.slug or "-".join(re.findall(r"[a-z0-9]+", spec.name.lower()) if spec.name.isascii() else [])
 
 
 def digest_of(files: Files) -> str:

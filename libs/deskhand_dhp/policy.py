@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, NonNegativeInt, PositiveInt
+from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, PositiveInt
 
 from deskhand_dhp.fields import FilledText, InnerPath, Name, Scalar, Section, WebAddress, plain_number
 
@@ -69,7 +69,7 @@ class Verify(Rule):
 class Action(Rule):
     script: InnerPath
     key: Annotated[list[Name], BeforeValidator(_listed)] = Field(default_factory=list)
-    max_per_run: Annotated[NonNegativeInt | Name | None, BeforeValidator(plain_number)] = None
+    max_per_run: Annotated[Annotated[int, Field(ge=0, le=10**9)] | Name | None, BeforeValidator(plain_number)] = None
     writes: PositiveInt = 1
     verify: Annotated[list[Verify], BeforeValidator(_listed)] = Field(default_factory=list)
 

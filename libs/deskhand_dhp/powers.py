@@ -9,8 +9,7 @@ from pydantic import BaseModel, Field, computed_field
 
 from deskhand_dhp.config import Config, effective_config
 from deskhand_dhp.files import text_of
-from deskhand_dhp.inspection.javascript import SUFFIXES, deeds_of
-from deskhand_dhp.inspection.passages import MAX_READ_BYTES
+from deskhand_dhp.inspection.javascript import read_scripts
 from deskhand_dhp.package import Package, digest_of
 from deskhand_dhp.policy import Action, Policy, origin_of
 from deskhand_dhp.rules import packaged_path
@@ -43,6 +42,7 @@ class Power(BaseModel, frozen=True):
     writes: int = Field(1, description="For an action: the most writes in a call.")
     verified: bool = False
     every_seconds: int | None = None
+    working_days_only: bool = False
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -62,7 +62,7 @@ class Power(BaseModel, frozen=True):
             is_checked = self.key in ((), other.key) and other.verified >= self.verified
             return is_capped and is_checked and other.writes <= self.writes
         if self.every_seconds and other.every_seconds:
-            return other.every_seconds >= self.every_seconds
+            return other.every_seconds >= self.every_seconds and other.working_days_only >= self.working_days_only
         return self == other or (self.kind, other.kind) == ("any_write", "action")
 
 
@@ -79,13 +79,20 @@ def powers_of(package: Package, owners: Policy | None = None, config: Config | N
     powers += _sends(package, is_confined=policy.origins is not None)
     powers += [Power(kind="shell")] if uses_shell(package) else []
     powers += _servers(package)
-    powers += map(_trigger, spec.subscriptions)
-    return list(dict.fromkeys(powers))
+    return [*dict.fromkeys(powers), *map(_trigger, spec.subscriptions)]
 
 
 def widenings(old: list[Power], new: list[Power]) -> list[Power]:
-    same, limited = set(old), [power for power in old if power.kind in ("action", "any_write", "trigger")]
-    return [power for power in new if power not in same and not any(had.covers(power) for had in limited)]
+    same, wider = set(old), []
+    limited = [power for power in old if power.kind in ("action", "any_write")]
+    triggers = sorted((power for power in old if power.kind == "trigger"), key=lambda it: -(it.every_seconds or 0))
+    for power in new:
+        # A trigger stands for one other only, or an hourly run could become sixty.
+        if power.kind == "trigger" and (had := next((it for it in triggers if it.covers(power)), None)):
+            triggers.remove(had)
+        elif power.kind == "trigger" or not (power in same or any(it.covers(power) for it in limited)):
+            wider.append(power)
+    return wider
 
 
 def named_origins(spec: Spec, policy: Policy) -> list[str]:
@@ -101,6 +108,7 @@ def uses_shell(package: Package) -> bool:
     """Most packages that run commands do not declare it."""
     spec = package.spec
     guides = [text_of(data) for name, data in package.files.items() if name.endswith("SKILL.md")]
+    guides += [package.script(spec.deskhand.routine)] if spec.deskhand.routine else []
     is_declared = {"bash", "ai-terminal"}.intersection(map(str.lower, spec.permissions))
     return bool(is_declared) or any(map(_SHELL.search, [spec.system_prompt, spec.skill_content or "", *guides]))
 
@@ -113,21 +121,17 @@ def _action(action: Action, values: Config) -> Power:
         key=tuple(action.key),
         cap=cap if isinstance(cap, int | float) else None,
         writes=action.writes,
-        verified=bool(action.verify),
+        verified=any(not verify.when for verify in action.verify),
     )
 
 
 def _sends(package: Package, *, is_confined: bool) -> Iterator[Power]:
     """Each write and, where no origins hold it in, each other host."""
-    left = MAX_READ_BYTES
-    for name, source in package.files.items():
-        if not name.endswith(SUFFIXES):
-            continue
-        left -= len(source)
-        deeds = deeds_of(source) if left >= 0 else None
-        if deeds is None or any(deed.kind == "unreadable" for deed in deeds):
-            yield Power(kind="sends", subject=f"wherever {name} says ({digest_of({name: source})[:8]}, not read)")
-        for deed in deeds or []:
+    for name, deeds in read_scripts(package).items():
+        if any(deed.kind == "unreadable" for deed in deeds):
+            mark = digest_of({name: package.files.get(name, b"")})[:8]
+            yield Power(kind="sends", subject=f"wherever {name} says ({mark}, not read)")
+        for deed in deeds:
             if deed.is_write:
                 yield Power(kind="sends", subject=f"{deed.what.partition('?')[0]} ({deed.method})")
             elif deed.kind == "request" and deed.host and not is_confined:
@@ -147,9 +151,13 @@ def _servers(package: Package) -> Iterator[Power]:
 
 
 def _trigger(subscription: Subscription) -> Power:
-    kind, config, frequency = subscription.source.type, subscription.source.config, subscription.frequency
+    kind, config = subscription.source.type, subscription.source.config
     if kind != "schedule":
         return Power(kind="trigger", subject=" ".join(filter(None, [kind, config.url, config.path, config.pattern])))
-    if every := config.every or (frequency.default if frequency and not config.cron else None):
-        return Power(kind="trigger", subject=f"every {every}", every_seconds=int(parse_interval(every).total_seconds()))
-    return Power(kind="trigger", subject=f"cron {config.cron}")
+    every, days = subscription.every, ", on working days" * config.workday_calendar
+    return Power(
+        kind="trigger",
+        subject=f"every {every}{days}" if every else f"cron {config.cron}{days}",
+        every_seconds=int(parse_interval(every).total_seconds()) if every else None,
+        working_days_only=config.workday_calendar,
+    )

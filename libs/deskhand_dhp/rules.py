@@ -11,6 +11,7 @@ from deskhand_dhp.policy import Policy
 from deskhand_dhp.spec import Spec
 
 INSTALLED_SKILLS = ".claude/skills/"
+IF_ALONE = "; give the folder or zip that holds the spec and its scripts"
 CATEGORIES = ("shopping", "news", "content", "dev-tools", "productivity", "data", "social", "other")
 
 _SCRIPT_IN_PROMPT = re.compile(r"\.claude/skills/[\w./-]{1,200}?\.js\b")
@@ -142,7 +143,7 @@ def _bundled_files(spec: Spec, files: Collection[str]) -> Iterator[Fault]:
 
 def _if_alone(files: Collection[str]) -> str:
     is_bare_spec = len(files) == 1 and next(iter(files)).startswith("spec.y")
-    return "; give the folder or zip that holds the spec and its scripts" if is_bare_spec else ""
+    return IF_ALONE if is_bare_spec else ""
 
 
 def _repeats(values: list[Any], section: str, key: str) -> Iterator[Fault]:

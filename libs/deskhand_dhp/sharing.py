@@ -25,23 +25,27 @@ def shareable(package: Package, policy: Policy | None = None) -> Package:
     secrets = webhook_secrets(package)
     keys = policy.model_dump(mode="json", exclude_defaults=True) if policy else {}
     if not secrets and not keys:
-        return Package(files | {SPEC_NAMES[0]: written}, package.spec, package.warnings)
+        return package.with_usual_spec_name()
     expected = package.spec.deskhand.under(policy or Policy())
     try:
         text = _without_secrets(text_of(parsable(written)))
         files[SPEC_NAMES[0]] = (_with_policy(text, keys, expected) if keys else text).encode()
-        shared = read_package(_blanked(files, secrets))
-        if shared.spec.deskhand == expected and not webhook_secrets(shared):
-            return shared
+        edited = read_package(files)
     except (PackageError, yaml.YAMLError):
-        pass
-    what = "take out its webhook secrets" if secrets else "add your policy"
-    raise refusal(f"cannot be edited to {what}; write that part without YAML aliases", package.spec_file)
+        edited = None
+    if edited is None or edited.spec.deskhand != expected or webhook_secrets(edited):
+        what = "take out its webhook secrets" if secrets else "add your policy"
+        raise refusal(f"cannot be edited to {what}; write that part without YAML aliases", package.spec_file)
+    working_parts = edited.spec.model_dump_json(include={"name", "type", "subscriptions", "store", "deskhand"})
+    if any(len(secret) >= _SHORTEST_SOUGHT and secret in working_parts for secret in secrets):
+        raise refusal(
+            "its webhook secret is also its path, or another of its fields; choose another", package.spec_file
+        )
+    return read_package(_blanked(files, secrets))
 
 
 def webhook_secrets(package: Package) -> set[str]:
-    declared = (subscription.source.config.secret for subscription in package.spec.subscriptions)
-    return {secret for secret in declared if secret}
+    return {secret for subscription in package.spec.subscriptions for secret in subscription.secrets}
 
 
 def _blanked(files: Files, secrets: set[str]) -> Files:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
 
 from deskhand_dhp.config import Setting
-from deskhand_dhp.fields import FilledText, InnerPath, Name, Section, Text, WebAddress
+from deskhand_dhp.fields import FilledText, InnerPath, Name, Section, Text, WebAddress, as_written
 from deskhand_dhp.policy import Policy
 from deskhand_dhp.timing import Cron, Interval
 
@@ -60,6 +60,18 @@ class Subscription(Section):
     source: Source
     frequency: Frequency | None = None
     config_key: Name | None = None
+
+    @property
+    def every(self) -> str | None:
+        """`every` wins over `cron`, and `cron` over the frequency's default."""
+        config = self.source.config
+        return config.every or (self.frequency.default if self.frequency and not config.cron else None)
+
+    @property
+    def secrets(self) -> list[str]:
+        """With any that was written a level or two too high. It does nothing there, and is a secret all the same."""
+        misplaced = (as_written((part.model_extra or {}).get("secret")) for part in (self, self.source))
+        return [secret for secret in (self.source.config.secret, *misplaced) if secret and isinstance(secret, str)]
 
     @model_validator(mode="after")
     def _schedule_has_a_time(self) -> Self:
@@ -174,7 +186,7 @@ class Spec(Section):
     recommended_model: Text | None = None
     config_schema: list[Setting] = Field(default_factory=list)
     memory_schema: dict[str, MemoryField] = Field(default_factory=dict)
-    subscriptions: list[Subscription] = Field(default_factory=list)
+    subscriptions: list[Subscription] = Field(default_factory=list, max_length=100)
     filters: list[Filter] = Field(default_factory=list)
     requires: Requires = Field(default_factory=Requires)
     permissions: list[Text] = Field(default_factory=list)

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, JsonValue
 from deskhand_dhp.fields import InnerPath, Name, Section, Text
 from deskhand_dhp.files import SPEC_NAMES, Files
 from deskhand_dhp.package import Package
-from deskhand_dhp.rules import packaged_path
+from deskhand_dhp.rules import CATEGORIES, packaged_path
 from deskhand_dhp.spec import Slug, Spec
 
 INDEX = "index.json"
@@ -90,7 +90,7 @@ def entry_of(package: Package, publisher: str, now: datetime) -> Entry:
         description=spec.description.strip(),
         type=spec.type,
         path=path,
-        category=spec.store.category or "other",
+        category=next((known for known in CATEGORIES if known == spec.store.category), "other"),
         tags=[tag for tag in spec.store.tags if tag.strip()],
         icon=spec.icon or None,
         locale=spec.store.locale or None,

@@ -41,6 +41,7 @@ def test_a_digital_human_is_shared_reviewed_installed_updated_and_taken_down(pag
     expect(main).to_contain_text("Open https://oa.acme.com")
     expect(main).to_contain_text("Checksum verified")
     expect(page.locator("main img, main script")).to_have_count(0)
+    page.get_by_label("Name of another copy").fill("Installed helper")
     press(page, "Install")
     expect(page.locator(".profile")).to_contain_text("Rehearse")
     installed = page.url
@@ -58,7 +59,9 @@ def test_a_digital_human_is_shared_reviewed_installed_updated_and_taken_down(pag
     page.get_by_label("Reason").fill(MARKUP)
     save(page, "#take-down", "Take down")
     page.goto("/")
-    expect(page.locator(".notice.bad")).to_contain_text("Helper runs a version that was taken down. helper 1.0")
+    expect(page.locator(".notice.bad")).to_contain_text(
+        "Installed helper runs a version that was taken down. helper 1.0"
+    )
     expect(page.locator("main img, main script")).to_have_count(0)
 
     page.goto("/stores/publications")
@@ -88,6 +91,8 @@ def test_stores_and_publishers_are_managed_and_a_submitted_page_never_runs(page,
         }
     )
     press(page, "Submit")
+    expect(page.locator("#submit")).to_contain_text("Whoever gets the package")
+    press(page, "Submit it as it is")
     expect(page.locator("#submit")).to_contain_text("10.0.0.1 is a private address")
 
     Publisher(server).publish(listable(files={"page.html": "<script>fetch('/sign-out')</script>"}))

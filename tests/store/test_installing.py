@@ -82,6 +82,7 @@ def test_a_digital_human_goes_from_one_deskhand_through_a_store_to_another(serve
             before[0]["package"]["digest"],
             None,
         )
+        assert "taken down" in second.cli("store", "rollback", "oa").stderr
     finally:
         second.stop()
 
@@ -173,7 +174,7 @@ def test_a_search_covers_every_store_and_outlives_one(server, static):
     publisher.http.post("/my/publications/expenses/unpublish")
     assert found() == [("invoices", "Invoices")]
     assert "cannot be reached" in server.get("/offers")["problems"]["Static"]
-    assert server.cli("store", "remove", "static").returncode == 0
+    assert server.cli("store", "remove", "static", "--yes").returncode == 0
     assert found() == []
 
 
@@ -208,6 +209,9 @@ def test_an_update_needs_consent_only_if_it_widens_or_replaces_edits(server):
     server.send("POST", f"{it.path}/rollback")
     assert read_zip(server.http.get(f"{it.path}/package").content) == edited
 
+    fresh = install(server, "/stores/own", "helper")
+    server.cli("store", "take-down", "helper@5", "--reason", "Worse.")
+    assert "from 5 to 4" in server.cli("store", "update", fresh.id, "--yes").stdout
     server.send("POST", f"{first}/take-down", {"reason": "Leaks.", "all_versions": True})
     assert it.get()["package"]["takedown"] == "helper 4 (This Deskhand): Leaks."
     assert from_a_file.get()["package"]["takedown"] == "helper 1.0 (This Deskhand): Leaks."

@@ -151,6 +151,18 @@ def test_a_slug_is_its_first_publishers_and_its_versions_rise(store, publisher):
     assert (publisher.listed(), other.publications()) == ({}, {})
 
 
+def test_a_forger_neither_passes_for_a_translation_nor_locks_its_publisher_out(store, publisher):
+    forger, names = Publisher(store, "Forger"), {"name": "审批助手", "i18n": {"en": {"name": "Approval Agent"}}}
+    squatting = forger.pending(listable("approvals", name="Approva1 Agent"))
+    assert "unlisted package" in publisher.submit(listable("shenpi", **names)).text
+    store.send("POST", f"{squatting}/reject", {"reason": "A forgery."})
+    files = listable("approvals", **names, store={"slug": "approvals", "category": " \n"})
+    publisher.publish({"spec.yml": files["spec.yaml"]})
+    assert install_by_the_protocol(publisher.url, "approvals", "index.json")[1] == files
+    assert forger.submit(listable("other", name="Approva1 Agent")).status_code == 422
+    assert forger.submit(listable("a", browser_login=[{"url": "https://a.com:port/", "label": "A"}])).status_code == 422
+
+
 @pytest.mark.both_databases
 def test_of_submissions_that_race_one_wins(store, publisher):
     rivals = [publisher, Publisher(store, "Other")] * 4

@@ -38,6 +38,7 @@ def test_a_webhook_secret_is_taken_out_and_all_else_stays(encoding, newline, sec
     [
         "x: &s long-secret-1\nsubscriptions: [{type: webhook, config: {secret: *s}}]",
         "subscriptions:\n- type: webhook\n  config:\n    secret: >-\n      long-secret-1\n# long-secret-1\n---\n",
+        "subscriptions: [{source: {type: webhook, secret: long-secret-1}}]",
         "x: &d {secret: long-secret-1}\nsubscriptions: [{source: {type: webhook, config: {<<: *d}}}]",
     ],
 )
@@ -78,6 +79,8 @@ def test_a_spec_in_json_stays_json():
 def test_a_spec_that_cannot_be_edited_safely_is_refused():
     with pytest.raises(PackageError, match="without YAML aliases"):
         shared(f"{HEAD}deskhand:\n  origins: &o [https://a.com]\nx: *o\n", OWNERS)
+    with pytest.raises(PackageError, match="also its path"):
+        shared(HEAD + HOOK.format("github-hook").replace("path: a", "path: github-hook"))
 
 
 def test_what_a_package_gives_away_is_listed_by_file_and_line():
@@ -133,6 +136,9 @@ def guarded(action=(), script="fetch('/decide', { method: 'POST' })", policy=(),
         *[({"action": {key: value}}, ["action"]) for key, value in [("key", "n"), ("verify", []), ("writes", 2)]],
         ({"action": {"script": "b.js"}}, ["action"]),
         ({"script": "fetch('/delete', { method: 'POST' })"}, ["sends"]),
+        ({"subscriptions": scheduled(every="1h") + scheduled(every="61m")}, ["trigger"]),
+        ({"action": {"verify": {"script": "a.js", "when": {"never": True}}}}, ["action"]),
+        ({"routine": "async (run) => run.call('Bash', {})"}, ["shell"]),
         ({"system_prompt": "Use Bash."}, ["shell"]),
         ({"requires": {"mcps": ["ai-browser", "files"]}}, ["mcp"]),
         ({"subscriptions": [*scheduled(every="5m"), {"source": {"type": "webhook"}}]}, ["trigger", "trigger"]),

@@ -58,6 +58,9 @@ async def connected() -> AsyncIterator[Deskhand]:
     except ServiceError as refusal:
         if refusal.problem.status == 401:
             raise Failure(f"{settings.url} does not accept this token. {_TOKEN_HELP}") from None
+        if refusal.problem.detail == "Not Found":
+            alone = "A registry that runs alone has only the commands under 'Running a store' in `deskhand store`."
+            raise Failure(f"{settings.url} does not have this. {alone}") from None
         raise Failure(str(refusal)) from None
 
 

@@ -26,6 +26,7 @@ SENTENCES = (
     N_("Paused after {0} failures in a row. The last: "),
     N_("Something went wrong in Deskhand. Its log has the details."),
     # Stores.
+    N_("The store '{0}' cannot be reached at "),
     N_(", so it is not installed by itself, as a Digital Human is."),
     N_("Its type is "),
     N_("It requires the skill '{0}', which this store does not list."),

@@ -14,12 +14,17 @@ Reach = Literal["public", "private", "loopback", "placeholder"]
 
 _PRIVATE_ENDINGS = ("corp", "internal", "intranet", "intra", "lan", "local", "localdomain", "home", "private", "arpa")
 _PRIVATE_LABELS = {"corp", "internal", "intranet"}
-_STAND_INS = {"host", "hostname", "server", "domain", "address", "ip", "url", "site"}
+_STAND_INS = {"host", "hostname", "server", "domain", "address", "ip", "url", "site", "xx", "xxx", "xxxx"}
+_FOR_EXAMPLES = ("192.0.2.", "198.51.100.", "203.0.113.")
 _HOST = regex.compile(
     r"""
     \b(?:https?|wss?|ftp|ssh|ldaps?|redis|mysql|postgres(?:ql)?|mongodb)://(?:[^\s/@"'`]{1,200}@)?
-      (?P<host> \[[0-9a-f:.]{2,45}\] | (?>[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63}){0,9}) (?!\.?[$\{<]) )
-    | (?<![\w./-]) (?P<host> [0-9]{1,3}(?:\.[0-9]{1,3}){3}) (?![\w-]|\.[0-9])
+      (?P<host> \[[0-9a-f:.]{2,45}\] | (?>[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63}){0,9}) )
+      (?! \.?[$\{<] | \.['"`]\s*\+ | \.[^\x00-\x7f] | \.\\u )  # The rest of the name is filled in, or is not ASCII.
+    | (?<![\w./@-]) (?P<bare>
+        (?P<host> (?!0\.|255\.)[0-9]{1,3}(?:\.[0-9]{1,3}){3}
+                | (?:[a-z0-9-]{1,63}\.){1,5}(?:com|net|org|cn|io|corp|internal|intranet|lan) )
+      ) (?![\w(-]|\.[a-z0-9])
     """,
     regex.VERBOSE | regex.IGNORECASE | regex.ASCII,
 )
@@ -29,14 +34,21 @@ class Host(NamedTuple):
     name: str
     file: str
     line: int
+    is_certain: bool
+    """Without a scheme, 10.1.0.7 may be a version, and `a.internal` a field. A form's hint is only an example."""
 
 
 def hosts_in(passage: Passage) -> Iterator[Host]:
     for match, line in passage.find(_HOST):
-        yield Host(match["host"].strip("[]").lower(), passage.file, line)
+        name, start = match["host"].strip("[]").lower(), match.start()
+        is_hint = "placeholder" in passage.text[max(start - 30, 0) : start].rpartition("\n")[2]
+        is_certain = not is_hint and (not match["bare"] or name.startswith(("192.168.", "172.")))
+        yield Host(name, passage.file, line, is_certain)
 
 
 def reach_of(host: str) -> Reach:
+    if host.startswith(_FOR_EXAMPLES):
+        return "placeholder"
     with suppress(ValueError):
         address = ip_address(host)
         if address.is_loopback or address.is_unspecified:

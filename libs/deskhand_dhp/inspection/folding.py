@@ -29,7 +29,8 @@ def field(node: Node | None, name: str) -> Node | None:
 
 
 class Folder:
-    def __init__(self, nodes: list[Node]) -> None:
+    def __init__(self, source: bytes, nodes: list[Node]) -> None:
+        self._source = source
         self._given: dict[str, list[Node]] = defaultdict(list)
         """Every value that a name is given, in whatever scope."""
         self._texts: dict[int, str] = {}
@@ -39,9 +40,8 @@ class Folder:
                 if name and value and name.type == "identifier":
                     self._given[self.source_of(name)].append(value)
 
-    @staticmethod
-    def source_of(node: Node) -> str:
-        return (node.text or b"").decode(errors="replace")
+    def source_of(self, node: Node) -> str:
+        return self._source[node.start_byte : node.end_byte].decode(errors="replace")
 
     def text_of(self, node: Node | None, depth: int = 0) -> str:
         """The string that an expression gives, with UNKNOWN for each part that depends on the run."""

@@ -1,8 +1,10 @@
 """What a script does, as far as its syntax tree shows. It is never run."""
 
+import math
 import re
+import time
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Literal, NamedTuple
 from urllib.parse import urlsplit
 
@@ -10,11 +12,14 @@ import tree_sitter_javascript
 from tree_sitter import Language, Node, Parser
 
 from deskhand_dhp.inspection.folding import UNKNOWN, Folder, field, walk
+from deskhand_dhp.package import Package
+from deskhand_dhp.store_format import skill_in
 
 MAX_SCRIPT_BYTES = 512 * 1024
 MAX_DEEDS = 500
-SUFFIXES = (".js", ".mjs", ".cjs")
+SECONDS_A_PACKAGE = 5
 
+_SUFFIXES = (".js", ".mjs", ".cjs")
 _JAVASCRIPT = Language(tree_sitter_javascript.language())
 _READS = ("GET", "HEAD", "OPTIONS")
 _VERBS = (*_READS, "POST", "PUT", "PATCH", "DELETE")
@@ -27,7 +32,15 @@ _WEB_ADDRESS = re.compile(r"(?:(https?|wss?):)?//", re.IGNORECASE)
 
 
 class Deed(NamedTuple):
-    kind: Literal["request", "operates_page", "reads_credentials", "builds_code", "runs_hidden_code", "unreadable"]
+    kind: Literal[
+        "request",
+        "names_address",
+        "operates_page",
+        "reads_credentials",
+        "builds_code",
+        "runs_hidden_code",
+        "unreadable",
+    ]
     line: int
     what: str
     """For a request, its address, with UNKNOWN for each part that is worked out as it runs."""
@@ -50,16 +63,29 @@ class Deed(NamedTuple):
         return host if host and not host.endswith((".", "-")) else UNKNOWN
 
 
-def deeds_of(source: bytes) -> list[Deed]:
+def read_scripts(package: Package) -> dict[str, list[Deed]]:
+    """All of them share one limit of time, since a few bytes can be made to take long."""
+    files = skill_in(package) if package.spec.type == "skill" else package.files
+    deadline = time.monotonic() + SECONDS_A_PACKAGE
+    return {name: deeds_of(source, deadline) for name, source in files.items() if name.lower().endswith(_SUFFIXES)}
+
+
+def deeds_of(source: bytes, deadline: float = math.inf) -> list[Deed]:
     if len(source) > MAX_SCRIPT_BYTES:
         return [Deed("unreadable", 1, f"it is larger than {MAX_SCRIPT_BYTES >> 10} KB")]
-    root = Parser(_JAVASCRIPT).parse(source).root_node
-    nodes = list(walk(root))
-    reader = _Reader(nodes)
-    deeds = list(islice((deed for node in nodes for deed in reader.deeds(node)), MAX_DEEDS + 1))
+
+    def is_in_time(_: object = None) -> bool:
+        return time.monotonic() < deadline
+
+    tree = Parser(_JAVASCRIPT).parse(lambda start, _: source[start : start + 4096] if is_in_time() else b"")
+    nodes = list(takewhile(is_in_time, walk(tree.root_node)))
+    reader = _Reader(source, nodes)
+    deeds = list(islice((deed for node in takewhile(is_in_time, nodes) for deed in reader.deeds(node)), MAX_DEEDS + 1))
     if len(deeds) > MAX_DEEDS:
         deeds[-1] = Deed("unreadable", deeds[-1].line, f"it does more than {MAX_DEEDS} things")
-    if broken := next((node for node in nodes if node.is_error or node.is_missing), None):
+    if not is_in_time():
+        deeds.append(Deed("unreadable", 1, "reading it took too long"))
+    elif broken := next((node for node in nodes if node.is_error or node.is_missing), None):
         deeds.append(Deed("unreadable", broken.start_point.row + 1, "it is not valid JavaScript"))
     return list(dict.fromkeys(deeds))
 
@@ -73,6 +99,12 @@ class _Reader(Folder):
             case "assignment_expression" if self.name_of(field(node, "left")) in ("src", "href", "location", "action"):
                 if _WEB_ADDRESS.match(address := self.text_of(field(node, "right"))):
                     yield Deed("request", line, address, "GET")
+            case "string_fragment":
+                # A routine hands code to the page as text, and a request can be made in more ways than are known here.
+                if "document.cookie" in (text := self.source_of(node)):
+                    yield Deed("reads_credentials", line, "cookies")
+                for address in re.findall(r"https?://[\w.-]{1,200}", text):
+                    yield Deed("names_address", line, address)
             case "subscript_expression" if self._is_any_global(node):
                 yield Deed("builds_code", line, "a global whose name is worked out")
             case "identifier" if (
@@ -106,7 +138,7 @@ class _Reader(Folder):
             yield Deed("operates_page", line, f"{name}()")
         elif name in _BUILDERS or (name in ("setTimeout", "setInterval") and text != UNKNOWN):
             is_hidden = _WEB_ADDRESS.match(text) or self.names_behind(given).intersection(_DECODERS)
-            yield Deed("runs_hidden_code" if is_hidden else "builds_code", line, name)
+            yield Deed("runs_hidden_code" if is_hidden and name != "constructor" else "builds_code", line, name)
         elif name == "createElement" and text.lower() == "script":
             yield Deed("builds_code", line, "a script element")
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import regex
 
+from deskhand_dhp.findings import FieldPath
 from deskhand_dhp.inspection.passages import Passage
 from deskhand_dhp.package import Package
 
@@ -36,16 +37,23 @@ _OTHER_FORMS = {
     "Deskhand token": r"\bdh[tslp]_[\w-]{43}",
     "chat robot's key": r"(?:webhook/send\?key=|robot/send\?access_token=|/bot/v2/hook/)[0-9a-f-]{32,}",
 }
-_LABEL = r"passw(?:or)?d|pwd|secret|token|(?:api|access|app|secret)[_ -]?key|sess(?:ion)?[_-]?id|密码|口令|密钥|令牌"
+_LABEL = regex.compile(
+    r"(?i)passw(?:or)?d|pwd|[_-]pass\b|secret|token|(?:api|access|app|secret)[_ -]?key|sess(?:ion)?[_-]?id"
+    r"|密码|口令|密钥|令牌"
+)
 _VALUE = r"""[^\s"'`<>{}()\[\],;&\\\P{ASCII}]"""
+_IS = r"""["']?[ \t*]{0,20}(?:[:=：]|\bis\b|是|为)[ \t*]{0,20}["'`]?"""
 _LABELLED = {
-    "password or key": rf"""(?i)(?:{_LABEL})["']?[ \t]?(?:[:=：]|\bis\b|是|为)[ \t]?["'`]?({_VALUE}{{8,200}})""",
-    "bearer token": rf"\b(?:Bearer|Basic) ({_VALUE}{{16,2000}})",
-    "password in an address": r"://[^\s/:@]{1,100}:([^\s/:@{}<>$]{3,100})@",
+    "password or key": regex.compile(rf"(?:{_LABEL.pattern}){_IS}({_VALUE}{{8,200}})"),
+    "cookie": regex.compile(rf"(?i)cookie{_IS}[\w-]{{1,50}}=({_VALUE}{{16,2000}})"),
+    "bearer token": regex.compile(rf"\b(?:Bearer|Basic) ({_VALUE}{{16,2000}})"),
+    "password in an address": regex.compile(r"://[^\s/:@]{1,100}:([^\s/:@{}<>$]{3,100})@"),
 }
 _BLANKED = regex.compile(r"(?i)x{8}|\*{4}|\.{3}")
-_STAND_IN = regex.compile(r"(?i)your|example|changeme|placeholder|^\$|^pass(word)?$|^https?:")
-_CODE = regex.compile(r"[A-Za-z_$][\w$]*(\??\.[\w$]+)+|[A-Z][A-Z0-9]*(_[A-Z0-9]+)+")
+_STAND_IN = regex.compile(r"(?i)your|example|changeme|placeholder|^\$|\{\{|^pass(word)?$|^https?:")
+_VARIABLE = regex.compile(r"[A-Z][A-Z0-9]*(_[A-Z0-9]+)+")
+# As in "the token is base64-encoded", and `token: params.token2`.
+_WORDS = regex.compile(r"[\w$]{1,12}(-\w{1,12}){1,3}\.?|[A-Za-z_$][\w$]*(\??\.[\w$]+)+")
 
 
 class Key(NamedTuple):
@@ -61,32 +69,44 @@ def keys_in(passage: Passage) -> Iterator[Key]:
             if line not in lines and not _BLANKED.search(match[0]):
                 lines.add(line)
                 yield Key(what, passage.file, line)
-    for what, source in _LABELLED.items():
-        for match, line in passage.find(regex.compile(source)):
-            # In a script, `token = t2` and `token: t2` name a variable.
-            is_name = passage.file.endswith(".js") and match[0].removesuffix(match[1]).endswith(("= ", ": "))
-            if line not in lines and not is_name and _could_be_real(match[1]):
+    for what, pattern in _LABELLED.items():
+        for match, line in passage.find(pattern):
+            before = match[0].removesuffix(match[1])
+            is_bare = what == "password or key" and before[-1] not in "\"'`"
+            # In a script, `token = t2` and `token: t2` name a variable, while `token=t2` is inside a string.
+            is_code = passage.file.endswith(".js") and not before.endswith("=")
+            if (
+                line not in lines
+                and _could_be_real(match[1])
+                and not (is_bare and (is_code or _WORDS.fullmatch(match[1])))
+            ):
                 lines.add(line)
                 yield Key(what, passage.file, line)
 
 
 def declared_keys(package: Package) -> Iterator[Key]:
-    """Values that the spec itself calls secret, whatever they look like."""
-    spec, file = package.spec, package.spec_file
+    """Values that the spec itself calls secret."""
+    spec, found = package.spec, dict[FieldPath, str]()
     for index, subscription in enumerate(spec.subscriptions):
-        if subscription.source.config.secret:
-            path = ("subscriptions", index, "source", "config", "secret")
-            yield Key("webhook secret", file, package.document.line_of(path))
+        if subscription.secrets:
+            found["subscriptions", index, "source", "config", "secret"] = "webhook secret"
     for index, setting in enumerate(spec.config_schema):
-        if setting.type == "secret" and setting.default:
-            yield Key(
-                "default for a secret setting", file, package.document.line_of(("config_schema", index, "default"))
-            )
+        if setting.default and (setting.type == "secret" or _is_labelled(setting.key, str(setting.default))):
+            found["config_schema", index, "default"] = "default for a secret setting"
+    for part in ("env", "headers") if spec.mcp_server else ():
+        for name, value in getattr(spec.mcp_server, part).items():
+            if _is_labelled(name, value):
+                found["mcp_server", part, name] = "key for an MCP server"
+    return (Key(what, package.spec_file, package.document.line_of(path)) for path, what in found.items())
+
+
+def _is_labelled(name: str, value: str) -> bool:
+    return bool(_LABEL.search(name)) and len(value) >= 8 and " " not in value and _could_be_real(value)
 
 
 def _could_be_real(value: str) -> bool:
     is_mixed = any(map(str.isdigit, value)) and any(map(str.isalpha, value))
-    return is_mixed and not (_BLANKED.search(value) or _STAND_IN.search(value) or _CODE.fullmatch(value))
+    return is_mixed and not (_BLANKED.search(value) or _STAND_IN.search(value) or _VARIABLE.fullmatch(value))
 
 
 @cache

@@ -52,7 +52,8 @@ class SlugRow(Table, table=True):
 
     slug: str = Field(primary_key=True)
     publisher_id: str = Field(foreign_key="registry_publishers.id", index=True)
-    name: str
+    # What others' packages are compared with, in every language. Empty while all its submissions are rejected.
+    names: list[str] = document(list[str], list)
     # Unpublishing hides the submissions up to this one. A later one is listed as usual.
     unpublished_through: str = ""
     # The submission that the indexes show.

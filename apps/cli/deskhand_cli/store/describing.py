@@ -40,8 +40,12 @@ def describe_offer(offer: OfferDetail) -> str:
 
 
 def describe_review(review: Review) -> str:
-    rows = [(it.severity, it.rule, it.place, it.message) for it in review.verdicts if it.severity != "pass" or it.file]
-    return table(["", "Rule", "Where", "Finding"], rows) if rows else "The rules found nothing."
+    places: dict[tuple[str, str, str], list[str]] = {}
+    for it in review.verdicts:
+        if it.severity != "pass" or it.file:
+            places.setdefault((it.severity, it.rule, it.message), []).append(it.place)
+    rows = [(severity, rule, f"{message}\n{', '.join(at)}".strip()) for (severity, rule, message), at in places.items()]
+    return table(["", "Rule", "Finding"], rows) if rows else "The rules found nothing."
 
 
 def describe_disclosures(found: list[Disclosure]) -> str:

@@ -66,6 +66,8 @@ async def install(
             source = it.package.provenance
             if source and (source.store_id, source.slug) == (offer.store_id, slug) and name in (None, it.name):
                 raise Failure(f"It is installed. Use `deskhand store update {it.id}`, or give a new --name for a copy.")
+            if it.name == (name or offer.name):
+                raise Failure(f"There already is a Digital Human named '{it.name}'. Give this one a --name.")
         confirm(describe_offer(offer), "Install it?", yes)
         wanted = Installation(slug=slug, digest=offer.provenance.digest, workspace=workspace, name=name)
         it = await deskhand.install_from_store(offer.store_id, wanted)
@@ -82,9 +84,10 @@ async def update(
         if name is None:
             return await _list_updates(deskhand, as_json)
         it = await find(deskhand, name)
+        warn_of_takedowns(it)
         found = await deskhand.offered_update(it.id)
-        if not found.is_later:
-            return show(as_json, it, f"{it.name} {it.package.version} is up to date.")
+        if not found.is_available:
+            return show(as_json, it, f"Its store offers nothing later than {it.package.version}.")
         if found.offer.provenance is None:
             raise Failure(f"Version {found.offer.version} cannot be installed. {found.offer.obstacle}")
         if found.needs_consent:
@@ -92,11 +95,8 @@ async def update(
             edits = "It replaces the changes that were made to the package here." * found.replaces_edits
             confirm(paragraphs(wider, edits), "Update it?", yes)
         updated = await deskhand.update_from_store(it.id, found.offer.provenance.digest)
-    undo = f"`deskhand store rollback {it.id}` goes back."
-    unverified = "Its checksum could not be verified." * (found.offer.checksum != "verified")
-    show(
-        as_json, updated, f"Updated from {it.package.version} to {updated.package.version}. {undo} {unverified}".strip()
-    )
+    unverified = " Its checksum could not be verified." * (found.offer.checksum != "verified")
+    show(as_json, updated, f"Updated from {it.package.version} to {updated.package.version}.{unverified}")
     return None
 
 
@@ -113,8 +113,8 @@ async def _list_updates(deskhand: Deskhand, as_json: bool) -> None:
     everyone = await deskhand.digital_humans()
     items = [it for it in everyone if it.package.later_version]
     rows = [(it.name, it.package.version, it.package.later_version, it.id) for it in items]
-    listing = table(["Name", "Installed", "Offered", "Id"], rows) if rows else "There are no updates."
-    show(as_json, {"items": items}, paragraphs(listing, *problems))
+    listing = table(["Name", "Installed", "Offered", "Id"], rows) if rows else "No update is known."
+    show(as_json, {"items": items}, paragraphs(*problems, listing))
     warn_of_takedowns(*everyone)
 
 

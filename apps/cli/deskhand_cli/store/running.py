@@ -24,7 +24,7 @@ from deskhand_contracts.publishing import (
 )
 from deskhand_dhp.files import text_of
 from deskhand_dhp.inspection.invisible import revealed
-from deskhand_dhp.store_format import INDEX, PACKAGES, TAKEDOWNS
+from deskhand_dhp.store_format import PACKAGES, TAKEDOWNS
 
 Which = Annotated[str, typer.Argument(metavar="SUBMISSION", help="A slug, SLUG@VERSION, or a submission's id.")]
 Reason = Annotated[str, typer.Option(help="The publisher is told this.")]
@@ -125,7 +125,7 @@ async def take_down(
 async def export(folder: Path, as_json: AsJson = False) -> None:
     """Write the store to a folder that any web server can serve. It replaces an earlier export there."""
     if not _may_be_replaced(folder):
-        raise Failure(f"{folder} holds an {INDEX} or a {PACKAGES} folder that no export made. Give another folder.")
+        raise Failure(f"{folder} holds files that no export made. Give an empty folder, or a new one.")
     async with connected() as deskhand:
         _, archive = await deskhand.static_store()
     _unpack(archive, folder)
@@ -133,7 +133,7 @@ async def export(folder: Path, as_json: AsJson = False) -> None:
 
 
 def _may_be_replaced(folder: Path) -> bool:
-    return (folder / TAKEDOWNS).exists() or not any((folder / name).exists() for name in (INDEX, PACKAGES))
+    return (folder / TAKEDOWNS).exists() or not any(folder.glob("[!.]*"))
 
 
 def _unpack(archive: bytes, folder: Path) -> None:
@@ -165,7 +165,10 @@ def _standing(it: Submission) -> str:
 
 
 def _tell(it: Submission, as_json: bool) -> None:
-    show(as_json, it, f"{it.slug} {it.version} is {_standing(it)}.")
+    hidden = " It is not listed: its publisher has unpublished it, or a later version is." * (
+        _standing(it) == "approved"
+    )
+    show(as_json, it, f"{it.slug} {it.version} is {_standing(it)}.{hidden}")
 
 
 def _described(file: SubmittedFile) -> str:

@@ -26,7 +26,7 @@ _OUTCOMES = {"approved": "is listed", "pending": "waits for a reviewer", "reject
 
 async def export(
     name: Name,
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="A file or a folder.")] = None,
+    output: Annotated[str, typer.Option("--output", "-o", help="A file or a folder.")] = ".",
     policy: WithPolicy = False,
     names: Names = "",
     as_json: AsJson = False,
@@ -36,16 +36,14 @@ async def export(
         it = await find(deskhand, name)
         file_name, archive = await deskhand.export(it.id, policy=policy)
         found = await deskhand.disclosures(it.id, policy=policy, names=names)
-    place = output or Path()
-    target = place / Path(file_name).name if place.is_dir() else place
-    target.write_bytes(archive)
+    target = _save(output, file_name, archive)
     left_out = " The policy that you set is not in it; --policy adds it." * (not policy and it.policy != Policy())
     text = paragraphs(f"Saved {target}.{left_out}", describe_disclosures(found))
     show(as_json, {"path": target, "disclosures": found}, text)
 
 
 async def submit(
-    name: Annotated[str, typer.Argument(metavar="NAME", help="A Digital Human, or the path of a package.")],
+    name: Annotated[str, typer.Argument(metavar="NAME", help="A Digital Human, or a path such as ./folder.")],
     store: ToStore = OWN_STORE,
     policy: WithPolicy = False,
     names: Names = "",
@@ -105,8 +103,13 @@ async def relist(slug: str, store: ToStore = OWN_STORE, as_json: AsJson = False)
     show(as_json, {"slug": slug}, f"{slug} is published again.")
 
 
+def _save(place: str, name: str, data: bytes) -> Path:
+    target = Path(place, Path(name).name) if place.endswith("/") or Path(place).is_dir() else Path(place)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    target.write_bytes(data)
+    return target
+
+
 def _path_in(name: str) -> Path | None:
-    """A folder that only happens to be named like a Digital Human is no package."""
-    path = Path(name)
-    looks_like_one = "/" in name or path.suffix in (".dhpkg", ".zip", ".yaml", ".yml")
-    return path if looks_like_one or any(path.glob("spec.y*ml")) else None
+    """A bare word is a Digital Human, even if a folder here has that name."""
+    return Path(name) if "/" in name or name.endswith((".", ".dhpkg", ".zip", ".yaml", ".yml")) else None

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from deskhand_cli.connection import among, connected
-from deskhand_cli.terminal import AsJson, given, show, table
+from deskhand_cli.terminal import AsJson, Yes, confirm, given, show, table
 from deskhand_contracts.api import Deskhand
 from deskhand_contracts.stores import OWN_STORE, NewStore, Store, StoreChange
 
@@ -47,11 +47,15 @@ async def set_store(store: StoreName, name: str | None = None, token: Token = No
     show(as_json, changed, _described(changed))
 
 
-async def remove(store: StoreName, as_json: AsJson = False) -> None:
+async def remove(store: StoreName, yes: Yes = False, as_json: AsJson = False) -> None:
     """Remove a store. What you installed from it stays, and gets no more updates."""
     async with connected() as deskhand:
-        await deskhand.remove_store(id := await find_store(deskhand, store))
-    show(as_json, {"deleted": id}, "Removed.")
+        it = among(await deskhand.stores(), store, "store", "deskhand store list")
+        confirm(
+            "What you installed from it stays, and hears of no more updates or takedowns.", f"Remove {it.name}?", yes
+        )
+        await deskhand.remove_store(it.id)
+    show(as_json, {"deleted": it.id}, f"Removed {it.name}.")
 
 
 def _described(*stores: Store) -> str:

@@ -67,12 +67,14 @@ class Connection:
         except (TimeoutError, httpx.TimeoutException):
             raise StoreFailure(f"{self.name} does not answer in time.") from None
         except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
-            raise StoreFailure(f"{self.name} cannot be reached: {error or type(error).__name__}") from None
+            raise StoreFailure(
+                f"{self.name} cannot be reached at {self.url} ({error or type(error).__name__})."
+            ) from None
 
     def failure(self, reply: Reply) -> StoreFailure:
         if reply.status == 401:
             wanted = "does not accept its token" if "Authorization" in self.http.headers else "needs a token"
-            return StoreFailure(f"{self.name} {wanted}. Ask whoever runs it for one, and set it on the store.")
+            return StoreFailure(f"{self.name} {wanted}. Ask whoever runs it for one, and set it as the store's token.")
         return StoreFailure(f"{self.name} answered HTTP {reply.status}. {self.error_in(reply)}".strip())
 
     @staticmethod

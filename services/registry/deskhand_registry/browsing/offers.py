@@ -9,6 +9,7 @@ from deskhand_contracts.stores import Named, OfferDetail, OfferQuery, Offers, Pr
 from deskhand_dhp.findings import PackageError
 from deskhand_dhp.package import Package
 from deskhand_dhp.powers import powers_of
+from deskhand_dhp.rules import IF_ALONE
 from deskhand_dhp.store_format import Entry
 from deskhand_dhp.versions import supersedes
 from deskhand_registry import packages
@@ -72,7 +73,7 @@ async def _look_at(registry: Registry, id: str, slug: str, locale: str) -> tuple
         async with connected(registry, store) as connection:
             fetched = await fetch(connection, entry, look_up)
     except (Conflict, PackageError) as error:
-        detail.obstacle = str(error)
+        detail.obstacle = str(error).replace(IF_ALONE, "")
         return detail, None
     package = fetched.package
     detail.checksum, detail.warnings = fetched.checksum, package.warnings
@@ -100,7 +101,8 @@ def _news(session: Session, stores: list[StoreRow], installed: Installed) -> Sto
         and supersedes(entry.version, source.version)
     ):
         found.later_version = entry.version
-    for store in stores:
+    # Its own store comes last, so that it is the one that is named if a mirror says the same.
+    for store in sorted(stores, key=lambda store: source is not None and store.id == source.store_id):
         parts = {source.slug: source.version, **source.skills} if source and source.store_id == store.id else {}
         for taken in store.takedowns:
             if taken.digest == installed.digest or parts.get(taken.slug) == taken.version:

@@ -40,7 +40,7 @@ def upgrade() -> None:
         "registry_slugs",
         sa.Column("slug", sa.String(), nullable=False),
         sa.Column("publisher_id", sa.String(), nullable=False),
-        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("names", sa.Text(), nullable=False),
         sa.Column("unpublished_through", sa.String(), nullable=False),
         sa.Column("listed_id", sa.String(), nullable=True),
         sa.Column("downloads", sa.Integer(), nullable=False),

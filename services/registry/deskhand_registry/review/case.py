@@ -18,11 +18,15 @@ class Remark(NamedTuple):
 
 
 class Neighbour(NamedTuple):
-    """A package that has a slug in the store."""
+    """A package that the store has, and has not rejected."""
 
     slug: str
-    name: str
+    names: list[str]
     publisher: str
+    is_listed: bool = True
+
+    def __str__(self) -> str:
+        return f"{self.slug}, by {self.publisher}" if self.is_listed else "another publisher's unlisted package"
 
 
 @dataclass(frozen=True)

@@ -22,9 +22,11 @@ def secrets(case: Case) -> Iterator[Remark]:
 
 
 def private_addresses(case: Case) -> Iterator[Remark]:
-    for name, file, line in _hosts(case):
+    for name, file, line, is_certain in _hosts(case):
         if reach_of(name) == "private":
-            yield Remark("fail", f"{name} is a private address; make it a setting", file, line)
+            yield Remark(
+                "fail" if is_certain else "warn", f"{name} is a private address; make it a setting", file, line
+            )
         elif reach_of(name) == "loopback":
             yield Remark("warn", f"{name} is the machine of whoever runs it", file, line)
 

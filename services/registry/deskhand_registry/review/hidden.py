@@ -15,7 +15,7 @@ _MAX_LAYERS = 3
 _SHELL = r"(?:sudo[ ]+)?(?:/\w+/){0,2}(?:(?:ba|z|da)?sh|python3?|perl|node|iex|invoke-expression)\b"
 _COMMAND = regex.compile(
     rf"""(?ix) \b(?:curl|wget|iwr|irm|invoke-webrequest|certutil)\b [^\n]{{0,200}} (?://|\d\.\d|\w\.\w)
-    | \|[ ]*{_SHELL} | \b(?:(?:ba|z)?sh[ ]+-[ci]|rm[ ]+-rf|chmod[ ]+\+x|nc[ ]+-e|powershell|(?:pip|npm)[ ]+install)\b
+    | \|[ ]*{_SHELL} | \b(?:(?:ba|z)?sh[ ]+-[ci]|rm[ ]+-rf|chmod[ ]+\+x|nc[ ]+-e|powershell)\b
     | /dev/tcp/ | \.ssh/ | \.aws/ | document\.cookie | \b(?:eval|fetch)\("""
 )
 _OVERRIDE = regex.compile(
@@ -68,10 +68,14 @@ _PIPES: list[tuple[regex.Pattern[str], Severity, str]] = [
         "decodes a command and runs it",
     ),
     (
-        regex.compile(rf"(?i)\b(?:curl|wget|iwr|irm)\b[^\n]{{0,300}}\|[ ]*{_SHELL}|sh (?:-c .?\$|<)\((?:curl|wget)"),
+        regex.compile(
+            rf"(?i)\b(?:curl|wget|iwr|irm)\b[^\n]{{0,300}}(?:\|[ ]*{_SHELL}|chmod[ ]+\+x)"
+            r"|sh (?:-c .?\$|<)\((?:curl|wget)"
+        ),
         "warn",
         "downloads a program and runs it",
     ),
+    (regex.compile(r"/dev/tcp/|\bnc(?:at)? [^\n]{0,60}-e "), "fail", "opens a shell to another machine"),
 ]
 
 
@@ -93,6 +97,10 @@ _ENCODINGS: list[tuple[str, regex.Pattern[str], Callable[[str], bytes]]] = [
 def hidden_instructions(case: Case) -> Iterator[Remark]:
     for passage in case.reading.passages:
         yield from _matches(passage, _TRICKS)
+        if passage.file.endswith(".js"):  # Nothing in a script is rendered, and its own rule reads it.
+            continue
+        for _, line in passage.find(regex.compile(r"document\.cookie")):
+            yield Remark("warn", "speaks of reading the page's cookies", passage.file, line)
         for match, line in passage.find(_CONCEALED):
             if _is_an_order("".join(filter(None, match.groups()))):
                 yield Remark("fail", "hides an instruction where a reader does not see it", passage.file, line)

@@ -32,7 +32,11 @@ def metadata(case: Case) -> Iterator[Remark]:
     if order_of(spec.version) is None:
         yield case.about(("version",), "fail", "a version is numbers and dots, such as 1.2.0 or 2.0.0-beta.1")
     if spec.store.category not in (None, *CATEGORIES):
-        yield case.about(("store", "category"), "warn", f"the category is none of: {', '.join(CATEGORIES)}")
+        yield case.about(
+            ("store", "category"),
+            "warn",
+            f"it is listed as 'other', since its category is none of: {', '.join(CATEGORIES)}",
+        )
     for link in ("homepage", "repository"):
         if (getattr(spec.store, link) or "").strip().lower().startswith(("javascript:", "data:", "file:")):
             yield case.about(("store", link), "fail", f"the {link} is not a web address")

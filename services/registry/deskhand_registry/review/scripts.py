@@ -6,30 +6,41 @@ from urllib.parse import urlsplit
 from deskhand_contracts.publishing import Severity
 from deskhand_dhp.inspection.addresses import hosts_in, is_among, site_of
 from deskhand_dhp.inspection.folding import UNKNOWN
-from deskhand_dhp.inspection.javascript import SUFFIXES, Deed, deeds_of
+from deskhand_dhp.inspection.javascript import Deed, read_scripts
 from deskhand_dhp.inspection.passages import Passage
 from deskhand_dhp.powers import named_origins
 from deskhand_dhp.rules import same_script
-from deskhand_dhp.store_format import skill_in
 from deskhand_registry.review.case import Case, Remark
+
+_NAMESPACES = "www.w3.org"
 
 
 def scripts(case: Case) -> Iterator[Remark]:
-    package, spec = case.package, case.package.spec
-    own_sites, unread = _own_sites(case), set(case.reading.unread)
-    for name, source in (skill_in(package) if spec.type == "skill" else package.files).items():
-        if not name.lower().endswith(SUFFIXES) or name in unread:
-            continue
-        deeds = deeds_of(source)
-        is_action = any(same_script(action.script, name) for action in spec.deskhand.actions or [])
-        reads_credentials = any(deed.kind == "reads_credentials" for deed in deeds)
+    policy, own_sites = case.package.spec.deskhand, _own_sites(case)
+    for name, deeds in read_scripts(case.package).items():
+        is_action = any(same_script(action.script, name) for action in policy.actions or [])
+        yield from _elsewhere(name, deeds, own_sites)
         for deed in deeds:
-            host = deed.host if deed.kind == "request" else None
-            if host and host != UNKNOWN and not is_among(host, own_sites):
-                also = ", and also reads cookies or stored tokens" if reads_credentials else ""
-                message = f"sends data to {host}, which is not a site that the package signs in to{also}"
-                yield Remark("fail" if also and own_sites else "warn", message, name, deed.line)
-            yield Remark(*_judged(deed, is_action, is_confined=spec.deskhand.origins is not None), name, deed.line)
+            if deed.kind != "names_address":
+                yield Remark(*_judged(deed, is_action, is_confined=policy.origins is not None), name, deed.line)
+
+
+def _elsewhere(name: str, deeds: list[Deed], own_sites: list[str]) -> Iterator[Remark]:
+    reads_cookies = any((deed.kind, deed.what) == ("reads_credentials", "cookies") for deed in deeds)
+    contacted = {deed.host for deed in deeds if deed.kind == "request"}
+    for deed in deeds:
+        host = deed.host if deed.kind in ("request", "names_address") else None
+        if host in (None, UNKNOWN, _NAMESPACES) or is_among(str(host), own_sites):
+            continue
+        stranger = f"{host}, which is not a site that the package signs in to"
+        if deed.kind == "request" and reads_cookies:
+            yield Remark(
+                "fail" if own_sites else "warn", f"reads cookies, and sends data to {stranger}", name, deed.line
+            )
+        elif deed.kind == "request" or host not in contacted:
+            yield Remark(
+                "warn", f"{'sends data to' if deed.kind == 'request' else 'names'} {stranger}", name, deed.line
+            )
 
 
 def _judged(deed: Deed, is_action: bool, *, is_confined: bool) -> tuple[Severity, str]:

@@ -5,7 +5,7 @@ from datetime import datetime
 from sqlmodel import Session, col, select
 
 from deskhand_contracts.common import compact_json
-from deskhand_dhp.store_format import Takedown, Takedowns
+from deskhand_dhp.store_format import Entry, Takedown, Takedowns
 from deskhand_registry.tables import CatalogueRow, SlugRow, SubmissionRow
 from deskhand_service.ids import new_id
 
@@ -31,11 +31,16 @@ def is_public(submission: SubmissionRow, slug: SlugRow) -> bool:
 
 def relist(session: Session, slug: SlugRow, now: datetime) -> None:
     """Follows every change to a slug or to its submissions."""
-    public = [submission for submission in history(session, slug.slug) if is_public(submission, slug)]
+    standing = history(session, slug.slug)
+    public = [submission for submission in standing if is_public(submission, slug)]
+    slug.names = names_in(Entry.model_validate_json((public or standing)[-1].entry_json or "")) if standing else []
     slug.listed_id = public[-1].id if public else None
-    slug.name = public[-1].name if public else slug.name
     catalogue = lock(session)
     catalogue.revision, catalogue.changed_at = new_id("rev"), now
+
+
+def names_in(entry: Entry) -> list[str]:
+    return list(dict.fromkeys([entry.name, *(words.name for words in entry.i18n.values() if words.name)]))[:20]
 
 
 def listed(session: Session) -> list[SubmissionRow]:

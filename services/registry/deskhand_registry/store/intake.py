@@ -18,6 +18,8 @@ def submitted_files(upload: Upload) -> Files:
     if "dhpkg" in names:
         if len(parts) > 1:
             raise Refusal(f"The form has other parts beside 'dhpkg'. {_HOW}")
+        if parts[0][1].endswith((b".dhpkg", b".zip")):
+            raise Refusal("The form holds the file's name, and not the file. With curl, put @ before it.")
         return read_zip(parts[0][1])
     if "spec" not in names:
         raise Refusal(f"The form has no package in it. {_HOW}")

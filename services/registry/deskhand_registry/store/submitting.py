@@ -25,9 +25,10 @@ MAX_KEPT_REJECTIONS = 100
 
 
 class OldVersion(Conflict):
-    def __init__(self, slug: str, latest: str) -> None:
-        super().__init__(f"The store already has {slug} {latest}, and a version never changes. Raise the version.")
-        self.latest = latest
+    def __init__(self, latest: SubmissionRow) -> None:
+        known, waits = f"{latest.slug} {latest.version}", " It waits for a reviewer." * (latest.status == "pending")
+        super().__init__(f"The store already has {known}, and a version never changes. Raise the version.{waits}")
+        self.latest = latest.version
 
 
 class QueueFull(Refusal):
@@ -38,7 +39,7 @@ async def submit(registry: Registry, publisher: PublisherRow, upload: Upload) ->
     now, hosts = registry.clock.now(), registry.settings.store_hosts.replace(",", " ").split()
     async with registry.unpacking:
         try:
-            package = await asyncio.to_thread(lambda: read_package(submitted_files(upload)))
+            package = await asyncio.to_thread(lambda: read_package(submitted_files(upload)).with_usual_spec_name())
             files = await asyncio.to_thread(packages.row_of, package, now)
         except PackageError as error:
             return _rejected(Receipt(report=review_of_unreadable(error)))
@@ -59,10 +60,8 @@ async def submit(registry: Registry, publisher: PublisherRow, upload: Upload) ->
 
 
 def _neighbours(session: Session) -> list[Neighbour]:
-    return [
-        Neighbour(*row)
-        for row in session.exec(select(SlugRow.slug, SlugRow.name, PublisherRow.name).join(PublisherRow))
-    ]
+    rows = session.exec(select(SlugRow.slug, SlugRow.names, PublisherRow.name, SlugRow.listed_id).join(PublisherRow))
+    return [Neighbour(slug, list(names), by, is_listed=bool(listed)) for slug, names, by, listed in rows if names]
 
 
 def _row(package: Package, publisher: PublisherRow, report: Review, files: PackageRow) -> SubmissionRow:
@@ -92,10 +91,10 @@ def _take_turn(session: Session, row: SubmissionRow) -> list[SubmissionRow]:
     """Gives the submission its id, and returns those that came before it under the slug."""
     catalogue.lock(session)
     slug, earlier = session.get(SlugRow, row.slug), catalogue.history(session, row.slug)
-    if slug and slug.publisher_id != row.publisher_id:
+    if earlier and slug and slug.publisher_id != row.publisher_id:
         raise Forbidden(f"The slug {row.slug} belongs to another publisher. Choose another store.slug.")
     if earlier and order_of(row.version) and not is_later(row.version, earlier[-1].version):
-        raise OldVersion(row.slug, earlier[-1].version)
+        raise OldVersion(earlier[-1])
     row.id = new_id("sub")
     return earlier
 
@@ -124,8 +123,9 @@ def _accept(session: Session, row: SubmissionRow, entry: Entry, files: PackageRo
         row.status, row.decided_at = "approved", row.submitted_at
     else:
         _check_queue(session, row.publisher_id)
-    slug = session.get(SlugRow, row.slug) or SlugRow(slug=row.slug, publisher_id=row.publisher_id, name=row.name)
-    slug.name = slug.name if earlier else row.name
+    slug = session.get(SlugRow, row.slug) or SlugRow(slug=row.slug, publisher_id=row.publisher_id)
+    if not earlier:
+        slug.publisher_id, slug.names = row.publisher_id, catalogue.names_in(entry)
     packages.add(session, files)
     row.digest, row.entry_json = files.digest, entry.model_dump_json(exclude_none=True)
     session.add_all([slug, row])

@@ -58,9 +58,8 @@ def schedules(row: DigitalHumanRow) -> list[Schedule]:
         return row.schedules or []
     found = []
     for subscription in row.spec.subscriptions:
-        source, frequency = subscription.source.config, subscription.frequency
+        source, every = subscription.source.config, subscription.every
         if subscription.source.type == "schedule":
-            every = source.every or (frequency.default if frequency and not source.cron else None)
             cron = None if every else source.cron
             found.append(Schedule(every=every, cron=cron, workday_calendar=source.workday_calendar))
     return found

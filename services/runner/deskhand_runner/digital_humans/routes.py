@@ -13,6 +13,7 @@ from deskhand_contracts.digital_humans import (
     Placement,
 )
 from deskhand_dhp.files import MAX_PACKED_BYTES
+from deskhand_dhp.package import slug_of
 from deskhand_runner.digital_humans import install
 from deskhand_runner.digital_humans.changes import apply_change
 from deskhand_runner.digital_humans.view import describe, view_digital_human
@@ -78,9 +79,7 @@ async def update_package(runner: Runner, id: str, upload: Upload) -> DigitalHuma
     row = await runner.digital_human(id)
     package = await install.receive(runner, upload)
     # An edited copy of a store's package still hears of that package's updates and takedowns.
-    await install.update(
-        runner, row, package, row.provenance if package.spec.store.slug == row.spec.store.slug else None
-    )
+    await install.update(runner, row, package, row.provenance if package.slug == slug_of(row.spec) != "" else None)
     return await view_digital_human(runner, id)
 
 

@@ -3,6 +3,7 @@
 import asyncio
 
 from deskhand_contracts.digital_humans import DigitalHuman, Placement
+from deskhand_contracts.registry import Installed
 from deskhand_contracts.stores import Installation, OfferDetail, Provenance, Update, UpdateRequest
 from deskhand_dhp.config import Config
 from deskhand_dhp.findings import Finding
@@ -28,30 +29,27 @@ async def install_from_store(runner: Runner, id: str, body: Installation, idempo
     provenance = _installable(await runner.registry.download(id, body.slug))
     if body.digest not in (None, provenance.digest):
         raise Conflict("The store now serves other files than those that you were shown. Look at it again.")
-    package, placement = (
-        await runner.packages.get(provenance.digest),
-        Placement(workspace=body.workspace, name=body.name),
-    )
-    return await view_digital_human(
-        runner, await install.create(runner, package, placement, idempotency_key, provenance)
-    )
+    package = await runner.packages.get(provenance.digest)
+    placement = Placement(workspace=body.workspace, name=body.name)
+    made = await install.create(runner, package, placement, idempotency_key, provenance)
+    return await view_digital_human(runner, made)
 
 
 @route("GET", "/digital-humans/{id}/update", scope="manage")
 async def get_update(runner: Runner, id: str) -> Update:
     """What its store offers now, and what more that may do."""
-    update = await _update_for(runner, await runner.digital_human(id))
     await read_news(runner)
-    return update
+    return await _update_for(runner, await runner.digital_human(id))
 
 
 @route("POST", "/digital-humans/{id}/update")
 async def update_from_store(runner: Runner, id: str, body: UpdateRequest) -> DigitalHuman:
     """Keeps settings, policy, mode, memory, login and ledger. 409 while it lacks the consent that it needs."""
+    await read_news(runner)
     row = await runner.digital_human(id)
     update = await _update_for(runner, row)
     provenance = _installable(update.offer)
-    if not update.is_later:
+    if not update.is_available:
         raise Conflict(f"Its store offers nothing later than {row.spec.version}.")
     if body.consent != provenance.digest and (update.needs_consent or body.consent):
         changes = [power.text for power in update.widenings]
@@ -69,6 +67,9 @@ async def roll_back(runner: Runner, id: str) -> DigitalHuman:
     row = await runner.digital_human(id)
     if row.earlier is None:
         raise Conflict("It has had no other package, so there is nothing to go back to.")
+    earlier = Installed(digest=row.earlier.digest, provenance=row.earlier.provenance)
+    if why := (await runner.registry.news({id: earlier}))[id].takedown:
+        raise Conflict(f"It cannot go back to a version that was taken down. {why}")
     await install.update(runner, row, await runner.packages.get(row.earlier.digest), row.earlier.provenance)
     await read_news(runner)
     return await view_digital_human(runner, id)
@@ -95,7 +96,7 @@ async def _update_for(runner: Runner, row: DigitalHumanRow) -> Update:
     is_edited = row.digest != source.digest
     return Update(
         offer=offer,
-        is_later=is_later,
+        is_available=is_later or bool(row.news.takedown and offer.version != source.version),
         widenings=wider,
         replaces_edits=is_edited,
         needs_consent=bool(wider) or is_edited,

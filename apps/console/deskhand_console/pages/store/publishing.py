@@ -12,7 +12,10 @@ from deskhand_console.visit import Visit
 from deskhand_contracts.client import ServiceError
 from deskhand_contracts.publishing import Publication
 from deskhand_contracts.stores import OWN_STORE, NewSubmission, Store
+from deskhand_dhp.disclosures import disclosures
 from deskhand_dhp.files import MAX_PACKED_BYTES, write_zip
+from deskhand_dhp.package import read_package
+from deskhand_dhp.sharing import shareable
 
 page = Pages()
 
@@ -56,7 +59,12 @@ async def publications(visit: Visit) -> Response:
 
 @page("POST", "/stores/publications", max_form_bytes=MAX_PACKED_BYTES)
 async def submit_file(visit: Visit) -> Response:
-    archive = await asyncio.to_thread(write_zip, await uploaded_package(visit))
+    """What it gives away is shown first."""
+    files = await uploaded_package(visit)
+    package = await asyncio.to_thread(lambda: shareable(read_package(files)))
+    if visit.text("seen") != package.digest and (found := await asyncio.to_thread(disclosures, package)):
+        return await visit.outcome("disclosures.html", disclosures=found, digest=package.digest)
+    archive = await asyncio.to_thread(write_zip, package.files)
     return await visit.outcome("receipt.html", receipt=await visit.api.submit(visit.text("store_id"), archive))
 
 
