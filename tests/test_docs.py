@@ -1,7 +1,7 @@
 import re
 from typing import get_args
 
-from deskhand_cli.main import COMMANDS, STORE_COMMANDS, TEAM_COMMANDS
+from deskhand_cli.main import COMMANDS, GROUPS, STORE_COMMANDS
 from deskhand_contracts.writes import WriteState
 from deskhand_dhp.policy import Action, Policy, Verify
 from deskhand_dhp.spec import Spec
@@ -40,7 +40,8 @@ def test_the_tools_page_names_every_tool(server, cast):
 
 
 def test_commands_that_the_docs_name_exist():
-    groups = {"deskhand(?! team| store)": COMMANDS, "deskhand team": TEAM_COMMANDS, "deskhand store": STORE_COMMANDS}
+    groups = {f"deskhand {name}": commands for name, (*_, commands) in GROUPS.items()}
+    groups[f"deskhand(?! (?:{'|'.join(GROUPS)})\\b)"] = COMMANDS
     for prefix, commands in groups.items():
         assert set(re.findall(rf"\b{prefix} ([a-z-]+)", ALL)) <= {name for group in commands.values() for name in group}
 

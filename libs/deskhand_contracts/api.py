@@ -7,6 +7,7 @@ from deskhand_contracts.access import AuditEntry, IssuedToken, NewLink, NewToken
 from deskhand_contracts.budgets import Day, UsageTotal
 from deskhand_contracts.client import segment
 from deskhand_contracts.common import Diagnosis, Page, Revision
+from deskhand_contracts.connections_api import ConnectionsClient
 from deskhand_contracts.digital_humans import (
     DigitalHuman,
     DigitalHumanChange,
@@ -32,7 +33,7 @@ _ZIP = "application/zip"
 _BYTES = "application/octet-stream"
 
 
-class Deskhand(TeamsClient, SharingClient):
+class Deskhand(TeamsClient, SharingClient, ConnectionsClient):
     async def workspaces(self) -> list[Workspace]:
         return await self._all(Workspace, "/workspaces")
 

@@ -7,7 +7,9 @@ from pydantic import BaseModel, Field, JsonValue
 
 from deskhand_contracts.budgets import Budget
 from deskhand_contracts.common import Input, Label, Paging
+from deskhand_contracts.grants import Folder, Shell, ShellChange
 from deskhand_contracts.models import Model, ModelChoice
+from deskhand_contracts.notifications import Audience
 from deskhand_contracts.runs import DeciderName, Run
 from deskhand_contracts.scheduler import Schedule
 from deskhand_contracts.stores import Provenance
@@ -90,6 +92,9 @@ class DigitalHuman(BaseModel):
     allowed_origins: list[str]
     budget: Budget
     tools_off: list[str]
+    shell: Shell | None = Field(description="Null unless it is granted.")
+    folders: list[Folder]
+    notify: Audience = Field(description="The owner's choice, else the package's.")
     decider: DeciderName
     model: Model | None = Field(description="Its own model. Without one it uses the default.")
     deadline_minutes: float
@@ -114,7 +119,10 @@ class DigitalHumanChange(Input):
     allowed_origins: list[Origin] | None = Field(None, max_length=500, description="Open whatever the policy says.")
     budget: Budget | None = None
     secret_settings: list[Label] | None = Field(None, description="A setting that stops being secret is cleared.")
-    tools_off: list[Literal["browser", "files", "memory"]] | None = None
+    tools_off: list[Literal["browser", "files", "memory", "web"]] | None = None
+    shell: ShellChange | None = Field(None, description="Null takes the shell away, and forgets its variables.")
+    folders: list[Folder] | None = Field(None, max_length=20)
+    notify: Audience | None = None
     decider: DeciderName | None = None
     model: ModelChoice | None = None
     deadline_minutes: float | None = Field(None, gt=0, le=24 * 60)

@@ -85,6 +85,13 @@ class Reported(BaseModel):
     text: str
 
 
+class Notified(BaseModel):
+    type: Literal["notified"] = "notified"
+    channel: str | None
+    title: str
+    text: str
+
+
 class Asked(BaseModel):
     """The run waits. After the answer, the call that asked is made again."""
 
@@ -172,6 +179,7 @@ Event = Annotated[
     | Wrote
     | Blocked
     | Reported
+    | Notified
     | Asked
     | Answered
     | Received

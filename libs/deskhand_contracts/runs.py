@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, Field, JsonValue, StringConstraints, model_validator
 
 from deskhand_contracts.common import Id, Input, Paging
+from deskhand_contracts.triggers import EventType
 from deskhand_contracts.writes import Mode, Write
 
 DeciderName = Literal["model", "routine"]
@@ -27,6 +28,7 @@ class Status(StrEnum):
 
 BUSY = (Status.QUEUED, Status.RUNNING)
 UNFINISHED = (*BUSY, Status.WAITING)
+STOPPED_BY_THE_OWNER = "Stopped by the owner."
 
 
 def is_team(id: str | None) -> bool:
@@ -38,10 +40,17 @@ def is_team_run(id: str) -> bool:
 
 
 class Trigger(BaseModel):
-    type: Literal["manual", "schedule"]
+    type: Literal["manual", "schedule"] | EventType
     schedule: str | None = None
     due_at: datetime | None = None
     input: JsonValue = None
+    name: str | None = Field(None, description="This and the rest are for a run that an event started.")
+    delivery_id: str | None = None
+    event: str | None = None
+    payload: JsonValue = Field(None, description="Data from outside, which nobody has checked.")
+
+    def without_content(self) -> "Trigger":
+        return self.model_copy(update={"input": None, "payload": None})
 
 
 class Usage(BaseModel):

@@ -1,12 +1,15 @@
-"""The scheduler's internal API, and the one call that it makes to the runner."""
+"""The scheduler's internal API, and the calls that it makes to the runner."""
 
 from datetime import datetime
-from typing import Self
+from typing import Literal, Self
 
-from pydantic import BaseModel, Field, model_validator
+from pydantic import BaseModel, Field, JsonValue, model_validator
 
-from deskhand_contracts.client import Client
-from deskhand_contracts.common import Id, Input
+from deskhand_contracts.browser import Destinations
+from deskhand_contracts.client import Client, segment
+from deskhand_contracts.common import Id, Input, Page
+from deskhand_contracts.triggers import Delivery, DeliveryDetail, DeliveryFilter, EventType
+from deskhand_dhp.filters import Filter
 from deskhand_dhp.timing import Cron, Interval
 
 
@@ -26,11 +29,65 @@ class Schedule(Input, frozen=True):
         return f"{when}, on working days" if self.workday_calendar else when
 
 
+class Source(Input):
+    """A trigger, with all that the scheduler needs to take its events in."""
+
+    id: Id
+    name: str
+    type: EventType
+    path: str | None = None
+    secret: str | None = Field(None, repr=False)
+    pattern: str | None = None
+    url: str | None = None
+    selector: str | None = None
+    watch: JsonValue = None
+    every: Interval | None = None
+    filters: list[Filter] = []
+    destinations: Destinations = Destinations()
+
+
 class Schedules(Input):
-    """All that one target is due for. It replaces what the scheduler had, unless that is newer."""
+    """All that starts one target. It replaces what the scheduler had, unless that is newer.
+
+    It also says that the target may be free now, so that its waiting deliveries are offered again.
+    """
 
     revision: int
     schedules: list[Schedule]
+    sources: list[Source] = []
+
+
+class SourceState(BaseModel):
+    id: str
+    problem: str | None
+    checked_at: datetime | None
+    waiting: int
+    rivals: list[str] = Field(description="The targets of other hooks on its path.")
+
+
+class Handover(Input):
+    delivery: DeliveryDetail
+    changed_at_ns: list[int] = Field(description="For a file: the time of each change that this stands for.")
+
+
+class Uptake(BaseModel):
+    state: Literal["started", "waiting", "ignored", "gone"]
+    reason: str | None = None
+    run_id: str | None = None
+
+
+class PageReading(BaseModel):
+    text: str = ""
+    problem: str | None = None
+
+
+class Replay(Input):
+    key: str | None = Field(description="The caller's Idempotency-Key.")
+
+
+class Trouble(Input):
+    id: Id
+    text: str
 
 
 class DueTimes(BaseModel):
@@ -58,9 +115,33 @@ class SchedulerClient(Client):
     async def preview(self, schedule: Schedule) -> DueTimes:
         return await self._ask(DueTimes, "POST", "/previews", schedule)
 
+    async def source_states(self, target: str) -> list[SourceState]:
+        return await self._all(SourceState, f"/targets/{target}/sources")
+
+    async def deliveries(self, wanted: DeliveryFilter) -> Page[Delivery]:
+        return await self._ask(Page[Delivery], "GET", "/deliveries", **wanted.model_dump())
+
+    async def delivery(self, id: str) -> DeliveryDetail:
+        return await self._ask(DeliveryDetail, "GET", f"/deliveries/{segment(id)}")
+
+    async def replay(self, id: str, key: str | None) -> Delivery:
+        return await self._ask(Delivery, "POST", f"/deliveries/{segment(id)}/replay", Replay(key=key))
+
+    async def discard(self, id: str) -> Delivery:
+        return await self._ask(Delivery, "POST", f"/deliveries/{segment(id)}/discard")
+
 
 class RunnerClient(Client):
     service = "The runner"
 
     async def fire(self, firing: Firing) -> None:
         await self._send("POST", "/firings", firing)
+
+    async def hand_over(self, handover: Handover) -> Uptake:
+        return await self._ask(Uptake, "POST", "/handovers", handover)
+
+    async def read_page(self, trigger_id: str) -> PageReading:
+        return await self._ask(PageReading, "POST", f"/triggers/{trigger_id}/readings")
+
+    async def tell_of(self, trigger_id: str, trouble: Trouble) -> None:
+        await self._send("POST", f"/triggers/{trigger_id}/troubles", trouble)

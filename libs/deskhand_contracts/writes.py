@@ -10,6 +10,9 @@ from pydantic import BaseModel, Field, JsonValue, computed_field
 from deskhand_dhp.policy import Read
 
 PageKind = Literal["current", "clean", "action"]
+SHELL, MCP = "SHELL", "MCP"
+"""The `method` of a write that is a shell command, or a call to an MCP server."""
+
 WriteState = Literal["held", "refused", "sent", "verified", "failed", "unknown"]
 
 
@@ -90,6 +93,10 @@ class Write(BaseModel):
     @property
     def body(self) -> str | None:
         return self.requests[0].body if self.requests else None
+
+    @property
+    def is_a_request(self) -> bool:
+        return self.method not in (SHELL, MCP)
 
     @property
     def is_background(self) -> bool:

@@ -19,6 +19,7 @@ MAX_PACKED_BYTES = 50 * 1024 * 1024
 MAX_UNPACKED_BYTES = 200 * 1024 * 1024
 MAX_FILES = 5_000
 SPEC_NAMES = ("spec.yaml", "spec.yml")
+GUIDE = "SKILL.md"
 
 Files = dict[str, bytes]
 
@@ -48,6 +49,8 @@ def read_path(path: Path) -> Files:
 
 def read_file(name: str, data: bytes) -> Files:
     """The files of an archive or a bare spec."""
+    if PurePath(name).name == GUIDE:
+        return {GUIDE: data}
     suffix = PurePath(name).suffix.lower()
     is_archive = suffix in (".zip", ".dhpkg") or data.startswith(b"PK\x03\x04")
     if not is_archive and suffix not in (".yaml", ".yml", ".json", ".txt", ""):
@@ -166,8 +169,10 @@ def _gather(entries: Iterable[_Entry]) -> Files:
 def _root(names: Iterable[str]) -> str:
     """The folder that holds the spec. Zipping a folder puts everything one level down."""
     specs = [name for name in names if name.rpartition("/")[2] in SPEC_NAMES]
+    close = [name for name in names if name.rpartition("/")[2].lower().startswith("spec.")]
+    if not close:  # A skill may come as Claude Code keeps it, with no spec.
+        specs = [name for name in names if name.rpartition("/")[2] == GUIDE and name.count("/") < 2]
     if not specs:
-        close = [name for name in names if name.rpartition("/")[2].lower().startswith("spec.")]
         raise refusal("the package has no spec.yaml" + (f"; rename {close[0]}" if close else ""))
     top = min(specs, key=lambda name: name.count("/"))
     root = top[: top.rfind("/") + 1]

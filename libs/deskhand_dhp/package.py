@@ -10,8 +10,9 @@ import yaml
 
 from deskhand_dhp import policy, yaml12
 from deskhand_dhp.documents import MAX_FINDINGS, finding, validated
-from deskhand_dhp.files import SPEC_NAMES, Files, text_of
+from deskhand_dhp.files import GUIDE, SPEC_NAMES, Files, text_of
 from deskhand_dhp.findings import Finding, PackageError, refusal
+from deskhand_dhp.guides import with_spec
 from deskhand_dhp.old_spellings import modernise
 from deskhand_dhp.placeholders import placeholders
 from deskhand_dhp.rules import packaged_path, spec_faults
@@ -45,6 +46,17 @@ class Package:
                 case ["skills", skill_id, inner]:
                     skills.setdefault(skill_id, {})[inner] = data
         return skills
+
+    @cached_property
+    def servers(self) -> dict[str, "Package"]:
+        """The MCP servers that it requires and bundles."""
+        servers = {}
+        for mcp in self.spec.requires.mcps if self.spec.type == "automation" else []:
+            folder = f"mcps/{mcp.id}/"
+            files = {name.removeprefix(folder): data for name, data in self.files.items() if name.startswith(folder)}
+            if files.keys() & SPEC_NAMES and mcp.id not in servers:
+                servers[mcp.id] = _server(folder, files)
+        return servers
 
     @property
     def spec_file(self) -> str:
@@ -94,6 +106,8 @@ def digest_of(files: Files) -> str:
 
 def read_package(files: Files) -> Package:
     """Raises PackageError, with all that is wrong, unless the files can be imported."""
+    if GUIDE in files and not files.keys() & SPEC_NAMES:
+        files = with_spec(files)
     names = [name for name in SPEC_NAMES if name in files]
     if len(names) != 1:
         raise refusal("the package must hold one of spec.yaml and spec.yml, not both")
@@ -113,7 +127,19 @@ def read_package(files: Files) -> Package:
             warnings += islice(placeholders(name, data.decode(errors="replace")), MAX_FINDINGS)
     if errors:
         raise PackageError(*errors[:MAX_FINDINGS])
-    return Package(files, spec, warnings[:MAX_FINDINGS])
+    package = Package(files, spec, warnings[:MAX_FINDINGS])
+    _ = package.servers  # Reading them checks them.
+    return package
+
+
+def _server(folder: str, files: Files) -> Package:
+    try:
+        server = read_package(files)
+        if server.spec.type != "mcp":
+            raise refusal("must have the type 'mcp'", server.spec_file)
+    except PackageError as refused:
+        raise PackageError(*(e.model_copy(update={"file": folder + (e.file or "")}) for e in refused.errors)) from None
+    return server
 
 
 def read_policy(data: bytes, file: str) -> policy.Policy:

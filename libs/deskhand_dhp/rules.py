@@ -114,7 +114,7 @@ def _subscriptions(spec: Spec) -> Iterator[Fault]:
         if key and key not in keys:
             message = f"'{key}' is not a setting{did_you_mean(key, keys)}"
             yield Fault(("subscriptions", index, "config_key"), message)
-        if kind != "schedule":
+        if kind in ("custom", "wecom"):
             message = f"nothing fires a '{kind}' source; start its runs yourself"
             yield Fault(("subscriptions", index, "source", "type"), message, fatal=False)
 
@@ -126,10 +126,7 @@ def _bundled_files(spec: Spec, files: Collection[str]) -> Iterator[Fault]:
         if skill.folder not in folders and skill.bundled:
             wanted = next((name for name in skill.files if name.endswith(".js")), "")
             yield Fault(path, f"the package has no {folder}{wanted}{_if_alone(files)}")
-        elif skill.folder not in folders:
-            message = f"'{skill.id}' is not bundled, so it must be in the workspace's {INSTALLED_SKILLS}"
-            yield Fault(path, message, fatal=False)
-        else:
+        elif skill.folder in folders:
             for position, name in enumerate(skill.files):
                 if folder + name not in files:
                     message = f"the package has no {folder}{name}"

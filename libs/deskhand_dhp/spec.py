@@ -7,10 +7,13 @@ from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_va
 
 from deskhand_dhp.config import Setting
 from deskhand_dhp.fields import FilledText, InnerPath, Name, Section, Text, WebAddress, as_written
+from deskhand_dhp.filters import Filter
 from deskhand_dhp.policy import Policy
 from deskhand_dhp.timing import Cron, Interval
 
 BUILT_IN_MCPS = ("ai-browser", "web-search")
+
+ChannelKind = Literal["email", "wecom", "dingtalk", "feishu", "webhook"]
 
 _SLUG = re.compile(r"([a-z0-9]+(-+[a-z0-9]+)*/)?[a-z0-9]+(-+[a-z0-9]+)*")
 
@@ -78,13 +81,9 @@ class Subscription(Section):
         config = self.source.config
         if self.source.type == "schedule" and not (config.every or config.cron or self.frequency):
             raise ValueError("a schedule needs 'every' or 'cron' under source.config")
+        if self.source.type in ("rss", "webpage") and not (config.url or self.config_key):
+            raise ValueError("needs a 'url' under source.config, or a 'config_key'")
         return self
-
-
-class Filter(Section):
-    field: FilledText
-    op: Literal["eq", "neq", "contains", "matches", "gt", "lt", "gte", "lte"]
-    value: JsonValue = None
 
 
 class RequiredSkill(Section):
@@ -110,6 +109,11 @@ class Requires(Section):
     skills: list[Annotated[RequiredSkill, BeforeValidator(_id_alone)]] = Field(default_factory=list)
     mcps: list[Annotated[RequiredMcp, BeforeValidator(_id_alone)]] = Field(default_factory=list)
 
+    @property
+    def servers(self) -> list[str]:
+        """The ids of the MCP servers that are neither built in nor turned off."""
+        return list(dict.fromkeys(mcp.id for mcp in self.mcps if mcp.enabled and mcp.id not in BUILT_IN_MCPS))
+
 
 class BrowserLogin(Section):
     url: WebAddress
@@ -118,7 +122,7 @@ class BrowserLogin(Section):
 
 class Notify(Section):
     system: bool = True
-    channels: list[Literal["email", "wecom", "dingtalk", "feishu", "webhook"]] = Field(default_factory=list)
+    channels: list[ChannelKind] = Field(default_factory=list)
 
 
 class Output(Section):

@@ -16,7 +16,11 @@ def written_package(name: str, author: str, description: str, instructions: str,
         "type": "automation",
         "system_prompt": "\n".join(line.rstrip() for line in instructions.strip().splitlines()),
     }
-    return {SPEC_NAMES[0]: yaml.dump(spec | more, Dumper=_Readable, allow_unicode=True, sort_keys=False).encode()}
+    return written_spec(spec | more)
+
+
+def written_spec(spec: dict[str, Any]) -> Files:
+    return {SPEC_NAMES[0]: yaml.dump(spec, Dumper=_Readable, allow_unicode=True, sort_keys=False).encode()}
 
 
 class _Readable(yaml.SafeDumper):

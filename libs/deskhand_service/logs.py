@@ -8,7 +8,12 @@ from deskhand_contracts.client import current_run_id
 
 _BUILT_IN = {*vars(logging.makeLogRecord({})), "message", "color_message"}
 # These log whole addresses and bodies, which may hold secrets.
-_TALKATIVE = ("alembic", "anthropic", "dbos", "httpcore", "httpcore2", "httpx", "httpx2", "openai", "uvicorn")
+_TALKATIVE = (
+    *("alembic", "anthropic", "dbos", "httpcore", "httpcore2", "httpx", "httpx2", "openai"),
+    *("urllib3", "uvicorn", "watchfiles"),
+)
+# What these have to say reaches the owner in other ways, with the secrets taken out.
+_SILENCED = ("apprise", "mcp")
 
 
 class JsonFormatter(logging.Formatter):
@@ -32,3 +37,6 @@ def configure_logs(level: str) -> None:
     logging.captureWarnings(True)
     for name in _TALKATIVE:
         logging.getLogger(name).setLevel(logging.WARNING)
+    for name in _SILENCED:
+        logging.getLogger(name).propagate = False
+        logging.getLogger(name).addHandler(logging.NullHandler())

@@ -76,24 +76,28 @@ class Outbound:
 
     async def connect(self, place: Place, rules: Destinations, *, tunnel: bool) -> Streams:
         """Raises Closed or OSError. Without `tunnel`, the streams may lead to the company's proxy itself."""
-        check_name(place, rules)
-        proxy = proxy_for(place[0], self.settings)
         async with asyncio.timeout(CONNECT_SECONDS):
-            try:
-                addresses = await _look_up(*place)
-            except OSError:
-                if not proxy:
-                    raise
-                addresses = []  # Behind a proxy, outside names often do not resolve.
-            await self._check_not_ours(place, addresses)
-            for address in addresses:
-                check_address(place, address, rules)
-            if proxy:
+            addresses = await self.checked_addresses(place, rules)
+            if proxy := proxy_for(place[0], self.settings):
                 return await _through(proxy, place, tunnel)
             for address in addresses[:-1]:
                 with suppress(OSError):
                     return await asyncio.wait_for(asyncio.open_connection(str(address), place[1]), 2)
             return await asyncio.open_connection(str(addresses[-1]), place[1])
+
+    async def checked_addresses(self, place: Place, rules: Destinations) -> list[Address]:
+        """Connect to one of these, and never to the name, which may by then lead elsewhere."""
+        check_name(place, rules)
+        try:
+            addresses = await _look_up(*place)
+        except OSError:
+            if not proxy_for(place[0], self.settings):
+                raise
+            addresses = []  # Behind a proxy, outside names often do not resolve.
+        await self._check_not_ours(place, addresses)
+        for address in addresses:
+            check_address(place, address, rules)
+        return addresses
 
     async def _check_not_ours(self, place: Place, addresses: list[Address]) -> None:
         hosts = [host for host, port in self._own if port == place[1]]

@@ -76,3 +76,8 @@ def _own_address() -> str:
     adapters = sorted(ifaddr.get_adapters(), key=lambda adapter: adapter.nice_name.startswith(_VIRTUAL_ADAPTERS))
     addresses = (ip_address(found.ip) for adapter in adapters for found in adapter.ips if isinstance(found.ip, str))
     return next((str(a) for a in addresses if not (a.is_loopback or a.is_link_local)), socket.gethostname())
+
+
+def own_url(settings: Settings) -> str:
+    """For links that are sent elsewhere."""
+    return remote_url(settings) or web_address(*settings.bound_to, tls=settings.tls_cert is not None)

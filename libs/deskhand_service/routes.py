@@ -1,8 +1,8 @@
 """Routes whose input and output are read from the handler's annotations.
 
-A handler's first parameter is its service. The others are filled by name: `body` and `query` are
-contracts, `upload` is the raw body, `idempotency_key` and `if_none_match` are those headers, and `address`
-is the caller's. The rest are in the path, or are what the route's `Access` found out about the caller.
+A handler's first parameter is its service. The others are filled by name: `body` and `query` are contracts,
+`upload` is the raw body, `idempotency_key` and `if_none_match` are those headers, `headers` is all of them, and
+`address` is the caller's. The rest are in the path, or are what the route's `Access` found out about the caller.
 """
 
 import json
@@ -87,7 +87,7 @@ class Endpoint:
         if "upload" in self.hints:
             arguments["upload"] = Upload(await self._read(request), request.headers.get("Content-Type", ""))
         arguments |= {name: request.headers.get(header) for name, header in HEADERS.items() if name in self.hints}
-        known = {**request.scope[IDENTIFIED], "address": address_of_caller(request)}
+        known = {**request.scope[IDENTIFIED], "address": address_of_caller(request), "headers": request.headers}
         return arguments | {name: value for name, value in known.items() if name in self.hints}
 
     async def _read(self, request: Request) -> bytes:

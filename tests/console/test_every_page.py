@@ -6,7 +6,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from deskhand_console import labels
+from deskhand_console import audit_labels
 from deskhand_console.app import PAGES
 from deskhand_console.language import catalogue
 from deskhand_console.runtime_words import SENTENCES
@@ -136,7 +136,7 @@ def test_the_sentences_of_the_api_that_are_translated_still_exist():
 
 def test_the_audit_trail_has_words_for_every_change():
     changes = {e.handler.__name__ for e in ENDPOINTS if e.method != "GET" and not e.path.startswith("/internal")}
-    assert set(labels.ACTIONS) == changes
+    assert set(audit_labels.ACTIONS) == changes
 
 
 def test_every_page_needs_a_session_and_every_form_its_token(server):

@@ -128,7 +128,7 @@ def test_what_a_static_store_serves_is_checked_and_comes_whole_or_not_at_all(ser
         "other-version": "its spec says 1.0",
         "escapes": "does not list",
         "lacks-a-skill": "requires the skill 'missing'",
-        "add": "not installed by itself",
+        "add": "installed as an add-on",
     }.items():
         assert words in server.http.post(f"{store}/installs", json={"slug": slug}).json()["detail"]
     static.put(listable("plain", description="Swapped."))

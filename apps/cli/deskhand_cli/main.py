@@ -11,7 +11,19 @@ from typing import Annotated, Any
 import typer
 from pydantic import ValidationError
 
-from deskhand_cli.commands import access, guards, logins, memory, packages, runs, serving, settings
+from deskhand_cli.commands import (
+    access,
+    channels,
+    grants,
+    guards,
+    logins,
+    memory,
+    packages,
+    runs,
+    serving,
+    settings,
+    triggers,
+)
 from deskhand_cli.failure import Failure
 from deskhand_cli.store import installing, running, sharing, stores
 from deskhand_cli.teams import members
@@ -20,7 +32,10 @@ from deskhand_cli.teams import settings as teams
 from deskhand_cli.terminal import say, show
 from deskhand_dhp.findings import PackageError, findings_of
 
-COMMANDS: dict[str, dict[str, Callable[..., Any]]] = {
+Commands = dict[str, dict[str, Callable[..., Any]]]
+"""By subject, and then by name."""
+
+COMMANDS: Commands = {
     "Server": {"up": serving.up, "serve": serving.serve, "demo": serving.demo, "doctor": serving.doctor},
     "Access": {"open": access.open_console, "token": access.token, "audit": access.audit},
     "Packages": {
@@ -29,6 +44,7 @@ COMMANDS: dict[str, dict[str, Callable[..., Any]]] = {
         "export": sharing.export,
         "delete": packages.delete,
         "workspace": packages.workspace,
+        "addons": grants.addons,
     },
     "Digital Humans": {
         "list": settings.list_digital_humans,
@@ -41,6 +57,13 @@ COMMANDS: dict[str, dict[str, Callable[..., Any]]] = {
         "login": logins.login,
         "memory": memory.memory,
     },
+    "Tools": {
+        "shell": grants.shell,
+        "folders": grants.folders,
+        "mcp": grants.mcp,
+        "search-provider": grants.search_provider,
+    },
+    "Notifications": {"notify": channels.notify, "notifications": channels.notifications},
     "Guards": {
         "mode": guards.mode,
         "policy": guards.policy,
@@ -58,7 +81,7 @@ COMMANDS: dict[str, dict[str, Callable[..., Any]]] = {
         "answer": runs.answer,
     },
 }
-TEAM_COMMANDS: dict[str, dict[str, Callable[..., Any]]] = {
+TEAM_COMMANDS: Commands = {
     "Teams": {
         "list": teams.list_teams,
         "create": teams.create,
@@ -81,7 +104,7 @@ TEAM_COMMANDS: dict[str, dict[str, Callable[..., Any]]] = {
         "stop-check": team_runs.stop_check,
     },
 }
-STORE_COMMANDS: dict[str, dict[str, Callable[..., Any]]] = {
+STORE_COMMANDS: Commands = {
     "Stores": {"list": stores.list_stores, "add": stores.add, "set": stores.set_store, "remove": stores.remove},
     "Installing": {
         "search": installing.search,
@@ -105,6 +128,35 @@ STORE_COMMANDS: dict[str, dict[str, Callable[..., Any]]] = {
         "take-down": running.take_down,
         "export": running.export,
     },
+}
+TRIGGER_COMMANDS: Commands = {
+    "Triggers": {
+        "list": triggers.list_triggers,
+        "add": triggers.add,
+        "set": triggers.set_trigger,
+        "remove": triggers.remove,
+    },
+    "Deliveries": {
+        "deliveries": triggers.deliveries,
+        "payload": triggers.payload,
+        "replay": triggers.replay,
+        "discard": triggers.discard,
+    },
+}
+CHANNEL_COMMANDS: Commands = {
+    "Channels": {
+        "list": channels.list_channels,
+        "add": channels.add,
+        "set": channels.set_channel,
+        "test": channels.test,
+        "remove": channels.remove,
+    },
+}
+GROUPS = {
+    "team": ("Teams", "Create, run and watch teams of Digital Humans.", TEAM_COMMANDS),
+    "store": ("Packages", "Install from stores, submit to them, and run one.", STORE_COMMANDS),
+    "trigger": ("Runs", "Start runs by webhooks, files, feeds and web pages.", TRIGGER_COMMANDS),
+    "channel": ("Notifications", "Set up email, chat robots and other ways to reach you.", CHANNEL_COMMANDS),
 }
 
 
@@ -144,12 +196,14 @@ def command_line() -> typer.Typer:
         pretty_exceptions_enable=False,
     )
     app.callback()(_options)
-    team = typer.Typer(help="Create, run and watch teams of Digital Humans.", no_args_is_help=True)
-    store = typer.Typer(help="Install from stores, submit to them, and run one.", no_args_is_help=True)
-    for group, subjects in ((app, COMMANDS), (team, TEAM_COMMANDS), (store, STORE_COMMANDS)):
-        for subject, commands in subjects.items():
-            for name, command in commands.items():
-                group.command(name, rich_help_panel=subject)(_runnable(command))
-    app.add_typer(team, name="team", rich_help_panel="Teams")
-    app.add_typer(store, name="store", rich_help_panel="Packages")
+    _add(app, COMMANDS)
+    for name, (subject, about, commands) in GROUPS.items():
+        app.add_typer(_add(typer.Typer(help=about, no_args_is_help=True), commands), name=name, rich_help_panel=subject)
     return app
+
+
+def _add(group: typer.Typer, subjects: Commands) -> typer.Typer:
+    for subject, commands in subjects.items():
+        for name, command in commands.items():
+            group.command(name, rich_help_panel=subject)(_runnable(command))
+    return group

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import sys
 import threading
 import webbrowser
@@ -17,6 +16,7 @@ from rich.table import Table
 from rich.text import Text
 
 from deskhand_contracts.digital_humans import DigitalHuman
+from deskhand_contracts.grants import Addon
 from deskhand_contracts.runs import Question, Run
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -62,6 +62,10 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     with console.capture() as captured:
         console.print(grid)
     return "\n".join(line.rstrip() for line in captured.get().splitlines())
+
+
+def paragraphs(*texts: str | None) -> str:
+    return "\n\n".join(filter(None, texts))
 
 
 def brief(text: str | None, width: int = 80) -> str:
@@ -129,7 +133,9 @@ def describe_digital_human(it: DigitalHuman) -> str:
     return "\n\n".join(parts)
 
 
-def describe_newcomer(it: DigitalHuman) -> str:
-    steps = [f"deskhand set {shlex.quote(it.name)} {key}=VALUE" for key in it.missing_settings]
-    steps += [f"deskhand {verb} {shlex.quote(it.name)}" for verb in ["login"] * bool(it.browser_login) + ["run"]]
-    return "\n  ".join([f"{describe_digital_human(it)}\n\nNext:", *steps])
+def describe_addon(it: Addon) -> str:
+    if it.type == "skill":
+        return f"Installed the skill {it.name} {it.version}, for every Digital Human of the workspace."
+    return (
+        f"Installed the MCP server {it.name} {it.version}. One that requires it gets it by `deskhand mcp NAME --allow`."
+    )

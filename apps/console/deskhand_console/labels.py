@@ -56,7 +56,42 @@ GUARANTEES = {
     "verified": N_("Each write is read back"),
     "origins": N_("Only the allowed sites are open"),
 }
-TRIGGERS = {"manual": N_("Started by hand"), "schedule": N_("On schedule")}
+EVENTS = {"webhook": N_("Webhook"), "file": N_("File changes"), "rss": N_("Feed"), "webpage": N_("Page changes")}
+TRIGGERS = {"manual": N_("Started by hand"), "schedule": N_("On schedule"), **EVENTS}
+DELIVERIES = {
+    "waiting": Label(N_("Queued"), "info"),
+    "started": Label(N_("Ran"), "good"),
+    "filtered": Label(N_("Filtered out")),
+    "ignored": Label(N_("Ignored")),
+    "refused": WRITES["refused"],
+    "discarded": Label(N_("Discarded")),
+}
+SENDINGS = {
+    "waiting": Label(N_("Will be tried again"), "warn"),
+    "sent": Label(N_("Sent"), "good"),
+    "failed": WRITES["failed"],
+}
+CHANNELS = {
+    "email": N_("Email"),
+    "wecom": N_("WeCom"),
+    "dingtalk": N_("DingTalk"),
+    "feishu": N_("Feishu"),
+    "webhook": N_("Webhook"),
+    "other": N_("Other"),
+}
+SERVERS = {
+    "missing": Label(N_("Not installed"), "warn"),
+    "needs_consent": Label(N_("Needs your consent"), "warn"),
+    "allowed": Label(N_("Allowed"), "good"),
+}
+NEEDS = {
+    "shell": N_("It runs shell commands, and has no shell."),
+    "folder": N_("It watches a folder that you have not allowed:"),
+    "search": N_("It searches the web, and no search provider is set."),
+    "channel": N_("It notifies through a channel that is not set up."),
+    "mcp": N_("It needs your consent to an MCP server:"),
+    "skill": N_("It needs a skill that its workspace lacks:"),
+}
 QUESTIONS = {
     "decider": N_("asks"),
     "login": N_("needs you to sign in"),
@@ -99,73 +134,10 @@ SCOPES = {
     "answer": N_("Answer questions"),
     "manage": N_("Do everything"),
 }
-TOOLS = {"browser": N_("Browser"), "files": N_("Workspace files"), "memory": N_("Memory")}
-OUTCOMES = {"done": Label(N_("Done"), "good"), "refused": WRITES["refused"], "unknown": Label(N_("Unknown"))}
-ACTIONS = {
-    "add_member": N_("Added a member"),
-    "add_publisher": N_("Made a publisher"),
-    "add_sign_in_link": N_("Made a sign-in link"),
-    "add_store": N_("Added a store"),
-    "add_ticket": N_("Looked at a sign-in"),
-    "add_token": N_("Made a token"),
-    "add_workspace": N_("Made a workspace"),
-    "allow_origin": N_("Opened a site"),
-    "answer_question": N_("Answered a question"),
-    "approve_submission": N_("Approved a submission"),
-    "cancel_live_view": N_("Cancelled a sign-in"),
-    "change_digital_human": N_("Changed settings"),
-    "change_member": N_("Changed a member"),
-    "change_memory": N_("Changed memory"),
-    "change_store": N_("Changed a store"),
-    "change_team": N_("Changed settings"),
-    "change_team_limits": N_("Changed the limits for teams"),
-    "clear_default_model": N_("Cleared the model"),
-    "clear_memory": N_("Cleared memory"),
-    "confirm_sign_in": N_("Confirmed what signing in needs"),
-    "create_team": N_("Created a team"),
-    "delete_digital_human": N_("Deleted a Digital Human"),
-    "delete_file": N_("Deleted a file"),
-    "delete_workspace": N_("Deleted a workspace"),
-    "diagnose": N_("Checked the server"),
-    "dissolve_team": N_("Dissolved a team"),
-    "finish_live_view": N_("Saved a login"),
-    "forget_login": N_("Forgot a login"),
-    "import_digital_human": N_("Created a Digital Human"),
-    "install_from_store": N_("Installed from a store"),
-    "mark_as_read": N_("Marked a request as a read"),
-    "open_live_view": N_("Opened a sign-in"),
-    "pause_halo_team": N_("Stopped a run"),
-    "pause_team": N_("Stopped a run"),
-    "propose_members": N_("Had members proposed"),
-    "put_file": N_("Saved a file"),
-    "reject_submission": N_("Rejected a submission"),
-    "release_write": N_("Released an item"),
-    "relist": N_("Relisted a package"),
-    "remove_member": N_("Removed a member"),
-    "remove_store": N_("Removed a store"),
-    "renew_publishers_token": N_("Renewed a publisher's token"),
-    "respond_to_escalation": N_("Answered a question"),
-    "revoke_publishers_token": N_("Revoked a publisher's token"),
-    "revoke_token": N_("Revoked access"),
-    "roll_back": N_("Rolled the package back"),
-    "run_halo_team": N_("Started a run"),
-    "save_login": N_("Saved a login"),
-    "set_default_model": N_("Set the model"),
-    "sign_in": N_("Signed in"),
-    "sign_out": N_("Signed out"),
-    "start_run": N_("Started a run"),
-    "start_team_run": N_("Started a run"),
-    "stop_check": N_("Stopped a periodic check"),
-    "stop_run": N_("Stopped a run"),
-    "submit_digital_human": N_("Submitted a package"),
-    "submit_package": N_("Submitted a package"),
-    "take_down_submission": N_("Took a package down"),
-    "test_model": N_("Tested a model"),
-    "trigger_app": N_("Started a run"),
-    "try_script": N_("Tried a script"),
-    "unpublish": N_("Unpublished a package"),
-    "update_from_store": N_("Updated the package"),
-    "update_package": N_("Updated the package"),
-    "watch_run": N_("Watched a run"),
-    "write_to_member": N_("Wrote to a member"),
+TOOLS = {
+    "browser": N_("Browser"),
+    "files": N_("Workspace files"),
+    "memory": N_("Memory"),
+    "web": N_("Public pages and search"),
 }
+OUTCOMES = {"done": Label(N_("Done"), "good"), "refused": WRITES["refused"], "unknown": Label(N_("Unknown"))}

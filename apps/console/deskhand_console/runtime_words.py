@@ -25,10 +25,16 @@ SENTENCES = (
     N_("these required settings are missing: "),
     N_("Paused after {0} failures in a row. The last: "),
     N_("Something went wrong in Deskhand. Its log has the details."),
+    # Triggers and notifications.
+    N_("It waits, because "),
+    N_("it is paused."),
+    N_("The filter {0} does not hold: it is "),
+    N_("Its own run made this change."),
+    N_("The owner discarded it."),
+    N_("A hook of {0} has the same path. A delivery goes to each whose secret fits."),
+    N_(" (rehearsal)"),
     # Stores.
     N_("The store '{0}' cannot be reached at "),
-    N_(", so it is not installed by itself, as a Digital Human is."),
-    N_("Its type is "),
     N_("It requires the skill '{0}', which this store does not list."),
     N_("The files of {0} do not match the store's checksum. They were changed or damaged."),
     N_("The store already has {0}, and a version never changes. Raise the version."),

@@ -6,7 +6,7 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from deskhand_console import cookies, formats, labels, store_labels, timetable
+from deskhand_console import audit_labels, cookies, formats, labels, store_labels, timetable
 from deskhand_console.language import LANGUAGES, _, current_language, ngettext
 from deskhand_console.markdown import markdown
 from deskhand_console.runtime_words import said
@@ -39,6 +39,7 @@ _TEMPLATES.globals |= {
     "ngettext": ngettext,
     "visit": _Visit(),
     "labels": labels,
+    "audit_labels": audit_labels,
     "store_labels": store_labels,
     "language": current_language.get,
     "LANGUAGES": LANGUAGES,

@@ -14,6 +14,7 @@ class Aftermath:
     """The runs whose status has changed."""
     has_queued: bool = False
     has_announced: bool = False
+    has_notified: bool = False
 
 
 def aftermath(session: Session) -> Aftermath:

@@ -16,7 +16,8 @@ from deskhand_runner.access import routes as access
 from deskhand_runner.access.credentials import Credentials
 from deskhand_runner.access.door import Door
 from deskhand_runner.access.tokens import note_owners_token
-from deskhand_runner.digital_humans import live_views, logins, schedules, trials
+from deskhand_runner.addons import routes as addons
+from deskhand_runner.digital_humans import live_views, logins, needs, schedules, trials
 from deskhand_runner.digital_humans import routes as digital_humans
 from deskhand_runner.digital_humans.packages import Packages
 from deskhand_runner.halo import apps as halo_apps
@@ -26,6 +27,8 @@ from deskhand_runner.ledger import routes as ledger
 from deskhand_runner.memory import routes as memory
 from deskhand_runner.models import routes as models
 from deskhand_runner.models.pool import Connections
+from deskhand_runner.notifications import postman
+from deskhand_runner.notifications import routes as notifications
 from deskhand_runner.runner import Runner
 from deskhand_runner.runs import questions
 from deskhand_runner.runs import routes as runs
@@ -33,12 +36,15 @@ from deskhand_runner.runs.durable import RunQueue
 from deskhand_runner.runs.upkeep import Upkeep
 from deskhand_runner.runs.watch import Watch
 from deskhand_runner.runs.worker import work_on
+from deskhand_runner.search import routes as search
 from deskhand_runner.spending import routes as spending
 from deskhand_runner.store import installing, news, passed_on, sharing
 from deskhand_runner.teams import routes as teams
 from deskhand_runner.teams import run_routes as team_runs
-from deskhand_runner.teams import starting as team_starting
+from deskhand_runner.teams import schedules as team_schedules
 from deskhand_runner.teams.limits import team_limits
+from deskhand_runner.triggers import handovers
+from deskhand_runner.triggers import routes as triggers
 from deskhand_runner.workspaces import file_routes as workspace_files
 from deskhand_runner.workspaces import routes as workspaces
 from deskhand_service.access import SharedKey
@@ -53,11 +59,14 @@ UPKEEP_EVERY = timedelta(seconds=10)
 
 ROUTES = [
     digital_humans.route,
+    needs.route,
     trials.route,
     logins.route,
     live_views.route,
     runs.route,
     firings.route,
+    triggers.route,
+    handovers.route,
     teams.route,
     team_runs.route,
     questions.route,
@@ -65,6 +74,9 @@ ROUTES = [
     memory.route,
     workspaces.route,
     workspace_files.route,
+    addons.route,
+    notifications.route,
+    search.route,
     sharing.route,
     installing.route,
     passed_on.stores,
@@ -105,6 +117,7 @@ def create_app(
         queue=RunQueue(settings),
         dispatcher=Chore(clock, UPKEEP_EVERY),
         news_reader=Chore(clock, news.READ_EVERY),
+        postman=Chore(clock, postman.LOOK_EVERY),
         connections=Connections(settings, clock),
     )
     upkeep = Upkeep(runner)
@@ -115,7 +128,7 @@ def create_app(
             await database.write(check_key, runner.vault)
             await database.write(note_owners_token, runner.vault, settings.key("token"))
             await database.write(schedules.announce_all)
-            await database.write(team_starting.announce_all)
+            await database.write(team_schedules.announce_all)
             limits = await database.read(team_limits, runner.vault)
             async with (
                 aclosing(runner.connections),
@@ -123,6 +136,7 @@ def create_app(
                 runner.dispatcher.doing(upkeep.dispatch),
                 Chore(clock, UPKEEP_EVERY).doing(upkeep.tidy),
                 runner.news_reader.doing(partial(news.read_news, runner)),
+                runner.postman.doing(partial(postman.deliver, runner)),
             ):
                 yield
 

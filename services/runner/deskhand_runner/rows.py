@@ -5,6 +5,8 @@ from typing import TypeVar
 from sqlmodel import Session
 
 from deskhand_runner.tables import (
+    AddonRow,
+    ChannelRow,
     CheckRow,
     DigitalHumanRow,
     QuestionRow,
@@ -12,6 +14,7 @@ from deskhand_runner.tables import (
     TeamRow,
     TeamRunRow,
     TokenRow,
+    TriggerRow,
     WriteRow,
 )
 from deskhand_service.errors import NotFound
@@ -27,6 +30,9 @@ _NOUNS: dict[type, str] = {
     TeamRow: "team",
     TeamRunRow: "run of a team",
     CheckRow: "periodic check",
+    TriggerRow: "trigger",
+    ChannelRow: "channel",
+    AddonRow: "add-on",
 }
 
 

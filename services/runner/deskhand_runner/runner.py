@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import date, datetime
+from functools import partial
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 from zoneinfo import ZoneInfo
@@ -22,6 +23,8 @@ from deskhand_runner.runs.durable import RunQueue
 from deskhand_runner.runs.transcript import Transcript
 from deskhand_runner.runs.watch import Watch
 from deskhand_runner.tables import DigitalHumanRow
+from deskhand_runner.triggers.sources import sources_of
+from deskhand_runner.workspaces.store import folder_of
 from deskhand_service.background import Chore
 from deskhand_service.clock import Clock
 from deskhand_service.database import Database
@@ -47,6 +50,7 @@ class Runner:
     queue: RunQueue
     dispatcher: Chore
     news_reader: Chore
+    postman: Chore
     connections: Connections
     at_hand: dict[str, Transcript] = field(default_factory=dict)
     """The transcripts of members that have just rested, so that a turn need not load all that came before it."""
@@ -60,9 +64,14 @@ class Runner:
             self.dispatcher.wake()
         for run_id in after.moved:
             self.watch.changed(run_id)
+        if after.has_notified:
+            self.postman.wake()
         if after.has_announced:
-            await schedule_outbox.deliver(self.database, self.scheduler)
+            await self.tell_the_scheduler()
         return result
+
+    async def tell_the_scheduler(self) -> None:
+        await schedule_outbox.deliver(self.database, self.scheduler, partial(sources_of, self.vault, self.settings))
 
     async def digital_human(self, id: str) -> DigitalHumanRow:
         return await self.database.read(lambda session: get(session, DigitalHumanRow, id))
@@ -74,4 +83,4 @@ class Runner:
         return self.local_time().date()
 
     def workspace_folder(self, workspace_id: str) -> Path:
-        return self.settings.folder("workspaces", workspace_id).resolve()
+        return folder_of(self.settings, workspace_id)

@@ -1,12 +1,13 @@
-"""Keeps the scheduler told of what each Digital Human, team and periodic check is due for."""
+"""Keeps the scheduler told of what each Digital Human, team and periodic check is started by."""
 
 import logging
 import time
+from collections.abc import Callable
 
 from sqlmodel import Session, col, delete, select
 
 from deskhand_contracts.client import ServiceError, Unreachable
-from deskhand_contracts.scheduler import Schedule, SchedulerClient, Schedules
+from deskhand_contracts.scheduler import Schedule, SchedulerClient, Schedules, Source
 from deskhand_runner.aftermath import aftermath
 from deskhand_runner.tables import CheckRow, DigitalHumanRow, ScheduleUpdateRow, TeamRow
 from deskhand_service.database import Database
@@ -23,10 +24,13 @@ def put(session: Session, target: DigitalHumanRow | TeamRow | CheckRow, schedule
     aftermath(session).has_announced = True
 
 
-async def deliver(database: Database, scheduler: SchedulerClient) -> None:
-    """What cannot be delivered now stays in the outbox, for upkeep."""
+async def deliver(
+    database: Database, scheduler: SchedulerClient, sources_of: Callable[[Session, str], list[Source]]
+) -> None:
+    """What cannot be delivered now stays in the outbox, for upkeep. Triggers hold secrets, so they are added last."""
     waiting = select(ScheduleUpdateRow).order_by(col(ScheduleUpdateRow.revision))
     for update in await database.read(lambda session: session.exec(waiting).all()):
+        update.schedules.sources = await database.read(sources_of, update.target)
         try:
             await scheduler.set_schedules(update.target, update.schedules)
         except (Unreachable, ServiceError) as error:

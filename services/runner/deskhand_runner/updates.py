@@ -10,7 +10,7 @@ from deskhand_contracts.common import Revision, RevisionWait
 from deskhand_contracts.runs import BUSY, UNFINISHED
 from deskhand_runner.runner import Runner
 from deskhand_runner.runs.watch import LOOK_EVERY_SECONDS
-from deskhand_runner.tables import AuditRow, EventRow, MessageRow, RunRow, TeamRunRow
+from deskhand_runner.tables import AuditRow, EventRow, MessageRow, NotificationRow, RunRow, TeamRunRow
 from deskhand_service.app import API
 from deskhand_service.routes import Routes
 
@@ -47,6 +47,6 @@ def _revision(session: Session) -> str:
     teams = select(TeamRunRow.id, TeamRunRow.status).where(col(TeamRunRow.status).in_(UNFINISHED))
     facts += [
         sorted(session.exec(teams)),
-        *(session.exec(select(func.max(t.id))).one() for t in (TeamRunRow, MessageRow)),
+        *(session.exec(select(func.max(t.id))).one() for t in (TeamRunRow, MessageRow, NotificationRow)),
     ]
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]

@@ -1,1 +1,1 @@
-"""The scheduler: due times, and an outbox of firings for the runner."""
+"""The scheduler: due times and triggers, and what they have in store for the runner."""

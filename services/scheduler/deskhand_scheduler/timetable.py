@@ -16,12 +16,12 @@ SHOWN_DUE_TIMES = 5
 BATCH = 200
 
 
-def set_schedules(session: Session, target: str, wanted: Schedules, zone: ZoneInfo, now: datetime) -> None:
-    """A schedule that stays the same keeps its due time."""
+def set_schedules(session: Session, target: str, wanted: Schedules, zone: ZoneInfo, now: datetime) -> bool:
+    """A schedule that stays the same keeps its due time. False if what is known is newer."""
     known = session.get(TargetRow, target, with_for_update=True) or TargetRow(id=target, revision=-1)
     if wanted.revision <= known.revision:
-        return
-    known.revision = wanted.revision
+        return False
+    known.revision, known.retry_at = wanted.revision, None
     session.add(known)
     new = set(wanted.schedules)
     for row in _rows(session, target):
@@ -32,6 +32,7 @@ def set_schedules(session: Session, target: str, wanted: Schedules, zone: ZoneIn
     for schedule in new:
         due_at = next_due(schedule, zone, now)
         session.add(ScheduleRow(id=new_id("sch"), target=target, schedule=schedule, timezone=zone.key, due_at=due_at))
+    return True
 
 
 def move_to_zone(session: Session, zone: ZoneInfo, now: datetime) -> None:

@@ -7,10 +7,12 @@ import typer
 
 from deskhand_cli.connection import Name, connected, find
 from deskhand_cli.failure import Failure
-from deskhand_cli.terminal import AsJson, Yes, describe_digital_human, describe_newcomer, show, table
+from deskhand_cli.needs import describe_newcomer
+from deskhand_cli.terminal import AsJson, Yes, describe_addon, show, table
 from deskhand_contracts.digital_humans import DigitalHuman
 from deskhand_dhp.files import read_path, write_zip
 from deskhand_dhp.findings import Finding, PackageError
+from deskhand_dhp.needs import needs_of
 from deskhand_dhp.package import read_package
 from deskhand_dhp.spec import Spec
 
@@ -26,8 +28,10 @@ def check(path: PackagePath, as_json: AsJson = False) -> None:
         package, errors = None, refusal.errors
     warnings = package.warnings if package else []
     skills = list(package.skills) if package else []
+    needs = needs_of(package) if package else []
     name, version = (package.spec.name, package.spec.version) if package else (None, None)
     verdict = f"{name} {version} is a valid package. Skills: {', '.join(skills) or 'none'}."
+    verdict += "".join(f"\nIt will need {need.text}." for need in needs)
     lines = [*(f"error: {error}" for error in errors), *(f"warning: {warning}" for warning in warnings)]
     show(
         as_json,
@@ -36,6 +40,7 @@ def check(path: PackagePath, as_json: AsJson = False) -> None:
             "name": name,
             "version": version,
             "skills": skills,
+            "needs": needs,
             "errors": errors,
             "warnings": warnings,
         },
@@ -51,19 +56,22 @@ async def import_package(
     update: Annotated[str | None, typer.Option(metavar="NAME", help="Update this one, whatever it holds now.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Import a Digital Human. Importing it again updates it, and keeps its settings, memory and login."""
+    """Import a Digital Human, a skill or an MCP server. Importing it again updates it, and keeps all else."""
     if (path / "team.yaml").is_file() and not (path / "spec.yaml").exists():
         raise Failure(f"This is a team. Use: deskhand team create {path}")
     package = read_package(read_path(path))
     archive = write_zip(package.files)
     async with connected() as deskhand:
+        if package.spec.type in ("skill", "mcp"):
+            addon = await deskhand.install_addon(archive, workspace)
+            return show(as_json, addon, describe_addon(addon))
         present = await deskhand.digital_humans(workspace or "default")
         same = [await find(deskhand, update)] if update else _same(present, package.spec, name)
         if same:
             it = await deskhand.update_package(same[0].id, archive)
         else:
             it = await deskhand.install(archive, workspace, name)
-    show(as_json, it, f"Updated.\n\n{describe_digital_human(it)}" if same else f"Imported.\n\n{describe_newcomer(it)}")
+        return show(as_json, it, f"{'Updated' if same else 'Imported'}.\n\n{await describe_newcomer(deskhand, it)}")
 
 
 async def delete(

@@ -7,7 +7,18 @@ import typer
 
 from deskhand_cli.connection import Name, connected, find
 from deskhand_cli.failure import Failure
-from deskhand_cli.terminal import AsJson, brief, describe_digital_human, given, moment, show, table, warn_of_takedowns
+from deskhand_cli.needs import describe_needs
+from deskhand_cli.terminal import (
+    AsJson,
+    brief,
+    describe_digital_human,
+    given,
+    moment,
+    paragraphs,
+    show,
+    table,
+    warn_of_takedowns,
+)
 from deskhand_contracts.digital_humans import DigitalHumanChange
 from deskhand_contracts.models import Model, ModelChoice, Price
 from deskhand_contracts.scheduler import Schedule
@@ -42,7 +53,7 @@ async def show_digital_human(name: Name, as_json: AsJson = False) -> None:
     """Show a Digital Human's state, schedule and settings."""
     async with connected() as deskhand:
         it = await find(deskhand, name)
-    show(as_json, it, describe_digital_human(it))
+        show(as_json, it, paragraphs(describe_digital_human(it), await describe_needs(deskhand, it)))
 
 
 async def set_settings(
@@ -52,7 +63,7 @@ async def set_settings(
     secret: Annotated[
         list[str] | None, typer.Option(metavar="KEY", help="Mark it secret, and ask for its value.")
     ] = None,
-    tools_off: Annotated[str | None, typer.Option(metavar="LIST", help="Of browser,files,memory; or none.")] = None,
+    tools_off: Annotated[str | None, typer.Option(metavar="LIST", help="Of browser,files,memory,web; or none.")] = None,
     decider: Decider | None = None,
     deadline_minutes: Annotated[float | None, typer.Option(help="How long a run may work.")] = None,
     rename: str | None = None,

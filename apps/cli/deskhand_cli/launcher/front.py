@@ -7,12 +7,18 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
 from deskhand_contracts.live import LIVE
+from deskhand_contracts.triggers import HOOKS
 from deskhand_service.app import INTERNAL, is_under
 from deskhand_service.errors import problem
 from deskhand_service.reach import objection
 from deskhand_service.settings import Settings
 
-_PATHS = {"runner": ("/api", "/auth", "/healthz", "/openapi.json"), "browser": (LIVE,), "registry": ("/store",)}
+_PATHS = {
+    "runner": ("/api", "/auth", "/healthz", "/openapi.json"),
+    "browser": (LIVE,),
+    "scheduler": (HOOKS,),
+    "registry": ("/store",),
+}
 
 
 def front(settings: Settings, apps: Mapping[str, ASGIApp], others: ASGIApp) -> ASGIApp:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from deskhand_cli.terminal import table
+from deskhand_cli.terminal import paragraphs, table
 from deskhand_contracts.publishing import Review
 from deskhand_contracts.stores import OfferDetail
 from deskhand_dhp.disclosures import Disclosure
@@ -53,7 +53,3 @@ def describe_disclosures(found: list[Disclosure]) -> str:
         return "No key, address or name was found in it."
     rows = [(it.kind, f"{it.file}:{it.line}" if it.line else it.file, it.text) for it in found]
     return paragraphs("Whoever gets the package will see these:", table(["Kind", "Where", "What"], rows))
-
-
-def paragraphs(*texts: str | None) -> str:
-    return "\n\n".join(filter(None, texts))

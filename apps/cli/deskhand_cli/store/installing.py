@@ -6,9 +6,21 @@ import typer
 
 from deskhand_cli.connection import Name, connected, find
 from deskhand_cli.failure import Failure
-from deskhand_cli.store.describing import describe_offer, describe_powers, paragraphs
+from deskhand_cli.needs import describe_newcomer
+from deskhand_cli.store.describing import describe_offer, describe_powers
 from deskhand_cli.store.stores import find_store
-from deskhand_cli.terminal import AsJson, Yes, brief, confirm, describe_newcomer, say, show, table, warn_of_takedowns
+from deskhand_cli.terminal import (
+    AsJson,
+    Yes,
+    brief,
+    confirm,
+    describe_addon,
+    paragraphs,
+    say,
+    show,
+    table,
+    warn_of_takedowns,
+)
 from deskhand_contracts.api import Deskhand
 from deskhand_contracts.stores import Installation, OfferDetail, Search
 from deskhand_dhp.findings import did_you_mean
@@ -57,7 +69,7 @@ async def install(
     yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
-    """Install a Digital Human from a store, with the skills that it requires. It starts in rehearsal."""
+    """Install a package from a store, with the skills that it requires. A Digital Human starts in rehearsal."""
     async with connected() as deskhand:
         offer = await _find_offer(deskhand, slug, store, "")
         if offer.provenance is None:
@@ -70,8 +82,11 @@ async def install(
                 raise Failure(f"There already is a Digital Human named '{it.name}'. Give this one a --name.")
         confirm(describe_offer(offer), "Install it?", yes)
         wanted = Installation(slug=slug, digest=offer.provenance.digest, workspace=workspace, name=name)
+        if offer.type != "automation":
+            addon = await deskhand.install_addon_from_store(offer.store_id, wanted)
+            return show(as_json, addon, describe_addon(addon))
         it = await deskhand.install_from_store(offer.store_id, wanted)
-    show(as_json, it, f"Installed.\n\n{describe_newcomer(it)}")
+        return show(as_json, it, f"Installed.\n\n{await describe_newcomer(deskhand, it)}")
 
 
 async def update(

@@ -10,8 +10,8 @@ import typer
 
 from deskhand_cli.connection import among, connected
 from deskhand_cli.failure import Failure
-from deskhand_cli.store.describing import describe_powers, describe_review, paragraphs
-from deskhand_cli.terminal import AsJson, brief, moment, show, table
+from deskhand_cli.store.describing import describe_powers, describe_review
+from deskhand_cli.terminal import AsJson, brief, moment, paragraphs, show, table
 from deskhand_contracts.api import Deskhand
 from deskhand_contracts.publishing import (
     Approval,

@@ -7,9 +7,9 @@ import typer
 
 from deskhand_cli.connection import Name, connected, find
 from deskhand_cli.failure import Failure
-from deskhand_cli.store.describing import describe_disclosures, describe_review, paragraphs
+from deskhand_cli.store.describing import describe_disclosures, describe_review
 from deskhand_cli.store.stores import find_store
-from deskhand_cli.terminal import AsJson, Yes, brief, confirm, show, table
+from deskhand_cli.terminal import AsJson, Yes, brief, confirm, paragraphs, show, table
 from deskhand_contracts.stores import OWN_STORE, NewSubmission
 from deskhand_dhp.disclosures import disclosures
 from deskhand_dhp.files import read_path, write_zip

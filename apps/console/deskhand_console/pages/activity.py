@@ -25,6 +25,7 @@ async def activity(visit: Visit, id: str) -> Response:
         questions=await visit.api.open_questions(id),
         runs=await visit.api.runs(id, RUNS_A_PAGE, visit.query("after")),
         needs_model=needs_model,
+        needs=await visit.api.needs(id),
     )
 
 

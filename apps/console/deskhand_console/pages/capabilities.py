@@ -28,6 +28,8 @@ async def capabilities(visit: Visit, id: str) -> Response:
         it=it,
         login=await login_of(visit, id),
         timetable=Timetable.of(it.schedules),
+        servers=await visit.api.mcp_servers(id) if visit.may("manage") else [],
+        channels=await visit.api.channels() if visit.may("manage") else [],
         default_model=await default_model(visit),
         others=[other for other in await visit.api.digital_humans(locale=visit.locale) if other.id != id],
     )

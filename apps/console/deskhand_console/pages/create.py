@@ -36,6 +36,9 @@ async def import_package(visit: Visit) -> Response:
         spec = (await asyncio.to_thread(read_package, files)).spec
     except PackageError as refusal:
         return await point_at_lines(visit, refusal, files)
+    if spec.type in ("skill", "mcp"):
+        await visit.api.install_addon(await asyncio.to_thread(write_zip, files), visit.value("workspace"))
+        return visit.done(_("Installed."), to="/workspaces#addons")
     if replace is None:
         present = await visit.api.digital_humans(visit.value("workspace"), visit.locale)
         if same := [it for it in present if it.package.name == spec.name]:

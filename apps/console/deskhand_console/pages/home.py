@@ -8,6 +8,7 @@ from deskhand_console.pages.questions import askers_of
 from deskhand_console.routing import Pages
 from deskhand_console.visit import Visit
 from deskhand_contracts.budgets import Day
+from deskhand_contracts.notifications import NotificationFilter
 from deskhand_contracts.runs import Status, Usage
 
 page = Pages()
@@ -28,6 +29,7 @@ async def home(visit: Visit) -> Response:
         "home.html",
         everyone=everyone,
         questions=questions,
+        unread=await visit.api.notifications(NotificationFilter(unread=True, limit=3)),
         askers=await askers_of(visit, questions),
         runs=chart.bars(days, _runs_of),
         costs=chart.bars(days, lambda day: {"info": day.usage.tokens if in_tokens else day.usage.usd}),

@@ -25,7 +25,9 @@ async def default_model(visit: Visit) -> Model | None:
 
 @page("GET", "/model")
 async def model_page(visit: Visit) -> Response:
-    return await visit.show("server/model.html", model=await default_model(visit))
+    return await visit.show(
+        "server/model.html", model=await default_model(visit), search=await visit.api.search_provider()
+    )
 
 
 @page("POST", "/model")

@@ -14,7 +14,12 @@ page = Pages("/workspaces")
 @page("GET", is_live=True)
 async def workspaces(visit: Visit) -> Response:
     members = Counter(it.workspace_id for it in await visit.api.digital_humans())
-    return await visit.show("server/workspaces.html", workspaces=await visit.api.workspaces(), members=members)
+    return await visit.show(
+        "server/workspaces.html",
+        workspaces=await visit.api.workspaces(),
+        members=members,
+        addons=await visit.api.addons(),
+    )
 
 
 @page("POST")

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import Any, NamedTuple
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 import httpx
 
@@ -16,7 +16,7 @@ from deskhand_registry.registry import Registry
 from deskhand_registry.store.reading_routes import STORE
 from deskhand_registry.tables import StoreRow
 from deskhand_service.errors import Refusal
-from deskhand_service.outbound import proxy_for, trusted
+from deskhand_service.web import transport_to
 
 MAX_REPLY_BYTES = 32 * 1024 * 1024
 MAX_REDIRECTS = 5
@@ -111,8 +111,7 @@ async def connected(registry: Registry, store: StoreRow) -> AsyncIterator[Connec
     if store.id == OWN_STORE:
         transport, token = registry.to_itself, registry.owners_pass
     else:
-        proxy = proxy_for(urlsplit(url).hostname or "", registry.settings)
-        transport = httpx.AsyncHTTPTransport(verify=trusted(registry.settings.ca_file), proxy=proxy)
+        transport = transport_to(url, registry.settings)
     headers = {"Authorization": f"Bearer {token}"} if token else {}
     async with httpx.AsyncClient(transport=transport, headers=headers, timeout=SECONDS_OF_SILENCE) as http:
         yield Connection(f"The store '{store.name}'", url, http)

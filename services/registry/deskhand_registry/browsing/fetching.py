@@ -33,7 +33,7 @@ async def fetch(connection: Connection, entry: Entry, look_up: Lookup) -> Fetche
     """Raises Conflict or PackageError if it cannot be installed."""
     package, checksum = await _one(connection, entry)
     files, checksums, skills = dict(package.files), [checksum], dict[str, str]()
-    folders, wanted = set(package.skills), list(package.spec.requires.skills)
+    folders, wanted = set(package.skills), list(package.spec.requires.skills if entry.type == "automation" else [])
     for required in wanted:  # It grows, as skills require skills.
         if required.folder in folders:
             continue

@@ -79,11 +79,8 @@ async def _look_at(registry: Registry, id: str, slug: str, locale: str) -> tuple
     detail.checksum, detail.warnings = fetched.checksum, package.warnings
     detail.readme = package.readme and package.readme[:MAX_README_CHARACTERS]
     detail.powers = await asyncio.to_thread(powers_of, package)
-    if entry.type == "automation":
-        where = {"store_id": id, "slug": slug, "version": entry.version}
-        detail.provenance = Provenance(**where, digest=package.digest, skills=fetched.skills)
-    else:
-        detail.obstacle = f"Its type is '{entry.type}', so it is not installed by itself, as a Digital Human is."
+    where = {"store_id": id, "slug": slug, "version": entry.version}
+    detail.provenance = Provenance(**where, digest=package.digest, skills=fetched.skills)
     return detail, package
 
 

@@ -15,18 +15,8 @@ KEPT_FOR = timedelta(days=400)
 
 # Of any other field only the name is kept, since its value may be a secret.
 _SHOWN = {
-    "mode",
-    "paused",
-    "decider",
-    "scopes",
-    "tied_to",
-    "origin",
-    "tools_off",
-    "name",
-    "path",
-    "slug",
-    "store_id",
-    "reason",
+    *("mode", "paused", "decider", "scopes", "tied_to", "origin", "tools_off", "name", "path", "slug", "store_id"),
+    *("reason", "folders", "notify", "enabled", "type", "target_id", "provider"),
 }
 
 

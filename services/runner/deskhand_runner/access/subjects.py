@@ -5,22 +5,33 @@ from typing import Any, NamedTuple
 from sqlmodel import Session, func, select
 
 from deskhand_runner.tables import (
+    AddonRow,
+    ChannelRow,
     DigitalHumanRow,
     QuestionRow,
     RunRow,
     TeamRow,
     TeamRunRow,
     TokenRow,
+    TriggerRow,
     WorkspaceRow,
     WriteRow,
 )
 
-_NAMED: dict[str, Any] = {"dh": DigitalHumanRow, "team": TeamRow, "tok": TokenRow, "ws": WorkspaceRow}
+_NAMED: dict[str, Any] = {
+    "dh": DigitalHumanRow,
+    "team": TeamRow,
+    "tok": TokenRow,
+    "ws": WorkspaceRow,
+    "cha": ChannelRow,
+    "add": AddonRow,
+}
 # What a member does in a team's run is the team's.
 _OWNERS: dict[str, tuple[Any, Any]] = {
     "run": (RunRow.id, func.coalesce(RunRow.team_run_id, RunRow.digital_human_id)),
     "trun": (TeamRunRow.id, TeamRunRow.team_id),
     "q": (QuestionRow.id, QuestionRow.run_id),
+    "trg": (TriggerRow.id, TriggerRow.target_id),
     "w": (WriteRow.id, WriteRow.digital_human_id),
 }
 

@@ -63,10 +63,11 @@ class RoutineDecider:
         job = self._job
         if self._sandbox is None:
             self._sandbox = _Sandbox()
+            told = job.trigger.model_dump(mode="json", exclude_none=True)
             run = {
                 "config": job.setup.config,
                 "memory": job.setup.memory.fields,
-                "trigger": job.trigger.model_dump(mode="json", exclude_none=True),
+                "trigger": told | ({"body": told["payload"]} if "payload" in told else {}),
                 "mode": job.setup.mode,
                 "now": job.setup.now.isoformat(),
             }
@@ -77,7 +78,7 @@ class RoutineDecider:
             }
             self._hear(self._sandbox.tell("start", start))
         for call, result in zip(transcript.calls[self._fed :], transcript.results[self._fed :], strict=True):
-            if self._fed >= len(self._asked) or canonical_name(self._asked[self._fed][0]) != call.tool:
+            if self._fed >= len(self._asked) or canonical_name(self._asked[self._fed][0]) != canonical_name(call.tool):
                 raise RoutineFailed("run again, it did not make the calls that it made before.")
             self._hear(self._sandbox.tell("settle", {"ok": result.ok, "value": result.value}))
             self._fed += 1

@@ -13,20 +13,22 @@ from deskhand_dhp.config import change_config
 from deskhand_dhp.findings import Finding, dotted
 from deskhand_dhp.policy import Policy
 from deskhand_dhp.rules import policy_faults
-from deskhand_runner.digital_humans import effective, schedules
+from deskhand_runner.digital_humans import effective, grants, schedules
 from deskhand_runner.digital_humans.secrets import placeholder
 from deskhand_runner.ledger import store as ledger
 from deskhand_runner.memory.store import forget_provisional
 from deskhand_runner.models.choices import keeping_key, seal_choice
 from deskhand_runner.rows import get
+from deskhand_runner.sandbox import checked_folder
 from deskhand_runner.tables import DigitalHumanRow
 from deskhand_service.encryption import Vault
 from deskhand_service.errors import Invalid
+from deskhand_service.settings import Settings
 
 AnyBudget = TypeVar("AnyBudget", Budget, TeamBudget)
 
 
-def apply_change(session: Session, vault: Vault, id: str, change: DigitalHumanChange) -> None:
+def apply_change(session: Session, vault: Vault, settings: Settings, id: str, change: DigitalHumanChange) -> None:
     row = get(session, DigitalHumanRow, id, lock=True)
     given = change.model_fields_set
     if "name" in given:
@@ -42,6 +44,12 @@ def apply_change(session: Session, vault: Vault, id: str, change: DigitalHumanCh
         row.budget = merged_budget(row.budget, change.budget) if change.budget else Budget()
     if "tools_off" in given:
         row.tools_off = list(change.tools_off or [])
+    if "shell" in given:
+        grants.change_shell(row, vault, change.shell)
+    if "folders" in given:
+        row.folders = [checked_folder(settings, folder) for folder in change.folders or []]
+    if "notify" in given:
+        row.notify = change.notify
     if "decider" in given:
         if change.decider == "routine" and not effective.policy(row).routine:
             raise Invalid("This package has no routine, so only a model can run it.")
@@ -63,6 +71,8 @@ def apply_change(session: Session, vault: Vault, id: str, change: DigitalHumanCh
         row.paused, row.paused_reason, row.failures_in_a_row = bool(change.paused), None, 0
     if given & {"schedules", "paused"}:
         schedules.announce(session, row)
+    else:
+        schedules.announce_if_listening(session, row)
 
 
 def apply_policy(session: Session, row: DigitalHumanRow) -> None:

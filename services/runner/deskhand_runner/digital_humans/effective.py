@@ -7,6 +7,7 @@ from deskhand_contracts.scheduler import Schedule
 from deskhand_contracts.writes import Mode
 from deskhand_dhp.config import Config, effective_config, missing_settings
 from deskhand_dhp.policy import Policy
+from deskhand_runner.digital_humans.grants import grants_of
 from deskhand_runner.digital_humans.reach import Reach
 from deskhand_runner.digital_humans.secrets import Secrets
 from deskhand_runner.tables import DigitalHumanRow
@@ -30,7 +31,7 @@ def secret_keys(row: DigitalHumanRow) -> list[str]:
 
 
 def secrets(row: DigitalHumanRow, vault: Vault) -> Secrets:
-    return Secrets(config(row, vault), secret_keys(row))
+    return Secrets(config(row, vault), secret_keys(row), grants_of(row, vault).stand_ins())
 
 
 def shown_config(row: DigitalHumanRow, vault: Vault) -> Config:

@@ -21,7 +21,8 @@ from deskhand_runner.rows import get
 from deskhand_runner.runner import Runner
 from deskhand_runner.runs.starting import unfinished_run
 from deskhand_runner.tables import DigitalHumanRow, EarlierPackage
-from deskhand_runner.workspaces.skills import skill_shelf
+from deskhand_runner.triggers.store import follow_package, forget_triggers
+from deskhand_runner.workspaces.skills import skill_shelf, skills_of_others
 from deskhand_runner.workspaces.store import find_workspace
 from deskhand_service.errors import Conflict
 from deskhand_service.ids import new_id
@@ -43,7 +44,9 @@ async def receive(runner: Runner, upload: Upload) -> Package:
     """Checks an uploaded package and hands it to the registry, where an unused one does no harm."""
     package = await read_upload(upload)
     if package.spec.type != "automation":
-        raise refusal(f"this package's type is '{package.spec.type}', and a Digital Human's is 'automation'")
+        raise refusal(
+            f"this package's type is '{package.spec.type}', and a Digital Human's is 'automation'; it is an add-on"
+        )
     await runner.packages.put(package)
     return package
 
@@ -128,6 +131,7 @@ def remove(runner: Runner, session: Session, on_disk: ExitStack, id: str) -> Non
         aftermath(session).moved.add(run.id)
     _put_skills(runner, session, on_disk, row, {})
     row.paused = True
+    forget_triggers(session, id)
     schedules.announce(session, row)
     tokens.forget_tied_to(session, id)
     session.delete(row)
@@ -154,6 +158,7 @@ def _put_package(runner: Runner, session: Session, on_disk: ExitStack, row: Digi
     apply_policy(session, row)
     _put_skills(runner, session, on_disk, row, package.skills)
     session.add(row)
+    follow_package(session, runner.vault, row)
     schedules.announce(session, row)
 
 
@@ -161,9 +166,5 @@ def _put_skills(
     runner: Runner, session: Session, on_disk: ExitStack, row: DigitalHumanRow, skills: Mapping[str, Files]
 ) -> None:
     if skills or row.skills:
-        neighbours = select(DigitalHumanRow.skills).where(
-            DigitalHumanRow.workspace_id == row.workspace_id, DigitalHumanRow.id != row.id
-        )
-        others = [copy for copies in session.exec(neighbours) for copy in copies.values()]
         shelf = on_disk.enter_context(skill_shelf(runner.workspace_folder(row.workspace_id)))
-        row.skills = shelf.replace(row.id, row.skills, skills, others)
+        row.skills = shelf.replace(row.id, row.skills, skills, skills_of_others(session, row.workspace_id, row.id))

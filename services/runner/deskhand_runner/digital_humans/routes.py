@@ -60,7 +60,7 @@ async def get_digital_human(runner: Runner, id: str, query: Language) -> Digital
 
 @route("PATCH", "/{id}")
 async def change_digital_human(runner: Runner, id: str, body: DigitalHumanChange) -> DigitalHuman:
-    await runner.commit(apply_change, runner.vault, id, body)
+    await runner.commit(apply_change, runner.vault, runner.settings, id, body)
     return await view_digital_human(runner, id)
 
 

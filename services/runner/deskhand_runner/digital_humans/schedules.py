@@ -6,11 +6,12 @@ from itertools import islice, pairwise
 from sqlmodel import Session, col, select
 
 from deskhand_contracts.scheduler import Schedule
-from deskhand_dhp.spec import Spec
+from deskhand_dhp.spec import Frequency, Spec
 from deskhand_dhp.timing import cron_times, parse_interval
 from deskhand_runner import schedule_outbox
 from deskhand_runner.digital_humans import effective
 from deskhand_runner.tables import DigitalHumanRow
+from deskhand_runner.triggers.store import triggers_of
 from deskhand_service.errors import Invalid
 
 
@@ -19,23 +20,33 @@ def check_frequency(spec: Spec, schedules: list[Schedule]) -> None:
     bounds = [s.frequency for s in spec.subscriptions if s.frequency and s.source.type == "schedule"]
     authors = {subscription.source.config.cron for subscription in spec.subscriptions} - {None}
     for schedule in schedules:
-        gap = _shortest_gap(schedule)
-        fits = (
-            (not b.min or gap >= parse_interval(b.min)) and (not b.max or gap <= parse_interval(b.max)) for b in bounds
-        )
-        if bounds and schedule.cron not in authors and not any(fits):
-            allowed = f"from {bounds[0].min or '10s'} to {bounds[0].max or 'any length'}"
-            raise Invalid(f"'{schedule}' is outside this package's frequency, which is {allowed}.")
+        if bounds and schedule.cron not in authors:
+            check_within(bounds, schedule)
+
+
+def check_within(bounds: list[Frequency], schedule: Schedule) -> None:
+    gap = _shortest_gap(schedule)
+    if not any(
+        (not b.min or gap >= parse_interval(b.min)) and (not b.max or gap <= parse_interval(b.max)) for b in bounds
+    ):
+        allowed = f"from {bounds[0].min or '10s'} to {bounds[0].max or 'any length'}"
+        raise Invalid(f"'{schedule}' is outside this package's frequency, which is {allowed}.")
 
 
 def announce(session: Session, row: DigitalHumanRow) -> None:
     schedule_outbox.put(session, row, [] if row.paused else effective.schedules(row))
 
 
+def announce_if_listening(session: Session, row: DigitalHumanRow) -> None:
+    """Its triggers may have changed, or it may have become free for a delivery that waits."""
+    if triggers_of(session, row.id):
+        announce(session, row)
+
+
 def announce_all(session: Session) -> None:
     """At each start, in case the scheduler has lost its data or has other data."""
     for row in session.exec(select(DigitalHumanRow).order_by(col(DigitalHumanRow.id)).with_for_update()).all():
-        if effective.schedules(row):
+        if effective.schedules(row) or triggers_of(session, row.id):
             announce(session, row)
 
 

@@ -13,10 +13,11 @@ def placeholder(key: str) -> str:
 
 
 class Secrets:
-    def __init__(self, config: Config, keys: list[str]) -> None:
+    def __init__(self, config: Config, keys: list[str], others: Mapping[str, str]) -> None:
+        """`others` are only ever taken out: each secret, and what is shown in its place."""
         self._values = {placeholder(key): str(config[key]) for key in keys if config.get(key, "") != ""}
         self.stand_ins: Mapping[str, str] = {value: stand_in for stand_in, value in self._values.items()}
-        self.redactor = Redactor(self.stand_ins)
+        self.redactor = Redactor({**others, **self.stand_ins})
 
     def hidden_in(self, config: Config) -> Config:
         return {key: placeholder(key) if placeholder(key) in self._values else value for key, value in config.items()}

@@ -2,12 +2,13 @@
 
 from typing import Any
 
-from deskhand_contracts.browser import BrowserCall
-from deskhand_contracts.commands import RunScript
+from deskhand_contracts.browser import BrowserCall, BrowserReply, Destinations
+from deskhand_contracts.commands import Command, RunScript
 from deskhand_contracts.digital_humans import Trial, TrialResult
 from deskhand_runner.digital_humans import effective
 from deskhand_runner.guards.browser.errand import Rules
 from deskhand_runner.runner import Runner
+from deskhand_runner.tables import DigitalHumanRow
 from deskhand_service.app import API
 from deskhand_service.errors import Invalid
 from deskhand_service.ids import new_id
@@ -24,23 +25,33 @@ async def try_script(runner: Runner, id: str, body: Trial) -> TrialResult:
     if not (url := body.url or reach.home):
         raise Invalid(f"'{row.name}' names no address to try a script at. Give one.")
     params: Any = secrets.put_in(body.params)
+    script, holds_secret = RunScript(source=body.source, params=params, timeout=30_000), params != body.params
+    reply = await look(
+        runner, row, url, script, reach.destinations(is_confined=holds_secret), holds_secret=holds_secret
+    )
+    held = [entry for entry in reply.journal if not entry.background]
+    return TrialResult(ok=reply.ok, value=reply.value, url=reply.url, notes=reply.notes, held=held)
+
+
+async def look(
+    runner: Runner, row: DigitalHumanRow, url: str, command: Command, where: Destinations, *, holds_secret: bool = False
+) -> BrowserReply:
+    """One command, in a session of its own that has the login and no grant."""
     call = BrowserCall(
         id="trial",
         profile=row.login_profile,
         last_url=url,
-        command=RunScript(source=body.source, params=params, timeout=30_000),
+        command=command,
         reads=(await Rules.of(runner, row, row.spec)).policy.reads or [],
         sign_in_requests=row.sign_in.requests,
-        destinations=reach.destinations(is_confined=params != body.params),
-        login_origins=reach.login_origins,
-        secrets=dict(secrets.stand_ins),
+        destinations=where,
+        login_origins=effective.reach(row, runner.vault).login_origins,
+        secrets=dict(effective.secrets(row, runner.vault).stand_ins),
         may_sign_out=False,
-        holds_secret=params != body.params,
+        holds_secret=holds_secret,
     )
     session = new_id("trial")
     try:
-        reply = await runner.browser.call(session, call)
+        return await runner.browser.call(session, call)
     finally:
         await runner.browser.close_session(session, for_good=True)
-    held = [entry for entry in reply.journal if not entry.background]
-    return TrialResult(ok=reply.ok, value=reply.value, url=reply.url, notes=reply.notes, held=held)

@@ -11,12 +11,13 @@ from deskhand_contracts.writes import Mode
 from deskhand_dhp.config import fitting
 from deskhand_dhp.findings import Finding
 from deskhand_dhp.translation import translated
-from deskhand_runner.digital_humans import effective
+from deskhand_runner.digital_humans import effective, grants
 from deskhand_runner.digital_humans.guarantees import NO_ACTIONS, guarantees
 from deskhand_runner.due_times import with_due_times
 from deskhand_runner.ledger import store as ledger
 from deskhand_runner.ledger.draft import draft_policy
 from deskhand_runner.models.choices import open_choice, shown
+from deskhand_runner.notifications.outbox import audience_of
 from deskhand_runner.rows import get
 from deskhand_runner.runner import Runner
 from deskhand_runner.runs.starting import solo_runs, unfinished_run
@@ -75,6 +76,9 @@ def describe(session: Session, runner: Runner, row: DigitalHumanRow, locale: str
         allowed_origins=row.allowed_origins,
         budget=row.budget,
         tools_off=row.tools_off,
+        shell=grants.shown_shell(row, runner.vault),
+        folders=row.folders,
+        notify=audience_of(row),
         decider=effective.decider(row),
         model=shown(open_choice(runner.vault, row.sealed_model)) if row.sealed_model else None,
         deadline_minutes=row.deadline_minutes or runner.settings.deadline_minutes,

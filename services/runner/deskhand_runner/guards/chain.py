@@ -1,41 +1,83 @@
 """The one place where a run's tools are put together, and wrapped in the guards. The outermost come last."""
 
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from sqlmodel import Session, col, select
+
+from deskhand_runner.addons.servers import addons_in
 from deskhand_runner.guards.browser.actions import Actions
 from deskhand_runner.guards.browser.logins import Logins
 from deskhand_runner.guards.browser.network import Network
 from deskhand_runner.guards.browser.writes import Writes
 from deskhand_runner.guards.budget import StepBudget
+from deskhand_runner.guards.effects import Effects
+from deskhand_runner.guards.own_writes import OwnWrites
 from deskhand_runner.guards.permissions import Permissions
 from deskhand_runner.guards.redaction import Redaction
 from deskhand_runner.guards.rehearsal import StagedMemory
 from deskhand_runner.guards.repetition import Repetition
 from deskhand_runner.runs.job import Job, Place
+from deskhand_runner.tables import TriggerRow
+from deskhand_runner.tools import shell
 from deskhand_runner.tools.browser import BrowserTools
 from deskhand_runner.tools.files import file_tools
-from deskhand_runner.tools.interface import Tool, Toolbox, Tools
+from deskhand_runner.tools.interface import Tool, Toolbox, Tools, canonical_name
 from deskhand_runner.tools.memory import MemoryTools
+from deskhand_runner.tools.notifying import notifying_tool
 from deskhand_runner.tools.reports import ReportTools
+from deskhand_runner.tools.servers import ServerTools
+from deskhand_runner.tools.shell import ShellTool
 from deskhand_runner.tools.team.board import BoardTools
 from deskhand_runner.tools.team.checks import CheckTools
 from deskhand_runner.tools.team.talk import TalkTools
+from deskhand_runner.tools.web import WebTools
 
 
-async def guarded_tools(job: Job) -> Tools:
+@asynccontextmanager
+async def guarded_tools(job: Job) -> AsyncIterator[Tools]:
     """Halts the run, before a token is spent, if its login has expired."""
     writes = Writes(job, Network(job))
     browser = Logins(job, Actions(job, writes, reader=Logins(job, writes)))
     await browser.require_login()
-    tools: Tools = Toolbox(
-        [
-            *BrowserTools(job, browser).tools(),
-            *file_tools(job.files),
-            *MemoryTools(job).tools(),
-            *(_team_tools(job, job.place) if job.place else ReportTools(job).tools()),
-        ]
+    skills, watchers = await job.runner.database.read(_surroundings, job)
+    own = [
+        *BrowserTools(job, browser).tools(),
+        *file_tools(job.files, skills),
+        *WebTools(job).tools(),
+        *MemoryTools(job).tools(),
+        notifying_tool(job),
+        *(_team_tools(job, job.place) if job.place else ReportTools(job).tools()),
+        ShellTool(job).tool(),
+    ]
+    async with AsyncExitStack() as stack:
+        await (servers := ServerTools(job)).start(stack)
+        job.transcript.server_tools = _names(servers.tools, own)
+        writing = {shell.NAME, *servers.writing}
+        tools: Tools = Toolbox([*own, *servers.tools])
+        tools = Effects(job, OwnWrites(job, tools, watchers, writing) if watchers else tools, writing)
+        for guard in (StagedMemory, Redaction, Permissions, Repetition, StepBudget):
+            tools = guard(job, tools)
+        yield tools
+
+
+def _surroundings(session: Session, job: Job) -> tuple[list[str], list[str]]:
+    """The skills to tell it of, and who would hear of the files that it writes."""
+    row = job.digital_human
+    required = (skill.folder for skill in job.package.spec.requires.skills)
+    targets = [row.id, job.place.roster.team.id] if job.place else [row.id]
+    watchers = select(TriggerRow.target_id).where(col(TriggerRow.target_id).in_(targets), TriggerRow.type == "file")
+    return [*row.skills, *required, *addons_in(session, row.workspace_id, "skill")], list(
+        session.exec(watchers.distinct())
     )
-    for guard in (StagedMemory, Redaction, Permissions, Repetition, StepBudget):
-        tools = guard(job, tools)
-    return tools
+
+
+def _names(of_servers: list[Tool], own: list[Tool]) -> dict[str, str]:
+    """A prompt may name a server's tool without its server, which works unless one of ours has that name."""
+    names = {canonical_name(tool.name): tool.name for tool in of_servers}
+    return {short: name for short, name in names.items() if all(short != tool.name for tool in own)} | {
+        tool.name: tool.name for tool in of_servers
+    }
 
 
 def _team_tools(job: Job, place: Place) -> list[Tool]:

@@ -6,6 +6,7 @@ from shlex import quote
 
 from deskhand_contracts.common import compact_json
 from deskhand_contracts.writes import Mode, Write
+from deskhand_dhp.inspection.invisible import revealed
 
 _LISTED = 200
 _HEADING = "Writes, as Deskhand saw them"
@@ -23,10 +24,12 @@ def account(id: str, mode: str | None, writes: list[Write], blocked: list[str], 
     lines = [f"**{_HEADING}: {counts or 'none'}**", *map(_line, work[:_LISTED])] if work or expected else []
     if mode == Mode.REHEARSE and any(write.state == "held" for write in work):
         lines.append(
-            "\nThis was a rehearsal: none of these was sent, so their scripts saw 'Failed to fetch', and memory was "
+            "\nThis was a rehearsal: none of these was sent, so their callers saw a failure, and memory was "
             f"not changed. To let it act: `deskhand mode {id} act`, or `ask` to approve each write."
         )
-    if kept_back := [w.id for w in work if not w.action and w.state in ("held", "refused") and mode != Mode.ASK]:
+    if kept_back := [
+        w.id for w in work if not w.action and w.is_a_request and w.state in ("held", "refused") and mode != Mode.ASK
+    ]:
         lines.append(f"\nIf a request only reads, let it leave in every mode, as in: `deskhand allow {kept_back[0]}`")
     if blocked:
         lines.append("\n**Blocked origins**")
@@ -46,6 +49,12 @@ def describe(write: Write, limit: int = 600) -> str:
 def code(text: str, limit: int = 600) -> str:
     line = " ".join(text.replace("`", "'").split())
     return f"`{line if len(line) <= limit else line[:limit] + '…'}`"
+
+
+def block(text: str) -> str:
+    """Whole, and with its lines, in a fence that nothing in it can close."""
+    fence = "`" * max(3, *(len(run) + 1 for run in re.findall("`*", text)))
+    return f"{fence}\n{revealed(text.strip())}\n{fence}"
 
 
 def _line(write: Write) -> str:

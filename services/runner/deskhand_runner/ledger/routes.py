@@ -57,6 +57,8 @@ async def mark_as_read(runner: Runner, id: str) -> DigitalHuman:
 
     def mark(session: Session) -> str:
         found = get(session, WriteRow, id)
+        if not found.write.is_a_request:
+            raise Conflict("A shell command or a call to an MCP server cannot be marked as a read.")
         if found.write.action:
             raise Conflict("This is an action's own request, which is never a read.")
         row = get(session, DigitalHumanRow, found.digital_human_id, lock=True)

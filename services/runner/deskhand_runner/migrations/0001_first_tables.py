@@ -138,6 +138,9 @@ def upgrade() -> None:
         sa.Column("budget", sa.Text(), nullable=False),
         sa.Column("secret_settings", sa.Text(), nullable=False),
         sa.Column("tools_off", sa.Text(), nullable=False),
+        sa.Column("sealed_grants", sa.String(), nullable=True),
+        sa.Column("folders", sa.Text(), nullable=False),
+        sa.Column("notify", sa.Text(), nullable=True),
         sa.Column("paused", sa.Boolean(), nullable=False),
         sa.Column("paused_reason", sa.Text(), nullable=True),
         sa.Column("failures_in_a_row", sa.Integer(), nullable=False),
@@ -369,4 +372,79 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["run_id"], ["runner_runs.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("run_id"),
     )
+    op.create_table(
+        "runner_addons",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("workspace_id", sa.String(), nullable=False),
+        sa.Column("type", sa.String(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("version", sa.String(), nullable=False),
+        sa.Column("description", sa.Text(), nullable=False),
+        sa.Column("digest", sa.String(), nullable=False),
+        sa.Column("skill", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["workspace_id"], ["runner_workspaces.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_runner_addons_workspace_id", "runner_addons", ["workspace_id"])
+    op.create_table(
+        "runner_triggers",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("target_id", sa.String(), nullable=False),
+        sa.Column("type", sa.String(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("is_packaged", sa.Boolean(), nullable=False),
+        sa.Column("own", sa.Text(), nullable=False),
+        sa.Column("sealed_secret", sa.String(), nullable=False),
+        sa.Column("is_secret_chosen", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_runner_triggers_target_id", "runner_triggers", ["target_id"])
+    op.create_table(
+        "runner_own_writes",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("target_id", sa.String(), nullable=False),
+        sa.Column("path", sa.Text(), nullable=False),
+        sa.Column("from_ns", sa.BigInteger(), nullable=False),
+        sa.Column("to_ns", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_runner_own_writes_newest", "runner_own_writes", ["target_id", "to_ns"])
+    op.create_table(
+        "runner_channels",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("place", sa.String(), nullable=False),
+        sa.Column("is_default", sa.Boolean(), nullable=False),
+        sa.Column("sealed_address", sa.String(), nullable=False),
+        sa.Column("sealed_secret", sa.String(), nullable=False),
+        sa.UniqueConstraint("name"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "runner_notifications",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("subject_id", sa.String(), nullable=False),
+        sa.Column("title", sa.Text(), nullable=False),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("path", sa.String(), nullable=False),
+        sa.Column("is_read", sa.Boolean(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_runner_notifications_at", "runner_notifications", ["at"])
+    op.create_index("ix_runner_notifications_is_read", "runner_notifications", ["is_read"])
+    op.create_table(
+        "runner_sendings",
+        sa.Column("notification_id", sa.String(), nullable=False),
+        sa.Column("channel_id", sa.String(), nullable=False),
+        sa.Column("due_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("tries", sa.Integer(), nullable=False),
+        sa.Column("problem", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["channel_id"], ["runner_channels.id"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["notification_id"], ["runner_notifications.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("notification_id", "channel_id"),
+    )
+    op.create_index("ix_runner_sendings_due_at", "runner_sendings", ["due_at"])
     op.execute("INSERT INTO runner_workspaces (id, name) VALUES ('default', 'default')")

@@ -1,6 +1,7 @@
 """What the end of a run means, beyond its status."""
 
 from contextlib import suppress
+from datetime import datetime
 
 from sqlmodel import Session, col, select
 
@@ -11,6 +12,8 @@ from deskhand_runner.digital_humans import effective, schedules
 from deskhand_runner.ledger import outcomes
 from deskhand_runner.ledger import store as ledger
 from deskhand_runner.memory.store import remember
+from deskhand_runner.notifications import occasions
+from deskhand_runner.runs.view import view_run
 from deskhand_runner.spending.store import tally
 from deskhand_runner.tables import DigitalHumanRow, EventRow, QuestionRow, RunRow
 from deskhand_service.errors import Invalid
@@ -28,7 +31,7 @@ def as_the_writes_allow(writes: list[Write], ended: Ended) -> Ended:
     return ended
 
 
-def wind_up(session: Session, digital_human: DigitalHumanRow, run: RunRow) -> None:
+def wind_up(session: Session, digital_human: DigitalHumanRow, run: RunRow, now: datetime) -> None:
     unanswered = select(QuestionRow).where(QuestionRow.run_id == run.id, QuestionRow.status == "open")
     for question in session.exec(unanswered):
         question.status = "withdrawn"
@@ -40,9 +43,11 @@ def wind_up(session: Session, digital_human: DigitalHumanRow, run: RunRow) -> No
         return
     if run.is_settled:
         apply_staged_memory(session, digital_human, run, writes)
-    _count_failures(session, digital_human, run)
     if not run.skipped_ticks:
         tally(session, digital_human.id, run)
+        occasions.run_ended(session, now, digital_human, view_run(session, run))
+        schedules.announce_if_listening(session, digital_human)
+    _count_failures(session, digital_human, run, now)
 
 
 def apply_staged_memory(session: Session, digital_human: DigitalHumanRow, run: RunRow, writes: list[Write]) -> None:
@@ -58,7 +63,7 @@ def apply_staged_memory(session: Session, digital_human: DigitalHumanRow, run: R
                 remember(session, digital_human, event.change, provisional=provisional)
 
 
-def _count_failures(session: Session, digital_human: DigitalHumanRow, run: RunRow) -> None:
+def _count_failures(session: Session, digital_human: DigitalHumanRow, run: RunRow, now: datetime) -> None:
     if run.status == Status.FAILED:
         digital_human.failures_in_a_row += 1
         if digital_human.failures_in_a_row >= FAILURES_BEFORE_PAUSE and not digital_human.paused:
@@ -67,5 +72,6 @@ def _count_failures(session: Session, digital_human: DigitalHumanRow, run: RunRo
                 f"Paused after {FAILURES_BEFORE_PAUSE} failures in a row. The last: {run.reason}"
             )
             schedules.announce(session, digital_human)
+            occasions.alert(session, now, digital_human, "was paused", digital_human.paused_reason)
     elif run.status != Status.STOPPED and not run.skipped_ticks:
         digital_human.failures_in_a_row = 0

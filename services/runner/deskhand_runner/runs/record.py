@@ -13,6 +13,7 @@ from deskhand_contracts.events import (
     Decided,
     Ended,
     Event,
+    Notified,
     Remembered,
     Reported,
     Returned,
@@ -22,6 +23,7 @@ from deskhand_contracts.runs import Status, Usage
 from deskhand_runner.aftermath import move
 from deskhand_runner.ledger import store as ledger
 from deskhand_runner.memory.store import remember
+from deskhand_runner.notifications import occasions
 from deskhand_runner.runs.ending import as_the_writes_allow, wind_up
 from deskhand_runner.tables import DigitalHumanRow, EventRow, QuestionRow, RunRow, SetupRow
 from deskhand_service.ids import new_id
@@ -75,6 +77,8 @@ class Recorder:
                 remember(self.session, self.digital_human, event.change)
             case Reported() if event.kind != "milestone":
                 run.report = f"{run.report}\n\n{event.text}".strip()[-MAX_REPORT_CHARACTERS:]
+            case Notified():
+                occasions.sent_by_a_run(self.session, self.now, self.digital_human, run, event)
             case Asked():
                 self._wait(event)
             case Answered():
@@ -98,12 +102,13 @@ class Recorder:
             expires_at=self.now + timedelta(hours=hours) if hours else None,
         )
         self.session.add(question)
+        occasions.asked(self.session, self.digital_human, question)
 
     def _end(self, ended: Ended) -> None:
         move(self.session, self.run, ended.status, ended.reason)
         self.run.ended_at = self.now
         self.session.exec(delete(SetupRow).where(col(SetupRow.run_id) == self.run.id))
-        wind_up(self.session, self.digital_human, self.run)
+        wind_up(self.session, self.digital_human, self.run, self.now)
 
 
 def next_stretch(session: Session, run: RunRow) -> None:

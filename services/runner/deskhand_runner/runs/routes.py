@@ -5,7 +5,17 @@ from sqlmodel import Session, col, select
 from deskhand_contracts.access import allows
 from deskhand_contracts.common import Page, Paging
 from deskhand_contracts.events import Ended, Returned, Step
-from deskhand_contracts.runs import UNFINISHED, Run, RunFilter, RunRequest, Status, Wait, is_team, is_team_run
+from deskhand_contracts.runs import (
+    STOPPED_BY_THE_OWNER,
+    UNFINISHED,
+    Run,
+    RunFilter,
+    RunRequest,
+    Status,
+    Wait,
+    is_team,
+    is_team_run,
+)
 from deskhand_runner.rows import get
 from deskhand_runner.runner import Runner
 from deskhand_runner.runs import screenshots
@@ -14,9 +24,9 @@ from deskhand_runner.runs.settling import settle
 from deskhand_runner.runs.starting import solo_runs, start_now
 from deskhand_runner.runs.view import bare, view_run
 from deskhand_runner.tables import DigitalHumanRow, EventRow, RunRow, ScreenshotRow, TeamRunRow, TokenRow
+from deskhand_runner.teams.run_view import view_team_run
 from deskhand_runner.teams.stopping import stop_team_run
 from deskhand_runner.teams.store import parts_of
-from deskhand_runner.teams.view import view_team_run
 from deskhand_service.app import API
 from deskhand_service.errors import Forbidden, NotFound
 from deskhand_service.paging import newest_first
@@ -59,7 +69,7 @@ async def stop_run(runner: Runner, run_id: str, caller: TokenRow) -> Run:
     def stop(session: Session) -> None:
         recorder = recorder_of(session, run_id, runner.clock.now())
         if recorder.run.status in UNFINISHED:
-            recorder.record("owner", Ended(status=Status.STOPPED, reason="Stopped by the owner."))
+            recorder.record("owner", Ended(status=Status.STOPPED, reason=STOPPED_BY_THE_OWNER))
 
     run = await get_run(runner, run_id, Wait())
     if run.team_id or run.team_run_id:

@@ -58,6 +58,13 @@ def start_on_schedule(session: Session, vault: Vault, now: datetime, firing: Fir
     receipts.once(session, f"firing {row.id}", firing.due_at.isoformat(), "", now, start)
 
 
+def start_on_event(session: Session, vault: Vault, now: datetime, id: str, trigger: Trigger) -> str:
+    row = get(session, DigitalHumanRow, id, lock=True)
+    if obstacle := "it is paused." if row.paused else _obstacle(session, vault, row, now.date()):
+        raise Conflict(obstacle)
+    return queue_run(session, now, row, "scheduler", trigger).run.id
+
+
 def _obstacle(session: Session, vault: Vault, row: DigitalHumanRow, today: date) -> str | None:
     if row.team_id:
         return "it was built for a team, and works only when that team runs."

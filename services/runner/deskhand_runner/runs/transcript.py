@@ -24,6 +24,8 @@ class Transcript:
         """How many events it was given. `events` also holds results for the calls that a failed turn left."""
         self.replies: list[int] = []
         """Where in `events` each of the model's replies is."""
+        self.server_tools: dict[str, str] = {}
+        """The MCP servers' tools, by each name that they answer to."""
         self.as_messages: dict[Any, Any] = {}
         """The turns of the last model request, which the next one need not build again."""
         self.latest_mail = 0
@@ -86,11 +88,14 @@ class Transcript:
     def number(self, wanted: Iterable[tuple[str, dict[str, JsonValue] | str]]) -> list[Call]:
         """Makes calls of a decider's choices: each a tool's name with its arguments, or with their fault."""
         return [
-            Call(id=f"c{n}", tool=canonical_name(tool), args={}, fault=args)
+            Call(id=f"c{n}", tool=self.name_of(tool), args={}, fault=args)
             if isinstance(args, str)
-            else Call(id=f"c{n}", tool=canonical_name(tool), args=args)
+            else Call(id=f"c{n}", tool=self.name_of(tool), args=args)
             for n, (tool, args) in enumerate(wanted, start=len(self.calls) + 1)
         ]
+
+    def name_of(self, tool: str) -> str:
+        return self.server_tools.get(tool) or canonical_name(tool)
 
     def _begin_turn(self) -> None:
         left = [Returned(call_id=call.id, ok=False, value=CUT_OFF) for call in self.calls[len(self.results) :]]

@@ -1,6 +1,7 @@
 """The runner's background work."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cache
 from typing import Any
 
@@ -8,8 +9,9 @@ from sqlmodel import Session, case, col, func, select
 from sqlmodel.sql.expression import Select
 
 from deskhand_contracts.runs import BUSY, UNFINISHED, Status
-from deskhand_runner import receipts, schedule_outbox
+from deskhand_runner import receipts
 from deskhand_runner.access import audit, tokens
+from deskhand_runner.notifications import outbox
 from deskhand_runner.runner import Runner
 from deskhand_runner.runs import screenshots
 from deskhand_runner.runs.durable import Ticket
@@ -17,6 +19,7 @@ from deskhand_runner.runs.questions import expire, overdue_questions
 from deskhand_runner.runs.settling import settle
 from deskhand_runner.tables import EventRow, RunRow
 from deskhand_runner.teams import stopping
+from deskhand_runner.triggers import own_writes
 
 
 @dataclass(frozen=True)
@@ -36,11 +39,16 @@ class Upkeep:
             await runner.commit(expire, question, runner.clock.now())
         for run_id in await runner.database.read(stopping.overdue, runner.clock.now()):
             await runner.commit(stopping.end_overdue, run_id, runner.clock.now())
-        for forget in (receipts.forget_old, tokens.forget_expired, audit.forget_old, screenshots.forget_old):
-            await runner.database.write(forget, runner.clock.now())
+        await runner.database.write(_forget_old, runner.clock.now())
         for run_id in await runner.database.read(_unsettled):
             await settle(runner, run_id)
-        await schedule_outbox.deliver(runner.database, runner.scheduler)
+        await runner.tell_the_scheduler()
+
+
+def _forget_old(session: Session, now: datetime) -> None:
+    tokens.forget_expired(session, now)
+    for records in (receipts, audit, screenshots, outbox, own_writes):
+        records.forget_old(session, now)
 
 
 def _unsettled(session: Session) -> list[str]:

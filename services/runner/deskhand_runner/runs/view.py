@@ -46,4 +46,4 @@ def bare(run: Run) -> Run:
         "background": [],
         "blocked_origins": [],
     }
-    return run.model_copy(update=blank | {"trigger": run.trigger.model_copy(update={"input": None})})
+    return run.model_copy(update=blank | {"trigger": run.trigger.without_content()})

@@ -5,6 +5,7 @@ import logging
 from contextlib import suppress
 from datetime import timedelta
 from itertools import chain
+from pathlib import Path
 
 from sqlalchemy.exc import OperationalError
 from sqlmodel import Session
@@ -82,7 +83,8 @@ class Stretch:
     async def _loop(self) -> list[Event]:
         try:
             job = await self._job()
-            return await loop.work(job, ChosenDecider(job), await guarded_tools(job))
+            async with guarded_tools(job) as tools:
+                return await loop.work(job, ChosenDecider(job), tools)
         except Halt as halt:
             return [halt.event]
         except Superseded:
@@ -99,6 +101,7 @@ class Stretch:
         runner, digital_human, setup = self._runner, self._taken.digital_human, self._taken.setup
         if self._taken.place and (missing := effective.missing(digital_human, runner.vault)):
             raise Conflict(f"These required settings are missing: {', '.join(missing)}.")
+        workspace = runner.workspace_folder(digital_human.workspace_id)
         return Job(
             runner=runner,
             run_id=self._run.id,
@@ -107,7 +110,7 @@ class Stretch:
             package=await patiently(runner.clock, lambda: runner.packages.get(setup.digest)),
             digital_human=digital_human,
             secrets=effective.secrets(digital_human, runner.vault),
-            files=WorkspaceFiles(runner.workspace_folder(digital_human.workspace_id), digital_human.skills),
+            files=WorkspaceFiles(workspace, digital_human.skills, [Path(it.path) for it in digital_human.folders]),
             transcript=self._transcript,
             record=self._save,
             place=self._taken.place,

@@ -3,6 +3,7 @@
 import asyncio
 
 from deskhand_contracts.digital_humans import DigitalHuman, Placement
+from deskhand_contracts.grants import Addon
 from deskhand_contracts.registry import Installed
 from deskhand_contracts.stores import Installation, OfferDetail, Provenance, Update, UpdateRequest
 from deskhand_dhp.config import Config
@@ -11,6 +12,7 @@ from deskhand_dhp.package import Package
 from deskhand_dhp.policy import Policy
 from deskhand_dhp.powers import Power, powers_of, widenings
 from deskhand_dhp.versions import supersedes
+from deskhand_runner.addons import routes as addons
 from deskhand_runner.digital_humans import effective, install
 from deskhand_runner.digital_humans.view import view_digital_human
 from deskhand_runner.runner import Runner
@@ -26,13 +28,18 @@ route = Routes(API, "Installing from a store")
 @route("POST", "/stores/{id}/installs", 201)
 async def install_from_store(runner: Runner, id: str, body: Installation, idempotency_key: str | None) -> DigitalHuman:
     """Installs a package with the skills that it requires, or nothing. It starts in rehearsal."""
-    provenance = _installable(await runner.registry.download(id, body.slug))
-    if body.digest not in (None, provenance.digest):
-        raise Conflict("The store now serves other files than those that you were shown. Look at it again.")
-    package = await runner.packages.get(provenance.digest)
+    package, provenance = await _as_shown(runner, id, body)
+    if package.spec.type != "automation":
+        raise Conflict(f"Its type is '{package.spec.type}', so it is installed as an add-on.")
     placement = Placement(workspace=body.workspace, name=body.name)
     made = await install.create(runner, package, placement, idempotency_key, provenance)
     return await view_digital_human(runner, made)
+
+
+@route("POST", "/stores/{id}/addons", 201)
+async def install_addon_from_store(runner: Runner, id: str, body: Installation) -> Addon:
+    """Installs a skill or an MCP server in a workspace. A server is not started until you consent."""
+    return await addons.add(runner, (await _as_shown(runner, id, body))[0], body.workspace)
 
 
 @route("GET", "/digital-humans/{id}/update", scope="manage")
@@ -75,6 +82,13 @@ async def roll_back(runner: Runner, id: str) -> DigitalHuman:
     return await view_digital_human(runner, id)
 
 
+async def _as_shown(runner: Runner, store_id: str, wanted: Installation) -> tuple[Package, Provenance]:
+    provenance = _installable(await runner.registry.download(store_id, wanted.slug))
+    if wanted.digest not in (None, provenance.digest):
+        raise Conflict("The store now serves other files than those that you were shown. Look at it again.")
+    return await runner.packages.get(provenance.digest), provenance
+
+
 def _installable(offer: OfferDetail) -> Provenance:
     if offer.provenance is None:
         raise Conflict(f"{offer.slug} cannot be installed. {offer.obstacle}")
@@ -86,6 +100,8 @@ async def _update_for(runner: Runner, row: DigitalHumanRow) -> Update:
         raise Conflict(f"'{row.name}' did not come from a store. To update it, import the new package over it.")
     offer = await runner.registry.download(source.store_id, source.slug)
     is_later, wider = supersedes(offer.version, source.version), []
+    if offer.type != "automation":
+        raise Conflict(f"What its store now lists as {source.slug} is no Digital Human.")
     if offer.provenance:
         skills = offer.provenance.skills
         is_later |= offer.version == source.version and any(

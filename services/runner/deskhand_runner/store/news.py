@@ -7,6 +7,7 @@ from sqlmodel import Session, col, select
 from deskhand_contracts.client import Unreachable
 from deskhand_contracts.registry import Installed
 from deskhand_contracts.stores import StoreNews
+from deskhand_runner.notifications import occasions
 from deskhand_runner.runner import Runner
 from deskhand_runner.tables import DigitalHumanRow
 
@@ -25,12 +26,14 @@ async def read_news(runner: Runner) -> datetime | None:
     except Unreachable:
         return runner.clock.now() + RETRY_AFTER
     if changed := {id: news[id] for id, _, _, known in rows if news[id] != known}:
-        await runner.database.write(_note, installed, changed)
+        await runner.commit(_note, installed, changed, runner.clock.now())
     return None
 
 
-def _note(session: Session, asked: dict[str, Installed], changed: dict[str, StoreNews]) -> None:
+def _note(session: Session, asked: dict[str, Installed], changed: dict[str, StoreNews], now: datetime) -> None:
     for id, news in sorted(changed.items()):
         row = session.get(DigitalHumanRow, id, with_for_update=True)
         if row and row.digest == asked[id].digest:
+            if news.takedown and not row.news.takedown:
+                occasions.alert(session, now, row, "runs a version that was taken down", news.takedown, "/update")
             row.news = news

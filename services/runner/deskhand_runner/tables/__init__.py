@@ -1,7 +1,9 @@
 """The runner's tables."""
 
 from deskhand_runner.tables.base import Table
+from deskhand_runner.tables.connections import ChannelRow, NotificationRow, OwnWriteRow, SendingRow, TriggerRow
 from deskhand_runner.tables.digital_humans import (
+    AddonRow,
     DigitalHumanRow,
     EarlierPackage,
     MemoryRow,
@@ -26,7 +28,9 @@ from deskhand_runner.tables.teams import (
 )
 
 __all__ = [
+    "AddonRow",
     "AuditRow",
+    "ChannelRow",
     "CheckRow",
     "DeletedPartRow",
     "DigitalHumanRow",
@@ -35,13 +39,16 @@ __all__ = [
     "MemberRow",
     "MemoryRow",
     "MessageRow",
+    "NotificationRow",
     "OutputRow",
+    "OwnWriteRow",
     "PreferenceRow",
     "QuestionRow",
     "ReceiptRow",
     "RunRow",
     "ScheduleUpdateRow",
     "ScreenshotRow",
+    "SendingRow",
     "Setup",
     "SetupRow",
     "SkillCopy",
@@ -53,6 +60,7 @@ __all__ = [
     "TeamRow",
     "TeamRunRow",
     "TokenRow",
+    "TriggerRow",
     "WorkspaceRow",
     "WriteRow",
 ]

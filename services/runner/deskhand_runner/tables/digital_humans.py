@@ -1,14 +1,17 @@
 """Workspaces, Digital Humans, and what outlasts their runs."""
 
 from datetime import date, datetime
+from typing import Literal
 
 from pydantic import BaseModel, JsonValue
 from sqlalchemy import BigInteger, Index, String
 from sqlmodel import Field
 
 from deskhand_contracts.budgets import Budget
+from deskhand_contracts.grants import Folder
 from deskhand_contracts.logins import SignInNeeds
 from deskhand_contracts.memory import Memory
+from deskhand_contracts.notifications import Audience
 from deskhand_contracts.runs import DeciderName, Usage
 from deskhand_contracts.scheduler import Schedule
 from deskhand_contracts.stores import Provenance, StoreNews
@@ -41,6 +44,19 @@ class WorkspaceRow(Table, table=True):
 
     id: str = Field(primary_key=True)
     name: str = Field(unique=True)
+
+
+class AddonRow(Table, table=True):
+    __tablename__ = "runner_addons"
+
+    id: str = Field(primary_key=True)
+    workspace_id: str = Field(foreign_key="runner_workspaces.id", ondelete="CASCADE", index=True)
+    type: Literal["skill", "mcp"] = Field(sa_type=String)
+    name: str
+    version: str
+    description: str = Field(sa_type=Prose)
+    digest: str
+    skill: SkillCopy | None = document(SkillCopy, nullable=True)
 
 
 class DigitalHumanRow(Table, table=True):
@@ -79,6 +95,9 @@ class DigitalHumanRow(Table, table=True):
     budget: Budget = document(Budget, Budget)
     secret_settings: list[str] = document(list[str], list)
     tools_off: list[str] = document(list[str], list)
+    sealed_grants: str | None = None
+    folders: list[Folder] = document(list[Folder], list)
+    notify: Audience | None = document(Audience, nullable=True)
 
     paused: bool = False
     paused_reason: str | None = Field(default=None, sa_type=Prose)

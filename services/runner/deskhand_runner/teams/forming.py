@@ -17,9 +17,10 @@ from deskhand_runner.runner import Runner
 from deskhand_runner.tables import DigitalHumanRow, MemberRow, TeamRow
 from deskhand_runner.teams import deleted_parts, members
 from deskhand_runner.teams.roster import Roster
-from deskhand_runner.teams.starting import announce
+from deskhand_runner.teams.schedules import announce
 from deskhand_runner.teams.stopping import pause, settle_ended_parts
 from deskhand_runner.teams.store import roster_of, unfinished_team_run
+from deskhand_runner.triggers.store import forget_triggers
 from deskhand_runner.workspaces.store import find_workspace
 from deskhand_service.errors import Conflict, Invalid
 from deskhand_service.ids import new_id
@@ -121,6 +122,7 @@ async def dissolve(runner: Runner, id: str) -> None:
         for digital_human_id in built(session):
             install.remove(runner, session, on_disk, digital_human_id)
         team.scheduled = False
+        forget_triggers(session, id)
         announce(session, team)
         tokens.forget_tied_to(session, id)
         session.flush()

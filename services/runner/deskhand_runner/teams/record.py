@@ -11,6 +11,7 @@ from deskhand_contracts.events import Actor, Ended
 from deskhand_contracts.runs import BUSY, UNFINISHED, Status
 from deskhand_runner.aftermath import move
 from deskhand_runner.ledger import store as ledger
+from deskhand_runner.notifications import occasions
 from deskhand_runner.rows import get
 from deskhand_runner.runs.ending import apply_staged_memory, as_the_writes_allow
 from deskhand_runner.runs.record import Recorder, next_stretch
@@ -19,7 +20,10 @@ from deskhand_runner.spending.store import tally
 from deskhand_runner.tables import DigitalHumanRow, MemberRow, MessageRow, RunRow, TeamRunRow
 from deskhand_runner.teams import checks
 from deskhand_runner.teams.roster import Roster
+from deskhand_runner.teams.run_view import view_team_run
+from deskhand_runner.teams.schedules import announce
 from deskhand_runner.teams.store import deleted_parts_of, parts_of, roster_of, unfinished_team_run
+from deskhand_runner.triggers.store import triggers_of
 
 NUDGE = (
     "Everyone is idle, and no mail is waiting. If the goal is reached or out of reach, call team_complete with your "
@@ -87,7 +91,7 @@ class TeamRecorder:
         row.sender_id, row.sender = (sender.id, sender.name) if sender else (None, None)
         self.session.add(row)
         if (part := self.part_of(to)) is None:
-            trigger = self.run.trigger.model_copy(update={"input": None})
+            trigger = self.run.trigger.without_content()
             digital_human = get(self.session, DigitalHumanRow, to.digital_human_id)
             part = queue_run(self.session, self.now, digital_human, "runtime", trigger).run
             part.team_run_id, part.member_id, part.member, part.needs_mail = self.run.id, to.id, to.name, True
@@ -152,3 +156,6 @@ class TeamRecorder:
         move(self.session, self.run, ended.status, ended.reason)
         self.run.ended_at = self.now
         tally(self.session, self.run.team_id, self.run)
+        occasions.run_ended(self.session, self.now, self.roster.team, view_team_run(self.session, self.run))
+        if triggers_of(self.session, self.run.team_id):  # It is free for the next delivery.
+            announce(self.session, self.roster.team)

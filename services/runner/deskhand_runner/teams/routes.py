@@ -28,7 +28,7 @@ from deskhand_runner.teams.limits import change_limits, team_limits
 from deskhand_runner.teams.proposals import propose
 from deskhand_runner.teams.record import TeamRecorder
 from deskhand_runner.teams.roster import Roster
-from deskhand_runner.teams.starting import announce
+from deskhand_runner.teams.schedules import announce
 from deskhand_runner.teams.store import roster_of
 from deskhand_runner.teams.view import describe_team
 from deskhand_runner.workspaces.store import find_workspace

@@ -13,9 +13,9 @@ from deskhand_runner.tables import MessageRow, OutputRow, TeamFileRow, TeamRow, 
 from deskhand_runner.teams import mail
 from deskhand_runner.teams.board import view_board
 from deskhand_runner.teams.record import TeamRecorder
+from deskhand_runner.teams.run_view import view_team_run
 from deskhand_runner.teams.starting import start_now
 from deskhand_runner.teams.stopping import pause
-from deskhand_runner.teams.view import view_team_run
 from deskhand_service.app import API
 from deskhand_service.errors import Conflict, NotFound
 from deskhand_service.paging import newest_first

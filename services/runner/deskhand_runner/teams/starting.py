@@ -10,20 +10,20 @@ from deskhand_contracts.events import Ended
 from deskhand_contracts.runs import RunRequest, Status, Trigger, Usage
 from deskhand_contracts.scheduler import Firing
 from deskhand_contracts.teams import NO_MEMBERS
-from deskhand_runner import receipts, schedule_outbox
+from deskhand_runner import receipts
 from deskhand_runner.deciders.fitting import cut
 from deskhand_runner.deciders.prompt import cause_of
 from deskhand_runner.digital_humans import effective
 from deskhand_runner.rows import get
 from deskhand_runner.runs.starting import SKIPPED, add_to_skipped, still_going
 from deskhand_runner.spending.store import exceeded, spent_on
-from deskhand_runner.tables import CheckRow, DigitalHumanRow, TeamRow, TeamRunRow
+from deskhand_runner.tables import CheckRow, DigitalHumanRow, TeamRunRow
 from deskhand_runner.teams import checks
 from deskhand_runner.teams.limits import team_limits
 from deskhand_runner.teams.record import TeamRecorder
 from deskhand_runner.teams.roster import Roster
+from deskhand_runner.teams.run_view import view_team_run
 from deskhand_runner.teams.store import roster_of, unfinished_team_run
-from deskhand_runner.teams.view import view_team_run
 from deskhand_service.encryption import Vault
 from deskhand_service.errors import Conflict
 from deskhand_service.ids import new_id
@@ -61,6 +61,13 @@ def start_on_schedule(session: Session, vault: Vault, now: datetime, firing: Fir
     receipts.once(session, f"firing {roster.team.id}", firing.due_at.isoformat(), "", now, start)
 
 
+def start_on_event(session: Session, vault: Vault, now: datetime, id: str, trigger: Trigger) -> str:
+    roster = roster_of(session, id, lock=True)
+    if obstacle := next(_obstacles(session, vault, roster, now, trigger), None):
+        raise Conflict(obstacle)
+    return _begin(session, vault, roster, now, trigger)
+
+
 def tick(session: Session, now: datetime, firing: Firing) -> None:
     """Ticks that come while the member is busy make one message."""
     recorder = TeamRecorder.of(session, get(session, CheckRow, firing.target).run_id, now)
@@ -77,19 +84,6 @@ def tick(session: Session, now: datetime, firing: Firing) -> None:
     recorder.review()
 
 
-def announce(session: Session, team: TeamRow) -> None:
-    schedule_outbox.put(session, team, [team.schedule] if team.scheduled else [])
-
-
-def announce_all(session: Session) -> None:
-    """At each start, in case the scheduler has lost its data."""
-    scheduled = select(TeamRow).where(col(TeamRow.scheduled).is_(True)).order_by(col(TeamRow.id))
-    for team in session.exec(scheduled.with_for_update()).all():
-        announce(session, team)
-    for row in session.exec(select(CheckRow).where(col(CheckRow.is_active).is_(True)).with_for_update()).all():
-        schedule_outbox.put(session, row, [row.check.schedule])
-
-
 def _obstacles(session: Session, vault: Vault, roster: Roster, now: datetime, trigger: Trigger) -> Iterator[str]:
     team = roster.team
     if going := unfinished_team_run(session, team.id):
@@ -100,7 +94,7 @@ def _obstacles(session: Session, vault: Vault, roster: Roster, now: datetime, tr
         row = get(session, DigitalHumanRow, member.digital_human_id)
         if missing := effective.missing(row, vault):
             yield f"for its member '{member.name}', these required settings are missing: {', '.join(missing)}."
-        if row.paused and trigger.type == "schedule":
+        if row.paused and trigger.type != "manual":
             yield f"its member '{member.name}' is paused."
     if over := exceeded(team.budget.per_day, spent_on(session, now.date(), team_id=team.id) + Usage(steps=1)):
         yield f"its budget of {over} a day is used up."

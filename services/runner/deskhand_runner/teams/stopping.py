@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from sqlmodel import Session, col, or_, select
 
-from deskhand_contracts.runs import UNFINISHED, Status
+from deskhand_contracts.runs import STOPPED_BY_THE_OWNER, UNFINISHED, Status
 from deskhand_runner.rows import get
 from deskhand_runner.runner import Runner
 from deskhand_runner.runs.settling import settle
@@ -23,7 +23,7 @@ async def pause(runner: Runner, team_id: str) -> str | None:
 
 async def stop_team_run(runner: Runner, id: str) -> None:
     def stop(session: Session) -> None:
-        TeamRecorder.of(session, id, runner.clock.now()).end("owner", Status.STOPPED, "Stopped by the owner.")
+        TeamRecorder.of(session, id, runner.clock.now()).end("owner", Status.STOPPED, STOPPED_BY_THE_OWNER)
 
     await runner.commit(stop)
     await settle_ended_parts(runner, id)

@@ -1,4 +1,4 @@
-"""A team and its runs as the API shows them."""
+"""A team as the API shows it."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,21 +6,19 @@ from typing import Any
 from sqlmodel import Session, col, select
 
 from deskhand_contracts.boards import Check
-from deskhand_contracts.runs import Run, Status
+from deskhand_contracts.runs import Status
 from deskhand_contracts.teams import Member, Team
 from deskhand_contracts.writes import Mode
 from deskhand_dhp.findings import Finding
 from deskhand_runner.digital_humans import effective
-from deskhand_runner.ledger import store as ledger
-from deskhand_runner.ledger.account import code, unsigned
 from deskhand_runner.models.choices import HOW_TO_SET, choose
 from deskhand_runner.rows import get
 from deskhand_runner.runner import Runner
-from deskhand_runner.runs.view import account_of
 from deskhand_runner.tables import DigitalHumanRow, MemberRow, TeamRunRow
 from deskhand_runner.teams import checks
 from deskhand_runner.teams.roster import Roster
-from deskhand_runner.teams.store import deleted_parts_of, parts_of, roster_of, unfinished_team_run
+from deskhand_runner.teams.run_view import view_team_run
+from deskhand_runner.teams.store import roster_of, unfinished_team_run
 from deskhand_service.encryption import Vault
 
 
@@ -42,32 +40,6 @@ def describe_team(session: Session, runner: Runner, id: str) -> Team:
         next_due=[],
         last_run=view_team_run(session, last) if last else None,
         warnings=warnings,
-    )
-
-
-def view_team_run(session: Session, row: TeamRunRow) -> Run:
-    parts = [(part, ledger.writes_of(session, part.id)) for part in parts_of(session, row.id)]
-    deleted = deleted_parts_of(session, row.id)
-    writes = [write for _, own in parts for write in own] + [write for part in deleted for write in part.writes]
-    accounts = [(part.member or "", account_of(part, own)) for part, own in parts]
-    accounts += [(part.seat.member.name, part.account) for part in deleted]
-    sections = [f"By {code(name)}:\n\n{account}" for name, account in accounts if account]
-    return Run(
-        id=row.id,
-        digital_human_id=None,
-        team_id=row.team_id,
-        status=Status(row.status),
-        reason=row.reason,
-        report="\n\n".join(filter(None, [unsigned(row.report), *sections])),
-        words=unsigned(row.report),
-        mode=None,
-        writes=sorted((write for write in writes if not write.is_background), key=lambda write: write.id),
-        background=[write for write in writes if write.is_background],
-        blocked_origins=list(dict.fromkeys(origin for part, _ in parts for origin in part.blocked_origins)),
-        trigger=row.trigger,
-        usage=row.usage.model_copy(update={"seconds": round(row.usage.seconds, 3)}),
-        created_at=row.created_at,
-        ended_at=row.ended_at,
     )
 
 

@@ -1,17 +1,23 @@
-"""The file tools, with Claude Code's names and arguments. They reach the workspace and nothing else."""
+"""The file tools, with Claude Code's names and arguments. They read the workspace and the owner's folders."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from pydantic import AliasChoices, BaseModel, Field, JsonValue
 
 from deskhand_contracts.events import Call, Event, Returned
+from deskhand_dhp.files import GUIDE
+from deskhand_dhp.guides import description_in
 from deskhand_dhp.rules import INSTALLED_SKILLS
-from deskhand_runner.tools.interface import Tool, ToolError, returned
+from deskhand_runner.tools.interface import Definition, Tool, ToolError, define, returned
 from deskhand_runner.tools.search import Glob, Grep, glob, grep
 from deskhand_runner.workspaces.files import WorkspaceFiles
 
+MAX_LISTED_SKILLS = 40
 PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".gif")
 
 
@@ -45,7 +51,7 @@ class Skill(BaseModel):
     skill: str = Field(validation_alias=AliasChoices("skill", "command", "name"))
 
 
-def file_tools(files: WorkspaceFiles) -> list[Tool]:
+def file_tools(files: WorkspaceFiles, skills: Iterable[str]) -> list[Tool]:
     def tool(arguments: type[BaseModel], work: Callable[[WorkspaceFiles, Any], JsonValue]) -> Tool:
         async def run(call: Call, args: BaseModel) -> list[Event]:
             if isinstance(args, Read) and args.file_path.lower().endswith(PICTURE_SUFFIXES):
@@ -61,7 +67,7 @@ def file_tools(files: WorkspaceFiles) -> list[Tool]:
         tool(Edit, _edit),
         tool(Glob, glob),
         tool(Grep, grep),
-        tool(Skill, _skill),
+        replace(tool(Skill, _skill), definition=_with_skills(define("Skill", Skill), files, skills)),
     ]
 
 
@@ -92,8 +98,17 @@ def _edit(files: WorkspaceFiles, args: Edit) -> str:
 
 
 def _skill(files: WorkspaceFiles, args: Skill) -> str:
-    folder = f"{INSTALLED_SKILLS}{args.skill.strip('/')}"
+    folder = f"{INSTALLED_SKILLS}{args.skill.strip('/').rpartition('/')[2]}"
     if not (path := files.locate(folder)).is_dir():
         raise ToolError(f"There is no skill '{args.skill}'. Its own are: {', '.join(files.skills) or 'none'}.")
     listing = f"Files in {folder}/: {', '.join(sorted(child.name for child in path.iterdir()))}"
-    return f"{files.read_text(f'{folder}/SKILL.md')}\n\n{listing}" if (path / "SKILL.md").exists() else listing
+    return f"{files.read_text(f'{folder}/{GUIDE}')}\n\n{listing}" if (path / GUIDE).exists() else listing
+
+
+def _with_skills(definition: Definition, files: WorkspaceFiles, names: Iterable[str]) -> Definition:
+    """Only what each is for is sent with every request. The rest is read when it is wanted."""
+    lines = []
+    for name in islice(dict.fromkeys(names), MAX_LISTED_SKILLS):
+        with suppress(ToolError, OSError):
+            lines.append(f"- {name}: {description_in(files.read(f'{INSTALLED_SKILLS}{name}/{GUIDE}'))}")
+    return definition._replace(description="\n".join([definition.description, *lines]))

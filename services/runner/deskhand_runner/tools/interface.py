@@ -13,13 +13,17 @@ from deskhand_contracts.events import Call, Event, Returned
 from deskhand_dhp.findings import did_you_mean, findings_of
 from deskhand_service.errors import Invalid
 
-_OTHER_NAMES = {"browser_wait": "browser_wait_for"}
+_OTHER_NAMES = {"browser_wait": "browser_wait_for", "web_fetch": "WebFetch", "WebSearch": "web_search", "bash": "Bash"}
 # These fill a command in; a decider never gives them.
 _INTERNAL_FIELDS = ("do", "whole")
 
 
 class ToolError(Exception):
     """Its message goes to the decider, and says what to do instead."""
+
+
+class OutcomeUnknown(Exception):
+    """A write may or may not have had its effect."""
 
 
 class Definition(NamedTuple):
@@ -42,12 +46,14 @@ class Tool:
     arguments: type[BaseModel]
     """Its docstring is the tool's description."""
     run: Callable[[Call, Any], Awaitable[list[Event]]]
+    definition: Definition | None = None
+    """If it is not the one that follows from its arguments."""
 
 
 class Toolbox:
     def __init__(self, tools: Iterable[Tool]) -> None:
         self._tools = {tool.name: tool for tool in tools}
-        self.definitions = [define(tool.name, tool.arguments) for tool in self._tools.values()]
+        self.definitions = [tool.definition or define(tool.name, tool.arguments) for tool in self._tools.values()]
 
     async def call(self, call: Call) -> list[Event]:
         if call.tool not in self._tools:

@@ -1,4 +1,4 @@
-"""Finds files in the workspace, by name and by content."""
+"""Finds files, by name and by content."""
 
 import os
 import time
@@ -11,13 +11,12 @@ from typing import Literal
 import regex
 from pydantic import BaseModel, Field
 
+from deskhand_dhp.patterns import compiled, compiled_glob
 from deskhand_runner.tools.interface import ToolError
 from deskhand_runner.workspaces.files import WorkspaceFiles
 
 MAX_MATCHES = 500
 SEARCH_SECONDS = 5
-
-_GLOB_PARTS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]"}
 
 
 class Glob(BaseModel):
@@ -45,18 +44,18 @@ class Grep(BaseModel):
 
 def glob(files: WorkspaceFiles, args: Glob) -> str:
     files.locate(args.pattern.partition("*")[0])  # A pattern that starts outside is refused, like any path.
-    pattern = args.pattern.removeprefix(f"{files.root}/").removeprefix("./")
-    return _listed(map(files.name_of, _walk(files.locate(args.path), pattern)), MAX_MATCHES)
+    root = next((root for root in (files.root, *files.folders) if args.pattern.startswith(f"{root}/")), None)
+    pattern = args.pattern.removeprefix(f"{root}/").removeprefix("./")
+    return _listed(map(files.name_of, _walk(root or files.locate(args.path), pattern)), MAX_MATCHES)
 
 
 def grep(files: WorkspaceFiles, args: Grep) -> str:
+    return _listed(_hits(files, args), min(args.head_limit or MAX_MATCHES, MAX_MATCHES))
+
+
+def _hits(files: WorkspaceFiles, args: Grep) -> Iterator[str]:
     flags = regex.MULTILINE | (regex.IGNORECASE * args.ignore_case) | (regex.DOTALL * args.multiline)
-    if regex.search(r"\{\d*,?\d{4,}", args.pattern) or len(regex.findall(r"\)\{\d", args.pattern)) > 2:
-        raise ToolError("The pattern repeats too much.")  # Compiling it would unroll the repeats.
-    return _listed(_hits(files, args, _compiled(args.pattern, flags)), min(args.head_limit or MAX_MATCHES, MAX_MATCHES))
-
-
-def _hits(files: WorkspaceFiles, args: Grep, pattern: regex.Pattern[str]) -> Iterator[str]:
+    pattern = compiled(args.pattern, flags)
     names = args.glob or ("*" if args.type == "*" else f"*.{args.type}")
     deadline = time.monotonic() + SEARCH_SECONDS
     for path in _walk(files.locate(args.path), names if "/" in names else f"**/{names}"):
@@ -84,7 +83,7 @@ def _walk(start: Path, pattern: str) -> Iterator[Path]:
     if start.is_file():
         yield start
         return
-    wanted = _compiled(regex.sub(r"\*\*/|\*\*|\{[^{}]*\}|\[[^\]]+\]|.", lambda m: _glob_part(m[0]), pattern))
+    wanted = compiled_glob(pattern)
     for folder, folders, names in os.walk(start):
         folders[:] = sorted(set(folders) - {".git"})
         for path in (Path(folder, name) for name in sorted(names)):
@@ -92,24 +91,11 @@ def _walk(start: Path, pattern: str) -> Iterator[Path]:
                 yield path
 
 
-def _glob_part(part: str) -> str:
-    if len(part) > 1 and part.startswith("{"):
-        return "(?:" + "|".join("".join(map(_glob_part, option)) for option in part[1:-1].split(",")) + ")"
-    if len(part) > 1 and part.startswith("["):
-        return part.replace("[!", "[^")
-    return _GLOB_PARTS.get(part) or regex.escape(part)
-
-
-def _compiled(pattern: str, flags: int = 0) -> regex.Pattern[str]:
-    try:
-        return regex.compile(pattern, flags)
-    except (regex.error, RecursionError) as error:
-        raise ToolError(f"The pattern cannot be read: {error}") from None
-
-
 def _listed(lines: Iterator[str], limit: int) -> str:
     try:
         found = list(islice(lines, limit + 1))
+    except ValueError as error:
+        raise ToolError(f"The search cannot be made: {error}.") from None
     except TimeoutError:
         raise ToolError(f"The search took over {SEARCH_SECONDS} s. Simplify the pattern, or give a path.") from None
     more = [f"[Only the first {limit} are shown.]"] if len(found) > limit else []

@@ -1,8 +1,11 @@
 """A workspace as one Digital Human sees it. Every path that a tool is given comes through here."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import os
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import IO
 
 from deskhand_contracts.commands import MAX_FILE_BYTES
 from deskhand_dhp.rules import INSTALLED_SKILLS
@@ -14,6 +17,10 @@ from deskhand_runner.tools.interface import ToolError
 class WorkspaceFiles:
     root: Path
     skills: Mapping[str, SkillCopy]
+    folders: Sequence[Path] = ()
+    """The owner's, which may be read."""
+    written: list[tuple[Path, int, int]] = field(default_factory=list)
+    """Each file that was written, with the times before and after."""
 
     def locate(self, name: str) -> Path:
         """Links are followed before the check, so none leads out."""
@@ -33,7 +40,7 @@ class WorkspaceFiles:
         return found
 
     def name_of(self, path: Path) -> str:
-        return path.relative_to(self.root).as_posix()
+        return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()
 
     def read(self, name: str) -> bytes:
         path = self.locate(name)
@@ -41,7 +48,8 @@ class WorkspaceFiles:
             raise ToolError(f"File not found: {name}")
         if path.stat().st_size > MAX_FILE_BYTES:
             raise ToolError(f"{name} is larger than {MAX_FILE_BYTES >> 20} MB.")
-        return path.read_bytes()
+        with self._opened(path, os.O_RDONLY, "rb") as file:
+            return file.read(MAX_FILE_BYTES)
 
     def read_text(self, name: str) -> str:
         try:
@@ -53,15 +61,31 @@ class WorkspaceFiles:
         path = self.locate(name)
         if len(data) > MAX_FILE_BYTES:
             raise ToolError(f"A file can hold at most {MAX_FILE_BYTES >> 20} MB.")
+        if not path.is_relative_to(self.root):
+            raise ToolError(f"Path not allowed: {name} is outside the workspace, where only the shell can write.")
+        if path.exists() and not (path.is_file() or path.is_dir()):
+            raise ToolError(f"{name} is not an ordinary file.")
+        began = time.time_ns()
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(data)
+        with self._opened(path, os.O_WRONLY | os.O_CREAT, "wb") as file:
+            file.truncate()
+            file.write(data)
+        self.written.append((path, began, time.time_ns()))
         return self.name_of(path)
+
+    def _opened(self, path: Path, flags: int, mode: str) -> IO[bytes]:
+        """Another run's shell may have put a link in the way since the path was checked. Linux says where it led."""
+        descriptor = os.open(path, flags | getattr(os, "O_BINARY", 0), 0o666)
+        if (link := Path(f"/proc/self/fd/{descriptor}")).is_symlink() and link.readlink() != path:
+            os.close(descriptor)
+            raise ToolError(f"{self.name_of(path)} was moved while it was being opened.")
+        return os.fdopen(descriptor, mode)
 
     def _confined(self, path: Path, name: str) -> Path:
         try:
             real = path.resolve()
         except (OSError, RuntimeError, ValueError):
             raise ToolError(f"Path not allowed: {name!r} is not a usable path.") from None
-        if name.startswith("~/") or not real.is_relative_to(self.root):
+        if name.startswith("~/") or not any(map(real.is_relative_to, (self.root, *self.folders))):
             raise ToolError(f"Path not allowed: {name} is outside the workspace.")
         return real

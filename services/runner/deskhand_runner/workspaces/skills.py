@@ -10,10 +10,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
+from sqlmodel import Session, col, select
+
 from deskhand_dhp.files import Files
 from deskhand_dhp.package import digest_of
 from deskhand_dhp.rules import INSTALLED_SKILLS
-from deskhand_runner.tables import SkillCopy
+from deskhand_runner.tables import AddonRow, DigitalHumanRow, SkillCopy
 from deskhand_service.errors import Conflict
 
 
@@ -71,6 +73,13 @@ class SkillShelf:
         target.parent.mkdir(parents=True, exist_ok=True)
         source.replace(target)
         self._moves.append((source, target))
+
+
+def skills_of_others(session: Session, workspace_id: str, id: str) -> list[SkillCopy]:
+    """What the workspace's other Digital Humans and add-ons have put on the shelf."""
+    bundled = select(DigitalHumanRow.skills).filter_by(workspace_id=workspace_id).where(DigitalHumanRow.id != id)
+    alone = select(col(AddonRow.skill)).filter_by(workspace_id=workspace_id).where(AddonRow.id != id)
+    return [*(copy for copies in session.exec(bundled) for copy in copies.values()), *filter(None, session.exec(alone))]
 
 
 @contextmanager

@@ -1,9 +1,12 @@
 """Finds and makes workspaces."""
 
+from pathlib import Path
+
 from sqlmodel import Session, or_, select
 
 from deskhand_runner.tables import WorkspaceRow
 from deskhand_service.errors import NotFound
+from deskhand_service.settings import Settings
 
 DEFAULT = "default"
 
@@ -15,3 +18,7 @@ def find_workspace(session: Session, id_or_name: str | None, *, lock: bool = Fal
     if row is None:
         raise NotFound(f"There is no workspace '{wanted}'.")
     return row
+
+
+def folder_of(settings: Settings, workspace_id: str) -> Path:
+    return settings.folder("workspaces", workspace_id).resolve()

@@ -39,5 +39,8 @@ async def offer(visit: Visit, id: str, slug: str) -> Response:
 @page("POST", "/{id}/install")
 async def install(visit: Visit, id: str) -> Response:
     wanted = Installation(**{name: visit.value(name) for name in ("slug", "digest", "workspace", "name")})
+    if visit.text("type") != "automation":
+        await visit.api.install_addon_from_store(id, wanted)
+        return visit.done(_("Installed."), to="/workspaces#addons")
     it = await visit.api.install_from_store(id, wanted)
     return visit.done(_("Installed. It rehearses until you let it act."), to=f"/digital-humans/{it.id}")

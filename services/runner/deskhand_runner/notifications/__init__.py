@@ -1,0 +1,1 @@
+"""Telling the owner: in the console, and through their channels."""

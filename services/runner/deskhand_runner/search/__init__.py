@@ -1,0 +1,1 @@
+"""Searching the web, through the provider that the owner has set."""

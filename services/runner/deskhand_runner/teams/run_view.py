@@ -1,0 +1,36 @@
+"""A team's run as the API shows it."""
+
+from sqlmodel import Session
+
+from deskhand_contracts.runs import Run, Status
+from deskhand_runner.ledger import store as ledger
+from deskhand_runner.ledger.account import code, unsigned
+from deskhand_runner.runs.view import account_of
+from deskhand_runner.tables import TeamRunRow
+from deskhand_runner.teams.store import deleted_parts_of, parts_of
+
+
+def view_team_run(session: Session, row: TeamRunRow) -> Run:
+    parts = [(part, ledger.writes_of(session, part.id)) for part in parts_of(session, row.id)]
+    deleted = deleted_parts_of(session, row.id)
+    writes = [write for _, own in parts for write in own] + [write for part in deleted for write in part.writes]
+    accounts = [(part.member or "", account_of(part, own)) for part, own in parts]
+    accounts += [(part.seat.member.name, part.account) for part in deleted]
+    sections = [f"By {code(name)}:\n\n{account}" for name, account in accounts if account]
+    return Run(
+        id=row.id,
+        digital_human_id=None,
+        team_id=row.team_id,
+        status=Status(row.status),
+        reason=row.reason,
+        report="\n\n".join(filter(None, [unsigned(row.report), *sections])),
+        words=unsigned(row.report),
+        mode=None,
+        writes=sorted((write for write in writes if not write.is_background), key=lambda write: write.id),
+        background=[write for write in writes if write.is_background],
+        blocked_origins=list(dict.fromkeys(origin for part, _ in parts for origin in part.blocked_origins)),
+        trigger=row.trigger,
+        usage=row.usage.model_copy(update={"seconds": round(row.usage.seconds, 3)}),
+        created_at=row.created_at,
+        ended_at=row.ended_at,
+    )

@@ -1,0 +1,20 @@
+"""Keeps the scheduler told of the teams."""
+
+from sqlmodel import Session, col, or_, select
+
+from deskhand_runner import schedule_outbox
+from deskhand_runner.tables import CheckRow, TeamRow, TriggerRow
+
+
+def announce(session: Session, team: TeamRow) -> None:
+    schedule_outbox.put(session, team, [team.schedule] if team.scheduled else [])
+
+
+def announce_all(session: Session) -> None:
+    """At each start, in case the scheduler has lost its data."""
+    is_started = or_(col(TeamRow.scheduled).is_(True), col(TeamRow.id).in_(select(TriggerRow.target_id)))
+    scheduled = select(TeamRow).where(is_started).order_by(col(TeamRow.id))
+    for team in session.exec(scheduled.with_for_update()).all():
+        announce(session, team)
+    for row in session.exec(select(CheckRow).where(col(CheckRow.is_active).is_(True)).with_for_update()).all():
+        schedule_outbox.put(session, row, [row.check.schedule])

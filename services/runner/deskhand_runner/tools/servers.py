@@ -1,0 +1,83 @@
+"""The tools of the MCP servers that a Digital Human requires, and that its owner has consented to."""
+
+import asyncio
+import hashlib
+import re
+from contextlib import AsyncExitStack
+from dataclasses import dataclass, field
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+from pydantic import BaseModel
+
+from deskhand_contracts.common import compact_json, well_formed
+from deskhand_contracts.events import Call, Event, Returned
+from deskhand_dhp.config import effective_config
+from deskhand_runner.addons.servers import Required, required_by
+from deskhand_runner.digital_humans import effective
+from deskhand_runner.digital_humans.grants import grants_of
+from deskhand_runner.runs.job import Job
+from deskhand_runner.tools.interface import Definition, OutcomeUnknown, Tool, ToolError
+from deskhand_service.errors import Conflict
+
+MAX_RESULT_CHARACTERS = 200_000
+
+_LONGEST_NAME = 64
+_CONNECTION = "deskhand_runner.addons.connection"
+# JSON-RPC's codes for a call that was turned away unread.
+_NOT_ATTEMPTED = (-32600, -32601, -32602)
+
+
+class _Anything(BaseModel):
+    """The server checks the arguments."""
+
+
+@dataclass
+class ServerTools:
+    job: Job
+    tools: list[Tool] = field(default_factory=list)
+    writing: set[str] = field(default_factory=set)
+    """All but those that their server marks as read-only."""
+
+    async def start(self, stack: AsyncExitStack) -> None:
+        job, row = self.job, self.job.digital_human
+        for required in await required_by(job.runner, row.workspace_id, job.package):
+            if (grant := required.grant_in(grants_of(row, job.runner.vault))) and required.package:
+                connection = await asyncio.to_thread(import_module, _CONNECTION)
+                # Only a server that came with the package may have the package's settings.
+                config = effective.config(row, job.runner.vault) if required.is_bundled else {}
+                config |= effective_config(required.package.spec.config_schema, config | grant.config)
+                try:
+                    client, offered = await stack.enter_async_context(
+                        connection.connected(job.runner.settings, job.files.root, required.package, config)
+                    )
+                except connection.NotStarted as failure:
+                    said = job.secrets.redactor.text(str(failure))
+                    said = said if len(said) < 1000 else f"{said[:200]} … {said[-800:]}"
+                    raise Conflict(f"The MCP server '{required.id}' did not start: {said}") from None
+                for tool in offered:
+                    self._add(required, client, tool)
+
+    def _add(self, required: Required, client: Any, tool: Any) -> None:
+        name = re.sub(r"[^A-Za-z0-9_-]", "_", f"mcp__{required.id.rpartition('/')[2]}__{tool.name}")
+        if len(name) > _LONGEST_NAME or any(other.name == name for other in self.tools):
+            name = f"{name[: _LONGEST_NAME - 8]}{hashlib.sha256(f'{required.id} {tool.name}'.encode()).hexdigest()[:8]}"
+        definition = Definition(name, (tool.description or "")[:2000], tool.input_schema)
+        self.tools.append(Tool(name, _Anything, partial(self._call, required, client, tool.name), definition))
+        if not (tool.annotations and tool.annotations.read_only_hint):
+            self.writing.add(name)
+
+    async def _call(self, required: Required, client: Any, name: str, call: Call, _: object) -> list[Event]:
+        row, _mode = await self.job.as_it_is_now()
+        if not required.grant_in(grants_of(row, self.job.runner.vault)):
+            raise ToolError(f"The owner has withdrawn their consent to '{required.id}'.")
+        try:
+            result = await client.call_tool(name, call.args)
+        except Exception as error:
+            said = self.job.secrets.redactor.text(f"The server failed: {import_module(_CONNECTION).cause_of(error)}")
+            is_clear = call.tool not in self.writing or getattr(error, "code", None) in _NOT_ATTEMPTED
+            raise (ToolError if is_clear else OutcomeUnknown)(said[:1000]) from None
+        parts = [getattr(getattr(part, "resource", part), "text", f"[{part.type}]") for part in result.content]
+        text = self.job.secrets.redactor.text("\n".join(parts) or compact_json(result.structured_content))
+        return [Returned(call_id=call.id, ok=not result.is_error, value=well_formed(text[:MAX_RESULT_CHARACTERS]))]

@@ -1,0 +1,43 @@
+"""Tells a change that a run made from one that should set a run off."""
+
+import time
+from collections.abc import Iterable
+from datetime import datetime
+from pathlib import Path
+
+from sqlmodel import Session, col, delete, select
+
+from deskhand_runner.tables import OwnWriteRow
+
+# A file's times come from a clock that ticks only every few milliseconds.
+_SLACK_NS = 20_000_000
+_KEPT_FOR_NS = 60 * 24 * 3600 * 10**9
+
+
+def note(session: Session, targets: Iterable[str], spans: list[tuple[Path, int, int]]) -> list[OwnWriteRow]:
+    rows = [
+        OwnWriteRow(target_id=target, path=str(path), from_ns=start - _SLACK_NS, to_ns=end)
+        for target in targets
+        for path, start, end in spans
+    ]
+    session.add_all(rows)
+    return rows
+
+
+def close(session: Session, rows: list[OwnWriteRow], end: int) -> None:
+    for row in rows:
+        session.merge(row).to_ns = end
+
+
+def are_own(session: Session, target: str, file: Path, changes_ns: list[int]) -> bool:
+    def is_own(at: int) -> bool:
+        paths = select(OwnWriteRow.path).where(
+            OwnWriteRow.target_id == target, OwnWriteRow.to_ns >= at, OwnWriteRow.from_ns <= at
+        )
+        return any(map(file.is_relative_to, session.exec(paths)))
+
+    return bool(changes_ns) and all(map(is_own, changes_ns))
+
+
+def forget_old(session: Session, _: datetime) -> None:
+    session.exec(delete(OwnWriteRow).where(col(OwnWriteRow.to_ns) < time.time_ns() - _KEPT_FOR_NS))
