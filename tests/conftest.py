@@ -15,6 +15,7 @@ from tests.support import postgres
 from tests.support.cast import Cast
 from tests.support.driver import Driver
 from tests.support.lender import Lender
+from tests.support.mailbox import Mailbox
 from tests.support.model import ScriptedModel
 from tests.support.office import RunningOffice
 from tests.support.packages import ROOT
@@ -47,6 +48,12 @@ def site():
 def model():
     with closing(ScriptedModel()) as model:
         yield model
+
+
+@pytest.fixture
+def mailbox():
+    with closing(Mailbox()) as mailbox:
+        yield mailbox
 
 
 @pytest.fixture

@@ -24,7 +24,7 @@ def test_the_settings_page_names_every_setting_and_no_other():
 
 
 def test_the_api_page_names_every_route():
-    paths = {endpoint.path.removeprefix("/api/v1") for endpoint in ENDPOINTS if endpoint.path.startswith("/api")}
+    paths = {re.sub(r"^/api/v1|:path", "", it.path) for it in ENDPOINTS if it.path.startswith("/api")}
     assert set(re.findall(r"`(?:GET|PUT|POST|PATCH|DELETE) (/[^`]*)`", page("api.md"))) == paths | {"/openapi.json"}
 
 

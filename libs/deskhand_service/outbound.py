@@ -72,7 +72,9 @@ class Outbound:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         urls = (settings.url, settings.runner_url, settings.browser_url, settings.scheduler_url, settings.registry_url)
-        self._own = {place_of(url) for url in (*urls, settings.public_url, settings.live_url) if url}
+        self._own = {
+            place_of(url) for url in (*urls, settings.public_url, settings.live_url, settings.hooks_url) if url
+        }
 
     async def connect(self, place: Place, rules: Destinations, *, tunnel: bool) -> Streams:
         """Raises Closed or OSError. Without `tunnel`, the streams may lead to the company's proxy itself."""

@@ -67,7 +67,8 @@ def _is_known(host: str, settings: Settings) -> bool:
         ip_address(host)
     except ValueError:
         machine = socket.gethostname().lower()
-        named = (urlsplit(url).hostname for url in (settings.public_url, settings.live_url, settings.url) if url)
+        urls = (settings.public_url, settings.live_url, settings.hooks_url, settings.url)
+        named = (urlsplit(url).hostname for url in urls if url)
         return host in ("localhost", machine, f"{machine}.local", *named)
     return True
 

@@ -78,6 +78,7 @@ class Settings(BaseSettings):
 
     public_url: Origin | None = None
     live_url: Origin | None = None
+    hooks_url: Origin | None = None
     tls_cert: FilePath | None = None
     tls_key: FilePath | None = None
     trusted_proxies: str = "127.0.0.1,::1"

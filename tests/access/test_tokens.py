@@ -13,13 +13,13 @@ API = [endpoint for endpoint in ENDPOINTS if endpoint.path.startswith("/api")]
 
 def holder(server, *scopes, **options):
     issued = server.send("POST", "/tokens", {"name": "A script", "scopes": scopes, **options})
-    client = httpx.Client(base_url=server.url, headers={"Authorization": f"Bearer {issued['token']}"})
+    client = httpx.Client(base_url=server.url, headers={"Authorization": f"Bearer {issued['token']}"}, timeout=100)
     client.issued = issued
     return client
 
 
 def knock(client, endpoint, id="x", **options):
-    return client.request(endpoint.method, re.sub(r"{\w+}", id, endpoint.path), content="{", **options)
+    return client.request(endpoint.method, re.sub(r"{[\w:]+}", id, endpoint.path), content="{", **options)
 
 
 def test_every_route_refuses_no_token_and_a_wrong_one(server):
@@ -47,7 +47,7 @@ def test_the_lesser_scopes_change_no_more_than_they_say():
     of_teams = {"start_team_run", "pause_team", "run_halo_team", "pause_halo_team"}
     assert changes_of("read") == changes_of(None) == set()
     assert changes_of("run") == {"start_run", "stop_run", "trigger_app", "stop_check"} | of_teams
-    assert changes_of("answer") == {"answer_question", "respond_to_escalation", "write_to_member"}
+    assert changes_of("answer") == {"answer_question", "respond_to_escalation", "write_to_member", "read_notifications"}
 
 
 @pytest.mark.both_databases

@@ -53,7 +53,7 @@ def test_check_works_offline_and_its_exit_code_says_whether_it_would_import(tmp_
     good = deskhand("check", unpack(package(files={"skills/s/index.js": "1"}, colour=1), tmp_path / "good"), "--json")
     said = json.loads(good.stdout)
     assert (good.returncode, said.pop("warnings")[0]["field"]) == (0, "colour")
-    assert said == {"ok": True, "name": "Helper", "version": "1.0", "skills": ["s"], "errors": []}
+    assert said == {"ok": True, "name": "Helper", "version": "1.0", "skills": ["s"], "errors": [], "needs": []}
 
     bad = deskhand("check", tmp_path / "missing", "--json")
     assert (bad.returncode, json.loads(bad.stdout)["ok"]) == (1, False)

@@ -148,9 +148,9 @@ def test_in_ask_an_action_is_asked_about_before_its_call(server, hire, desk, sit
 
 
 def test_tools_that_the_owner_took_away_are_neither_offered_nor_run(drive, model, server):
-    driver = drive(tools_off=["files", "browser"])
+    driver = drive(tools_off=["files", "browser", "web"])
     offered = [tool["function"]["name"] for tool in model.requests[0].json["tools"]]
-    assert offered == ["memory_read", "memory_update", "report_to_user"]
+    assert offered == ["memory_read", "memory_update", "notify_channel", "report_to_user"]
     assert "taken Write away" in driver.does("mcp__any__Write", file_path="a", content="")
     assert not (server.workspace() / "a").exists()
 

@@ -17,7 +17,9 @@ def test_internal_routes_are_not_on_the_public_port(server):
 def test_the_openapi_document_describes_every_public_route(server):
     document = httpx.get(f"{server.url}/openapi.json")
     described = {(method.upper(), path) for path, methods in document.json()["paths"].items() for method in methods}
-    assert described == {(e.method, e.path) for e in ENDPOINTS if not e.path.startswith("/internal")}
+    assert described == {
+        (e.method, e.path.replace(":path", "")) for e in ENDPOINTS if not e.path.startswith("/internal")
+    }
     schemas = document.json()["components"]["schemas"]
     assert set(re.findall(r"#/components/schemas/([^\"]+)", document.text)) <= set(schemas)
     assert "paused" in schemas["DigitalHumanChange"]["properties"]

@@ -2,6 +2,7 @@
 
 from tests.support.cast import Team
 from tests.support.desk import Desk
+from tests.support.hooks import Trigger, subscribed
 from tests.support.model import report
 from tests.support.packages import package, scheduled
 from tests.support.store import Publisher, listable
@@ -39,6 +40,7 @@ def furnish(server, office, site, cast):
 
     return {
         **teams,
+        **furnish_connections(server, site),
         **furnish_store(server, sample),
         "home": "/",
         "import": "/new",
@@ -53,6 +55,31 @@ def furnish(server, office, site, cast):
         "watch": f"/runs/{failed['id']}/watch",
         "question": f"/questions/{server.questions()[0]['id']}",
         **{name: f"/{name}" for name in ("model", "access", "workspaces", "audit", "docs", "pair", "missing")},
+    }
+
+
+def furnish_connections(server, site):
+    key = {"key": "api_key", "label": "API key", "type": "string"}
+    desk = package(name="helpdesk", type="mcp", mcp_server={"command": "npx helpdesk-mcp"}, config_schema=[key])
+    server.upload("POST", "/addons", desk).raise_for_status()
+    server.send("POST", "/channels", {"address": f"{site.url}/robot/send?access_token=1"})
+    wants = {"permissions": ["bash", "web_search"], "requires": {"mcps": ["helpdesk"]}, "output": {"notify": {}}}
+    opened = [{"field": "payload.action", "op": "eq", "value": "opened"}]
+    hooked = package(
+        "async () => 'The crash on saving is a bug.'", subscriptions=subscribed("webhook", path="issues"), **wants
+    )
+    hook = Trigger(it := server.install(hooked, name="Issue triager"))
+    hook.change(filters=opened)
+    for action in ("closed", "opened"):
+        hook.post({"action": action, "issue": {"number": 7}})
+    Trigger(it, "rss", url=f"{site.url}/feed")
+    it.finished_runs(1)
+    return {
+        "needs": it.path,
+        "grants": f"{it.path}/settings",
+        "triggers": f"{it.path}/triggers",
+        "delivery": f"/deliveries/{hook.deliveries()[0]['id']}",
+        **{name: f"/{name}" for name in ("channels", "notifications")},
     }
 
 

@@ -17,7 +17,7 @@ class Lender:
         return self._server
 
     def take_back(self):
-        """It is kept only if deleting its teams, Digital Humans and files undoes all that the test did."""
+        """It is kept only if deleting its teams, Digital Humans, channels and files undoes all that the test did."""
         server, self._server = self._server, None
         try:
             if _is_as_it_started(server):
@@ -37,7 +37,9 @@ def _is_as_it_started(server):
     if server.starts > 1 or server.clock.now() != FakeClock().now():
         return False
     changes = [it for it in server.get("/audit", limit=500)["items"] if it["outcome"] != "refused"]
-    lasting = [it for it in changes if not (it["subject_id"] or "").startswith(("dh_", "team_"))]
+    lasting = [
+        it for it in changes if not (it["subject_id"] or "").startswith(("dh_", "team_", "trg_", "del_", "cha_"))
+    ]
     return {it["action"] for it in lasting} == {"set_default_model"}
 
 
@@ -49,5 +51,7 @@ def _empty(server):
             server.send("POST", f"/runs/{run['id']}/stop")
     for it in server.get("/digital-humans", limit=500)["items"]:
         server.send("DELETE", f"/digital-humans/{it['id']}")
+    for channel in server.get("/channels")["items"]:
+        server.send("DELETE", f"/channels/{channel['id']}")
     shutil.rmtree(folder := server.workspace())
     folder.mkdir()

@@ -34,6 +34,10 @@ class Owner:
     def get(self, path, **query):
         return self.send("GET", path, params=query)
 
+    def every(self, path, **query):
+        page = self.get(path, limit=500, **query)
+        return page["items"] + (self.every(path, **query | {"after": page["next"]}) if page["next"] else [])
+
     def upload(self, method, path, files, **query):
         headers = {"Content-Type": "application/zip"}
         return self.http.request(method, path, content=zipped(files), headers=headers, params=query)

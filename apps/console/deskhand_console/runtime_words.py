@@ -3,7 +3,7 @@
 import re
 from functools import cache
 
-from deskhand_console.language import N_, catalogue, current_language
+from deskhand_console.language import N_, _, catalogue, current_language
 
 SENTENCES = (
     # Why a run ended.
@@ -32,9 +32,12 @@ SENTENCES = (
     N_("Its own run made this change."),
     N_("The owner discarded it."),
     N_("A hook of {0} has the same path. A delivery goes to each whose secret fits."),
-    N_(" (rehearsal)"),
+    N_("The feed answered HTTP {0}."),
+    N_("The page answered HTTP {0}."),
+    N_("The signature is missing or wrong. "),
     # Stores.
-    N_("The store '{0}' cannot be reached at "),
+    N_("The store '{0}'"),
+    N_(" cannot be reached at "),
     N_("It requires the skill '{0}', which this store does not list."),
     N_("The files of {0} do not match the store's checksum. They were changed or damaged."),
     N_("The store already has {0}, and a version never changes. Raise the version."),
@@ -86,6 +89,7 @@ SENTENCES = (
     N_("needs the mode 'rehearse' or 'ask'"),
     N_("needs actions with '{0}'"),
     N_("needs 'origins'"),
+    N_("its shell or an MCP server can reach others"),
     # Refusals.
     N_("This token or link does not work. It may have expired, or been used or revoked."),
     N_("Too many failed sign-ins. Try again in {0} min."),
@@ -101,6 +105,19 @@ SENTENCES = (
     N_("Check the model's name, and its base URL, which often ends in /v1."),
     N_("Check that the model's server is running, and that the base URL is its address."),
 )
+_REHEARSAL = N_(" (rehearsal)")
+_TITLE_ENDINGS = (
+    *(N_(" finished"), N_(" failed"), N_(" was paused"), N_(" has a question"), N_(" needs you to sign in")),
+    *(N_(" needs your approval"), N_(" needs you to check a write"), N_(" has a trigger that does not work")),
+    N_(" runs a version that was taken down"),
+)
+
+
+def said_in_a_title(title: str) -> str:
+    """A notification's title is a name and an ending. Elsewhere, those words may be anybody's."""
+    words, is_rehearsal = title.removesuffix(_REHEARSAL), title.endswith(_REHEARSAL)
+    ending = next(filter(words.endswith, _TITLE_ENDINGS), "")
+    return words.removesuffix(ending) + (ending and _(ending)) + _(_REHEARSAL) * is_rehearsal
 
 
 def said(text: str | None, *, keep_code: bool = False) -> str:

@@ -9,7 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from deskhand_console import audit_labels, cookies, formats, labels, store_labels, timetable
 from deskhand_console.language import LANGUAGES, _, current_language, ngettext
 from deskhand_console.markdown import markdown
-from deskhand_console.runtime_words import said
+from deskhand_console.runtime_words import said, said_in_a_title
 from deskhand_contracts.common import compact_json
 from deskhand_dhp.fields import as_written
 from deskhand_dhp.inspection.invisible import revealed
@@ -48,6 +48,7 @@ _TEMPLATES.globals |= {
 _TEMPLATES.filters |= {
     "markdown": markdown,
     "said": said,
+    "said_in_a_title": said_in_a_title,
     "revealed": revealed,
     "moment": lambda at: formats.moment(at, _visit.get().now),
     "schedule": timetable.describe,

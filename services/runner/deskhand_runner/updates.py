@@ -10,7 +10,7 @@ from deskhand_contracts.common import Revision, RevisionWait
 from deskhand_contracts.runs import BUSY, UNFINISHED
 from deskhand_runner.runner import Runner
 from deskhand_runner.runs.watch import LOOK_EVERY_SECONDS
-from deskhand_runner.tables import AuditRow, EventRow, MessageRow, NotificationRow, RunRow, TeamRunRow
+from deskhand_runner.tables import AuditRow, EventRow, MessageRow, NotificationRow, RunRow, SendingRow, TeamRunRow
 from deskhand_service.app import API
 from deskhand_service.routes import Routes
 
@@ -45,8 +45,10 @@ def _revision(session: Session) -> str:
     facts = [session.exec(select(func.max(EventRow.id))).one(), sorted(session.exec(busy)), *session.exec(changes)]
     # A team's run can end, or be skipped, with no event of any member's.
     teams = select(TeamRunRow.id, TeamRunRow.status).where(col(TeamRunRow.status).in_(UNFINISHED))
+    sendings = select(SendingRow.tries, SendingRow.problem).order_by(col(SendingRow.notification_id).desc()).limit(20)
     facts += [
         sorted(session.exec(teams)),
+        *session.exec(sendings.order_by(col(SendingRow.channel_id).desc())),
         *(session.exec(select(func.max(t.id))).one() for t in (TeamRunRow, MessageRow, NotificationRow)),
     ]
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]

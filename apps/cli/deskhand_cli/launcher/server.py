@@ -21,6 +21,7 @@ from deskhand_service.encryption import WrongKey
 from deskhand_service.settings import Settings
 
 USUAL_LIVE_URL = "http://127.0.0.1:8471"
+USUAL_HOOKS_URL = "http://127.0.0.1:8472"
 
 
 @asynccontextmanager
@@ -43,6 +44,7 @@ async def one_service(
     settings.bind_to(*listener.getsockname()[:2])
     settings.listening_on.add(internal.getsockname()[1])
     settings.live_url = settings.live_url or settings.public_url or USUAL_LIVE_URL
+    settings.hooks_url = settings.hooks_url or settings.public_url or USUAL_HOOKS_URL
     async with AsyncExitStack() as stack:
         apps = await stack.enter_async_context(_services((name,), settings, clock))
         others = apps[name]

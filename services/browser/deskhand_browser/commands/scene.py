@@ -70,7 +70,10 @@ class Scene:
             response = await page.goto(url.strip(), wait_until="domcontentloaded", timeout=milliseconds)
             if response and NOT_SENT_HEADER in response.headers:
                 raise Error("The page was not loaded.")
-        except Error:
+        except Error as error:
+            # After a bad certificate a full Chromium looks for a captive portal, and that failing is not the cause.
+            if "ERR_CERT_" in error.message:
+                raise
             for origin in [origin for origin in self.proxy.obstacles if origin not in known or url.startswith(origin)]:
                 raise CommandFailed(self.proxy.obstacles.pop(origin)) from None
             raise

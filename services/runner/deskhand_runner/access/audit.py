@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 
 from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
 from sqlmodel import Session, col, delete
 
 from deskhand_contracts.common import compact_json
@@ -52,7 +53,7 @@ def detail_of(arguments: Arguments) -> str:
         for name in sorted(given.model_fields_set - {"wait"}):
             value = getattr(given, name)
             if name in _SHOWN and value is not None:
-                parts.append(f"{name}: {value if isinstance(value, str) else compact_json(value)}")
+                parts.append(f"{name}: {value if isinstance(value, str) else compact_json(to_jsonable_python(value))}")
             elif name == "config" and value:
                 parts.append(f"config ({', '.join(value)})")
             else:

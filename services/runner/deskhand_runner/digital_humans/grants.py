@@ -32,6 +32,12 @@ class Grants(BaseModel):
     def may_use_the_shell(self) -> bool:
         return self.shell is not None and (self.shell.unsandboxed or has_sandbox())
 
+    @property
+    def have_a_way_out(self) -> bool:
+        """Past the destination rules."""
+        has_network = self.shell and self.may_use_the_shell and (self.shell.network or not has_sandbox())
+        return bool(has_network or self.servers)
+
     def stand_ins(self) -> dict[str, str]:
         """Each secret, and what a decider is shown in its place."""
         variables = self.shell.variables.items() if self.shell else ()

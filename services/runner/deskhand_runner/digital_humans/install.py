@@ -17,6 +17,7 @@ from deskhand_runner.access import tokens
 from deskhand_runner.aftermath import aftermath
 from deskhand_runner.digital_humans import effective, schedules
 from deskhand_runner.digital_humans.changes import apply_policy
+from deskhand_runner.notifications.outbox import forget_about
 from deskhand_runner.rows import get
 from deskhand_runner.runner import Runner
 from deskhand_runner.runs.starting import unfinished_run
@@ -132,6 +133,7 @@ def remove(runner: Runner, session: Session, on_disk: ExitStack, id: str) -> Non
     _put_skills(runner, session, on_disk, row, {})
     row.paused = True
     forget_triggers(session, id)
+    forget_about(session, id)
     schedules.announce(session, row)
     tokens.forget_tied_to(session, id)
     session.delete(row)

@@ -12,6 +12,7 @@ from deskhand_dhp.config import fitting
 from deskhand_dhp.findings import Finding
 from deskhand_dhp.translation import translated
 from deskhand_runner.digital_humans import effective, grants
+from deskhand_runner.digital_humans.grants import grants_of
 from deskhand_runner.digital_humans.guarantees import NO_ACTIONS, guarantees
 from deskhand_runner.due_times import with_due_times
 from deskhand_runner.ledger import store as ledger
@@ -72,7 +73,7 @@ def describe(session: Session, runner: Runner, row: DigitalHumanRow, locale: str
         draft_policy=draft_policy(row, ledger.recent(session, row.id, actions=False, limit=50))
         if is_unguarded
         else None,
-        guarantees=list(guarantees(mode, policy)),
+        guarantees=list(guarantees(mode, policy, grants_of(row, runner.vault))),
         allowed_origins=row.allowed_origins,
         budget=row.budget,
         tools_off=row.tools_off,

@@ -59,3 +59,7 @@ def notify(session: Session, now: datetime, note: Note, audience: Audience) -> s
 
 def forget_old(session: Session, now: datetime) -> None:
     session.exec(delete(NotificationRow).where(col(NotificationRow.at) < now - KEPT_FOR))
+
+
+def forget_about(session: Session, subject_id: str) -> None:
+    session.exec(delete(NotificationRow).where(col(NotificationRow.subject_id) == subject_id))

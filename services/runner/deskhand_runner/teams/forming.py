@@ -12,6 +12,7 @@ from deskhand_dhp.writing import written_package
 from deskhand_runner import receipts
 from deskhand_runner.access import tokens
 from deskhand_runner.digital_humans import install
+from deskhand_runner.notifications.outbox import forget_about
 from deskhand_runner.rows import get
 from deskhand_runner.runner import Runner
 from deskhand_runner.tables import DigitalHumanRow, MemberRow, TeamRow
@@ -123,6 +124,7 @@ async def dissolve(runner: Runner, id: str) -> None:
             install.remove(runner, session, on_disk, digital_human_id)
         team.scheduled = False
         forget_triggers(session, id)
+        forget_about(session, id)
         announce(session, team)
         tokens.forget_tied_to(session, id)
         session.flush()

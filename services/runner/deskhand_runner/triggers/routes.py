@@ -56,7 +56,7 @@ async def create_trigger(runner: Runner, body: NewTrigger) -> EventTrigger:
         others = store.triggers_of(session, target.id)
         if sum(not other.is_packaged for other in others) >= MAX_OWN_TRIGGERS:
             raise Conflict(f"You can add at most {MAX_OWN_TRIGGERS} triggers to it.")
-        name = body.name or (f"{body.type}-{len(others) + 1}" if others else body.type)
+        name = body.name or store.free_name(body.type, {other.name for other in others})
         row = store.add(session, runner.vault, target.id, body.type, name, is_packaged=False)
         _change(session, runner, target, row, body)
         return row
@@ -169,7 +169,7 @@ async def _views(runner: Runner, target_id: str) -> list[EventTrigger]:
 
 
 def _view(session: Session, runner: Runner, it: Settled, states: dict[str, SourceState] | None) -> EventTrigger:
-    state = (states or {}).get(it.row.id)
+    state, hooks = (states or {}).get(it.row.id), (runner.settings.hooks_url or own_url(runner.settings)) + HOOKS
     problems = [it.problem, "The scheduler does not answer." if states is None else state and state.problem]
     for rival in filter(None, (subject_of(session, id) for id in (state.rivals if state else []))):
         problems.append(f"A hook of {rival.name} has the same path. A delivery goes to each whose secret fits.")
@@ -178,7 +178,7 @@ def _view(session: Session, runner: Runner, it: Settled, states: dict[str, Sourc
         target_id=it.row.target_id,
         is_own=not it.row.is_packaged,
         enabled=it.is_enabled,
-        address=f"{own_url(runner.settings)}{HOOKS}/{it.source.path}" if it.row.type == "webhook" else None,
+        address=f"{hooks}/{it.source.path}" if it.row.type == "webhook" else None,
         problems=[problem for problem in problems if problem],
         checked_at=state.checked_at if state else None,
         waiting=state.waiting if state else 0,

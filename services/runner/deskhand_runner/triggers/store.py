@@ -1,6 +1,8 @@
 """The triggers' rows: one for each subscription of a package that is no schedule, and those that the owner adds."""
 
 import secrets
+from collections.abc import Container
+from itertools import count
 from typing import cast, get_args
 
 from sqlmodel import Session, col, delete, select
@@ -21,9 +23,12 @@ def subscriptions_of(spec: Spec) -> dict[str, Subscription]:
     found: dict[str, Subscription] = {}
     for subscription in spec.subscriptions:
         if (kind := subscription.source.type) in get_args(EventType):
-            unnamed = (f"{kind}-{n}" if n > 1 else kind for n in range(1, len(found) + 2))
-            found[subscription.id or next(name for name in unnamed if name not in found)] = subscription
+            found[subscription.id or free_name(kind, found)] = subscription
     return found
+
+
+def free_name(type: str, taken: Container[str]) -> str:
+    return next(name for n in count(1) if (name := f"{type}-{n}" if n > 1 else type) not in taken)
 
 
 def new_secret(vault: Vault) -> str:

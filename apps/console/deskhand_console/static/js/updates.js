@@ -1,6 +1,7 @@
 // When the server says that something has changed, the page fetches itself and takes over the differences.
 
 const RETRY_MS = 3000
+const POLL_MS = 4000
 const main = document.getElementById('main')
 const offline = document.getElementById('offline')
 
@@ -57,4 +58,6 @@ export function keepUpToDate() {
   addEventListener('pagehide', () => events?.close())
   addEventListener('pageshow', ({ persisted }) => persisted && listen())
   listen()
+  // What the scheduler takes in is no change of the runner's, so nothing announces it.
+  if (main.querySelector('[data-polled]')) setInterval(() => document.hidden || refresh(), POLL_MS)
 }

@@ -1,0 +1,38 @@
+from playwright.sync_api import expect
+
+from tests.support.hooks import ECHOES, Trigger, subscribed
+from tests.support.packages import package
+from tests.support.visitor import MARKUP, follow, press, save
+
+
+def test_a_hook_and_a_channel_are_set_up_and_a_delivery_is_replayed(page, server, site):
+    it = server.install(package(ECHOES, subscriptions=subscribed("webhook", path="in"), permissions=["bash"]))
+    page.goto(it.path)
+    follow(page, "Set it up")
+    page.get_by_label("It may run commands").check()
+    page.get_by_label("Name of a new variable").fill("GH_TOKEN")
+    page.get_by_label("Its value").fill("hidden")
+    save(page, "#shell")
+    page.get_by_label("The console, and the default channels").check()
+    save(page, "#notify")
+    assert (it.get()["shell"]["variables"], it.get()["shell"]["network"]) == (["GH_TOKEN"], False)
+
+    follow(page, "Add a channel")
+    page.get_by_label("Address").fill(f"{site.url}/chat")
+    save(page, "#add", "Add")
+    press(page, "Test")
+    expect(page.locator("#channels")).to_contain_text("HTTP 404")
+
+    page.goto(f"{it.path}/triggers")
+    page.get_by_text("Change it").click()
+    page.locator(section := f"#{Trigger(it).made['id']}").get_by_label("Path").fill("orders")
+    page.get_by_label("Only if").fill("payload.kind eq order")
+    save(page, section)
+    Trigger(it).post({"kind": MARKUP})
+    expect(page.locator("#deliveries")).to_contain_text(f"does not hold: it is {MARKUP}")
+    press(page, "Replay")
+    expect(page.get_by_role("link", name="Its run")).to_be_visible()
+    assert Trigger(it).made["path"] == "orders"
+    page.goto("/notifications")
+    expect(page.locator("main")).to_contain_text("HTTP 404")
+    expect(page.locator("main img")).to_have_count(0)

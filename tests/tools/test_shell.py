@@ -1,0 +1,98 @@
+import shutil
+
+import pytest
+
+from deskhand_runner import sandbox
+from tests.support.model import call, results_in
+from tests.support.packages import package
+from tests.support.waiting import eventually
+
+ANYWHERE = {"unsandboxed": True}
+
+needs_a_sandbox = pytest.mark.skipif(not sandbox.has_sandbox(), reason="bubblewrap does not work here")
+
+
+@pytest.fixture
+def no_sandbox(tmp_path):
+    """As in a container, where bubblewrap is there and fails."""
+    (tmp_path / "bwrap").symlink_to(shutil.which("false"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", str(tmp_path), prepend=":")
+        sandbox.has_sandbox.cache_clear()
+        yield
+    sandbox.has_sandbox.cache_clear()
+
+
+@pytest.mark.reuses_server
+def test_the_shell_is_off_until_granted_and_without_a_sandbox_until_that_is_accepted(server, model, drive, no_sandbox):
+    it = server.install(package(permissions=["bash"]))
+    for shell in (None, {"network": True}):
+        run = drive(it, mode="act", shell=shell)
+        assert "Bash" not in [tool["function"]["name"] for tool in model.requests[-1].json["tools"]]
+        assert "has not granted the shell" in run.does("Bash", command="touch refused")
+        assert [need["kind"] for need in it.get("/needs")["items"]] == ["shell"]
+        run.ends()
+    run = drive(it, shell=ANYWHERE)
+    assert run.does("Bash", command="ls; echo no >&2; exit 3") == "no\n\nNote: Exit code 3."
+    assert it.get("/needs")["items"] == []
+    it.change(shell=None)
+    assert "taken the shell away" in run.does("Bash", command="ls")
+
+
+@needs_a_sandbox
+@pytest.mark.reuses_server
+def test_a_command_sees_the_workspace_and_the_named_folders_and_nothing_of_deskhand(server, site, drive, tmp_path):
+    for name in ("source", "out", "other"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "file").write_text(name)
+    folders = [{"path": str(tmp_path / "source")}, {"path": str(tmp_path / "out"), "writable": True}]
+    run = drive(mode="act", folders=folders, shell={"variables": {"GH_TOKEN": "ghp_0123456789"}})
+
+    run.does("Bash", command=f"cd {tmp_path}; cat */file > $OLDPWD/seen; for f in */file; do echo -n ! >> $f; done")
+    assert (server.workspace() / "seen").read_text() == "outsource"
+    assert [(tmp_path / name / "file").read_text() for name in ("source", "out")] == ["source", "out!"]
+    assert "source" in run.does("Read", file_path=str(tmp_path / "source" / "file"))
+    assert run.does("Bash", command=f"find {server.data} -type f").split("\n\n")[0] == str(server.workspace() / "seen")
+    variables = run.does("Bash", command="cat /proc/*/environ | tr '\\0' '\\n'; echo ${#GH_TOKEN}")
+    assert ("DESKHAND" in variables, "GH_TOKEN=$GH_TOKEN" in variables, "\n14\n" in variables) == (False, True, True)
+    assert b"ghp_0123456789" not in server.stored_bytes()
+
+    connects = f"echo > /dev/tcp/127.0.0.1/{site.port}"
+    assert "Exit code 1" in run.does("Bash", command=connects)
+    promises = (run.digital_human.change(policy={"origins": []}, shell={"network": on}) for on in (False, True))
+    assert [it["guarantees"][-1]["enforced"] for it in promises] == [True, False]
+    assert "Exit code 0" in run.does("Bash", command=connects)
+
+
+@pytest.mark.reuses_server
+def test_a_command_obeys_the_mode_and_the_policy(server, drive):
+    run = drive(shell=ANYWHERE)
+    assert "rehearsal" in run.does("Bash", command="touch rehearsed")
+    assert [write["state"] for write in run.ends()["writes"]] == ["held"]
+
+    run = drive(run.digital_human, mode="ask")
+    for name, choice in (("refused", -1), ("allowed", 0)):
+        question = run.is_asked("Bash", command=f"touch {name}")
+        assert f"touch {name}" in question["text"]
+        run.hears(question["choices"][choice])
+    run.digital_human.change(mode="act", policy={"actions": []})
+    assert "only those may write" in run.does("Bash", command="touch beside")
+    assert [write["state"] for write in run.ends()["writes"]] == ["refused", "sent", "refused"]
+    assert [path.name for path in server.workspace().glob("[a-z]*")] == ["allowed"]
+
+
+def test_time_and_output_are_limited_and_a_command_that_was_cut_off_is_not_run_again(server, model, drive):
+    run = drive(mode="act", shell=ANYWHERE)
+    flood = run.does("Bash", command="yes")
+    assert (len(flood) < 30_000, flood.endswith("stopped after 16 MB of output.")) == (True, True)
+    model.will(call("Bash", command="sleep 1000", timeout=7000))
+    server.clock.pass_sleep_of(7)
+    eventually(lambda: "stopped after 7 s" in results_in(model.requests[-1])[-1])
+
+    model.will(call("Bash", command="echo once >> log; sleep 1000"))
+    eventually((log := server.workspace() / "log").exists)
+    server.restart()
+    [question] = eventually(server.questions)
+    assert "echo once" in question["text"]
+    assert "Do not repeat it" in run.hears(question["choices"][0])
+    assert log.read_text() == "once\n"

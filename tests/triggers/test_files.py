@@ -1,0 +1,44 @@
+import pytest
+
+from tests.support.hooks import ECHOES, Trigger, subscribed
+from tests.support.packages import package
+
+pytestmark = pytest.mark.reuses_server
+
+WRITES = """async (run) => {
+  await run.call('Write', { file_path: 'by-tool.txt', content: String(Math.random()) })
+  await run.call('Bash', { command: 'date +%N > by-shell.txt' })
+  return JSON.stringify(run.trigger.payload)
+}"""
+
+
+def test_a_folder_is_watched_once_the_owner_allows_it_and_a_burst_of_saves_is_one_event(server, tmp_path):
+    (inbox := tmp_path / "inbox").mkdir()
+    subscription = subscribed("file", pattern="*.csv")[0] | {"config_key": "folder"}
+    setting = {"key": "folder", "label": "Folder", "type": "string"}
+    it = server.install(package(ECHOES, subscriptions=[subscription], config_schema=[setting]))
+    it.change(config={"folder": str(inbox)})
+    watch = Trigger(it)
+    assert "nor among the folders that you allowed" in watch.get()["problems"][0]
+    assert [need["subject"] for need in it.get("/needs")["items"]] == [str(inbox)]
+    for closed in (server.data, server.data.parent, "/", "inbox"):
+        assert it.try_change(folders=[{"path": str(closed)}]).status_code == 422
+
+    it.change(folders=[{"path": str(inbox)}])
+    watch.until_it_works()
+    for name in ("notes.txt", "~$orders.csv", *["orders.csv"] * 5):
+        (inbox / name).write_text("a,b")
+    [payload] = watch.payloads(1)
+    assert (payload["action"], payload["filePath"]) == ("created", str(inbox / "orders.csv"))
+    (inbox / "orders.csv").unlink()
+    assert [it["action"] for it in watch.payloads(2)] == ["created", "deleted"]
+
+
+def test_its_own_writes_do_not_set_it_off(server):
+    it = server.install(package(WRITES, subscriptions=[{"source": {"type": "file"}}]))
+    it.change(mode="act", shell={"unsandboxed": True})
+    watch = Trigger(it).until_it_works()
+    (server.workspace() / "order.txt").write_text("One.")
+    assert [delivery["state"] for delivery in watch.settled(3)] == ["started", "ignored", "ignored"]
+    (server.workspace() / "by-tool.txt").write_text("By the owner.")
+    assert [payload["relativePath"] for payload in watch.payloads(2)] == ["order.txt", "by-tool.txt"]
