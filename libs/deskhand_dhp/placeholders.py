@@ -16,13 +16,12 @@ _ADDRESS = re.compile(
 )
 # "yourkit.com" is somebody's real site; "your-oa.com" and "yourcompany.com" are not.
 _STAND_IN = re.compile(r"example|invalid|changeme|my-company|your([-_]|company|domain|site|host|server|org)", re.I)
+# What a form shows beside a setting is meant to have examples. It may go on in lines that are indented further.
+_HINT = re.compile(r"^( +)(?:placeholder|description):.*(?:\n\1 .*)*", re.MULTILINE)
 
 
 def placeholders(file: str, text: str) -> Iterator[Finding]:
-    for number, line in enumerate(text.split("\n"), start=1):
-        # A setting's `placeholder` is a hint in an empty form field, and is meant to be an example.
-        if line.lstrip().startswith("placeholder:"):
-            continue
+    for number, line in enumerate(_HINT.sub(lambda hint: "\n" * hint[0].count("\n"), text).split("\n"), start=1):
         for address in dict.fromkeys(_ADDRESS.findall(line)):
             if _STAND_IN.search(address):
                 message = f"{address} is a placeholder address; replace it with your system's"
