@@ -50,7 +50,7 @@ class McpServer(BaseModel):
     digest: str | None = None
     description: str = ""
     transport: str = ""
-    command: str = Field("", description="What is started, or the address that is called.")
+    command: str = Field("", description="What is started or called, with each `{{config.KEY}}` that it is given.")
     config_schema: list[Setting] = []
     config_given: list[str] = Field([], description="The keys that have a value. Values are not shown.")
 

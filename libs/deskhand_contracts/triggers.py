@@ -88,6 +88,7 @@ class Delivery(BaseModel):
     state: DeliveryState
     reason: str | None = Field(description="Why it has not run.")
     run_id: str | None
+    run_status: str | None = Field(None, description="Null if it has no run, or that was deleted.")
     repeats: int = Field(description="How often it came again.")
     replay_of: str | None
 

@@ -57,6 +57,8 @@ def read_filter(line: str) -> Filter:
     try:
         value = from_json(match[3], allow_inf_nan=False)
     except ValueError:
+        value = re.sub(r"^'(.*)'$", r"\1", match[3])
+    if isinstance(value, float) and str(value) != match[3]:  # Such as the version 1.10.
         value = match[3]
     if match[2] == "matches":
         compiled(_text(value))
@@ -70,6 +72,8 @@ def objection(filters: Iterable[Filter], payload: JsonValue, **about: JsonValue)
         found = _at(event, wanted.field)
         if found is None:  # Halo keeps a webhook's body one level down.
             found = _at(event, wanted.field.replace("payload.body", "payload", 1))
+        if found is None and wanted.field not in event:  # People leave out the "payload.".
+            found = _at(payload, wanted.field)
         try:
             if not wanted.holds_for(found):
                 return f"The filter {wanted} does not hold: it is {'absent' if found is None else _text(found)[:200]}."

@@ -9,13 +9,14 @@ from pydantic import BaseModel, computed_field
 from deskhand_dhp.package import Package
 from deskhand_dhp.powers import uses_shell
 
-Kind = Literal["setting", "login", "shell", "folder", "search", "channel", "mcp", "skill"]
+Kind = Literal["setting", "login", "shell", "network", "folder", "search", "channel", "mcp", "skill"]
 
 _TEXTS: dict[Kind, str] = {
     "setting": "a value for the setting {}",
     "login": "a login at {}",
     "shell": "the shell",
-    "folder": "leave to watch the folder {}",
+    "network": "the network for its commands, and any token that they need as a variable",
+    "folder": "permission to watch the folder {}",
     "search": "a search provider",
     "channel": "a channel for notifications{}",
     "mcp": "your consent to the MCP server {}",
@@ -49,6 +50,8 @@ def _needs(package: Package) -> Iterator[Need]:
     yield from (Need(kind="login", subject=url) for url in logins)
     if uses_shell(package):
         yield Need(kind="shell")
+        if re.search(r"\b(?:gh (?:api|issue|pr)|git (?:clone|fetch|pull|push)|curl|wget) ", words):
+            yield Need(kind="network")
     for subscription in spec.subscriptions:
         path = subscription.source.config.path or ""
         if subscription.source.type == "file" and (subscription.config_key or path.startswith(("/", "~"))):

@@ -19,7 +19,8 @@ from deskhand_dhp.timing import parse_interval
 Kind = Literal["any_site", "origin", "any_write", "action", "read", "sends", "shell", "mcp", "trigger"]
 
 _SHELL = re.compile(
-    r"\bBash\b|```(?:bash|sh|shell)\b|(?:`|^[ \t]{0,20})(?:gh|git|npm|npx|curl|pip|wc|grep) [\w-]", re.M
+    r"\bBash\b|```(?:bash|sh|shell)\b|(?:`|^[ \t]{0,20})(?:gh|git|npm|npx|curl|pip|wc|grep) [\w-]|`(?:cat|mv|printf) ",
+    re.M,
 )
 _TEXTS: dict[Kind, str] = {
     "any_site": "Open any public site",

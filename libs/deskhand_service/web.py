@@ -79,9 +79,18 @@ async def _get(
     async with http.stream(
         "GET", url.copy_with(host=host), headers=named, extensions=extensions, timeout=wait
     ) as response:
-        data = bytearray()
-        async for chunk in response.aiter_bytes():
-            data += chunk
-            if len(data) > MAX_FETCHED_BYTES:
-                raise FetchFailed(f"It is larger than {MAX_FETCHED_BYTES >> 20} MB.")
-        return Fetched(str(url), response, bytes(data))
+        if (data := await read_at_most(response, MAX_FETCHED_BYTES)) is None:
+            raise FetchFailed(f"It is larger than {MAX_FETCHED_BYTES >> 20} MB.")
+        return Fetched(str(url), response, data)
+
+
+async def read_at_most(response: httpx.Response, most: int) -> bytes | None:
+    """None if it is larger. So is what was compressed twice, since its first chunk could fill the memory."""
+    if len(response.headers.get_list("Content-Encoding", split_commas=True)) > 1:
+        return None
+    data = bytearray()
+    async for chunk in response.aiter_bytes():
+        data += chunk
+        if len(data) > most:
+            return None
+    return bytes(data)

@@ -23,14 +23,25 @@ def test_what_a_package_needs_is_said_and_given_from_a_terminal(server, site, ma
 
     folder = unpack(package("async () => 'Done.'", **WANTS_MUCH), tmp_path / "helper")
     needs = json.loads(do("check", folder, "--json"))["needs"]
-    assert [need["kind"] for need in needs] == ["setting", "login", "shell", "search", "channel", "mcp", "skill"]
+    assert [need["kind"] for need in needs] == [
+        "setting",
+        "login",
+        "shell",
+        "network",
+        "search",
+        "channel",
+        "mcp",
+        "skill",
+    ]
     for said in (do("check", folder), do("import", folder)):
         assert all(need["text"] in said for need in needs)
     assert f"{server.url}/hooks/issues" in said
 
     site.pages["/search"] = {"results": [{"url": "https://example.com"}]}
     do("set", "helper", "repo=a/b")
-    assert "GH_TOKEN" in do("shell", "helper", "--on", "--unsandboxed", "--variable", "GH_TOKEN", input="hidden\n")
+    assert "GH_TOKEN" in do(
+        "shell", "helper", "--on", "--network", "--unsandboxed", "--variable", "GH_TOKEN", input="hidden\n"
+    )
     assert "It works" in do("search-provider", "searxng", "--url", site.url)
     do("channel", "add", mailbox.address)
     do("channel", "test", "email")

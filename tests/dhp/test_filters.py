@@ -4,7 +4,15 @@ from hypothesis import strategies as st
 
 from deskhand_dhp.filters import Filter, objection, read_filter
 
-PAYLOAD = {"action": "opened", "n": 7, "id": "42", "draft": False, "at": "2027-01-04", "items": [{"name": "Pen"}, "x"]}
+PAYLOAD = {
+    "action": "opened",
+    "n": 7,
+    "version": "1.10",
+    "id": "42",
+    "draft": False,
+    "at": "2027-01-04",
+    "items": [{"name": "Pen"}, "x"],
+}
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text(),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from("ab"), inner),
@@ -35,6 +43,8 @@ OPERATORS = st.sampled_from(["eq", "neq", "contains", "gt", "lt", "gte", "lte"])
         "payload.draft eq 0": False,
         "payload.at gt 2026-12-31": True,
         "event eq issues": True,
+        "action eq 'opened'": True,
+        "payload.version eq 1.10": True,
     }.items(),
 )
 def test_a_filter(line, holds):

@@ -55,7 +55,7 @@ def test_each_imports_whole_and_is_started_by_its_own_trigger(server, model, tmp
 @pytest.mark.reuses_server
 def test_the_issue_triager_runs_from_a_signed_delivery_to_an_email(server, model, mailbox):
     it = server.install(with_stand_ins(next(path for path in REAL_SPECS if path.stem == "github-issue-triager")))
-    assert [need["kind"] for need in it.get("/needs")["items"]] == ["setting", "shell"]
+    assert [need["kind"] for need in it.get("/needs")["items"]] == ["setting", "shell", "network"]
     (gh := server.workspace() / "gh").write_text('#!/bin/sh\necho "$@" >> gh.log\n')
     gh.chmod(0o755)
     server.send("POST", "/channels", {"address": mailbox.address})

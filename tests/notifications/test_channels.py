@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from deskhand_runner.notifications.addresses import read_address
 from deskhand_runner.notifications.senders import Message
+from tests.support.mailbox import PASSWORD
 from tests.support.packages import package
 from tests.support.site import Reply
 from tests.support.waiting import eventually
@@ -95,3 +96,15 @@ def test_a_message_is_cut_to_its_room_and_keeps_its_link(title, text, room):
     fitted = Message("", "", title, text * 5, "link").within(room, lambda it: len(it.encode()), with_title=True)
     assert len(fitted.encode()) <= room
     assert fitted.endswith("link")
+
+
+def test_an_email_password_arrives_as_typed_and_a_wrong_one_is_named(server, mailbox):
+    def tried(name, secret):
+        channel = server.send(
+            "POST", "/channels", {"address": f"{mailbox.address}&user=me", "secret": secret, "name": name}
+        )
+        return server.send("POST", f"/channels/{channel['id']}/test")
+
+    assert tried("Right", PASSWORD)["ok"]
+    assert "535" in tried("Wrong", "another")["detail"]
+    assert server.http.post("/channels", json={"address": mailbox.address.replace("owner@", "")}).status_code == 422

@@ -11,7 +11,9 @@ from tests.support.waiting import eventually
 SERVER = ROOT / "tests/support/notes_server.py"
 KEY = {"key": "api_key", "label": "Key", "type": "string", "required": True}
 REQUIRES = {"mcps": ["notes"]}
-GUIDE = b"\xef\xbb\xbf---\r\nname: tone\r\ndescription: Use when: writing to customers\r\n---\r\nBe brief.\r\n"
+GUIDE = (
+    b"\xef\xbb\xbf---\r\nname: tone\r\ndescription: Use when: writing to customers\r\n---\r\nBe brief $ARGUMENTS.\r\n"
+)
 
 
 def notes_package(version="1.0", **server):
@@ -36,7 +38,7 @@ def test_a_skill_is_offered_by_its_description_and_loaded_on_demand(server, mode
     run = drive(it)
     assert "Use when: writing to customers" in offered(model)["Skill"]
     assert b"Be brief" not in model.requests[-1].body
-    assert "Be brief." in run.does("Skill", skill="tone")
+    assert "Be brief today." in run.does("Skill", skill="tone", args="today")
     assert "Kindly" in run.does("Read", file_path=".claude/skills/tone/words.txt")
     server.send("DELETE", f"/addons/{addon['id']}")
     assert "Error" in run.does("Skill", skill="tone")

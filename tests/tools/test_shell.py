@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from deskhand_runner import sandbox
-from tests.support.model import call, results_in
+from tests.support.model import call
 from tests.support.packages import package
 from tests.support.waiting import eventually
 
@@ -33,7 +33,7 @@ def test_the_shell_is_off_until_granted_and_without_a_sandbox_until_that_is_acce
         assert [need["kind"] for need in it.get("/needs")["items"]] == ["shell"]
         run.ends()
     run = drive(it, shell=ANYWHERE)
-    assert run.does("Bash", command="ls; echo no >&2; exit 3") == "no\n\nNote: Exit code 3."
+    assert run.does("Bash", command="ls; echo no >&2; exit 3") == "Error: Exit code 3.\nno\n"
     assert it.get("/needs")["items"] == []
     it.change(shell=None)
     assert "taken the shell away" in run.does("Bash", command="ls")
@@ -46,22 +46,29 @@ def test_a_command_sees_the_workspace_and_the_named_folders_and_nothing_of_deskh
         (tmp_path / name).mkdir()
         (tmp_path / name / "file").write_text(name)
     folders = [{"path": str(tmp_path / "source")}, {"path": str(tmp_path / "out"), "writable": True}]
-    run = drive(mode="act", folders=folders, shell={"variables": {"GH_TOKEN": "ghp_0123456789"}})
+    run = drive(mode="act", folders=folders, shell={})
+    run.digital_human.change(shell={"variables": {"GH_TOKEN": "ghp_0123456789", "REGION": "prod"}})
 
     run.does("Bash", command=f"cd {tmp_path}; cat */file > $OLDPWD/seen; for f in */file; do echo -n ! >> $f; done")
     assert (server.workspace() / "seen").read_text() == "outsource"
     assert [(tmp_path / name / "file").read_text() for name in ("source", "out")] == ["source", "out!"]
     assert "source" in run.does("Read", file_path=str(tmp_path / "source" / "file"))
-    assert run.does("Bash", command=f"find {server.data} -type f").split("\n\n")[0] == str(server.workspace() / "seen")
+    assert run.does("Bash", command=f"find {server.data} -type f").strip() == str(server.workspace() / "seen")
     variables = run.does("Bash", command="cat /proc/*/environ | tr '\\0' '\\n'; echo ${#GH_TOKEN}")
     assert ("DESKHAND" in variables, "GH_TOKEN=$GH_TOKEN" in variables, "\n14\n" in variables) == (False, True, True)
+    assert "REGION=prod" in variables
     assert b"ghp_0123456789" not in server.stored_bytes()
+
+    run.digital_human.change(shell={"variables": {"LD_DEBUG": "libs", "LD_DEBUG_OUTPUT": str(tmp_path / "outside")}})
+    run.does("Bash", command="mkfifo pipe")
+    assert list(tmp_path.glob("outside*")) == []
+    assert "not an ordinary file" in run.does("Write", file_path="pipe", content="")
 
     connects = f"echo > /dev/tcp/127.0.0.1/{site.port}"
     assert "Exit code 1" in run.does("Bash", command=connects)
     promises = (run.digital_human.change(policy={"origins": []}, shell={"network": on}) for on in (False, True))
     assert [it["guarantees"][-1]["enforced"] for it in promises] == [True, False]
-    assert "Exit code 0" in run.does("Bash", command=connects)
+    assert "Error" not in run.does("Bash", command=connects)
 
 
 @pytest.mark.reuses_server
@@ -81,18 +88,24 @@ def test_a_command_obeys_the_mode_and_the_policy(server, drive):
     assert [path.name for path in server.workspace().glob("[a-z]*")] == ["allowed"]
 
 
-def test_time_and_output_are_limited_and_a_command_that_was_cut_off_is_not_run_again(server, model, drive):
+def test_a_command_that_was_stopped_or_cut_off_is_asked_about_and_not_run_again(server, model, drive):
     run = drive(mode="act", shell=ANYWHERE)
-    flood = run.does("Bash", command="yes")
-    assert (len(flood) < 30_000, flood.endswith("stopped after 16 MB of output.")) == (True, True)
+    assert len(run.does("Bash", command="seq 100000; touch $'odd\\xff'")) < 30_000
+    assert "odd" in run.does("Glob", pattern="*")
+    question = run.is_asked("Bash", command="yes")
+    assert "stopped after 16 MB of output" in run.hears(question["choices"][1])
     model.will(call("Bash", command="sleep 1000", timeout=7000))
     server.clock.pass_sleep_of(7)
-    eventually(lambda: "stopped after 7 s" in results_in(model.requests[-1])[-1])
+    assert "stopped after 7 s" in eventually(server.questions)[0]["text"]
+    run.hears(question["choices"][1])
 
-    model.will(call("Bash", command="echo once >> log; sleep 1000"))
+    command = "test -e log || { echo once > log; sleep 1000; }; echo again >> log"
+    model.will(call("Bash", command=command))
     eventually((log := server.workspace() / "log").exists)
     server.restart()
-    [question] = eventually(server.questions)
-    assert "echo once" in question["text"]
+    assert "echo once" in eventually(server.questions)[0]["text"]
     assert "Do not repeat it" in run.hears(question["choices"][0])
+    assert "cut off before" in run.does("Bash", command=command)
     assert log.read_text() == "once\n"
+    run.ends()
+    assert "Error" not in drive(run.digital_human).does("Bash", command=command)

@@ -1,3 +1,4 @@
+import gzip
 import json
 
 import pytest
@@ -16,13 +17,19 @@ def test_a_page_comes_as_text_in_parts_and_without_the_login(site, driver):
         "/long": "word " * 6000 + "END",
         "/logo": Reply(b"PNG", headers={"Content-Type": "image/png"}),
         "/huge": "x" * 6_000_000,
+        "/bomb": Reply(gzip.compress(gzip.compress(b"x")), headers={"Content-Encoding": "gzip, gzip"}),
     }
     text = driver.does("WebFetch", url=f"{site.url}/short", prompt="The news")
     assert text == f"{site.url}/news/today\n\n# 今日新闻\n\nRead [more]({site.url}/news/more)."
     assert not any(request.cookies for request in site.requests)
     assert "offset=25000" in driver.does("WebFetch", url=f"{site.url}/long")
     assert driver.does("WebFetch", url=f"{site.url}/long", offset=25000).endswith("END")
-    for path, cause in {"/logo": "image/png", "/huge": "larger than 5 MB", "/gone": "HTTP 404"}.items():
+    for path, cause in {
+        "/logo": "image/png",
+        "/huge": "larger than 5 MB",
+        "/bomb": "larger",
+        "/gone": "HTTP 404",
+    }.items():
         assert cause in driver.does("WebFetch", url=site.url + path)
 
 

@@ -1,13 +1,13 @@
 import pytest
 
 from tests.support.hooks import ECHOES, Trigger, subscribed
-from tests.support.packages import package
+from tests.support.packages import package, unpack
 
 pytestmark = pytest.mark.reuses_server
 
 WRITES = """async (run) => {
   await run.call('Write', { file_path: 'by-tool.txt', content: String(Math.random()) })
-  await run.call('Bash', { command: 'date +%N > by-shell.txt' })
+  await run.call('Bash', { command: 'mv folder* folder$RANDOM' })
   return JSON.stringify(run.trigger.payload)
 }"""
 
@@ -26,19 +26,27 @@ def test_a_folder_is_watched_once_the_owner_allows_it_and_a_burst_of_saves_is_on
 
     it.change(folders=[{"path": str(inbox)}])
     watch.until_it_works()
-    for name in ("notes.txt", "~$orders.csv", *["orders.csv"] * 5):
+    (inbox / "loop.csv").symlink_to("loop.csv")
+    (inbox / "everything").symlink_to(tmp_path)
+    for name in ("notes.txt", "gbk\udcd6.txt", "~$orders.csv", *["orders.csv"] * 5):
         (inbox / name).write_text("a,b")
     [payload] = watch.payloads(1)
     assert (payload["action"], payload["filePath"]) == ("created", str(inbox / "orders.csv"))
     (inbox / "orders.csv").unlink()
     assert [it["action"] for it in watch.payloads(2)] == ["created", "deleted"]
 
+    server.stop()
+    unpack({"new/late.csv": b""}, inbox)
+    server.start()
+    assert watch.payloads(3)[-1]["relativePath"] == "new/late.csv"
+
 
 def test_its_own_writes_do_not_set_it_off(server):
+    unpack({"folder/old.txt": b""}, server.workspace())
     it = server.install(package(WRITES, subscriptions=[{"source": {"type": "file"}}]))
     it.change(mode="act", shell={"unsandboxed": True})
     watch = Trigger(it).until_it_works()
     (server.workspace() / "order.txt").write_text("One.")
-    assert [delivery["state"] for delivery in watch.settled(3)] == ["started", "ignored", "ignored"]
+    assert [delivery["state"] for delivery in watch.settled(4)] == ["started", *["ignored"] * 3]
     (server.workspace() / "by-tool.txt").write_text("By the owner.")
     assert [payload["relativePath"] for payload in watch.payloads(2)] == ["order.txt", "by-tool.txt"]

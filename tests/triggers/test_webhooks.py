@@ -52,7 +52,7 @@ def test_only_signed_json_within_the_limits_is_taken_in(server, hook):
     ]
     assert [reply.status_code for reply in refused] == [401, 401, 415, 413, 400, 400]
     assert {it["state"] for it in hook.deliveries()} == {"refused"}
-    assert "signature" in hook.deliveries()[0]["reason"]
+    assert all(cause in str(hook.deliveries()) for cause in ("signature", "Content-Type", "256 KB", "not JSON"))
 
     hook.post(b'{"text": "\\u0000 \\ud800 \xe4\xbd\xa0", "n": NaN}', {"X-Signature-256": "{}"})
     hook.post([1], {"X-Webhook-Signature": "{}"})
@@ -97,6 +97,7 @@ def test_the_owner_sees_why_one_did_not_run_and_can_replay_it(server):
         server.send("POST", f"/deliveries/{filtered['id']}/replay", headers={"Idempotency-Key": "once"})
     assert [it["state"] for it in hook.settled(2)] == ["filtered", "started"]
     assert hook.payloads(1) == [{"action": "closed"}]
+    assert [it["run_status"] for it in hook.deliveries()] == [None, "succeeded"]
 
 
 @pytest.mark.reuses_server
@@ -145,6 +146,9 @@ def test_two_hooks_on_one_path_are_reported_until_one_moves(server, hook):
     server.upload("PUT", f"{other.target.path}/package", package(subscriptions=subscribed("webhook", "new", path="c")))
     assert (other.get()["path"], other.get()["secret"]) == ("team/b", secret)
     assert secret.encode() not in server.stored_bytes()
+    shipped = Trigger(server.install(package(subscriptions=subscribed("webhook", secret="changeme"))))
+    assert "whoever has the package" in shipped.made["problems"][0]
+    assert shipped.change(secret=None)["problems"] == []
     other.change(enabled=False)
     assert other.post({}).status_code == 404
 

@@ -12,6 +12,7 @@ _REMEDIES: dict[Kind, str] = {
     "setting": "deskhand set {name} {subject}=VALUE",
     "login": "deskhand login {name}",
     "shell": "deskhand shell {name} --on",
+    "network": "deskhand shell {name} --on --network --variable GH_TOKEN",
     "folder": "deskhand folders {name} --add {subject}",
     "search": "deskhand search-provider --help",
     "channel": "deskhand channel add --help",

@@ -86,6 +86,7 @@ SERVERS = {
 }
 NEEDS = {
     "shell": N_("It runs shell commands, and has no shell."),
+    "network": N_("Its commands need the network, and may need a token as a variable."),
     "folder": N_("It watches a folder that you have not allowed:"),
     "search": N_("It searches the web, and no search provider is set."),
     "channel": N_("It notifies through a channel that is not set up."),

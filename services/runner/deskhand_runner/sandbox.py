@@ -1,8 +1,10 @@
 """bubblewrap, which keeps a process from Deskhand's data, its keys and its other processes."""
 
+import os
 import shutil
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -15,7 +17,7 @@ from deskhand_service.settings import Settings
 SCRATCH_BYTES = 512 * 1024 * 1024
 
 _APART = ["--die-with-parent", "--new-session", "--cap-drop", "ALL"]
-_PROGRAMS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/opt", "/nix/store")
+_PROGRAMS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
 # The rest of /etc may hold a service's passwords, and Deskhand's own variables.
 _OF_ETC = (
     *("alternatives", "ca-certificates", "crypto-policies", "group", "hosts", "ld.so.cache", "localtime"),
@@ -44,19 +46,30 @@ def has_sandbox() -> bool:
 
 
 def for_the_shell(settings: Settings, workspace: Path, folders: Iterable[Folder], *, network: bool) -> list[str]:
-    """The command to put before another. It sees the system's programs, the workspace and the folders, and no more."""
+    """bubblewrap and its options. It sees the system's programs, the workspace and the folders, and no more."""
     arguments = [shutil.which("bwrap") or "bwrap", *_APART, "--unshare-all", *["--share-net"] * network]
     for path in (*_PROGRAMS, *(f"/etc/{name}" for name in _OF_ETC)):
         arguments += ["--ro-bind-try", path, path]
     arguments += ["--proc", "/proc", "--dev", "/dev", "--size", str(SCRATCH_BYTES), "--tmpfs", "/tmp"]
-    arguments += _hiding(path for path in _private(settings) if any(map(path.is_relative_to, _PROGRAMS)))
+    arguments += _hiding(
+        path for path in (Path("/usr/local/etc"), *_private(settings)) if any(map(path.is_relative_to, _PROGRAMS))
+    )
     for folder in sorted(folders, key=lambda folder: folder.path):
         # A command may have put a link where a folder inside a writable one was.
         if str(Path(folder.path).resolve()) == folder.path:
             arguments += ["--bind-try" if folder.writable else "--ro-bind-try", folder.path, folder.path]
     (skills := workspace / ".claude").mkdir(exist_ok=True)
     arguments += ["--bind", str(workspace), str(workspace), "--ro-bind", str(skills), str(skills)]
-    return [*arguments, "--chdir", str(workspace), "--"]
+    return [*arguments, "--chdir", str(workspace)]
+
+
+@contextmanager
+def handing_over(variables: Mapping[str, str]) -> Iterator[int]:
+    """A file for `--args`. In bubblewrap's own environment, LD_PRELOAD would act outside the sandbox."""
+    with os.fdopen(os.memfd_create("variables"), "w+b") as file:
+        file.write("".join(f"--setenv\0{name}\0{value}\0" for name, value in variables.items()).encode())
+        file.seek(0)
+        yield file.fileno()
 
 
 def for_a_server(settings: Settings, workspace: Path) -> list[str]:
@@ -73,7 +86,9 @@ def checked_folder(settings: Settings, folder: Folder) -> Folder:
     except (OSError, RuntimeError):
         is_a_folder = False
     if not is_a_folder:
-        raise Invalid(f"{folder.path} is not a folder on the server. Give its whole path.")
+        raise Invalid(
+            f"{folder.path} is not a folder on the server.{' Give its whole path.' * (not folder.path.startswith('/'))}"
+        )
     closed = [*_private(settings), Path("/proc"), Path("/sys"), Path("/dev")]
     if any(path.is_relative_to(other) or other.is_relative_to(path) for other in closed):
         raise Invalid(f"{path} would show Deskhand's own data or keys. Choose another folder, or a narrower one.")

@@ -9,6 +9,7 @@ from pathlib import Path
 from starlette.applications import Starlette
 
 from deskhand_contracts.scheduler import RunnerClient
+from deskhand_contracts.triggers import HOOKS
 from deskhand_scheduler import outbox, routes, timetable
 from deskhand_scheduler.events import courier, queue, webhooks
 from deskhand_scheduler.events.lookout import Lookout
@@ -54,6 +55,6 @@ def create_app(settings: Settings, clock: Clock, runner: RunnerClient) -> Starle
             ):
                 yield
 
-    access = {INTERNAL: SharedKey(settings.key("service_key"))}
+    access = {INTERNAL: SharedKey(settings.key("service_key")), HOOKS: webhooks.NotesLargeBodies(scheduler)}
     tables = [routes.route, webhooks.route]
     return service_app("scheduler", scheduler, tables, database=database, access=access, lifespan=lifespan)

@@ -50,11 +50,12 @@ class FiringRow(Table, table=True):
 
 
 class Seen(BaseModel):
-    """What a feed or a page held when it was last read."""
+    """What a feed or a page held when it was last read, or when a folder was."""
 
     entries: list[str] = []
     validators: dict[str, str] = {}
     text: str = ""
+    at_ns: int | None = None
 
 
 class SourceRow(Table, table=True):
@@ -98,6 +99,8 @@ class DeliveryRow(Table, table=True):
     replay_of: str | None = None
     payload: JsonValue = document(JsonValue, nullable=True)
     changed_at_ns: list[int] = document(list[int], list)
+    # It may have its run already, so no later change may join it.
+    is_offered: bool = False
 
 
 class MarkRow(Table, table=True):

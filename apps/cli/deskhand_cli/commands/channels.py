@@ -86,8 +86,10 @@ async def notify(
             names = [part.strip() for part in (to or "").split(",") if part.strip() not in ("", "none")]
             audience = Audience(system="system" in names, channels=[part for part in names if part != "system"])
             it = await deskhand.change(it.id, DigitalHumanChange(notify=None if reset else audience))
+        lacking = [need.text for need in await deskhand.needs(it.id) if need.kind == "channel"]
     told = ["the console", "the default channels"] * it.notify.system + it.notify.channels
-    show(as_json, it.notify, f"Its results go to: {', '.join(told) or 'nobody'}. Its questions always reach you.")
+    said = f"Its results go to: {', '.join(told) or 'nobody'}. Its questions always reach you."
+    show(as_json, it.notify, "\n".join([said, *(f"It still needs {text}." for text in lacking)]))
 
 
 async def notifications(limit: int = 20, as_json: AsJson = False) -> None:

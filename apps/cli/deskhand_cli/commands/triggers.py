@@ -15,7 +15,9 @@ from deskhand_dhp.filters import read_filter
 
 Target = Annotated[str, typer.Argument(metavar="NAME", help="A Digital Human or a team: its name, or its id.")]
 Which = Annotated[str | None, typer.Argument(metavar="[TRIGGER]", help="Its name or id, if there are several.")]
-PathOption = Annotated[str | None, typer.Option("--path", help="A webhook's path, or the folder to watch.")]
+PathOption = Annotated[
+    str | None, typer.Option("--path", help="A webhook's path, or the folder to watch, from the workspace.")
+]
 Pattern = Annotated[str | None, typer.Option(help="Which files, such as '*.csv'.")]
 Url = Annotated[str | None, typer.Option(help="Of the feed or the page.")]
 Selector = Annotated[str | None, typer.Option(help="The part of the page to watch.")]
@@ -99,7 +101,15 @@ async def deliveries(name: Target, limit: int = 20, as_json: AsJson = False) -> 
     async with connected() as deskhand:
         page = await deskhand.deliveries(DeliveryFilter(target_id=await _target(deskhand, name), limit=limit))
     rows = [
-        (it.id, moment(it.at), it.name, it.event or "", it.repeats + 1, it.state, it.run_id or brief(it.reason, 160))
+        (
+            it.id,
+            moment(it.at),
+            it.name,
+            it.event or "",
+            it.repeats + 1,
+            it.run_status or it.state,
+            it.run_id or brief(it.reason, 160),
+        )
         for it in page.items
     ]
     show(

@@ -13,6 +13,7 @@ from deskhand_browser.network.proxy import NOT_SENT_HEADER, Proxy
 from deskhand_contracts.commands import MAX_FILE_BYTES
 from deskhand_contracts.requests import WebRequest
 from deskhand_service.outbound import trusted
+from deskhand_service.web import read_at_most
 
 REPLY_SECONDS = 120
 
@@ -50,14 +51,11 @@ async def deliver(proxy: Proxy, request: WebRequest, headers: Mapping[str, str])
         ):
             if NOT_SENT_HEADER in response.headers:
                 raise NotSent
-            body = bytearray()
-            async for chunk in response.aiter_bytes():
-                body += chunk
-                if len(body) > MAX_FILE_BYTES:
-                    raise NoReply(f"the answer is larger than {MAX_FILE_BYTES >> 20} MB")
+            if (body := await read_at_most(response, MAX_FILE_BYTES)) is None:
+                raise NoReply(f"the answer is larger than {MAX_FILE_BYTES >> 20} MB")
     except (httpx.ProxyError, httpx.ConnectError, httpx.ConnectTimeout, httpx.InvalidURL) as error:
         raise NotSent(str(error)) from None
     except httpx.HTTPError:
         raise NoReply("the connection was lost before an answer came") from None
     kept = [(name, value) for name, value in response.headers.raw if name.decode().lower() not in _OF_THE_TRANSFER]
-    return Answer(response.status_code, httpx.Headers(kept), bytes(body))
+    return Answer(response.status_code, httpx.Headers(kept), body)

@@ -16,7 +16,7 @@ from deskhand_registry.registry import Registry
 from deskhand_registry.store.reading_routes import STORE
 from deskhand_registry.tables import StoreRow
 from deskhand_service.errors import Refusal
-from deskhand_service.web import transport_to
+from deskhand_service.web import read_at_most, transport_to
 
 MAX_REPLY_BYTES = 32 * 1024 * 1024
 MAX_REDIRECTS = 5
@@ -97,12 +97,9 @@ class Connection:
         raise StoreFailure(f"{self.name} redirects in a circle.")
 
     async def _read(self, response: httpx.Response, most: int) -> bytes:
-        data = bytearray()
-        async for chunk in response.aiter_bytes():
-            data += chunk
-            if len(data) > most:
-                raise StoreFailure(f"{self.name} sends more than Deskhand takes for {response.url.path[-100:]}.")
-        return bytes(data)
+        if (data := await read_at_most(response, most)) is None:
+            raise StoreFailure(f"{self.name} sends more than Deskhand takes for {response.url.path[-100:]}.")
+        return data
 
 
 @asynccontextmanager

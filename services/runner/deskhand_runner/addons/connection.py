@@ -3,6 +3,7 @@
 import asyncio
 import re
 import shlex
+import shutil
 import tempfile
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -85,7 +86,7 @@ def _filled(package: Package, config: Config) -> McpServer:
     server = package.spec.mcp_server
     assert server
     # Split before it is filled in, so that a setting can never become a second argument.
-    if server.transport == "stdio" and not server.args and " " in server.command and not server.command.startswith("/"):
+    if server.transport == "stdio" and not server.args and " " in server.command and not shutil.which(server.command):
         command, *args = shlex.split(server.command)
         server = server.model_copy(update={"command": command, "args": args})
     return McpServer.model_validate(fill(server.model_dump()))

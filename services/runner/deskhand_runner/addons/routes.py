@@ -1,6 +1,5 @@
 """The API for add-ons, and for consent to an MCP server."""
 
-import re
 from contextlib import ExitStack
 from typing import Any
 
@@ -15,7 +14,7 @@ from deskhand_dhp.package import Package
 from deskhand_dhp.store_format import skill_in
 from deskhand_runner.addons.servers import Required, addons_in, required_by
 from deskhand_runner.digital_humans import effective, grants, install
-from deskhand_runner.digital_humans.grants import ServerGrant, grants_of
+from deskhand_runner.digital_humans.grants import ServerGrant, grants_of, is_secret
 from deskhand_runner.rows import get
 from deskhand_runner.runner import Runner
 from deskhand_runner.tables import AddonRow, DigitalHumanRow
@@ -25,9 +24,6 @@ from deskhand_service.app import API
 from deskhand_service.errors import Conflict, Invalid, NotFound
 from deskhand_service.ids import new_id
 from deskhand_service.routes import Routes, Upload
-
-# Halo's format has no type for a secret, so its packages' keys are told by their names.
-_NAMES_A_SECRET = re.compile("key|token|secret|pass|auth|cookie|credential|dsn|connection", re.IGNORECASE)
 
 route = Routes(API, "Skills and MCP servers")
 
@@ -79,7 +75,7 @@ async def allow_mcp_server(runner: Runner, id: str, server: str, body: McpConsen
         ):
             raise Invalid(f"The server needs values for: {', '.join(missing)}.")
         secret = [
-            it.key for it in schema if it.key in config and (it.type == "secret" or _NAMES_A_SECRET.search(it.key))
+            it.key for it in schema if it.key in config and (it.type == "secret" or is_secret(it.key, config[it.key]))
         ]
         granted.servers[server] = ServerGrant(digest=package.digest, config=config, secret_keys=secret)
         grants.keep(row, runner.vault, granted)

@@ -26,6 +26,7 @@ class Required(NamedTuple):
         if self.package is None or (server := self.package.spec.mcp_server) is None:
             return McpServer(id=self.id, state="missing", is_bundled=False)
         variables = [f"{name}={value}" for name, value in server.env.items()]
+        line = " ".join([*variables, server.command, *map(shlex.quote, server.args)])
         return McpServer(
             id=self.id,
             state="allowed" if self.grant_in(grants) else "needs_consent",
@@ -33,7 +34,7 @@ class Required(NamedTuple):
             digest=self.package.digest,
             description=self.package.spec.description,
             transport=server.transport,
-            command=" ".join([*variables, server.command, *map(shlex.quote, server.args)]),
+            command="\n".join([line, *(f"{name}: {value}" for name, value in server.headers.items())]),
             config_schema=self.package.spec.config_schema,
             config_given=list(grants.servers[self.id].config) if self.id in grants.servers else [],
         )

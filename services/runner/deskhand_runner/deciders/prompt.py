@@ -51,7 +51,8 @@ _MANAGED = (
 )
 REMINDER = (
     "You have not reported yet, and the owner cannot see plain text. Go on with the task, or call "
-    "report_to_user with type run_complete, run_skipped or run_failed."
+    "report_to_user with type run_complete, run_skipped or run_failed. If your task says to stay silent, "
+    "use run_skipped: it notifies nobody."
 )
 MAX_PAYLOAD_BYTES = 60_000
 _SHOWN_ROUTINE_CALLS = 40

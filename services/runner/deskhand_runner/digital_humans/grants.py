@@ -1,5 +1,7 @@
 """What the owner has granted a Digital Human. It holds secrets, so it is stored sealed."""
 
+import re
+
 from pydantic import BaseModel
 
 from deskhand_contracts.grants import Shell, ShellChange
@@ -9,7 +11,13 @@ from deskhand_runner.sandbox import has_sandbox
 from deskhand_runner.tables import DigitalHumanRow
 from deskhand_service.encryption import Vault
 
-_NO_SECRETS = ("PATH", "HOME", "LANG", "LC_ALL", "TZ")
+_NAMES_A_SECRET = re.compile("key|token|secret|pass|pwd|auth(?!or_)|cookie|credential|dsn|connection", re.IGNORECASE)
+_HOLDS_A_SECRET = re.compile(r"://[^/\s]*:[^/\s]*@|(?=[\w-]*\d)[\w-]{20}", re.ASCII)
+
+
+def is_secret(name: str, value: object) -> bool:
+    """Neither Halo's format nor a variable says so, and hiding every value would spoil ordinary output."""
+    return bool(_NAMES_A_SECRET.search(name) or _HOLDS_A_SECRET.search(str(value)))
 
 
 class ShellGrant(BaseModel):
@@ -33,17 +41,18 @@ class Grants(BaseModel):
         return self.shell is not None and (self.shell.unsandboxed or has_sandbox())
 
     @property
+    def shell_has_network(self) -> bool:
+        return self.shell is not None and self.may_use_the_shell and (self.shell.network or not has_sandbox())
+
+    @property
     def have_a_way_out(self) -> bool:
         """Past the destination rules."""
-        has_network = self.shell and self.may_use_the_shell and (self.shell.network or not has_sandbox())
-        return bool(has_network or self.servers)
+        return self.shell_has_network or bool(self.servers)
 
     def stand_ins(self) -> dict[str, str]:
         """Each secret, and what a decider is shown in its place."""
         variables = self.shell.variables.items() if self.shell else ()
-        hidden = {
-            value: f"${name}" for name, value in variables if name not in _NO_SECRETS and "{{secret." not in value
-        }
+        hidden = {value: f"${name}" for name, value in variables if is_secret(name, value) and "{{secret." not in value}
         return hidden | {str(it.config[key]): HIDDEN for it in self.servers.values() for key in it.secret_keys}
 
 

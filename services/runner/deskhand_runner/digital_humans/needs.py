@@ -39,6 +39,8 @@ async def list_needs(runner: Runner, id: str) -> Page[Need]:
                     return not is_signed_in and "browser" not in row.tools_off
                 case "shell":
                     return not grants.may_use_the_shell
+                case "network":
+                    return not grants.shell_has_network
                 case "search":
                     return chosen(session, runner.vault) is None and "web" not in row.tools_off
                 case "channel":

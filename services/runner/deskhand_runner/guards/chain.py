@@ -53,9 +53,10 @@ async def guarded_tools(job: Job) -> AsyncIterator[Tools]:
     async with AsyncExitStack() as stack:
         await (servers := ServerTools(job)).start(stack)
         job.transcript.server_tools = _names(servers.tools, own)
-        writing = {shell.NAME, *servers.writing}
         tools: Tools = Toolbox([*own, *servers.tools])
-        tools = Effects(job, OwnWrites(job, tools, watchers, writing) if watchers else tools, writing)
+        if watchers:
+            tools = OwnWrites(job, tools, watchers, {shell.NAME, *servers.writing_here})
+        tools = Effects(job, tools, {shell.NAME, *servers.writing})
         for guard in (StagedMemory, Redaction, Permissions, Repetition, StepBudget):
             tools = guard(job, tools)
         yield tools

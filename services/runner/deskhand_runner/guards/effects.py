@@ -6,7 +6,7 @@ from collections.abc import Collection
 from deskhand_contracts.common import compact_json
 from deskhand_contracts.events import Asked, Call, Event, Returned, Wrote
 from deskhand_contracts.writes import MCP, SHELL, JournalEntry, Mode, Write
-from deskhand_runner.guards.browser.doubts import ask_about
+from deskhand_runner.guards.browser.doubts import OWNER_SAYS_ARRIVED, ask_about
 from deskhand_runner.guards.browser.writes import NO, REHEARSED, YES
 from deskhand_runner.guards.guard import Guard
 from deskhand_runner.ledger import store as ledger
@@ -15,6 +15,8 @@ from deskhand_runner.runs.job import Job
 from deskhand_runner.tools import shell
 from deskhand_runner.tools.interface import OutcomeUnknown, ToolError, Tools, arguments_of, refused, returned
 from deskhand_service.ids import new_id
+
+_BEGUN = "It was begun, and its end was not seen."
 
 
 class Effects(Guard):
@@ -30,13 +32,22 @@ class Effects(Guard):
         except ToolError as error:
             return refused(call, str(error))
         earlier = [it for it in self.job.transcript.writes.values() if it.call_id == call.id]
-        # It was begun, and its end was never recorded. Only a clear no from the owner lets it run again.
-        if earlier and (doubted := await ask_about(self.job, earlier[-1])).state != "failed":
-            said = f"It was cut off, and its result is lost. {doubted.detail} Do not repeat it."
-            return returned(call, said) if doubted.state == "sent" else refused(call, said)
+        if earlier and (said := await self._settle_doubt(call, earlier[-1])):
+            return said
         if kept_back := await self._objection(call, write):
             return [Wrote(write=kept_back), *refused(call, f"It did not run. {kept_back.detail or REHEARSED}")]
         return await self._perform(call, write)
+
+    async def _settle_doubt(self, call: Call, begun: Write) -> list[Event] | None:
+        """Its end was never recorded. None if it is to run again, which takes a crash and a clear no from the owner."""
+        write = await ask_about(self.job, begun)
+        if write.state == "failed":
+            cause = next(e.write.detail for e in reversed(self.job.transcript.all(Wrote)) if _is_doubt(e, write.id))
+            return None if cause == _BEGUN else refused(call, f"{cause} {write.detail}")
+        if write.state == "sent" and write.blocks:  # Unlike an approval, the same command is due again tomorrow.
+            await self.job.record([Wrote(write=write.but(blocks=False))])
+        said = f"It was cut off, and its result is lost. {write.detail} Do not repeat it."
+        return returned(call, said) if write.state == "sent" else refused(call, said)
 
     def _write_of(self, call: Call) -> Write:
         if call.tool == shell.NAME:
@@ -64,8 +75,11 @@ class Effects(Guard):
             return write.but(state="refused", detail="Its policy has actions, and only those may write.")
         if mode == Mode.REHEARSE:
             return write
-        if write.subject in await job.runner.database.read(ledger.never_again, row.id):
-            return write.but(state="refused", detail="The same was cut off before, and only the owner can release it.")
+        has_arrived = any(
+            (it.subject, it.detail) == (write.subject, OWNER_SAYS_ARRIVED) for it in job.transcript.writes.values()
+        )
+        if has_arrived or write.subject in await job.runner.database.read(ledger.never_again, row.id):
+            return write.but(state="refused", detail="The same was cut off before, and may have had its effect.")
         if mode == Mode.ASK or key in job.transcript.answers:
             verb, whole = "run" if write.method == SHELL else "call", block(f"{write.url} {write.body}")
             text = f"May it {verb} this?\n\n{whole}"
@@ -78,7 +92,7 @@ class Effects(Guard):
         def with_fate(fate: str, **changes: object) -> Write:
             return write.but(requests=[write.requests[0].model_copy(update={"fate": fate})], **changes)
 
-        begun = with_fate("no_reply", state="unknown", detail="It was begun, and its end was not seen.", blocks=True)
+        begun = with_fate("no_reply", state="unknown", detail=_BEGUN, blocks=True)
         await self.job.record([Wrote(write=begun)])
         try:
             events = await self.inner.call(call)
@@ -86,5 +100,9 @@ class Effects(Guard):
             await self.job.record([Wrote(write=begun.but(detail=f"{error}."))])
             return await self.call(call)
         result = next(event for event in events if isinstance(event, Returned))
-        detail = " ".join(result.notes) if result.ok else "It answered with an error."
-        return [Wrote(write=with_fate("answered", state="sent" if result.ok else "failed", detail=detail)), *events]
+        error = str(result.value).partition("\n")[0] if write.method == SHELL else "It answered with an error."
+        return [Wrote(write=with_fate("answered", state="sent", detail="" if result.ok else error)), *events]
+
+
+def _is_doubt(event: Wrote, id: str) -> bool:
+    return event.write.id == id and event.write.state == "unknown"

@@ -2,7 +2,7 @@
 
 import re
 from typing import Any, Literal, NamedTuple
-from urllib.parse import quote, urlsplit
+from urllib.parse import urlsplit
 
 from deskhand_dhp.fields import web_address
 from deskhand_dhp.spec import ChannelKind
@@ -45,10 +45,10 @@ def read_address(url: str, secret: str) -> Address:
     scheme = url.partition("://")[0]
     if scheme not in ("http", "https"):
         kind = _KINDS_IN_APPRISE.get(scheme.removesuffix("s"))
-        if secret and kind == "email":
-            url += f"{'&' if '?' in url else '?'}pass={quote(secret, safe='')}"
         if (service := _service_at(url)) is None:
             raise Invalid(f"That is not an address that Deskhand can send to. {_HOW}")
+        if kind == "email" and not service.targets:
+            raise Invalid("The address names no recipient. Add to=you@example.com")
         # In most of apprise's addresses, what stands where a host would is a key.
         return Address(kind or "other", url, secret, service.host if kind else str(service.service_name))
     try:

@@ -12,6 +12,7 @@ from deskhand_service.ids import new_id
 
 KEPT_FOR = timedelta(days=90)
 MAX_TEXT_CHARACTERS = 30_000
+THE_DEFAULT = ("", "system", "default")
 
 
 class Note(NamedTuple):

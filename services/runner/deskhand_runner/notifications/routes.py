@@ -14,6 +14,7 @@ from deskhand_contracts.notifications import (
     Sending,
 )
 from deskhand_runner.notifications.addresses import read_address
+from deskhand_runner.notifications.outbox import THE_DEFAULT
 from deskhand_runner.notifications.postman import address_of
 from deskhand_runner.notifications.senders import Message, send
 from deskhand_runner.rows import get
@@ -21,7 +22,7 @@ from deskhand_runner.runner import Runner
 from deskhand_runner.tables import ChannelRow, NotificationRow, SendingRow
 from deskhand_runner.workspaces.store import DEFAULT, find_workspace
 from deskhand_service.app import API
-from deskhand_service.errors import Conflict
+from deskhand_service.errors import Conflict, Invalid
 from deskhand_service.ids import new_id
 from deskhand_service.paging import newest_first
 from deskhand_service.reach import own_url
@@ -105,6 +106,8 @@ async def delete_channel(runner: Runner, id: str) -> None:
 
 def _others(session: Session, id: str, name: str) -> list[str]:
     """The other channels' names, which must not include this one's."""
+    if name.casefold() in THE_DEFAULT:
+        raise Invalid(f"'{name}' stands for the default channels. Give this one another name.")
     find_workspace(session, DEFAULT, lock=True)  # One at a time, so that the check holds.
     names = list(session.exec(select(ChannelRow.name).where(ChannelRow.id != id)))
     if name.casefold() in map(str.casefold, names):

@@ -50,7 +50,7 @@ async def send(settings: Settings, address: Address, message: Message, now: date
     try:
         async with asyncio.timeout(SECONDS_A_TRY):
             if address.is_for_apprise:
-                problem = await asyncio.to_thread(_through_apprise, address.url, message)
+                problem = await asyncio.to_thread(_through_apprise, address, message)
             else:
                 problem = await _post(settings, address, message, now)
     except (TimeoutError, httpx.TimeoutException):
@@ -97,17 +97,19 @@ def _signature(key: str, text: str) -> str:
     return base64.b64encode(hmac.digest(key.encode(), text.encode(), "sha256")).decode()
 
 
-def _through_apprise(url: str, message: Message) -> str | None:
+def _through_apprise(address: Address, message: Message) -> str | None:
     import apprise  # Its plugins take a while to load.
 
-    service = apprise.Apprise.instantiate(url, apprise.AppriseAsset(app_id="Deskhand", app_desc="Deskhand"))
+    service = apprise.Apprise.instantiate(address.url, apprise.AppriseAsset(app_id="Deskhand", app_desc="Deskhand"))
     if service is None:
         return "apprise does not know this address any more."
+    if address.kind == "email" and address.secret:
+        service.password = address.secret  # In the address, apprise would decode it twice.
     title = message.title[: max(service.title_maxlen, 0)]
     # Some services count the title in.
     body = message.within(service.body_maxlen - len(title) - 2, len, with_title=not title)
     result = apprise.Apprise(service).notify(
         body, title, body_format=apprise.NotifyFormat.TEXT, log_level=logging.DEBUG
     )
-    said = [entry.message for entry in result.logs() if entry.level != "DEBUG" or "Exception" in entry.message]
+    said = [it.message for it in result.logs() if it.level in ("WARNING", "ERROR") or "Exception" in it.message]
     return None if result else " ".join(said) or "It was not accepted."

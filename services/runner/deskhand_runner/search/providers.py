@@ -45,6 +45,8 @@ async def search(settings: Settings, choice: SearchChoice | None, query: str, mo
         if not response.is_success:
             raise Invalid(f"The search provider answered HTTP {response.status_code}.")
         results = response.json().get("web", {}).get("results", []) if is_brave else response.json()["results"]
+        if not (results or is_brave) and (failed := response.json().get("unresponsive_engines")):
+            raise Invalid(f"SearXNG found nothing, and these of its engines failed: {str(failed)[:300]}")
         return well_formed([_result(result) for result in results[:most]])
     except httpx.HTTPError as error:
         raise Invalid(f"The search provider cannot be reached: {error or type(error).__name__}") from None

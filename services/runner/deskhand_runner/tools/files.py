@@ -49,6 +49,7 @@ class Skill(BaseModel):
     """Read the instructions of an installed skill."""
 
     skill: str = Field(validation_alias=AliasChoices("skill", "command", "name"))
+    args: str = ""
 
 
 def file_tools(files: WorkspaceFiles, skills: Iterable[str]) -> list[Tool]:
@@ -102,7 +103,8 @@ def _skill(files: WorkspaceFiles, args: Skill) -> str:
     if not (path := files.locate(folder)).is_dir():
         raise ToolError(f"There is no skill '{args.skill}'. Its own are: {', '.join(files.skills) or 'none'}.")
     listing = f"Files in {folder}/: {', '.join(sorted(child.name for child in path.iterdir()))}"
-    return f"{files.read_text(f'{folder}/{GUIDE}')}\n\n{listing}" if (path / GUIDE).exists() else listing
+    guide = files.read_text(f"{folder}/{GUIDE}").replace("$ARGUMENTS", args.args) if (path / GUIDE).exists() else ""
+    return f"{guide}\n\n{listing}".strip()
 
 
 def _with_skills(definition: Definition, files: WorkspaceFiles, names: Iterable[str]) -> Definition:

@@ -89,11 +89,11 @@ def arguments_of(call: Call, shape: type[Any]) -> Any:
 
 
 def returned(call: Call, value: JsonValue) -> list[Event]:
-    return [Returned(call_id=call.id, value=value)]
+    return [Returned(call_id=call.id, value=well_formed(value))]
 
 
 def refused(call: Call, why: str) -> list[Event]:
-    return [Returned(call_id=call.id, ok=False, value=why)]
+    return [Returned(call_id=call.id, ok=False, value=well_formed(why))]
 
 
 def canonical_name(name: str) -> str:

@@ -4,13 +4,12 @@ from pydantic import AliasChoices, BaseModel, Field
 from sqlmodel import select
 
 from deskhand_contracts.events import Call, Event, Notified
+from deskhand_runner.notifications.outbox import THE_DEFAULT
 from deskhand_runner.runs.job import Job
 from deskhand_runner.tables import ChannelRow
 from deskhand_runner.tools.interface import Tool, ToolError, returned
 
 MAX_A_RUN = 20
-
-_THE_DEFAULT = ("", "system", "default")
 
 
 class NotifyChannel(BaseModel, str_strip_whitespace=True, coerce_numbers_to_str=True):
@@ -27,10 +26,10 @@ def notifying_tool(job: Job) -> Tool:
             raise ToolError(f"A run sends at most {MAX_A_RUN} messages. Put the rest in the report.")
         channels = await job.runner.database.read(lambda session: session.exec(select(ChannelRow)).all())
         wanted = args.channel.casefold()
-        if wanted not in _THE_DEFAULT and not any(wanted in (it.name.casefold(), it.kind) for it in channels):
+        if wanted not in THE_DEFAULT and not any(wanted in (it.name.casefold(), it.kind) for it in channels):
             known = ", ".join(it.name for it in channels) or "none"
             raise ToolError(f"The owner has no channel '{args.channel}'. Theirs are: {known}. Say so in the report.")
-        sent = Notified(channel=None if wanted in _THE_DEFAULT else args.channel, title=args.title, text=args.message)
+        sent = Notified(channel=None if wanted in THE_DEFAULT else args.channel, title=args.title, text=args.message)
         return [sent, *returned(call, "It will be sent.")]
 
     return Tool("notify_channel", NotifyChannel, notify)

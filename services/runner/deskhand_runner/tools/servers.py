@@ -24,6 +24,7 @@ from deskhand_service.errors import Conflict
 MAX_RESULT_CHARACTERS = 200_000
 
 _LONGEST_NAME = 64
+_HOW_TO_LOOK = "`deskhand mcp NAME` shows its command or address."
 _CONNECTION = "deskhand_runner.addons.connection"
 # JSON-RPC's codes for a call that was turned away unread.
 _NOT_ATTEMPTED = (-32600, -32601, -32602)
@@ -40,6 +41,9 @@ class ServerTools:
     writing: set[str] = field(default_factory=set)
     """All but those that their server marks as read-only."""
 
+    writing_here: set[str] = field(default_factory=set)
+    """Of those, the ones whose server runs on this machine."""
+
     async def start(self, stack: AsyncExitStack) -> None:
         job, row = self.job, self.job.digital_human
         for required in await required_by(job.runner, row.workspace_id, job.package):
@@ -55,7 +59,7 @@ class ServerTools:
                 except connection.NotStarted as failure:
                     said = job.secrets.redactor.text(str(failure))
                     said = said if len(said) < 1000 else f"{said[:200]} … {said[-800:]}"
-                    raise Conflict(f"The MCP server '{required.id}' did not start: {said}") from None
+                    raise Conflict(f"The MCP server '{required.id}' did not start: {said} {_HOW_TO_LOOK}") from None
                 for tool in offered:
                     self._add(required, client, tool)
 
@@ -67,6 +71,8 @@ class ServerTools:
         self.tools.append(Tool(name, _Anything, partial(self._call, required, client, tool.name), definition))
         if not (tool.annotations and tool.annotations.read_only_hint):
             self.writing.add(name)
+            if required.package and (server := required.package.spec.mcp_server) and server.transport == "stdio":
+                self.writing_here.add(name)
 
     async def _call(self, required: Required, client: Any, name: str, call: Call, _: object) -> list[Event]:
         row, _mode = await self.job.as_it_is_now()

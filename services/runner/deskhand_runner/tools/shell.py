@@ -5,16 +5,19 @@ import os
 import signal
 from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, Field
 
 from deskhand_contracts.events import Call, Event, Returned
 from deskhand_runner import sandbox
+from deskhand_runner.digital_humans import effective
 from deskhand_runner.digital_humans.grants import ShellGrant, grants_of
+from deskhand_runner.digital_humans.secrets import Secrets
 from deskhand_runner.runs.job import Job
 from deskhand_runner.tables import DigitalHumanRow
-from deskhand_runner.tools.interface import Tool, ToolError, define
+from deskhand_runner.tools.interface import OutcomeUnknown, Tool, ToolError, define
 from deskhand_service.background import first_of
 
 NAME = "Bash"
@@ -48,7 +51,8 @@ class ShellTool:
     async def _run(self, call: Call, args: Bash) -> list[Event]:
         job = self._job
         row, _ = await job.as_it_is_now()
-        process, output = await self._start(row, args.command), bytearray()
+        secrets = effective.secrets(row, job.runner.vault)
+        process, output = await self._start(row, secrets, args.command), bytearray()
         deadline = job.runner.clock.now() + timedelta(milliseconds=args.timeout)
         try:
             is_late = await first_of(_read(process, output), job.runner.clock.sleep_until(deadline))
@@ -58,17 +62,16 @@ class ShellTool:
             # Outside a sandbox, a child that has left the group may keep the output open for ever.
             with suppress(TimeoutError):
                 await asyncio.wait_for(process.communicate(), 5)
-        if is_late:
-            ending = f"It was stopped after {args.timeout / 1000:g} s."
-        elif len(output) > MAX_OUTPUT_BYTES:
-            ending = f"It was stopped after {MAX_OUTPUT_BYTES >> 20} MB of output."
-        else:
-            ending = f"Exit code {process.returncode}."
+        if is_late or len(output) > MAX_OUTPUT_BYTES:
+            limit = f"{args.timeout / 1000:g} s" if is_late else f"{MAX_OUTPUT_BYTES >> 20} MB of output"
+            raise OutcomeUnknown(f"It was stopped after {limit}")
         # Before it is cut, so that no half of a secret is left.
-        text = await asyncio.to_thread(job.secrets.redactor.text, output.decode(errors="replace"))
-        return [Returned(call_id=call.id, value=_ends_of(text), notes=[ending])]
+        text = await asyncio.to_thread(secrets.redactor.text, output.decode(errors="replace"))
+        ending, is_ok = f"Exit code {process.returncode}.", process.returncode == 0
+        value = _ends_of(text) if is_ok else f"{ending}\n{_ends_of(text)}"
+        return [Returned(call_id=call.id, ok=is_ok, value=value)]
 
-    async def _start(self, row: DigitalHumanRow, command: str) -> asyncio.subprocess.Process:
+    async def _start(self, row: DigitalHumanRow, secrets: Secrets, command: str) -> asyncio.subprocess.Process:
         job, settings = self._job, self._job.runner.settings
         grants = grants_of(row, job.runner.vault)
         if not (grants.shell and grants.may_use_the_shell):
@@ -76,22 +79,20 @@ class ShellTool:
         variables = {"PATH": USUAL_PATH, "HOME": "/tmp", "LANG": "C.UTF-8", "TZ": settings.timezone}
         if grants.shell.network and settings.proxy:
             variables |= {"http_proxy": settings.proxy, "https_proxy": settings.proxy, "no_proxy": settings.no_proxy}
-        variables |= {name: str(job.secrets.put_in(value)) for name, value in grants.shell.variables.items()}
-        box = (
-            sandbox.for_the_shell(settings, job.files.root, row.folders, network=grants.shell.network)
-            if sandbox.has_sandbox()
-            else []
-        )
-        return await asyncio.create_subprocess_exec(
-            *box,
-            *("bash", "-c", command),
+        variables |= {name: str(secrets.put_in(value)) for name, value in grants.shell.variables.items()}
+        start = partial(
+            asyncio.create_subprocess_exec,
             stdin=asyncio.subprocess.DEVNULL,
             stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.STDOUT,
             cwd=job.files.root,
-            env=variables,
             start_new_session=True,
         )
+        if not sandbox.has_sandbox():
+            return await start("bash", "-c", command, env=variables)
+        box = sandbox.for_the_shell(settings, job.files.root, row.folders, network=grants.shell.network)
+        with sandbox.handing_over(variables) as file:
+            return await start(*box, "--args", str(file), "--", "bash", "-c", command, env={}, pass_fds=[file])
 
 
 async def _read(process: asyncio.subprocess.Process, output: bytearray) -> None:

@@ -50,8 +50,8 @@ async def take_delivery(runner: Runner, body: Handover) -> Uptake:
         file = delivery.payload.get("filePath") if isinstance(delivery.payload, dict) else None
         # Comes second, and undoes the first: only a target that is free has noted all that its last run wrote.
         run_id: str = (teams if is_team(id) else runs).start_on_event(session, runner.vault, now, id, trigger)
-        if own_writes.are_own(session, id, Path(str(file)), body.changed_at_ns):
-            raise _OwnWrite
+        if why := own_writes.why_own(session, id, Path(str(file)), body.changed_at_ns):
+            raise _OwnWrite(why)
         return run_id
 
     def start_once(session: Session) -> str:
@@ -60,8 +60,8 @@ async def take_delivery(runner: Runner, body: Handover) -> Uptake:
 
     try:
         return Uptake(state="started", run_id=await runner.commit(start_once))
-    except _OwnWrite:
-        return Uptake(state="ignored", reason="Its own run made this change.")
+    except _OwnWrite as why:
+        return Uptake(state="ignored", reason=str(why))
     except Conflict as obstacle:
         return Uptake(state="waiting", reason=f"It waits, because {obstacle}")
     except NotFound:

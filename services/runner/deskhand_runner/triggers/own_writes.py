@@ -29,14 +29,21 @@ def close(session: Session, rows: list[OwnWriteRow], end: int) -> None:
         session.merge(row).to_ns = end
 
 
-def are_own(session: Session, target: str, file: Path, changes_ns: list[int]) -> bool:
-    def is_own(at: int) -> bool:
+def why_own(session: Session, target: str, file: Path, changes_ns: list[int]) -> str | None:
+    """None if any of the changes is somebody else's."""
+
+    def places(at: int) -> set[Path]:
         paths = select(OwnWriteRow.path).where(
             OwnWriteRow.target_id == target, OwnWriteRow.to_ns >= at, OwnWriteRow.from_ns <= at
         )
-        return any(map(file.is_relative_to, session.exec(paths)))
+        return {Path(path) for path in session.exec(paths) if file.is_relative_to(path)}
 
-    return bool(changes_ns) and all(map(is_own, changes_ns))
+    written = list(map(places, changes_ns))
+    if not (written and all(written)):
+        return None
+    if all(file in paths for paths in written):
+        return "Its own run made this change."
+    return "It changed while a command of its own could write there. If that was not the cause, replay it."
 
 
 def forget_old(session: Session, _: datetime) -> None:

@@ -1,8 +1,9 @@
 """The API for triggers and their deliveries."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
-from sqlmodel import Session
+from sqlmodel import Session, col, select
 
 from deskhand_contracts.client import Unreachable
 from deskhand_contracts.common import Page
@@ -23,7 +24,7 @@ from deskhand_runner.digital_humans import schedules
 from deskhand_runner.digital_humans.changes import apply_change
 from deskhand_runner.rows import get
 from deskhand_runner.runner import Runner
-from deskhand_runner.tables import DigitalHumanRow, TeamRow, TriggerRow
+from deskhand_runner.tables import DigitalHumanRow, RunRow, TeamRow, TeamRunRow, TriggerRow
 from deskhand_runner.teams import schedules as team_schedules
 from deskhand_runner.triggers import store
 from deskhand_runner.triggers.handovers import target_of
@@ -90,12 +91,15 @@ async def delete_trigger(runner: Runner, id: str) -> None:
 
 @route("GET", "/deliveries", scope="manage")
 async def list_deliveries(runner: Runner, query: DeliveryFilter) -> Page[Delivery]:
-    return await runner.scheduler.deliveries(query)
+    page = await runner.scheduler.deliveries(query)
+    await runner.database.read(_add_run_statuses, page.items)
+    return page
 
 
 @route("GET", "/deliveries/{id}", scope="manage")
 async def get_delivery(runner: Runner, id: str) -> DeliveryDetail:
-    return await runner.scheduler.delivery(id)
+    await runner.database.read(_add_run_statuses, [delivery := await runner.scheduler.delivery(id)])
+    return delivery
 
 
 @route("POST", "/deliveries/{id}/replay", 201)
@@ -108,6 +112,15 @@ async def replay_delivery(runner: Runner, id: str, idempotency_key: str | None) 
 async def discard_delivery(runner: Runner, id: str) -> Delivery:
     """Takes one that waits out of the queue."""
     return await runner.scheduler.discard(id)
+
+
+def _add_run_statuses(session: Session, deliveries: Sequence[Delivery]) -> None:
+    ids = [it.run_id for it in deliveries]
+    statuses: dict[str, str] = {}
+    for table in (RunRow, TeamRunRow):
+        statuses |= dict(session.exec(select(table.id, table.status).where(col(table.id).in_(ids))).all())
+    for delivery in deliveries:
+        delivery.run_status = statuses.get(delivery.run_id or "")
 
 
 def _change(
@@ -171,6 +184,8 @@ async def _views(runner: Runner, target_id: str) -> list[EventTrigger]:
 def _view(session: Session, runner: Runner, it: Settled, states: dict[str, SourceState] | None) -> EventTrigger:
     state, hooks = (states or {}).get(it.row.id), (runner.settings.hooks_url or own_url(runner.settings)) + HOOKS
     problems = [it.problem, "The scheduler does not answer." if states is None else state and state.problem]
+    if it.subscription and it.source.secret and it.source.secret == it.subscription.source.config.secret:
+        problems.append("Its secret is the package's, so whoever has the package can set it off. Replace it.")
     for rival in filter(None, (subject_of(session, id) for id in (state.rivals if state else []))):
         problems.append(f"A hook of {rival.name} has the same path. A delivery goes to each whose secret fits.")
     return EventTrigger(

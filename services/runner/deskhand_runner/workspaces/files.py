@@ -1,8 +1,10 @@
 """A workspace as one Digital Human sees it. Every path that a tool is given comes through here."""
 
 import os
+import stat
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
@@ -66,7 +68,6 @@ class WorkspaceFiles:
         if path.exists() and not (path.is_file() or path.is_dir()):
             raise ToolError(f"{name} is not an ordinary file.")
         began = time.time_ns()
-        path.parent.mkdir(parents=True, exist_ok=True)
         with self._opened(path, os.O_WRONLY | os.O_CREAT, "wb") as file:
             file.truncate()
             file.write(data)
@@ -74,11 +75,21 @@ class WorkspaceFiles:
         return self.name_of(path)
 
     def _opened(self, path: Path, flags: int, mode: str) -> IO[bytes]:
-        """Another run's shell may have put a link in the way since the path was checked. Linux says where it led."""
-        descriptor = os.open(path, flags | getattr(os, "O_BINARY", 0), 0o666)
-        if (link := Path(f"/proc/self/fd/{descriptor}")).is_symlink() and link.readlink() != path:
+        """Step by step, since another run's shell may have put a link or a pipe in the way after the check."""
+        base = next(filter(path.is_relative_to, (self.root, *self.folders)))
+        with ExitStack() as opened:
+            opened.callback(os.close, folder := os.open(base, os.O_RDONLY))
+            for name in path.relative_to(base).parts[:-1]:
+                if flags & os.O_CREAT:
+                    with suppress(FileExistsError):
+                        os.mkdir(name, dir_fd=folder)
+                opened.callback(os.close, folder := os.open(name, os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=folder))
+            descriptor = os.open(
+                path.name if path != base else ".", flags | os.O_NOFOLLOW | os.O_NONBLOCK, 0o666, dir_fd=folder
+            )
+        if not stat.S_ISREG(os.fstat(descriptor).st_mode):
             os.close(descriptor)
-            raise ToolError(f"{self.name_of(path)} was moved while it was being opened.")
+            raise ToolError(f"{self.name_of(path)} is not an ordinary file.")
         return os.fdopen(descriptor, mode)
 
     def _confined(self, path: Path, name: str) -> Path:

@@ -63,6 +63,8 @@ class SkillShelf:
         self._set_aside(path)
         draft = self._scratch / str(len(self._moves))
         draft.write_bytes(data)
+        if data.startswith(b"#!"):
+            draft.chmod(0o755)
         self._move(draft, path)
 
     def _set_aside(self, path: Path) -> None:
@@ -85,7 +87,7 @@ def skills_of_others(session: Session, workspace_id: str, id: str) -> list[Skill
 @contextmanager
 def skill_shelf(workspace: Path) -> Iterator[SkillShelf]:
     """If the block fails, the files are put back as they were."""
-    scratch = Path(tempfile.mkdtemp(prefix=".import-", dir=workspace))
+    scratch = Path(tempfile.mkdtemp(prefix=".import-", dir=workspace.parent))  # Out of the reach of a shell.
     shelf = SkillShelf(workspace / INSTALLED_SKILLS, scratch)
     try:
         yield shelf

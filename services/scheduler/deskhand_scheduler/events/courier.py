@@ -1,6 +1,7 @@
 """Offers each target's oldest delivery to the runner, which starts one run for it however often it is offered."""
 
 import logging
+from contextlib import suppress
 from datetime import datetime, timedelta
 
 from sqlmodel import Session, col, delete, func, or_, select
@@ -22,11 +23,12 @@ async def make_rounds(scheduler: Scheduler) -> datetime | None:
     database = scheduler.database
     try:
         for id, trouble in await database.read(_troubles):
-            await scheduler.runner.tell_of(id, trouble)
-            await database.write(_told, id, trouble)
+            with suppress(ServiceError):  # It is told again next time, and holds up no delivery.
+                await scheduler.runner.tell_of(id, trouble)
+                await database.write(_told, id, trouble)
         heads = await database.read(_heads, scheduler.clock.now())
         for id, revision in heads:
-            if handover := await database.read(_handover, id):
+            if handover := await database.write(_handover, id):
                 uptake = await _offer(scheduler, handover)
                 await database.write(_note, handover, uptake, revision, scheduler.clock.now())
     except Unreachable as silence:
@@ -53,9 +55,9 @@ def _heads(session: Session, now: datetime) -> list[tuple[str, int]]:
 
 
 def _handover(session: Session, id: str) -> Handover | None:
-    row = session.get(DeliveryRow, id)
-    if row is None or row.state != "waiting":
+    if session.get(DeliveryRow, id) is None or (row := queue.get(session, id, lock=True)).state != "waiting":
         return None
+    row.is_offered = True
     return Handover(delivery=queue.detail(session, row), changed_at_ns=row.changed_at_ns)
 
 
@@ -68,7 +70,9 @@ def _note(session: Session, handover: Handover, uptake: Uptake, revision: int, n
     elif uptake.state == "waiting":
         # A newer revision may have said that it is free again, while this answer was on its way.
         target.retry_at = now + ASK_AGAIN_AFTER if target.revision == revision else None
-    elif row and (uptake.state == "started" or row.changed_at_ns == handover.changed_at_ns):
+        if row:
+            row.is_offered = False
+    elif row:
         row.state, row.reason, row.run_id = uptake.state, uptake.reason, uptake.run_id
 
 

@@ -2,46 +2,41 @@
 
 import asyncio
 import threading
-import time
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import datetime, timedelta
-from itertools import islice
 from pathlib import Path
 
 import watchfiles
 from sqlmodel import Session
-from watchfiles import Change
 
 from deskhand_contracts.common import well_formed
 from deskhand_contracts.scheduler import Source
-from deskhand_dhp.patterns import compiled_glob
 from deskhand_scheduler.events import queue, sources
+from deskhand_scheduler.events.folders import Change, Listing
 from deskhand_scheduler.events.queue import Arrival
 from deskhand_scheduler.scheduler import Scheduler
-from deskhand_scheduler.tables import SourceRow
+from deskhand_scheduler.tables import Seen, SourceRow
 
 QUIET_MILLISECONDS = 500
 LONGEST_WAIT_MILLISECONDS = 30_000
 MAX_CHANGES_KEPT = 100
 
-_TOOLS_FOLDERS = {*watchfiles.DefaultFilter.ignore_dirs, ".claude"}
-
 
 async def watch(scheduler: Scheduler, row: SourceRow) -> None:
-    """Until it is cancelled, or the folder is gone."""
-    stop, loop = threading.Event(), asyncio.get_running_loop()
-    batches, thread, has_begun = _batches(row.source, stop), ThreadPoolExecutor(1, "watcher"), False
+    """Until it is cancelled, the folder is gone or the queue is full. The next watcher goes on from what was seen."""
+    stop, loop, database = threading.Event(), asyncio.get_running_loop(), scheduler.database
+    batches, thread = _batches(row.source, (row.seen or Seen()).at_ns, stop), ThreadPoolExecutor(1, "watcher")
     try:
-        while (arrivals := await loop.run_in_executor(thread, next, batches, None)) is not None:
-            if arrivals or not has_begun:
-                await scheduler.database.write(_take_in, row, arrivals, scheduler.clock.now())
-                scheduler.courier.wake()
-            has_begun = True
+        while batch := await loop.run_in_executor(thread, next, batches, None):
+            has_room = await database.write(_take_in, row, *batch, scheduler.clock.now())
+            scheduler.courier.wake()
+            if not has_room:
+                return
     except OSError as error:
         problem = "does not exist" if isinstance(error, FileNotFoundError) else f"cannot be watched: {error}"
-        await scheduler.database.write(sources.note_failure_of, row, f"The folder {row.source.path} {problem}.")
+        await database.write(sources.note_failure_of, row, f"The folder {row.source.path} {problem}.")
         scheduler.courier.wake()
     finally:
         stop.set()
@@ -49,11 +44,29 @@ async def watch(scheduler: Scheduler, row: SourceRow) -> None:
         thread.shutdown(wait=False)
 
 
-def _batches(source: Source, stop: threading.Event) -> Generator[list[Arrival], None, None]:
-    folder = Path(source.path or "")
-    first = folder.stat().st_ino
-    for changes in watchfiles.watch(
-        folder,
+def _batches(
+    source: Source, seen_at_ns: int | None, stop: threading.Event
+) -> Generator[tuple[list[Arrival], int], None, None]:
+    """The watcher only says when to look. What has changed is told by comparing listings, so no event can be missed."""
+    root, pattern = source.path or "", source.pattern or "**"
+    known = Listing.of(root, pattern)
+    yield _arrivals(source, known.changes_after(seen_at_ns) if seen_at_ns else []), known.at_ns
+    while not stop.is_set():
+        watched = known.folders.keys()
+        for _ in _stirrings(watched, stop):
+            before, known = known, Listing.of(root, pattern)
+            if arrivals := _arrivals(source, known.changes_since(before)):
+                yield arrivals, known.at_ns
+            if known.folders.keys() != watched:
+                break
+
+
+def _stirrings(folders: Iterable[str], stop: threading.Event) -> Iterator[None]:
+    """Once the folders are watched, and then whenever they have changed and come to rest."""
+    # Not recursive, since watchfiles would follow links, with Python's lock held. It takes only names in UTF-8.
+    events = watchfiles.watch(
+        *(folder for folder in folders if folder == well_formed(folder)),
+        recursive=False,
         watch_filter=None,
         step=QUIET_MILLISECONDS,
         debounce=LONGEST_WAIT_MILLISECONDS,
@@ -61,72 +74,43 @@ def _batches(source: Source, stop: threading.Event) -> Generator[list[Arrival], 
         rust_timeout=QUIET_MILLISECONDS,
         yield_on_timeout=True,
         ignore_permission_denied=True,
-    ):
-        yield [arrival.filtered_by(source) for arrival in _arrivals(source, folder, changes)]
-        if folder.stat().st_ino != first:
-            return
-
-
-def _arrivals(source: Source, folder: Path, changes: set[tuple[Change, str]]) -> Iterator[Arrival]:
-    """An editor's save may be a delete, an add and a change, so what counts is whether the file is there now."""
-    kinds: dict[Path, set[Change]] = {}
-    for kind, name in changes:
-        kinds.setdefault(path := Path(name), set()).add(kind)
-        if kind == Change.added and path.is_dir() and _is_wanted("**", folder, path):
-            for inner in islice(path.rglob("*"), queue.MAX_WAITING):
-                kinds.setdefault(inner, set()).add(kind)
-    for path, seen in sorted(kinds.items()):
-        is_there, is_new = path.is_file(), Change.added in seen
-        if _is_wanted(source.pattern or "**", folder, path) and (is_there or not (is_new or path.exists())):
-            action = "deleted" if not is_there else "created" if is_new and Change.deleted not in seen else "modified"
-            about = {
-                "filePath": str(path),
-                "relativePath": path.relative_to(folder).as_posix(),
-                "extension": path.suffix,
-            }
-            yield Arrival(well_formed({"action": action, **about}), action, changed_at_ns=_changed_at(path))
-
-
-def _is_wanted(pattern: str, folder: Path, path: Path) -> bool:
-    if path == folder or not path.resolve().is_relative_to(folder):
-        return False
-    inner = path.relative_to(folder)
-    is_litter = path.name.startswith((".#", "~$", ".~", ".DS_Store")) or path.name.endswith(
-        ("~", ".swp", ".swx", ".pyc")
     )
-    if is_litter or any(part in _TOOLS_FOLDERS or part.startswith(".import-") for part in inner.parts):
-        return False
-    with suppress(TimeoutError):
-        return bool(
-            compiled_glob(pattern if "/" in pattern else f"**/{pattern}").fullmatch(inner.as_posix(), timeout=0.2)
-        )
-    return False
+    with suppress(FileNotFoundError, RuntimeError):  # A folder has just gone, or a name is not UTF-8.
+        yield from (None for number, changes in enumerate(events) if changes or not number)
+    if not stop.wait(QUIET_MILLISECONDS / 1000):
+        yield
 
 
-def _changed_at(path: Path) -> int:
-    """For a file that is gone, when its folder last changed."""
-    for place in (path, *path.parents):
-        with suppress(OSError):
-            return place.stat().st_ctime_ns
-    return time.time_ns()
+def _arrivals(source: Source, changes: Iterable[Change]) -> list[Arrival]:
+    def payload(path: Path, action: str) -> dict[str, str]:
+        inner = path.relative_to(source.path or "").as_posix()
+        return {"action": action, "filePath": str(path), "relativePath": inner, "extension": path.suffix}
+
+    return [
+        Arrival(well_formed(payload(Path(path), action)), action, changed_at_ns=at_ns).filtered_by(source)
+        for path, action, at_ns in sorted(changes, key=lambda change: change.at_ns)
+    ]
 
 
-def _take_in(session: Session, watched: SourceRow, arrivals: list[Arrival], now: datetime) -> None:
-    """Changes to a file whose delivery still waits join that delivery."""
+def _take_in(session: Session, watched: SourceRow, arrivals: list[Arrival], seen_at_ns: int, now: datetime) -> bool:
+    """Changes to a file whose delivery still waits join that delivery. False if the queue is full."""
     if (row := sources.locked(session, watched)) is None:
-        return
+        return True
     for arrival in arrivals:
         file = arrival.payload["filePath"] if isinstance(arrival.payload, dict) else ""
         of_the_file = {f"file {file}": queue.KEPT_FOR}
         # Another scheduler may watch the same folder, and see the same change.
-        arrival.marks = {f"change {file} {arrival.event} {arrival.changed_at_ns}": timedelta(minutes=1)}
+        arrival.marks = {f"change {file} {arrival.changed_at_ns}": timedelta(minutes=1)}
         last = queue.earlier(session, row.id, of_the_file, now)
-        if last and last.state == arrival.state == "waiting":
+        if last and last.state == arrival.state == "waiting" and not last.is_offered:
             last.payload, last.event, last.repeats = arrival.payload, arrival.event, last.repeats + 1
             last.changed_at_ns = [*last.changed_at_ns, arrival.changed_at_ns or 0][:MAX_CHANGES_KEPT]
         elif queue.has_room(session, row, [arrival], now):
             delivery = queue.take_in(session, row, arrival, now)
             queue.mark(session, delivery, of_the_file if delivery.state == "waiting" else {}, now)
         else:
-            return
+            row.seen = Seen(at_ns=(arrival.changed_at_ns or 0) - 1)
+            return False
+    row.seen = Seen(at_ns=seen_at_ns)
     sources.note_success(row, now)
+    return True

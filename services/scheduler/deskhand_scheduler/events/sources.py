@@ -11,6 +11,8 @@ from deskhand_service.ids import new_id
 
 FAILURES_BEFORE_TELLING = 3
 
+_WHAT_IS_READ = {"url", "selector", "path", "pattern"}
+
 
 def put(session: Session, vault: Vault, target: str, wanted: list[Source], now: datetime) -> bool:
     """Returns whether anything has changed. The deliveries of a trigger that is removed still run."""
@@ -21,7 +23,7 @@ def put(session: Session, vault: Vault, target: str, wanted: list[Source], now: 
         row = before or SourceRow(id=source.id, target=target, type=source.type, source=source)
         row.sealed_secret = vault.seal(given.secret) if given.secret else None
         if before is None or before.source != source:
-            if (row.source.url, row.source.selector) != (source.url, source.selector):
+            if row.source.model_dump(include=_WHAT_IS_READ) != source.model_dump(include=_WHAT_IS_READ):
                 row.seen = None
             row.source, row.problem, row.failures, has_changed = source, None, 0, True
             row.hook_path = source.path if source.type == "webhook" else None

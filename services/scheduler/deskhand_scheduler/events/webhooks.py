@@ -5,11 +5,13 @@ import hashlib
 import hmac
 import json
 from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from urllib.parse import parse_qs
 
 from pydantic import BaseModel, JsonValue
 from sqlmodel import Session, select
+from starlette.requests import HTTPConnection
 
 from deskhand_contracts.common import MAX_DEPTH, ErrorShape, compact_json, depth_of, well_formed
 from deskhand_contracts.triggers import HOOKS
@@ -17,9 +19,9 @@ from deskhand_scheduler.events import queue, sources
 from deskhand_scheduler.events.queue import Arrival
 from deskhand_scheduler.scheduler import Scheduler
 from deskhand_scheduler.tables import SourceRow
-from deskhand_service.access import is_same
+from deskhand_service.access import Access, is_same
 from deskhand_service.errors import NotFound, Refusal, Throttled, Unauthorized
-from deskhand_service.routes import Routes, Upload
+from deskhand_service.routes import Endpoint, Routes, Upload
 
 MAX_PAYLOAD_BYTES = 256 * 1024
 SAME_WITHIN = timedelta(seconds=60)
@@ -40,12 +42,24 @@ class Received(BaseModel):
     received: bool = True
 
 
+@dataclass(frozen=True)
+class NotesLargeBodies(Access):
+    """Those are refused before any handler is called, and the owner should see that too."""
+
+    scheduler: Scheduler
+
+    async def admit(self, request: HTTPConnection, endpoint: Endpoint) -> None:
+        if int(request.headers.get("Content-Length", 0)) > MAX_PAYLOAD_BYTES:
+            database, why = self.scheduler.database, f"The body is larger than {MAX_PAYLOAD_BYTES >> 10} KB."
+            hooks = await database.read(_hooks_at, request.path_params["path"])
+            await database.write(_note_refusal, hooks, why, self.scheduler.clock.now())
+
+
 @route("POST", "/{path:path}", max_body_bytes=MAX_PAYLOAD_BYTES)
 async def receive(scheduler: Scheduler, path: str, upload: Upload, headers: Mapping[str, str]) -> Received:
     """The reply comes once the delivery is stored. Of hooks that share a path, it goes to each whose secret fits."""
     database, now = scheduler.database, scheduler.clock.now()
-    on_the_path = select(SourceRow).where(SourceRow.hook_path == path.strip("/")).order_by(SourceRow.target)
-    if not (hooks := await database.read(lambda session: list(session.exec(on_the_path)))):
+    if not (hooks := await database.read(_hooks_at, path)):
         raise NotFound("No hook has this path.")
     signed = [
         hook for hook in hooks if _is_signed(scheduler.vault.open(hook.sealed_secret or ""), upload.data, headers)
@@ -64,6 +78,10 @@ async def receive(scheduler: Scheduler, path: str, upload: Upload, headers: Mapp
     if not has_room:
         raise Throttled("Too many deliveries wait for a run. Send this one again later.", SAME_WITHIN)
     return Received()
+
+
+def _hooks_at(session: Session, path: str) -> list[SourceRow]:
+    return list(session.exec(select(SourceRow).filter_by(hook_path=path.strip("/")).order_by(SourceRow.target)))
 
 
 def _is_signed(secret: str, body: bytes, headers: Mapping[str, str]) -> bool:

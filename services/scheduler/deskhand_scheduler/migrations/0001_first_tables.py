@@ -71,6 +71,7 @@ def upgrade() -> None:
         sa.Column("replay_of", sa.String(), nullable=True),
         sa.Column("payload", sa.Text(), nullable=True),
         sa.Column("changed_at_ns", sa.Text(), nullable=False),
+        sa.Column("is_offered", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("ix_scheduler_deliveries_queue", "scheduler_deliveries", ["state", "target_id", "id"])

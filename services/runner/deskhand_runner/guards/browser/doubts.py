@@ -7,6 +7,7 @@ from deskhand_runner.runs.job import Job
 
 ARRIVED = "Yes, it went through"
 DID_NOT_ARRIVE = "No, it did not"
+OWNER_SAYS_ARRIVED = "The owner says that it went through."
 
 
 def doubt_key(write: Write) -> str:
@@ -20,7 +21,7 @@ async def ask_about(job: Job, write: Write) -> Write:
     answer = job.ask(Asked(key=doubt_key(write), kind="doubt", text=text, choices=[ARRIVED, DID_NOT_ARRIVE]))
     if write.state == "unknown" and answer.choice:
         if answer.choice == ARRIVED:
-            write = write.but(state="sent", detail="The owner says that it went through.")
+            write = write.but(state="sent", detail=OWNER_SAYS_ARRIVED)
         else:
             write = write.but(state="failed", detail="The owner says that it did not go through.", blocks=False)
         await job.record([Wrote(write=write)])
