@@ -67,7 +67,7 @@ def read_filter(line: str) -> Filter:
 
 def objection(filters: Iterable[Filter], payload: JsonValue, **about: JsonValue) -> str | None:
     """Why the event is not wanted. None if every filter holds."""
-    event: JsonValue = {"payload": payload, "body": payload, **about}
+    event: dict[str, JsonValue] = {"payload": payload, "body": payload, **about}
     for wanted in filters:
         found = _at(event, wanted.field)
         if found is None:  # Halo keeps a webhook's body one level down.

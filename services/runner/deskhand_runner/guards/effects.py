@@ -100,8 +100,8 @@ class Effects(Guard):
             await self.job.record([Wrote(write=begun.but(detail=f"{error}."))])
             return await self.call(call)
         result = next(event for event in events if isinstance(event, Returned))
-        error = str(result.value).partition("\n")[0] if write.method == SHELL else "It answered with an error."
-        return [Wrote(write=with_fate("answered", state="sent", detail="" if result.ok else error)), *events]
+        fault = str(result.value).partition("\n")[0] if write.method == SHELL else "It answered with an error."
+        return [Wrote(write=with_fate("answered", state="sent", detail="" if result.ok else fault)), *events]
 
 
 def _is_doubt(event: Wrote, id: str) -> bool:

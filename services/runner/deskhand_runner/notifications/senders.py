@@ -100,6 +100,8 @@ def _signature(key: str, text: str) -> str:
 def _through_apprise(address: Address, message: Message) -> str | None:
     import apprise  # Its plugins take a while to load.
 
+    apprise.logger.setLevel(logging.DEBUG)  # Only at this level does it say why a server refused.
+    apprise.logger.propagate = False
     service = apprise.Apprise.instantiate(address.url, apprise.AppriseAsset(app_id="Deskhand", app_desc="Deskhand"))
     if service is None:
         return "apprise does not know this address any more."
