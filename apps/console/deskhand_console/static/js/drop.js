@@ -9,6 +9,12 @@ function send(files) {
   form.requestSubmit()
 }
 
+function sendChoiceOf(input) {
+  if (!input.files?.length) return
+  send([...input.files].map((file) => [file.webkitRelativePath || file.name, file]))
+  input.value = '' // So that the same file can be chosen again, once it is mended.
+}
+
 async function filesUnder(entry) {
   const path = entry.fullPath.slice(1)
   if (entry.isFile) return [[path, await new Promise((found, failed) => entry.file(found, failed))]]
@@ -27,11 +33,9 @@ if (form) {
     for (const [path, file] of chosen) detail.formData.append('files', new File([file], path))
   })
 
-  form.addEventListener('change', ({ target }) => {
-    if (!target.files) return
-    send([...target.files].map((file) => [file.webkitRelativePath || file.name, file]))
-    target.value = '' // So that the same file can be chosen again, once it is mended.
-  })
+  form.addEventListener('change', ({ target }) => sendChoiceOf(target))
+  // On a slow connection, the choice can come before this script.
+  addEventListener('load', () => form.querySelectorAll('[type=file]').forEach(sendChoiceOf))
 
   document.addEventListener('dragover', (event) => {
     event.preventDefault()
