@@ -49,7 +49,7 @@ def read_path(path: Path) -> Files:
 
 def read_file(name: str, data: bytes) -> Files:
     """The files of an archive or a bare spec."""
-    if PurePath(name).name == GUIDE:
+    if PurePath(name).name.casefold() == GUIDE.casefold():
         return {GUIDE: data}
     suffix = PurePath(name).suffix.lower()
     is_archive = suffix in (".zip", ".dhpkg") or data.startswith(b"PK\x03\x04")

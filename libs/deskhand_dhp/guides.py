@@ -8,7 +8,7 @@ from deskhand_dhp.files import GUIDE, Files, text_of
 from deskhand_dhp.findings import PackageError, refusal
 from deskhand_dhp.writing import written_spec
 
-_HEADING = re.compile(r"\s*---[ \t]*\r?\n(.*?)\n---", re.DOTALL)
+_HEADING = re.compile(r"\s*---[ \t]*[\r\n](.*?)[\r\n]---", re.DOTALL)
 
 
 def description_in(guide: bytes) -> str:
