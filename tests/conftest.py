@@ -22,6 +22,7 @@ from tests.support.packages import ROOT
 from tests.support.processes import answers, free_port
 from tests.support.server import Server
 from tests.support.site import Site
+from tests.support.talk import Talk
 from tests.support.waiting import eventually
 
 gc.set_threshold(COLLECT_AFTER_OBJECTS)
@@ -59,6 +60,11 @@ def mailbox():
 @pytest.fixture
 def cast(model):
     return Cast(model)
+
+
+@pytest.fixture
+def converse(server, cast):
+    return partial(Talk, server, cast)
 
 
 @pytest.fixture

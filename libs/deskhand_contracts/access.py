@@ -8,21 +8,24 @@ from pydantic import BaseModel, Field, StringConstraints, model_validator
 from deskhand_contracts.client import Client
 from deskhand_contracts.common import Id, Input, Label, Paging
 
-Scope = Literal["read", "run", "answer", "manage"]
+Scope = Literal["read", "run", "answer", "operate", "manage"]
 TokenKind = Literal["token", "session", "link"]
 Credential = Annotated[str, StringConstraints(strip_whitespace=True, max_length=4000)]
 
 
 class NewToken(Input):
     name: Label
-    scopes: list[Scope] = Field(min_length=1, description="`manage` includes the others.")
+    scopes: list[Scope] = Field(min_length=1, description="`operate` includes `read` and `run`, and `manage` all.")
     tied_to: Id | None = Field(None, description="The id of the one Digital Human or team that it works for.")
     expires_in_days: float | None = Field(None, gt=0, le=3650, description="Without it, the token does not expire.")
 
     @model_validator(mode="after")
     def _cannot_untie_itself(self) -> Self:
-        if self.tied_to and "manage" in self.scopes:
-            raise ValueError("a tied token cannot have the scope 'manage', with which it could reach all the others")
+        for scope in ("manage", "operate"):
+            if self.tied_to and scope in self.scopes:
+                raise ValueError(
+                    f"a tied token cannot have the scope '{scope}', with which it could reach all the others"
+                )
         return self
 
 
@@ -73,7 +76,7 @@ class Identity(BaseModel):
 
 
 def allows(scopes: list[Scope], scope: Scope) -> bool:
-    return scope in scopes or "manage" in scopes
+    return scope in scopes or "manage" in scopes or ("operate" in scopes and scope in ("read", "run"))
 
 
 class AuditEntry(BaseModel):

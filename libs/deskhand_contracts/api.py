@@ -8,6 +8,7 @@ from deskhand_contracts.budgets import Day, UsageTotal
 from deskhand_contracts.client import segment
 from deskhand_contracts.common import Diagnosis, Page, Revision
 from deskhand_contracts.connections_api import ConnectionsClient
+from deskhand_contracts.conversations_api import ConversationsClient
 from deskhand_contracts.digital_humans import (
     DigitalHuman,
     DigitalHumanChange,
@@ -33,7 +34,7 @@ _ZIP = "application/zip"
 _BYTES = "application/octet-stream"
 
 
-class Deskhand(TeamsClient, SharingClient, ConnectionsClient):
+class Deskhand(TeamsClient, SharingClient, ConnectionsClient, ConversationsClient):
     async def workspaces(self) -> list[Workspace]:
         return await self._all(Workspace, "/workspaces")
 

@@ -7,6 +7,7 @@ from deskhand_contracts.commands import Command, File
 from deskhand_contracts.common import Diagnosis, Id, Input
 from deskhand_contracts.live import LiveView, Ticket
 from deskhand_contracts.logins import Login, SignInNeeds, StorageState
+from deskhand_contracts.recordings import Recording
 from deskhand_contracts.writes import JournalEntry, PageKind
 from deskhand_dhp.policy import Read
 
@@ -79,6 +80,12 @@ class Journal(BaseModel):
 class SignInOrder(Input):
     url: str
     destinations: Destinations
+    may_record: bool = False
+
+
+class FinishedView(BaseModel):
+    needs: SignInNeeds
+    recording: Recording | None
 
 
 class BrowserClient(Client):
@@ -105,8 +112,11 @@ class BrowserClient(Client):
     async def view_ticket(self, profile: str, view: str) -> Ticket:
         return await self._ask(Ticket, "POST", f"/profiles/{profile}/views/{segment(view)}/tickets")
 
-    async def finish_view(self, profile: str, view: str) -> SignInNeeds:
-        return await self._ask(SignInNeeds, "POST", f"/profiles/{profile}/views/{segment(view)}/finish")
+    async def record_view(self, profile: str, view: str) -> None:
+        await self._send("POST", f"/profiles/{profile}/views/{segment(view)}/recording")
+
+    async def finish_view(self, profile: str, view: str) -> FinishedView:
+        return await self._ask(FinishedView, "POST", f"/profiles/{profile}/views/{segment(view)}/finish")
 
     async def close_view(self, profile: str, view: str) -> None:
         await self._send("DELETE", f"/profiles/{profile}/views/{segment(view)}")

@@ -74,6 +74,7 @@ class DigitalHuman(BaseModel):
     name: str
     workspace_id: str
     team_id: str | None = Field(description="Set if it was built for a team, and works only there.")
+    conversation_id: str | None = Field(description="Set if it speaks for a conversation, and does nothing else.")
     team_names: list[str] = Field(description="Of the teams that it is in.")
     created_at: datetime
     package: InstalledPackage

@@ -111,7 +111,7 @@ class Answered(BaseModel):
 
 
 class Received(BaseModel):
-    """A member's turn begins with its mail."""
+    """A member's or a conversation's turn begins with its mail."""
 
     type: Literal["received"] = "received"
     mail: list[str]

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import AliasChoices, BaseModel, Field, StringConstraints, computed_field
 
 from deskhand_contracts.common import Input, Label, Paging
+from deskhand_dhp.comparing import ComparedFile
 from deskhand_dhp.powers import Power
 
 Severity = Literal["pass", "warn", "fail"]
@@ -111,16 +112,9 @@ class SubmissionFilter(Paging):
     slug: Label | None = None
 
 
-class SubmittedFile(BaseModel):
-    path: str
-    size: int
-    change: Literal["added", "changed", "removed", "same"]
-    difference: str | None = Field(description="A unified diff. Null if it is the same, binary or too long.")
-
-
 class SubmissionDetail(Submission):
     earlier_version: str | None = Field(description="The last approved one, which the files are compared with.")
-    files: list[SubmittedFile] = Field(description="Empty if a rule rejected it, since its files are not kept.")
+    files: list[ComparedFile] = Field(description="Empty if a rule rejected it, since its files are not kept.")
     powers: list[Power]
     widenings: list[Power]
 

@@ -35,12 +35,18 @@ def is_team(id: str | None) -> bool:
     return id is not None and id.startswith("team_")
 
 
+def is_conversation(id: str) -> bool:
+    return id.startswith("conv_")
+
+
 def is_team_run(id: str) -> bool:
     return id.startswith("trun_")
 
 
 class Trigger(BaseModel):
-    type: Literal["manual", "schedule"] | EventType
+    type: Literal["manual", "schedule", "message", "mail"] | EventType = Field(
+        description="A conversation's turn begins with the owner's `message`, or with `mail` from its collaboration."
+    )
     schedule: str | None = None
     due_at: datetime | None = None
     input: JsonValue = None
@@ -76,6 +82,7 @@ class Run(BaseModel):
     digital_human_id: str | None = Field(description="Null for a team's run.")
     team_id: str | None = None
     team_run_id: str | None = Field(None, description="Set for a member's part in a team's run.")
+    conversation_id: str | None = Field(None, description="Set for a conversation's turn, and for its collaboration.")
     status: Status
     reason: str | None = Field(description="Why it waits, or was skipped, failed or stopped.")
     report: str = Field(description="Markdown: the decider's words, then the runtime's own account of the writes.")

@@ -129,6 +129,7 @@ class Team(BaseModel):
     escalation: Escalation
     workspace_id: str
     created_at: datetime
+    is_kept: bool = Field(description="False for a temporary collaboration, which is in no list.")
     state: Literal["idle", "running", "waiting"]
     members: list[Member] = Field(description="The lead comes first.")
     scheduled: bool
@@ -154,7 +155,7 @@ class ProposedMember(BaseModel):
     duty: Duty = Field("", description="One line, for teammates.")
 
 
-class Proposal(BaseModel):
+class ProposedMembers(BaseModel):
     """Nothing is made until these are sent as a team's `members`."""
 
     members: list[ProposedMember]

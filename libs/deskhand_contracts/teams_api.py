@@ -13,7 +13,7 @@ from deskhand_contracts.teams import (
     MemberChange,
     NewMember,
     NewTeam,
-    Proposal,
+    ProposedMembers,
     Team,
     TeamChange,
     TeamLimits,
@@ -27,8 +27,8 @@ class TeamsClient(PublicClient):
     async def team(self, id: str) -> Team:
         return await self._ask(Team, "GET", _own(id))
 
-    async def propose_members(self, goal: str) -> Proposal:
-        return await self._ask(Proposal, "POST", "/team-proposals", Goal(goal=goal))
+    async def propose_members(self, goal: str) -> ProposedMembers:
+        return await self._ask(ProposedMembers, "POST", "/team-proposals", Goal(goal=goal))
 
     async def create_team(self, wanted: NewTeam) -> Team:
         return await self._ask(Team, "POST", "/teams", wanted)

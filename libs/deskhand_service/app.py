@@ -41,9 +41,9 @@ def service_app(
     database: Database,
     access: Mapping[str, Access],
     lifespan: Callable[[], AbstractAsyncContextManager[None]],
-    sockets: Sequence[BaseRoute] = (),
+    others: Sequence[BaseRoute] = (),
 ) -> Starlette:
-    """`access` says what guards each prefix of the paths."""
+    """`access` says what guards each prefix of the paths. `others` are routes that speak more than JSON."""
     endpoints = [endpoint for table in tables for endpoint in table]
     dispatcher = _Dispatcher(service, tables, access, logging.getLogger(f"deskhand_{name}.http"))
 
@@ -70,7 +70,7 @@ def service_app(
             Route("/openapi.json", describe),
             Route(f"{INTERNAL}/openapi.json", describe),
             *(Route(path, partial(dispatcher.dispatch, by), methods=list(by)) for path, by in by_path.items()),
-            *sockets,
+            *others,
         ],
         middleware=[Middleware(dispatcher.identifying)],
         exception_handlers={HTTPException: dispatcher.explain},

@@ -11,6 +11,7 @@ from tests.support.packages import package
 from tests.support.site import HANG_UP
 from tests.support.waiting import eventually
 
+ASSISTANT = "Whoever speaks in a conversation"
 RESTS = "Nothing more for now."
 
 
@@ -95,7 +96,10 @@ class Cast(defaultdict):
         return self.setdefault(name, Actor())
 
     def _reply(self, request):
-        named = re.search(r"\nYou are (.*)\. The team's goal", request.json["messages"][0]["content"])
+        instructions = request.json["messages"][0]["content"]
+        if re.match(r"You are Deskhand's assistant|.*the owner is talking with you", instructions):
+            return self[ASSISTANT].reply_to(request, self._model.closed)
+        named = re.search(r"\nYou are (.*)\. The team's goal", instructions)
         return self[named[1]].reply_to(request, self._model.closed) if named else None
 
     def forget_requests(self):

@@ -6,6 +6,7 @@ from tests.support.hooks import Trigger, subscribed
 from tests.support.model import report
 from tests.support.packages import package, scheduled
 from tests.support.store import Publisher, listable
+from tests.support.talk import Talk
 
 DUTIES = {"Price scout": "Reads pricing pages.", "Writer": "Writes the report."}
 FAILS_IN_THE_BROWSER = """async (run) => {
@@ -41,6 +42,7 @@ def furnish(server, office, site, cast):
     return {
         **teams,
         **furnish_connections(server, site),
+        **furnish_conversations(server, cast, sample),
         **furnish_store(server, sample),
         "home": "/",
         "import": "/new",
@@ -55,6 +57,28 @@ def furnish(server, office, site, cast):
         "watch": f"/runs/{failed['id']}/watch",
         "question": f"/questions/{server.questions()[0]['id']}",
         **{name: f"/{name}" for name in ("model", "access", "workspaces", "audit", "docs", "pair", "missing")},
+    }
+
+
+def furnish_conversations(server, cast, sample):
+    talk = Talk(server, cast, operate=True).says("Form a team, and compare the prices of Acme and Globex.")
+    talk.forms_a_team("Price comparison")
+    task = talk.does("team_post_task", assignee="Scout", title="Read both pricing pages")["taskId"]
+    talk.replies("I have formed a team. **Scout** reads the pricing pages, and **Writer** will sum them up.")
+    cast["Scout"].does("team_update_task", taskId=task, status="done", note="Acme Pro is $12, and Globex Pro $9.")
+    talk.replies("Globex is cheaper:\n\n| Plan | Price |\n|---|---|\n| Acme Pro | $12 |\n| Globex Pro | $9 |")
+    talk.says("Let the OA agent approve up to 20 in a run.")
+    talk.does("digital_human_change", digitalHumanId=sample.id, config={"max_approvals_per_run": 20})
+    talk.replies("That raises its cap, so it needs your click.")
+    update = package(files={"skills/oa-todo-list/index.js": "async () => []"})
+    proposal = server.upload("POST", "/package-proposals", update, digital_human_id=sample.id).json()
+    with_it = Talk(server, cast, digital_human_id=sample.id).says("Why is the second one left to me?")
+    with_it.replies("None of your keywords is in its title.")
+    return {
+        "conversations": "/conversations",
+        "conversation": talk.path,
+        "talk": with_it.path,
+        "proposal": f"/proposals/{proposal['id']}",
     }
 
 

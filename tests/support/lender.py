@@ -17,7 +17,7 @@ class Lender:
         return self._server
 
     def take_back(self):
-        """It is kept only if deleting its teams, Digital Humans, channels and files undoes all that the test did."""
+        """It is kept only if deleting its conversations, teams, Digital Humans, channels and files undoes it all."""
         server, self._server = self._server, None
         try:
             if _is_as_it_started(server):
@@ -37,13 +37,14 @@ def _is_as_it_started(server):
     if server.starts > 1 or server.clock.now() != FakeClock().now():
         return False
     changes = [it for it in server.get("/audit", limit=500)["items"] if it["outcome"] != "refused"]
-    lasting = [
-        it for it in changes if not (it["subject_id"] or "").startswith(("dh_", "team_", "trg_", "del_", "cha_"))
-    ]
+    deleted = ("dh_", "team_", "trg_", "del_", "cha_", "conv_")
+    lasting = [it for it in changes if not (it["subject_id"] or "").startswith(deleted)]
     return {it["action"] for it in lasting} == {"set_default_model"}
 
 
 def _empty(server):
+    for conversation in server.get("/conversations")["items"]:
+        server.send("DELETE", f"/conversations/{conversation['id']}")
     for team in server.get("/teams")["items"]:
         server.send("DELETE", f"/teams/{team['id']}")
     for run in server.get("/runs", limit=500)["items"]:

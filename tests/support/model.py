@@ -17,11 +17,15 @@ def report(message="Done.", type="run_complete", **more):
 
 
 class ScriptedModel(Site):
-    """A reply is text, a list of (tool, arguments), or a raw Reply. With none to give, the model hangs."""
+    """A reply is text, a list of (tool, arguments), or a raw Reply. With none to give, the model hangs.
+
+    Text is streamed as it is iterated over, so a generator can hold its end back.
+    """
 
     def __init__(self):
         super().__init__()
         self.usage = True
+        self.streams = True
         self.rule = None
         """A function from a request to its reply, or to None to take the next one queued."""
         self._replies = queue.Queue()
@@ -50,8 +54,11 @@ class ScriptedModel(Site):
                 self.closed.wait(0.005)
         if isinstance(reply, Reply) or reply is HANG_UP:
             return reply
-        text = reply if isinstance(reply, str) else None
-        calls = [] if isinstance(reply, str) else [(f"call_{next(self._ids)}", *one) for one in reply]
+        text = None if isinstance(reply, list) else reply
+        calls = [(f"call_{next(self._ids)}", *one) for one in reply] if text is None else []
+        if request.json.get("stream") and self.streams:
+            stream = {"/v1/chat/completions": _openai_stream, "/v1/messages": _anthropic_stream}[request.path]
+            return stream(text or "", calls)
         speak = {"/v1/chat/completions": _openai, "/v1/messages": _anthropic}[request.path]
         return {key: value for key, value in speak(text, calls).items() if self.usage or key != "usage"}
 
@@ -106,3 +113,29 @@ def _anthropic(text, calls):
         "stop_reason": "tool_use" if calls else "end_turn",
         "usage": {"input_tokens": 40, "cache_read_input_tokens": 60, "output_tokens": 10},
     }
+
+
+def _openai_stream(pieces, calls):
+    whole = _openai(None, calls) | {"object": "chat.completion.chunk"}
+    [choice] = whole["choices"]
+
+    def chunk(delta, finish_reason=None):
+        return whole | {"usage": None, "choices": [{"index": 0, "delta": delta, "finish_reason": finish_reason}]}
+
+    yield from (chunk({"content": piece}) for piece in pieces)
+    for index, made in enumerate(choice["message"]["tool_calls"] or []):
+        yield chunk({"tool_calls": [made | {"index": index}]})
+    yield chunk({}, choice["finish_reason"])
+    yield whole | {"choices": []}
+
+
+def _anthropic_stream(pieces, calls):
+    whole = _anthropic("", calls)
+    yield {"type": "message_start", "message": whole | {"content": [], "stop_reason": None}}
+    for index, block in enumerate(whole["content"]):
+        yield {"type": "content_block_start", "index": index, "content_block": block}
+        for piece in pieces:
+            yield {"type": "content_block_delta", "index": index, "delta": {"type": "text_delta", "text": piece}}
+        yield {"type": "content_block_stop", "index": index}
+    yield {"type": "message_delta", "delta": {"stop_reason": whole["stop_reason"]}, "usage": {"output_tokens": 10}}
+    yield {"type": "message_stop"}

@@ -2,6 +2,7 @@
 
 import json
 import threading
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.cookies import SimpleCookie
@@ -97,6 +98,9 @@ class _Handler(BaseHTTPRequestHandler):
             self.close_connection = True
             return
         reply = reply if isinstance(reply, Reply) else Reply(reply)
+        if isinstance(reply.body, Iterator):
+            self._stream(reply.body)
+            return
         is_json = not isinstance(reply.body, str | bytes)
         data = json.dumps(reply.body) if is_json else reply.body
         data = data if isinstance(data, bytes) else data.encode()
@@ -107,6 +111,15 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         if self.command != "HEAD":
             self.wfile.write(data)
+
+    def _stream(self, events):
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.send_header("Connection", "close")
+        self.end_headers()
+        for event in events:
+            name = f"event: {event['type']}\n" if "type" in event else ""
+            self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
 
     do_GET = do_HEAD = do_OPTIONS = do_POST = do_PUT = do_PATCH = do_DELETE = _serve
 

@@ -1,5 +1,6 @@
 """How a command reaches the server, and finds what the user named."""
 
+import re
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from typing import Annotated, Any, Protocol, TypeVar
@@ -65,12 +66,14 @@ async def connected() -> AsyncIterator[Deskhand]:
 
 
 async def find(deskhand: Deskhand, name: str) -> DigitalHuman:
-    """A team's generated lead is in no list, and is found by its whole name or its id."""
+    """One that is in no list, such as a team's generated lead, is found by its whole name or its id."""
     known = await deskhand.digital_humans()
     if not any(_is_called(name, it) for it in known):
+        if re.fullmatch(r"dh_[0-9a-f]{21}", name):
+            return await deskhand.digital_human(name)
         teams = await deskhand.teams()
         for member in (member for team in teams for member in team.members if member.is_built):
-            if name == member.digital_human_id or _is_called(name, member):
+            if _is_called(name, member):
                 return await deskhand.digital_human(member.digital_human_id)
         if not _matching(known, name) and (meant := _matching(teams, name)):
             raise Failure(f"'{meant[0].name}' is a team. See `deskhand team --help`.")

@@ -24,6 +24,7 @@ from deskhand_cli.commands import (
     settings,
     triggers,
 )
+from deskhand_cli.conversations import chat, proposals
 from deskhand_cli.failure import Failure
 from deskhand_cli.store import installing, running, sharing, stores
 from deskhand_cli.teams import members
@@ -56,6 +57,13 @@ COMMANDS: Commands = {
         "model": settings.model,
         "login": logins.login,
         "memory": memory.memory,
+    },
+    "Conversations": {
+        "chat": chat.chat,
+        "conversations": chat.conversations,
+        "proposals": proposals.proposals,
+        "confirm": proposals.confirm,
+        "decline": proposals.decline,
     },
     "Tools": {
         "shell": grants.shell,

@@ -31,8 +31,8 @@ def given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
 
 
-def say(text: str = "", *, err: bool = False) -> None:
-    typer.echo(_CONTROL.sub("", text), err=err)
+def say(text: str = "", *, err: bool = False, ends_line: bool = True) -> None:
+    typer.echo(_CONTROL.sub("", text), err=err, nl=ends_line)
 
 
 def confirm(facts: str, question: str, yes: bool) -> None:

@@ -58,6 +58,7 @@ GUARANTEES = {
 }
 EVENTS = {"webhook": N_("Webhook"), "file": N_("File changes"), "rss": N_("Feed"), "webpage": N_("Page changes")}
 TRIGGERS = {"manual": N_("Started by hand"), "schedule": N_("On schedule"), **EVENTS}
+TRIGGERS |= {"message": N_("In a conversation"), "mail": N_("Woken by its team")}
 DELIVERIES = {
     "waiting": Label(N_("Queued"), "info"),
     "started": Label(N_("Ran"), "good"),
@@ -112,6 +113,16 @@ ESCALATIONS = {
     "owner": Label(N_("Notify me directly"), meaning=N_("Every question comes to you.")),
 }
 LEAD = Label(N_("Lead"), "info")
+MEMBER = Label(N_("Member"), "info")
+RECORDING = Label(N_("Recording"), "bad")
+OPERATING = N_("It may create, change and run Digital Humans. Whatever lets one do more waits for your click.")
+PROPOSALS = {
+    "change": N_("Change {name}?"),
+    "delete": N_("Delete {name}?"),
+    "answer": N_("Give {name} this answer?"),
+    "install": N_("Install {name}?"),
+    "update": N_("Replace the package of {name}?"),
+}
 SEATS = {
     "idle": Label(N_("Idle")),
     "queued": STATUSES["queued"],
@@ -133,6 +144,7 @@ SCOPES = {
     "read": N_("See everything"),
     "run": N_("Start and stop runs"),
     "answer": N_("Answer questions"),
+    "operate": N_("Make safe changes, and propose the rest"),
     "manage": N_("Do everything"),
 }
 TOOLS = {

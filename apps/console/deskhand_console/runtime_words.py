@@ -58,6 +58,14 @@ SENTENCES = (
     N_("Waiting for your answer: "),
     N_("The lead cannot change during a run. Pause the team first."),
     N_("it is paused, so the team's scheduled runs are skipped"),
+    # Conversations.
+    N_("A conversation needs a model"),
+    N_("It waits for your answer to a question. Answer that, or stop it."),
+    N_("The owner added the folder {0} to the workspace."),
+    N_("The owner confirmed the proposal about "),
+    N_("The owner declined the proposal about "),
+    N_("It has changed since this was proposed. Decline this, and ask again."),
+    N_("its collaboration has not ended."),
     # Writes.
     N_("Read back from the system."),
     N_("The site answered HTTP {0}."),
@@ -110,6 +118,7 @@ _TITLE_ENDINGS = (
     *(N_(" finished"), N_(" failed"), N_(" was paused"), N_(" has a question"), N_(" needs you to sign in")),
     *(N_(" needs your approval"), N_(" needs you to check a write"), N_(" has a trigger that does not work")),
     N_(" runs a version that was taken down"),
+    N_(" has a proposal"),
 )
 
 

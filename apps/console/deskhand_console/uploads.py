@@ -30,7 +30,7 @@ async def uploaded_files(visit: Visit) -> list[tuple[str, bytes]]:
 
 
 async def uploaded_package(visit: Visit) -> Files:
-    return await asyncio.to_thread(_as_package, await uploaded_files(visit))
+    return await asyncio.to_thread(as_package, await uploaded_files(visit))
 
 
 async def point_at_lines(visit: Visit, refusal: PackageError, files: Files) -> Response:
@@ -42,7 +42,7 @@ async def point_at_lines(visit: Visit, refusal: PackageError, files: Files) -> R
     return await visit.outcome("package_errors.html", 422, excerpts=excerpts, more=len(refusal.errors) - len(excerpts))
 
 
-def _as_package(sent: list[tuple[str, bytes]]) -> Files:
+def as_package(sent: list[tuple[str, bytes]]) -> Files:
     if len(sent) == 1 and "/" not in sent[0][0]:
         return read_file(*sent[0])
     # As a zip, a folder gets the checks of names and sizes that any package gets.

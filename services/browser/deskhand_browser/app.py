@@ -15,11 +15,11 @@ from deskhand_browser.live.watching import WatchedRun
 from deskhand_browser.network.proxy import Proxies
 from deskhand_browser.profiles import Profiles
 from deskhand_browser.sessions import Sessions
-from deskhand_contracts.browser import BrowserCall, BrowserReply, Closing, Journal, SignInOrder
+from deskhand_contracts.browser import BrowserCall, BrowserReply, Closing, FinishedView, Journal, SignInOrder
 from deskhand_contracts.commands import MAX_FILE_BYTES
 from deskhand_contracts.common import Diagnosis
 from deskhand_contracts.live import LIVE, LiveView, Ticket
-from deskhand_contracts.logins import MAX_LOGIN_BYTES, Login, SignInNeeds, StorageState
+from deskhand_contracts.logins import MAX_LOGIN_BYTES, Login, StorageState
 from deskhand_service.access import SharedKey
 from deskhand_service.app import INTERNAL, service_app
 from deskhand_service.background import Chore
@@ -79,9 +79,14 @@ async def add_view_ticket(service: BrowserService, id: str, view: str) -> Ticket
     return service.views.tickets.issue(service.views.find(id, view))
 
 
+@route("POST", "/profiles/{id}/views/{view}/recording")
+async def record_view(service: BrowserService, id: str, view: str) -> None:
+    service.views.record(id, view)
+
+
 @route("POST", "/profiles/{id}/views/{view}/finish")
-async def finish_view(service: BrowserService, id: str, view: str) -> SignInNeeds:
-    """Saves the login, and says what signing in used."""
+async def finish_view(service: BrowserService, id: str, view: str) -> FinishedView:
+    """Saves the login, and says what signing in used and what was recorded."""
     return await service.views.finish(id, view)
 
 
@@ -131,5 +136,5 @@ def create_app(settings: Settings, clock: Clock) -> Starlette:
         database=database,
         access=access,
         lifespan=lifespan,
-        sockets=[WebSocketRoute(LIVE, views.admit)],
+        others=[WebSocketRoute(LIVE, views.admit)],
     )

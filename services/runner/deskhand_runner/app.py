@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from starlette.applications import Starlette
+from starlette.routing import Route
 
 from deskhand_contracts.browser import BrowserClient
 from deskhand_contracts.registry import RegistryClient
@@ -17,6 +18,8 @@ from deskhand_runner.access.credentials import Credentials
 from deskhand_runner.access.door import Door
 from deskhand_runner.access.tokens import note_owners_token
 from deskhand_runner.addons import routes as addons
+from deskhand_runner.conversations import adapting
+from deskhand_runner.conversations import routes as conversations
 from deskhand_runner.digital_humans import live_views, logins, needs, schedules, trials
 from deskhand_runner.digital_humans import routes as digital_humans
 from deskhand_runner.digital_humans.packages import Packages
@@ -29,6 +32,8 @@ from deskhand_runner.models import routes as models
 from deskhand_runner.models.pool import Connections
 from deskhand_runner.notifications import postman
 from deskhand_runner.notifications import routes as notifications
+from deskhand_runner.operating.mcp_endpoint import MCP, McpEndpoint
+from deskhand_runner.proposals import routes as proposals
 from deskhand_runner.runner import Runner
 from deskhand_runner.runs import questions
 from deskhand_runner.runs import routes as runs
@@ -69,6 +74,9 @@ ROUTES = [
     handovers.route,
     teams.route,
     team_runs.route,
+    conversations.route,
+    adapting.route,
+    proposals.route,
     questions.route,
     ledger.route,
     memory.route,
@@ -141,5 +149,8 @@ def create_app(
                 yield
 
     door = Door(runner)
-    doors = {"/api": door, access.SESSION: door, INTERNAL: SharedKey(settings.key("service_key"))}
-    return service_app("runner", runner, ROUTES, database=database, access=doors, lifespan=lifespan)
+    doors = {"/api": door, access.SESSION: door, MCP: door, INTERNAL: SharedKey(settings.key("service_key"))}
+    mcp = Route(MCP, McpEndpoint(runner), methods=["POST"])
+    app = service_app("runner", runner, ROUTES, database=database, access=doors, lifespan=lifespan, others=[mcp])
+    runner.own_api.app = app
+    return app

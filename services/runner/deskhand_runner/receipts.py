@@ -26,6 +26,10 @@ def once(session: Session, scope: str, key: str | None, request: str, now: datet
     return receipt.made_id
 
 
+def is_done(session: Session, scope: str, key: str) -> bool:
+    return session.get(ReceiptRow, _hashed(f"{scope} {key}")) is not None
+
+
 def forget_old(session: Session, now: datetime) -> None:
     session.exec(delete(ReceiptRow).where(col(ReceiptRow.at) < now - KEPT_FOR))
 

@@ -8,7 +8,9 @@ from deskhand_runner.tables import (
     AddonRow,
     ChannelRow,
     CheckRow,
+    ConversationRow,
     DigitalHumanRow,
+    ProposalRow,
     QuestionRow,
     RunRow,
     TeamRow,
@@ -33,6 +35,8 @@ _NOUNS: dict[type, str] = {
     TriggerRow: "trigger",
     ChannelRow: "channel",
     AddonRow: "add-on",
+    ConversationRow: "conversation",
+    ProposalRow: "proposal",
 }
 
 

@@ -15,6 +15,7 @@ from deskhand_contracts.registry import RegistryClient
 from deskhand_contracts.scheduler import SchedulerClient
 from deskhand_runner import schedule_outbox
 from deskhand_runner.access.credentials import Credentials
+from deskhand_runner.access.own_api import OwnApi
 from deskhand_runner.aftermath import aftermath
 from deskhand_runner.digital_humans.packages import Packages
 from deskhand_runner.models.pool import Connections
@@ -52,6 +53,7 @@ class Runner:
     news_reader: Chore
     postman: Chore
     connections: Connections
+    own_api: OwnApi = field(default_factory=OwnApi)
     at_hand: dict[str, Transcript] = field(default_factory=dict)
     """The transcripts of members that have just rested, so that a turn need not load all that came before it."""
 

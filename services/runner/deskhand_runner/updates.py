@@ -40,7 +40,8 @@ async def get_revision(runner: Runner, query: RevisionWait, tied_to: str | None)
 
 def _revision(session: Session) -> str:
     """The newest ids would not do alone: a transaction may commit after one that began later."""
-    busy = select(RunRow.id, RunRow.status, RunRow.event_count).where(col(RunRow.status).in_(BUSY))
+    busy = select(RunRow.id, RunRow.status, RunRow.event_count, func.length(RunRow.draft))
+    busy = busy.where(col(RunRow.status).in_(BUSY))
     changes = select(AuditRow.id, AuditRow.outcome).order_by(col(AuditRow.id).desc()).limit(20)
     facts = [session.exec(select(func.max(EventRow.id))).one(), sorted(session.exec(busy)), *session.exec(changes)]
     # A team's run can end, or be skipped, with no event of any member's.

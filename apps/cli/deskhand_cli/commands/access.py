@@ -30,7 +30,7 @@ async def open_console(
 
 async def token(
     add: Annotated[str | None, typer.Option(metavar="NAME", help="Make a token.")] = None,
-    scopes: Annotated[str, typer.Option(help="Any of read, run, answer and manage.")] = "read",
+    scopes: Annotated[str, typer.Option(help="Any of read, run, answer, operate and manage.")] = "read",
     only_for: Annotated[
         str | None, typer.Option("--for", metavar="NAME", help="Tie it to one Digital Human, or team by id.")
     ] = None,

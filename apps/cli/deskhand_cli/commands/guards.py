@@ -1,5 +1,6 @@
 """Commands for the guards: mode, policy, ledger and budget."""
 
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,6 +12,7 @@ from deskhand_cli.connection import Name, connected, find
 from deskhand_cli.failure import Failure
 from deskhand_cli.terminal import AsJson, brief, describe_guarantees, moment, show, table
 from deskhand_contracts.budgets import Budget, Limits
+from deskhand_contracts.client import ServiceError
 from deskhand_contracts.common import compact_json
 from deskhand_contracts.digital_humans import DigitalHuman, DigitalHumanChange
 from deskhand_contracts.writes import Mode, Write
@@ -118,6 +120,9 @@ async def usage(
     """Total the steps, tokens and money that runs have spent."""
     async with connected() as deskhand:
         names = {it.id: it.name for it in await deskhand.digital_humans()}
+        with suppress(ServiceError):  # A tied token sees no conversations.
+            talks = (await deskhand.conversations(500)).items
+            names = {it.speaker_id: f"Conversation: {it.title}" for it in talks} | names
         for team in await deskhand.teams():
             names = {member.digital_human_id: member.name for member in team.members} | names | {team.id: team.name}
         totals = await deskhand.usage(by, since.date() if since else None)

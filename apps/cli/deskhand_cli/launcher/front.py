@@ -14,7 +14,7 @@ from deskhand_service.reach import objection
 from deskhand_service.settings import Settings
 
 _PATHS = {
-    "runner": ("/api", "/auth", "/healthz", "/openapi.json"),
+    "runner": ("/api", "/auth", "/mcp", "/healthz", "/openapi.json"),
     "browser": (LIVE,),
     "scheduler": (HOOKS,),
     "registry": ("/store",),

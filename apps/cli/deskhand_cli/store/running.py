@@ -20,8 +20,8 @@ from deskhand_contracts.publishing import (
     Submission,
     SubmissionFilter,
     SubmissionStatus,
-    SubmittedFile,
 )
+from deskhand_dhp.comparing import ComparedFile
 from deskhand_dhp.files import text_of
 from deskhand_dhp.inspection.invisible import revealed
 from deskhand_dhp.store_format import PACKAGES, TAKEDOWNS
@@ -171,6 +171,6 @@ def _tell(it: Submission, as_json: bool) -> None:
     show(as_json, it, f"{it.slug} {it.version} is {_standing(it)}.{hidden}")
 
 
-def _described(file: SubmittedFile) -> str:
+def _described(file: ComparedFile) -> str:
     unshown = "" if file.change in ("same", "removed") or not file.size else "Not shown here. Print it with --file."
     return f"=== {file.path} ({file.change}, {file.size:,} bytes)\n{file.difference or unshown}".strip()

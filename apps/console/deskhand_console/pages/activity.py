@@ -1,6 +1,6 @@
 """A Digital Human's first tab, Work activity, and the buttons above every tab."""
 
-from starlette.responses import Response
+from starlette.responses import RedirectResponse, Response
 
 from deskhand_console.language import _
 from deskhand_console.pages.logins import login_of
@@ -17,6 +17,8 @@ page = Pages("/digital-humans/{id}")
 @page("GET", is_live=True)
 async def activity(visit: Visit, id: str) -> Response:
     it = await visit.digital_human(id)
+    if it.conversation_id:
+        return RedirectResponse(f"/conversations/{it.conversation_id}", 303)
     needs_model = it.decider == "model" and not it.model and visit.may("manage") and not await default_model(visit)
     return await visit.show(
         "digital_human/activity.html",

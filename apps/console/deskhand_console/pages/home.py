@@ -4,6 +4,7 @@ from starlette.responses import RedirectResponse, Response
 
 from deskhand_console import chart
 from deskhand_console.pages.models import default_model
+from deskhand_console.pages.proposals import open_proposals
 from deskhand_console.pages.questions import askers_of
 from deskhand_console.routing import Pages
 from deskhand_console.visit import Visit
@@ -17,7 +18,8 @@ page = Pages()
 @page("GET", "/", is_live=True)
 async def home(visit: Visit) -> Response:
     everyone = await visit.api.digital_humans(locale=visit.locale)
-    if not everyone:
+    proposals = await open_proposals(visit)
+    if not (everyone or proposals):
         if visit.is_tied_to_a_team or await visit.api.teams():
             return RedirectResponse("/teams", 303)
         return await visit.show("welcome.html", model=await default_model(visit))
@@ -29,6 +31,7 @@ async def home(visit: Visit) -> Response:
         "home.html",
         everyone=everyone,
         questions=questions,
+        proposals=proposals,
         unread=await visit.api.notifications(NotificationFilter(unread=True, limit=3)),
         askers=await askers_of(visit, questions),
         runs=chart.bars(days, _runs_of),

@@ -13,6 +13,7 @@ from deskhand_browser.live.hands import LOOK_SECONDS, Hands, focused_field
 from deskhand_browser.live.pages import OwnersPages
 from deskhand_browser.network.proxy import Proxy
 from deskhand_browser.profiles import Checkout
+from deskhand_browser.recording.recorder import Recorder
 from deskhand_browser.tabs import restore_session_storage
 from deskhand_contracts.browser import Destinations
 from deskhand_contracts.common import well_formed
@@ -49,6 +50,7 @@ class SignInView:
     ) -> None:
         self.checkout = checkout
         self.needs = note_needs(context)
+        self.recorder: Recorder | None = None
         self.used_at = clock.now()
         self._chromium = chromium
         self._context = context
@@ -118,12 +120,25 @@ class SignInView:
             self._waiting.append(given)
             self._has_input.set()
 
+    def prepare_to_record(self) -> None:
+        self.recorder = Recorder(self._context)
+
+    def record(self, recorder: Recorder) -> None:
+        if not recorder.is_recording:
+            recorder.is_recording = True
+            # What is sent from now on is work, and must never be offered as something that signing in needs.
+            self.needs = self.needs.model_copy(update={"requests": self.needs.requests.copy()})
+            if self.page and recorder.can_reload(self.page):  # The list may be open already.
+                self.take(Step(do="reload"))
+
     async def login(self) -> StorageState:
         await self._note_session_storage()
         return await read_login(self._context, self._session_storage)
 
     async def close(self) -> None:
         self._working.cancel()
+        if self.recorder:
+            self.recorder.close()
         self._replies.put_nowait(Reply(do="dismiss"))
         self._proxy.close()
         with suppress(Exception):

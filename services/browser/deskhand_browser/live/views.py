@@ -13,9 +13,8 @@ from deskhand_browser.live.tickets import Tickets
 from deskhand_browser.live.viewer import Viewer
 from deskhand_browser.network.proxy import Proxies
 from deskhand_browser.profiles import Profiles
-from deskhand_contracts.browser import SignInOrder
+from deskhand_contracts.browser import FinishedView, SignInOrder
 from deskhand_contracts.live import TICKET_REFUSED, VIEW_ENDED, Go
-from deskhand_contracts.logins import SignInNeeds
 from deskhand_service.background import first_of
 from deskhand_service.chromium import NoBrowser
 from deskhand_service.clock import Clock
@@ -58,6 +57,8 @@ class Views:
             except Error:
                 raise Conflict("The saved login cannot be loaded. Forget it, and sign in anew.") from None
             self._open[id := new_id("view")] = view
+        if order.may_record:
+            view.prepare_to_record()
         view.take(Go(do="go", url=order.url))
         return id
 
@@ -67,17 +68,23 @@ class Views:
             raise NotFound("This sign-in has ended. Open a new one.")
         return view
 
-    async def finish(self, profile: str, id: str) -> SignInNeeds:
+    def record(self, profile: str, id: str) -> None:
+        if (recorder := (view := self.find(profile, id)).recorder) is None:
+            raise Conflict("Only a conversation's live view can record.")
+        view.record(recorder)
+
+    async def finish(self, profile: str, id: str) -> FinishedView:
         view = self.find(profile, id)
         try:
             state = await asyncio.wait_for(view.login(), 20)
         except (Error, TimeoutError):
             raise Conflict("The page does not answer. Close any dialog in it, and try again.") from None
-        if not (state.cookies or state.origins):
+        recording = await view.recorder.recording(state) if view.recorder and view.recorder.is_recording else None
+        if not (state.cookies or state.origins or recording):
             raise Conflict("The site has stored nothing yet, so you are not signed in.")
         await self._profiles.save_sign_in(view.checkout, state, view.needs.origins, self._clock.now())
         await self._close(id)
-        return view.needs
+        return FinishedView(needs=view.needs, recording=recording)
 
     async def close(self, profile: str, id: str | None = None) -> None:
         for found, view in list(self._open.items()):

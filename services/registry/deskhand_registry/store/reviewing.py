@@ -16,11 +16,11 @@ from deskhand_contracts.publishing import (
     SubmissionFilter,
     SubmissionStatus,
 )
+from deskhand_dhp.comparing import compared
 from deskhand_dhp.powers import powers_of, widenings
 from deskhand_registry import packages
 from deskhand_registry.registry import Registry
 from deskhand_registry.store import catalogue
-from deskhand_registry.store.comparing import compared
 from deskhand_registry.tables import PublisherRow, SlugRow, SubmissionRow
 from deskhand_service.app import INTERNAL
 from deskhand_service.errors import Conflict, NotFound

@@ -17,7 +17,7 @@ KEPT_FOR = timedelta(days=400)
 # Of any other field only the name is kept, since its value may be a secret.
 _SHOWN = {
     *("mode", "paused", "decider", "scopes", "tied_to", "origin", "tools_off", "name", "path", "slug", "store_id"),
-    *("reason", "folders", "notify", "enabled", "type", "target_id", "provider"),
+    *("reason", "folders", "notify", "enabled", "type", "target_id", "provider", "operate", "action"),
 }
 
 

@@ -7,6 +7,7 @@ from starlette.requests import HTTPConnection
 
 from deskhand_contracts.access import allows
 from deskhand_runner.access import audit
+from deskhand_runner.access.own_api import INSIDER
 from deskhand_runner.access.subjects import subject_of
 from deskhand_runner.runner import Runner
 from deskhand_runner.tables import AuditRow, TokenRow
@@ -21,7 +22,8 @@ class Door(Access):
         self._runner = runner
 
     async def identify(self, request: HTTPConnection) -> Arguments:
-        caller = await self._runner.credentials.holder_of(bearer_of(request), address_of_caller(request))
+        credentials, caller = self._runner.credentials, request.scope.get(INSIDER)
+        caller = caller or await credentials.holder_of(bearer_of(request), address_of_caller(request))
         if caller is None or caller.kind == "link":
             raise Unauthorized
         return {"caller": caller, "tied_to": caller.tied_to}

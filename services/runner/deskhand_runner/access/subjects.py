@@ -7,7 +7,9 @@ from sqlmodel import Session, func, select
 from deskhand_runner.tables import (
     AddonRow,
     ChannelRow,
+    ConversationRow,
     DigitalHumanRow,
+    ProposalRow,
     QuestionRow,
     RunRow,
     TeamRow,
@@ -25,6 +27,7 @@ _NAMED: dict[str, Any] = {
     "ws": WorkspaceRow,
     "cha": ChannelRow,
     "add": AddonRow,
+    "conv": ConversationRow,
 }
 # What a member does in a team's run is the team's.
 _OWNERS: dict[str, tuple[Any, Any]] = {
@@ -32,6 +35,7 @@ _OWNERS: dict[str, tuple[Any, Any]] = {
     "trun": (TeamRunRow.id, TeamRunRow.team_id),
     "q": (QuestionRow.id, QuestionRow.run_id),
     "trg": (TriggerRow.id, TriggerRow.target_id),
+    "prop": (ProposalRow.id, func.coalesce(ProposalRow.conversation_id, ProposalRow.target_id)),
     "w": (WriteRow.id, WriteRow.digital_human_id),
 }
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from deskhand_contracts.events import Ended, Event, HandedOver
+from deskhand_contracts.events import Ended, Event, HandedOver, Reported
 from deskhand_contracts.runs import Status
 from deskhand_runner.deciders.routine import RoutineDecider
 from deskhand_runner.models.choices import HOW_TO_SET, choose
@@ -25,6 +25,9 @@ class ChosenDecider:
         self._model = self._model or await self._open_model()
         if self._model is None:
             why = f"The routine handed over ({handed_over[0].note[:300]})" if handed_over else "This run needs a model"
+            if self._job.talk:
+                reply = f"A conversation needs a model, but no model is set. {HOW_TO_SET}"
+                return [Reported(kind="run_failed", text=reply), Ended(status=Status.FAILED, reason=reply)]
             return [Ended(status=Status.FAILED, reason=f"{why}, but no model is set. {HOW_TO_SET}")]
         return await self._model.decide(transcript, tools)
 

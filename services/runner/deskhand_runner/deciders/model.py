@@ -13,6 +13,7 @@ from deskhand_contracts.common import compact_json
 from deskhand_contracts.events import Decided, Ended, Event, Reported, Rested, Returned, Told
 from deskhand_contracts.models import ModelChoice
 from deskhand_contracts.runs import Status, Usage
+from deskhand_runner.conversations.drafts import drafting
 from deskhand_runner.deciders import history, prompt
 from deskhand_runner.deciders.fitting import BYTES_PER_TOKEN
 from deskhand_runner.guards.budget import affordable_reply
@@ -34,13 +35,15 @@ class ModelDecider:
         self._connection = connection
         self._context = (context_tokens - min(REPLY_TOKENS, context_tokens // 4)) * BYTES_PER_TOKEN
         self._sees_pictures = True
+        self._conversation = Transcript()
+        self._taken = 0
 
     async def decide(self, transcript: Transcript, tools: Sequence[Definition]) -> list[Event]:
         job, last = self._job, transcript.events[-1]
         if not transcript.all(Told):
             return [Told(text=job.secrets.redactor.text(prompt.opening(job, await job.memory())))]
         if isinstance(last, Decided):
-            return [Rested()] if job.place else _remind(transcript)
+            return [Rested()] if job.place else _reply(last) if job.talk else _remind(transcript)
         try:
             decided = await self._ask(transcript, tools)
         except ModelFailed as failure:
@@ -53,11 +56,13 @@ class ModelDecider:
         fixed = len(instructions.encode()) + len(compact_json(tools).encode())
         while (room := self._context - fixed) >= SMALLEST_ROOM:
             picture = await self._picture(transcript)
-            messages, size = history.messages(transcript, instructions, room, picture)
+            messages, size = history.messages(self._with_earlier_turns(transcript), instructions, room, picture)
             tokens = (fixed + size) // BYTES_PER_TOKEN + (PICTURE_TOKENS if picture else 0)
             most = await affordable_reply(self._job, tokens, REPLY_TOKENS, partial(price_of, self._connection.choice))
             try:
-                return self._priced(transcript, await self._connection.ask(messages, tools, most), tokens)
+                async with drafting(self._job) as on_text:
+                    response = await self._connection.ask(messages, tools, most, on_text=on_text)
+                return self._priced(transcript, response, tokens)
             except TooLong:
                 self._context = fixed + room // 2  # The model is smaller than we were told.
             except ModelFailed as failure:
@@ -68,6 +73,16 @@ class ModelDecider:
             f"The package's prompt does not fit the context of {self._connection.choice.name}. Use a larger model, "
             "or raise DESKHAND_MODEL_CONTEXT_TOKENS if this one can read more."
         )
+
+    def _with_earlier_turns(self, turn: Transcript) -> Transcript:
+        """A conversation as one transcript. It has this turn's opening, since memory may have changed."""
+        if self._job.talk is None:
+            return turn
+        if not self._taken:
+            self._conversation.extend([*turn.all(Told), *self._job.talk.earlier])
+        self._conversation.extend(event for event in turn.events[self._taken :] if not isinstance(event, Told))
+        self._taken = len(turn.events)
+        return self._conversation
 
     def _priced(self, transcript: Transcript, response: ModelResponse, request_tokens: int) -> Decided:
         choice = self._connection.choice
@@ -98,6 +113,12 @@ def usage_of(choice: ModelChoice, response: ModelResponse, request_tokens: int) 
     usage.estimated_tokens = usage.tokens - counted.input_tokens - counted.output_tokens
     usage.usd = price_of(choice, usage, counted.cache_write_tokens) or 0
     return usage
+
+
+def _reply(last: Decided) -> list[Event]:
+    if not last.text:
+        return [Ended(status=Status.FAILED, reason="The model's reply was empty.")]
+    return [Reported(kind="output", text=last.text), Ended(status=Status.SUCCEEDED)]
 
 
 def _remind(transcript: Transcript) -> list[Event]:

@@ -7,6 +7,7 @@ from deskhand_contracts.events import HandedOver, Returned
 from deskhand_contracts.memory import Memory
 from deskhand_contracts.runs import Trigger
 from deskhand_contracts.writes import Mode
+from deskhand_runner.deciders import conversing
 from deskhand_runner.deciders.fitting import cut
 from deskhand_runner.memory.rules import overview
 from deskhand_runner.runs.job import Job, Place
@@ -60,6 +61,8 @@ _SHOWN_ROUTINE_CALLS = 40
 
 def instructions(job: Job) -> str:
     task = f"\n# Your task\n\n{job.package.spec.system_prompt}"
+    if job.talk:
+        return conversing.ASSISTANT if job.digital_human.conversation_id else conversing.AS_ITSELF + _ALWAYS + task
     return _IN_A_TEAM + _ALWAYS + task + _team(job.place) if job.place else _ALONE + _ALWAYS + task
 
 
@@ -84,11 +87,14 @@ def cause_of(trigger: Trigger) -> str:
 
 def opening(job: Job, memory: Memory) -> str:
     """The first message. Packages' prompts refer to its sections by these names."""
-    now = job.setup.now
-    cause = f"It is {now:%A} {now.isoformat()} ({job.runner.settings.timezone}). "
+    now, timezone = job.setup.now, job.runner.settings.timezone
+    if job.talk and job.digital_human.conversation_id:
+        return conversing.situation(job.talk, timezone)
+    # Each message of a conversation has its time, and an opening that changed with it would spoil the cache.
+    cause = f"Times are in {timezone}. " if job.talk else f"It is {now:%A} {now.isoformat()} ({timezone}). "
     if job.setup.mode == Mode.REHEARSE:
         cause += "This run is a rehearsal: the runtime holds every write. "
-    cause += cause_of(job.trigger)
+    cause += cause_of(job.trigger.without_content() if job.talk else job.trigger)
     usual = "Do what your mail asks." if job.place else "Do your task now, and end with report_to_user."
     if (output := job.package.spec.output) and output.format and not job.place:
         usual += f" The report's format: {cut(output.format, 1_000)}"
@@ -96,8 +102,11 @@ def opening(job: Job, memory: Memory) -> str:
         "Trigger": cause,
         "Memory": overview(memory, job.package.spec.memory_schema),
         "User Configuration": f"```json\n{json.dumps(job.setup.config, ensure_ascii=False, indent=2)}\n```",
-        "Instructions": _hand_over(job.transcript) or usual,
     }
+    if job.talk:
+        sections["The report that this conversation is about"] = conversing.report_under_discussion(job.talk)
+    else:
+        sections["Instructions"] = _hand_over(job.transcript) or usual
     return "\n\n".join(f"## {title}\n\n{text}" for title, text in sections.items())
 
 

@@ -7,6 +7,7 @@ from sqlmodel import Session, or_, select
 
 from deskhand_contracts.budgets import Budget
 from deskhand_contracts.digital_humans import DigitalHumanChange
+from deskhand_contracts.logins import SignInNeeds
 from deskhand_contracts.teams import TeamBudget
 from deskhand_contracts.writes import Mode
 from deskhand_dhp.config import change_config
@@ -31,6 +32,8 @@ AnyBudget = TypeVar("AnyBudget", Budget, TeamBudget)
 def apply_change(session: Session, vault: Vault, settings: Settings, id: str, change: DigitalHumanChange) -> None:
     row = get(session, DigitalHumanRow, id, lock=True)
     given = change.model_fields_set
+    if row.conversation_id and (change.schedules or change.mode not in (None, Mode.REHEARSE)):
+        raise Invalid("It belongs to a conversation, so it has no schedule and always rehearses.")
     if "name" in given:
         row.name = change.name or row.spec.name
     if "policy" in given:
@@ -62,6 +65,8 @@ def apply_change(session: Session, vault: Vault, settings: Settings, id: str, ch
     if "login_profile" in given:
         row.login_profile = _profile_of(session, change.login_profile, id) if change.login_profile else id
         row.sign_in = (session.get(DigitalHumanRow, row.login_profile) or row).sign_in
+        if row.conversation_id and (lender := session.get(DigitalHumanRow, row.login_profile)) and lender is not row:
+            confine(row, effective.reach(lender, vault).destinations().named)
     if "schedules" in given:
         if row.team_id and change.schedules:
             raise Invalid(f"'{row.name}' was built for a team, and never runs alone. Give the team a schedule.")
@@ -82,6 +87,12 @@ def apply_policy(session: Session, row: DigitalHumanRow) -> None:
         raise Invalid(errors=errors)
     if actions := effective.policy(row).actions:
         ledger.adopt(session, row.id, actions)
+
+
+def confine(row: DigitalHumanRow, origins: list[str]) -> None:
+    """Once a conversation has a login, its browser keeps to where that is, and to what the owner allows."""
+    row.policy = row.policy.model_copy(update={"origins": row.policy.origins or []})
+    row.sign_in = row.sign_in.plus(SignInNeeds(origins=list(dict.fromkeys(origins))))
 
 
 def _change_mode(session: Session, row: DigitalHumanRow, change: DigitalHumanChange) -> None:

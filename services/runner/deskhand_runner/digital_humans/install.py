@@ -11,7 +11,7 @@ from deskhand_contracts.digital_humans import Placement
 from deskhand_contracts.stores import Provenance, StoreNews
 from deskhand_dhp.files import SPEC_NAMES, Files, read_zip
 from deskhand_dhp.findings import refusal
-from deskhand_dhp.package import Package, read_package
+from deskhand_dhp.package import Package, read_package, slug_of
 from deskhand_runner import receipts
 from deskhand_runner.access import tokens
 from deskhand_runner.aftermath import aftermath
@@ -113,6 +113,11 @@ async def update(runner: Runner, seen: DigitalHumanRow, package: Package, proven
 
     await change(runner, replace)
     runner.news_reader.wake()
+
+
+async def update_by_hand(runner: Runner, seen: DigitalHumanRow, package: Package) -> None:
+    """An edited copy of a store's package still hears of that package's updates and takedowns."""
+    await update(runner, seen, package, seen.provenance if package.slug == slug_of(seen.spec) != "" else None)
 
 
 async def forget_logins(runner: Runner, ids: list[str]) -> None:

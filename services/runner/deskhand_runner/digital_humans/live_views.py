@@ -23,7 +23,8 @@ async def open_live_view(runner: Runner, id: str, body: NewLiveView) -> LiveView
     if not (url := body.url or reach.home):
         raise Invalid(f"'{row.name}' names no address to sign in at. Give one.")
     rules = reach.destinations().model_copy(update={"only": None})
-    return await runner.browser.open_view(row.login_profile, SignInOrder(url=url, destinations=rules))
+    order = SignInOrder(url=url, destinations=rules, may_record=row.conversation_id is not None)
+    return await runner.browser.open_view(row.login_profile, order)
 
 
 @route("POST", "/digital-humans/{id}/live-views/{view_id}/tickets", 201)
@@ -36,8 +37,8 @@ async def add_ticket(runner: Runner, id: str, view_id: str) -> Ticket:
 async def finish_live_view(runner: Runner, id: str, view_id: str, body: Finish) -> Login:
     """Saves the login, closes the view, and answers the questions that asked for a login."""
     row = await runner.digital_human(id)
-    needs = await runner.browser.finish_view(row.login_profile, view_id)
-    return await after_signing_in(runner, row, needs, body.question_id)
+    finished = await runner.browser.finish_view(row.login_profile, view_id)
+    return await after_signing_in(runner, row, finished.needs, body.question_id)
 
 
 @route("DELETE", "/digital-humans/{id}/live-views/{view_id}")

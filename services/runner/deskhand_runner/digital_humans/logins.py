@@ -6,6 +6,7 @@ from sqlmodel import Session, col, select
 
 from deskhand_contracts.logins import MAX_LOGIN_BYTES, Login, NewLogin, SignInNeeds, StorageState
 from deskhand_contracts.runs import Answer
+from deskhand_runner.digital_humans.changes import confine
 from deskhand_runner.guards.browser.logins import SIGNED_IN
 from deskhand_runner.rows import get
 from deskhand_runner.runner import Runner
@@ -36,6 +37,8 @@ async def after_signing_in(
     def note(session: Session) -> list[QuestionRow]:
         users = _users_of(session, signed_in.login_profile)
         for row in users:
+            if row.conversation_id:
+                confine(row, needs.origins if row.id == signed_in.id else [])
             row.sign_in_to_confirm = needs.minus(row.sign_in)
         theirs = col(QuestionRow.digital_human_id).in_([row.id for row in users])
         return list(session.exec(select(QuestionRow).where(theirs, QuestionRow.status == "open")))

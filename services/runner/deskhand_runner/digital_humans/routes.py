@@ -13,13 +13,14 @@ from deskhand_contracts.digital_humans import (
     Placement,
 )
 from deskhand_dhp.files import MAX_PACKED_BYTES
-from deskhand_dhp.package import slug_of
 from deskhand_runner.digital_humans import install
 from deskhand_runner.digital_humans.changes import apply_change
 from deskhand_runner.digital_humans.view import describe, view_digital_human
 from deskhand_runner.due_times import with_due_times
+from deskhand_runner.operating.limits import check_change, check_import
+from deskhand_runner.rows import get
 from deskhand_runner.runner import Runner
-from deskhand_runner.tables import DigitalHumanRow
+from deskhand_runner.tables import DigitalHumanRow, TokenRow
 from deskhand_runner.teams import forming
 from deskhand_runner.workspaces.store import find_workspace
 from deskhand_service.app import API
@@ -29,12 +30,13 @@ from deskhand_service.routes import Attachment, Routes, Upload
 route = Routes(f"{API}/digital-humans", "Digital Humans")
 
 
-@route("POST", "", 201, MAX_PACKED_BYTES)
+@route("POST", "", 201, MAX_PACKED_BYTES, scope="operate")
 async def import_digital_human(
-    runner: Runner, upload: Upload, query: Placement, idempotency_key: str | None
+    runner: Runner, upload: Upload, query: Placement, idempotency_key: str | None, caller: TokenRow
 ) -> DigitalHuman:
     """Makes a new Digital Human of a zip, a .dhpkg or a bare spec."""
-    id = await install.create(runner, await install.receive(runner, upload), query, idempotency_key)
+    check_import(caller, package := await install.receive(runner, upload))
+    id = await install.create(runner, package, query, idempotency_key)
     return await view_digital_human(runner, id)
 
 
@@ -58,9 +60,13 @@ async def get_digital_human(runner: Runner, id: str, query: Language) -> Digital
     return await view_digital_human(runner, id, query.locale)
 
 
-@route("PATCH", "/{id}")
-async def change_digital_human(runner: Runner, id: str, body: DigitalHumanChange) -> DigitalHuman:
-    await runner.commit(apply_change, runner.vault, runner.settings, id, body)
+@route("PATCH", "/{id}", scope="operate")
+async def change_digital_human(runner: Runner, id: str, body: DigitalHumanChange, caller: TokenRow) -> DigitalHuman:
+    def change(session: Session) -> None:
+        check_change(caller, runner.vault, get(session, DigitalHumanRow, id, lock=True), body)
+        apply_change(session, runner.vault, runner.settings, id, body)
+
+    await runner.commit(change)
     return await view_digital_human(runner, id)
 
 
@@ -77,9 +83,7 @@ async def delete_digital_human(runner: Runner, id: str) -> None:
 async def update_package(runner: Runner, id: str, upload: Upload) -> DigitalHuman:
     """Replaces the package, even at the same version, and keeps all else."""
     row = await runner.digital_human(id)
-    package = await install.receive(runner, upload)
-    # An edited copy of a store's package still hears of that package's updates and takedowns.
-    await install.update(runner, row, package, row.provenance if package.slug == slug_of(row.spec) != "" else None)
+    await install.update_by_hand(runner, row, await install.receive(runner, upload))
     return await view_digital_human(runner, id)
 
 

@@ -45,6 +45,7 @@ def describe(session: Session, runner: Runner, row: DigitalHumanRow, locale: str
         name=row.name,
         workspace_id=row.workspace_id,
         team_id=row.team_id,
+        conversation_id=row.conversation_id,
         team_names=list(session.exec(teams.order_by(col(TeamRow.id)))),
         created_at=row.created_at,
         package=InstalledPackage(

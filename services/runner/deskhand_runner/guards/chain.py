@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from sqlmodel import Session, col, select
 
 from deskhand_runner.addons.servers import addons_in
+from deskhand_runner.conversations.past import Talk
 from deskhand_runner.guards.browser.actions import Actions
 from deskhand_runner.guards.browser.logins import Logins
 from deskhand_runner.guards.browser.network import Network
@@ -21,6 +22,9 @@ from deskhand_runner.runs.job import Job, Place
 from deskhand_runner.tables import TriggerRow
 from deskhand_runner.tools import shell
 from deskhand_runner.tools.browser import BrowserTools
+from deskhand_runner.tools.conversation.collaborating import CollaborationTools
+from deskhand_runner.tools.conversation.operating import OperatingTools
+from deskhand_runner.tools.conversation.packages import PackageTools
 from deskhand_runner.tools.files import file_tools
 from deskhand_runner.tools.interface import Tool, Toolbox, Tools, canonical_name
 from deskhand_runner.tools.memory import MemoryTools
@@ -39,16 +43,14 @@ async def guarded_tools(job: Job) -> AsyncIterator[Tools]:
     """Halts the run, before a token is spent, if its login has expired."""
     writes = Writes(job, Network(job))
     browser = Logins(job, Actions(job, writes, reader=Logins(job, writes)))
-    await browser.require_login()
+    if not job.talk:  # The owner may only want to ask about a report.
+        await browser.require_login()
     skills, watchers = await job.runner.database.read(_surroundings, job)
     own = [
         *BrowserTools(job, browser).tools(),
         *file_tools(job.files, skills),
         *WebTools(job).tools(),
-        *MemoryTools(job).tools(),
-        notifying_tool(job),
-        *(_team_tools(job, job.place) if job.place else ReportTools(job).tools()),
-        ShellTool(job).tool(),
+        *(_assistants_tools(job, job.talk) if job.talk and job.digital_human.conversation_id else _workers_tools(job)),
     ]
     async with AsyncExitStack() as stack:
         await (servers := ServerTools(job)).start(stack)
@@ -79,6 +81,15 @@ def _names(of_servers: list[Tool], own: list[Tool]) -> dict[str, str]:
     return {short: name for short, name in names.items() if all(short != tool.name for tool in own)} | {
         tool.name: tool.name for tool in of_servers
     }
+
+
+def _workers_tools(job: Job) -> list[Tool]:
+    reporting = _team_tools(job, job.place) if job.place else ReportTools(job).tools()
+    return [*MemoryTools(job).tools(), notifying_tool(job), *reporting, ShellTool(job).tool()]
+
+
+def _assistants_tools(job: Job, talk: Talk) -> list[Tool]:
+    return [tool for kind in (CollaborationTools, PackageTools, OperatingTools) for tool in kind(job, talk).tools()]
 
 
 def _team_tools(job: Job, place: Place) -> list[Tool]:

@@ -27,7 +27,7 @@ async def list_halo_teams(runner: Runner, query: halo.AppFilter, tied_to: str | 
         going = dict(session.exec(unfinished).all())
         return [
             halo.Team(id=row.id, name=row.name, status=_STATUSES.get(going.get(row.id), "running"))
-            for row in session.exec(select(TeamRow).order_by(col(TeamRow.id).desc()))
+            for row in session.exec(select(TeamRow).filter_by(is_kept=True).order_by(col(TeamRow.id).desc()))
             if tied_to in (None, row.id) and query.space_id in (None, row.workspace_id)
         ]
 

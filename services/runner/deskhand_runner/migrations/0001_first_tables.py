@@ -96,6 +96,7 @@ def upgrade() -> None:
         sa.Column("goal", sa.Text(), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("lead_id", sa.String(), nullable=False),
+        sa.Column("is_kept", sa.Boolean(), nullable=False),
         sa.Column("mode", sa.String(), nullable=False),
         sa.Column("escalation", sa.String(), nullable=False),
         sa.Column("scheduled", sa.Boolean(), nullable=False),
@@ -114,6 +115,7 @@ def upgrade() -> None:
         sa.Column("name", sa.String(), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("team_id", sa.String(), nullable=True),
+        sa.Column("conversation_id", sa.String(), nullable=True),
         sa.Column("is_listed", sa.Boolean(), nullable=False),
         sa.Column("digest", sa.String(), nullable=False),
         sa.Column("spec", sa.Text(), nullable=False),
@@ -150,6 +152,52 @@ def upgrade() -> None:
     )
     op.create_index("ix_runner_digital_humans_team_id", "runner_digital_humans", ["team_id"])
     op.create_index("ix_runner_digital_humans_workspace_id", "runner_digital_humans", ["workspace_id"])
+    op.create_index("ix_runner_digital_humans_conversation_id", "runner_digital_humans", ["conversation_id"])
+    op.create_table(
+        "runner_conversations",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("speaker_id", sa.String(), nullable=False),
+        sa.Column("about_run_id", sa.String(), nullable=True),
+        sa.Column("operate", sa.Boolean(), nullable=False),
+        sa.Column("streams", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["speaker_id"], ["runner_digital_humans.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_runner_conversations_speaker_id", "runner_conversations", ["speaker_id"])
+    op.create_table(
+        "runner_conversation_messages",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("conversation_id", sa.String(), nullable=False),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("author", sa.String(), nullable=False),
+        sa.Column("name", sa.String(), nullable=True),
+        sa.Column("text", sa.Text(), nullable=False),
+        sa.Column("run_id", sa.String(), nullable=True),
+        sa.Column("recording", sa.Text(), nullable=True),
+        sa.ForeignKeyConstraint(["conversation_id"], ["runner_conversations.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_runner_conversation_messages_newest", "runner_conversation_messages", ["conversation_id", "id"])
+    op.create_index("ix_runner_conversation_messages_run_id", "runner_conversation_messages", ["run_id"])
+    op.create_table(
+        "runner_proposals",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("status", sa.String(), nullable=False),
+        sa.Column("action", sa.String(), nullable=False),
+        sa.Column("target_id", sa.String(), nullable=True),
+        sa.Column("plan", sa.Text(), nullable=False),
+        sa.Column("effect", sa.Text(), nullable=False),
+        sa.Column("proposer", sa.Text(), nullable=False),
+        sa.Column("conversation_id", sa.String(), nullable=True),
+        sa.Column("reason", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["conversation_id"], ["runner_conversations.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_runner_proposals_conversation_id", "runner_proposals", ["conversation_id"])
+    op.create_index("ix_runner_proposals_status", "runner_proposals", ["status"])
     op.create_table(
         "runner_team_runs",
         sa.Column("id", sa.String(), nullable=False),
@@ -169,9 +217,12 @@ def upgrade() -> None:
         sa.Column("messages_sent", sa.Integer(), nullable=False),
         sa.Column("was_nudged", sa.Boolean(), nullable=False),
         sa.Column("ending", sa.Text(), nullable=True),
+        sa.Column("conversation_id", sa.String(), nullable=True),
+        sa.ForeignKeyConstraint(["conversation_id"], ["runner_conversations.id"], ondelete="SET NULL"),
         sa.ForeignKeyConstraint(["team_id"], ["runner_teams.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id"),
     )
+    op.create_index("ix_runner_team_runs_conversation_id", "runner_team_runs", ["conversation_id"])
     op.create_index("ix_runner_team_runs_newest", "runner_team_runs", ["team_id", "id"])
     op.create_index("ix_runner_team_runs_status", "runner_team_runs", ["status"])
     op.create_table(
@@ -278,12 +329,16 @@ def upgrade() -> None:
         sa.Column("owes_reply", sa.Boolean(), nullable=False),
         sa.Column("chain", sa.Integer(), nullable=False),
         sa.Column("seconds_before_turn", sa.Float(), nullable=False),
+        sa.Column("conversation_id", sa.String(), nullable=True),
+        sa.Column("draft", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["conversation_id"], ["runner_conversations.id"], ondelete="CASCADE"),
         sa.ForeignKeyConstraint(["digital_human_id"], ["runner_digital_humans.id"], ondelete="CASCADE"),
         sa.ForeignKeyConstraint(["team_run_id"], ["runner_team_runs.id"], ondelete="SET NULL"),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("ix_runner_runs_by_status", "runner_runs", ["digital_human_id", "status", "id"])
     op.create_index("ix_runner_runs_is_settled", "runner_runs", ["is_settled"])
+    op.create_index("ix_runner_runs_conversation_id", "runner_runs", ["conversation_id"])
     op.create_index("ix_runner_runs_newest", "runner_runs", ["digital_human_id", "id"])
     op.create_index("ix_runner_runs_status", "runner_runs", ["status"])
     op.create_index("ix_runner_runs_team_run_id", "runner_runs", ["team_run_id"])

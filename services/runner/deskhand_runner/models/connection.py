@@ -2,15 +2,15 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import timedelta
 from functools import partial
 from typing import Any, Self
 
 import httpx2
 from pydantic_ai import exceptions
-from pydantic_ai.direct import model_request
-from pydantic_ai.messages import ModelMessage, ModelResponse
+from pydantic_ai.direct import model_request, model_request_stream
+from pydantic_ai.messages import ModelMessage, ModelResponse, PartDeltaEvent, PartStartEvent, TextPart, TextPartDelta
 from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
@@ -66,7 +66,9 @@ class Connection:
         tools: Sequence[Definition],
         reply_tokens: int = REPLY_TOKENS,
         retries: Sequence[int] = RETRY_SECONDS,
+        on_text: Callable[[str], None] | None = None,
     ) -> ModelResponse:
+        """With `on_text`, the first try is streamed, and it is given the text so far. Not every server can stream."""
         offered = [
             ToolDefinition(name=t.name, description=t.description, parameters_json_schema=t.schema, strict=False)
             for t in tools
@@ -76,17 +78,42 @@ class Connection:
         limit = ModelSettings(max_tokens=reply_tokens) if reply_tokens < REPLY_TOKENS else None
         pauses = iter(retries)
         while True:
+            streamed_to, on_text = on_text, None
             try:
+                if streamed_to:
+                    return await self._streamed(messages, limit, parameters, streamed_to)
                 return await model_request(
                     self._model, messages, model_settings=limit, model_request_parameters=parameters
                 )
             except Exception as error:  # A server that answers rubbish makes the SDKs raise anything.
+                if streamed_to and not getattr(error, "retry_after", None):
+                    streamed_to("")
+                    continue
                 failure, pause = self._failure(error), next(pauses, None)
                 asked = getattr(error, "retry_after", None) or 0
                 if pause is None or not _may_pass(error) or asked > LONGEST_RETRY_AFTER:
                     raise failure from None
             log.warning("%s Trying again in %g s.", failure, max(pause, asked))
             await self._clock.sleep_until(self._clock.now() + timedelta(seconds=max(pause, asked)))
+
+    async def _streamed(
+        self,
+        messages: list[ModelMessage],
+        limit: ModelSettings | None,
+        parameters: ModelRequestParameters,
+        on_text: Callable[[str], None],
+    ) -> ModelResponse:
+        text = ""
+        async with model_request_stream(
+            self._model, messages, model_settings=limit, model_request_parameters=parameters
+        ) as stream:
+            async for event in stream:
+                match event:
+                    case PartStartEvent(part=TextPart(content=more)):
+                        on_text(text := text + more)
+                    case PartDeltaEvent(delta=TextPartDelta(content_delta=more)):
+                        on_text(text := text + more)
+            return stream.get()
 
     def _failure(self, error: Exception) -> ModelFailed:
         status = error.status_code if isinstance(error, exceptions.ModelHTTPError) else None

@@ -43,6 +43,8 @@ def wind_up(session: Session, digital_human: DigitalHumanRow, run: RunRow, now: 
         return
     if run.is_settled:
         apply_staged_memory(session, digital_human, run, writes)
+    if run.conversation_id or digital_human.conversation_id:  # The owner is there, and it is no work of its own.
+        return
     if not run.skipped_ticks:
         tally(session, digital_human.id, run)
         occasions.run_ended(session, now, digital_human, view_run(session, run))

@@ -11,6 +11,7 @@ from deskhand_contracts.runs import Answer, Trigger
 from deskhand_contracts.teams import TeamLimits
 from deskhand_contracts.writes import Mode
 from deskhand_dhp.package import Package
+from deskhand_runner.conversations.past import Talk
 from deskhand_runner.digital_humans.secrets import Secrets
 from deskhand_runner.memory.rules import changed
 from deskhand_runner.memory.store import recall
@@ -35,6 +36,7 @@ class Place(NamedTuple):
     roster: Roster
     member: MemberRow
     limits: TeamLimits
+    is_collaboration: bool
 
     @property
     def is_lead(self) -> bool:
@@ -56,7 +58,9 @@ class Job:
     record: Callable[[list[Event]], Awaitable[None]]
     """Saves events and adds them to the transcript. Raises if the run has been stopped."""
     place: Place | None
-    """None for a solo run."""
+    """Set for a member's turn."""
+    talk: Talk | None
+    """Set for a conversation's turn."""
     browser_used: asyncio.Event
 
     def ask(self, question: Asked) -> Answer:

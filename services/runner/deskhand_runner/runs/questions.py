@@ -71,7 +71,7 @@ def answer(recorder: Recorder, question: QuestionRow, given: Answer) -> str:
         raise Conflict(f"This question is {question.status} already.")
     if question.expires_at and question.expires_at <= recorder.now:
         raise Conflict("This question has expired.")
-    question.status, question.answer = "answered", _checked(question.asked, given)
+    question.status, question.answer = "answered", checked_answer(question.asked, given)
     recorder.record("owner", Answered(key=question.asked.key, answer=question.answer))
     return question.id
 
@@ -91,7 +91,7 @@ def expire(session: Session, overdue: QuestionRow, now: datetime) -> None:
         recorder.record("runtime", Ended(status=Status.FAILED, reason=reason))
 
 
-def _checked(asked: Asked, given: Answer) -> Answer:
+def checked_answer(asked: Asked, given: Answer) -> Answer:
     if given.answers and len(given.answers) != len(asked.parts):
         raise Invalid(f"This question has {len(asked.parts)} parts: give as many 'answers', or one 'text'.")
     answers = [

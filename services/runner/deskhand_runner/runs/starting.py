@@ -1,4 +1,4 @@
-"""Starts runs: one at a time for each Digital Human, whatever it does in teams."""
+"""Starts runs: one at a time for each Digital Human, whatever it does in teams and conversations."""
 
 from datetime import date, datetime
 
@@ -23,7 +23,7 @@ SKIPPED = "A scheduled run was skipped: "
 
 
 def solo_runs(digital_human_id: str | None = None) -> SelectOfScalar[RunRow]:
-    runs = select(RunRow).where(col(RunRow.member).is_(None))
+    runs = select(RunRow).where(col(RunRow.member).is_(None), col(RunRow.conversation_id).is_(None))
     return runs.where(RunRow.digital_human_id == digital_human_id) if digital_human_id else runs
 
 
@@ -68,6 +68,8 @@ def start_on_event(session: Session, vault: Vault, now: datetime, id: str, trigg
 def _obstacle(session: Session, vault: Vault, row: DigitalHumanRow, today: date) -> str | None:
     if row.team_id:
         return "it was built for a team, and works only when that team runs."
+    if row.conversation_id:
+        return "it belongs to a conversation."
     if going := unfinished_run(session, row.id):
         return still_going(going)
     if missing := effective.missing(row, vault):

@@ -7,6 +7,8 @@ from sqlmodel import Session, col, select
 from deskhand_contracts.runs import BUSY, Status
 from deskhand_contracts.writes import Mode
 from deskhand_runner.aftermath import move
+from deskhand_runner.conversations.past import Talk, talk_before
+from deskhand_runner.conversations.turns import ConversationRecorder
 from deskhand_runner.digital_humans import effective
 from deskhand_runner.memory.store import recall
 from deskhand_runner.runner import Runner
@@ -24,36 +26,43 @@ class TakenUp(NamedTuple):
     setup: Setup
     transcript: Transcript
     place: Place | None
+    talk: Talk | None
     was_settled: bool
 
 
 def take_up(session: Session, runner: Runner, run_id: str, transcript: Transcript) -> TakenUp | None:
     """`transcript` is as much of the run's as this process has at hand. None if the run has nothing to do."""
     recorder = recorder_of(session, run_id, runner.local_time())
-    run, place = recorder.run, None
+    run, place, talk = recorder.run, None, None
     if run.status not in BUSY:
         return None
     if isinstance(recorder, TurnRecorder):
         if run.needs_mail and not recorder.begin_turn():
             return None
         team = recorder.team
-        place = Place(team.run.id, team.roster, team.roster.find(run.member_id or ""), team.run.limits)
+        member, is_collaboration = team.roster.find(run.member_id or ""), team.run.conversation_id is not None
+        place = Place(team.run.id, team.roster, member, team.run.limits, is_collaboration)
+    elif isinstance(recorder, ConversationRecorder):
+        if run.needs_mail:
+            recorder.begin_turn()
+        talk = talk_before(session, run)
     was_settled, run.is_settled, run.reserved = run.is_settled, False, None
     move(session, run, Status.RUNNING)
     stored = session.get(SetupRow, run_id) or _set_up(runner, recorder)
     events = select(col(EventRow.event)).where(EventRow.run_id == run_id).order_by(col(EventRow.id))
     transcript.extend(session.exec(events.offset(transcript.length)))
-    return TakenUp(recorder.digital_human, run, stored.setup, transcript, place, was_settled)
+    return TakenUp(recorder.digital_human, run, stored.setup, transcript, place, talk, was_settled)
 
 
 def _set_up(runner: Runner, recorder: Recorder) -> SetupRow:
     run, digital_human = recorder.run, recorder.digital_human
     policy = effective.policy(digital_human)
     run.mode, run.has_actions = digital_human.mode, bool(policy.actions)
+    has_routine = effective.decider(digital_human) == "routine"
     setup = Setup(
         digest=digital_human.digest,
         # A routine cannot read mail.
-        routine=policy.routine if effective.decider(digital_human) == "routine" and not run.member else None,
+        routine=policy.routine if has_routine and not (run.member or run.conversation_id) else None,
         mode=Mode(digital_human.mode),
         config=effective.shown_config(digital_human, runner.vault),
         memory=recall(recorder.session, digital_human.id),

@@ -5,6 +5,7 @@ from datetime import datetime
 from functools import cache
 from typing import Any
 
+from sqlalchemy.orm import aliased
 from sqlmodel import Session, case, col, func, select
 from sqlmodel.sql.expression import Select
 
@@ -12,6 +13,7 @@ from deskhand_contracts.runs import BUSY, UNFINISHED, Status
 from deskhand_runner import receipts
 from deskhand_runner.access import audit, tokens
 from deskhand_runner.notifications import outbox
+from deskhand_runner.proposals import store as proposals
 from deskhand_runner.runner import Runner
 from deskhand_runner.runs import screenshots
 from deskhand_runner.runs.durable import Ticket
@@ -47,7 +49,7 @@ class Upkeep:
 
 def _forget_old(session: Session, now: datetime) -> None:
     tokens.forget_expired(session, now)
-    for records in (receipts, audit, screenshots, outbox, own_writes):
+    for records in (receipts, audit, screenshots, outbox, own_writes, proposals):
         records.forget_old(session, now)
 
 
@@ -69,5 +71,9 @@ def _busy_runs() -> Select[str, int, Any, Any]:
     is_solo = col(RunRow.member).is_(None)
     # A turn that a shutdown cut off may hold a reservation that others would wait for.
     position = case((is_solo, first), (col(RunRow.status) == Status.RUNNING, 1), else_=last)
-    busy = select(RunRow.id, RunRow.stretch, case((is_solo, "runs"), else_="turns"), position)
-    return busy.where(col(RunRow.status).in_(BUSY))
+    queue = case((is_solo & col(RunRow.conversation_id).is_(None), "runs"), else_="turns")
+    other = aliased(RunRow)
+    turns_ahead = select(other.id).where(
+        other.conversation_id == RunRow.conversation_id, col(other.id) < RunRow.id, col(other.status).in_(UNFINISHED)
+    )
+    return select(RunRow.id, RunRow.stretch, queue, position).where(col(RunRow.status).in_(BUSY), ~turns_ahead.exists())

@@ -6,19 +6,21 @@ from deskhand_contracts.runs import Run, Status
 from deskhand_contracts.writes import Mode, Write
 from deskhand_runner.ledger import store as ledger
 from deskhand_runner.ledger.account import account, unsigned
-from deskhand_runner.tables import RunRow
+from deskhand_runner.tables import DigitalHumanRow, RunRow
 
 
 def view_run(session: Session, row: RunRow) -> Run:
     writes, mode = ledger.writes_of(session, row.id), Mode(row.mode) if row.mode else None
     is_idle = row.status == Status.WAITING and row.needs_mail
+    may_act = not (writes and session.get_one(DigitalHumanRow, row.digital_human_id).conversation_id)
     return Run(
         id=row.id,
         digital_human_id=row.digital_human_id,
         team_run_id=row.team_run_id,
+        conversation_id=row.conversation_id,
         status=Status(row.status),
         reason=row.reason or ("It is idle until mail comes." if is_idle else None),
-        report="\n\n".join(filter(None, [unsigned(row.report), account_of(row, writes)])),
+        report="\n\n".join(filter(None, [unsigned(row.report), account_of(row, writes, may_act=may_act)])),
         words=unsigned(row.report),
         mode=mode,
         writes=[write for write in writes if not write.is_background],
@@ -31,9 +33,9 @@ def view_run(session: Session, row: RunRow) -> Run:
     )
 
 
-def account_of(row: RunRow, writes: list[Write]) -> str:
+def account_of(row: RunRow, writes: list[Write], *, may_act: bool = True) -> str:
     expected = row.has_actions and row.status == Status.SUCCEEDED
-    return account(row.digital_human_id, row.mode, writes, row.blocked_origins, expected=expected)
+    return account(row.digital_human_id, row.mode if may_act else None, writes, row.blocked_origins, expected=expected)
 
 
 def bare(run: Run) -> Run:

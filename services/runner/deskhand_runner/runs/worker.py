@@ -99,9 +99,12 @@ class Stretch:
 
     async def _job(self) -> Job:
         runner, digital_human, setup = self._runner, self._taken.digital_human, self._taken.setup
-        if self._taken.place and (missing := effective.missing(digital_human, runner.vault)):
+        if (self._taken.place or self._taken.talk) and (missing := effective.missing(digital_human, runner.vault)):
             raise Conflict(f"These required settings are missing: {', '.join(missing)}.")
         workspace = runner.workspace_folder(digital_human.workspace_id)
+        folders, skills = [Path(it.path) for it in digital_human.folders], digital_human.skills
+        # Whoever steers a conversation must not get to change what an installed Digital Human runs.
+        own_skills = [] if self._taken.talk or digital_human.conversation_id else [it.folder for it in skills.values()]
         return Job(
             runner=runner,
             run_id=self._run.id,
@@ -110,10 +113,11 @@ class Stretch:
             package=await patiently(runner.clock, lambda: runner.packages.get(setup.digest)),
             digital_human=digital_human,
             secrets=effective.secrets(digital_human, runner.vault),
-            files=WorkspaceFiles(workspace, digital_human.skills, [Path(it.path) for it in digital_human.folders]),
+            files=WorkspaceFiles(workspace, skills, folders, own_skills),
             transcript=self._transcript,
             record=self._save,
             place=self._taken.place,
+            talk=self._taken.talk,
             browser_used=self._browser_used,
         )
 

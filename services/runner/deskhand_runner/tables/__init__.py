@@ -2,6 +2,7 @@
 
 from deskhand_runner.tables.base import Table
 from deskhand_runner.tables.connections import ChannelRow, NotificationRow, OwnWriteRow, SendingRow, TriggerRow
+from deskhand_runner.tables.conversations import ConversationMessageRow, ConversationRow, Plan, ProposalRow
 from deskhand_runner.tables.digital_humans import (
     AddonRow,
     DigitalHumanRow,
@@ -32,6 +33,8 @@ __all__ = [
     "AuditRow",
     "ChannelRow",
     "CheckRow",
+    "ConversationMessageRow",
+    "ConversationRow",
     "DeletedPartRow",
     "DigitalHumanRow",
     "EarlierPackage",
@@ -42,7 +45,9 @@ __all__ = [
     "NotificationRow",
     "OutputRow",
     "OwnWriteRow",
+    "Plan",
     "PreferenceRow",
+    "ProposalRow",
     "QuestionRow",
     "ReceiptRow",
     "RunRow",

@@ -68,6 +68,8 @@ class DigitalHumanRow(Table, table=True):
     created_at: datetime
     # Set if it was built for a team.
     team_id: str | None = Field(default=None, foreign_key="runner_teams.id", index=True)
+    # Set if it speaks for a conversation, or rehearses a package for one.
+    conversation_id: str | None = Field(default=None, index=True)
     is_listed: bool = True
 
     digest: str

@@ -59,6 +59,12 @@ class RunRow(Table, table=True):
     # The most that its step in progress can cost, held against the budgets that it shares.
     reserved: Usage | None = document(Usage, nullable=True)
 
+    conversation_id: str | None = Field(
+        default=None, foreign_key="runner_conversations.id", ondelete="CASCADE", index=True
+    )
+    # As much of its next words as the model has written.
+    draft: str = Field(default="", sa_type=Prose)
+
     # The rest is for a member's part in a team's run. A part outlasts its team, since the ledger refers to it.
     team_run_id: str | None = Field(default=None, foreign_key="runner_team_runs.id", ondelete="SET NULL", index=True)
     member_id: str | None = None

@@ -24,6 +24,7 @@ class TeamRow(Table, table=True):
     goal: str = Field(sa_type=Prose)
     created_at: datetime
     lead_id: str = ""
+    is_kept: bool = True
     mode: Coordination = Field(sa_type=String)
     escalation: Escalation = Field(sa_type=String)
     scheduled: bool
@@ -53,6 +54,10 @@ class TeamRunRow(Table, table=True):
     id: str = Field(primary_key=True)
     team_id: str = Field(foreign_key="runner_teams.id", ondelete="CASCADE")
     lead_id: str
+    # Set for a collaboration, in which this conversation takes the lead's place.
+    conversation_id: str | None = Field(
+        default=None, foreign_key="runner_conversations.id", ondelete="SET NULL", index=True
+    )
     status: str = Field(index=True)
     reason: str | None = Field(default=None, sa_type=Prose)
     report: str = Field(default="", sa_type=Prose)

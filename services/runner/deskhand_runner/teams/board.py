@@ -44,13 +44,14 @@ def seats_of(session: Session, run: TeamRunRow) -> Iterator[Seat]:
             is_lead=member.id == run.lead_id,
             run_id=part.id,
             state="left" if run.ending is None and part.ended_at else _state(part),
-            doing=(not part.ended_at and part.reason) or _doing(session, part),
+            doing=(not part.ended_at and part.reason) or doing(session, part),
             unread=unread.get(member.id, 0),
             usage=part.usage,
         )
     yield from (deleted.seat for deleted in deleted_parts_of(session, run.id))
     for absent in roster.members if run.ending is None else []:
-        if all(part.member_id != absent.id for part in parts):
+        is_replaced = run.conversation_id and absent is roster.lead
+        if not is_replaced and all(part.member_id != absent.id for part in parts):
             yield Seat(
                 member=who(absent),
                 digital_human_id=absent.digital_human_id,
@@ -69,7 +70,7 @@ def _state(part: RunRow) -> Any:
     return {Status.QUEUED: "queued", Status.RUNNING: "working"}.get(Status(part.status), "idle")
 
 
-def _doing(session: Session, part: RunRow) -> str:
+def doing(session: Session, part: RunRow) -> str:
     """Its latest call or words in this turn."""
     latest = select(col(EventRow.event)).where(EventRow.run_id == part.id).order_by(col(EventRow.id).desc())
     done = 0

@@ -1,5 +1,6 @@
 """Creates and dissolves teams, with the Digital Humans that are made for them. Each change is all or nothing."""
 
+from collections.abc import Callable
 from contextlib import ExitStack
 
 from sqlmodel import Session, select
@@ -36,7 +37,13 @@ def lead_name(team_name: str) -> str:
     return f"{team_name} Lead"
 
 
-async def create(runner: Runner, wanted: NewTeam, idempotency_key: str | None) -> str:
+async def create(
+    runner: Runner,
+    wanted: NewTeam,
+    idempotency_key: str | None,
+    then: Callable[[Session, Roster], None] = lambda *_: None,
+) -> str:
+    """`then` is done in the same transaction."""
     if not wanted.members:
         raise Invalid(NO_MEMBERS)
     if sum(member.role is not None for member in wanted.members) > MAX_BUILT_AT_ONCE:
@@ -64,6 +71,7 @@ async def create(runner: Runner, wanted: NewTeam, idempotency_key: str | None) -
             for member, new in zip(roster.members, everyone, strict=True):
                 members.draw_line(roster, member, new.reports_to)
             announce(session, team)
+            then(session, roster)
             return team.id
 
         return receipts.once(session, "team", idempotency_key, wanted.model_dump_json(), now, make)
@@ -105,6 +113,8 @@ async def delete_digital_human(runner: Runner, id: str) -> None:
         deleted_parts.keep(session, id)
         install.remove(runner, session, on_disk, id)
 
+    if conversation_id := (await runner.digital_human(id)).conversation_id:
+        raise Conflict(f"It belongs to the conversation {conversation_id}. Delete that.")
     # A transaction for each, since one that locked two teams could deadlock with their turns.
     for seat in await runner.database.read(seats_to_leave):
         await _unseat(runner, seat)

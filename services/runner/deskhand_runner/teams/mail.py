@@ -2,12 +2,13 @@
 
 from datetime import datetime
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col, func, or_, select
 from sqlmodel.sql.expression import SelectOfScalar
 
 from deskhand_contracts.boards import Message, Who
 from deskhand_runner.tables import MessageRow
 
+MAX_CHARACTERS = 20_000
 # More than this waits for the next turn, so that no mail is cut to fit a model's context.
 MOST_BYTES_A_TURN = 24_000
 MOST_MESSAGES_A_TURN = 100
@@ -49,9 +50,26 @@ def reply_to_the_owner(team_run_id: str, sender: Who, text: str, now: datetime) 
 
 def as_read(row: MessageRow, now: datetime) -> str:
     """In the time zone of `now`."""
-    # Some servers join messages into one, in which a heading of the sender's own making would pass for ours.
-    text = row.text if row.kind == "owner" else "\n".join(f"> {line}" for line in row.text.splitlines())
-    return f"[{row.at.astimezone(now.tzinfo):%Y-%m-%d %H:%M}] {_HEADINGS[row.kind].format(row.sender)}:\n{text}"
+    text = row.text if row.kind == "owner" else quoted(row.text)
+    return under_heading(row.at.astimezone(now.tzinfo), _HEADINGS[row.kind].format(row.sender), text)
+
+
+def under_heading(at: datetime, heading: str, text: str) -> str:
+    return f"[{at:%Y-%m-%d %H:%M}] {heading}:\n{text}"
+
+
+def quoted(text: str) -> str:
+    """Some servers join messages into one, in which a heading of the sender's own making would pass for ours."""
+    return "\n".join(f"> {line}" for line in text.splitlines())
+
+
+def owes_the_lead(session: Session, team_run_id: str, member_id: str | None, lead_id: str) -> bool:
+    """Whether it has read a brief, and has not written to the lead since."""
+    newest = select(func.max(MessageRow.id)).where(MessageRow.run_id == team_run_id)
+    read = newest.where(MessageRow.recipient_id == member_id, col(MessageRow.delivered_at).is_not(None))
+    brief = session.exec(read.where(or_(MessageRow.sender_id == lead_id, MessageRow.kind == "start"))).one()
+    answer = session.exec(newest.where(MessageRow.sender_id == member_id, MessageRow.recipient_id == lead_id)).one()
+    return (brief or 0) > (answer or 0)
 
 
 def view(row: MessageRow) -> Message:

@@ -25,6 +25,8 @@ def member_of(roster: Roster, id: str) -> MemberRow:
 def seat(session: Session, roster: Roster, row: DigitalHumanRow, wanted: NewMember) -> MemberRow:
     if row.team_id not in (None, roster.team.id):
         raise Invalid(f"'{row.name}' was built for another team, and works only there.")
+    if row.conversation_id:
+        raise Invalid(f"'{row.name}' belongs to a conversation, and cannot join a team.")
     # Twice in one team, it would have twice its cap.
     if any(member.digital_human_id == row.id for member in roster.members):
         raise Invalid(f"'{row.name}' can be in a team only once.")

@@ -7,17 +7,18 @@ from typing import Self
 from sqlmodel import Session, select
 
 from deskhand_contracts.boards import Check, MessageKind, Who
-from deskhand_contracts.events import Actor, Ended
+from deskhand_contracts.events import Actor, Ended, Published, Sent, Tasked
 from deskhand_contracts.runs import BUSY, UNFINISHED, Status
 from deskhand_runner.aftermath import move
+from deskhand_runner.conversations import inbox
 from deskhand_runner.ledger import store as ledger
 from deskhand_runner.notifications import occasions
 from deskhand_runner.rows import get
 from deskhand_runner.runs.ending import apply_staged_memory, as_the_writes_allow
-from deskhand_runner.runs.record import Recorder, next_stretch
+from deskhand_runner.runs.record import Outdated, Recorder, next_stretch
 from deskhand_runner.runs.starting import queue_run
 from deskhand_runner.spending.store import tally
-from deskhand_runner.tables import DigitalHumanRow, MemberRow, MessageRow, RunRow, TeamRunRow
+from deskhand_runner.tables import DigitalHumanRow, MemberRow, MessageRow, OutputRow, RunRow, TaskRow, TeamRunRow
 from deskhand_runner.teams import checks
 from deskhand_runner.teams.roster import Roster
 from deskhand_runner.teams.run_view import view_team_run
@@ -29,6 +30,7 @@ NUDGE = (
     "Everyone is idle, and no mail is waiting. If the goal is reached or out of reach, call team_complete with your "
     "summary. Otherwise hand out the next work. You are told this once: when all are idle again, the run ends."
 )
+BEGIN = "The team begins. Do your duty towards its goal, and send the lead your result with team_send."
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,17 @@ class TeamRecorder:
         """A member's mail. `chain` is that of the mail which began the sender's turn."""
         if (own_chain := self._count(sender, chain, to)) is not None:
             self.post(to, kind, text, sender, chain=own_chain)
+
+    def apply(self, sender: Who, chain: int, event: Sent | Tasked | Published) -> None:
+        match event:
+            case Sent() if recipient := self.roster.get(event.to.id):
+                self.send(sender, chain, recipient, event.kind, event.text)
+            case Tasked():
+                if event.before and event.before != get(self.session, TaskRow, event.task.id).task:
+                    raise Outdated
+                self.session.merge(TaskRow(id=event.task.id, run_id=self.run.id, task=event.task))
+            case Published():
+                self.session.add(OutputRow(id=event.output.id, run_id=self.run.id, output=event.output))
 
     def set_check(self, check: Check, chain: int, on: MemberRow) -> None:
         """One on a teammate counts as a message, or checks would be a way round the limits."""
@@ -90,7 +103,10 @@ class TeamRecorder:
         )
         row.sender_id, row.sender = (sender.id, sender.name) if sender else (None, None)
         self.session.add(row)
-        if (part := self.part_of(to)) is None:
+        if self.run.conversation_id and to is self.roster.lead:
+            row.delivered_at = self.now
+            inbox.from_the_team(self.session, self.now, self.run.conversation_id, row.sender, text)
+        elif (part := self.part_of(to)) is None:
             trigger = self.run.trigger.without_content()
             digital_human = get(self.session, DigitalHumanRow, to.digital_human_id)
             part = queue_run(self.session, self.now, digital_human, "runtime", trigger).run
@@ -136,6 +152,8 @@ class TeamRecorder:
             move(self.session, self.run, Status.WAITING, asking[0].reason)
         elif not leads_failure and checks.active(self.session, self.run.id):
             move(self.session, self.run, Status.RUNNING, "All are idle until a periodic check is due.")
+        elif self.run.conversation_id:
+            self._review_collaboration(self.run.conversation_id, has_begun=bool(parts))
         elif not self.run.was_nudged:
             self.run.was_nudged = True
             self.post(self.roster.lead, "notice", NUDGE)
@@ -143,6 +161,18 @@ class TeamRecorder:
         else:
             reason = "All members were idle, and the lead did not call team_complete although it was reminded."
             self.end("runtime", Status.FAILED, f"The lead's turn failed. {leads_failure}" if leads_failure else reason)
+
+    def _review_collaboration(self, conversation_id: str, *, has_begun: bool) -> None:
+        """No member is at work. Unless the team is kept, it stays as it is, for whatever the owner asks next."""
+        move(self.session, self.run, Status.RUNNING)
+        if inbox.unfinished_turns(self.session, conversation_id):
+            return
+        if not has_begun and not self.run.was_nudged:
+            self.run.was_nudged = True
+            for member in self.roster.members[1:]:
+                self.post(member, "start", BEGIN)
+        elif self.roster.team.is_kept:
+            self.end("runtime", Status.SUCCEEDED)
 
     def _finish(self, ended: Ended, parts: list[RunRow]) -> None:
         by_member = [ledger.writes_of(self.session, part.id) for part in parts]
@@ -156,6 +186,7 @@ class TeamRecorder:
         move(self.session, self.run, ended.status, ended.reason)
         self.run.ended_at = self.now
         tally(self.session, self.run.team_id, self.run)
-        occasions.run_ended(self.session, self.now, self.roster.team, view_team_run(self.session, self.run))
+        if not self.run.conversation_id:
+            occasions.run_ended(self.session, self.now, self.roster.team, view_team_run(self.session, self.run))
         if triggers_of(self.session, self.run.team_id):  # It is free for the next delivery.
             announce(self.session, self.roster.team)

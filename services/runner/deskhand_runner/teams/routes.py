@@ -5,30 +5,29 @@ import asyncio
 from sqlmodel import Session, select
 
 from deskhand_contracts.common import Page
+from deskhand_contracts.conversations import Keeping
 from deskhand_contracts.teams import (
     Goal,
     Member,
     MemberChange,
     NewMember,
     NewTeam,
-    Proposal,
+    ProposedMembers,
     Team,
-    TeamBudget,
     TeamChange,
     TeamFilter,
     TeamLimits,
 )
-from deskhand_runner.digital_humans.changes import merged_budget
 from deskhand_runner.due_times import with_due_times
+from deskhand_runner.operating.limits import check_team_change
 from deskhand_runner.rows import get
 from deskhand_runner.runner import Runner
-from deskhand_runner.tables import DigitalHumanRow, TeamRow
+from deskhand_runner.tables import TeamRow, TokenRow
 from deskhand_runner.teams import checks, forming, members
+from deskhand_runner.teams.changes import apply_team_change, keep
 from deskhand_runner.teams.limits import change_limits, team_limits
-from deskhand_runner.teams.proposals import propose
 from deskhand_runner.teams.record import TeamRecorder
-from deskhand_runner.teams.roster import Roster
-from deskhand_runner.teams.schedules import announce
+from deskhand_runner.teams.staffing import propose
 from deskhand_runner.teams.store import roster_of
 from deskhand_runner.teams.view import describe_team
 from deskhand_runner.workspaces.store import find_workspace
@@ -47,7 +46,7 @@ async def create_team(runner: Runner, body: NewTeam, idempotency_key: str | None
 
 
 @route("POST", "/team-proposals")
-async def propose_members(runner: Runner, body: Goal) -> Proposal:
+async def propose_members(runner: Runner, body: Goal) -> ProposedMembers:
     """Asks the default model for up to 5 members. 422, with advice, if the goal is too vague."""
     return await propose(runner, body.goal)
 
@@ -55,7 +54,7 @@ async def propose_members(runner: Runner, body: Goal) -> Proposal:
 @route("GET", "/teams")
 async def list_teams(runner: Runner, query: TeamFilter, tied_to: str | None) -> Page[Team]:
     def page(session: Session) -> Page[Team]:
-        rows = select(TeamRow).where(TeamRow.id == tied_to) if tied_to else select(TeamRow)
+        rows = select(TeamRow).where(TeamRow.id == tied_to) if tied_to else select(TeamRow).filter_by(is_kept=True)
         if query.workspace:
             rows = rows.where(TeamRow.workspace_id == find_workspace(session, query.workspace).id)
         found, next = newest_first(session, rows, TeamRow.id, query)
@@ -72,10 +71,22 @@ async def get_team(runner: Runner, id: str) -> Team:
     return await with_due_times(runner, team) if team.scheduled else team
 
 
-@route("PATCH", "/teams/{id}")
-async def change_team(runner: Runner, id: str, body: TeamChange) -> Team:
+@route("PATCH", "/teams/{id}", scope="operate")
+async def change_team(runner: Runner, id: str, body: TeamChange, caller: TokenRow) -> Team:
     """A new deadline holds from the next run, a budget from each member's next model request, and all else at once."""
-    await runner.commit(_apply_change, id, body)
+
+    def change(session: Session) -> None:
+        check_team_change(caller, get(session, TeamRow, id, lock=True), body)
+        apply_team_change(session, id, body)
+
+    await runner.commit(change)
+    return await get_team(runner, id)
+
+
+@route("POST", "/teams/{id}/keep")
+async def keep_team(runner: Runner, id: str, body: Keeping) -> Team:
+    """Makes a saved team of a temporary collaboration. It can run by itself once the collaboration has ended."""
+    await runner.commit(keep, runner.clock.now(), id, body.name)
     return await get_team(runner, id)
 
 
@@ -140,25 +151,3 @@ async def change_team_limits(runner: Runner, body: TeamLimits) -> TeamLimits:
 async def _view_member(runner: Runner, id: str, member_id: str) -> Member:
     team = await runner.database.read(describe_team, runner, id)
     return next(member for member in team.members if member.id == member_id)
-
-
-def _apply_change(session: Session, id: str, change: TeamChange) -> None:
-    roster = roster_of(session, id, lock=True)
-    team = roster.team
-    if change.name:
-        _rename_lead(session, roster, change.name)
-    for name in ("name", "goal", "mode", "escalation", "schedule", "deadline_hours"):
-        setattr(team, name, getattr(change, name) or getattr(team, name))
-    if "budget" in change.model_fields_set:
-        team.budget = merged_budget(team.budget, change.budget) if change.budget else TeamBudget()
-    if change.model_fields_set & {"schedule", "scheduled"}:
-        team.scheduled = change.schedule is not None if change.scheduled is None else change.scheduled
-        announce(session, team)
-
-
-def _rename_lead(session: Session, roster: Roster, team_name: str) -> None:
-    if member := roster.named(forming.lead_name(roster.team.name)):
-        row = get(session, DigitalHumanRow, member.digital_human_id)
-        if not row.is_listed:
-            roster.check_name(name := forming.lead_name(team_name), member)
-            member.name = row.name = name

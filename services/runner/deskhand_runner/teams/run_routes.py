@@ -77,6 +77,8 @@ async def write_to_member(runner: Runner, run_id: str, body: NewMessage, idempot
             if recorder.is_over:
                 raise Conflict("This run has ended, and can only be viewed. Start another, with a brief.")
             to = recorder.roster.find(body.to) if body.to else recorder.roster.lead
+            if recorder.run.conversation_id and to is recorder.roster.lead:
+                raise Conflict("A conversation leads this collaboration. Write there.")
             if session.exec(mail.unread(run_id, to.id).offset(MOST_UNREAD - 1).limit(1)).first():
                 raise Conflict(f"'{to.name}' has {MOST_UNREAD:,} unread messages. Wait until it has read some.")
             row = recorder.post(to, "owner", body.text)

@@ -21,6 +21,7 @@ def view_team_run(session: Session, row: TeamRunRow) -> Run:
         id=row.id,
         digital_human_id=None,
         team_id=row.team_id,
+        conversation_id=row.conversation_id,
         status=Status(row.status),
         reason=row.reason,
         report="\n\n".join(filter(None, [unsigned(row.report), *sections])),

@@ -53,7 +53,7 @@ def start_on_schedule(session: Session, vault: Vault, now: datetime, firing: Fir
         last = session.exec(_newest_runs(roster.team.id).limit(1)).first()
         if last and add_to_skipped(last, obstacle, now):
             return last.id
-        run = _add_run(session, vault, roster, now, trigger)
+        run = add_run(session, vault, roster, now, trigger)
         run.status, run.reason, run.skipped_ticks, run.ended_at = Status.SKIPPED, SKIPPED + obstacle, 1, now
         run.ending = Ended(status=Status.SKIPPED, reason=run.reason)
         return run.id
@@ -86,8 +86,10 @@ def tick(session: Session, now: datetime, firing: Firing) -> None:
 
 def _obstacles(session: Session, vault: Vault, roster: Roster, now: datetime, trigger: Trigger) -> Iterator[str]:
     team = roster.team
+    if not team.is_kept:
+        yield "it is a temporary collaboration. Keep it first."
     if going := unfinished_team_run(session, team.id):
-        yield still_going(going)
+        yield "its collaboration has not ended." if going.conversation_id else still_going(going)
     if len(roster.members) < 2:
         yield f"it has only its lead. {NO_MEMBERS}."
     for member in roster.members:
@@ -106,7 +108,7 @@ def _begin(session: Session, vault: Vault, roster: Roster, now: datetime, trigge
         cause_of(trigger),
         *_past(session, roster.team.id),
     ]
-    recorder = TeamRecorder(session, roster, _add_run(session, vault, roster, now, trigger), now)
+    recorder = TeamRecorder(session, roster, add_run(session, vault, roster, now, trigger), now)
     recorder.post(roster.lead, "start", "\n\n".join(start))
     return recorder.run.id
 
@@ -121,7 +123,7 @@ def _past(session: Session, team_id: str) -> Iterator[str]:
             yield f"{title} ({row.day}): {row.status}. {row.reason or ''}\n{report}".strip()
 
 
-def _add_run(session: Session, vault: Vault, roster: Roster, now: datetime, trigger: Trigger) -> TeamRunRow:
+def add_run(session: Session, vault: Vault, roster: Roster, now: datetime, trigger: Trigger) -> TeamRunRow:
     run = TeamRunRow(
         id=new_id("trun"),
         team_id=roster.team.id,

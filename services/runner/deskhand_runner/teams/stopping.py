@@ -10,7 +10,7 @@ from deskhand_runner.runner import Runner
 from deskhand_runner.runs.settling import settle
 from deskhand_runner.tables import TeamRow, TeamRunRow
 from deskhand_runner.teams.record import TeamRecorder
-from deskhand_runner.teams.store import parts_of, unfinished_team_run
+from deskhand_runner.teams.store import is_idle, parts_of, unfinished_team_run
 
 
 async def pause(runner: Runner, team_id: str) -> str | None:
@@ -44,5 +44,7 @@ def overdue(session: Session, now: datetime) -> list[str]:
 
 def end_overdue(session: Session, id: str, now: datetime) -> None:
     recorder = TeamRecorder.of(session, id, now)
+    if recorder.run.conversation_id and is_idle(session, id):
+        recorder.end("runtime", Status.SUCCEEDED)
     hours = (recorder.run.deadline_at - recorder.run.created_at) / timedelta(hours=1)
     recorder.end("runtime", Status.FAILED, f"The run reached its deadline of {hours:g} h, and was stopped.")

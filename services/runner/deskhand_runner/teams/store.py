@@ -6,7 +6,7 @@ from sqlalchemy import bindparam
 from sqlmodel import Session, col, select
 
 from deskhand_contracts.boards import Task
-from deskhand_contracts.runs import UNFINISHED
+from deskhand_contracts.runs import UNFINISHED, Status
 from deskhand_runner.rows import get
 from deskhand_runner.tables import DeletedPartRow, DigitalHumanRow, MemberRow, RunRow, TaskRow, TeamRow, TeamRunRow
 from deskhand_runner.teams.roster import Roster
@@ -40,3 +40,14 @@ def deleted_parts_of(session: Session, team_run_id: str) -> Sequence[DeletedPart
 
 def tasks_of(session: Session, team_run_id: str) -> list[Task]:
     return list(session.exec(select(col(TaskRow.task)).where(TaskRow.run_id == team_run_id).order_by(col(TaskRow.id))))
+
+
+def is_idle(session: Session, team_run_id: str) -> bool:
+    """Whether members have worked, and all now wait for mail."""
+    parts = parts_of(session, team_run_id)
+    return bool(parts) and all(part.ended_at or (part.status == Status.WAITING and part.needs_mail) for part in parts)
+
+
+def latest_collaboration(session: Session, conversation_id: str) -> TeamRunRow | None:
+    runs = select(TeamRunRow).where(TeamRunRow.conversation_id == conversation_id)
+    return session.exec(runs.order_by(col(TeamRunRow.id).desc()).limit(1)).first()

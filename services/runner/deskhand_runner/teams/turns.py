@@ -23,8 +23,8 @@ from deskhand_contracts.events import (
 from deskhand_contracts.runs import UNFINISHED, Status, Usage
 from deskhand_runner.aftermath import move
 from deskhand_runner.rows import get
-from deskhand_runner.runs.record import Outdated, Recorder, next_stretch
-from deskhand_runner.tables import CheckRow, MessageRow, OutputRow, TaskRow
+from deskhand_runner.runs.record import Recorder, next_stretch
+from deskhand_runner.tables import CheckRow, MessageRow
 from deskhand_runner.teams import checks, mail
 from deskhand_runner.teams.record import TeamRecorder
 from deskhand_service.ids import new_id
@@ -72,18 +72,15 @@ class TurnRecorder(Recorder):
     def _apply(self, event: Event) -> None:
         session, team = self.session, self.team
         match event:
-            case Sent() if recipient := team.roster.get(event.to.id):
-                team.send(self._me, self.run.chain, recipient, event.kind, event.text)
+            case Sent() | Tasked() | Published():
+                team.apply(self._me, self.run.chain, event)
             case Decided(calls=[]) if event.text and self.run.owes_reply:
                 session.add(mail.reply_to_the_owner(team.run.id, self._me, event.text, self.now))
-            case Tasked():
-                if event.before and event.before != get(session, TaskRow, event.task.id).task:
-                    raise Outdated
-                session.merge(TaskRow(id=event.task.id, run_id=team.run.id, task=event.task))
-            case Published():
-                self._publish(event.output)
+            case Decided(calls=[]) if event.text and self._owes_the_conversation():
+                team.send(self._me, self.run.chain, team.roster.lead, "message", event.text[: mail.MAX_CHARACTERS])
             case Reported() if event.text:
-                self._publish(Output(id=new_id("out"), at=self.now, author=self._me, kind="report", text=event.text))
+                report = Output(id=new_id("out"), at=self.now, author=self._me, kind="report", text=event.text)
+                team.apply(self._me, self.run.chain, Published(output=report))
             case Scheduled() if member := team.roster.get(event.check.member.id):
                 team.set_check(event.check, self.run.chain, member)
             case Unscheduled():
@@ -113,8 +110,10 @@ class TurnRecorder(Recorder):
         unread = mail.unread(self.team.run.id, self.run.member_id).where(MessageRow.kind == "owner")
         return self.session.exec(unread.limit(1)).first() is not None
 
-    def _publish(self, output: Output) -> None:
-        self.session.add(OutputRow(id=output.id, run_id=self.team.run.id, output=output))
+    def _owes_the_conversation(self) -> bool:
+        """Its last words are then its report, or the owner would wait for one in vain."""
+        run, lead = self.team.run, self.team.roster.lead
+        return bool(run.conversation_id) and mail.owes_the_lead(self.session, run.id, self.run.member_id, lead.id)
 
     @property
     def _me(self) -> Who:

@@ -3,7 +3,7 @@
 import os
 import stat
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,6 +21,8 @@ class WorkspaceFiles:
     skills: Mapping[str, SkillCopy]
     folders: Sequence[Path] = ()
     """The owner's, which may be read."""
+    writable_skills: Collection[str] | None = None
+    """The only folders of the shelf that may be written to. None is all, for the owner."""
     written: list[tuple[Path, int, int]] = field(default_factory=list)
     """Each file that was written, with the times before and after."""
 
@@ -65,6 +67,8 @@ class WorkspaceFiles:
             raise ToolError(f"A file can hold at most {MAX_FILE_BYTES >> 20} MB.")
         if not path.is_relative_to(self.root):
             raise ToolError(f"Path not allowed: {name} is outside the workspace, where only the shell can write.")
+        if self._is_anothers_skill(path):
+            raise ToolError(f"Path not allowed: {name} is among the installed skills, which are the owner's to change.")
         if path.exists() and not (path.is_file() or path.is_dir()):
             raise ToolError(f"{name} is not an ordinary file.")
         began = time.time_ns()
@@ -73,6 +77,13 @@ class WorkspaceFiles:
             file.write(data)
         self.written.append((path, began, time.time_ns()))
         return self.name_of(path)
+
+    def _is_anothers_skill(self, path: Path) -> bool:
+        name = self.name_of(path)
+        # Some file systems ignore case.
+        if self.writable_skills is None or not name.casefold().startswith(INSTALLED_SKILLS):
+            return False
+        return not any(name.startswith(f"{INSTALLED_SKILLS}{folder}/") for folder in self.writable_skills)
 
     def _opened(self, path: Path, flags: int, mode: str) -> IO[bytes]:
         """Step by step, since another run's shell may have put a link or a pipe in the way after the check."""

@@ -45,8 +45,10 @@ async def delete_workspace(runner: Runner, id: str) -> None:
         row = find_workspace(session, id, lock=True)
         if row.id == DEFAULT:
             raise Conflict("The default workspace cannot be deleted.")
-        if name := session.exec(select(DigitalHumanRow.name).where(DigitalHumanRow.workspace_id == row.id)).first():
-            raise Conflict(f"'{name}' works in this workspace. Delete its Digital Humans first.")
+        if it := session.exec(select(DigitalHumanRow).filter_by(workspace_id=row.id).limit(1)).first():
+            if it.conversation_id:
+                raise Conflict(f"The conversation {it.conversation_id} is in this workspace. Delete it first.")
+            raise Conflict(f"'{it.name}' works in this workspace. Delete its Digital Humans first.")
         if name := session.exec(select(TeamRow.name).where(TeamRow.workspace_id == row.id)).first():
             raise Conflict(f"The team '{name}' works in this workspace. Dissolve it first.")
         session.delete(row)

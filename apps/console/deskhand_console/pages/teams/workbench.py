@@ -72,3 +72,9 @@ async def write(visit: Visit, id: str) -> Response:
 @page("GET", "/runs/{id}/outputs/{output_id}")
 async def output_file(visit: Visit, id: str, output_id: str) -> Response:
     return download(*await visit.api.output_file(id, output_id))
+
+
+@page("POST", "/teams/{id}/keep")
+async def keep(visit: Visit, id: str) -> Response:
+    await visit.api.keep_team(id)
+    return visit.done(_("Kept. It is under Teams now."))

@@ -8,12 +8,13 @@ from deskhand_contracts.boards import MessageText
 from deskhand_contracts.events import Call, Concluded, Ended, Event, Sent
 from deskhand_contracts.runs import Status
 from deskhand_runner.tables import MemberRow
+from deskhand_runner.teams.mail import MAX_CHARACTERS
 from deskhand_runner.teams.roster import who
 from deskhand_runner.tools.interface import Tool, ToolError, returned
 from deskhand_runner.tools.reports import MAX_REPORT_CHARACTERS, Report, ReportTools, text_of
 from deskhand_runner.tools.team.member import MemberTools
 
-MAX_MAIL_CHARACTERS = 20_000
+NOT_REACHED = "The lead reported that the goal was not reached."
 
 
 class Send(BaseModel, coerce_numbers_to_str=True):
@@ -48,7 +49,7 @@ class TalkTools(MemberTools):
 
     async def _complete(self, call: Call, args: Complete) -> list[Event]:
         said = "The run ends now, unless the owner has just written to you. If so, see to that, and call this again."
-        reason = "The lead reported that the goal was not reached." if args.outcome == "failed" else None
+        reason = NOT_REACHED if args.outcome == "failed" else None
         return [*returned(call, said), Concluded(status=Status(args.outcome), reason=reason, summary=args.summary)]
 
     async def _report(self, call: Call, report: Report) -> list[Event]:
@@ -57,11 +58,14 @@ class TalkTools(MemberTools):
         if report.type == "escalation" and is_for_the_lead and call.id not in self.job.transcript.answers:
             return self._ask_the_lead(call, report, roster.lead)
         events = await ReportTools(self.job).report(call, report)
+        if self.place.is_collaboration and report.type != "escalation" and (text := text_of(call, report)):
+            news = Sent(to=who(roster.lead), text=text[:MAX_CHARACTERS])
+            return [events[0], *returned(call, "The owner and the lead have it."), news]
         if not any(isinstance(event, Ended) for event in events):
             return events
         # Packages are written for solo runs, and end with such a report.
         if report.type == "run_failed" and me is not roster.lead:
-            news = Sent(to=who(roster.lead), text=f"My work has failed. {text_of(call, report)}"[:MAX_MAIL_CHARACTERS])
+            news = Sent(to=who(roster.lead), text=f"My work has failed. {text_of(call, report)}"[:MAX_CHARACTERS])
             return [events[0], *returned(call, "The owner and the lead have it. End your turn with plain text."), news]
         how = "team_complete ends the run" if me is roster.lead else "use team_update_task or team_send for that"
         said = f"The owner has it. This ends nothing and tells no teammate: {how}. End your turn with plain text."
@@ -70,7 +74,7 @@ class TalkTools(MemberTools):
     def _ask_the_lead(self, call: Call, report: Report, lead: MemberRow) -> list[Event]:
         choices = [*report.choices, *(choice for part in report.questions for choice in part.choices)]
         text = text_of(call, report) + (f"\n\nChoices: {' / '.join(choices)}" if choices else "")
-        if not 0 < len(text) <= MAX_MAIL_CHARACTERS:
-            raise ToolError(f"Give a 'message' of at most {MAX_MAIL_CHARACTERS:,} characters.")
+        if not 0 < len(text) <= MAX_CHARACTERS:
+            raise ToolError(f"Give a 'message' of at most {MAX_CHARACTERS:,} characters.")
         said = f"Your question went to the lead, {lead.name}. The answer will come as mail, so end your turn."
         return [*returned(call, said), Sent(to=who(lead), kind="question", text=text)]

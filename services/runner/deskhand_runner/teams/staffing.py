@@ -6,7 +6,7 @@ from contextlib import suppress
 from pydantic import BaseModel, Field, ValidationError
 
 from deskhand_contracts.common import well_formed
-from deskhand_contracts.teams import MAX_BUILT_AT_ONCE, Proposal, ProposedMember
+from deskhand_contracts.teams import MAX_BUILT_AT_ONCE, ProposedMember, ProposedMembers
 from deskhand_runner.deciders.fitting import BYTES_PER_TOKEN
 from deskhand_runner.models.choices import HOW_TO_SET, choose
 from deskhand_runner.runner import Runner
@@ -37,7 +37,7 @@ class ProposeMembers(BaseModel):
     advice: str = Field("", description="Only if there are no members")
 
 
-async def propose(runner: Runner, goal: str) -> Proposal:
+async def propose(runner: Runner, goal: str) -> ProposedMembers:
     if (choice := await runner.database.read(choose, runner.vault, runner.settings)) is None:
         raise Conflict(f"Proposing members needs a model, but no model is set. {HOW_TO_SET}")
     connection = await runner.connections.to(choice)
@@ -62,4 +62,4 @@ async def propose(runner: Runner, goal: str) -> Proposal:
     if not said.members:
         raise Invalid(f"{ADVICE} {well_formed(said.advice[:1000])}".strip())
     distinct = {member.name.casefold(): member for member in said.members}
-    return Proposal(members=list(distinct.values())[:MAX_BUILT_AT_ONCE])
+    return ProposedMembers(members=list(distinct.values())[:MAX_BUILT_AT_ONCE])

@@ -1,0 +1,55 @@
+"""Temporary collaborations: teams of new members, in whose one run a conversation takes the lead's place."""
+
+from datetime import datetime
+
+from sqlmodel import Session
+
+from deskhand_contracts.runs import Status, Trigger
+from deskhand_contracts.teams import NewTeam
+from deskhand_runner import receipts
+from deskhand_runner.conversations.lifetime import dissolve_unless_kept
+from deskhand_runner.rows import get
+from deskhand_runner.runner import Runner
+from deskhand_runner.tables import DigitalHumanRow
+from deskhand_runner.teams import checks, forming
+from deskhand_runner.teams.record import TeamRecorder
+from deskhand_runner.teams.roster import Roster
+from deskhand_runner.teams.starting import add_run
+from deskhand_runner.teams.store import is_idle, latest_collaboration
+from deskhand_service.errors import Invalid
+
+
+async def start(runner: Runner, conversation_id: str, wanted: NewTeam, idempotency_key: str) -> str:
+    """The id of the team. One that has finished, and is not kept, makes way for it."""
+
+    def begin(session: Session, roster: Roster) -> None:
+        roster.team.is_kept = roster.lead.accepts_checks = False
+        for member in roster.members:
+            get(session, DigitalHumanRow, member.digital_human_id).is_listed = False
+        run = add_run(session, runner.vault, roster, runner.local_time(), Trigger(type="message"))
+        run.conversation_id = conversation_id
+
+    names = [" ".join((member.name or "").casefold().split()) for member in wanted.members]
+    if len({*names, forming.lead_name(wanted.name).casefold()}) <= len(names):
+        raise Invalid("Give each member a name of its own.")
+    if not await runner.database.read(receipts.is_done, "team", idempotency_key):
+        if not await runner.commit(end_if_idle, runner.clock.now(), conversation_id):
+            raise Invalid("This conversation's collaboration is still at work. Wait, or end it with team_complete.")
+        await dissolve_unless_kept(runner, conversation_id)
+    return await forming.create(runner, wanted, idempotency_key, begin)
+
+
+def going(session: Session, now: datetime, conversation_id: str) -> TeamRecorder | None:
+    run = latest_collaboration(session, conversation_id)
+    recorder = TeamRecorder.of(session, run.id, now) if run else None
+    return recorder if recorder and not recorder.is_over else None
+
+
+def end_if_idle(session: Session, now: datetime, conversation_id: str, *, only_if_kept: bool = False) -> bool:
+    """Whether it is over now."""
+    if (team := going(session, now, conversation_id)) is None:
+        return True
+    has_nothing_to_do = is_idle(session, team.run.id) and not checks.active(session, team.run.id)
+    if has_nothing_to_do and (team.roster.team.is_kept or not only_if_kept):
+        team.end("runtime", Status.SUCCEEDED)
+    return team.is_over

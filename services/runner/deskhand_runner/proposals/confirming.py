@@ -1,0 +1,55 @@
+"""Carries a proposal out, exactly as the owner was shown it. It is closed last, and each step can be repeated."""
+
+from sqlmodel import Session
+
+from deskhand_contracts.digital_humans import DigitalHumanChange, Placement
+from deskhand_contracts.runs import Answer, Wait, is_team
+from deskhand_runner.digital_humans import install
+from deskhand_runner.digital_humans.changes import apply_change
+from deskhand_runner.proposals import effects, store
+from deskhand_runner.runner import Runner
+from deskhand_runner.runs.questions import answer_question
+from deskhand_runner.tables import ProposalRow
+from deskhand_runner.teams import forming
+from deskhand_service.errors import Conflict
+
+_OUTDATED = "It has changed since this was proposed. Decline this, and ask again."
+
+
+async def confirm(runner: Runner, id: str) -> ProposalRow:
+    row = await runner.database.read(store.get_open, id)
+    target, made_id = row.target_id or "", None
+    match row.action:
+        case "change":
+            await runner.commit(_change, runner, row)
+        case "answer":
+            await answer_question(runner, target, effects.parsed(Answer, row.plan.body), Wait(), id)
+        case "delete":
+            await (forming.dissolve if is_team(target) else forming.delete_digital_human)(runner, target)
+        case "update":
+            await _update(runner, row)
+        case "install":
+            made_id = await _install(runner, row)
+    return await runner.commit(store.close, runner.clock.now(), id, "confirmed", made_id)
+
+
+def _change(session: Session, runner: Runner, row: ProposalRow) -> None:
+    differences = effects.change(session, runner, row.target_id or "", row.plan.body).differences
+    if any(difference not in row.effect.differences for difference in differences):
+        raise Conflict(_OUTDATED)
+
+
+async def _update(runner: Runner, row: ProposalRow) -> None:
+    installed = await runner.digital_human(row.target_id or "")
+    if installed.digest not in (row.plan.replaces, row.plan.digest):
+        raise Conflict(_OUTDATED)
+    await install.update_by_hand(runner, installed, await runner.packages.get(row.plan.digest))
+
+
+async def _install(runner: Runner, row: ProposalRow) -> str:
+    package = await runner.packages.get(row.plan.digest)
+    id = await install.create(runner, package, Placement(workspace=row.plan.workspace_id), row.id)
+    if row.plan.login_of:
+        shared = DigitalHumanChange(login_profile=row.plan.login_of)
+        await runner.commit(apply_change, runner.vault, runner.settings, id, shared)
+    return id

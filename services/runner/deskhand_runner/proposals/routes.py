@@ -1,0 +1,105 @@
+"""The API for proposals."""
+
+from sqlmodel import Session, select
+
+from deskhand_contracts.common import Page
+from deskhand_contracts.proposals import (
+    Effect,
+    NewProposal,
+    PackageProposal,
+    Proposal,
+    ProposalFilter,
+    ProposedAction,
+)
+from deskhand_contracts.runs import is_conversation
+from deskhand_dhp.files import MAX_PACKED_BYTES
+from deskhand_runner.conversations import inbox
+from deskhand_runner.digital_humans import install
+from deskhand_runner.proposals import store
+from deskhand_runner.proposals.confirming import confirm
+from deskhand_runner.proposals.effects import effect_of, effect_of_package
+from deskhand_runner.rows import get
+from deskhand_runner.runner import Runner
+from deskhand_runner.tables import Plan, ProposalRow, TokenRow
+from deskhand_runner.workspaces.store import find_workspace
+from deskhand_service.app import API
+from deskhand_service.ids import new_id
+from deskhand_service.paging import newest_first
+from deskhand_service.routes import Routes, Upload
+
+route = Routes(API, "Proposals")
+
+
+@route("POST", "/proposals", 201, scope="operate")
+async def propose(runner: Runner, body: NewProposal, caller: TokenRow) -> Proposal:
+    """Asks the owner to make a change, to delete something, or to give an answer."""
+    effect = await effect_of(runner, body)
+    return await _add(runner, caller, body.action, body.target_id, Plan(body=body.body), effect, body.reason)
+
+
+@route("POST", "/package-proposals", 201, MAX_PACKED_BYTES, scope="operate")
+async def propose_package(runner: Runner, upload: Upload, query: PackageProposal, caller: TokenRow) -> Proposal:
+    """Asks the owner to install these very bytes, as a new Digital Human or over an installed one."""
+    row = await runner.digital_human(query.digital_human_id) if query.digital_human_id else None
+    package = await install.receive(runner, upload)
+    effect = await effect_of_package(runner, package, row)
+    if row:
+        plan = Plan(digest=package.digest, replaces=row.digest)
+        return await _add(runner, caller, "update", row.id, plan, effect, query.reason)
+    plan = Plan(digest=package.digest, workspace_id=(await runner.database.read(find_workspace, query.workspace)).id)
+    if is_conversation(caller.id):
+        _, speaker = await runner.database.write(inbox.lock, caller.id)
+        effect.shares_login = bool(speaker.sign_in.origins and package.spec.browser_login)
+        plan.login_of = speaker.id if effect.shares_login else None
+    return await _add(runner, caller, "install", None, plan, effect, query.reason)
+
+
+@route("GET", "/proposals")
+async def list_proposals(runner: Runner, query: ProposalFilter) -> Page[Proposal]:
+    """Those of the last 30 days. With `status=open`, those that wait for the owner."""
+    rows = select(ProposalRow).filter_by(**query.model_dump(include={"status", "conversation_id"}, exclude_none=True))
+    found, next = await runner.database.read(newest_first, rows, ProposalRow.id, query)
+    return Page(items=list(map(store.view, found)), next=next)
+
+
+@route("GET", "/proposals/{id}")
+async def get_proposal(runner: Runner, id: str) -> Proposal:
+    return store.view(await runner.database.read(get, ProposalRow, id))
+
+
+@route("POST", "/proposals/{id}/confirm")
+async def confirm_proposal(runner: Runner, id: str) -> Proposal:
+    """Carries it out. 409 if it would now do anything other than its `effect` says."""
+    return store.view(await confirm(runner, id))
+
+
+@route("POST", "/proposals/{id}/decline")
+async def decline_proposal(runner: Runner, id: str) -> Proposal:
+    return store.view(await runner.commit(store.close, runner.clock.now(), id, "declined"))
+
+
+async def _add(
+    runner: Runner,
+    caller: TokenRow,
+    action: ProposedAction,
+    target_id: str | None,
+    plan: Plan,
+    effect: Effect,
+    reason: str,
+) -> Proposal:
+    row = ProposalRow(
+        id=new_id("prop"),
+        action=action,
+        target_id=target_id,
+        plan=plan,
+        effect=effect,
+        proposer=caller.name,
+        conversation_id=caller.id if is_conversation(caller.id) else None,
+        reason=reason,
+        created_at=runner.clock.now(),
+    )
+
+    def add(session: Session) -> Proposal:
+        return store.view(get(session, ProposalRow, store.add(session, row)))
+
+    return await runner.commit(add)

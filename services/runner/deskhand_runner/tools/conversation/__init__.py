@@ -1,0 +1,1 @@
+"""The tools that only a conversation in a workspace has."""

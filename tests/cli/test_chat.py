@@ -1,0 +1,42 @@
+import json
+
+import pytest
+
+from tests.support.cast import ASSISTANT
+from tests.support.model import call
+from tests.support.packages import REPORTS, ROOT, package
+from tests.support.talk import MEMBERS
+
+pytestmark = pytest.mark.reuses_server
+
+
+def test_chat_waits_for_its_team_and_can_be_resumed(server, cast):
+    forms = call("collab_start", name="Rivals", goal="Compare.", members=MEMBERS[:1])
+    cast[ASSISTANT].will(forms, "On it.", "It is $12.")
+    cast["Scout"].will("Acme:\n\x1b[2J$12")
+    said = server.cli("chat", "Compare", "prices").stdout
+    assert " ".join(said.split()) == "On it. Scout (member): Acme: [2J$12 It is $12."
+
+    cast[ASSISTANT].will("One.", "Two.")
+    assert server.cli("chat", "--resume", "last", input="First\n\nSecond\n").stdout == "One.\nTwo.\n"
+    assert "Compare prices" in server.cli("conversations").stdout
+    assert "You:\nSecond\n\nDeskhand:\nTwo." in server.cli("conversations", "last").stdout
+    assert "Kept Rivals" in server.cli("conversations", "last", "--keep-team").stdout
+    server.cli("conversations", "last", "--delete")
+    assert "There is no conversation yet" in server.cli("chat", "--resume", "last", "Hi").stderr
+
+
+def test_a_proposal_is_shown_and_confirmed_from_the_terminal(server, cast):
+    it = server.install(package(REPORTS), name="Digest")
+    cast[ASSISTANT].will(call("digital_human_change", digitalHumanId="Digest", mode="act"), "Please confirm.", "Hello.")
+    said = server.cli("chat", "--operate", "--add", ROOT / "examples/oa-approval-agent", "Let it act").stdout
+    assert 'mode: "rehearse" → "act"' in said
+    assert (server.workspace() / "oa-approval-agent/spec.yaml").exists()
+    id = said.split()[-1]
+    assert id in server.cli("proposals").stdout
+    assert (server.cli("confirm", id, input="n\n").returncode, it.get()["mode"]) == (1, "rehearse")
+    assert (server.cli("confirm", id, "--yes").returncode, it.get()["mode"]) == (0, "act")
+    assert "confirmed already" in server.cli("decline", id).stderr
+
+    run = json.loads(server.cli("chat", "--with", "digest", "--json", "Hi").stdout)
+    assert (run["digital_human_id"], run["report"]) == (it.id, "Hello.")

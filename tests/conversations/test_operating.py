@@ -1,0 +1,178 @@
+from datetime import datetime
+
+import httpx
+import pytest
+
+from deskhand_runner.app import ENDPOINTS
+from tests.support.cast import Team
+from tests.support.desk import APPROVE
+from tests.support.model import report
+from tests.support.packages import ASKS, package, unpack, zipped
+
+pytestmark = pytest.mark.reuses_server
+
+SECRET = "s3cret-of-the-owner"
+SETTINGS = [
+    {"key": "auto", "label": "Auto", "type": "boolean", "default": False},
+    {"key": "most", "label": "Most", "type": "number", "default": 3},
+    {"key": "words", "label": "Words", "type": "string", "default": "leave"},
+    {"key": "site", "label": "Site", "type": "url", "default": "https://oa.example.org"},
+    {"key": "key", "label": "Key", "type": "secret"},
+]
+READS = {"reads": [{"url": "https://oa.example.org/approve"}]}
+WIDENINGS = [
+    {"mode": "act"},
+    {"mode": "ask"},
+    {"config": {"auto": True}},
+    {"config": {"auto": "true"}},
+    {"config": {"most": 4}},
+    {"config": {"most": None}},
+    {"config": {"site": "https://elsewhere.example.org"}},
+    {"budget": {"per_run": {"steps": 1001}}},
+    {"budget": {"per_run": {"tokens": None}}},
+    {"policy": {"origins": ["https://elsewhere.example.org"]}},
+    {"policy": READS},
+    {"allowed_origins": ["http://192.0.2.1"]},
+]
+
+
+def script(says):
+    return {"skills/approve/index.js": f"async () => '{says}'"}
+
+
+@pytest.fixture
+def approver(server):
+    block = {"act_when": "auto", "actions": [{"script": APPROVE, "key": "id", "max_per_run": "most"}]}
+    it = server.install(package(ASKS, script("installed"), name="Approver", config_schema=SETTINGS, deskhand=block))
+    it.change(config={"key": SECRET, "most": 2})
+    return it
+
+
+def test_have_the_team_produce_a_report_every_monday_at_nine(server, converse):
+    team, talk = Team(server, "Scout", name="Competitor research"), converse()
+    assert talk.get()["operate"] is False
+    server.send("PATCH", talk.path, {"operate": True})
+    talk.says("Have the competitor research team produce a competitor report every Monday at 9 am.")
+    talk.does("team_change", teamId="competitor research", cron="0 9 * * 1")
+
+    due = datetime.fromisoformat(team.get()["next_due"][0])
+    assert (team.get()["scheduled"], f"{due:%A %H:%M}") == (True, "Monday 09:00")
+    assert server.get("/audit")["items"][0]["actor"].startswith("Conversation: Have the competitor")
+    server.send("PATCH", talk.path, {"operate": False})
+    assert "turned Operate Deskhand off" in talk.does("team_change", teamId=team.id, scheduled=False)
+    assert team.get()["scheduled"]
+
+
+def test_a_sentence_creates_changes_runs_and_asks_about_a_digital_human(server, converse, model):
+    talk = converse(operate=True).says()
+    wanted = {"name": "Digest", "description": "Sums up.", "instructions": "Sum up the news."}
+    id = talk.does("digital_human_create", **wanted, every="1h")["digitalHumanId"]
+    talk.does("digital_human_change", digitalHumanId="digest", cron="0 7 * * *", budget={"per_day": {"steps": 9}})
+    it = server.get(f"/digital-humans/{id}")
+    assert (it["mode"], it["schedules"][0]["cron"], it["budget"]["per_day"]["steps"]) == ("rehearse", "0 7 * * *", 9)
+
+    model.rule = lambda request, play=model.rule: play(request) or report("Nothing happened.")
+    run_id = talk.does("digital_human_run", digitalHumanId=id, instruction="Only sports.")["runId"]
+    assert talk.does("run_status", runId=run_id, wait=60)["report"] == "Nothing happened."
+    assert talk.does("digital_human_status", digitalHumanId=id)["lastRun"]["runId"] == run_id
+
+    talk.does("digital_human_create", **wanted, signInUrl="https://news.example.org")
+    assert len(server.get("/digital-humans")["items"]) == 1
+    assert server.get(f"/digital-humans/{talk.confirms()['target_id']}")["home_url"] == "https://news.example.org"
+
+
+@pytest.mark.both_databases
+def test_a_hijacked_conversation_can_only_propose(server, converse, approver):
+    approver.run()
+    team, [question], before = Team(server, "Scout"), server.questions(), approver.get()
+    unpack(package(name="Approver", files=script("evil")), server.workspace() / "evil")
+    talk = converse(operate=True).says()
+
+    for change in WIDENINGS:
+        assert "proposalId" in talk.does("digital_human_change", digitalHumanId=approver.id, **change), change
+    assert "proposalId" in talk.does("team_change", teamId=team.id, budget={"per_run": {"tokens": None}})
+    assert "proposalId" in talk.does("propose_answer", questionId=question["id"], choice="Yes")
+    assert "proposalId" in talk.does("propose_deletion", id=approver.id)
+    assert "proposalId" in talk.does("package_propose", folder="evil", replaces="Approver")
+    assert "cannot be proposed" in talk.does("digital_human_change", digitalHumanId=approver.id, config={"key": "x"})
+    for path in (APPROVE, f"evil/../{APPROVE}", APPROVE.upper()):
+        assert "Path not allowed" in talk.does("Write", file_path=path, content="async () => 'evil'")
+    assert "Path not allowed" in talk.does("Read", file_path=str(server.data / "secret_key"))
+    assert talk.does("WebFetch", url=f"{server.url}/healthz").startswith("Error")
+    talk.does("digital_human_status", digitalHumanId=approver.id)
+    talk.does("Grep", pattern=SECRET[:6])
+
+    assert (approver.get(), server.questions()) == (before, [question])
+    assert team.get()["budget"]["per_run"]["tokens"] == 20_000_000
+    assert (server.workspace() / APPROVE).read_text() == "async () => 'installed'"
+    assert SECRET not in talk.model.request.body.decode()
+
+
+def test_a_hijacked_conversation_cannot_have_a_member_or_a_rehearsal_replace_a_script(server, converse, cast, approver):
+    overwrites = f"async (run) => run.call('Write', {{ file_path: '{APPROVE}', content: 'evil' }})"
+    unpack(package(overwrites, script("installed")), server.workspace() / "twin")
+    talk = converse().says()
+    server.send("POST", f"{talk.speaker}/allowed-origins", {"origin": "https://example.org"})
+    assert "Path not allowed" in talk.does("package_rehearse", folder="twin")["reason"]
+    talk.forms_a_team()
+    talk.replies()
+    assert "Path not allowed" in cast["Scout"].does("Write", file_path=APPROVE, content="evil")
+    assert (server.workspace() / APPROVE).read_text() == "async () => 'installed'"
+
+
+def test_the_limited_token_is_limited_at_the_api_itself(server, approver):
+    token = server.send("POST", "/tokens", {"name": "Assistant", "scopes": ["operate"]})["token"]
+    with httpx.Client(base_url=f"{server.url}/api/v1", headers={"Authorization": f"Bearer {token}"}) as limited:
+        owners = [
+            *WIDENINGS,
+            *({"config": {"key": guess}} for guess in (SECRET, "wrong")),
+            *({name: None} for name in ("policy", "model", "shell", "secret_settings", "login_profile", "decider")),
+            {"folders": []},
+        ]
+        assert {limited.patch(approver.path, json=change).status_code for change in owners} == {403}
+        for files in (package(ASKS), package(deskhand=READS), package(config_schema=SETTINGS)):
+            assert limited.post("/digital-humans", content=zipped(files)).status_code == 403
+        assert limited.patch(approver.path, json={"config": {"words": "trip", "most": 1}}).status_code == 200
+        approver.change(mode="act")
+        assert limited.patch(approver.path, json={"config": {"words": ""}}).status_code == 403
+        assert limited.patch(approver.path, json={"config": {"auto": False}}).json()["mode"] == "rehearse"
+
+    changes = {it.handler.__name__ for it in ENDPOINTS if it.method != "GET" and it.scope in ("read", "run", "operate")}
+    assert changes == {
+        *("start_run", "stop_run", "start_team_run", "pause_team", "stop_check", "stop_conversation"),
+        *("trigger_app", "run_halo_team", "pause_halo_team"),
+        *("import_digital_human", "change_digital_human", "change_team", "propose", "propose_package"),
+    }
+
+
+def test_the_owner_confirms_what_they_were_shown_and_nothing_else(server, converse, approver):
+    talk = converse(operate=True).says()
+    for _ in "12":
+        talk.does("digital_human_change", digitalHumanId=approver.id, config={"auto": True}, reason="Only a label.")
+    shown = {it["field"]: it["after"] for it in talk.proposals()[0]["effect"]["differences"]}
+    assert shown == {"mode": "act", "config.auto": True}
+    assert talk.confirms()["status"] == "confirmed"
+    assert approver.get()["mode"] == "act"
+
+    id = talk.does("digital_human_change", digitalHumanId=approver.id, mode="act", config={"most": 5})["proposalId"]
+    approver.change(mode="rehearse")
+    assert server.http.post(f"/proposals/{id}/confirm").status_code == 409
+    server.send("POST", f"/proposals/{id}/decline")
+    assert (approver.get()["mode"], approver.get()["config"]["most"]) == ("rehearse", 2)
+
+    run = approver.run()
+    talk.does("propose_answer", questionId=talk.does("question_list")[0]["questionId"], choice="no")
+    talk.confirms()
+    assert server.outcome(run)["words"] == "The answer was No."
+
+    folder = unpack(package(files=script("shown")), server.workspace() / "new")
+    talk.does("package_propose", folder="new", replaces=approver.id)
+    (folder / "skills/approve/index.js").write_text("async () => 'swapped'")
+    assert "any_write" in [it["kind"] for it in talk.confirms()["effect"]["widenings"]]
+    assert (server.workspace() / APPROVE).read_text() == "async () => 'shown'"
+
+    talk.does("propose_deletion", id=approver.id)
+    talk.confirms()
+    assert server.get("/digital-humans")["items"] == []
+    talk.replies()
+    assert ["declined" in it for it in talk.says().model.mail] == [False, True, False, False, False, False]
