@@ -37,7 +37,7 @@ def start(page, converse, text):
 
 def open_live_view(page, url):
     page.get_by_label("Your system's address").fill(url)
-    press(page, "Open to log in")
+    press(page, "Log in, or show it once")
     return LiveView(page)
 
 

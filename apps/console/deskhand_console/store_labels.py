@@ -47,7 +47,7 @@ CHECKSUMS = {
 POWERS = {
     "any_site": Label(N_("Open any public site"), "warn"),
     "origin": Label(N_("Open")),
-    "any_write": Label(N_("Send any write, once you let it act. It declares no actions."), "warn"),
+    "any_write": Label(N_("Send any write, in the mode Act. It declares no actions."), "warn"),
     "action": Label(N_("Write with")),
     "read": Label(N_("Send as a read, even in a rehearsal"), "warn"),
     "sends": Label(N_("A script sends to")),

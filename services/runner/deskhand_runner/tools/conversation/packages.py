@@ -22,7 +22,7 @@ from deskhand_runner.tools.interface import Tool, ToolError, returned
 
 NO_LOGIN = (
     "A rehearsal goes only where the owner has signed in for this conversation, or has allowed. "
-    "Ask the owner to use Open to log in, beside the messages."
+    "Ask the owner to click 'Log in, or show it once', beside the messages."
 )
 
 
