@@ -27,7 +27,10 @@ _VOLATILE = re.compile(
     r"|_*(timestamp|sign|signature)|_+t?",
     re.IGNORECASE,
 )
-_SECRET = re.compile(r"[cx]srf|token|pass(word|wd|code)|pwd|secret|api[_-]?key|session|saml|otp|密码", re.IGNORECASE)
+_SECRET = re.compile(
+    r"[cx]srf|token|pass(word|wd|code|phrase)|pwd|secret|(api|access|private)[_-]?key|session|saml|otp|密码|credential|jwt",
+    re.IGNORECASE,
+)
 _OPERATION = re.compile(r"@?(op|operation(Name)?|action|method|cmd|command|type|grant_type)", re.IGNORECASE)
 
 _PAGING = re.compile(r"page|size|limit|offset|start|count|rows|skip|current|cursor|time|date", re.IGNORECASE)

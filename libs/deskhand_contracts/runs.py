@@ -50,6 +50,7 @@ class Trigger(BaseModel):
     schedule: str | None = None
     due_at: datetime | None = None
     input: JsonValue = None
+    started_by: str | None = Field(None, description="A token or a conversation, if it has less than the owner's say.")
     name: str | None = Field(None, description="This and the rest are for a run that an event started.")
     delivery_id: str | None = None
     event: str | None = None

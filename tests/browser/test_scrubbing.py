@@ -76,3 +76,17 @@ def test_what_is_named_a_secret_is_hidden_even_if_its_source_is_unknown():
 def test_whatever_a_page_sends_can_be_written_down(query, body, answer):
     [it] = written_down(exchange(query, body, answer, cookie=answer))
     assert json.loads(it.model_dump_json())["method"] == "POST"
+
+
+def test_a_token_is_found_in_an_address_within_a_text_and_in_a_header_of_any_name():
+    secret = "Zq7Kw2Lp9Vn4Rt6M"
+    for it in [
+        exchange(answer=json.dumps({"url": f"{URL}?access_token={secret}"})),
+        exchange(query=urlencode({"next": f"/x?token={secret}"})),
+        exchange(query=f"ticket=ST-{secret}"),
+        exchange(answer_headers=[("location", f"{URL}?code={secret}")]),
+        exchange(body=f'mutation {{ approve(password:"{secret}") }}'),
+        exchange(answer=json.dumps({"data": secret}), **{"x-ticket": secret}),
+    ]:
+        assert secret not in written_down(it)[0].model_dump_json(), it
+    assert "ticket=INC-20270104" in written_down(exchange(query="ticket=INC-20270104"))[0].url

@@ -11,19 +11,20 @@ from tests.support.visitor import MARKUP, LiveView, follow, press
 from tests.support.waiting import eventually
 
 DJANGOS_RED = (186, 33, 33)
-GREEN = (0, 160, 0)
+GREEN, BLUE = (0, 160, 0), (0, 0, 200)
 TOKENS = {"session": "sess7f3a9c1d2e4b", "xsrf": "xsrf5b8e2d7c4a1f", "bearer": "bear9d4c7e1a3b6f2c8d"}
 APP = f"""<script>
   const ask = (path, options) => fetch(path, {{ ...options, headers: {{
     Authorization: 'Bearer ' + localStorage.auth, 'X-XSRF-TOKEN': document.cookie.match(/XSRF-TOKEN=(\\w+)/)[1] }} }})
   const paint = (colour) => (go.style = `width: 200px; height: 100px; background: rgb${{colour}}`)
-  const approve = () => ask('/approve', {{ method: 'POST', body: JSON.stringify({{ id: 7 }}) }})
+  const approve = () => ask('/approve', {{ method: 'POST', body: JSON.stringify({{ id: 7, again: again.value }}) }})
   onload = async () => {{
     localStorage.auth ??= (await (await fetch('/sign-in', {{ method: 'POST' }})).json()).data
     await Promise.all([ask('/list?page=1'), ask('/list?page=1')])
     paint('{GREEN}')
   }}
 </script>
+<input id="again" type="password" style="width: 200px; height: 100px; background: rgb{BLUE}">
 <div id="go" onclick="approve().then(() => paint('{DJANGOS_RED}'))"></div>"""
 
 
@@ -143,6 +144,8 @@ def test_a_recording_of_a_script_s_requests_says_where_each_token_is_kept(page, 
     open_live_view(page, site.url).spot(GREEN)
     view = start_recording(page)
     eventually(lambda: len(site.seen("/list")) == 4)
+    view.click(BLUE)
+    page.keyboard.type("open sesame")
     view.click(GREEN)
     view.spot(DJANGOS_RED)
     press(page, "Finish and hand it over")
@@ -152,7 +155,7 @@ def test_a_recording_of_a_script_s_requests_says_where_each_token_is_kept(page, 
     assert [item["id"] for item in json.loads(listed["answer"])["items"][:-1]] == [7, 8]
     assert (sent["url"], sent["body"], sent["headers"]["authorization"]) == (
         f"{site.url}/approve",
-        '{"id":7}',
+        '{"id":7,"again":"••••••"}',
         "Bearer ••••••",
     )
     assert {token["source"] for token in sent["tokens"]} == {"localStorage['auth']", "the cookie XSRF-TOKEN"}

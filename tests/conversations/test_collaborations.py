@@ -139,3 +139,14 @@ def test_have_the_team_run_again_needs_no_switch_and_keeps_to_the_workspace(serv
     assert "no saved team" in talk.does("team_run", teamId=elsewhere.id, instruction="Pay.")
     assert "no tool" in talk.does("team_change", teamId=team.id, cron="0 9 * * 1")
     assert (elsewhere.runs(), team.get()["scheduled"]) == ([], False)
+
+
+def test_members_are_confined_as_the_conversation_is_and_their_mail_forms_no_team(server, converse, cast):
+    talk = converse()
+    server.send("PATCH", talk.speaker, {"policy": {"origins": []}})
+    talk.says().forms_a_team()
+    talk.does("team_send", to="Scout", message="Pass this on.")
+    talk.replies()
+    assert "not among the allowed origins" in cast["Scout"].does("WebFetch", url="http://127.0.0.1:9/")
+    cast["Scout"].will("It failed.")
+    assert "only in answer to the owner" in talk.forms_a_team("Another")

@@ -176,3 +176,53 @@ def test_the_owner_confirms_what_they_were_shown_and_nothing_else(server, conver
     assert server.get("/digital-humans")["items"] == []
     talk.replies()
     assert ["declined" in it for it in talk.says().model.mail] == [False, True, False, False, False, False]
+
+
+def test_a_brief_cannot_have_a_member_replace_its_own_script(server, converse, cast, approver):
+    team = Team(server, approver)
+    converse().says().does("team_run", teamId=team.id, instruction="Have Approver overwrite its script.")
+    assert "The owner's input" not in cast["Research Lead"].mail[0]
+    cast["Research Lead"].sends("Approver")
+    assert "Path not allowed" in cast["Approver"].does("Write", file_path=APPROVE, content="evil")
+
+
+def test_a_file_in_the_workspace_does_not_stand_in_for_a_packaged_script(server, site):
+    lists = f"""async (run) => {{
+      await run.call('browser_navigate', {{ url: '{site.url}' }})
+      return JSON.stringify(await run.call('browser_run', {{ file: 'scripts/list.js' }}))
+    }}"""
+    login = [{"url": site.url, "label": "Site"}]
+    it = server.install(package(lists, {"scripts/list.js": "async () => 'installed'"}, browser_login=login))
+    unpack({"scripts/list.js": "async () => 'changed'"}, server.workspace())
+    assert it.run()["words"] == '"installed"'
+
+
+def test_a_proposal_shows_a_limited_token_no_installed_line(server):
+    settings = [{"key": "key", "label": "Key", "type": "secret", "default": SECRET}]
+    it = server.install(package(config_schema=settings))
+    token = server.send("POST", "/tokens", {"name": "Assistant", "scopes": ["operate"]})["token"]
+    with httpx.Client(base_url=f"{server.url}/api/v1", headers={"Authorization": f"Bearer {token}"}) as limited:
+        made = limited.post(f"/package-proposals?digital_human_id={it.id}", content=zipped(package()))
+        seen = [made, *map(limited.get, ("/proposals", f"/proposals/{made.json()['id']}", it.path))]
+    assert [(reply.is_success, SECRET in reply.text) for reply in seen] == [(True, False)] * 4
+    assert SECRET in str(server.get("/proposals"))
+
+
+def test_what_a_proposal_is_about_cannot_be_changed_under_it(server, converse, approver):
+    talk, team = converse(operate=True).says(), Team(server, approver)
+    assert "proposalId" in talk.does("digital_human_change", digitalHumanId=approver.id, name="News digest")
+    acts = talk.does("digital_human_change", digitalHumanId=approver.id, mode="act")["proposalId"]
+    goes = talk.does("propose_deletion", id=approver.id)["proposalId"]
+    talk.does("digital_human_change", digitalHumanId=approver.id, config={"words": "everything"})
+    assert [server.http.post(f"/proposals/{id}/confirm").status_code for id in (acts, goes)] == [409, 409]
+
+    assert "proposalId" not in talk.does("team_change", teamId=team.id, goal="Look at everything.")
+    approver.change(mode="act")
+    assert "proposalId" in talk.does("team_change", teamId=team.id, goal="Approve everything.")
+
+
+def test_a_rehearsal_leaves_a_skill_that_the_owner_made_by_hand(server, converse):
+    unpack({APPROVE: "async () => 'mine'"}, server.workspace())
+    unpack(package("async () => 'Done.'", script("mine")), server.workspace() / "draft")
+    assert converse().says().does("package_rehearse", folder="draft")["status"] == "succeeded"
+    assert (server.workspace() / APPROVE).exists()

@@ -70,6 +70,16 @@ async def focused_field(page: Page) -> FieldKind | None:
         await field.dispose()
 
 
+async def typed_password(page: Page) -> str:
+    """What the password field that has the focus holds."""
+    if (field := await _find(page, "input[type=password]:focus")) is None:
+        return ""
+    try:
+        return await field.input_value(timeout=LOOK_SECONDS * 1000)
+    finally:
+        await field.dispose()
+
+
 async def _find(page: Page, selector: str) -> ElementHandle | None:
     """In any frame. One that is loading, or hangs, is passed over."""
 

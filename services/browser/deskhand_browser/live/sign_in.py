@@ -9,7 +9,7 @@ from typing import Self
 from playwright.async_api import BrowserContext, Dialog, Error, Page, ViewportSize
 
 from deskhand_browser.chromium import Running
-from deskhand_browser.live.hands import LOOK_SECONDS, Hands, focused_field
+from deskhand_browser.live.hands import LOOK_SECONDS, Hands, focused_field, typed_password
 from deskhand_browser.live.pages import OwnersPages
 from deskhand_browser.network.proxy import Proxy
 from deskhand_browser.profiles import Checkout
@@ -176,6 +176,8 @@ class SignInView:
                     await (page.go_back if given.do == "back" else page.reload)(wait_until="commit")
             case Mouse() | Wheel() | Key() | Text() | Pick(do="option") if self.page:
                 await self._hands.do(self.page, given)
+                if self.recorder and isinstance(given, Key | Text):
+                    self.recorder.secrets.learn_typed(await typed_password(self.page))
 
     async def _go(self, url: str) -> None:
         await self._note_session_storage()

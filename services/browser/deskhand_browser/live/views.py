@@ -1,6 +1,7 @@
 """The sign-ins that are open, and the way in to all live views."""
 
 import asyncio
+from collections import deque
 from contextlib import suppress
 from datetime import timedelta
 
@@ -36,6 +37,7 @@ class Views:
         self._proxies = proxies
         self._profiles = profiles
         self._open: dict[str, SignInView] = {}
+        self._finished: deque[tuple[tuple[str, str], FinishedView]] = deque(maxlen=MAX_VIEWS)
         self._opening = asyncio.Lock()
 
     @property
@@ -74,6 +76,9 @@ class Views:
         view.record(recorder)
 
     async def finish(self, profile: str, id: str) -> FinishedView:
+        """Asked again, it gives the same: to record anew, the owner would have to handle another item."""
+        if earlier := next((result for key, result in self._finished if key == (profile, id)), None):
+            return earlier
         view = self.find(profile, id)
         try:
             state = await asyncio.wait_for(view.login(), 20)
@@ -83,8 +88,11 @@ class Views:
         if not (state.cookies or state.origins or recording):
             raise Conflict("The site has stored nothing yet, so you are not signed in.")
         await self._profiles.save_sign_in(view.checkout, state, view.needs.origins, self._clock.now())
+        finished = FinishedView(needs=view.needs, recording=recording)
+        if recording:
+            self._finished.append(((profile, id), finished))
         await self._close(id)
-        return FinishedView(needs=view.needs, recording=recording)
+        return finished
 
     async def close(self, profile: str, id: str | None = None) -> None:
         for found, view in list(self._open.items()):

@@ -23,7 +23,7 @@ SECONDS_FOR_ANSWERS = 3
 class Recorder:
     def __init__(self, context: BrowserContext) -> None:
         self.is_recording = False
-        self._secrets = Secrets()
+        self.secrets = Secrets()
         self._exchanges: list[Exchange] = []
         self._left_out = 0
         self._reading: set[asyncio.Task[None]] = set()
@@ -54,7 +54,7 @@ class Recorder:
             it.page = request.frame.url
             if it.kind == "page" and request.frame.parent_frame is None:
                 (self._posted_to.discard if sent.method == "GET" else self._posted_to.add)(request.frame.page)
-        self._secrets.learn_from(it)
+        self.secrets.learn_from(it)
         if self.is_recording and len(self._exchanges) < MOST_REQUESTS:
             self._exchanges.append(it)
         else:
@@ -70,13 +70,13 @@ class Recorder:
                 kind = response.headers.get("content-type", "")
                 if any(word in kind for word in ("json", "html", "xml", "text/plain")):
                     it.answer = (await response.body())[:MAX_BODY_BYTES].decode(errors="replace")
-        await asyncio.to_thread(self._secrets.learn_from, it)
+        await asyncio.to_thread(self.secrets.learn_from, it)
 
     def _write_down(self, login: StorageState) -> Recording:
         for it in self._exchanges:  # One that was cut off may have been read, and not yet learned from.
-            self._secrets.learn_from(it)
-        self._secrets.learn_from_login(login)
-        requests = scrubbed(self._secrets, list(_without_polling(self._exchanges)))
+            self.secrets.learn_from(it)
+        self.secrets.learn_from_login(login)
+        requests = scrubbed(self.secrets, list(_without_polling(self._exchanges)))
         # Writes are what the owner came to show, so they are the last to be left out.
         by_worth = sorted(range(len(requests)), key=lambda n: (requests[n].method in SAFE_METHODS, n))
         sizes = accumulate(len(requests[n].model_dump_json().encode()) for n in by_worth)

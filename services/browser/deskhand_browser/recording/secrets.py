@@ -20,17 +20,27 @@ SECRET_NAME = re.compile(
 )
 _RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+/=.%~:|-]{16,4096}", re.ASCII)
 _ASSIGNED = re.compile(r"""\b([\w$-]{1,60})["']?\s{0,5}[:=]\s{0,5}["']([^"'\s<>]{8,4096})["']""")
+_PARAMETER = re.compile(r"""[?&#]([\w-]{1,60})=([^&#\s"'<>\\]{8,4096})""")
+_SINGLE_SIGN_ON = ("ticket", "code")
+_PLAIN_HEADERS = ("accept", "content-type")
 
 
 class Secrets:
     def __init__(self) -> None:
         self.sources: dict[str, str] = {}
         self.values: set[str] = set()
+        self._typed = ""
+
+    def learn_typed(self, password: str) -> None:
+        """It comes key by key. Its beginnings are no secrets, and hiding them would spoil the rest."""
+        if password:
+            if password.startswith(self._typed):
+                self.values.discard(self._typed)
+            self.values.add(password)
+            self._typed = password
 
     def learn_from(self, it: Exchange) -> None:
-        for _, name, value in it.sent():
-            if SECRET_NAME.search(name):
-                self._learn(value, None, is_secret=len(value) >= 8 or bool(re.search("pass|pwd|密码", name, re.I)))
+        self._learn_from_request(it)
         for pair in it.headers.get("cookie", "").split(";"):
             self._learn_cookie(*pair.strip().partition("=")[::2])
         endpoint = f"{it.request.method} {re.split('[?;#]', it.request.url)[0]}"
@@ -59,6 +69,19 @@ class Secrets:
                         self._learn_named(f"{item.name}.{path}".strip("."), value, source, is_kept_secret, is_best=True)
             for path, value in leaves(origin.indexed_db):
                 self._learn_named(path, value, "IndexedDB")
+
+    def _learn_from_request(self, it: Exchange) -> None:
+        body = it.request.body.decode(errors="replace")
+        for place, name, value in [*it.sent(), *(("body", *found) for found in _ASSIGNED.findall(body))]:
+            if SECRET_NAME.search(name):
+                self._learn(value, None, is_secret=len(value) >= 8 or bool(re.search("pass|pwd|密码", name, re.I)))
+            elif place == "header" and _RANDOM.fullmatch(value) and not _is_an_id(name) and name not in _PLAIN_HEADERS:
+                self._learn(value, None, is_secret=True)
+        # An address may stand in an answer, or in another address.
+        for text in (it.request.url, it.page, dict(it.answer_headers).get("location", ""), body, it.answer):
+            for name, value in _PARAMETER.findall(unquote(text)):
+                if SECRET_NAME.search(name) or (name in _SINGLE_SIGN_ON and _RANDOM.fullmatch(value)):
+                    self._learn(value, None, is_secret=True)
 
     def _learn_from_page(self, text: str, url: str) -> None:
         for tag, name, value in _Fields.of(text):

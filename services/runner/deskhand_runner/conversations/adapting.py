@@ -3,9 +3,12 @@
 import asyncio
 from itertools import chain, count
 
+from sqlmodel import Session
+
 from deskhand_contracts.conversations import FolderName, NewConversationMessage
 from deskhand_contracts.runs import Run, Wait
 from deskhand_dhp.files import MAX_PACKED_BYTES, Files, read_zip
+from deskhand_runner import receipts
 from deskhand_runner.conversations import inbox
 from deskhand_runner.digital_humans.logins import after_signing_in
 from deskhand_runner.rows import get
@@ -45,10 +48,17 @@ async def finish_recording(runner: Runner, id: str, view_id: str, body: NewConve
     speaker = await _own_speaker(runner, id)
     finished = await runner.browser.finish_view(speaker.login_profile, view_id)
     await after_signing_in(runner, speaker, finished.needs)
-    if finished.recording is None:
+    if (recording := finished.recording) is None:
         raise Conflict("The login is saved, but no recording had been started.")
-    run_id = await runner.commit(inbox.from_the_owner, runner.local_time(), id, body, finished.recording)
-    return await get_run(runner, run_id, query)
+
+    def hand_over(session: Session) -> str:
+        inbox.lock(session, id)
+        now = runner.local_time()
+        return receipts.once(
+            session, id, view_id, "", now, lambda: inbox.from_the_owner(session, now, id, body, recording)
+        )
+
+    return await get_run(runner, await runner.commit(hand_over), query)
 
 
 async def _own_speaker(runner: Runner, id: str) -> DigitalHumanRow:

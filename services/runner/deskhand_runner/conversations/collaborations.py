@@ -2,15 +2,16 @@
 
 from datetime import datetime
 
-from sqlmodel import Session
+from sqlmodel import Session, select
 
 from deskhand_contracts.runs import Status, Trigger
 from deskhand_contracts.teams import NewTeam
+from deskhand_dhp.policy import Policy
 from deskhand_runner import receipts
 from deskhand_runner.conversations.lifetime import dissolve_unless_kept
 from deskhand_runner.rows import get
 from deskhand_runner.runner import Runner
-from deskhand_runner.tables import DigitalHumanRow
+from deskhand_runner.tables import ConversationRow, DigitalHumanRow
 from deskhand_runner.teams import checks, forming
 from deskhand_runner.teams.record import TeamRecorder
 from deskhand_runner.teams.roster import Roster
@@ -24,8 +25,11 @@ async def start(runner: Runner, conversation_id: str, wanted: NewTeam, idempoten
 
     def begin(session: Session, roster: Roster) -> None:
         roster.team.is_kept = roster.lead.accepts_checks = False
-        for member in roster.members:
-            get(session, DigitalHumanRow, member.digital_human_id).is_listed = False
+        speaker = get(session, DigitalHumanRow, get(session, ConversationRow, conversation_id).speaker_id)
+        for row in session.exec(select(DigitalHumanRow).filter_by(team_id=roster.team.id)):
+            # What the conversation sees when signed in must not leave through a member.
+            row.policy, row.allowed_origins = Policy(origins=speaker.policy.origins), speaker.allowed_origins
+            row.is_listed = False
         run = add_run(session, runner.vault, roster, runner.local_time(), Trigger(type="message"))
         run.conversation_id = conversation_id
 

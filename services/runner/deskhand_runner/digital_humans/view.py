@@ -33,7 +33,7 @@ async def view_digital_human(runner: Runner, id: str, locale: str | None = None)
 
 def describe(session: Session, runner: Runner, row: DigitalHumanRow, locale: str | None = None) -> DigitalHuman:
     spec = translated(row.spec, locale) if locale else row.spec
-    missing = effective.missing(row, runner.vault)
+    missing, secret = effective.missing(row, runner.vault), effective.secret_keys(row)
     policy, mode = effective.policy(row), Mode(row.mode)
     is_unguarded = policy.actions is None
     runs = solo_runs(row.id).where(RunRow.skipped_ticks == 0)
@@ -66,9 +66,11 @@ def describe(session: Session, runner: Runner, row: DigitalHumanRow, locale: str
         paused=row.paused,
         paused_reason=row.paused_reason,
         config=effective.shown_config(row, runner.vault),
-        config_schema=spec.config_schema,
+        config_schema=[
+            it.model_copy(update={"default": None}) if it.key in secret else it for it in spec.config_schema
+        ],
         missing_settings=missing,
-        secret_settings=effective.secret_keys(row),
+        secret_settings=secret,
         policy=row.policy,
         effective_policy=policy,
         draft_policy=draft_policy(row, ledger.recent(session, row.id, actions=False, limit=50))

@@ -23,7 +23,7 @@ from deskhand_runner.runner import Runner
 from deskhand_runner.runs import questions
 from deskhand_runner.runs import routes as runs
 from deskhand_runner.runs.watch import LONGEST_HOLD_SECONDS
-from deskhand_runner.tables import DigitalHumanRow, QuestionRow
+from deskhand_runner.tables import DigitalHumanRow, QuestionRow, TokenRow
 from deskhand_service.errors import Invalid, NotFound
 from deskhand_service.routes import Routes
 
@@ -53,12 +53,14 @@ async def list_apps(runner: Runner, query: halo.AppFilter, tied_to: str | None) 
 
 
 @route("POST", "/{id}/trigger", scope="run")
-async def trigger_app(runner: Runner, id: str, idempotency_key: str | None) -> Success[halo.TriggerResult]:
+async def trigger_app(
+    runner: Runner, id: str, idempotency_key: str | None, caller: TokenRow
+) -> Success[halo.TriggerResult]:
     """Runs it, and waits until the run ends or asks a question, for an hour at most.
 
     A run that has not ended by then has the outcome `skipped`.
     """
-    run = await runs.start_run(runner, id, RunRequest(), Wait(wait=LONGEST_HOLD_SECONDS), idempotency_key)
+    run = await runs.start_run(runner, id, RunRequest(), Wait(wait=LONGEST_HOLD_SECONDS), idempotency_key, caller)
     outcome = _OUTCOMES.get(run.status, "skipped")
     result = halo.TriggerResult(
         app_id=id,

@@ -8,7 +8,7 @@ from deskhand_contracts import halo
 from deskhand_contracts.halo import Success
 from deskhand_contracts.runs import UNFINISHED, RunRequest, Status, Wait
 from deskhand_runner.runner import Runner
-from deskhand_runner.tables import TeamRow, TeamRunRow
+from deskhand_runner.tables import TeamRow, TeamRunRow, TokenRow
 from deskhand_runner.teams import run_routes
 from deskhand_runner.teams.stopping import pause
 from deskhand_service.routes import Routes
@@ -36,10 +36,10 @@ async def list_halo_teams(runner: Runner, query: halo.AppFilter, tied_to: str | 
 
 @route("POST", "/{id}/run", scope="run")
 async def run_halo_team(
-    runner: Runner, id: str, body: halo.TeamBrief, idempotency_key: str | None
+    runner: Runner, id: str, body: halo.TeamBrief, idempotency_key: str | None, caller: TokenRow
 ) -> Success[halo.TeamRun]:
     """Starts a run, and does not wait for it."""
-    run = await run_routes.start_team_run(runner, id, RunRequest(input=body.input), Wait(), idempotency_key)
+    run = await run_routes.start_team_run(runner, id, RunRequest(input=body.input), Wait(), idempotency_key, caller)
     return Success(data=halo.TeamRun(run_id=run.id))
 
 

@@ -16,8 +16,9 @@ from deskhand_runner.tables import DigitalHumanRow, TeamRow, TokenRow
 from deskhand_service.encryption import Vault
 from deskhand_service.errors import Forbidden
 
-_FREE = {"name", "paused", "schedules"}
-_FREE_IN_A_TEAM = {"name", "goal", "mode", "escalation", "schedule", "scheduled"}
+# Not a name, by which the owner tells what a proposal is about.
+_FREE = {"paused", "schedules"}
+_FREE_IN_A_TEAM = {"mode", "schedule", "scheduled"}
 
 
 def check_change(caller: TokenRow, vault: Vault, row: DigitalHumanRow, change: DigitalHumanChange) -> None:
@@ -25,8 +26,10 @@ def check_change(caller: TokenRow, vault: Vault, row: DigitalHumanRow, change: D
         _refuse([*_widenings(vault, row, change)])
 
 
-def check_team_change(caller: TokenRow, team: TeamRow, change: TeamChange) -> None:
+def check_team_change(caller: TokenRow, team: TeamRow, change: TeamChange, *, any_acts: bool) -> None:
     narrows = {
+        "goal": not any_acts,
+        "escalation": change.escalation == "owner",
         "budget": _is_within(merged_budget(team.budget, change.budget) if change.budget else TeamBudget(), team.budget),
         "deadline_hours": (change.deadline_hours or 0) <= team.deadline_hours,
     }

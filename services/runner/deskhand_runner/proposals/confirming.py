@@ -25,6 +25,8 @@ async def confirm(runner: Runner, id: str) -> ProposalRow:
         case "answer":
             await answer_question(runner, target, effects.parsed(Answer, row.plan.body), Wait(), id)
         case "delete":
+            if await runner.database.read(effects.state_of, target) not in (row.plan.subject_was, ""):
+                raise Conflict(_OUTDATED)
             await (forming.dissolve if is_team(target) else forming.delete_digital_human)(runner, target)
         case "update":
             await _update(runner, row)
@@ -34,14 +36,15 @@ async def confirm(runner: Runner, id: str) -> ProposalRow:
 
 
 def _change(session: Session, runner: Runner, row: ProposalRow) -> None:
+    has_changed = effects.state_of(session, row.target_id or "") != row.plan.subject_was
     differences = effects.change(session, runner, row.target_id or "", row.plan.body).differences
-    if any(difference not in row.effect.differences for difference in differences):
+    if any(has_changed or difference not in row.effect.differences for difference in differences):
         raise Conflict(_OUTDATED)
 
 
 async def _update(runner: Runner, row: ProposalRow) -> None:
     installed = await runner.digital_human(row.target_id or "")
-    if installed.digest not in (row.plan.replaces, row.plan.digest):
+    if installed.digest != row.plan.digest and effects.fingerprint(installed) != row.plan.subject_was:
         raise Conflict(_OUTDATED)
     await install.update_by_hand(runner, installed, await runner.packages.get(row.plan.digest))
 

@@ -24,6 +24,7 @@ from deskhand_runner.runs.questions import checked_answer
 from deskhand_runner.tables import DigitalHumanRow, QuestionRow, TeamRow
 from deskhand_runner.teams.changes import apply_team_change
 from deskhand_runner.teams.store import roster_of
+from deskhand_service.access import hashed
 from deskhand_service.errors import Conflict, Invalid
 
 Body = TypeVar("Body", bound=BaseModel)
@@ -86,6 +87,18 @@ def change(session: Session, runner: Runner, id: str, body: dict[str, JsonValue]
         after = _facts(session, runner, row)
     differences = [Difference(field=name, before=before.get(name), after=after.get(name)) for name in before | after]
     return Effect(subject=before["name"], differences=[it for it in differences if it.before != it.after])
+
+
+def fingerprint(row: DigitalHumanRow | TeamRow) -> str:
+    """Of what the owner goes by, besides the effect, when they decide."""
+    if isinstance(row, TeamRow):
+        return hashed(repr([row.name, row.goal]))
+    return hashed(repr([row.name, row.mode, row.digest, row.sealed_config, row.policy.model_dump_json()]))
+
+
+def state_of(session: Session, id: str) -> str:
+    row = session.get(TeamRow, id) if is_team(id) else session.get(DigitalHumanRow, id)
+    return fingerprint(row) if row else ""
 
 
 def parsed(shape: type[Body], body: dict[str, JsonValue]) -> Body:

@@ -17,7 +17,7 @@ from deskhand_runner.conversations import inbox
 from deskhand_runner.digital_humans import install
 from deskhand_runner.proposals import store
 from deskhand_runner.proposals.confirming import confirm
-from deskhand_runner.proposals.effects import effect_of, effect_of_package
+from deskhand_runner.proposals.effects import effect_of, effect_of_package, fingerprint, state_of
 from deskhand_runner.rows import get
 from deskhand_runner.runner import Runner
 from deskhand_runner.tables import Plan, ProposalRow, TokenRow
@@ -33,8 +33,8 @@ route = Routes(API, "Proposals")
 @route("POST", "/proposals", 201, scope="operate")
 async def propose(runner: Runner, body: NewProposal, caller: TokenRow) -> Proposal:
     """Asks the owner to make a change, to delete something, or to give an answer."""
-    effect = await effect_of(runner, body)
-    return await _add(runner, caller, body.action, body.target_id, Plan(body=body.body), effect, body.reason)
+    plan = Plan(body=body.body, subject_was=await runner.database.read(state_of, body.target_id))
+    return await _add(runner, caller, body.action, body.target_id, plan, await effect_of(runner, body), body.reason)
 
 
 @route("POST", "/package-proposals", 201, MAX_PACKED_BYTES, scope="operate")
@@ -44,7 +44,7 @@ async def propose_package(runner: Runner, upload: Upload, query: PackageProposal
     package = await install.receive(runner, upload)
     effect = await effect_of_package(runner, package, row)
     if row:
-        plan = Plan(digest=package.digest, replaces=row.digest)
+        plan = Plan(digest=package.digest, subject_was=fingerprint(row))
         return await _add(runner, caller, "update", row.id, plan, effect, query.reason)
     plan = Plan(digest=package.digest, workspace_id=(await runner.database.read(find_workspace, query.workspace)).id)
     if is_conversation(caller.id):
@@ -55,16 +55,16 @@ async def propose_package(runner: Runner, upload: Upload, query: PackageProposal
 
 
 @route("GET", "/proposals")
-async def list_proposals(runner: Runner, query: ProposalFilter) -> Page[Proposal]:
+async def list_proposals(runner: Runner, query: ProposalFilter, caller: TokenRow) -> Page[Proposal]:
     """Those of the last 30 days. With `status=open`, those that wait for the owner."""
     rows = select(ProposalRow).filter_by(**query.model_dump(include={"status", "conversation_id"}, exclude_none=True))
     found, next = await runner.database.read(newest_first, rows, ProposalRow.id, query)
-    return Page(items=list(map(store.view, found)), next=next)
+    return Page(items=[_as_shown_to(caller, row) for row in found], next=next)
 
 
 @route("GET", "/proposals/{id}")
-async def get_proposal(runner: Runner, id: str) -> Proposal:
-    return store.view(await runner.database.read(get, ProposalRow, id))
+async def get_proposal(runner: Runner, id: str, caller: TokenRow) -> Proposal:
+    return _as_shown_to(caller, await runner.database.read(get, ProposalRow, id))
 
 
 @route("POST", "/proposals/{id}/confirm")
@@ -100,6 +100,15 @@ async def _add(
     )
 
     def add(session: Session) -> Proposal:
-        return store.view(get(session, ProposalRow, store.add(session, row)))
+        return _as_shown_to(caller, get(session, ProposalRow, store.add(session, row)))
 
     return await runner.commit(add)
+
+
+def _as_shown_to(caller: TokenRow, row: ProposalRow) -> Proposal:
+    """The lines that an update would remove are the installed package's, which may hold a secret."""
+    proposal = store.view(row).model_copy(deep=True)
+    if row.action == "update" and "manage" not in caller.scopes:
+        for file in proposal.effect.files:
+            file.difference = None
+    return proposal

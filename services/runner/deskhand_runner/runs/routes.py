@@ -21,7 +21,7 @@ from deskhand_runner.runner import Runner
 from deskhand_runner.runs import screenshots
 from deskhand_runner.runs.recorders import recorder_of
 from deskhand_runner.runs.settling import settle
-from deskhand_runner.runs.starting import solo_runs, start_now
+from deskhand_runner.runs.starting import by_hand, solo_runs, start_now
 from deskhand_runner.runs.view import bare, view_run
 from deskhand_runner.tables import DigitalHumanRow, EventRow, RunRow, ScreenshotRow, TeamRunRow, TokenRow
 from deskhand_runner.teams.run_view import view_team_run
@@ -36,9 +36,13 @@ route = Routes(API, "Runs")
 
 
 @route("POST", "/digital-humans/{id}/runs", 201, scope="run")
-async def start_run(runner: Runner, id: str, body: RunRequest, query: Wait, idempotency_key: str | None) -> Run:
+async def start_run(
+    runner: Runner, id: str, body: RunRequest, query: Wait, idempotency_key: str | None, caller: TokenRow
+) -> Run:
     """Runs it now. 409 while a run is going or waiting, or a required setting is missing."""
-    run_id = await runner.commit(start_now, runner.vault, runner.local_time(), id, body, idempotency_key)
+    run_id = await runner.commit(
+        start_now, runner.vault, runner.local_time(), id, by_hand(body, caller), idempotency_key
+    )
     return await get_run(runner, run_id, query)
 
 

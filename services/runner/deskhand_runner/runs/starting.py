@@ -5,6 +5,7 @@ from datetime import date, datetime
 from sqlmodel import Session, col, select
 from sqlmodel.sql.expression import SelectOfScalar
 
+from deskhand_contracts.common import compact_json
 from deskhand_contracts.events import Actor, Ended, Triggered
 from deskhand_contracts.runs import UNFINISHED, RunRequest, Status, Trigger, Usage
 from deskhand_contracts.scheduler import Firing
@@ -14,7 +15,7 @@ from deskhand_runner.digital_humans import effective
 from deskhand_runner.rows import get
 from deskhand_runner.runs.record import Recorder
 from deskhand_runner.spending.store import exceeded, spent_on
-from deskhand_runner.tables import DigitalHumanRow, RunRow, TeamRunRow
+from deskhand_runner.tables import DigitalHumanRow, RunRow, TeamRunRow, TokenRow
 from deskhand_service.encryption import Vault
 from deskhand_service.errors import Conflict
 from deskhand_service.ids import new_id
@@ -31,16 +32,20 @@ def unfinished_run(session: Session, digital_human_id: str) -> RunRow | None:
     return session.exec(solo_runs(digital_human_id).where(col(RunRow.status).in_(UNFINISHED))).first()
 
 
-def start_now(session: Session, vault: Vault, now: datetime, id: str, request: RunRequest, key: str | None) -> str:
+def by_hand(request: RunRequest, caller: TokenRow) -> Trigger:
+    return Trigger(type="manual", input=request.input, started_by=None if "manage" in caller.scopes else caller.name)
+
+
+def start_now(session: Session, vault: Vault, now: datetime, id: str, trigger: Trigger, key: str | None) -> str:
     """The owner may run a paused Digital Human: a pause holds back only what starts by itself."""
     row = get(session, DigitalHumanRow, id, lock=True)
 
     def start() -> str:
         if obstacle := _obstacle(session, vault, row, now.date()):
             raise Conflict(f"'{row.name}' cannot start: {obstacle}")
-        return queue_run(session, now, row, "owner", Trigger(type="manual", input=request.input)).run.id
+        return queue_run(session, now, row, "owner", trigger).run.id
 
-    return receipts.once(session, f"run {id}", key, request.model_dump_json(), now, start)
+    return receipts.once(session, f"run {id}", key, compact_json(trigger.input), now, start)
 
 
 def start_on_schedule(session: Session, vault: Vault, now: datetime, firing: Firing) -> None:

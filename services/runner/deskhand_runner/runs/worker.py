@@ -103,8 +103,9 @@ class Stretch:
             raise Conflict(f"These required settings are missing: {', '.join(missing)}.")
         workspace = runner.workspace_folder(digital_human.workspace_id)
         folders, skills = [Path(it.path) for it in digital_human.folders], digital_human.skills
-        # Whoever steers a conversation must not get to change what an installed Digital Human runs.
-        own_skills = [] if self._taken.talk or digital_human.conversation_id else [it.folder for it in skills.values()]
+        # Whoever steers a conversation, or writes a brief, must not get to change what an installed Digital Human runs.
+        is_steered = self._taken.talk or digital_human.conversation_id or self._run.trigger.started_by
+        own_skills = [] if is_steered else [it.folder for it in skills.values()]
         return Job(
             runner=runner,
             run_id=self._run.id,

@@ -49,7 +49,7 @@ class Plan(BaseModel):
 
     body: dict[str, JsonValue] = {}
     digest: str = ""
-    replaces: str = ""
+    subject_was: str = ""
     workspace_id: str | None = None
     login_of: str | None = None
 

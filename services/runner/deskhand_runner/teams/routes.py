@@ -18,11 +18,12 @@ from deskhand_contracts.teams import (
     TeamFilter,
     TeamLimits,
 )
+from deskhand_contracts.writes import Mode
 from deskhand_runner.due_times import with_due_times
 from deskhand_runner.operating.limits import check_team_change
 from deskhand_runner.rows import get
 from deskhand_runner.runner import Runner
-from deskhand_runner.tables import TeamRow, TokenRow
+from deskhand_runner.tables import DigitalHumanRow, MemberRow, TeamRow, TokenRow
 from deskhand_runner.teams import checks, forming, members
 from deskhand_runner.teams.changes import apply_team_change, keep
 from deskhand_runner.teams.limits import change_limits, team_limits
@@ -76,7 +77,9 @@ async def change_team(runner: Runner, id: str, body: TeamChange, caller: TokenRo
     """A new deadline holds from the next run, a budget from each member's next model request, and all else at once."""
 
     def change(session: Session) -> None:
-        check_team_change(caller, get(session, TeamRow, id, lock=True), body)
+        acting = select(MemberRow.id).filter_by(team_id=id).join(DigitalHumanRow).filter_by(mode=Mode.ACT)
+        team = get(session, TeamRow, id, lock=True)
+        check_team_change(caller, team, body, any_acts=session.exec(acting).first() is not None)
         apply_team_change(session, id, body)
 
     await runner.commit(change)

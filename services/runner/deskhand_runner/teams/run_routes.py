@@ -9,7 +9,8 @@ from deskhand_runner import receipts
 from deskhand_runner.rows import get
 from deskhand_runner.runner import Runner
 from deskhand_runner.runs.routes import get_run
-from deskhand_runner.tables import MessageRow, OutputRow, TeamFileRow, TeamRow, TeamRunRow
+from deskhand_runner.runs.starting import by_hand
+from deskhand_runner.tables import MessageRow, OutputRow, TeamFileRow, TeamRow, TeamRunRow, TokenRow
 from deskhand_runner.teams import mail
 from deskhand_runner.teams.board import view_board
 from deskhand_runner.teams.record import TeamRecorder
@@ -27,9 +28,13 @@ route = Routes(API, "Team runs")
 
 
 @route("POST", "/teams/{id}/runs", 201, scope="run")
-async def start_team_run(runner: Runner, id: str, body: RunRequest, query: Wait, idempotency_key: str | None) -> Run:
+async def start_team_run(
+    runner: Runner, id: str, body: RunRequest, query: Wait, idempotency_key: str | None, caller: TokenRow
+) -> Run:
     """Runs it now. `input` is a brief for the lead. 409 while a run is going or waiting."""
-    run_id = await runner.commit(start_now, runner.vault, runner.local_time(), id, body, idempotency_key)
+    run_id = await runner.commit(
+        start_now, runner.vault, runner.local_time(), id, by_hand(body, caller), idempotency_key
+    )
     return await get_run(runner, run_id, query)
 
 

@@ -6,8 +6,9 @@ from datetime import datetime, timedelta
 from sqlmodel import Session, col, select
 from sqlmodel.sql.expression import SelectOfScalar
 
+from deskhand_contracts.common import compact_json
 from deskhand_contracts.events import Ended
-from deskhand_contracts.runs import RunRequest, Status, Trigger, Usage
+from deskhand_contracts.runs import Status, Trigger, Usage
 from deskhand_contracts.scheduler import Firing
 from deskhand_contracts.teams import NO_MEMBERS
 from deskhand_runner import receipts
@@ -29,15 +30,15 @@ from deskhand_service.errors import Conflict
 from deskhand_service.ids import new_id
 
 
-def start_now(session: Session, vault: Vault, now: datetime, id: str, request: RunRequest, key: str | None) -> str:
-    roster, trigger = roster_of(session, id, lock=True), Trigger(type="manual", input=request.input)
+def start_now(session: Session, vault: Vault, now: datetime, id: str, trigger: Trigger, key: str | None) -> str:
+    roster = roster_of(session, id, lock=True)
 
     def start() -> str:
         if obstacle := next(_obstacles(session, vault, roster, now, trigger), None):
             raise Conflict(f"'{roster.team.name}' cannot start: {obstacle}")
         return _begin(session, vault, roster, now, trigger)
 
-    return receipts.once(session, f"run {id}", key, request.model_dump_json(), now, start)
+    return receipts.once(session, f"run {id}", key, compact_json(trigger.input), now, start)
 
 
 def start_on_schedule(session: Session, vault: Vault, now: datetime, firing: Firing) -> None:

@@ -11,7 +11,7 @@ from deskhand_contracts.browser import BrowserReply
 from deskhand_contracts.commands import Arguments, Command, File, Milliseconds
 from deskhand_contracts.events import Call, Event, Returned
 from deskhand_dhp.findings import did_you_mean
-from deskhand_dhp.rules import installed_path, packaged_path, same_script
+from deskhand_dhp.rules import INSTALLED_SKILLS, installed_path, packaged_path, same_script
 from deskhand_runner.guards.browser.errand import Browser, Errand, Rules
 from deskhand_runner.runs.job import Job
 from deskhand_runner.tools.interface import Tool, ToolError
@@ -91,7 +91,9 @@ class BrowserTools:
         package = self._job.package
         if not script.lower().endswith(".js"):
             raise ToolError(f"Path not allowed: {file} is not a .js file.")
-        if not declared and self._job.files.locate(file).exists():
+        # Any run in the workspace may write outside the shelf, so a file there must not stand in for the package's.
+        is_packaged = not script.startswith(INSTALLED_SKILLS) and packaged_path(script) in package.files
+        if not (declared or is_packaged) and self._job.files.locate(file).exists():
             return self._job.files.read_text(file)
         if packaged_path(declared or script) not in package.files:
             bundled = [installed_path(name) for name in package.files if re.fullmatch(r"skills/.*\.js", name)]

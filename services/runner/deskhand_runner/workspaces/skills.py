@@ -36,7 +36,7 @@ class SkillShelf:
             if id.lower() in held:
                 is_free = held[id.lower()] == digest
             else:
-                is_free = (before and before.folder == id) or self._holds_no_other(id, files)
+                is_free = (before and before.folder == id) or self._has_room(id, files)
             copies[id] = SkillCopy(folder=id if is_free else f"{id}@{owner}", digest=digest, files=list(files))
         for copy in old.values():
             if copy.folder.lower() not in held:
@@ -54,10 +54,9 @@ class SkillShelf:
             source.parent.mkdir(parents=True, exist_ok=True)
             target.replace(source)
 
-    def _holds_no_other(self, id: str, files: Files) -> bool:
-        """A folder that the owner made by hand is not overwritten."""
-        paths = {self._root / id / name: data for name, data in files.items()}
-        return all(not path.exists() or (path.is_file() and path.read_bytes() == data) for path, data in paths.items())
+    def _has_room(self, id: str, files: Files) -> bool:
+        """What the owner made by hand is neither overwritten nor adopted, since it would go with the package."""
+        return not any((self._root / id / name).exists() for name in files)
 
     def _write(self, path: Path, data: bytes) -> None:
         self._set_aside(path)

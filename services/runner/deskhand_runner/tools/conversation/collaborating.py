@@ -65,6 +65,8 @@ class CollaborationTools(ConversationTools):
         ]
 
     async def _start(self, call: Call, given: Start) -> list[Event]:
+        if self.job.trigger.type == "mail":  # Or one team could beget the next, each with a fresh budget.
+            raise ToolError("Refused: a new team can be formed only in answer to the owner. Ask them.")
         wanted = NewTeam(
             name=given.name,
             goal=given.goal,
