@@ -25,7 +25,7 @@ _SHELL = re.compile(
 _TEXTS: dict[Kind, str] = {
     "any_site": "Open any public site",
     "origin": "Open {}",
-    "any_write": "Send any write, once you let it act: it declares no actions",
+    "any_write": "Send any write, in the mode Act: it declares no actions",
     "action": "Write with {}",
     "read": "Send {} in every mode, as a read",
     "sends": "A script sends to {}",
