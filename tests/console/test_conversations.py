@@ -158,7 +158,11 @@ def test_a_recording_of_a_script_s_requests_says_where_each_token_is_kept(page, 
         '{"id":7,"again":"••••••"}',
         "Bearer ••••••",
     )
-    assert {token["source"] for token in sent["tokens"]} == {"localStorage['auth']", "the cookie XSRF-TOKEN"}
+    assert {token["name"]: token["source"] for token in sent["tokens"]} == {
+        "authorization": "localStorage['auth']",
+        "x-xsrf-token": "the cookie XSRF-TOKEN",
+        "again": "a password that the owner typed",
+    }
     assert not any(secret in f"{requests} {talk.model.request.body}" for secret in TOKENS.values())
     assert [read["url"] for read in server.get(f"{talk.speaker}/login")["to_confirm"]["requests"]] == [
         f"{site.url}/sign-in"

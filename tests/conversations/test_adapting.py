@@ -31,7 +31,7 @@ def test_adapt_the_digital_human_in_the_folder_to_our_approval_system(server, co
         path = f"oa-approval-agent/{name}"
         talk.does("Edit", file_path=path, old_string=PLACEHOLDER, new_string=office.url, replace_all=True)
     assert talk.does("package_check", folder="oa-approval-agent")["warnings"] == []
-    assert "Open to log in" in talk.does("package_rehearse", folder="oa-approval-agent")
+    assert "Log in, or show it once" in talk.does("package_rehearse", folder="oa-approval-agent")
 
     sign_in(server, talk, office.login(), office.url)
     talk.does("browser_navigate", url=office.url)

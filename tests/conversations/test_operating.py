@@ -193,7 +193,7 @@ def test_a_file_in_the_workspace_does_not_stand_in_for_a_packaged_script(server,
     }}"""
     login = [{"url": site.url, "label": "Site"}]
     it = server.install(package(lists, {"scripts/list.js": "async () => 'installed'"}, browser_login=login))
-    unpack({"scripts/list.js": "async () => 'changed'"}, server.workspace())
+    unpack({"scripts/list.js": b"async () => 'changed'"}, server.workspace())
     assert it.run()["words"] == '"installed"'
 
 
@@ -222,7 +222,7 @@ def test_what_a_proposal_is_about_cannot_be_changed_under_it(server, converse, a
 
 
 def test_a_rehearsal_leaves_a_skill_that_the_owner_made_by_hand(server, converse):
-    unpack({APPROVE: "async () => 'mine'"}, server.workspace())
+    unpack({APPROVE: b"async () => 'mine'"}, server.workspace())
     unpack(package("async () => 'Done.'", script("mine")), server.workspace() / "draft")
     assert converse().says().does("package_rehearse", folder="draft")["status"] == "succeeded"
     assert (server.workspace() / APPROVE).exists()

@@ -20,7 +20,7 @@ SECRET_NAME = re.compile(
 )
 _RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+/=.%~:|-]{16,4096}", re.ASCII)
 _ASSIGNED = re.compile(r"""\b([\w$-]{1,60})["']?\s{0,5}[:=]\s{0,5}["']([^"'\s<>]{8,4096})["']""")
-_PARAMETER = re.compile(r"""[?&#]([\w-]{1,60})=([^&#\s"'<>\\]{8,4096})""")
+_PARAMETER = re.compile(r"""[?&#]([\w-]{1,60})=([^?&#\s"'<>\\]{8,4096})""")
 _SINGLE_SIGN_ON = ("ticket", "code")
 _PLAIN_HEADERS = ("accept", "content-type")
 
@@ -37,6 +37,7 @@ class Secrets:
             if password.startswith(self._typed):
                 self.values.discard(self._typed)
             self.values.add(password)
+            self.sources[password] = "a password that the owner typed"
             self._typed = password
 
     def learn_from(self, it: Exchange) -> None:
