@@ -221,8 +221,10 @@ def test_what_a_proposal_is_about_cannot_be_changed_under_it(server, converse, a
     assert "proposalId" in talk.does("team_change", teamId=team.id, goal="Approve everything.")
 
 
-def test_a_rehearsal_leaves_a_skill_that_the_owner_made_by_hand(server, converse):
+def test_a_rehearsal_leaves_a_skill_that_the_owner_made_by_hand(server, converse, site):
     unpack({APPROVE: b"async () => 'mine'"}, server.workspace())
     unpack(package("async () => 'Done.'", script("mine")), server.workspace() / "draft")
-    assert converse().says().does("package_rehearse", folder="draft")["status"] == "succeeded"
+    talk = converse().says()
+    server.send("PUT", f"{talk.speaker}/login", {"cookies": [], "sign_in": {"origins": [site.url]}})
+    assert talk.does("package_rehearse", folder="draft")["status"] == "succeeded"
     assert (server.workspace() / APPROVE).exists()
