@@ -5,12 +5,16 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, StringConstraints
 
-from deskhand_contracts.common import Input, Label
+from deskhand_contracts.common import Id, Input, Label, Moment
 from deskhand_contracts.runs import Usage
 from deskhand_contracts.scheduler import Schedule
 
-MessageKind = Literal["start", "owner", "reply", "notice", "check", "message", "task", "question"]
+MAX_FILE_BYTES = 10 << 20
+
+MessageKind = Literal["start", "owner", "host", "reply", "notice", "check", "message", "task", "question"]
 TaskStatus = Literal["pending", "in_progress", "done", "rejected", "blocked"]
+SeatState = Literal["idle", "queued", "working", "waiting", "left"]
+Digest = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{64}$")]
 MessageText = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=20_000)]
 
 
@@ -22,7 +26,10 @@ class Who(BaseModel, frozen=True):
 class Message(BaseModel):
     id: str
     at: datetime
-    kind: MessageKind = Field(description="`start` and `notice` are Deskhand's own. A `reply` answers the owner.")
+    kind: MessageKind = Field(
+        description="`start` and `notice` are Deskhand's own, `host` is from a joined team's owner, and a `reply` "
+        "answers the owner."
+    )
     sender: Who | None = Field(description="Null for the owner and for Deskhand.")
     recipient: Who | None = Field(description="Null for the owner.")
     text: str
@@ -35,7 +42,7 @@ class NewMessage(Input):
 
 
 class Task(BaseModel):
-    id: str
+    id: Id
     title: str
     poster: Who
     assignee: Who
@@ -47,14 +54,14 @@ class Task(BaseModel):
 
 
 class PublishedFile(BaseModel):
-    path: str = Field(description="In its author's workspace.")
-    size: int
-    digest: str
+    path: str = Field(max_length=4_096, description="In its author's workspace.")
+    size: int = Field(ge=0, le=MAX_FILE_BYTES)
+    digest: Digest
 
 
 class Output(BaseModel):
-    id: str
-    at: datetime
+    id: Id
+    at: Moment
     author: Who
     kind: Literal["finding", "result", "report"] = Field(description="For teammates, for a task, or for the owner.")
     text: str
@@ -62,22 +69,22 @@ class Output(BaseModel):
 
 
 class Check(BaseModel):
-    id: str
+    id: Id
     setter: Who
     member: Who
     instruction: str
     schedule: Schedule
-    once_at: datetime | None = Field(None, description="Set if it is made only once.")
+    once_at: Moment | None = Field(None, description="Set if it is made only once.")
 
 
 class Seat(BaseModel):
     """A member in one run."""
 
     member: Who
-    digital_human_id: str
+    digital_human_id: str | None = Field(description="Null if it is on another computer.")
     is_lead: bool
     run_id: str | None = Field(description="Its own part of the run, with its steps. Null if it has none.")
-    state: Literal["idle", "queued", "working", "waiting", "left"]
+    state: SeatState
     doing: str = Field(description="The call that it is making, what it waits for, or how its last turn ended.")
     unread: int
     usage: Usage

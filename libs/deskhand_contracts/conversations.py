@@ -83,6 +83,7 @@ class ConversationMessage(BaseModel):
     name: str | None = Field(description="A member's.")
     text: str
     run_id: str | None = Field(description="The turn that reads it or, for a reply, writes it.")
+    state: Literal["read", "queued", "dropped"] = Field("read", description="`dropped` was stopped while queued.")
     run: Run | None = Field(None, description="For a reply: its turn.")
     doing: str = Field("", description="For a reply that is not finished: the call that is being made.")
     recording: Recording | None = None

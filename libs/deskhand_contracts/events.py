@@ -117,6 +117,13 @@ class Received(BaseModel):
     mail: list[str]
 
 
+class Limited(BaseModel):
+    """A member has taken in words from another computer, or from a teammate that had."""
+
+    type: Literal["limited"] = "limited"
+    through: list[str] = Field(description="The members that they passed through. Each one's limit holds from now on.")
+
+
 class Sent(BaseModel):
     type: Literal["sent"] = "sent"
     to: Who
@@ -183,6 +190,7 @@ Event = Annotated[
     | Asked
     | Answered
     | Received
+    | Limited
     | Sent
     | Tasked
     | Published

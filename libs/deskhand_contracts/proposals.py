@@ -29,6 +29,7 @@ class PackageProposal(BaseModel):
 
 class Difference(BaseModel):
     field: str
+    label: str | None = Field(None, description="What its package calls a setting.")
     before: JsonValue
     after: JsonValue
 

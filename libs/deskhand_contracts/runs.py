@@ -44,8 +44,9 @@ def is_team_run(id: str) -> bool:
 
 
 class Trigger(BaseModel):
-    type: Literal["manual", "schedule", "message", "mail"] | EventType = Field(
-        description="A conversation's turn begins with the owner's `message`, or with `mail` from its collaboration."
+    type: Literal["manual", "schedule", "message", "mail", "host"] | EventType = Field(
+        description="A conversation's turn begins with the owner's `message`, or with `mail` from its collaboration. "
+        "A joined team's run is started by its `host`."
     )
     schedule: str | None = None
     due_at: datetime | None = None

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BaseModel, Field, NonNegativeInt, StringCon
 from deskhand_contracts.boards import Check
 from deskhand_contracts.budgets import Limits
 from deskhand_contracts.common import Id, Input, Label, Paging
+from deskhand_contracts.peers import Host, OthersMay, Peer
 from deskhand_contracts.runs import Run
 from deskhand_contracts.scheduler import Schedule
 from deskhand_contracts.writes import Mode
@@ -63,6 +64,7 @@ class NewMember(Input):
     duty: Duty = ""
     reports_to: Label | None = Field(None, description="A member's name or id. By default, the lead.")
     accepts_checks: bool = Field(True, description="Whether teammates may set a periodic check on it.")
+    others_may: OthersMay = Field("read", description="What people on other computers can have it do.")
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:
@@ -80,19 +82,26 @@ class MemberChange(Input):
     duty: Duty | None = None
     reports_to: Label | None = Field(None, description="A member's name or id. Null is the lead.")
     accepts_checks: bool | None = None
+    others_may: OthersMay | None = Field(None, description="It holds from the next call.")
     is_lead: Literal[True] | None = Field(None, description="The old lead becomes an ordinary member.")
 
 
 class Member(BaseModel):
     id: str
-    digital_human_id: str
+    digital_human_id: str | None = Field(
+        description="Null if it is on another computer, as are `mode` and `others_may`."
+    )
     name: str
     duty: str
     is_lead: bool
     is_built: bool = Field(description="Made for this team: it never runs alone, and is deleted when it leaves.")
     reports_to: str | None = Field(description="A member's id. Null for the lead.")
     accepts_checks: bool
-    mode: Mode
+    mode: Mode | None
+    others_may: OthersMay | None
+    computer: str | None = Field(description="Null for this one.")
+    is_online: bool
+    suggested_duty: str = Field(description="Its owner's words. No model reads them until they are made its duty.")
     checks: list[Check] = Field(description="The periodic checks that are set on it now.")
 
 
@@ -132,6 +141,8 @@ class Team(BaseModel):
     is_kept: bool = Field(description="False for a temporary collaboration, which is in no list.")
     state: Literal["idle", "running", "waiting"]
     members: list[Member] = Field(description="The lead comes first.")
+    host: Host | None = Field(description="Set if another Deskhand keeps the team, and this one has joined.")
+    peers: list[Peer] = Field(description="Those that have joined this one's team.")
     scheduled: bool
     schedule: Schedule = Field(description="It counts only while `scheduled` is on.")
     next_due: list[datetime] | None = Field(description="Null if the scheduler does not answer.")

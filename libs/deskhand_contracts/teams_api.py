@@ -6,6 +6,7 @@ from deskhand_contracts.access import IssuedToken, NewToken
 from deskhand_contracts.boards import Board, Message, NewMessage, Output
 from deskhand_contracts.client import PublicClient, segment
 from deskhand_contracts.common import Page
+from deskhand_contracts.peers import Invitation, Invite, InviteLink, IssuedInvite, JoinTeam, NewInvite
 from deskhand_contracts.runs import Run, RunRequest
 from deskhand_contracts.teams import (
     Goal,
@@ -47,6 +48,24 @@ class TeamsClient(PublicClient):
 
     async def remove_member(self, id: str, member_id: str) -> None:
         await self._send("DELETE", f"{_own(id)}/members/{segment(member_id)}")
+
+    async def invite(self, id: str, wanted: NewInvite) -> IssuedInvite:
+        return await self._ask(IssuedInvite, "POST", f"{_own(id)}/invites", wanted)
+
+    async def invites(self, id: str) -> list[Invite]:
+        return await self._all(Invite, f"{_own(id)}/invites")
+
+    async def revoke_invite(self, id: str, invite_id: str) -> None:
+        await self._send("DELETE", f"{_own(id)}/invites/{segment(invite_id)}")
+
+    async def remove_peer(self, id: str, peer_id: str) -> None:
+        await self._send("DELETE", f"{_own(id)}/peers/{segment(peer_id)}")
+
+    async def read_invitation(self, link: str) -> Invitation:
+        return await self._ask(Invitation, "POST", "/invitations", InviteLink(link=link))
+
+    async def join_team(self, wanted: JoinTeam) -> Team:
+        return await self._ask(Team, "POST", "/joined-teams", wanted)
 
     async def stop_check(self, id: str, check_id: str) -> None:
         await self._send("DELETE", f"{_own(id)}/checks/{segment(check_id)}")

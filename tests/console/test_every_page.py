@@ -141,7 +141,7 @@ def test_the_audit_trail_has_words_for_every_change():
 
 def test_every_page_needs_a_session_and_every_form_its_token(server):
     closed = [(page.method, re.sub(r"{[\w:]+}", "x", page.path)) for page in PAGES if not page.is_open]
-    assert {page.path for page in PAGES if page.is_open} == {"/sign-in", "/pair", "/preferences", "/docs"}
+    assert {page.path for page in PAGES if page.is_open} == {"/sign-in", "/pair", "/preferences", "/docs", "/join"}
     with Session(server) as stranger, Session(server, "owner-token") as owner, Session(server, "owner-token") as other:
         others_token = other.csrf
         for method, path in closed:

@@ -228,3 +228,14 @@ def test_a_rehearsal_leaves_a_skill_that_the_owner_made_by_hand(server, converse
     server.send("PUT", f"{talk.speaker}/login", {"cookies": [], "sign_in": {"origins": [site.url]}})
     assert talk.does("package_rehearse", folder="draft")["status"] == "succeeded"
     assert (server.workspace() / APPROVE).exists()
+
+
+def test_confirming_one_change_leaves_the_others_to_confirm(server, converse, approver):
+    talk = converse(operate=True).says()
+    made = [
+        talk.does("digital_human_change", digitalHumanId=approver.id, **it) for it in ({"mode": "ask"}, {"name": "B"})
+    ]
+    for proposal in made:
+        server.send("POST", f"/proposals/{proposal['proposalId']}/confirm")
+    assert (approver.get()["mode"], approver.get()["name"]) == ("ask", "B")
+    assert "proposalId" in talk.does("propose_deletion", id="B")

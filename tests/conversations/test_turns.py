@@ -116,3 +116,12 @@ def test_wrong_requests_get_a_reason(server, converse):
     assert statuses == [201] * 20 + [409]
     server.send("DELETE", talk.path)
     assert [server.http.get(path).status_code for path in (talk.path, speaker)] == [404, 404]
+
+
+def test_a_message_that_was_never_read_says_so(server, converse):
+    talk = converse().says("One")
+    assert talk.model.request
+    server.send("POST", f"{talk.path}/messages", {"text": "Two"})
+    assert [it["state"] for it in talk.messages("owner")] == ["read", "queued"]
+    server.send("POST", f"{talk.path}/stop")
+    assert [it["state"] for it in talk.messages("owner")] == ["read", "dropped"]

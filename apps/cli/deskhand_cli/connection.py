@@ -73,7 +73,7 @@ async def find(deskhand: Deskhand, name: str) -> DigitalHuman:
             return await deskhand.digital_human(name)
         teams = await deskhand.teams()
         for member in (member for team in teams for member in team.members if member.is_built):
-            if _is_called(name, member):
+            if member.digital_human_id and _is_called(name, member):
                 return await deskhand.digital_human(member.digital_human_id)
         if not _matching(known, name) and (meant := _matching(teams, name)):
             raise Failure(f"'{meant[0].name}' is a team. See `deskhand team --help`.")

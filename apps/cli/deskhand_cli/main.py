@@ -27,7 +27,7 @@ from deskhand_cli.commands import (
 from deskhand_cli.conversations import chat, proposals
 from deskhand_cli.failure import Failure
 from deskhand_cli.store import installing, running, sharing, stores
-from deskhand_cli.teams import members
+from deskhand_cli.teams import members, peers
 from deskhand_cli.teams import runs as team_runs
 from deskhand_cli.teams import settings as teams
 from deskhand_cli.terminal import say, show
@@ -101,6 +101,7 @@ TEAM_COMMANDS: Commands = {
         "dissolve": teams.dissolve,
     },
     "Members": {"add": members.add, "member": members.change, "remove": members.remove},
+    "Across computers": {"invite": peers.invite, "peers": peers.peers, "join": peers.join, "leave": peers.leave},
     "Runs": {
         "run": team_runs.run,
         "pause": team_runs.pause,

@@ -37,8 +37,8 @@ from deskhand_console.pages import (
 from deskhand_console.pages.store import browsing, publishing, reviewing, updating
 from deskhand_console.pages.store import settings as store_settings
 from deskhand_console.pages.teams import listing as teams
+from deskhand_console.pages.teams import peers, workbench
 from deskhand_console.pages.teams import settings as team_settings
-from deskhand_console.pages.teams import workbench
 from deskhand_console.visit import Console, Sample
 from deskhand_service.clock import Clock
 
@@ -64,6 +64,7 @@ PAGES = [
         conversations,
         proposals,
         teams,
+        peers,
         workbench,
         team_settings,
         browsing,

@@ -58,7 +58,7 @@ GUARANTEES = {
 }
 EVENTS = {"webhook": N_("Webhook"), "file": N_("File changes"), "rss": N_("Feed"), "webpage": N_("Page changes")}
 TRIGGERS = {"manual": N_("Started by hand"), "schedule": N_("On schedule"), **EVENTS}
-TRIGGERS |= {"message": N_("In a conversation"), "mail": N_("Woken by its team")}
+TRIGGERS |= {"message": N_("In a conversation"), "mail": N_("Woken by its team"), "host": N_("Started by its host")}
 DELIVERIES = {
     "waiting": Label(N_("Queued"), "info"),
     "started": Label(N_("Ran"), "good"),
@@ -112,8 +112,17 @@ ESCALATIONS = {
     "lead": Label(N_("Work it out within the team first"), meaning=N_("The lead answers, or passes the question on.")),
     "owner": Label(N_("Notify me directly"), meaning=N_("Every question comes to you.")),
 }
+OTHERS_MAY = {
+    "read": Label(N_("Read only"), "outline", N_("It changes nothing, and uses no browser, shell or outside service.")),
+    "write_files": Label(N_("Read and write files"), "outline", N_("It may also write files in its workspace.")),
+    "everything": Label(N_("Everything it can normally do"), "solid", N_("Its mode and policy still hold.")),
+}
+PRESENCE = {True: Label(N_("Online"), "good"), False: Label(N_("Offline"))}
+JOINED = Label(N_("Joined"), "info")
+WAITS_ELSEWHERE = Label(N_("Waiting for its owner"), "warn")
 LEAD = Label(N_("Lead"), "info")
 MEMBER = Label(N_("Member"), "info")
+UNREAD = {"queued": STATUSES["queued"], "dropped": Label(N_("Stopped before it was read"), "warn")}
 RECORDING = Label(N_("Recording"), "bad")
 OPERATING = N_("It may create, change and run Digital Humans. Whatever lets one do more waits for your click.")
 PROPOSALS = {

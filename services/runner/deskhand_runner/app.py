@@ -33,6 +33,9 @@ from deskhand_runner.models.pool import Connections
 from deskhand_runner.notifications import postman
 from deskhand_runner.notifications import routes as notifications
 from deskhand_runner.operating.mcp_endpoint import MCP, McpEndpoint
+from deskhand_runner.peers import host_routes
+from deskhand_runner.peers import routes as peers
+from deskhand_runner.peers.calling import keeping_in_touch
 from deskhand_runner.proposals import routes as proposals
 from deskhand_runner.runner import Runner
 from deskhand_runner.runs import questions
@@ -74,6 +77,7 @@ ROUTES = [
     handovers.route,
     teams.route,
     team_runs.route,
+    peers.route,
     conversations.route,
     adapting.route,
     proposals.route,
@@ -98,6 +102,7 @@ ROUTES = [
     access.auth,
     halo_apps.route,
     halo_teams.route,
+    host_routes.route,
 ]
 ENDPOINTS = [endpoint for table in ROUTES for endpoint in table]
 
@@ -126,6 +131,7 @@ def create_app(
         dispatcher=Chore(clock, UPKEEP_EVERY),
         news_reader=Chore(clock, news.READ_EVERY),
         postman=Chore(clock, postman.LOOK_EVERY),
+        caller=Chore(clock, UPKEEP_EVERY),
         connections=Connections(settings, clock),
     )
     upkeep = Upkeep(runner)
@@ -145,11 +151,13 @@ def create_app(
                 Chore(clock, UPKEEP_EVERY).doing(upkeep.tidy),
                 runner.news_reader.doing(partial(news.read_news, runner)),
                 runner.postman.doing(partial(postman.deliver, runner)),
+                keeping_in_touch(runner),
             ):
                 yield
 
     door = Door(runner)
     doors = {"/api": door, access.SESSION: door, MCP: door, INTERNAL: SharedKey(settings.key("service_key"))}
+    doors |= {host_routes.INVITE: host_routes.InviteDoor(runner), host_routes.TEAM: host_routes.PeerDoor(runner)}
     mcp = Route(MCP, McpEndpoint(runner), methods=["POST"])
     app = service_app("runner", runner, ROUTES, database=database, access=doors, lifespan=lifespan, others=[mcp])
     runner.own_api.app = app

@@ -10,6 +10,8 @@ from deskhand_runner.tables import (
     CheckRow,
     ConversationRow,
     DigitalHumanRow,
+    HostRow,
+    PeerRow,
     ProposalRow,
     QuestionRow,
     RunRow,
@@ -37,6 +39,8 @@ _NOUNS: dict[type, str] = {
     AddonRow: "add-on",
     ConversationRow: "conversation",
     ProposalRow: "proposal",
+    PeerRow: "peer",
+    HostRow: "host",
 }
 
 

@@ -52,6 +52,7 @@ class Runner:
     dispatcher: Chore
     news_reader: Chore
     postman: Chore
+    caller: Chore
     connections: Connections
     own_api: OwnApi = field(default_factory=OwnApi)
     at_hand: dict[str, Transcript] = field(default_factory=dict)

@@ -9,13 +9,20 @@ from sqlmodel import Session, col, func, select
 from deskhand_contracts.common import Revision, RevisionWait
 from deskhand_contracts.runs import BUSY, UNFINISHED
 from deskhand_runner.runner import Runner
-from deskhand_runner.runs.watch import LOOK_EVERY_SECONDS
-from deskhand_runner.tables import AuditRow, EventRow, MessageRow, NotificationRow, RunRow, SendingRow, TeamRunRow
+from deskhand_runner.runs.watch import until_written
+from deskhand_runner.tables import (
+    AuditRow,
+    EventRow,
+    HostRow,
+    MessageRow,
+    NotificationRow,
+    PeerRow,
+    RunRow,
+    SendingRow,
+    TeamRunRow,
+)
 from deskhand_service.app import API
 from deskhand_service.routes import Routes
-
-# A busy run writes many times a second, and no reader needs to hear of each.
-SHORTEST_PAUSE_SECONDS = 0.1
 
 route = Routes(API, "Server")
 
@@ -23,19 +30,14 @@ route = Routes(API, "Server")
 @route("GET", "/revision")
 async def get_revision(runner: Runner, query: RevisionWait, tied_to: str | None) -> Revision:
     """A text that changes whenever a run or a setting does. With `after`, the reply waits until it differs."""
-    revision = query.after
-    with suppress(TimeoutError):
-        async with asyncio.timeout(None) as holding:
-            while True:
-                written = runner.database.next_write
-                if (revision := await runner.database.read(_revision)) != query.after:
-                    break
-                if holding.when() is None:
-                    holding.reschedule(asyncio.get_running_loop().time() + query.wait)
-                await asyncio.sleep(SHORTEST_PAUSE_SECONDS)
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(written.wait(), LOOK_EVERY_SECONDS)
-    return Revision(revision=revision or "")
+
+    def changed(session: Session) -> str | None:
+        return revision if (revision := _revision(session)) != query.after else None
+
+    if query.wait:
+        with suppress(TimeoutError):
+            return Revision(revision=await asyncio.wait_for(until_written(runner.database, changed), query.wait))
+    return Revision(revision=await runner.database.read(_revision))
 
 
 def _revision(session: Session) -> str:
@@ -51,5 +53,9 @@ def _revision(session: Session) -> str:
         sorted(session.exec(teams)),
         *session.exec(sendings.order_by(col(SendingRow.channel_id).desc())),
         *(session.exec(select(func.max(t.id))).one() for t in (TeamRunRow, MessageRow, NotificationRow)),
+    ]
+    facts += [
+        *session.exec(select(PeerRow.id, PeerRow.is_online, PeerRow.taken).order_by(col(PeerRow.id))),
+        *session.exec(select(HostRow.revision, HostRow.taken, HostRow.problem).order_by(col(HostRow.id))),
     ]
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]

@@ -7,7 +7,7 @@ import typer
 
 from deskhand_cli.connection import connected, find
 from deskhand_cli.failure import Failure
-from deskhand_cli.terminal import AsJson, brief, moment, open_in_browser, show, table
+from deskhand_cli.terminal import AsJson, brief, moment, open_in_browser, say, show, table
 from deskhand_contracts.access import NewLink, NewToken
 from deskhand_contracts.runs import is_team
 
@@ -44,7 +44,8 @@ async def token(
             named: Any = scopes.replace(",", " ").split()
             tied_to = (await find(deskhand, only_for)).id if only_for and not is_team(only_for) else only_for
             issued = await deskhand.add_token(NewToken(name=add, scopes=named, tied_to=tied_to, expires_in_days=days))
-            show(as_json, issued, f"Keep it now, since it is not shown again:\n{issued.token}")
+            say("Keep it now, since it is not shown again:", err=True)
+            show(as_json, issued, issued.token)
             return
         if revoke:
             found = [it.id for it in await deskhand.tokens() if revoke in (it.id, it.name)]

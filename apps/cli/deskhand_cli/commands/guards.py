@@ -124,7 +124,7 @@ async def usage(
             talks = (await deskhand.conversations(500)).items
             names = {it.speaker_id: f"Conversation: {it.title}" for it in talks} | names
         for team in await deskhand.teams():
-            names = {member.digital_human_id: member.name for member in team.members} | names | {team.id: team.name}
+            names = {it.digital_human_id or it.id: it.name for it in team.members} | names | {team.id: team.name}
         totals = await deskhand.usage(by, since.date() if since else None)
     rows = [
         (

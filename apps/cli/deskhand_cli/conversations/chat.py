@@ -14,6 +14,7 @@ from deskhand_cli.conversations.following import Follower, describe_message
 from deskhand_cli.failure import Failure
 from deskhand_cli.terminal import AsJson, brief, given, moment, say, show, table
 from deskhand_contracts.api import Deskhand
+from deskhand_contracts.client import Unreachable
 from deskhand_contracts.conversations import Conversation, ConversationChange, NewConversation
 from deskhand_contracts.runs import Status
 from deskhand_dhp.files import read_path, write_zip
@@ -31,6 +32,8 @@ async def chat(
     """Say what you want done. It waits for a team that it forms. Exits with 1 if the last turn fails."""
     if resume and (with_ or workspace):
         raise Failure("--resume goes on where a conversation is, so it takes neither --with nor --workspace.")
+    if words and not "".join(words).strip():
+        raise Failure("The message is empty.")
     archive = write_zip(read_path(add)) if add else None
     async with connected() as deskhand:
         if resume:
@@ -51,7 +54,7 @@ async def chat(
                     show(True, run, "")
                 if words:
                     break
-        except asyncio.CancelledError:
+        except (asyncio.CancelledError, Unreachable):
             say(f"\nWhat it is doing goes on. To end it: deskhand conversations {it.id} --stop", err=True)
             raise
         finally:

@@ -28,13 +28,30 @@ _REQUESTS = (
 )
 _PAGE = """<!doctype html><html lang="en"><meta charset="utf-8"><title>Practice office</title>
 <meta name="viewport" content="width=device-width">{head}
-<style>body{{font:16px/1.5 system-ui;max-width:44rem;margin:2rem auto;padding:0 1rem}}
+<style>body{{font:16px/1.5 system-ui;max-width:54rem;margin:2rem auto;padding:0 1rem}}
 table{{width:100%;border-collapse:collapse}}td,th{{text-align:left;padding:.4rem;border-bottom:1px solid #ddd}}
 label{{display:block;margin:.6rem 0}}button,input{{font:inherit}}form{{margin:1rem 0}}</style>
 <h1>Practice office</h1>{body}"""
 _SIGN_IN = f"""<form method="post" action="/login"><p>Sign in as <b>{USER}</b>, with the password <b>{PASSWORD}</b>.
 <label>User <input name="user" autofocus></label><label>Password <input name="password" type="password"></label>
 <button>Sign in</button></form>"""
+_BUTTONS = """<script>
+const decide = (todoId, action) => fetch('/api/todo/decide', {
+  method: 'POST',
+  headers: { 'Content-Type': 'application/json', 'X-CSRF-Token': document.querySelector('[name=csrf-token]').content },
+  body: JSON.stringify({ todoId, action }),
+}).then(() => location.reload())
+
+fetch('/api/todo/list?pageSize=100').then((reply) => reply.json()).then(({ list = [] }) => {
+  for (const { id } of list) {
+    for (const textContent of ['Approve', 'Reject']) {
+      const onclick = () => decide(id, textContent.toLowerCase())
+      const button = Object.assign(document.createElement('button'), { textContent, onclick })
+      document.getElementById(id)?.lastElementChild.append(' ', button)
+    }
+  }
+})
+</script>"""
 
 
 @dataclass
@@ -100,14 +117,14 @@ class Office:
         if not (login := self._login(request)):
             return RedirectResponse("/login", 303)
         rows = "".join(
-            "<tr>" + "".join(f"<td>{escape(cell or 'pending')}" for cell in asdict(todo).values())
+            f"<tr id={todo.id}>" + "".join(f"<td>{escape(cell or 'pending')}" for cell in asdict(todo).values())
             for todo in self.todos.values()
         )
         body = f"""<p id="user-menu">Signed in as {USER}</p>
 <table><tr><th>Id<th>Request<th>From<th>Result{rows}</table>
 <form method="post" action="/practice"><input type="hidden" name="csrf" value="{login.csrf_token}">
 <button name="do" value="add">Add a request</button>
-<button name="do" value="expire">Expire all logins</button></form>"""
+<button name="do" value="expire">Expire all logins</button></form>{_BUTTONS}"""
         return HTMLResponse(_PAGE.format(head=f'<meta name="csrf-token" content="{login.csrf_token}">', body=body))
 
     async def _practise(self, request: Request) -> Response:

@@ -7,6 +7,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
 from deskhand_contracts.live import LIVE
+from deskhand_contracts.peer_protocol import PEERS
 from deskhand_contracts.triggers import HOOKS
 from deskhand_service.app import INTERNAL, is_under
 from deskhand_service.errors import problem
@@ -14,7 +15,7 @@ from deskhand_service.reach import objection
 from deskhand_service.settings import Settings
 
 _PATHS = {
-    "runner": ("/api", "/auth", "/mcp", "/healthz", "/openapi.json"),
+    "runner": ("/api", "/auth", "/mcp", PEERS, "/metrics", "/healthz", "/openapi.json"),
     "browser": (LIVE,),
     "scheduler": (HOOKS,),
     "registry": ("/store",),

@@ -2,10 +2,10 @@
 
 from deskhand_cli.terminal import brief, moment, table
 from deskhand_contracts.boards import Board, Message, Output
-from deskhand_contracts.teams import Team
+from deskhand_contracts.teams import Member, Team
 
 _ESCALATIONS = {"lead": "go to the lead first", "owner": "come straight to you"}
-_SENDERS = {"owner": "You", "start": "Deskhand", "notice": "Deskhand"}
+_SENDERS = {"owner": "You", "host": "The team's owner", "start": "Deskhand", "notice": "Deskhand"}
 
 
 def describe_team(team: Team) -> str:
@@ -13,6 +13,7 @@ def describe_team(team: Team) -> str:
     facts = {
         "Goal": brief(team.goal, 120),
         "State": team.state,
+        "Host": team.host and f"{team.host.url}: {team.host.problem or 'online'}",
         "Coordination": team.mode,
         "Questions": _ESCALATIONS[team.escalation],
         "Schedule": team.schedule if team.scheduled else "off",
@@ -26,9 +27,11 @@ def describe_team(team: Team) -> str:
         ),
         "Last run": last and f"{last.status}: {brief(last.reason or last.report)}".rstrip(": "),
     }
+    if team.host:
+        facts = {name: facts[name] for name in ("Goal", "State", "Host", "Coordination", "Last run")}
     names = {member.id: member.name for member in team.members}
     members = [
-        (it.name, it.mode, names.get(it.reports_to or "", "(lead)"), brief(it.duty), it.digital_human_id)
+        (it.name, it.mode or "", names.get(it.reports_to or "", "(lead)"), _duty(it), _place(team, it))
         for it in team.members
     ]
     parts = [
@@ -37,6 +40,16 @@ def describe_team(team: Team) -> str:
         "\n".join(f"warning: {warning}" for warning in team.warnings),
     ]
     return "\n\n".join(filter(None, parts))
+
+
+def _duty(member: Member) -> str:
+    return brief(member.duty or (member.suggested_duty and f"(suggested) {member.suggested_duty}"))
+
+
+def _place(team: Team, member: Member) -> str:
+    if member.computer:
+        return f"on {member.computer}, {'online' if member.is_online else 'offline'}"
+    return f"{member.digital_human_id}{f', others may: {member.others_may}' if team.host or team.peers else ''}"
 
 
 def describe_board(board: Board, outputs: list[Output]) -> str:

@@ -1,5 +1,6 @@
 """Commands for a team's members."""
 
+from enum import StrEnum
 from typing import Annotated
 
 import typer
@@ -12,6 +13,14 @@ from deskhand_cli.terminal import AsJson, given, show
 from deskhand_contracts.api import Deskhand
 from deskhand_contracts.teams import MemberChange, NewMember
 
+
+class Limit(StrEnum):
+    READ = "read"
+    WRITE_FILES = "write_files"
+    EVERYTHING = "everything"
+
+
+OthersMay = Annotated[Limit | None, typer.Option(help="What people on other computers can have it do. At first, read.")]
 MemberName = Annotated[str, typer.Argument(metavar="MEMBER")]
 Duty = Annotated[str | None, typer.Option(help="What it does in this team. Teammates read it.")]
 ReportsTo = Annotated[str | None, typer.Option(metavar="MEMBER", help="Its reporting line, in managed mode.")]
@@ -24,6 +33,7 @@ async def add(
     duty: Duty = None,
     called: Annotated[str | None, typer.Option("--as", metavar="NAME", help="What teammates call it.")] = None,
     reports_to: ReportsTo = None,
+    others_may: OthersMay = None,
     as_json: AsJson = False,
 ) -> None:
     """Add a member."""
@@ -31,7 +41,7 @@ async def add(
         id = (await find_team(deskhand, team)).id
         who = {"name": name} if instructions else {"digital_human_id": (await find(deskhand, name)).id}
         wanted = who | given(instructions=instructions, name=called, duty=duty, reports_to=reports_to)
-        await deskhand.add_member(id, NewMember(**wanted))
+        await deskhand.add_member(id, NewMember(**wanted, **given(others_may=others_may)))
         await _show(deskhand, id, as_json)
 
 
@@ -42,6 +52,7 @@ async def change(
     rename: str | None = None,
     reports_to: ReportsTo = None,
     checks: Annotated[bool | None, typer.Option(help="Let teammates set a periodic check on it.")] = None,
+    others_may: OthersMay = None,
     lead: Annotated[bool, typer.Option("--lead", help="Make it the lead.")] = False,
     as_json: AsJson = False,
 ) -> None:
@@ -49,7 +60,9 @@ async def change(
     wanted = given(duty=duty, name=rename, reports_to=reports_to, accepts_checks=checks, is_lead=lead or None)
     async with connected() as deskhand:
         found = await find_team(deskhand, team)
-        await deskhand.change_member(found.id, find_member(found, member).id, MemberChange(**wanted))
+        await deskhand.change_member(
+            found.id, find_member(found, member).id, MemberChange(**wanted, **given(others_may=others_may))
+        )
         await _show(deskhand, found.id, as_json)
 
 

@@ -7,8 +7,8 @@ from deskhand_contracts.runs import Status, Usage
 from deskhand_runner.aftermath import aftermath
 from deskhand_runner.conversations import inbox
 from deskhand_runner.runs.record import Outdated, Recorder
+from deskhand_runner.teams.mail import Sender
 from deskhand_runner.teams.record import TeamRecorder
-from deskhand_runner.teams.roster import who
 from deskhand_runner.teams.store import parts_of
 
 
@@ -38,7 +38,7 @@ class ConversationRecorder(Recorder):
             case Sent() | Tasked() | Published():
                 if team is None or team.is_over:
                     raise Outdated
-                team.apply(who(team.roster.lead), 0, event)
+                team.apply(Sender(team.roster.lead.id, team.roster.lead.name), event)
             case Ended():
                 aftermath(self.session).has_queued = True  # The next turn is free to go.
                 if team and not team.is_over:

@@ -41,6 +41,8 @@ def view_message(session: Session, row: ConversationMessageRow) -> ConversationM
         shown.run = view_run(session, turn)
         shown.text = "\n\n".join(filter(None, [shown.run.words, turn.draft]))
         shown.doing = doing(session, turn) if turn.status == Status.RUNNING and not turn.draft else ""
+    elif row.run_id and (turn := get(session, RunRow, row.run_id)).needs_mail:
+        shown.state = "dropped" if turn.ended_at else "queued"
     return shown
 
 

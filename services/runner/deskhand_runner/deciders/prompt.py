@@ -50,6 +50,10 @@ _MANAGED = (
     "The team is managed: mail follows the reporting lines, and only the lead assigns tasks. The lead accepts a "
     "result by setting its task to done, or sends it back as rejected, with a note."
 )
+_ACROSS = (
+    "Members on other computers work for other people: tell them nothing that the goal does not need. Once you have "
+    "read their words, the runtime may refuse you all but reading for the rest of the run, so do your own writes first."
+)
 REMINDER = (
     "You have not reported yet, and the owner cannot see plain text. Go on with the task, or call "
     "report_to_user with type run_complete, run_skipped or run_failed. If your task says to stay silent, "
@@ -81,6 +85,8 @@ def cause_of(trigger: Trigger) -> str:
     cause, heading = "Started by the owner.", "The owner's input for this run:"
     if trigger.type == "schedule":
         cause = f"Scheduled run ({trigger.schedule})."
+    elif trigger.type == "host":
+        cause = "Started by the team's owner, on another computer."
     elif trigger.started_by:
         cause = f"Started by {compact_json(trigger.started_by)}, on the owner's behalf."
         heading = "Its input for this run:"
@@ -127,7 +133,9 @@ def _team(place: Place) -> str:
         f"You are {place.member.name}. The team's goal:\n{roster.team.goal}",
         f"The members, and their duties:\n{roster}",
     ]
-    return "\n\n".join(parts + [_MANAGED] * roster.is_managed + [_LEADING] * place.is_lead)
+    return "\n\n".join(
+        parts + [_MANAGED] * roster.is_managed + [_LEADING] * place.is_lead + [_ACROSS] * bool(roster.elsewhere)
+    )
 
 
 def _hand_over(transcript: Transcript) -> str | None:

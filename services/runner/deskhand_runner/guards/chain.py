@@ -13,6 +13,7 @@ from deskhand_runner.guards.browser.network import Network
 from deskhand_runner.guards.browser.writes import Writes
 from deskhand_runner.guards.budget import StepBudget
 from deskhand_runner.guards.effects import Effects
+from deskhand_runner.guards.other_computers import OtherComputers, limit_of
 from deskhand_runner.guards.own_writes import OwnWrites
 from deskhand_runner.guards.permissions import Permissions
 from deskhand_runner.guards.redaction import Redaction
@@ -43,7 +44,8 @@ async def guarded_tools(job: Job) -> AsyncIterator[Tools]:
     """Halts the run, before a token is spent, if its login has expired."""
     writes = Writes(job, Network(job))
     browser = Logins(job, Actions(job, writes, reader=Logins(job, writes)))
-    if not job.talk:  # The owner may only want to ask about a report.
+    is_unlimited = await limit_of(job) == "everything"
+    if is_unlimited and not job.talk:  # The owner may only want to ask about a report.
         await browser.require_login()
     skills, watchers = await job.runner.database.read(_surroundings, job)
     own = [
@@ -53,13 +55,15 @@ async def guarded_tools(job: Job) -> AsyncIterator[Tools]:
         *(_assistants_tools(job, job.talk) if job.talk and job.digital_human.conversation_id else _workers_tools(job)),
     ]
     async with AsyncExitStack() as stack:
-        await (servers := ServerTools(job)).start(stack)
+        servers = ServerTools(job)
+        if is_unlimited:
+            await servers.start(stack)
         job.transcript.server_tools = _names(servers.tools, own)
         tools: Tools = Toolbox([*own, *servers.tools])
         if watchers:
             tools = OwnWrites(job, tools, watchers, {shell.NAME, *servers.writing_here})
         tools = Effects(job, tools, {shell.NAME, *servers.writing})
-        for guard in (StagedMemory, Redaction, Permissions, Repetition, StepBudget):
+        for guard in (StagedMemory, Redaction, Permissions, OtherComputers, Repetition, StepBudget):
             tools = guard(job, tools)
         yield tools
 

@@ -87,6 +87,10 @@ def after_reading(write: Write, verify: Verify, reading: Reading) -> Write:
     return write.but(state=state, detail=f"{write.detail} Reading back does not prove it.", blocks=True)
 
 
+def holds_work(writes: list[Write]) -> bool:
+    return any(not write.is_background and write.state in ("held", "refused") for write in writes)
+
+
 def unresolved(writes: list[Write]) -> list[Write]:
     """Those that failed or are unknown, and that no later try made good. And those allowed, but never sent."""
     latest = {w.subject: w for w in writes if not w.is_background and w.state not in ("held", "refused")}

@@ -104,6 +104,7 @@ def upgrade() -> None:
         sa.Column("schedule_revision", sa.BigInteger(), nullable=False),
         sa.Column("budget", sa.Text(), nullable=False),
         sa.Column("deadline_hours", sa.Float(), nullable=False),
+        sa.Column("is_joined", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(["workspace_id"], ["runner_workspaces.id"]),
         sa.PrimaryKeyConstraint("id"),
     )
@@ -218,6 +219,7 @@ def upgrade() -> None:
         sa.Column("was_nudged", sa.Boolean(), nullable=False),
         sa.Column("ending", sa.Text(), nullable=True),
         sa.Column("conversation_id", sa.String(), nullable=True),
+        sa.Column("has_held_work", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(["conversation_id"], ["runner_conversations.id"], ondelete="SET NULL"),
         sa.ForeignKeyConstraint(["team_id"], ["runner_teams.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id"),
@@ -235,6 +237,7 @@ def upgrade() -> None:
         sa.Column("chain", sa.Integer(), nullable=False),
         sa.Column("is_active", sa.Boolean(), nullable=False),
         sa.Column("is_forbidden", sa.Boolean(), nullable=False),
+        sa.Column("through", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["run_id"], ["runner_team_runs.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id"),
     )
@@ -254,11 +257,16 @@ def upgrade() -> None:
         "runner_members",
         sa.Column("id", sa.String(), nullable=False),
         sa.Column("team_id", sa.String(), nullable=False),
-        sa.Column("digital_human_id", sa.String(), nullable=False),
+        sa.Column("digital_human_id", sa.String(), nullable=True),
         sa.Column("name", sa.String(), nullable=False),
         sa.Column("duty", sa.Text(), nullable=False),
         sa.Column("reports_to", sa.String(), nullable=True),
         sa.Column("accepts_checks", sa.Boolean(), nullable=False),
+        sa.Column("others_may", sa.String(), nullable=False),
+        sa.Column("peer_id", sa.String(), nullable=True),
+        sa.Column("computer", sa.String(), nullable=True),
+        sa.Column("is_online", sa.Boolean(), nullable=False),
+        sa.Column("suggested_duty", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["digital_human_id"], ["runner_digital_humans.id"], ondelete="CASCADE"),
         sa.ForeignKeyConstraint(["team_id"], ["runner_teams.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id"),
@@ -287,6 +295,8 @@ def upgrade() -> None:
         sa.Column("chain", sa.Integer(), nullable=False),
         sa.Column("check_id", sa.String(), nullable=True),
         sa.Column("delivered_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("through", sa.Text(), nullable=False),
+        sa.Column("id_at_the_host", sa.BigInteger(), nullable=True),
         sa.ForeignKeyConstraint(["run_id"], ["runner_team_runs.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id"),
     )
@@ -297,6 +307,7 @@ def upgrade() -> None:
         sa.Column("id", sa.String(), nullable=False),
         sa.Column("run_id", sa.String(), nullable=False),
         sa.Column("output", sa.Text(), nullable=False),
+        sa.Column("through", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["run_id"], ["runner_team_runs.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id"),
     )
@@ -331,6 +342,7 @@ def upgrade() -> None:
         sa.Column("seconds_before_turn", sa.Float(), nullable=False),
         sa.Column("conversation_id", sa.String(), nullable=True),
         sa.Column("draft", sa.Text(), nullable=False),
+        sa.Column("through", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["conversation_id"], ["runner_conversations.id"], ondelete="CASCADE"),
         sa.ForeignKeyConstraint(["digital_human_id"], ["runner_digital_humans.id"], ondelete="CASCADE"),
         sa.ForeignKeyConstraint(["team_run_id"], ["runner_team_runs.id"], ondelete="SET NULL"),
@@ -347,6 +359,7 @@ def upgrade() -> None:
         sa.Column("id", sa.String(), nullable=False),
         sa.Column("run_id", sa.String(), nullable=False),
         sa.Column("task", sa.Text(), nullable=False),
+        sa.Column("through", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["run_id"], ["runner_team_runs.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("id"),
     )
@@ -502,4 +515,87 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("notification_id", "channel_id"),
     )
     op.create_index("ix_runner_sendings_due_at", "runner_sendings", ["due_at"])
+    op.create_table(
+        "runner_hosts",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("team_id", sa.String(), nullable=True),
+        sa.Column("url", sa.String(), nullable=False),
+        sa.Column("team_id_there", sa.String(), nullable=False),
+        sa.Column("sealed_credential", sa.String(), nullable=False),
+        sa.Column("revision", sa.String(), nullable=False),
+        sa.Column("problem", sa.Text(), nullable=True),
+        sa.Column("ended_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("sent", sa.BigInteger(), nullable=False),
+        sa.Column("taken", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["team_id"], ["runner_teams.id"], ondelete="SET NULL"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_runner_hosts_team_id", "runner_hosts", ["team_id"])
+    op.create_table(
+        "runner_invites",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("team_id", sa.String(), nullable=False),
+        sa.Column("hash", sa.String(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
+        sa.ForeignKeyConstraint(["team_id"], ["runner_teams.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("hash"),
+    )
+    op.create_index("ix_runner_invites_team_id", "runner_invites", ["team_id"])
+    op.create_table(
+        "runner_peers",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("team_id", sa.String(), nullable=False),
+        sa.Column("invite_id", sa.String(), nullable=False),
+        sa.Column("hash", sa.String(), nullable=False),
+        sa.Column("computer", sa.String(), nullable=False),
+        sa.Column("joined_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("seen_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("is_online", sa.Boolean(), nullable=False),
+        sa.Column("sent", sa.BigInteger(), nullable=False),
+        sa.Column("taken", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["team_id"], ["runner_teams.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+        sa.UniqueConstraint("hash"),
+    )
+    op.create_index("ix_runner_peers_team_id", "runner_peers", ["team_id"])
+    op.create_table(
+        "runner_deeds",
+        sa.Column("host_id", sa.String(), nullable=False),
+        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.Column("deed", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["host_id"], ["runner_hosts.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("host_id", "number"),
+    )
+    op.create_table(
+        "runner_parcels",
+        sa.Column("peer_id", sa.String(), nullable=False),
+        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.Column("parcel", sa.Text(), nullable=False),
+        sa.ForeignKeyConstraint(["peer_id"], ["runner_peers.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("peer_id", "number"),
+    )
+    op.create_table(
+        "runner_remote_seats",
+        sa.Column("run_id", sa.String(), nullable=False),
+        sa.Column("member_id", sa.String(), nullable=False),
+        sa.Column("member", sa.String(), nullable=False),
+        sa.Column("state", sa.String(), nullable=False),
+        sa.Column("chain", sa.Integer(), nullable=False),
+        sa.Column("deeds", sa.Integer(), nullable=False),
+        sa.Column("has_held_work", sa.Boolean(), nullable=False),
+        sa.Column("has_unresolved_writes", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["run_id"], ["runner_team_runs.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("run_id", "member_id"),
+    )
+    op.create_table(
+        "runner_wanted_files",
+        sa.Column("peer_id", sa.String(), nullable=False),
+        sa.Column("run_id", sa.String(), nullable=False),
+        sa.Column("digest", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(["peer_id"], ["runner_peers.id"], ondelete="CASCADE"),
+        sa.ForeignKeyConstraint(["run_id"], ["runner_team_runs.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("peer_id", "run_id", "digest"),
+    )
     op.execute("INSERT INTO runner_workspaces (id, name) VALUES ('default', 'default')")

@@ -20,7 +20,7 @@ from deskhand_runner.operating import arguments as args
 from deskhand_runner.operating import summaries
 from deskhand_runner.tools.interface import ToolError
 
-Named = TypeVar("Named", DigitalHuman, Team)
+Named = TypeVar("Named", bound=DigitalHuman | Team)
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,9 @@ class Operator:
             return await self._propose_instead(refusal, id, body, given.reason)
 
     async def delete(self, given: args.Delete) -> JsonValue:
-        wanted = NewProposal(action="delete", target_id=given.id, reason=given.reason)
+        known: list[DigitalHuman | Team] = [*await self._digital_humans(), *await self._teams()]
+        id = _among(known, given.id, "Digital Human or team").id
+        wanted = NewProposal(action="delete", target_id=id, reason=given.reason)
         return summaries.of_proposal(await self.api.propose(wanted))
 
     async def run_status(self, given: args.RunStatus) -> JsonValue:
@@ -98,8 +100,10 @@ class Operator:
         return summaries.of_proposal(await self.api.propose(wanted))
 
     async def digital_human(self, name: str) -> DigitalHuman:
-        known = await self.api.digital_humans(self.workspace if self.keeps_to_workspace else None)
-        return _among(known, name, "Digital Human")
+        return _among(await self._digital_humans(), name, "Digital Human")
+
+    async def _digital_humans(self) -> list[DigitalHuman]:
+        return await self.api.digital_humans(self.workspace if self.keeps_to_workspace else None)
 
     async def _team(self, name: str) -> Team:
         return _among(await self._teams(), name, "saved team")

@@ -1,6 +1,6 @@
 """Carries a proposal out, exactly as the owner was shown it. It is closed last, and each step can be repeated."""
 
-from sqlmodel import Session
+from sqlmodel import Session, select
 
 from deskhand_contracts.digital_humans import DigitalHumanChange, Placement
 from deskhand_contracts.runs import Answer, Wait, is_team
@@ -36,10 +36,14 @@ async def confirm(runner: Runner, id: str) -> ProposalRow:
 
 
 def _change(session: Session, runner: Runner, row: ProposalRow) -> None:
-    has_changed = effects.state_of(session, row.target_id or "") != row.plan.subject_was
-    differences = effects.change(session, runner, row.target_id or "", row.plan.body).differences
-    if any(has_changed or difference not in row.effect.differences for difference in differences):
+    before = effects.state_of(session, id := row.target_id or "")
+    differences = effects.change(session, runner, id, row.plan.body).differences
+    if any(before != row.plan.subject_was or difference not in row.effect.differences for difference in differences):
         raise Conflict(_OUTDATED)
+    # The owner has seen this change, so it does not outdate the other changes that wait.
+    for other in session.exec(select(ProposalRow).filter_by(status="open", action="change", target_id=id)):
+        if other.plan.subject_was == before:
+            other.plan = other.plan.model_copy(update={"subject_was": effects.state_of(session, id)})
 
 
 async def _update(runner: Runner, row: ProposalRow) -> None:

@@ -74,6 +74,7 @@ async def effect_of_package(runner: Runner, package: Package, row: DigitalHumanR
 def change(session: Session, runner: Runner, id: str, body: dict[str, JsonValue]) -> Effect:
     """Makes the change, and says what it did."""
     row: TeamRow | DigitalHumanRow
+    labels = {}
     if is_team(id):
         before = _facts_of_a_team(row := roster_of(session, id, lock=True).team)
         apply_team_change(session, id, parsed(TeamChange, body))
@@ -84,8 +85,11 @@ def change(session: Session, runner: Runner, id: str, body: dict[str, JsonValue]
             raise Invalid(f"'{min(owners)}' cannot be proposed. The owner sets it in the console.")
         before = _facts(session, runner, row)
         apply_change(session, runner.vault, runner.settings, id, wanted)
-        after = _facts(session, runner, row)
-    differences = [Difference(field=name, before=before.get(name), after=after.get(name)) for name in before | after]
+        after, labels = _facts(session, runner, row), {f"config.{it.key}": it.label for it in row.spec.config_schema}
+    differences = [
+        Difference(field=name, label=labels.get(name), before=before.get(name), after=after.get(name))
+        for name in before | after
+    ]
     return Effect(subject=before["name"], differences=[it for it in differences if it.before != it.after])
 
 

@@ -41,8 +41,8 @@ def wind_up(session: Session, digital_human: DigitalHumanRow, run: RunRow, now: 
             ledger.put(session, digital_human.id, write.but(allowed=False))
     if run.member:  # The rest is done when its team's run ends.
         return
-    if run.is_settled:
-        apply_staged_memory(session, digital_human, run, writes)
+    if run.is_settled and not outcomes.holds_work(writes):
+        apply_staged_memory(session, digital_human, run)
     if run.conversation_id or digital_human.conversation_id:  # The owner is there, and it is no work of its own.
         return
     if not run.skipped_ticks:
@@ -52,8 +52,8 @@ def wind_up(session: Session, digital_human: DigitalHumanRow, run: RunRow, now: 
     _count_failures(session, digital_human, run, now)
 
 
-def apply_staged_memory(session: Session, digital_human: DigitalHumanRow, run: RunRow, writes: list[Write]) -> None:
-    if not run.has_staged_memory or any(not w.is_background and w.state in ("held", "refused") for w in writes):
+def apply_staged_memory(session: Session, digital_human: DigitalHumanRow, run: RunRow) -> None:
+    if not run.has_staged_memory:
         return
     # With `act_when`, a package holds its work back by itself, so the network sees none to hold.
     provisional = effective.policy(digital_human).act_when is not None

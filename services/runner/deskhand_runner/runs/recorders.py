@@ -9,6 +9,7 @@ from deskhand_runner.conversations.turns import ConversationRecorder
 from deskhand_runner.rows import get
 from deskhand_runner.runs.record import Recorder
 from deskhand_runner.tables import DigitalHumanRow, RunRow, TeamRunRow
+from deskhand_runner.teams.guest_turns import GuestTurnRecorder
 from deskhand_runner.teams.record import TeamRecorder
 from deskhand_runner.teams.store import latest_collaboration, roster_of
 from deskhand_runner.teams.turns import TurnRecorder
@@ -43,5 +44,6 @@ def recorder_of(session: Session, run_id: str, now: datetime) -> Recorder:
     if conversation_id:
         return ConversationRecorder(session, digital_human, run, now, collaboration)
     if roster:
-        return TurnRecorder(session, digital_human, run, now, TeamRecorder(session, roster, team_run, now))
+        kind = GuestTurnRecorder if roster.team.is_joined else TurnRecorder
+        return kind(session, digital_human, run, now, TeamRecorder(session, roster, team_run, now))
     return Recorder(session, digital_human, run, now)

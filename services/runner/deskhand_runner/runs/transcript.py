@@ -6,7 +6,18 @@ from typing import Any, TypeVar
 
 from pydantic import JsonValue
 
-from deskhand_contracts.events import Answered, Blocked, Call, Decided, Event, Received, Remembered, Returned, Wrote
+from deskhand_contracts.events import (
+    Answered,
+    Blocked,
+    Call,
+    Decided,
+    Event,
+    Limited,
+    Received,
+    Remembered,
+    Returned,
+    Wrote,
+)
 from deskhand_contracts.memory import MemoryChange
 from deskhand_contracts.runs import Answer, DeciderName, Usage
 from deskhand_contracts.writes import Write
@@ -40,6 +51,8 @@ class Transcript:
         self.answers: dict[str, Answer] = {}
         self.staged: list[MemoryChange] = []
         self.blocked: set[str] = set()
+        self.through: set[str] = set()
+        """The members whose limits for other computers hold for this one."""
         self.writes: dict[str, Write] = {}
         """Each in its latest state."""
         self.journaled: set[str] = set()
@@ -64,6 +77,8 @@ class Transcript:
                     self.usage += Usage(steps=1)
                 case Received():
                     self._begin_turn()
+                case Limited():
+                    self.through.update(event.through)
                 case Answered():
                     self.answers[event.key] = event.answer
                 case Remembered(staged=True):

@@ -13,6 +13,7 @@ from deskhand_contracts.runs import BUSY, UNFINISHED, Status
 from deskhand_runner import receipts
 from deskhand_runner.access import audit, tokens
 from deskhand_runner.notifications import outbox
+from deskhand_runner.peers import guests, invites
 from deskhand_runner.proposals import store as proposals
 from deskhand_runner.runner import Runner
 from deskhand_runner.runs import screenshots
@@ -41,6 +42,8 @@ class Upkeep:
             await runner.commit(expire, question, runner.clock.now())
         for run_id in await runner.database.read(stopping.overdue, runner.clock.now()):
             await runner.commit(stopping.end_overdue, run_id, runner.clock.now())
+        for peer in await runner.database.read(guests.silent, runner.clock.now()):
+            await runner.database.write(guests.note_silence, runner.clock.now(), peer)
         await runner.database.write(_forget_old, runner.clock.now())
         for run_id in await runner.database.read(_unsettled):
             await settle(runner, run_id)
@@ -49,7 +52,7 @@ class Upkeep:
 
 def _forget_old(session: Session, now: datetime) -> None:
     tokens.forget_expired(session, now)
-    for records in (receipts, audit, screenshots, outbox, own_writes, proposals):
+    for records in (receipts, audit, screenshots, outbox, own_writes, proposals, invites):
         records.forget_old(session, now)
 
 

@@ -1,11 +1,12 @@
 """Waits for a run's status to change."""
 
 import asyncio
-from collections.abc import Container, Iterable
+from collections.abc import Callable, Container, Iterable
 from contextlib import suppress
+from typing import TypeVar
 from weakref import WeakValueDictionary
 
-from sqlmodel import select
+from sqlmodel import Session, select
 
 from deskhand_contracts.runs import BUSY, Status, Wait, is_team_run
 from deskhand_runner.tables import RunRow, TeamRunRow
@@ -14,6 +15,21 @@ from deskhand_service.database import Database
 # A change made by another replica sends no signal, so the database is asked now and then.
 LOOK_EVERY_SECONDS = 2
 LONGEST_HOLD_SECONDS = 3600
+# A busy run writes many times a second, and no reader needs to hear of each.
+SHORTEST_PAUSE_SECONDS = 0.1
+
+Found = TypeVar("Found")
+
+
+async def until_written(database: Database, look: Callable[[Session], Found | None]) -> Found:
+    """Looks again after each write, until it finds something."""
+    while True:
+        written = database.next_write
+        if (found := await database.read(look)) is not None:
+            return found
+        await asyncio.sleep(SHORTEST_PAUSE_SECONDS)
+        with suppress(TimeoutError):
+            await asyncio.wait_for(written.wait(), LOOK_EVERY_SECONDS)
 
 
 class Watch:

@@ -101,6 +101,8 @@ class Stretch:
         runner, digital_human, setup = self._runner, self._taken.digital_human, self._taken.setup
         if (self._taken.place or self._taken.talk) and (missing := effective.missing(digital_human, runner.vault)):
             raise Conflict(f"These required settings are missing: {', '.join(missing)}.")
+        if digital_human.paused and self._run.trigger.type == "host":
+            raise Conflict("It is paused.")
         workspace = runner.workspace_folder(digital_human.workspace_id)
         folders, skills = [Path(it.path) for it in digital_human.folders], digital_human.skills
         # Whoever steers a conversation, or writes a brief, must not get to change what an installed Digital Human runs.

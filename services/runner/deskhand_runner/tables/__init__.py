@@ -14,6 +14,7 @@ from deskhand_runner.tables.digital_humans import (
     WorkspaceRow,
     WriteRow,
 )
+from deskhand_runner.tables.peers import DeedRow, HostRow, InviteRow, ParcelRow, PeerRow, RemoteSeatRow, WantedFileRow
 from deskhand_runner.tables.runs import EventRow, QuestionRow, RunRow, ScreenshotRow, Setup, SetupRow
 from deskhand_runner.tables.server import AuditRow, PreferenceRow, ReceiptRow, ScheduleUpdateRow, TokenRow
 from deskhand_runner.tables.teams import (
@@ -35,21 +36,27 @@ __all__ = [
     "CheckRow",
     "ConversationMessageRow",
     "ConversationRow",
+    "DeedRow",
     "DeletedPartRow",
     "DigitalHumanRow",
     "EarlierPackage",
     "EventRow",
+    "HostRow",
+    "InviteRow",
     "MemberRow",
     "MemoryRow",
     "MessageRow",
     "NotificationRow",
     "OutputRow",
     "OwnWriteRow",
+    "ParcelRow",
+    "PeerRow",
     "Plan",
     "PreferenceRow",
     "ProposalRow",
     "QuestionRow",
     "ReceiptRow",
+    "RemoteSeatRow",
     "RunRow",
     "ScheduleUpdateRow",
     "ScreenshotRow",
@@ -66,6 +73,7 @@ __all__ = [
     "TeamRunRow",
     "TokenRow",
     "TriggerRow",
+    "WantedFileRow",
     "WorkspaceRow",
     "WriteRow",
 ]

@@ -74,6 +74,8 @@ class RunRow(Table, table=True):
     # Its turn began with mail from the owner, who gets its last words.
     owes_reply: bool = False
     chain: int = 0
+    # Empty until it takes in words from another computer. Then itself, and the members that they passed through.
+    through: list[str] = document(list[str], list)
     seconds_before_turn: float = 0
 
 

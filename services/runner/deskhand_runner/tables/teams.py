@@ -1,4 +1,7 @@
-"""Teams, and what goes with each of their runs."""
+"""Teams, and what goes with each of their runs.
+
+A row's `through` is that of the part which wrote it, and passes to whoever reads it.
+"""
 
 from datetime import date, datetime
 
@@ -7,6 +10,7 @@ from sqlmodel import Field
 
 from deskhand_contracts.boards import Check, MessageKind, Output, Seat, Task
 from deskhand_contracts.events import Ended
+from deskhand_contracts.peers import OthersMay
 from deskhand_contracts.runs import Trigger, Usage
 from deskhand_contracts.scheduler import Schedule
 from deskhand_contracts.teams import Coordination, Escalation, TeamBudget, TeamLimits
@@ -25,6 +29,8 @@ class TeamRow(Table, table=True):
     created_at: datetime
     lead_id: str = ""
     is_kept: bool = True
+    # Another Deskhand keeps the team, and this is a mirror.
+    is_joined: bool = False
     mode: Coordination = Field(sa_type=String)
     escalation: Escalation = Field(sa_type=String)
     scheduled: bool
@@ -39,12 +45,20 @@ class MemberRow(Table, table=True):
 
     id: str = Field(primary_key=True)
     team_id: str = Field(foreign_key="runner_teams.id", ondelete="CASCADE", index=True)
-    digital_human_id: str = Field(foreign_key="runner_digital_humans.id", ondelete="CASCADE", index=True)
+    # Null if it is on another computer.
+    digital_human_id: str | None = Field(foreign_key="runner_digital_humans.id", ondelete="CASCADE", index=True)
     name: str
     duty: str = Field(sa_type=Prose)
     # Null is the lead, whoever that is.
     reports_to: str | None = None
     accepts_checks: bool
+    others_may: OthersMay = Field(default="read", sa_type=String)
+
+    # The rest is for one on another computer. Only a host knows peers.
+    peer_id: str | None = None
+    computer: str | None = None
+    is_online: bool = True
+    suggested_duty: str = Field(default="", sa_type=Prose)
 
 
 class TeamRunRow(Table, table=True):
@@ -72,6 +86,8 @@ class TeamRunRow(Table, table=True):
     deadline_at: datetime
     messages_sent: int = 0
     was_nudged: bool = False
+    # On any computer. It is known once the run has ended.
+    has_held_work: bool = False
     # Set when its members are stopped. It becomes the status once they are settled.
     ending: Ended | None = document(Ended, nullable=True)
 
@@ -108,7 +124,9 @@ class MessageRow(Table, table=True):
     text: str = Field(sa_type=Prose)
     # Its place in a chain of replies between members.
     chain: int = 0
+    through: list[str] = document(list[str], list)
     check_id: str | None = None
+    id_at_the_host: int | None = Field(default=None, sa_type=BigInteger)
     delivered_at: datetime | None = None
 
 
@@ -118,6 +136,7 @@ class TaskRow(Table, table=True):
     id: str = Field(primary_key=True)
     run_id: str = Field(foreign_key="runner_team_runs.id", ondelete="CASCADE", index=True)
     task: Task = document(Task)
+    through: list[str] = document(list[str], list)
 
 
 class OutputRow(Table, table=True):
@@ -126,6 +145,7 @@ class OutputRow(Table, table=True):
     id: str = Field(primary_key=True)
     run_id: str = Field(foreign_key="runner_team_runs.id", ondelete="CASCADE", index=True)
     output: Output = document(Output)
+    through: list[str] = document(list[str], list)
 
 
 class TeamFileRow(Table, table=True):
@@ -147,6 +167,7 @@ class CheckRow(Table, table=True):
     last_due_at: datetime | None = None
     # That of each of its ticks.
     chain: int = 0
+    through: list[str] = document(list[str], list)
     is_active: bool = True
     # The owner stopped it.
     is_forbidden: bool = False

@@ -1,17 +1,16 @@
 """What each member of a run is doing, and the run's tasks and checks."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from sqlmodel import Session, col, func, select
 
-from deskhand_contracts.boards import Board, Seat, Who
+from deskhand_contracts.boards import Board, Seat, SeatState, Who
 from deskhand_contracts.common import compact_json
 from deskhand_contracts.events import Decided, Received, Returned
 from deskhand_contracts.runs import Status, Usage
 from deskhand_runner.rows import get
 from deskhand_runner.tables import EventRow, MessageRow, RunRow, TeamRunRow
-from deskhand_runner.teams import checks
+from deskhand_runner.teams import checks, remote_seats
 from deskhand_runner.teams.roster import who
 from deskhand_runner.teams.store import deleted_parts_of, parts_of, roster_of, tasks_of
 
@@ -21,8 +20,8 @@ _LOOKS_BACK = 20
 def view_board(session: Session, run_id: str) -> Board:
     run = get(session, TeamRunRow, run_id)
     return Board(
-        seats=list(seats_of(session, run)),
-        tasks=tasks_of(session, run_id),
+        seats=sorted(seats_of(session, run), key=lambda seat: not seat.is_lead),
+        tasks=[row.task for row in tasks_of(session, run_id)],
         checks=[row.check for row in checks.active(session, run_id)],
         messages_sent=run.messages_sent,
         deadline_at=run.deadline_at,
@@ -30,7 +29,7 @@ def view_board(session: Session, run_id: str) -> Board:
 
 
 def seats_of(session: Session, run: TeamRunRow) -> Iterator[Seat]:
-    """Those who took part, the lead first. While the run goes on, also those who have had no mail yet."""
+    """Those who took part. While the run goes on, also those who have had no mail yet."""
     roster, parts = roster_of(session, run.team_id), parts_of(session, run.id)
     waiting = select(MessageRow.recipient_id, func.count()).group_by(col(MessageRow.recipient_id))
     unread = dict(
@@ -43,31 +42,39 @@ def seats_of(session: Session, run: TeamRunRow) -> Iterator[Seat]:
             digital_human_id=part.digital_human_id,
             is_lead=member.id == run.lead_id,
             run_id=part.id,
-            state="left" if run.ending is None and part.ended_at else _state(part),
+            state="left" if run.ending is None and part.ended_at else state_of(part),
             doing=(not part.ended_at and part.reason) or doing(session, part),
             unread=unread.get(member.id, 0),
             usage=part.usage,
         )
     yield from (deleted.seat for deleted in deleted_parts_of(session, run.id))
+    seated = {part.member_id for part in parts} | ({roster.lead.id} if run.conversation_id else set())
+    for seat in remote_seats.all_in(session, run.id):
+        seated.add(seat.member_id)
+        state = seat.state if run.ending is None else "idle"
+        yield _without_a_part(run, Who(id=seat.member_id, name=seat.member), None, state, unread.get(seat.member_id, 0))
     for absent in roster.members if run.ending is None else []:
-        is_replaced = run.conversation_id and absent is roster.lead
-        if not is_replaced and all(part.member_id != absent.id for part in parts):
-            yield Seat(
-                member=who(absent),
-                digital_human_id=absent.digital_human_id,
-                is_lead=False,
-                run_id=None,
-                state="idle",
-                doing="",
-                unread=0,
-                usage=Usage(),
-            )
+        if absent.id not in seated:
+            yield _without_a_part(run, who(absent), absent.digital_human_id, "idle", 0)
 
 
-def _state(part: RunRow) -> Any:
+def _without_a_part(run: TeamRunRow, member: Who, digital_human_id: str | None, state: SeatState, unread: int) -> Seat:
+    return Seat(
+        member=member,
+        digital_human_id=digital_human_id,
+        is_lead=member.id == run.lead_id,
+        run_id=None,
+        state=state,
+        doing="",
+        unread=unread,
+        usage=Usage(),
+    )
+
+
+def state_of(part: RunRow) -> SeatState:
     if part.status == Status.WAITING and not part.needs_mail:
         return "waiting"
-    return {Status.QUEUED: "queued", Status.RUNNING: "working"}.get(Status(part.status), "idle")
+    return "queued" if part.status == Status.QUEUED else "working" if part.status == Status.RUNNING else "idle"
 
 
 def doing(session: Session, part: RunRow) -> str:

@@ -18,6 +18,7 @@ from deskhand_service.errors import Conflict
 
 def apply_team_change(session: Session, id: str, change: TeamChange) -> None:
     roster = roster_of(session, id, lock=True)
+    roster.check_is_hosted()
     team = roster.team
     if not team.is_kept and (change.schedule or change.scheduled):
         raise Conflict(f"'{team.name}' is a temporary collaboration. Keep it first.")
@@ -39,14 +40,14 @@ def keep(session: Session, now: datetime, id: str, name: str | None) -> None:
     if roster.team.is_kept:
         return
     roster.team.is_kept = roster.lead.accepts_checks = True
-    for member in roster.members[1:]:
-        get(session, DigitalHumanRow, member.digital_human_id).is_listed = True
+    for _, digital_human_id in roster.here[1:]:
+        get(session, DigitalHumanRow, digital_human_id).is_listed = True
     if going := TeamRecorder.going(session, roster, now):
         going.review()
 
 
 def _rename_lead(session: Session, roster: Roster, team_name: str) -> None:
-    if member := roster.named(forming.lead_name(roster.team.name)):
+    if (member := roster.named(forming.lead_name(roster.team.name))) and member.digital_human_id:
         row = get(session, DigitalHumanRow, member.digital_human_id)
         if not row.is_listed:
             roster.check_name(name := forming.lead_name(team_name), member)

@@ -1,6 +1,6 @@
 """Periodic checks. Each is a target of the scheduler's, for as long as its run lasts."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from sqlalchemy import ColumnElement
 from sqlmodel import Session, col, delete, select
@@ -12,8 +12,8 @@ from deskhand_runner.tables import CheckRow, MessageRow
 MOST_A_RUN = 50
 
 
-def add(session: Session, team_run_id: str, check: Check, chain: int) -> None:
-    session.add(row := CheckRow(id=check.id, run_id=team_run_id, check=check, chain=chain))
+def add(session: Session, team_run_id: str, check: Check, chain: int, through: Iterable[str]) -> None:
+    session.add(row := CheckRow(id=check.id, run_id=team_run_id, check=check, chain=chain, through=[*through]))
     schedule_outbox.put(session, row, [check.schedule])
 
 
@@ -33,10 +33,10 @@ def has_unread_tick(session: Session, row: CheckRow) -> bool:
     return session.exec(select(MessageRow.id).where(*_unread_tick(row))).first() is not None
 
 
-def was_stopped_by_the_owner(session: Session, team_run_id: str, like: Check) -> bool:
+def was_stopped_by_the_owner(session: Session, team_run_id: str, setter_id: str, member_id: str) -> bool:
     """Whatever its words, since a model would only put them another way."""
     stopped = select(col(CheckRow.check)).where(CheckRow.run_id == team_run_id, col(CheckRow.is_forbidden).is_(True))
-    return any((it.setter.id, it.member.id) == (like.setter.id, like.member.id) for it in session.exec(stopped))
+    return any((it.setter.id, it.member.id) == (setter_id, member_id) for it in session.exec(stopped))
 
 
 def _unread_tick(row: CheckRow) -> list[ColumnElement[bool]]:

@@ -18,6 +18,7 @@ from deskhand_runner.rows import get
 from deskhand_runner.runner import Runner
 from deskhand_runner.tables import DigitalHumanRow, MemberRow, TeamRow
 from deskhand_runner.teams import deleted_parts, members
+from deskhand_runner.teams.outboxes import host_of
 from deskhand_runner.teams.roster import Roster
 from deskhand_runner.teams.schedules import announce
 from deskhand_runner.teams.stopping import pause, settle_ended_parts
@@ -84,6 +85,7 @@ async def add_member(runner: Runner, id: str, wanted: NewMember) -> str:
 
     def add(session: Session, on_disk: ExitStack) -> str:
         roster = _lock_with_workspace(session, id)
+        roster.check_is_hosted()
         _hire(runner, session, on_disk, roster, wanted, package)
         members.draw_line(roster, roster.members[-1], wanted.reports_to)
         return roster.members[-1].id
@@ -94,7 +96,7 @@ async def add_member(runner: Runner, id: str, wanted: NewMember) -> str:
 async def remove_member(runner: Runner, id: str, member_id: str) -> None:
     """One that was built for the team is deleted."""
     member = members.member_of(await runner.database.read(roster_of, id), member_id)
-    if (await runner.digital_human(member.digital_human_id)).team_id:
+    if member.digital_human_id and (await runner.digital_human(member.digital_human_id)).team_id:
         await delete_digital_human(runner, member.digital_human_id)
     else:
         await _unseat(runner, member)
@@ -137,6 +139,8 @@ async def dissolve(runner: Runner, id: str) -> None:
         forget_about(session, id)
         announce(session, team)
         tokens.forget_tied_to(session, id)
+        if team.is_joined:
+            host_of(session, id).ended_at = runner.clock.now()
         session.flush()
         session.delete(team)
 

@@ -1,11 +1,13 @@
 """A member's inbox, and how its mail reads."""
 
+from collections.abc import Sequence
 from datetime import datetime
+from typing import NamedTuple
 
 from sqlmodel import Session, col, func, or_, select
 from sqlmodel.sql.expression import SelectOfScalar
 
-from deskhand_contracts.boards import Message, Who
+from deskhand_contracts.boards import Message, MessageKind, Who
 from deskhand_runner.tables import MessageRow
 
 MAX_CHARACTERS = 20_000
@@ -17,11 +19,24 @@ _HEADINGS = {
     "start": "From Deskhand",
     "notice": "From Deskhand",
     "owner": "From the owner",
+    "host": "From the team's owner on another computer, who is not your owner",
     "check": "A periodic check, set by your teammate {}",
     "message": "From your teammate {}",
     "task": "From your teammate {}",
     "question": "A question from your teammate {}. Answer it with team_send, or pass it on to the owner",
 }
+
+
+class Sender(NamedTuple):
+    id: str | None = None
+    name: str | None = None
+    chain: int = 0
+    """That of the mail which began its turn."""
+    through: Sequence[str] = ()
+    """As its part has it."""
+
+
+NO_MEMBER = Sender()
 
 
 def unread(team_run_id: str, member_id: str | None) -> SelectOfScalar[MessageRow]:
@@ -42,10 +57,18 @@ def take(session: Session, team_run_id: str, member_id: str | None, now: datetim
     return taken
 
 
-def reply_to_the_owner(team_run_id: str, sender: Who, text: str, now: datetime) -> MessageRow:
-    return MessageRow(
-        run_id=team_run_id, at=now, kind="reply", sender_id=sender.id, sender=sender.name, text=text, delivered_at=now
-    )
+def written(run_id: str, now: datetime, kind: MessageKind, sender: Sender, to: Who | None, text: str) -> MessageRow:
+    """With nobody to go to, it is for the owner."""
+    row = MessageRow(run_id=run_id, at=now, kind=kind, text=text, chain=sender.chain, through=[*sender.through])
+    row.sender_id, row.sender = sender.id, sender.name
+    row.recipient_id, row.recipient, row.delivered_at = (to.id, to.name, None) if to else (None, None, now)
+    return row
+
+
+def chain_after(taken: Sequence[MessageRow], lead_id: str) -> int:
+    """That of a turn which begins with this mail."""
+    has_stepped_in = any(row.kind == "owner" or (row.sender_id == lead_id and not row.check_id) for row in taken)
+    return 0 if has_stepped_in else max(row.chain for row in taken)
 
 
 def as_read(row: MessageRow, now: datetime) -> str:

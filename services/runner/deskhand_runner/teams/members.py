@@ -1,14 +1,17 @@
 """Adds, changes and removes members. Each function is given a roster that is locked."""
 
 from datetime import datetime
+from typing import Any
 
 from sqlmodel import Session
 
-from deskhand_contracts.events import Ended
+from deskhand_contracts.events import Ended, Tasked
+from deskhand_contracts.peer_protocol import Leaves
 from deskhand_contracts.runs import Status
 from deskhand_contracts.teams import MAX_MEMBERS, MemberChange, NewMember
-from deskhand_runner.tables import DigitalHumanRow, MemberRow, TaskRow
-from deskhand_runner.teams import checks, tasks
+from deskhand_runner.tables import DigitalHumanRow, MemberRow, PeerRow, RemoteSeatRow
+from deskhand_runner.teams import checks, outboxes, tasks
+from deskhand_runner.teams.mail import NO_MEMBER, Sender
 from deskhand_runner.teams.record import TeamRecorder
 from deskhand_runner.teams.roster import Roster
 from deskhand_runner.teams.store import tasks_of, unfinished_team_run
@@ -22,26 +25,27 @@ def member_of(roster: Roster, id: str) -> MemberRow:
     return member
 
 
-def seat(session: Session, roster: Roster, row: DigitalHumanRow, wanted: NewMember) -> MemberRow:
-    if row.team_id not in (None, roster.team.id):
+def check_is_free(row: DigitalHumanRow, team_id: str | None) -> None:
+    if row.team_id not in (None, team_id):
         raise Invalid(f"'{row.name}' was built for another team, and works only there.")
     if row.conversation_id:
         raise Invalid(f"'{row.name}' belongs to a conversation, and cannot join a team.")
+
+
+def seat(session: Session, roster: Roster, row: DigitalHumanRow, wanted: NewMember) -> MemberRow:
+    check_is_free(row, roster.team.id)
     # Twice in one team, it would have twice its cap.
     if any(member.digital_human_id == row.id for member in roster.members):
         raise Invalid(f"'{row.name}' can be in a team only once.")
+    settings = wanted.model_dump(include={"duty", "accepts_checks", "others_may"})
+    return add(session, roster, wanted.name or row.name, digital_human_id=row.id, **settings)
+
+
+def add(session: Session, roster: Roster, name: str, **settings: Any) -> MemberRow:
     if len(roster.members) > MAX_MEMBERS:
         raise Invalid(f"A team has at most {MAX_MEMBERS} members besides its lead.")
-    roster.check_name(name := wanted.name or row.name)
-    member = MemberRow(
-        id=new_id("mem"),
-        team_id=roster.team.id,
-        digital_human_id=row.id,
-        name=name,
-        duty=wanted.duty,
-        accepts_checks=wanted.accepts_checks,
-    )
-    session.add(member)
+    roster.check_name(name)
+    session.add(member := MemberRow(id=new_id("mem"), team_id=roster.team.id, name=name, **settings))
     roster.members.append(member)
     return member
 
@@ -54,6 +58,12 @@ def draw_line(roster: Roster, member: MemberRow, reports_to: str | None) -> None
 
 
 def change(session: Session, roster: Roster, member: MemberRow, wanted: MemberChange, now: datetime) -> None:
+    if wanted.model_fields_set - {"others_may"}:
+        roster.check_is_hosted()
+    if member.digital_human_id is None and (wanted.others_may or wanted.is_lead):
+        why = "only its own owner says what it may do" if wanted.others_may else "the lead must be on this one"
+        raise Conflict(f"'{member.name}' is on another computer, and {why}.")
+    member.others_may = wanted.others_may or member.others_may
     if wanted.name:
         roster.check_name(wanted.name, member)
         member.name = wanted.name
@@ -75,6 +85,8 @@ def change(session: Session, roster: Roster, member: MemberRow, wanted: MemberCh
 
 
 def check_may_leave(roster: Roster, member: MemberRow) -> None:
+    if member.digital_human_id is None:
+        roster.check_is_hosted()
     if member.id == roster.lead.id:
         raise Conflict(
             f"'{member.name}' leads '{roster.team.name}' and cannot be removed. Make another the lead first."
@@ -82,28 +94,43 @@ def check_may_leave(roster: Roster, member: MemberRow) -> None:
 
 
 def remove(session: Session, roster: Roster, member: MemberRow, now: datetime) -> None:
+    """A peer goes with the last of its members."""
     check_may_leave(roster, member)
     for other in roster.members:
         if other.reports_to == member.id:
             other.reports_to = member.reports_to
     roster.members.remove(member)
     session.delete(member)
+    if roster.team.is_joined:
+        outboxes.tell_the_host(session, roster.team.id, None, member.id, Leaves())
     if (recorder := TeamRecorder.going(session, roster, now)) and not recorder.is_over:
-        _leave_run(recorder, member)
+        leave_run(recorder, member, "has left the team")
+    if member.peer_id and all(other.peer_id != member.peer_id for other in roster.members):
+        session.flush()
+        session.delete(session.get_one(PeerRow, member.peer_id))
 
 
-def _leave_run(recorder: TeamRecorder, member: MemberRow) -> None:
+def leave_run(recorder: TeamRecorder, member: MemberRow, what_happened: str) -> None:
     session, run = recorder.session, recorder.run
-    for row in checks.active(session, run.id):
-        if member.id in (row.check.member.id, row.check.setter.id):
-            checks.stop(session, row)
     if part := recorder.part_of(member):
         recorder.end_part("owner", part, Ended(status=Status.STOPPED, reason="It was removed from the team."))
-        news = [f"The owner has removed {member.name} from the team, so it reads no more mail."]
-        for task in tasks_of(session, run.id):
-            if task.assignee.id == member.id and task.status in tasks.OPEN:
-                blocked = task.model_copy(update={"status": "blocked", "note": "Its assignee has left the team."})
-                session.merge(TaskRow(id=task.id, run_id=run.id, task=blocked))
-                news.append(tasks.news_of(blocked))
-        recorder.post(recorder.roster.lead, "notice", "\n\n".join(news))
+    if seat := session.get(RemoteSeatRow, (run.id, member.id)):
+        seat.state = "left"
+    if not recorder.roster.team.is_joined:
+        for row in checks.active(session, run.id):
+            if member.id in (row.check.member.id, row.check.setter.id):
+                checks.stop(session, row)
+        if part or seat:
+            _tell_the_lead(recorder, member, what_happened)
     recorder.review()
+
+
+def _tell_the_lead(recorder: TeamRecorder, member: MemberRow, what_happened: str) -> None:
+    news, through = [f"{member.name} {what_happened}, so it reads no more mail."], set()
+    for row in tasks_of(recorder.session, recorder.run.id):
+        if row.task.assignee.id == member.id and row.task.status in tasks.OPEN:
+            blocked = row.task.model_copy(update={"status": "blocked", "note": f"Its assignee {what_happened}."})
+            recorder.apply(NO_MEMBER, Tasked(task=blocked))
+            news.append(tasks.news_of(blocked))
+            through.update(row.through)
+    recorder.post(recorder.roster.lead, "notice", "\n\n".join(news), Sender(through=sorted(through)))

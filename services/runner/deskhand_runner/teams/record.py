@@ -6,25 +6,20 @@ from typing import Self
 
 from sqlmodel import Session, select
 
-from deskhand_contracts.boards import Check, MessageKind, Who
+from deskhand_contracts.boards import Check, MessageKind
 from deskhand_contracts.events import Actor, Ended, Published, Sent, Tasked
 from deskhand_contracts.runs import BUSY, UNFINISHED, Status
 from deskhand_runner.aftermath import move
 from deskhand_runner.conversations import inbox
-from deskhand_runner.ledger import store as ledger
-from deskhand_runner.notifications import occasions
 from deskhand_runner.rows import get
-from deskhand_runner.runs.ending import apply_staged_memory, as_the_writes_allow
 from deskhand_runner.runs.record import Outdated, Recorder, next_stretch
 from deskhand_runner.runs.starting import queue_run
-from deskhand_runner.spending.store import tally
 from deskhand_runner.tables import DigitalHumanRow, MemberRow, MessageRow, OutputRow, RunRow, TaskRow, TeamRunRow
-from deskhand_runner.teams import checks
-from deskhand_runner.teams.roster import Roster
-from deskhand_runner.teams.run_view import view_team_run
-from deskhand_runner.teams.schedules import announce
-from deskhand_runner.teams.store import deleted_parts_of, parts_of, roster_of, unfinished_team_run
-from deskhand_runner.triggers.store import triggers_of
+from deskhand_runner.teams import checks, mail, outboxes, remote_seats
+from deskhand_runner.teams.finishing import finish
+from deskhand_runner.teams.mail import NO_MEMBER, Sender
+from deskhand_runner.teams.roster import Roster, who
+from deskhand_runner.teams.store import parts_of, roster_of, unfinished_team_run
 
 NUDGE = (
     "Everyone is idle, and no mail is waiting. If the goal is reached or out of reach, call team_complete with your "
@@ -55,32 +50,36 @@ class TeamRecorder:
     def is_over(self) -> bool:
         return self.run.ending is not None
 
-    def send(self, sender: Who, chain: int, to: MemberRow, kind: MessageKind, text: str) -> None:
-        """A member's mail. `chain` is that of the mail which began the sender's turn."""
-        if (own_chain := self._count(sender, chain, to)) is not None:
-            self.post(to, kind, text, sender, chain=own_chain)
+    def send(self, sender: Sender, to: MemberRow, kind: MessageKind, text: str) -> None:
+        """A member's mail."""
+        if (chain := self._count(sender, to)) is not None:
+            self.post(to, kind, text, sender._replace(chain=chain))
 
-    def apply(self, sender: Who, chain: int, event: Sent | Tasked | Published) -> None:
+    def apply(self, sender: Sender, event: Sent | Tasked | Published) -> None:
         match event:
             case Sent() if recipient := self.roster.get(event.to.id):
-                self.send(sender, chain, recipient, event.kind, event.text)
-            case Tasked():
-                if event.before and event.before != get(self.session, TaskRow, event.task.id).task:
+                self.send(sender, recipient, event.kind, event.text)
+            case Tasked(task=task):
+                row = self.session.get(TaskRow, task.id) or TaskRow(id=task.id, run_id=self.run.id)
+                if event.before and event.before != row.task:
                     raise Outdated
-                self.session.merge(TaskRow(id=event.task.id, run_id=self.run.id, task=event.task))
-            case Published():
-                self.session.add(OutputRow(id=event.output.id, run_id=self.run.id, output=event.output))
+                row.task, row.through = task, sorted({*row.through, *sender.through})
+                self.session.add(row)
+                outboxes.share(self.session, self.roster.members, self.run.id, task)
+            case Published(output=output):
+                self.session.add(OutputRow(id=output.id, run_id=self.run.id, output=output, through=[*sender.through]))
+                outboxes.share(self.session, self.roster.members, self.run.id, output)
 
-    def set_check(self, check: Check, chain: int, on: MemberRow) -> None:
+    def set_check(self, sender: Sender, check: Check, on: MemberRow) -> None:
         """One on a teammate counts as a message, or checks would be a way round the limits."""
-        own_chain = chain if on.id == check.setter.id else self._count(check.setter, chain, on)
-        if own_chain is not None:
-            checks.add(self.session, self.run.id, check, own_chain)
+        chain = sender.chain if on.id == check.setter.id else self._count(sender, on)
+        if chain is not None:
+            checks.add(self.session, self.run.id, check, chain, sender.through)
 
-    def _count(self, sender: Who, chain: int, to: MemberRow) -> int | None:
+    def _count(self, sender: Sender, to: MemberRow) -> int | None:
         """The message's place in its chain. None if it meets a limit, which ends the run."""
         limits = self.run.limits
-        chain = 0 if self.roster.lead.id in (sender.id, to.id) else chain + 1
+        chain = 0 if self.roster.lead.id in (sender.id, to.id) else sender.chain + 1
         if self.run.messages_sent >= limits.messages:
             self.end("runtime", Status.STOPPED, f"The run reached its limit of {limits.messages:,} messages.")
         elif chain > limits.chain:
@@ -94,18 +93,15 @@ class TeamRecorder:
             return chain
         return None
 
-    def post(
-        self, to: MemberRow, kind: MessageKind, text: str, sender: Who | None = None, chain: int = 0
-    ) -> MessageRow:
+    def post(self, to: MemberRow, kind: MessageKind, text: str, sender: Sender = NO_MEMBER) -> MessageRow:
         """Puts mail in a member's inbox, and wakes it if it is idle."""
-        row = MessageRow(
-            run_id=self.run.id, at=self.now, kind=kind, recipient_id=to.id, recipient=to.name, text=text, chain=chain
-        )
-        row.sender_id, row.sender = (sender.id, sender.name) if sender else (None, None)
-        self.session.add(row)
+        self.session.add(row := mail.written(self.run.id, self.now, kind, sender, who(to), text))
         if self.run.conversation_id and to is self.roster.lead:
             row.delivered_at = self.now
             inbox.from_the_team(self.session, self.now, self.run.conversation_id, row.sender, text)
+        elif to.digital_human_id is None:
+            remote_seats.seat_of(self.session, self.run.id, to)
+            outboxes.forward(self.session, to, row)
         elif (part := self.part_of(to)) is None:
             trigger = self.run.trigger.without_content()
             digital_human = get(self.session, DigitalHumanRow, to.digital_human_id)
@@ -143,13 +139,17 @@ class TeamRecorder:
         if self.run.ending:
             # It shows as over only once every member's scripts have stopped, and their writes are in the ledger.
             if all(part.is_settled for part in parts):
-                self._finish(self.run.ending, list(parts))
+                finish(self.session, self.now, self.roster.team, self.run, parts, self.run.ending)
             else:
                 move(self.session, self.run, Status.RUNNING, "It is ending, and waits for its members' browsers.")
         elif any(part.status in BUSY for part in parts):
             move(self.session, self.run, Status.RUNNING)
         elif asking:
             move(self.session, self.run, Status.WAITING, asking[0].reason)
+        elif self.roster.team.is_joined:  # Its host says when it is over.
+            move(self.session, self.run, Status.RUNNING)
+        elif self._awaits_other_computers():
+            move(self.session, self.run, Status.RUNNING, "It waits for members on other computers.")
         elif not leads_failure and checks.active(self.session, self.run.id):
             move(self.session, self.run, Status.RUNNING, "All are idle until a periodic check is due.")
         elif self.run.conversation_id:
@@ -162,6 +162,10 @@ class TeamRecorder:
             reason = "All members were idle, and the lead did not call team_complete although it was reminded."
             self.end("runtime", Status.FAILED, f"The lead's turn failed. {leads_failure}" if leads_failure else reason)
 
+    def _awaits_other_computers(self) -> bool:
+        seats = remote_seats.all_in(self.session, self.run.id) if self.roster.elsewhere else []
+        return any(remote_seats.is_awaited(self.session, seat) for seat in seats)
+
     def _review_collaboration(self, conversation_id: str, *, has_begun: bool) -> None:
         """No member is at work. Unless the team is kept, it stays as it is, for whatever the owner asks next."""
         move(self.session, self.run, Status.RUNNING)
@@ -173,20 +177,3 @@ class TeamRecorder:
                 self.post(member, "start", BEGIN)
         elif self.roster.team.is_kept:
             self.end("runtime", Status.SUCCEEDED)
-
-    def _finish(self, ended: Ended, parts: list[RunRow]) -> None:
-        by_member = [ledger.writes_of(self.session, part.id) for part in parts]
-        by_member += [deleted.writes for deleted in deleted_parts_of(self.session, self.run.id)]
-        writes = [write for own in by_member for write in own]
-        # One member may have noted as done what another's rehearsal held, so all the writes count for each.
-        for part in parts:
-            apply_staged_memory(self.session, get(self.session, DigitalHumanRow, part.digital_human_id), part, writes)
-        for own in by_member:
-            ended = as_the_writes_allow(own, ended)
-        move(self.session, self.run, ended.status, ended.reason)
-        self.run.ended_at = self.now
-        tally(self.session, self.run.team_id, self.run)
-        if not self.run.conversation_id:
-            occasions.run_ended(self.session, self.now, self.roster.team, view_team_run(self.session, self.run))
-        if triggers_of(self.session, self.run.team_id):  # It is free for the next delivery.
-            announce(self.session, self.roster.team)

@@ -1,11 +1,13 @@
 """Who is in a team, and who may write to whom. No I/O."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import get_args
 
 from deskhand_contracts.boards import Who
+from deskhand_contracts.peers import OthersMay
 from deskhand_runner.tables import MemberRow, TeamRow
-from deskhand_service.errors import Invalid
+from deskhand_service.errors import Conflict, Invalid
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,25 @@ class Roster:
     @property
     def is_managed(self) -> bool:
         return self.team.mode == "managed"
+
+    @property
+    def here(self) -> list[tuple[MemberRow, str]]:
+        """Those on this computer, each with its Digital Human's id."""
+        return [(member, member.digital_human_id) for member in self.members if member.digital_human_id]
+
+    @property
+    def elsewhere(self) -> list[MemberRow]:
+        return [member for member in self.members if member.digital_human_id is None]
+
+    def limit_through(self, ids: Iterable[str]) -> OthersMay:
+        """The narrowest of these members' limits. One that has gone counts as the narrowest of all."""
+        members = [self.get(id) for id in ids]
+        limits = [it.others_may if it else "read" for it in members if it is None or it.digital_human_id]
+        return min(limits, key=get_args(OthersMay).index, default="everything")
+
+    def check_is_hosted(self) -> None:
+        if self.team.is_joined:
+            raise Conflict(f"'{self.team.name}' is kept on another computer, and only its owner there can do that.")
 
     def get(self, id: str | None) -> MemberRow | None:
         return next((member for member in self.members if member.id == id), None)
@@ -65,6 +86,7 @@ class Roster:
     def _line(self, member: MemberRow) -> str:
         manager = self.manager_of(member)
         place = " (the lead)" if manager is None else f" (reports to {manager.name})" if self.is_managed else ""
+        place += "" if member.digital_human_id else " (on another computer)"
         return f"- {member.name}{place}: {' '.join(member.duty.split()) or 'no duty is set'}"
 
 

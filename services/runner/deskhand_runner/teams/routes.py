@@ -21,6 +21,7 @@ from deskhand_contracts.teams import (
 from deskhand_contracts.writes import Mode
 from deskhand_runner.due_times import with_due_times
 from deskhand_runner.operating.limits import check_team_change
+from deskhand_runner.peers.calling import say_farewells
 from deskhand_runner.rows import get
 from deskhand_runner.runner import Runner
 from deskhand_runner.tables import DigitalHumanRow, MemberRow, TeamRow, TokenRow
@@ -79,7 +80,8 @@ async def change_team(runner: Runner, id: str, body: TeamChange, caller: TokenRo
     def change(session: Session) -> None:
         acting = select(MemberRow.id).filter_by(team_id=id).join(DigitalHumanRow).filter_by(mode=Mode.ACT)
         team = get(session, TeamRow, id, lock=True)
-        check_team_change(caller, team, body, any_acts=session.exec(acting).first() is not None)
+        may_act = session.exec(acting).first() is not None or bool(roster_of(session, id).elsewhere)
+        check_team_change(caller, team, body, any_acts=may_act)
         apply_team_change(session, id, body)
 
     await runner.commit(change)
@@ -95,8 +97,12 @@ async def keep_team(runner: Runner, id: str, body: Keeping) -> Team:
 
 @route("DELETE", "/teams/{id}")
 async def dissolve_team(runner: Runner, id: str) -> None:
-    """Deletes it, with its runs, its generated lead and the members built for it. The workspace stays."""
+    """Deletes it, with its runs, its generated lead and the members built for it. The workspace stays.
+
+    Of a joined team, this computer leaves.
+    """
     await forming.dissolve(runner, id)
+    await say_farewells(runner)
 
 
 @route("POST", "/teams/{id}/members", 201)
@@ -127,7 +133,8 @@ async def stop_check(runner: Runner, id: str, check_id: str) -> None:
     """Stops a periodic check. Its setter can set no other on that member in this run."""
 
     def stop(session: Session) -> None:
-        recorder = TeamRecorder.going(session, roster_of(session, id, lock=True), runner.clock.now())
+        (roster := roster_of(session, id, lock=True)).check_is_hosted()
+        recorder = TeamRecorder.going(session, roster, runner.clock.now())
         found = [row for row in checks.active(session, recorder.run.id) if row.id == check_id] if recorder else []
         if not (recorder and found):
             raise NotFound(f"There is no periodic check '{check_id}'. It may have ended.")

@@ -6,11 +6,12 @@ from deskhand_contracts.boards import Board, Message, NewMessage, Output
 from deskhand_contracts.common import Page, Paging
 from deskhand_contracts.runs import Run, RunFilter, RunRequest, Wait
 from deskhand_runner import receipts
+from deskhand_runner.peers.files import file_of
 from deskhand_runner.rows import get
 from deskhand_runner.runner import Runner
 from deskhand_runner.runs.routes import get_run
 from deskhand_runner.runs.starting import by_hand
-from deskhand_runner.tables import MessageRow, OutputRow, TeamFileRow, TeamRow, TeamRunRow, TokenRow
+from deskhand_runner.tables import MessageRow, OutputRow, TeamRow, TeamRunRow, TokenRow
 from deskhand_runner.teams import mail
 from deskhand_runner.teams.board import view_board
 from deskhand_runner.teams.record import TeamRecorder
@@ -84,6 +85,8 @@ async def write_to_member(runner: Runner, run_id: str, body: NewMessage, idempot
             to = recorder.roster.find(body.to) if body.to else recorder.roster.lead
             if recorder.run.conversation_id and to is recorder.roster.lead:
                 raise Conflict("A conversation leads this collaboration. Write there.")
+            if recorder.roster.team.is_joined and to.digital_human_id is None:
+                raise Conflict(f"'{to.name}' is on another computer. In a joined team, write to your own members.")
             if session.exec(mail.unread(run_id, to.id).offset(MOST_UNREAD - 1).limit(1)).first():
                 raise Conflict(f"'{to.name}' has {MOST_UNREAD:,} unread messages. Wait until it has read some.")
             row = recorder.post(to, "owner", body.text)
@@ -111,13 +114,8 @@ async def list_outputs(runner: Runner, run_id: str, query: Paging) -> Page[Outpu
 
 @route("GET", "/runs/{run_id}/outputs/{output_id}/file")
 async def get_output_file(runner: Runner, run_id: str, output_id: str) -> Attachment:
-    """The file as it was when it was published."""
-
-    def attachment(session: Session) -> Attachment:
-        row = session.get(OutputRow, output_id)
-        if not (row and row.run_id == run_id and (file := row.output.file)):
-            raise NotFound(f"This run has no file '{output_id}'.")
-        data = session.get_one(TeamFileRow, (run_id, file.digest)).data
-        return Attachment(file.path.rpartition("/")[2], data, "application/octet-stream")
-
-    return await runner.database.read(attachment)
+    """The file as it was when it was published. 409 if it is still on another computer, and that is offline."""
+    row = await runner.database.read(lambda session: session.get(OutputRow, output_id))
+    if not (row and row.run_id == run_id and (file := row.output.file)):
+        raise NotFound(f"This run has no file '{output_id}'.")
+    return Attachment(file.path.rpartition("/")[2], await file_of(runner, row), "application/octet-stream")

@@ -3,7 +3,7 @@
 from sqlmodel import Session, col, or_, select
 
 from deskhand_runner import schedule_outbox
-from deskhand_runner.tables import CheckRow, TeamRow, TriggerRow
+from deskhand_runner.tables import CheckRow, TeamRow, TeamRunRow, TriggerRow
 
 
 def announce(session: Session, team: TeamRow) -> None:
@@ -16,5 +16,6 @@ def announce_all(session: Session) -> None:
     scheduled = select(TeamRow).where(is_started).order_by(col(TeamRow.id))
     for team in session.exec(scheduled.with_for_update()).all():
         announce(session, team)
-    for row in session.exec(select(CheckRow).where(col(CheckRow.is_active).is_(True)).with_for_update()).all():
+    hosted = select(CheckRow).filter_by(is_active=True).join(TeamRunRow).join(TeamRow).filter_by(is_joined=False)
+    for row in session.exec(hosted.order_by(col(CheckRow.id)).with_for_update(of=CheckRow)).all():
         schedule_outbox.put(session, row, [row.check.schedule])

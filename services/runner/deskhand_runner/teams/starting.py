@@ -19,15 +19,18 @@ from deskhand_runner.rows import get
 from deskhand_runner.runs.starting import SKIPPED, add_to_skipped, still_going
 from deskhand_runner.spending.store import exceeded, spent_on
 from deskhand_runner.tables import CheckRow, DigitalHumanRow, TeamRunRow
-from deskhand_runner.teams import checks
+from deskhand_runner.teams import checks, outboxes
 from deskhand_runner.teams.limits import team_limits
+from deskhand_runner.teams.mail import Sender
 from deskhand_runner.teams.record import TeamRecorder
 from deskhand_runner.teams.roster import Roster
 from deskhand_runner.teams.run_view import view_team_run
-from deskhand_runner.teams.store import roster_of, unfinished_team_run
+from deskhand_runner.teams.store import parts_of, roster_of, unfinished_team_run
 from deskhand_service.encryption import Vault
 from deskhand_service.errors import Conflict
 from deskhand_service.ids import new_id
+
+_WITHHELD = "Its report is left out, since it drew on other computers."
 
 
 def start_now(session: Session, vault: Vault, now: datetime, id: str, trigger: Trigger, key: str | None) -> str:
@@ -81,20 +84,24 @@ def tick(session: Session, now: datetime, firing: Firing) -> None:
         checks.stop(session, row)
     if not checks.has_unread_tick(session, row):
         text = f"{check.instruction}\ncheckId: {check.id}"
-        recorder.post(member, "check", text, check.setter, row.chain).check_id = row.id
+        recorder.post(
+            member, "check", text, Sender(check.setter.id, check.setter.name, row.chain, row.through)
+        ).check_id = row.id
     recorder.review()
 
 
 def _obstacles(session: Session, vault: Vault, roster: Roster, now: datetime, trigger: Trigger) -> Iterator[str]:
     team = roster.team
+    if team.is_joined:
+        yield "it is kept on another computer, and its owner there starts it."
     if not team.is_kept:
         yield "it is a temporary collaboration. Keep it first."
     if going := unfinished_team_run(session, team.id):
         yield "its collaboration has not ended." if going.conversation_id else still_going(going)
     if len(roster.members) < 2:
         yield f"it has only its lead. {NO_MEMBERS}."
-    for member in roster.members:
-        row = get(session, DigitalHumanRow, member.digital_human_id)
+    for member, digital_human_id in roster.here:
+        row = get(session, DigitalHumanRow, digital_human_id)
         if missing := effective.missing(row, vault):
             yield f"for its member '{member.name}', these required settings are missing: {', '.join(missing)}."
         if row.paused and trigger.type != "manual":
@@ -109,6 +116,7 @@ def _begin(session: Session, vault: Vault, roster: Roster, now: datetime, trigge
         cause_of(trigger),
         *_past(session, roster.team.id),
     ]
+    outboxes.forget_parcels(session, roster.team.id)  # They are about a run that is over.
     recorder = TeamRecorder(session, roster, add_run(session, vault, roster, now, trigger), now)
     recorder.post(roster.lead, "start", "\n\n".join(start))
     return recorder.run.id
@@ -120,7 +128,9 @@ def _past(session: Session, team_id: str) -> Iterator[str]:
     last, summed_up = (session.exec(rows).first() for rows in (real, real.where(TeamRunRow.report != "")))
     for title, row in (("The last run", last), ("An earlier run", summed_up if summed_up is not last else None)):
         if row:
-            report = cut(view_team_run(session, row).report, 20_000)
+            # Its words would reach this run's lead without the limit that they were written under.
+            is_limited = any(part.through for part in parts_of(session, row.id) if part.member_id == row.lead_id)
+            report = _WITHHELD if is_limited else cut(view_team_run(session, row).report, 20_000)
             yield f"{title} ({row.day}): {row.status}. {row.reason or ''}\n{report}".strip()
 
 

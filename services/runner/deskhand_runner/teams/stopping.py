@@ -4,11 +4,13 @@ from datetime import datetime, timedelta
 
 from sqlmodel import Session, col, or_, select
 
+from deskhand_contracts.peer_protocol import Stands
 from deskhand_contracts.runs import STOPPED_BY_THE_OWNER, UNFINISHED, Status
 from deskhand_runner.rows import get
 from deskhand_runner.runner import Runner
 from deskhand_runner.runs.settling import settle
 from deskhand_runner.tables import TeamRow, TeamRunRow
+from deskhand_runner.teams.outboxes import tell_the_host
 from deskhand_runner.teams.record import TeamRecorder
 from deskhand_runner.teams.store import is_idle, parts_of, unfinished_team_run
 
@@ -23,10 +25,18 @@ async def pause(runner: Runner, team_id: str) -> str | None:
 
 async def stop_team_run(runner: Runner, id: str) -> None:
     def stop(session: Session) -> None:
-        TeamRecorder.of(session, id, runner.clock.now()).end("owner", Status.STOPPED, STOPPED_BY_THE_OWNER)
+        end_here(TeamRecorder.of(session, id, runner.clock.now()), STOPPED_BY_THE_OWNER)
 
     await runner.commit(stop)
     await settle_ended_parts(runner, id)
+
+
+def end_here(recorder: TeamRecorder, reason: str) -> None:
+    """A joined team's run goes on at its host, without this computer's members."""
+    if recorder.roster.team.is_joined and not recorder.is_over:
+        for member, _ in recorder.roster.here:
+            tell_the_host(recorder.session, member.team_id, recorder.run.id, member.id, Stands(state="left"))
+    recorder.end("owner", Status.STOPPED, reason)
 
 
 async def settle_ended_parts(runner: Runner, team_run_id: str) -> None:

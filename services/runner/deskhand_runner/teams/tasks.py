@@ -1,14 +1,30 @@
 """Who may do what with a task, and whom that wakes. No I/O."""
 
 from deskhand_contracts.boards import Task, TaskStatus
+from deskhand_contracts.events import Sent, Tasked
 from deskhand_runner.tables import MemberRow
-from deskhand_runner.teams.roster import Roster
+from deskhand_runner.teams.roster import Roster, who
 from deskhand_service.errors import Invalid
 
 OPEN = ("pending", "in_progress")
 
 _FOR_THE_POSTER = ("done", "rejected", "blocked")
 _FOR_THE_ASSIGNEE = ("pending", "rejected")
+
+
+def posting(task: Task) -> list[Tasked | Sent]:
+    return [Tasked(task=task), Sent(to=task.assignee, kind="task", text=news_of(task, is_new=True))]
+
+
+def updated(before: Task, roster: Roster, by: MemberRow, status: TaskStatus, note: str | None, ref: str | None) -> Task:
+    task = with_status(before, status, roster, by)
+    task.note, task.result_ref = note or (task.note if task == before else ""), ref or task.result_ref
+    return task
+
+
+def updating(before: Task, task: Task, roster: Roster, by: MemberRow) -> list[Tasked | Sent]:
+    woken = woken_by(task, roster, by) if task != before else []
+    return [Tasked(task=task, before=before), *(Sent(to=who(it), kind="task", text=news_of(task)) for it in woken)]
 
 
 def check_may_post(roster: Roster, member: MemberRow) -> None:

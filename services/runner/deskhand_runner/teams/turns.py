@@ -11,6 +11,7 @@ from deskhand_contracts.events import (
     Decided,
     Ended,
     Event,
+    Limited,
     Published,
     Received,
     Reported,
@@ -49,16 +50,20 @@ class TurnRecorder(Recorder):
 
     def begin_turn(self) -> bool:
         """Hands over the mail. False if there is none after all: a check was stopped before its tick was read."""
-        run, lead = self.run, self.team.roster.lead
-        if not (taken := mail.take(self.session, self.team.run.id, run.member_id, self.now)):
+        if not (taken := mail.take(self.session, self.team.run.id, self.run.member_id, self.now)):
             self.record("runtime", Rested())
             return False
-        run.owes_reply = any(row.kind == "owner" for row in taken)
-        has_stepped_in = run.owes_reply or any(row.sender_id == lead.id and not row.check_id for row in taken)
-        run.chain = 0 if has_stepped_in else max(row.chain for row in taken)
-        run.needs_mail, run.seconds_before_turn, run.member = False, run.usage.seconds, self._me.name
-        self.record("runtime", Received(mail=[mail.as_read(row, self.now) for row in taken]))
+        self._read(taken)
         return True
+
+    def _read(self, taken: list[MessageRow]) -> None:
+        run = self.run
+        run.owes_reply = any(row.kind in ("owner", "host") for row in taken)
+        run.chain = mail.chain_after(taken, self.team.roster.lead.id)
+        run.needs_mail, run.seconds_before_turn, run.member = False, run.usage.seconds, self._me.name
+        if through := {id for row in taken for id in row.through} - {*run.through}:
+            self.record("runtime", Limited(through=sorted(through)))
+        self.record("runtime", Received(mail=[mail.as_read(row, self.now) for row in taken]))
 
     def record(self, actor: Actor, event: Event) -> None:
         # What would end a solo run ends only the turn.
@@ -73,16 +78,18 @@ class TurnRecorder(Recorder):
         session, team = self.session, self.team
         match event:
             case Sent() | Tasked() | Published():
-                team.apply(self._me, self.run.chain, event)
+                team.apply(self._sender, event)
+            case Limited():
+                self.run.through = sorted({*self.run.through, *event.through, self._me.id})
             case Decided(calls=[]) if event.text and self.run.owes_reply:
-                session.add(mail.reply_to_the_owner(team.run.id, self._me, event.text, self.now))
+                session.add(mail.written(team.run.id, self.now, "reply", self._sender, None, event.text))
             case Decided(calls=[]) if event.text and self._owes_the_conversation():
-                team.send(self._me, self.run.chain, team.roster.lead, "message", event.text[: mail.MAX_CHARACTERS])
+                team.send(self._sender, team.roster.lead, "message", event.text[: mail.MAX_CHARACTERS])
             case Reported() if event.text:
                 report = Output(id=new_id("out"), at=self.now, author=self._me, kind="report", text=event.text)
-                team.apply(self._me, self.run.chain, Published(output=report))
+                team.apply(self._sender, Published(output=report))
             case Scheduled() if member := team.roster.get(event.check.member.id):
-                team.set_check(event.check, self.run.chain, member)
+                team.set_check(self._sender, event.check, member)
             case Unscheduled():
                 checks.stop(session, get(session, CheckRow, event.check_id))
             case Concluded():
@@ -102,8 +109,9 @@ class TurnRecorder(Recorder):
         move(self.session, run, Status.WAITING, failure)
         if self.session.exec(mail.unread(team.run.id, run.member_id).limit(1)).first():
             next_stretch(self.session, run)
-        if failure and run.member_id != team.roster.lead.id:
-            team.post(team.roster.lead, "notice", f"The turn of {self._me.name} failed. {failure}")
+        if failure and run.member_id != team.roster.lead.id and not team.roster.team.is_joined:
+            notice = f"The turn of {self._me.name} failed. {failure}"
+            team.post(team.roster.lead, "notice", notice, mail.Sender(through=run.through))
         team.review()
 
     def _has_mail_from_the_owner(self) -> bool:
@@ -119,3 +127,7 @@ class TurnRecorder(Recorder):
     def _me(self) -> Who:
         member = self.team.roster.get(self.run.member_id)
         return Who(id=self.run.member_id or "", name=member.name if member else self.run.member or "")
+
+    @property
+    def _sender(self) -> mail.Sender:
+        return mail.Sender(self._me.id, self._me.name, self.run.chain, self.run.through)

@@ -74,7 +74,7 @@ async def read_page(runner: Runner, id: str) -> PageReading:
 
     def load(session: Session) -> tuple[Source, DigitalHumanRow]:
         target = get(session, TriggerRow, id).target_id
-        reader = roster_of(session, target).lead.digital_human_id if is_team(target) else target
+        reader = roster_of(session, target).here[0][1] if is_team(target) else target
         source = next(it.source for it in settled(session, runner.vault, runner.settings, target) if it.row.id == id)
         return source, get(session, DigitalHumanRow, reader)
 

@@ -26,6 +26,7 @@ from deskhand_runner.rows import get
 from deskhand_runner.runner import Runner
 from deskhand_runner.tables import DigitalHumanRow, RunRow, TeamRow, TeamRunRow, TriggerRow
 from deskhand_runner.teams import schedules as team_schedules
+from deskhand_runner.teams.store import roster_of
 from deskhand_runner.triggers import store
 from deskhand_runner.triggers.handovers import target_of
 from deskhand_runner.triggers.sources import Settled, settled
@@ -54,6 +55,8 @@ async def create_trigger(runner: Runner, body: NewTrigger) -> EventTrigger:
         target = target_of(session, body.target_id)
         if isinstance(target, DigitalHumanRow) and target.team_id:
             raise Invalid(f"'{target.name}' was built for a team, and never runs alone. Give the team a trigger.")
+        if isinstance(target, TeamRow):
+            roster_of(session, target.id).check_is_hosted()
         others = store.triggers_of(session, target.id)
         if sum(not other.is_packaged for other in others) >= MAX_OWN_TRIGGERS:
             raise Conflict(f"You can add at most {MAX_OWN_TRIGGERS} triggers to it.")

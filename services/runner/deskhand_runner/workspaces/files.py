@@ -3,7 +3,7 @@
 import os
 import stat
 import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,7 +21,7 @@ class WorkspaceFiles:
     skills: Mapping[str, SkillCopy]
     folders: Sequence[Path] = ()
     """The owner's, which may be read."""
-    writable_skills: Collection[str] | None = None
+    writable_skills: list[str] | None = None
     """The only folders of the shelf that may be written to. None is all, for the owner."""
     written: list[tuple[Path, int, int]] = field(default_factory=list)
     """Each file that was written, with the times before and after."""
@@ -77,6 +77,10 @@ class WorkspaceFiles:
             file.write(data)
         self.written.append((path, began, time.time_ns()))
         return self.name_of(path)
+
+    def close_skills(self) -> None:
+        if self.writable_skills:
+            self.writable_skills.clear()
 
     def _is_anothers_skill(self, path: Path) -> bool:
         name = self.name_of(path)

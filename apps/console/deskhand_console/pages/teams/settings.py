@@ -20,7 +20,12 @@ async def settings(visit: Visit, id: str) -> Response:
     team = await visit.api.team(id)
     seated = {member.digital_human_id for member in team.members}
     free = [it for it in await visit.api.digital_humans(locale=visit.locale) if not (it.team_id or it.id in seated)]
-    return await visit.show("teams/settings.html", team=team, free=free, timetable=Timetable.of([team.schedule]))
+    if team.host:
+        return await visit.show("teams/joined.html", team=team)
+    invites = await visit.api.invites(id)
+    return await visit.show(
+        "teams/settings.html", team=team, free=free, invites=invites, timetable=Timetable.of([team.schedule])
+    )
 
 
 @page("POST", "/teams/{id}/goal")
@@ -60,6 +65,7 @@ async def dissolve(visit: Visit, id: str) -> Response:
 @page("POST", "/teams/{id}/members")
 async def add_member(visit: Visit, id: str) -> Response:
     wanted = {key: visit.value(key) for key in ("digital_human_id", "name", "instructions")}
+    wanted["others_may"] = visit.value("others_may") or "read"
     member = await visit.api.add_member(id, NewMember.model_validate(wanted))
     return visit.done(_("Added. Now write its duty."), to=f"/teams/{id}/members/{member.id}")
 
@@ -77,6 +83,18 @@ async def save_member(visit: Visit, id: str, member_id: str) -> Response:
     change = {key: visit.text(key) for key in ("name", "duty", "reports_to") if key in visit.form}
     wanted = MemberChange.model_validate({**change, "accepts_checks": "accepts_checks" in visit.form})
     await visit.api.change_member(id, member_id, wanted)
+    return visit.done(_("Saved."))
+
+
+@page("POST", "/teams/{id}/members/{member_id}/others-may")
+async def save_others_may(visit: Visit, id: str, member_id: str) -> Response:
+    await visit.api.change_member(id, member_id, MemberChange(others_may=visit.value("others_may")))
+    return visit.done(_("Saved."))
+
+
+@page("POST", "/teams/{id}/members/{member_id}/duty")
+async def adopt_duty(visit: Visit, id: str, member_id: str) -> Response:
+    await visit.api.change_member(id, member_id, MemberChange(duty=visit.text("duty")))
     return visit.done(_("Saved."))
 
 

@@ -43,7 +43,8 @@ class Rehearse(Check):
 
 
 class Propose(Check):
-    """Propose to the owner to install a package, as it is now."""
+    """Propose to the owner to install a package, as it is now. A rehearsal's config is not kept:
+    make it the defaults in spec.yaml, or tell the owner what to set."""
 
     replaces: str | None = Field(None, description="The Digital Human to update, if not a new one")
     reason: Reason = ""

@@ -5,15 +5,15 @@ from pydantic.alias_generators import to_camel
 from sqlmodel import Session
 
 from deskhand_contracts.boards import Check, MessageText, Output, Task, TaskStatus
-from deskhand_contracts.events import Call, Event, Published, Sent, Tasked
+from deskhand_contracts.events import Call, Event, Published
 from deskhand_runner.rows import get
-from deskhand_runner.tables import TaskRow, TeamRunRow
+from deskhand_runner.tables import CheckRow, OutputRow, RunRow, TaskRow, TeamRunRow
 from deskhand_runner.teams import checks, tasks
 from deskhand_runner.teams.board import seats_of
 from deskhand_runner.teams.roster import who
-from deskhand_runner.teams.store import tasks_of
+from deskhand_runner.teams.store import outputs_of, tasks_of
 from deskhand_runner.tools.interface import Tool, ToolError, returned
-from deskhand_runner.tools.team.outputs import OutputTools, outputs_of
+from deskhand_runner.tools.team.outputs import OutputTools
 from deskhand_service.ids import new_id
 
 SHOWN = 40
@@ -70,64 +70,62 @@ class BoardTools(OutputTools):
         parent = await self.read(self._task, args.parent_id) if args.parent_id else None
         task = Task(id=new_id("task"), title=args.title, poster=who(me), assignee=assignee)
         task.parent_id = parent.id if parent else None
-        mail = Sent(to=assignee, kind="task", text=tasks.news_of(task, is_new=True))
-        return [*returned(call, {"taskId": task.id, "assignee": assignee.name}), Tasked(task=task), mail]
+        return [*returned(call, {"taskId": task.id, "assignee": assignee.name}), *tasks.posting(task)]
 
     async def _update(self, call: Call, args: UpdateTask) -> list[Event]:
-        (roster, me), before = await self.caller(), await self.read(self._task, args.task_id)
-        task = tasks.with_status(before, args.status, roster, me)
-        task.note, task.result_ref = (
-            args.note or (task.note if task == before else ""),
-            args.result_ref or task.result_ref,
-        )
-        events: list[Event] = [Tasked(task=task, before=before)]
+        (roster, me), row = await self.caller(), await self.read(self._task, args.task_id)
+        task = tasks.updated(row.task, roster, me, args.status, args.note, args.result_ref)
+        events = self.having_read(row.through)  # The mail that this sends repeats the task.
         said = f"The task is {task.status}{', and waits for the lead' if task.awaits_review else ''}."
         if args.result_ref and self.is_own_file(args.result_ref):
             result = await self.output(who(me), "result", task.title[:300], args.result_ref)
             events.append(Published(output=result))
         elif args.result_ref:
             said += " Its resultRef is no file of yours, so it is kept as text."
-        if task != before:
-            woken = tasks.woken_by(task, roster, me)
-            events += [Sent(to=who(member), kind="task", text=tasks.news_of(task)) for member in woken]
-        return [*returned(call, said), *events]
+        return [*returned(call, said), *events, *tasks.updating(row.task, task, roster, me)]
 
     async def _read_board(self, call: Call, args: ReadBoard) -> list[Event]:
         roster, me = await self.caller()
 
-        def board(session: Session) -> JsonValue:
+        def board(session: Session) -> list[Event]:
             wanted = [
-                task
-                for task in tasks_of(session, self.run_id)
-                if args.status in (None, task.status) and (not args.mine or task.assignee.id == me.id)
+                row
+                for row in tasks_of(session, self.run_id)
+                if args.status in (None, row.task.status) and (not args.mine or row.task.assignee.id == me.id)
             ]
-            return {
+            outputs, active = outputs_of(session, self.run_id)[-SHOWN:], checks.active(session, self.run_id)
+            facts: JsonValue = {
                 "members": [*str(roster).splitlines()],
                 "taskCount": len(wanted),
-                "tasks": [_brief(task) for task in wanted[-SHOWN:]],
-                "findings": [_brief_output(output) for output in outputs_of(session, self.run_id)[-SHOWN:]],
-                "checks": [_brief_check(row.check) for row in checks.active(session, self.run_id)],
+                "tasks": [_brief(row.task) for row in wanted[-SHOWN:]],
+                "findings": [_brief_output(row.output) for row in outputs],
+                "checks": [_brief_check(row.check) for row in active],
             }
+            shown: list[TaskRow | OutputRow | CheckRow] = [*wanted[-SHOWN:], *outputs, *active]
+            return [*returned(call, facts), *self.having_read(*(row.through for row in shown))]
 
-        return returned(call, await self.read(board))
+        return await self.read(board)
 
     async def _read_member(self, call: Call, args: ReadMember) -> list[Event]:
         member = (await self.caller()).roster.find(args.member)
 
-        def look(session: Session) -> JsonValue:
+        def look(session: Session) -> list[Event]:
             seats = seats_of(session, get(session, TeamRunRow, self.run_id))
             seat = next((seat for seat in seats if seat.member.id == member.id), None)
-            own = [_brief(task) for task in tasks_of(session, self.run_id) if task.assignee.id == member.id]
+            own = [row for row in tasks_of(session, self.run_id) if row.task.assignee.id == member.id][-SHOWN:]
             doing = seat.model_dump(include={"state", "doing", "unread"}) if seat else {}
-            return {"name": member.name, "duty": member.duty, **doing, "tasks": own[-SHOWN:]}
+            doing |= {} if member.digital_human_id else {"online": member.is_online}
+            facts = {"name": member.name, "duty": member.duty, **doing, "tasks": [_brief(row.task) for row in own]}
+            its = get(session, RunRow, seat.run_id).through if seat and seat.run_id else []
+            return [*returned(call, facts), *self.having_read(its, *(row.through for row in own))]
 
-        return returned(call, await self.read(look))
+        return await self.read(look)
 
-    def _task(self, session: Session, id: str) -> Task:
+    def _task(self, session: Session, id: str) -> TaskRow:
         row = session.get(TaskRow, id.strip()) if id.strip().isprintable() else None
         if row is None or row.run_id != self.run_id:
             raise ToolError(f"There is no task '{id[:100]}' in this run. team_read_board lists them.")
-        return row.task
+        return row
 
 
 def _brief(task: Task) -> JsonValue:

@@ -11,7 +11,7 @@ from deskhand_contracts.scheduler import Schedule
 from deskhand_dhp.timing import LONGEST, SHORTEST, Cron, Interval, parse_interval
 from deskhand_runner.rows import get
 from deskhand_runner.tables import TeamRunRow
-from deskhand_runner.teams import checks
+from deskhand_runner.teams import checks, rules
 from deskhand_runner.teams.roster import who
 from deskhand_runner.tools.interface import Tool, ToolError, returned
 from deskhand_runner.tools.team.member import MemberTools
@@ -43,11 +43,9 @@ class CheckTools(MemberTools):
     async def _set(self, call: Call, args: SetCheck) -> list[Event]:
         if sum(bool(way) for way in (args.every, args.cron, args.once)) != 1:
             raise ToolError("Give one of 'every', 'cron' and 'once'.")
-        roster, me = caller = await self.caller()
-        if (member := roster.find(args.to) if args.to else me) is not me:
-            await self.check_may_write(caller, member)
-            if not member.accepts_checks:
-                raise ToolError(f"Refused: the owner does not let teammates set a periodic check on {member.name}.")
+        roster, me = await self.caller()
+        member = roster.find(args.to) if args.to else me
+        await self.read(rules.check_may_set, roster, self.run_id, me, member)
         now = self.job.runner.local_time()
         delay = _delay(args.once, now) if args.once else None
         check = Check(
@@ -59,10 +57,6 @@ class CheckTools(MemberTools):
             schedule=Schedule(every=f"{ceil(delay.total_seconds())}s" if delay else args.every, cron=args.cron),
             once_at=now + delay if delay else None,
         )
-        if await self.read(checks.was_stopped_by_the_owner, self.run_id, check):
-            raise ToolError(f"Refused: the owner has stopped a check of yours on {member.name}, and that is final.")
-        if len(await self.read(checks.active, self.run_id)) >= checks.MOST_A_RUN:
-            raise ToolError(f"A run has at most {checks.MOST_A_RUN} periodic checks. Stop one first.")
         deadline = (await self.read(get, TeamRunRow, self.run_id)).deadline_at.astimezone(now.tzinfo)
         facts: JsonValue = {"checkId": check.id, "on": member.name, "endsWithTheRunBy": f"{deadline:%Y-%m-%d %H:%M}"}
         return [*returned(call, facts), Scheduled(check=check)]
@@ -70,7 +64,7 @@ class CheckTools(MemberTools):
     async def _stop(self, call: Call, args: StopCheck) -> list[Event]:
         roster, me = await self.caller()
         active = [row.check for row in await self.read(checks.active, self.run_id)]
-        own = [check for check in active if me is roster.lead or me.id in (check.setter.id, check.member.id)]
+        own = [check for check in active if rules.may_stop(roster, me, check)]
         if args.check_id:
             found = [check for check in own if check.id == args.check_id.strip()]
         else:

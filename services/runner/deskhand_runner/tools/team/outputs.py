@@ -1,24 +1,24 @@
 """Publishing findings and files, and reading them. None can read another's workspace."""
 
 import asyncio
-import hashlib
 from contextlib import suppress
 from typing import Literal
 
 from pydantic import BaseModel, Field
-from sqlmodel import Session, col, select
+from sqlmodel import Session
 
-from deskhand_contracts.boards import Output, PublishedFile, Who
+from deskhand_contracts.boards import MAX_FILE_BYTES, Output, PublishedFile, Who
 from deskhand_contracts.events import Call, Event, Published
-from deskhand_runner.rows import get
-from deskhand_runner.tables import OutputRow, TeamFileRow, TeamRunRow
+from deskhand_runner.peers.files import file_of
+from deskhand_runner.tables import OutputRow
+from deskhand_runner.teams.files import store_file
 from deskhand_runner.teams.roster import who
+from deskhand_runner.teams.store import outputs_of
 from deskhand_runner.tools.interface import Tool, ToolError, returned
 from deskhand_runner.tools.team.member import MemberTools
+from deskhand_service.errors import Conflict
 from deskhand_service.ids import new_id
 
-MAX_FILE_BYTES = 10 << 20
-MAX_BYTES_A_RUN = 200 << 20
 CHARACTERS_A_READ = 9_000
 
 
@@ -62,14 +62,16 @@ class OutputTools(MemberTools):
         ]
 
     async def _read_artifact(self, call: Call, args: ReadArtifact) -> list[Event]:
-        output, data = await self.read(self._find, args.ref.strip().replace("\\", "/").removeprefix("./"))
+        row = await self.read(self._find, args.ref.strip().replace("\\", "/").removeprefix("./"))
         try:
-            text = output.text if data is None else data.decode("utf-8-sig")
+            text = (await file_of(self.job.runner, row)).decode("utf-8-sig") if row.output.file else row.output.text
+        except Conflict as absence:
+            raise ToolError(str(absence)) from None
         except UnicodeDecodeError:
             raise ToolError(f"{args.ref} is not UTF-8 text. The owner can download it.") from None
         end = args.offset + CHARACTERS_A_READ
         more = f"\n[It has {len(text)} characters. For more, give offset: {end}.]" if end < len(text) else ""
-        return returned(call, text[args.offset : end] + more)
+        return [*returned(call, text[args.offset : end] + more), *self.having_read(row.through)]
 
     async def _copy(self, ref: str) -> PublishedFile:
         """Stored before its event is, under its hash, so a call that is made again stores nothing new."""
@@ -77,37 +79,28 @@ class OutputTools(MemberTools):
         if "files" in self.job.digital_human.tools_off:
             raise ToolError("Refused: the owner has taken your files away.")
         data = await asyncio.to_thread(files.read, ref)
-        if len(data) > MAX_FILE_BYTES:
-            raise ToolError(f"A published file holds at most {MAX_FILE_BYTES >> 20} MB.")
         # The reader's guard knows only the reader's secrets.
         text = await asyncio.to_thread(self.job.secrets.redactor.text, data.decode(errors="surrogateescape"))
         data = text.encode(errors="surrogateescape")
-        row = TeamFileRow(run_id=self.run_id, digest=hashlib.sha256(data).hexdigest(), size=len(data), data=data)
-        await self.job.runner.database.write(self._store, row)
-        return PublishedFile(path=files.name_of(files.locate(ref)), size=row.size, digest=row.digest)
+        if len(data) > MAX_FILE_BYTES:
+            raise ToolError(f"A published file holds at most {MAX_FILE_BYTES >> 20} MB.")
+        digest = await self.job.runner.database.write(store_file, self.run_id, data)
+        return PublishedFile(path=files.name_of(files.locate(ref)), size=len(data), digest=digest)
 
-    def _store(self, session: Session, row: TeamFileRow) -> None:
-        get(session, TeamRunRow, self.run_id, lock=True)
-        sizes = select(TeamFileRow.digest, TeamFileRow.size).where(TeamFileRow.run_id == self.run_id)
-        if row.digest not in (stored := dict(session.exec(sizes).all())):
-            if sum(stored.values()) + row.size > MAX_BYTES_A_RUN:
-                raise ToolError(f"A run's published files hold at most {MAX_BYTES_A_RUN >> 20} MB in all.")
-            session.add(row)
-
-    def _find(self, session: Session, ref: str) -> tuple[Output, bytes | None]:
-        outputs = outputs_of(session, self.run_id)
-        latest = {it.author.id: it for it in outputs if it.id == ref or (it.file and it.file.path == ref)}
+    def _find(self, session: Session, ref: str) -> OutputRow:
+        rows = outputs_of(session, self.run_id)
+        latest = {row.output.author.id: row for row in rows if ref in (row.id, _path_of(row))}
         if not latest:
-            paths = list(dict.fromkeys(it.file.path for it in outputs if it.file))[-40:]
-            raise ToolError(f"Nothing is published as '{ref[:200]}'. The files are: {', '.join(paths) or 'none'}.")
-        if len({it.file and it.file.digest for it in latest.values()}) > 1:
-            which = ", ".join(f"{it.id} by {it.author.name}" for it in latest.values())
+            # A path from another computer is its author's words, and an id is not.
+            known = self.job.transcript.through
+            refs = [_path_of(row) if known >= {*row.through} else row.id for row in rows if row.output.file]
+            listing = ", ".join(list(dict.fromkeys(filter(None, refs)))[-40:]) or "none"
+            raise ToolError(f"Nothing is published as '{ref[:200]}'. The files are: {listing}.")
+        if len({row.output.file and row.output.file.digest for row in latest.values()}) > 1:
+            which = ", ".join(f"{row.id} by {row.output.author.name}" for row in latest.values())
             raise ToolError(f"Several members have published '{ref}'. Give one of these ids: {which}.")
-        output = latest.popitem()[1]
-        return output, session.get_one(TeamFileRow, (self.run_id, output.file.digest)).data if output.file else None
+        return latest.popitem()[1]
 
 
-def outputs_of(session: Session, team_run_id: str) -> list[Output]:
-    """Those for teammates, the oldest first."""
-    rows = select(col(OutputRow.output)).where(OutputRow.run_id == team_run_id).order_by(col(OutputRow.id))
-    return [output for output in session.exec(rows) if output.kind != "report"]
+def _path_of(row: OutputRow) -> str | None:
+    return row.output.file.path if row.output.file else None

@@ -8,6 +8,7 @@ from deskhand_contracts.boards import MessageText
 from deskhand_contracts.events import Call, Concluded, Ended, Event, Sent
 from deskhand_contracts.runs import Status
 from deskhand_runner.tables import MemberRow
+from deskhand_runner.teams import rules
 from deskhand_runner.teams.mail import MAX_CHARACTERS
 from deskhand_runner.teams.roster import who
 from deskhand_runner.tools.interface import Tool, ToolError, returned
@@ -41,11 +42,11 @@ class TalkTools(MemberTools):
         return [*tools, Tool("team_complete", Complete, self._complete)] if self.place.is_lead else tools
 
     async def _send(self, call: Call, args: Send) -> list[Event]:
-        caller = await self.caller()
-        if (to := caller.roster.find(args.to)) is caller.me:
-            raise ToolError("That is you. To come back to something later, use team_schedule.")
-        await self.check_may_write(caller, to)
-        return [*returned(call, f"Sent to {to.name}."), Sent(to=who(to), text=args.message)]
+        roster, me = await self.caller()
+        to = roster.find(args.to)
+        await self.read(rules.check_may_write, roster, self.run_id, me, to)
+        said = f"Sent to {to.name}." + ("" if to.is_online else " Its computer is offline, so the mail waits for it.")
+        return [*returned(call, said), Sent(to=who(to), text=args.message)]
 
     async def _complete(self, call: Call, args: Complete) -> list[Event]:
         said = "The run ends now, unless the owner has just written to you. If so, see to that, and call this again."

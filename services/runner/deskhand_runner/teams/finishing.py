@@ -1,0 +1,46 @@
+"""What the end of a team's run means, once all its members have settled."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from sqlmodel import Session
+
+from deskhand_contracts.events import Ended
+from deskhand_contracts.runs import Status
+from deskhand_runner.aftermath import move
+from deskhand_runner.ledger import outcomes
+from deskhand_runner.ledger import store as ledger
+from deskhand_runner.notifications import occasions
+from deskhand_runner.rows import get
+from deskhand_runner.runs.ending import apply_staged_memory, as_the_writes_allow
+from deskhand_runner.spending.store import tally
+from deskhand_runner.tables import DigitalHumanRow, RunRow, TeamRow, TeamRunRow
+from deskhand_runner.teams import remote_seats
+from deskhand_runner.teams.run_view import view_team_run
+from deskhand_runner.teams.schedules import announce
+from deskhand_runner.teams.store import deleted_parts_of
+from deskhand_runner.triggers.store import triggers_of
+
+
+def finish(
+    session: Session, now: datetime, team: TeamRow, run: TeamRunRow, parts: Sequence[RunRow], ended: Ended
+) -> None:
+    by_member = [ledger.writes_of(session, part.id) for part in parts]
+    by_member += [deleted.writes for deleted in deleted_parts_of(session, run.id)]
+    seats = remote_seats.all_in(session, run.id)
+    # One member may have noted as done what another's rehearsal held, so all the writes count for each.
+    run.has_held_work |= any(map(outcomes.holds_work, by_member)) or any(seat.has_held_work for seat in seats)
+    for part in [] if run.has_held_work else parts:
+        apply_staged_memory(session, get(session, DigitalHumanRow, part.digital_human_id), part)
+    for own in by_member:
+        ended = as_the_writes_allow(own, ended)
+    if ended.status == Status.SUCCEEDED and (failed := [seat.member for seat in seats if seat.has_unresolved_writes]):
+        reason = f"A write of {failed[0]}, on another computer, failed or could not be confirmed."
+        ended = Ended(status=Status.FAILED, reason=reason)
+    move(session, run, ended.status, ended.reason)
+    run.ended_at = now
+    tally(session, team.id, run)
+    if not run.conversation_id and (parts or not team.is_joined):
+        occasions.run_ended(session, now, team, view_team_run(session, run))
+    if triggers_of(session, team.id):  # It is free for the next delivery.
+        announce(session, team)
