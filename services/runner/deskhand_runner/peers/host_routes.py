@@ -116,7 +116,7 @@ async def see_guest_off(runner: Runner, peer: PeerRow, address: str) -> None:
 @route("GET", f"{TEAM}/outputs/{{output_id}}/file", scope=None)
 async def hand_out_file(runner: Runner, peer: PeerRow, output_id: str) -> Attachment:
     def shared(session: Session) -> OutputRow:
-        rows = select(OutputRow, TeamRunRow.ended_at).filter_by(id=output_id).join(TeamRunRow)
+        rows = select(OutputRow, TeamRunRow.ended_at).join(TeamRunRow).where(OutputRow.id == output_id)
         row, ended_at = session.exec(rows.where(TeamRunRow.team_id == peer.team_id)).first() or (None, None)
         if row is None or row.output.file is None or (ended_at and ended_at < peer.joined_at):
             raise NotFound(f"There is no file '{output_id}'.")
