@@ -97,6 +97,7 @@ class Run(BaseModel):
     usage: Usage
     created_at: datetime
     ended_at: datetime | None
+    has_steps: bool = Field(True, description="False once its transcript has been deleted for its age.")
 
 
 class RunRequest(Input):

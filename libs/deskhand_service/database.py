@@ -11,15 +11,19 @@ from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 from sqlalchemy import Connection, Engine, create_engine, event, make_url, text
+from sqlalchemy.dialects import postgresql, sqlite
 from sqlalchemy.exc import DBAPIError
-from sqlmodel import Session
+from sqlmodel import Session, SQLModel
 
 from deskhand_contracts.common import Diagnosis
 
 Args = ParamSpec("Args")
 Result = TypeVar("Result")
 
-_MIGRATION_LOCK = 0x6465736B
+# A machine that dies closes no connection, and its locks would hold up the replicas that take over.
+ABANDONED_SECONDS = 20
+
+_STARTING_LOCK = 0x6465736B
 
 
 class DatabaseUnusable(Exception):
@@ -58,23 +62,11 @@ class Database:
         return True
 
     def migrate(self, service: str, versions: Path) -> None:
-        config = Config()
-        config.set_main_option("path_separator", "newline")
-        for option, path in (
-            ("script_location", Path(__file__).parent / "alembic"),
-            ("version_locations", versions),
-        ):
-            config.set_main_option(option, str(path).replace("%", "%%"))
         try:
             with self._writing.begin() as connection:
-                if self.engine.name == "postgresql":
-                    connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": _MIGRATION_LOCK})
-                config.attributes.update(connection=connection, version_table=f"{service}_version")
-                command.upgrade(config, "head")
+                upgrade(connection, service, versions)
         except DBAPIError as error:
-            raise DatabaseUnusable(f"{_place(self.engine)} cannot be used: {error.orig}") from None
-        except CommandError as error:
-            raise DatabaseUnusable(f"{_place(self.engine)} was made by a later Deskhand: {error}") from None
+            raise DatabaseUnusable(f"{place_of(self.engine)} cannot be used: {error.orig}") from None
 
     def close(self) -> None:
         self._readers.shutdown()
@@ -82,9 +74,34 @@ class Database:
         self.engine.dispose()
 
 
+def upgrade(connection: Connection, service: str, versions: Path, revision: str = "head") -> None:
+    config = Config()
+    config.set_main_option("path_separator", "newline")
+    for option, path in (("script_location", Path(__file__).parent / "alembic"), ("version_locations", versions)):
+        config.set_main_option(option, str(path).replace("%", "%%"))
+    take_turns_starting(connection)
+    config.attributes.update(connection=connection, version_table=f"{service}_version")
+    try:
+        command.upgrade(config, revision)
+    except CommandError as error:
+        raise DatabaseUnusable(f"{place_of(connection.engine)} was made by a later Deskhand: {error}") from None
+
+
+def take_turns_starting(connection: Connection) -> None:
+    """Of replicas that start together, one at a time gets past this, until its transaction ends."""
+    if connection.dialect.name == "postgresql":
+        connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": _STARTING_LOCK})
+
+
+def add_unless_there(session: Session, row: SQLModel) -> None:
+    """For a row that two transactions may be the first to want. There is none to lock until one has added it."""
+    insert = sqlite.insert if session.get_bind().dialect.name == "sqlite" else postgresql.insert
+    session.exec(insert(type(row)).values(row.model_dump()).on_conflict_do_nothing())
+
+
 def connect(url: str) -> Engine:
     if make_url(url).get_backend_name() != "sqlite":
-        return create_engine(url, hide_parameters=True, pool_pre_ping=True, connect_args={"connect_timeout": 5})
+        return _connect_to_postgresql(url)
     engine = create_engine(url, hide_parameters=True, connect_args={"timeout": 30, "isolation_level": None})
 
     @event.listens_for(engine, "connect")
@@ -96,6 +113,17 @@ def connect(url: str) -> Engine:
         # A writer takes the lock first, so what it reads cannot change before it writes.
         writing = connection.get_execution_options().get("writing")
         connection.exec_driver_sql("BEGIN IMMEDIATE" if writing else "BEGIN")
+
+    return engine
+
+
+def _connect_to_postgresql(url: str) -> Engine:
+    engine = create_engine(url, hide_parameters=True, pool_pre_ping=True, connect_args={"connect_timeout": 5})
+
+    @event.listens_for(engine, "connect")
+    def set_up(connection: Any, _: object) -> None:
+        connection.execute(f"SET idle_in_transaction_session_timeout = '{ABANDONED_SECONDS}s'")
+        connection.commit()
 
     return engine
 
@@ -112,13 +140,13 @@ def diagnose_database(url: str) -> Diagnosis:
             if engine.name == "sqlite"
             else "Start PostgreSQL, and check the host, name, user and password in DESKHAND_DATABASE_URL."
         )
-        return Diagnosis(subject="database", ok=False, detail=f"{_place(engine)}: {error.orig}", remedy=remedy)
+        return Diagnosis(subject="database", ok=False, detail=f"{place_of(engine)}: {error.orig}", remedy=remedy)
     finally:
         engine.dispose()
-    return Diagnosis(subject="database", ok=True, detail=f"{_place(engine)} can be written")
+    return Diagnosis(subject="database", ok=True, detail=f"{place_of(engine)} can be written")
 
 
-def _place(engine: Engine) -> str:
+def place_of(engine: Engine) -> str:
     return str(engine.url.database if engine.name == "sqlite" else engine.url.set(query={}))
 
 

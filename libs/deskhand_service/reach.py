@@ -39,9 +39,12 @@ def remote_url(settings: Settings) -> str | None:
     """Where another device finds this server. None while remote access is off."""
     if settings.public_url or not is_remote(settings):
         return settings.public_url
-    host, port = settings.bound_to
-    host = _own_address() if ip_address(host).is_unspecified else host
-    return web_address(host, port, tls=settings.tls_cert is not None)
+    return address_for_others(*settings.bound_to, tls=settings.tls_cert is not None)
+
+
+def address_for_others(host: str, port: int, *, tls: bool = False) -> str:
+    """Of a listener, which may be on all of this machine's addresses."""
+    return web_address(_own_address() if ip_address(host).is_unspecified else host, port, tls=tls)
 
 
 def objection(settings: Settings, request: HTTPConnection, *, check_origin: bool = True) -> str | None:

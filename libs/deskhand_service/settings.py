@@ -50,6 +50,9 @@ def _certificates(file: Path) -> Path:
     return file
 
 
+Days = Annotated[int, Field(ge=1, le=36_500)]
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="DESKHAND_", env_ignore_empty=True)
 
@@ -68,6 +71,8 @@ class Settings(BaseSettings):
     model_context_tokens: ContextTokens = 64_000
     max_runs: PositiveInt = 10
     deadline_minutes: PositiveFloat = Field(60, le=24 * 60)
+    keep_transcripts_days: Days = 90
+    keep_screenshots_days: Days = 30
 
     browser: str | None = None
     locale: str = Field("en-US", pattern=r"^[a-z]{2,3}(-[A-Za-z0-9]{2,8})*$")
@@ -91,6 +96,7 @@ class Settings(BaseSettings):
     browser_url: WebAddress = "http://127.0.0.1:8481"
     scheduler_url: WebAddress = "http://127.0.0.1:8482"
     registry_url: WebAddress = "http://127.0.0.1:8483"
+    replica_url: WebAddress | None = None
 
     _listening_on: set[int] = PrivateAttr(default_factory=set)
     _bound_to: tuple[str, int] = PrivateAttr(("127.0.0.1", 0))
@@ -104,6 +110,10 @@ class Settings(BaseSettings):
     def bound_to(self) -> tuple[str, int]:
         """The address and port that this process serves its users at."""
         return self._bound_to
+
+    @property
+    def may_have_replicas(self) -> bool:
+        return (self.database_url or "").startswith("postgresql")
 
     def bind_to(self, host: str, port: int) -> None:
         self._bound_to = host, port

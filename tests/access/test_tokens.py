@@ -46,7 +46,7 @@ def test_the_lesser_scopes_change_no_more_than_they_say():
 
     of_teams = {"start_team_run", "pause_team", "run_halo_team", "pause_halo_team"}
     assert changes_of("read") == changes_of(None) == set()
-    assert changes_of("run") == {"start_run", "stop_run", "trigger_app", "stop_check"} | of_teams
+    assert changes_of("run") == {"start_run", "stop_run", "trigger_app", "stop_check", "stop_conversation"} | of_teams
     assert changes_of("answer") == {"answer_question", "respond_to_escalation", "write_to_member", "read_notifications"}
 
 

@@ -149,7 +149,7 @@ def test_a_member_that_leaves_during_a_run_stops_and_the_lead_is_told(server, fo
     lead.rests()
     scout.does("team_schedule", instruction="Look again.", every="1h")
     server.send("DELETE", team.path_of("Scout"))
-    assert "The owner has removed Scout" in lead.mail[0]
+    assert "Scout has left the team" in lead.mail[0]
     assert ([task["status"] for task in team.board["tasks"]], team.board["checks"]) == (["blocked"], [])
     assert "There is no member 'Scout'" in lead.sends("Scout")
     lead.completes()

@@ -13,6 +13,7 @@ from pydantic import ValidationError
 
 from deskhand_cli.commands import (
     access,
+    backups,
     channels,
     grants,
     guards,
@@ -38,6 +39,7 @@ Commands = dict[str, dict[str, Callable[..., Any]]]
 
 COMMANDS: Commands = {
     "Server": {"up": serving.up, "serve": serving.serve, "demo": serving.demo, "doctor": serving.doctor},
+    "Data": {"backup": backups.backup, "restore": backups.restore},
     "Access": {"open": access.open_console, "token": access.token, "audit": access.audit},
     "Packages": {
         "check": packages.check,

@@ -14,6 +14,8 @@ from deskhand_browser.live.views import Views
 from deskhand_browser.live.watching import WatchedRun
 from deskhand_browser.network.proxy import Proxies
 from deskhand_browser.profiles import Profiles
+from deskhand_browser.replicas.forwarding import Forwarding
+from deskhand_browser.replicas.homes import Homes
 from deskhand_browser.sessions import Sessions
 from deskhand_contracts.browser import BrowserCall, BrowserReply, Closing, FinishedView, Journal, SignInOrder
 from deskhand_contracts.commands import MAX_FILE_BYTES
@@ -76,7 +78,7 @@ async def open_view(service: BrowserService, id: str, body: SignInOrder) -> Live
 
 @route("POST", "/profiles/{id}/views/{view}/tickets")
 async def add_view_ticket(service: BrowserService, id: str, view: str) -> Ticket:
-    return service.views.tickets.issue(service.views.find(id, view))
+    return service.views.tickets.issue(service.views.find(id, view), id)
 
 
 @route("POST", "/profiles/{id}/views/{view}/recording")
@@ -97,7 +99,7 @@ async def close_view(service: BrowserService, id: str, view: str) -> None:
 
 @route("POST", "/sessions/{id}/tickets")
 async def add_session_ticket(service: BrowserService, id: str) -> Ticket:
-    return service.views.tickets.issue(WatchedRun(service.sessions, id))
+    return service.views.tickets.issue(WatchedRun(service.sessions, id), id)
 
 
 @route("GET", "/diagnosis")
@@ -110,12 +112,16 @@ def create_app(settings: Settings, clock: Clock) -> Starlette:
     database.migrate("browser", Path(__file__).parent / "migrations")
     profiles = Profiles(database, Vault(settings.key("secret_key")))
     chromium, proxies = Chromium(settings), Proxies(settings)
-    sessions = Sessions(clock, database, chromium, proxies, profiles)
+    homes = Homes(database, clock, settings.replica_url) if settings.may_have_replicas else None
+    sessions = Sessions(clock, database, chromium, proxies, profiles, homes)
     views = Views(clock, chromium, proxies, profiles)
+    forwarding = Forwarding(settings.key("service_key"), homes, sessions, views) if homes else None
 
     async def tidy() -> None:
         await views.tidy()
         await sessions.tidy(is_chromium_needed=views.are_open)
+        if homes:
+            await homes.forget_old()
 
     @asynccontextmanager
     async def lifespan() -> AsyncIterator[None]:
@@ -126,9 +132,11 @@ def create_app(settings: Settings, clock: Clock) -> Starlette:
             finally:
                 await views.tidy(everything=True)
                 await sessions.close_all()
+                if forwarding:
+                    await forwarding.aclose()
 
     service = BrowserService(settings, clock, profiles, sessions, views)
-    access = {INTERNAL: SharedKey(settings.key("service_key"))}
+    access = {INTERNAL: forwarding or SharedKey(settings.key("service_key"))}
     return service_app(
         "browser",
         service,
@@ -136,5 +144,5 @@ def create_app(settings: Settings, clock: Clock) -> Starlette:
         database=database,
         access=access,
         lifespan=lifespan,
-        others=[WebSocketRoute(LIVE, views.admit)],
+        others=[WebSocketRoute(LIVE, forwarding.admit_viewer if forwarding else views.admit)],
     )

@@ -3,10 +3,13 @@
 A call that comes again, after any crash, is answered from here and not carried out twice.
 """
 
+from collections.abc import Callable
 from datetime import datetime, timedelta
+from functools import partial
 
 from sqlmodel import Session, col, delete, or_, select
 
+from deskhand_browser.replicas.homes import Homes
 from deskhand_browser.tables import EntryRow, ReplyRow
 from deskhand_contracts.browser import BrowserCall, BrowserReply
 from deskhand_contracts.writes import JournalEntry, has_sent
@@ -20,7 +23,8 @@ _INTERRUPTED = "The browser was restarted during this call, so its result is los
 
 
 class SessionJournal:
-    def __init__(self, database: Database, clock: Clock, session_id: str) -> None:
+    def __init__(self, database: Database, clock: Clock, session_id: str, homes: Homes | None) -> None:
+        self._homes = homes
         self._database = database
         self._clock = clock
         self._id = session_id
@@ -41,7 +45,7 @@ class SessionJournal:
         )
         self._under_way.add(entry.id)
         try:
-            await self._database.write(lambda session: session.merge(row))
+            await self._write(lambda session: session.merge(row))
         finally:
             self._has_news = True
             if is_final:
@@ -82,7 +86,7 @@ class SessionJournal:
         if self._has_news:
             self._has_news = call.page == "clean"
             try:
-                await self._database.write(finish, set(self._under_way))
+                await self._write(partial(finish, under_way=set(self._under_way)))
             except BaseException:
                 self._has_news = True
                 raise
@@ -91,6 +95,14 @@ class SessionJournal:
     async def entries(self) -> list[JournalEntry]:
         rows = select(EntryRow).where(EntryRow.session == self._id).order_by(col(EntryRow.id))
         return await self._database.read(lambda session: [row.entry for row in session.exec(rows)])
+
+    async def _write(self, work: Callable[[Session], object]) -> None:
+        def write(session: Session) -> None:
+            if self._homes:
+                self._homes.check_is_here(session, self._id)
+            work(session)
+
+        await self._database.write(write)
 
 
 def forget_old(session: Session, now: datetime) -> None:

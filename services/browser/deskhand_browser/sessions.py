@@ -5,12 +5,14 @@ import logging
 from collections import deque
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from functools import partial
 
 from deskhand_browser.chromium import Chromium
 from deskhand_browser.commands.scene import CommandFailed
 from deskhand_browser.journal import SessionJournal, forget_old
 from deskhand_browser.network.proxy import Proxies
 from deskhand_browser.profiles import Profiles
+from deskhand_browser.replicas.homes import Homes
 from deskhand_browser.session import Session
 from deskhand_contracts.browser import BrowserCall, BrowserReply, Journal
 from deskhand_contracts.client import Unreachable
@@ -38,8 +40,15 @@ class _Slot:
 
 class Sessions:
     def __init__(
-        self, clock: Clock, database: Database, chromium: Chromium, proxies: Proxies, profiles: Profiles
+        self,
+        clock: Clock,
+        database: Database,
+        chromium: Chromium,
+        proxies: Proxies,
+        profiles: Profiles,
+        homes: Homes | None,
     ) -> None:
+        self._journal_of = partial(SessionJournal, database, clock, homes=homes)
         self._clock = clock
         self._database = database
         self._profiles = profiles
@@ -55,7 +64,7 @@ class Sessions:
             await asyncio.wait([slot.closing])
         if id in self._ended:
             return BrowserReply(ok=False, value="The run has ended.")
-        slot = self._slots.setdefault(id, _Slot(SessionJournal(self._database, self._clock, id), self._clock.now()))
+        slot = self._slots.setdefault(id, _Slot(self._journal_of(id), self._clock.now()))
         if call.id not in slot.calls:
             slot.calls = {id: task for id, task in slot.calls.items() if not task.done()}
             slot.calls[call.id] = asyncio.create_task(self._call(slot, call))
@@ -73,7 +82,7 @@ class Sessions:
         if slot := self._slots.get(id):
             slot.closing = slot.closing or asyncio.create_task(self._close(id, slot))
             await asyncio.shield(slot.closing)
-        return Journal(entries=await SessionJournal(self._database, self._clock, id).entries())
+        return Journal(entries=await self._journal_of(id).entries())
 
     def find(self, id: str) -> Session | None:
         return self._slots[id].session if id in self._slots else None

@@ -46,3 +46,15 @@ class ReplyRow(Table, table=True):
     call_id: str = Field(primary_key=True)
     reply: BrowserReply = document(BrowserReply)
     at: datetime = Field(index=True)
+
+
+class HomeRow(Table, table=True):
+    """Which replica has a run's session, or a login's live view."""
+
+    __tablename__ = "browser_homes"
+
+    key: str = Field(primary_key=True)
+    # New for each process, so one that has restarted at the same address is another.
+    holder: str
+    url: str | None
+    at: datetime = Field(index=True)

@@ -13,7 +13,8 @@ class Aftermath:
     moved: set[str] = field(default_factory=set)
     """The runs whose status has changed."""
     has_queued: bool = False
-    has_announced: bool = False
+    announced: set[str] = field(default_factory=set)
+    """The targets that the scheduler is to be told of."""
     has_notified: bool = False
 
 

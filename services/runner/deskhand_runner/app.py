@@ -1,18 +1,19 @@
 """The runner's wiring."""
 
 from collections.abc import AsyncIterator
-from contextlib import aclosing, asynccontextmanager, closing
+from contextlib import aclosing, asynccontextmanager, closing, nullcontext
 from datetime import timedelta
 from functools import partial
 from pathlib import Path
 
+from sqlmodel import Session
 from starlette.applications import Starlette
 from starlette.routing import Route
 
 from deskhand_contracts.browser import BrowserClient
 from deskhand_contracts.registry import RegistryClient
 from deskhand_contracts.scheduler import SchedulerClient
-from deskhand_runner import diagnosis, due_times, firings, updates
+from deskhand_runner import diagnosis, due_times, firings, metrics, updates
 from deskhand_runner.access import routes as access
 from deskhand_runner.access.credentials import Credentials
 from deskhand_runner.access.door import Door
@@ -41,6 +42,7 @@ from deskhand_runner.runner import Runner
 from deskhand_runner.runs import questions
 from deskhand_runner.runs import routes as runs
 from deskhand_runner.runs.durable import RunQueue
+from deskhand_runner.runs.heartbeat import BEAT_EVERY, Heartbeat
 from deskhand_runner.runs.upkeep import Upkeep
 from deskhand_runner.runs.watch import Watch
 from deskhand_runner.runs.worker import work_on
@@ -59,7 +61,7 @@ from deskhand_service.access import SharedKey
 from deskhand_service.app import INTERNAL, service_app
 from deskhand_service.background import Chore
 from deskhand_service.clock import Clock
-from deskhand_service.database import Database
+from deskhand_service.database import Database, take_turns_starting
 from deskhand_service.encryption import Vault
 from deskhand_service.settings import Settings
 
@@ -98,6 +100,7 @@ ROUTES = [
     diagnosis.route,
     due_times.route,
     updates.route,
+    metrics.route,
     access.route,
     access.auth,
     halo_apps.route,
@@ -134,13 +137,17 @@ def create_app(
         caller=Chore(clock, UPKEEP_EVERY),
         connections=Connections(settings, clock),
     )
-    upkeep = Upkeep(runner)
+    upkeep, heartbeat = Upkeep(runner), Heartbeat(database, runner.queue)
+
+    def check_secrets(session: Session) -> None:
+        take_turns_starting(session.connection())
+        check_key(session, runner.vault)
+        note_owners_token(session, runner.vault, settings.key("token"))
 
     @asynccontextmanager
     async def lifespan() -> AsyncIterator[None]:
         with closing(database):
-            await database.write(check_key, runner.vault)
-            await database.write(note_owners_token, runner.vault, settings.key("token"))
+            await database.write(check_secrets)
             await database.write(schedules.announce_all)
             await database.write(team_schedules.announce_all)
             limits = await database.read(team_limits, runner.vault)
@@ -152,11 +159,18 @@ def create_app(
                 runner.news_reader.doing(partial(news.read_news, runner)),
                 runner.postman.doing(partial(postman.deliver, runner)),
                 keeping_in_touch(runner),
+                Chore(clock, BEAT_EVERY).doing(heartbeat.beat) if settings.may_have_replicas else nullcontext(),
             ):
                 yield
 
     door = Door(runner)
-    doors = {"/api": door, access.SESSION: door, MCP: door, INTERNAL: SharedKey(settings.key("service_key"))}
+    doors = {
+        "/api": door,
+        access.SESSION: door,
+        MCP: door,
+        metrics.METRICS: door,
+        INTERNAL: SharedKey(settings.key("service_key")),
+    }
     doors |= {host_routes.INVITE: host_routes.InviteDoor(runner), host_routes.TEAM: host_routes.PeerDoor(runner)}
     mcp = Route(MCP, McpEndpoint(runner), methods=["POST"])
     app = service_app("runner", runner, ROUTES, database=database, access=doors, lifespan=lifespan, others=[mcp])

@@ -69,12 +69,13 @@ class Runner:
             self.watch.changed(run_id)
         if after.has_notified:
             self.postman.wake()
-        if after.has_announced:
-            await self.tell_the_scheduler()
+        if after.announced:
+            await self.tell_the_scheduler(after.announced)
         return result
 
-    async def tell_the_scheduler(self) -> None:
-        await schedule_outbox.deliver(self.database, self.scheduler, partial(sources_of, self.vault, self.settings))
+    async def tell_the_scheduler(self, only_of: set[str] | None = None) -> None:
+        sources = partial(sources_of, self.vault, self.settings)
+        await schedule_outbox.deliver(self.database, self.scheduler, sources, only_of)
 
     async def digital_human(self, id: str) -> DigitalHumanRow:
         return await self.database.read(lambda session: get(session, DigitalHumanRow, id))

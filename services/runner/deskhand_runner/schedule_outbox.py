@@ -21,14 +21,18 @@ def put(session: Session, target: DigitalHumanRow | TeamRow | CheckRow, schedule
     revision = target.schedule_revision = max(target.schedule_revision + 1, time.time_ns() // 1000)
     update = Schedules(revision=revision, schedules=schedules)
     session.add(ScheduleUpdateRow(target=target.id, revision=revision, schedules=update))
-    aftermath(session).has_announced = True
+    aftermath(session).announced.add(target.id)
 
 
 async def deliver(
-    database: Database, scheduler: SchedulerClient, sources_of: Callable[[Session, str], list[Source]]
+    database: Database,
+    scheduler: SchedulerClient,
+    sources_of: Callable[[Session, str], list[Source]],
+    only_of: set[str] | None,
 ) -> None:
     """What cannot be delivered now stays in the outbox, for upkeep. Triggers hold secrets, so they are added last."""
     waiting = select(ScheduleUpdateRow).order_by(col(ScheduleUpdateRow.revision))
+    waiting = waiting.where(col(ScheduleUpdateRow.target).in_(only_of)) if only_of else waiting
     for update in await database.read(lambda session: session.exec(waiting).all()):
         update.schedules.sources = await database.read(sources_of, update.target)
         try:

@@ -10,6 +10,7 @@ from sqlmodel import Session, col, delete, func, select, update
 from deskhand_contracts.scheduler import DueTimes, Schedule, Schedules
 from deskhand_scheduler.due_times import calendar_warning, next_due, upcoming
 from deskhand_scheduler.tables import FiringRow, ScheduleRow, TargetRow
+from deskhand_service.database import add_unless_there
 from deskhand_service.ids import new_id
 
 SHOWN_DUE_TIMES = 5
@@ -18,11 +19,11 @@ BATCH = 200
 
 def set_schedules(session: Session, target: str, wanted: Schedules, zone: ZoneInfo, now: datetime) -> bool:
     """A schedule that stays the same keeps its due time. False if what is known is newer."""
-    known = session.get(TargetRow, target, with_for_update=True) or TargetRow(id=target, revision=-1)
+    add_unless_there(session, TargetRow(id=target, revision=-1))
+    known = session.get_one(TargetRow, target, with_for_update=True)
     if wanted.revision <= known.revision:
         return False
     known.revision, known.retry_at = wanted.revision, None
-    session.add(known)
     new = set(wanted.schedules)
     for row in _rows(session, target):
         if row.schedule in new:

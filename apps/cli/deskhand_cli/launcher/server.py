@@ -18,6 +18,7 @@ from deskhand_contracts.api import Deskhand
 from deskhand_service.clock import Clock
 from deskhand_service.database import DatabaseUnusable
 from deskhand_service.encryption import WrongKey
+from deskhand_service.reach import address_for_others
 from deskhand_service.settings import Settings
 
 USUAL_LIVE_URL = "http://127.0.0.1:8471"
@@ -28,7 +29,7 @@ USUAL_HOOKS_URL = "http://127.0.0.1:8472"
 async def up(settings: Settings, clock: Clock, listener: socket.socket) -> AsyncIterator[Deskhand]:
     """Yields the API, as the owner."""
     settings.bind_to(*listener.getsockname()[:2])
-    with _alone_in(settings.folder()):
+    with alone_in(settings.folder()):
         async with (
             _services(SERVICES, settings, clock) as apps,
             _console(settings, clock, apps["runner"]) as console,
@@ -43,6 +44,7 @@ async def one_service(
 ) -> AsyncIterator[None]:
     settings.bind_to(*listener.getsockname()[:2])
     settings.listening_on.add(internal.getsockname()[1])
+    settings.replica_url = settings.replica_url or address_for_others(*internal.getsockname()[:2])
     settings.live_url = settings.live_url or settings.public_url or USUAL_LIVE_URL
     settings.hooks_url = settings.hooks_url or settings.public_url or USUAL_HOOKS_URL
     async with AsyncExitStack() as stack:
@@ -75,7 +77,7 @@ async def _services(names: tuple[str, ...], settings: Settings, clock: Clock) ->
 
 
 @contextmanager
-def _alone_in(folder: Path) -> Iterator[None]:
+def alone_in(folder: Path) -> Iterator[None]:
     """SQLite's lock works on every system, and ends with its process however that ends."""
     with closing(sqlite3.connect(folder / "lock", timeout=0)) as lock:
         try:

@@ -14,6 +14,7 @@ from deskhand_contracts.registry import RegistryClient
 from deskhand_contracts.scheduler import RunnerClient, SchedulerClient
 from deskhand_service.clock import Clock
 from deskhand_service.settings import Settings
+from deskhand_service.spreading import Spreading
 
 # In the order in which they start. They stop in reverse, so each outlives those that call it for a run.
 SERVICES = ("registry", "browser", "runner", "scheduler")
@@ -31,8 +32,8 @@ async def running(names: tuple[str, ...], settings: Settings, clock: Clock) -> A
     """Runs these services here. They call each other in memory, and the rest over the network."""
     apps: dict[str, Starlette] = {}
 
-    def transport(name: str) -> httpx.ASGITransport | None:
-        return httpx.ASGITransport(_later(lambda: apps[name])) if name in names else None
+    def transport(name: str) -> httpx.AsyncBaseTransport:
+        return httpx.ASGITransport(_later(lambda: apps[name])) if name in names else Spreading()
 
     async with AsyncExitStack() as stack:
         for name in names:

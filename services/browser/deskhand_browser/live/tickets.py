@@ -15,11 +15,12 @@ class Tickets:
         self._clock = clock
         self._issued: dict[str, tuple[Stage, datetime]] = {}
 
-    def issue(self, stage: Stage) -> Ticket:
+    def issue(self, stage: Stage, key: str) -> Ticket:
+        """`key` is the session's or the login's, by which another replica finds this one."""
         now, code = self._clock.now(), secrets.token_urlsafe(32)
         self._issued = {code: entry for code, entry in self._issued.items() if entry[1] > now}
         self._issued[code] = stage, now + TICKET_LASTS
-        return Ticket(url=f"{LIVE}?ticket={code}", expires_at=now + TICKET_LASTS)
+        return Ticket(url=f"{LIVE}?for={key}&ticket={code}", expires_at=now + TICKET_LASTS)
 
     def redeem(self, code: str) -> Stage | None:
         stage, expires_at = self._issued.pop(code, (None, None))

@@ -38,3 +38,12 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("session", "call_id"),
     )
     op.create_index("ix_browser_replies_at", "browser_replies", ["at"])
+    op.create_table(
+        "browser_homes",
+        sa.Column("key", sa.String(), nullable=False),
+        sa.Column("holder", sa.String(), nullable=False),
+        sa.Column("url", sa.String(), nullable=True),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.PrimaryKeyConstraint("key"),
+    )
+    op.create_index("ix_browser_homes_at", "browser_homes", ["at"])

@@ -2,7 +2,6 @@
 
 from datetime import datetime, timedelta
 
-from pydantic import BaseModel
 from pydantic_core import to_jsonable_python
 from sqlmodel import Session, col, delete
 
@@ -49,7 +48,7 @@ def conclude(session: Session, row: AuditRow, outcome: str, made_id: str | None)
 
 def detail_of(arguments: Arguments) -> str:
     parts = []
-    for given in filter(lambda value: isinstance(value, BaseModel), arguments.values()):
+    for given in (arguments[part] for part in ("query", "body") if part in arguments):
         for name in sorted(given.model_fields_set - {"wait"}):
             value = getattr(given, name)
             if name in _SHOWN and value is not None:

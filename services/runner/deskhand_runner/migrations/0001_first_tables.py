@@ -343,6 +343,7 @@ def upgrade() -> None:
         sa.Column("conversation_id", sa.String(), nullable=True),
         sa.Column("draft", sa.Text(), nullable=False),
         sa.Column("through", sa.Text(), nullable=False),
+        sa.Column("has_steps", sa.Boolean(), nullable=False),
         sa.ForeignKeyConstraint(["conversation_id"], ["runner_conversations.id"], ondelete="CASCADE"),
         sa.ForeignKeyConstraint(["digital_human_id"], ["runner_digital_humans.id"], ondelete="CASCADE"),
         sa.ForeignKeyConstraint(["team_run_id"], ["runner_team_runs.id"], ondelete="SET NULL"),
@@ -598,4 +599,11 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["run_id"], ["runner_team_runs.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("peer_id", "run_id", "digest"),
     )
+    op.create_table(
+        "runner_replicas",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("beats", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("ix_runner_runs_by_age", "runner_runs", ["has_steps", "ended_at"])
     op.execute("INSERT INTO runner_workspaces (id, name) VALUES ('default', 'default')")

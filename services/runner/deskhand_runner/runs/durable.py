@@ -6,6 +6,7 @@ no steps, and an upgrade that changes the loop cannot strand a run halfway throu
 
 import asyncio
 import logging
+import socket
 from collections.abc import AsyncIterator, Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
@@ -15,12 +16,13 @@ from typing import Literal, NamedTuple
 from dbos import DBOS, DBOSPortableJSONSerializer, SetEnqueueOptions, SetWorkflowID
 
 from deskhand_service.background import first_of
-from deskhand_service.database import connect
+from deskhand_service.database import ABANDONED_SECONDS, connect
 from deskhand_service.settings import Settings
 
 Queue = Literal["runs", "turns"]
-Work = Callable[[str], Awaitable[None]]
+Work = Callable[[str, int], Awaitable[None]]
 
+_NOT_OVER = ["ENQUEUED", "PENDING"]
 _OVER = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 
 
@@ -35,6 +37,9 @@ class Ticket(NamedTuple):
 class RunQueue:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        # The same after a restart, which then takes its own runs up again at once.
+        own = f"{socket.gethostname()} {settings.replica_url or settings.bound_to}"
+        self.replica = own if settings.may_have_replicas else "local"
         self._closing = asyncio.Event()
         self._at_work: set[asyncio.Task[object] | None] = set()
         self._queued: set[str] = set()
@@ -53,6 +58,8 @@ class RunQueue:
                 "system_database_url": url,
                 # The default is a hash of the source, which would strand runs at every upgrade.
                 "application_version": "1",
+                "executor_id": self.replica,
+                "sys_db_idle_transaction_timeout_sec": ABANDONED_SECONDS,
                 "serializer": DBOSPortableJSONSerializer(),
                 "log_level": "WARNING",
                 "notification_listener_polling_interval_sec": 0.1,  # A shutdown waits this long.
@@ -65,7 +72,7 @@ class RunQueue:
             self._turns = await DBOS.register_queue_async("turns", global_concurrency=turns_at_once)
             yield
         finally:
-            # What is cut short here is still `running` in our tables, and is queued again at the next start.
+            # What is cut short here is still `running` in our tables, and a replica or the next start queues it.
             self._closing.set()
             if at_work := [task for task in self._at_work if task]:
                 await asyncio.wait(at_work, timeout=20)
@@ -85,7 +92,7 @@ class RunQueue:
         for id in sorted(ids.keys() - self._queued, key=lambda id: ids[id].position):
             self._unstarted.add(ids[id].run_id)
             with SetWorkflowID(id), SetEnqueueOptions(priority=ids[id].position % 2**31 or 1):
-                await DBOS.enqueue_workflow_async(ids[id].queue, self._workflow, ids[id].run_id, ids[id].queue)
+                await DBOS.enqueue_workflow_async(ids[id].queue, self._workflow, *ids[id][:3])
             DBOS.wake_queue(ids[id].queue)
             self._queued.add(id)
 
@@ -94,7 +101,17 @@ class RunQueue:
         finished = await DBOS.list_workflows_async(status=_OVER, load_input=False, load_output=False, limit=5_000)
         if ids := [workflow.workflow_id for workflow in finished]:
             await DBOS.delete_workflows_async(ids)
-            self._queued.difference_update(ids)
+        if queued := list(self._queued):  # Another replica may have deleted some.
+            known = await DBOS.list_workflows_async(status=_NOT_OVER, load_input=False, load_output=False)
+            self._queued -= {*queued} - {workflow.workflow_id for workflow in known}
+
+    async def replicas_at_work(self) -> set[str]:
+        working = await DBOS.list_workflows_async(status="PENDING", load_input=False, load_output=False)
+        return {workflow.executor_id for workflow in working if workflow.executor_id}
+
+    async def take_over(self, replica: str) -> None:
+        """Its runs go back into their queues, for any replica to work on."""
+        await DBOS.recover_workflows_async([replica])
 
     def _register(self, work: Work) -> None:
         dbos_log = logging.getLogger("dbos")
@@ -102,14 +119,14 @@ class RunQueue:
         dbos_log.propagate = True
 
         @DBOS.workflow(name="stretch")
-        async def workflow(run_id: str, queue: Queue) -> None:
+        async def workflow(run_id: str, stretch: int, queue: Queue) -> None:
             task = asyncio.current_task()
             self._at_work.add(task)
             if task:
                 task.add_done_callback(partial(self._done, queue))
             self._unstarted.discard(run_id)
             if not self._closing.is_set():
-                await first_of(work(run_id), self._closing.wait())
+                await first_of(work(run_id, stretch), self._closing.wait())
 
         self._workflow = workflow
 

@@ -1,6 +1,6 @@
 """What the page showed when a browser call failed."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from sqlmodel import Session, col, delete, select
 
@@ -8,7 +8,6 @@ from deskhand_runner.rows import get
 from deskhand_runner.tables import RunRow, ScreenshotRow
 
 MOST_A_RUN = 10
-KEPT_FOR = timedelta(days=30)
 
 
 def keep(session: Session, run_id: str, call_id: str, jpeg: bytes, now: datetime) -> None:
@@ -22,7 +21,3 @@ def keep(session: Session, run_id: str, call_id: str, jpeg: bytes, now: datetime
 
 def calls_with_one(session: Session, run_id: str) -> set[str]:
     return set(session.exec(select(ScreenshotRow.call_id).where(ScreenshotRow.run_id == run_id)))
-
-
-def forget_old(session: Session, now: datetime) -> None:
-    session.exec(delete(ScreenshotRow).where(col(ScreenshotRow.at) < now - KEPT_FOR))

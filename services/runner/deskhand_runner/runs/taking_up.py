@@ -30,11 +30,11 @@ class TakenUp(NamedTuple):
     was_settled: bool
 
 
-def take_up(session: Session, runner: Runner, run_id: str, transcript: Transcript) -> TakenUp | None:
+def take_up(session: Session, runner: Runner, run_id: str, stretch: int, transcript: Transcript) -> TakenUp | None:
     """`transcript` is as much of the run's as this process has at hand. None if the run has nothing to do."""
     recorder = recorder_of(session, run_id, runner.local_time())
     run, place, talk = recorder.run, None, None
-    if run.status not in BUSY:
+    if run.status not in BUSY or run.stretch != stretch:
         return None
     if isinstance(recorder, TurnRecorder):
         if run.needs_mail and not recorder.begin_turn():

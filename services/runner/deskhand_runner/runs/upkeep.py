@@ -16,7 +16,7 @@ from deskhand_runner.notifications import outbox
 from deskhand_runner.peers import guests, invites
 from deskhand_runner.proposals import store as proposals
 from deskhand_runner.runner import Runner
-from deskhand_runner.runs import screenshots
+from deskhand_runner.runs import retention
 from deskhand_runner.runs.durable import Ticket
 from deskhand_runner.runs.questions import expire, overdue_questions
 from deskhand_runner.runs.settling import settle
@@ -45,6 +45,7 @@ class Upkeep:
         for peer in await runner.database.read(guests.silent, runner.clock.now()):
             await runner.database.write(guests.note_silence, runner.clock.now(), peer)
         await runner.database.write(_forget_old, runner.clock.now())
+        await runner.database.write(retention.forget_old, runner.settings, runner.clock.now())
         for run_id in await runner.database.read(_unsettled):
             await settle(runner, run_id)
         await runner.tell_the_scheduler()
@@ -52,7 +53,7 @@ class Upkeep:
 
 def _forget_old(session: Session, now: datetime) -> None:
     tokens.forget_expired(session, now)
-    for records in (receipts, audit, screenshots, outbox, own_writes, proposals, invites):
+    for records in (receipts, audit, outbox, own_writes, proposals, invites):
         records.forget_old(session, now)
 
 

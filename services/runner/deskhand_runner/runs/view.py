@@ -30,6 +30,7 @@ def view_run(session: Session, row: RunRow) -> Run:
         usage=row.usage.model_copy(update={"seconds": round(row.usage.seconds, 3)}),
         created_at=row.created_at,
         ended_at=row.ended_at,
+        has_steps=row.has_steps,
     )
 
 

@@ -41,10 +41,10 @@ class Superseded(Exception):
     """The run was stopped or deleted, or another worker has it."""
 
 
-async def work_on(runner: Runner, run_id: str) -> None:
+async def work_on(runner: Runner, run_id: str, stretch: int) -> None:
     current_run_id.set(run_id)
     with suppress(Superseded, NotFound):
-        if taken := await runner.commit(take_up, runner, run_id, runner.at_hand.pop(run_id, Transcript())):
+        if taken := await runner.commit(take_up, runner, run_id, stretch, runner.at_hand.pop(run_id, Transcript())):
             await Stretch(runner, taken).work()
 
 

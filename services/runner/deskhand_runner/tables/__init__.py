@@ -16,7 +16,7 @@ from deskhand_runner.tables.digital_humans import (
 )
 from deskhand_runner.tables.peers import DeedRow, HostRow, InviteRow, ParcelRow, PeerRow, RemoteSeatRow, WantedFileRow
 from deskhand_runner.tables.runs import EventRow, QuestionRow, RunRow, ScreenshotRow, Setup, SetupRow
-from deskhand_runner.tables.server import AuditRow, PreferenceRow, ReceiptRow, ScheduleUpdateRow, TokenRow
+from deskhand_runner.tables.server import AuditRow, PreferenceRow, ReceiptRow, ReplicaRow, ScheduleUpdateRow, TokenRow
 from deskhand_runner.tables.teams import (
     CheckRow,
     DeletedPartRow,
@@ -57,6 +57,7 @@ __all__ = [
     "QuestionRow",
     "ReceiptRow",
     "RemoteSeatRow",
+    "ReplicaRow",
     "RunRow",
     "ScheduleUpdateRow",
     "ScreenshotRow",

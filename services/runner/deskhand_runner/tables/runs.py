@@ -32,6 +32,7 @@ class RunRow(Table, table=True):
     __table_args__ = (
         Index("ix_runner_runs_newest", "digital_human_id", "id"),
         Index("ix_runner_runs_by_status", "digital_human_id", "status", "id"),
+        Index("ix_runner_runs_by_age", "has_steps", "ended_at"),
     )
 
     id: str = Field(primary_key=True)
@@ -55,6 +56,7 @@ class RunRow(Table, table=True):
     # A stretch is the work between two waits. Each is one durable workflow.
     stretch: int = 0
     event_count: int = 0
+    has_steps: bool = True
     skipped_ticks: int = 0
     # The most that its step in progress can cost, held against the budgets that it shares.
     reserved: Usage | None = document(Usage, nullable=True)

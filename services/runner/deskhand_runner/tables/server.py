@@ -30,6 +30,15 @@ class ScheduleUpdateRow(Table, table=True):
     schedules: Schedules = document(Schedules)
 
 
+class ReplicaRow(Table, table=True):
+    """A process of the runner's. It counts its beats, since machines' clocks need not agree."""
+
+    __tablename__ = "runner_replicas"
+
+    id: str = Field(primary_key=True)
+    beats: int = Field(default=0, sa_type=BigInteger)
+
+
 class ReceiptRow(Table, table=True):
     """What an idempotency key, or a firing, has already made."""
 

@@ -34,4 +34,5 @@ def view_team_run(session: Session, row: TeamRunRow) -> Run:
         usage=row.usage.model_copy(update={"seconds": round(row.usage.seconds, 3)}),
         created_at=row.created_at,
         ended_at=row.ended_at,
+        has_steps=all(part.has_steps for part, _ in parts),
     )

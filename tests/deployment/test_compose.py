@@ -1,0 +1,69 @@
+import json
+import os
+import shutil
+from contextlib import closing
+
+import httpx
+import pytest
+import yaml
+from websockets.sync.client import connect
+
+from benchmarks.replicas import FAULTS, campaign
+from tests.support.deployment import PROGRAMS, SECRETS, Deployment, configured
+from tests.support.packages import ROOT, package
+from tests.support.waiting import eventually
+
+pytestmark = pytest.mark.skipif(
+    not (os.environ.get("CI") or all(map(shutil.which, PROGRAMS))), reason="Needs docker-compose and nginx"
+)
+
+
+def test_the_file_has_one_port_no_root_and_no_default_secret(tmp_path):
+    services = yaml.safe_load(configured(tmp_path, SECRETS).stdout)["services"]
+    assert [name for name, it in services.items() if "ports" in it or "container_name" in it] == ["proxy"]
+    assert all(it["healthcheck"]["test"] and it["cap_drop"] == ["ALL"] for it in services.values())
+    assert {it.get("user") for it in services.values() if "build" not in it} == {"postgres", "101"}
+    assert "\nUSER 10001\n" in (ROOT / "Dockerfile").read_text()
+    for missing in SECRETS:
+        refused = configured(tmp_path, {name: value for name, value in SECRETS.items() if name != missing})
+        assert (refused.returncode > 0, "set it in .env" in refused.stderr) == (True, True)
+
+
+def check_the_proxy(deskhand):
+    def status(path):
+        return httpx.get(deskhand.url + path, headers={"Authorization": "Bearer c"}).status_code
+
+    hidden = ("/internal/openapi.json", "//internal/openapi.json", "/%69nternal/openapi.json", "/store/../internal")
+    assert {status(path) for path in hidden} == {404}
+    assert [status(path) for path in ("/sign-in", "/store/index.json", "/peers/versions", "/metrics")] == [200] * 3 + [
+        401
+    ]
+    it = deskhand.install(package())
+    hook = deskhand.send("POST", "/triggers", {"target_id": it.id, "type": "webhook"})
+    assert httpx.post(hook["url"], json={}).status_code == 401
+    deskhand.send("DELETE", it.path)
+
+
+def check_the_live_view(deskhand, site):
+    """Calls and viewers go to the two replicas in turn, and only one has the page."""
+    site.pages["/sign-in"] = "<title>Sign in</title><input autofocus oninput='document.cookie = `typed=${value}`'>"
+    it = deskhand.install(package(browser_login=[{"url": f"{site.url}/sign-in", "label": "Site"}]))
+    view = f"{it.path}/login/views/{deskhand.send('POST', f'{it.path}/login/views', {})['id']}"
+    for letter in "abcd":
+        with connect(deskhand.send("POST", f"{view}/tickets")["url"].replace("http", "ws"), proxy=None) as socket:
+            eventually(lambda: isinstance(said := socket.recv(30), str) and json.loads(said)["field"])
+            socket.send(json.dumps({"do": "text", "text": letter}))
+            assert eventually(lambda: isinstance(socket.recv(30), bytes))
+    assert deskhand.send("POST", f"{view}/finish", {})["hosts"] == ["127.0.0.1"]
+    deskhand.send("DELETE", it.path)
+
+
+@pytest.mark.timeout(400)
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+def test_two_replicas_of_each_service_outlast_the_death_of_one_of_each(tmp_path, database_url, site):
+    with closing(Deployment(tmp_path, database_url, 2, DESKHAND_TIMEZONE="UTC", DESKHAND_MAX_RUNS=5)) as deskhand:
+        check_the_proxy(deskhand.up())
+        check_the_live_view(deskhand, site)
+        result = campaign(deskhand, site, count=10, spread=2)
+    assert [result[fault] for fault in FAULTS] == [0] * 4
+    assert (result["runs"], 1 <= result["runs taken over"] <= 5) == (10, True)

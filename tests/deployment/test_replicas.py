@@ -1,0 +1,58 @@
+"""What one replica does when another falls silent, or is only thought to have."""
+
+import asyncio
+from contextlib import AsyncExitStack
+
+import httpx
+import psycopg
+import pytest
+
+from deskhand_browser.app import create_app
+from deskhand_contracts.browser import BrowserCall, BrowserClient, Destinations, Grant
+from deskhand_contracts.client import Unreachable
+from deskhand_service.settings import Settings
+from tests.support.waiting import FakeClock, eventually
+
+on_postgresql = pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+
+WRITES_WHEN_TOLD = "async () => { await fetch('/wait'); await fetch('/pay', { method: 'POST' }) }"
+
+
+@on_postgresql
+def test_a_browser_replica_that_has_lost_its_session_sends_no_more(database_url, site):
+    site.pages |= {"/wait": lambda _: eventually(lambda: site.seen("/pay")) and {}, "/pay": {}}
+    rules = {"profile": "p", "grant": Grant(everything=True), "destinations": Destinations(named=[site.url])}
+    call = BrowserCall(id="c1", last_url=site.url, command={"do": "evaluate", "function": WRITES_WHEN_TOLD}, **rules)
+
+    async def two_replicas():
+        async with AsyncExitStack() as stack:
+            clients = []
+            for _ in "12":
+                app = create_app(Settings(database_url=database_url, service_key="key"), FakeClock())
+                await stack.enter_async_context(app.router.lifespan_context(app))
+                clients.append(BrowserClient("http://browser", "key", httpx.ASGITransport(app)))
+            cut_off = asyncio.create_task(clients[0].call("run_1", call))
+            await asyncio.to_thread(eventually, lambda: site.seen("/wait"))
+            site.pages["/wait"] = {}
+            assert len((await clients[1].call("run_1", call)).journal) == 1
+            with pytest.raises(Unreachable):
+                await cut_off
+
+    asyncio.run(two_replicas())
+    assert len(site.writes) == 1
+
+
+@on_postgresql
+def test_a_runner_is_taken_for_dead_after_18_seconds_of_silence(server, database_url):
+    with psycopg.connect(database_url, autocommit=True) as database:
+
+        def pass_beats(count, is_alive):
+            for _ in range(count):
+                database.execute("UPDATE runner_replicas SET beats = beats + %s WHERE id = 'other'", [int(is_alive)])
+                server.clock.pass_sleep_of(3)
+            server.clock.pass_sleep_of(3)
+            return "other" in [id for (id,) in database.execute("SELECT id FROM runner_replicas")]
+
+        database.execute("INSERT INTO runner_replicas VALUES ('other', 0)")
+        assert pass_beats(10, is_alive=True)
+        assert not pass_beats(6, is_alive=False)
