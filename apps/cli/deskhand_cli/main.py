@@ -38,8 +38,14 @@ Commands = dict[str, dict[str, Callable[..., Any]]]
 """By subject, and then by name."""
 
 COMMANDS: Commands = {
-    "Server": {"up": serving.up, "serve": serving.serve, "demo": serving.demo, "doctor": serving.doctor},
-    "Data": {"backup": backups.backup, "restore": backups.restore},
+    "Server": {
+        "up": serving.up,
+        "serve": serving.serve,
+        "demo": serving.demo,
+        "doctor": serving.doctor,
+        "backup": backups.backup,
+        "restore": backups.restore,
+    },
     "Access": {"open": access.open_console, "token": access.token, "audit": access.audit},
     "Packages": {
         "check": packages.check,

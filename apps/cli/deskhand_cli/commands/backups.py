@@ -24,7 +24,7 @@ def backup(
     made = back_up(load_settings(data=data), file, Clock().now(), with_keys=keys)
     lines = [f"Saved {made.rows:,} rows and {made.files:,} files in {file}."]
     lines += [f"Left out {made.links_left_out:,} links and special files."] * bool(made.links_left_out)
-    if "secret_key" in made.keys:
+    if "secret_key" in made.key_files:
         lines.append("It holds the key to your logins, so guard it as you do a password. --no-keys leaves that out.")
     else:
         lines.append("It does not hold the secret key, and cannot be restored without it.")

@@ -40,7 +40,7 @@ class Manifest(BaseModel):
     rows: int
     files: int
     links_left_out: int
-    keys: list[Literal["secret_key", "token"]]
+    key_files: list[Literal["secret_key", "token"]]
 
 
 def back_up(settings: Settings, file: Path, now: datetime, *, with_keys: bool) -> Manifest:
@@ -69,7 +69,7 @@ def back_up(settings: Settings, file: Path, now: datetime, *, with_keys: bool) -
                 rows=rows,
                 files=files,
                 links_left_out=links,
-                keys=keys,
+                key_files=keys,
             )
             archive.writestr(MANIFEST, manifest.model_dump_json(indent=2))
         with draft.open("rb") as written:
@@ -100,7 +100,7 @@ def restore(settings: Settings, file: Path, now: datetime, *, resumes: bool) -> 
             stopped = _prepare(source, _secret_key(settings, unpacked), now, resumes=resumes)
             for service in SERVICES:
                 copying.copy(service, source, targets[service])
-        for name in manifest.keys:
+        for name in manifest.key_files:
             (unpacked / name).replace(settings.data / name)
         if (unpacked / WORKSPACES).exists():
             shutil.copytree(
