@@ -62,3 +62,9 @@ def test_links_lead_somewhere():
 def test_the_guards_page_names_every_key_of_a_policy_and_every_state_of_a_write():
     words = [*Policy.model_fields, *Action.model_fields, *Verify.model_fields, *get_args(WriteState)]
     assert [word for word in words if f"`{word}" not in page("guards.md")] == []
+
+
+def test_the_deployment_page_names_every_metric(server):
+    names = re.findall(r"^# TYPE deskhand_(\w+)", server.http.get(f"{server.url}/metrics").text, re.MULTILINE)
+    assert names
+    assert [name for name in names if f"`{name}`" not in page("deployment.md")] == []

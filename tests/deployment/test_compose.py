@@ -40,7 +40,7 @@ def check_the_proxy(deskhand):
     ]
     it = deskhand.install(package())
     hook = deskhand.send("POST", "/triggers", {"target_id": it.id, "type": "webhook"})
-    assert httpx.post(hook["url"], json={}).status_code == 401
+    assert httpx.post(hook["address"], json={}).status_code == 401
     deskhand.send("DELETE", it.path)
 
 
@@ -48,7 +48,7 @@ def check_the_live_view(deskhand, site):
     """Calls and viewers go to the two replicas in turn, and only one has the page."""
     site.pages["/sign-in"] = "<title>Sign in</title><input autofocus oninput='document.cookie = `typed=${value}`'>"
     it = deskhand.install(package(browser_login=[{"url": f"{site.url}/sign-in", "label": "Site"}]))
-    view = f"{it.path}/login/views/{deskhand.send('POST', f'{it.path}/login/views', {})['id']}"
+    view = f"{it.path}/live-views/{deskhand.send('POST', f'{it.path}/live-views', {})['id']}"
     for letter in "abcd":
         with connect(deskhand.send("POST", f"{view}/tickets")["url"].replace("http", "ws"), proxy=None) as socket:
             eventually(lambda: isinstance(said := socket.recv(30), str) and json.loads(said)["field"])

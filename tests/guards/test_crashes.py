@@ -16,9 +16,11 @@ from tests.support.waiting import eventually
 pytestmark = pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="Finds Chromium through /proc")
 
 
-def test_the_site_commits_and_everything_dies_before_the_reply(tmp_path, desk, site, model):
+@pytest.mark.both_databases
+def test_the_site_commits_and_everything_dies_before_the_reply(tmp_path, database_url, desk, site, model):
     """One approval for each death, and no model request is made twice."""
-    four = FourProcesses(tmp_path, DESKHAND_MODEL="openai:scripted", DESKHAND_MODEL_BASE_URL=f"{model.url}/v1")
+    settings = {"DESKHAND_MODEL": "openai:scripted", "DESKHAND_MODEL_BASE_URL": f"{model.url}/v1"}
+    four = FourProcesses(tmp_path, **settings, DESKHAND_DATABASE_URL=database_url or "")
     victims = ["runner", "browser", "chromium"]
     approve, answer_now = site.pages["/approve"], threading.Semaphore(0)
     site.pages["/approve"] = lambda request: (approve(request), answer_now.acquire(timeout=60))[0]

@@ -196,3 +196,18 @@ def test_three_deskhands_finish_while_one_is_cut_off_and_another_is_killed(serve
         assert sorted(heard) == ["From the scout 1", "From the scout 2", "From the writer"]
         lead.completes()
         assert {it.outcome(team.run)["status"] for it in (server, laptop, desktop)} == {"succeeded"}
+
+
+def test_from_two_terminals(server, colleague, team):
+    colleague.install(name="Price scout")
+    link = server.cli("team", "invite", "research").stdout.strip()
+    join = ("team", "join", link, "price=Scout", "--duty", "Finds prices", "--computer", "laptop")
+    assert "Compare our rivals" in colleague.cli(*join, input="n\n").stderr
+    assert "others may: write_files" in colleague.cli(*join, "--yes", "--others-may", "write_files").stdout
+    shown = server.cli("team", "show", "research").stdout
+    assert ("on laptop, online" in shown, "(suggested) Finds prices" in shown) == (True, True)
+    [invited] = server.get(f"{team.path}/invites")["items"]
+    assert "invite link" not in server.cli("team", "peers", "research", "--revoke", invited["id"]).stdout
+    assert server.cli("team", "leave", "research").returncode == 1
+    assert colleague.cli("team", "leave", "research").returncode == 0
+    assert team.get()["peers"] == []

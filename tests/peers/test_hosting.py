@@ -3,6 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.support.cast import Team
 from tests.support.colleague import BareGuest, invite
@@ -165,3 +167,34 @@ def test_a_file_is_taken_only_when_asked_for_and_only_as_published(server, team)
         assert [upload(data) for data in (b"False", bytes(11 << 20), b"True")] == [422, 413, 204]
         assert download.result().content == b"True"
     assert BareGuest(Team(server, "Stranger", name="Other"), "Spy").get("/team/outputs/out_1/file").status_code == 404
+
+
+def test_no_deed_breaks_the_host(team):
+    guest = BareGuest(team, "Scout", "Writer")
+    team.start()
+    ids = st.sampled_from([*(it["id"] for it in team.get()["members"]), team.id, "task_1", "task_2", "chk_1", "out_1"])
+    text = st.text(max_size=5) | st.just("\0")
+    file = st.sampled_from([None, {"path": "../\0", "size": 1, "digest": "0" * 64}])
+    act = st.fixed_dictionaries(
+        {
+            "type": st.sampled_from(
+                ["writes", "stands", "assigns", "updates", "publishes", "sets_check", "stops_check"]
+            ),
+            **dict.fromkeys(("id", "to", "on", "assignee_id", "task_id"), ids),
+            **dict.fromkeys(("text", "title", "note", "instruction"), text),
+            "state": st.sampled_from(["working", "waiting", "idle"]),
+            "status": st.sampled_from(["pending", "done", "rejected"]),
+            "kind": st.sampled_from(["finding", "report"]),
+            "schedule": st.sampled_from([{"every": "10s"}, {"cron": "0 0 31 2 *"}, {"every": "1s"}]),
+        },
+        optional={"read_up_to": st.integers(), "file": file, "parent_id": ids, "once_at": st.just("0001-01-01T00:00Z")},
+    )
+    statuses = set()
+
+    @given(st.sampled_from(["Scout", "Writer"]), act)
+    def tell(name, act):
+        statuses.add(guest.post("/team/deeds", json={"deeds": [guest.deed(name, **act)]}).status_code)
+
+    tell()
+    assert statuses == {204, 422}
+    assert (guest.get("/team").status_code, team.board["messages_sent"] > 0) == (200, True)

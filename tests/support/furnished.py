@@ -1,6 +1,7 @@
 """A server with something on every page of the console."""
 
 from tests.support.cast import Team
+from tests.support.colleague import BareGuest
 from tests.support.desk import Desk
 from tests.support.hooks import Trigger, subscribed
 from tests.support.model import report
@@ -139,6 +140,7 @@ def furnish_teams(server, cast, added):
     built = [{"name": name, "role": duty, "duty": duty} for name, duty in DUTIES.items()]
     team = Team(server, *built, name="Competitor research", mode="managed", schedule={"cron": "0 9 * * 1"})
     lead, scout, writer = (cast[name] for name in ("Competitor research Lead", *DUTIES))
+    BareGuest(team, "Proofreader", duty="Checks the figures in a report.").close()
     past = team.start().run
     lead.completes("**Acme** raised its Pro plan from $10 to $12. Globex changed nothing.")
     team.outcome()
@@ -163,5 +165,7 @@ def furnish_teams(server, cast, added):
         "part": f"/runs/{team.seat('Price scout')['run_id']}",
         "team settings": f"{team.path}/settings",
         "member": team.path_of("Price scout"),
+        "remote member": team.path_of("Proofreader"),
+        "join": "/teams/join",
         "advanced": "/advanced",
     }
