@@ -15,8 +15,11 @@ from deskhand_service.chromium import find_chromium
 SCRIPT = "async () => [...document.querySelectorAll('#issue-list a[href*=issues]')].map((link) => link.textContent)"
 VISIBLE_TEXTS = """() => {
   const texts = [], walker = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT)
-  while (walker.nextNode())
-    if (walker.currentNode.parentElement.checkVisibility({ visibilityProperty: true })) texts.push(walker.currentNode.data)
+  for (let text, range = new Range(); (text = walker.nextNode()); ) {
+    range.selectNode(text)
+    if (range.getClientRects().length && text.parentElement.checkVisibility({ visibilityProperty: true }))
+      texts.push(text.data)
+  }
   return texts
 }"""
 VISIBLE_CONTROLS = """() => [...document.querySelectorAll('a[href], button, input, select, textarea')]

@@ -20,6 +20,7 @@ from contextlib import closing, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+from benchmarks.rig import processor_seconds
 from tests.support.deployment import Deployment
 from tests.support.desk import Desk
 from tests.support.postgres import postgres_server
@@ -132,20 +133,13 @@ def _answer_as_the_owner(deskhand, desk):
 
 
 def _cpu_seconds(deskhand):
-    def of(pids):
-        ticks = 0
-        for pid in pids:
-            with suppress(OSError):  # With that of its children that have ended.
-                ticks += sum(map(int, Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:15]))
-        return ticks / os.sysconf("SC_CLK_TCK")
-
-    used = Counter({name: of(it.process.pid for it in replicas) for name, replicas in deskhand.replicas.items()})
-    used["Chromium and its driver"] = of(
+    used = Counter({name: processor_seconds(it.process.pid for it in replicas) for name, replicas in deskhand.replicas.items()})
+    used["Chromium and its driver"] = processor_seconds(
         pid for it in deskhand.replicas["browser"] for pid in descendants(it.process.pid)
     )
     names = {path.parent.name: path for path in Path("/proc").glob("[0-9]*/comm")}
     with suppress(OSError):
-        used["PostgreSQL"] = of(
+        used["PostgreSQL"] = processor_seconds(
             pid for pid, path in names.items() if path.exists() and path.read_text() == "postgres\n"
         )
     return used

@@ -2,10 +2,13 @@
 
 import json
 from contextlib import closing
+from functools import partial
+from itertools import count, islice
 
 from playwright.sync_api import sync_playwright
 
 from benchmarks.rig import Figure, deskhand, in_turn, settings_for
+from deskhand_cli.demo.office import Todo
 from deskhand_cli.demo.sample import adapted_sample
 from deskhand_service.chromium import find_chromium
 from tests.support.model import ScriptedModel
@@ -26,36 +29,42 @@ def measure(folder, scale):
         by_model, by_routine = (office.hire(owner, auto_approve=True) for _ in range(2))
         by_model.change(decider="model")
 
+        ids = map("T-{}".format, count())
+
         def new_requests():
-            for todo in office.todos.values():
-                todo.result = todo.result or "rejected"
-            for _ in range(APPROVALS):
-                office.add("Leave request", "Sales")
+            office.todos = {id: Todo(id, "Leave request", "Sales") for id in islice(ids, APPROVALS)}
 
         def run(sample):
             ended = owner.send("POST", f"{sample.path}/runs", {}, params={"wait": 90})
             assert [write["state"] for write in ended["writes"]] == ["verified"] * APPROVALS, json.dumps(ended)
 
-        works = (lambda: bare_script(browser, office, login), lambda: run(by_model), lambda: run(by_routine))
-        bare, *ours = in_turn(15 * scale, *works, before=new_requests)
-    for decider, time in zip(("an instant model", "its routine"), ours, strict=True):
-        measured = f"{time / bare:.1f} times: {time:,.0f} ms against {bare:,.0f}"
-        yield Figure(f"The sample's run, with {decider}", measured, "3 times a bare script", time <= 3 * bare)
+        scripts = [partial(bare_script, browser, office, login, reloads) for reloads in (True, False)]
+        *bare, model_time, routine_time = in_turn(
+            12 * scale, *scripts, partial(run, by_model), partial(run, by_routine), before=new_requests
+        )
+    for script, time in zip(("makes the same requests", "loads the page only once"), bare, strict=True):
+        measured = (
+            f"{model_time / time:.1f} times: {model_time:,.0f} ms against {time:,.0f}. "
+            f"By its routine, {routine_time / time:.1f} times"
+        )
+        yield Figure(f"The sample's run, against a script that {script}", measured, "3 times", model_time <= 3 * time)
 
 
-def bare_script(browser, office, login):
-    """It reads each approval back, as the guards do, but it has one page for all and records nothing."""
+def bare_script(browser, office, login, reloads):
+    """It reads each approval back. The guards also load the page for the login, each action and each reading."""
     files = adapted_sample(office.url)
     context = browser.new_context(storage_state={"cookies": [it | {"path": "/"} for it in login["cookies"]]})
     (page := context.new_page()).goto(office.url)
 
-    def script(skill, **params):
+    def script(skill, fresh=False, **params):
+        if fresh and reloads:
+            page.goto(office.url)
         return page.evaluate(files[f"skills/{skill}/index.js"].decode().partition("\n")[2], params)
 
-    todos = script("oa-todo-list", pageSize=100)["todos"]
+    todos = script("oa-todo-list", fresh=True, pageSize=100)["todos"]
     assert len(todos) == APPROVALS
     for todo in todos:
-        script("oa-approve", todoId=todo["id"])
-        assert todo["id"] in [item["id"] for item in script("oa-approved-list")["items"]]
+        script("oa-approve", fresh=True, todoId=todo["id"])
+        assert todo["id"] in [item["id"] for item in script("oa-approved-list", fresh=True)["items"]]
     script("oa-approved-list")
     context.close()

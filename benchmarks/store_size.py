@@ -15,7 +15,7 @@ from pathlib import Path
 
 import sqlmodel
 
-from benchmarks.console_pages import up
+from benchmarks.rig import deskhand
 from deskhand_contracts.publishing import Review
 from deskhand_dhp.package import read_package
 from deskhand_dhp.rules import CATEGORIES
@@ -31,7 +31,7 @@ SUBJECTS = {"invoices": "发票", "approvals": "审批", "tickets": "工单", "p
 
 
 def fill(data, count):
-    with up(data):
+    with deskhand(data):
         pass
     now = datetime.now(UTC)
     with sqlmodel.Session(sqlmodel.create_engine(f"sqlite:///{data}/registry.db")) as session:
@@ -90,7 +90,7 @@ def main():
         servers = []
         for count in (FEW, MANY):
             fill(data := Path(folder, str(count)), count)
-            owner = stack.enter_context(up(data))
+            owner = stack.enter_context(deskhand(data))
             assert sum(owner.get("/offers")["categories"].values()) == count
             servers.append((owner, Publisher(owner)))
         results = [[one_round(*server, number) for server in servers] for number in range(rounds)]

@@ -17,7 +17,7 @@ from pathlib import Path
 
 from dbos import DBOS, DBOSPortableJSONSerializer
 
-from benchmarks.console_pages import up
+from benchmarks.rig import deskhand
 from deskhand_service.database import connect
 from tests.support.cast import RESTS, Team
 from tests.support.model import ScriptedModel, call
@@ -104,7 +104,7 @@ def main():
     parser.add_argument("--few", type=int, default=200)
     parser.add_argument("--many", type=int, default=2000)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder, closing(Rally()) as model, up(Path(folder, "data")) as owner:
+    with tempfile.TemporaryDirectory() as folder, closing(Rally()) as model, deskhand(Path(folder, "data")) as owner:
         owner.send("PUT", "/model", {"name": "openai:instant", "base_url": f"{model.url}/v1"})
         team = Team(owner, {"name": "Scout", "role": "Reply."})
         rally(team, model, 20)  # Loads the model's libraries.

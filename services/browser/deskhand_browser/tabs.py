@@ -38,6 +38,7 @@ class Tab:
     device: Device = "pc"
     outline: list[str] = field(default_factory=list)
     """The pages of the latest snapshot."""
+    has_opened_another: bool = False
 
 
 class Tabs:
@@ -50,12 +51,13 @@ class Tabs:
         self.notes: list[str] = []
         self.downloads: asyncio.Queue[Download] = asyncio.Queue()
         self.passwords: set[str] = set()
-        self.session_storage: dict[str, list[StoredItem]] = {s.origin: s.session_storage for s in login.origins}
+        self.session_storage = {it.origin: it.session_storage for it in login.origins if it.session_storage}
         self.user_agent = chromium.identity.user_agent("pc")
         self._chromium = chromium
         self._gate = gate
         self._has_websockets = has_websockets
         self._clean: Tab | None = None
+        self._clean_began_with: dict[str, list[StoredItem]] = {}
         self._in_flight: set[Request] = set()
         self._quiet = asyncio.Event()
         context.on("page", self._adopt)
@@ -73,12 +75,18 @@ class Tabs:
         self.current = await self._new_tab()
         return self.current
 
-    async def open_clean(self) -> Tab:
-        """A new tab that is in no list, so that no other command can have touched it."""
+    async def open_clean(self, url: str) -> Tab:
+        """A tab that is in no list, so that no other command can have touched it. The caller opens `url` in it."""
         await self.note_session_storage()
-        if self._clean:
-            await self.close(self._clean)
+        if tab := self._clean:
+            # A new tab costs three times a new page in an old one. But a popup can reach its opener,
+            # and going to an address with a fragment may load nothing.
+            is_unreached = not (tab.has_opened_another or tab.page.is_closed())
+            if is_unreached and "#" not in url and self._clean_began_with == self.session_storage:
+                return tab
+            await self.close(tab)
         self._clean = tab = await self._new_tab()
+        self._clean_began_with = self.session_storage
         self.all.remove(tab)
         # A service worker is shared with the other tabs, and so is the cache that it answers from.
         await (await tab.devtools).send("Network.setBypassServiceWorker", {"bypass": True})
@@ -108,7 +116,8 @@ class Tabs:
     async def note_session_storage(self) -> None:
         """It can be read only while a tab shows its origin, so this comes before leaving one."""
         if self.current:
-            self.session_storage |= await read_session_storage([self.current.page])
+            found = self.session_storage | await read_session_storage([self.current.page])
+            self.session_storage = {origin: items for origin, items in found.items() if items}
 
     async def hear_out(self, tab: Tab) -> None:
         """A round trip on the watcher's own channel, after which it knows of each write that the page has begun."""
@@ -157,7 +166,7 @@ class Tabs:
         self.all.append(tab)
         page.on("close", lambda _: self._forget(tab))
         page.on("crash", lambda _: self.close(tab))
-        page.on("popup", self._popped_up)
+        page.on("popup", lambda popup: self._popped_up(tab, popup))
         page.on("download", self._downloading)
 
     def _forget(self, tab: Tab) -> None:
@@ -166,7 +175,8 @@ class Tabs:
         if self.current is tab:
             self.current = None
 
-    async def _popped_up(self, page: Page) -> None:
+    async def _popped_up(self, opener: Tab, page: Page) -> None:
+        opener.has_opened_another = True
         index, tab = next(((i, tab) for i, tab in enumerate(self.all) if tab.page is page), (0, None))
         if tab and index >= MAX_TABS:
             await self.close(tab)

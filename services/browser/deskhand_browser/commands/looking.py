@@ -22,12 +22,12 @@ async def snapshot(scene: Scene, command: Snapshot) -> JsonValue:
     if command.page == 1 or not tab.outline:
         with suppress(Error):
             await tab.page.wait_for_load_state("domcontentloaded", timeout=5_000)
-        tree = await tab.page.aria_snapshot_json(mode="ai", timeout=30_000)
+        tree, title = await asyncio.gather(tab.page.aria_snapshot_json(mode="ai", timeout=30_000), tab.page.title())
         if has_typed_text(tree):
             scene.tabs.passwords |= await _typed_passwords(tab.page)
         passwords = sorted(filter(None, scene.tabs.passwords), key=len, reverse=True)
         lines = outline(tree, passwords, verbose=command.verbose)
-        tab.outline = paged([f"{(await tab.page.title())[:200]} <{tab.page.url[:500]}>", *lines])
+        tab.outline = paged([f"{title[:200]} <{tab.page.url[:500]}>", *lines])
     count = len(tab.outline)
     if command.whole or count == command.page == 1:
         return "\n".join(tab.outline)

@@ -35,7 +35,7 @@ class Scene:
         if self.used is None:
             if not self.call.last_url:
                 raise CommandFailed(_NOTHING_OPEN)
-            tab = await (self.tabs.open() if self.call.page == "current" else self.tabs.open_clean())
+            tab = await (self.tabs.open() if self.call.page == "current" else self.tabs.open_clean(self.call.last_url))
             try:
                 await self.visit(tab.page, self.call.last_url, 30_000)
             except BaseException:
