@@ -23,4 +23,7 @@ print("| Work | Measured | Target | Met |\n|---|---|---|---|")
 for name in options.names or NAMES:
     with tempfile.TemporaryDirectory() as folder:
         for figure in import_module(f"benchmarks.{name}").measure(Path(folder), options.scale):
-            print(f"| {figure.work} | {figure.measured} | {figure.target} | {'yes' if figure.is_met else '**no**'} |", flush=True)
+            print(
+                f"| {figure.work} | {figure.measured} | {figure.target} | {'yes' if figure.is_met else '**no**'} |",
+                flush=True,
+            )

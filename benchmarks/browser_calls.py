@@ -67,7 +67,9 @@ def _size(outline, tree, ours):
 @contextmanager
 def _mcp(folder, login):
     """Yields a function that calls a tool. It speaks the protocol itself, so that no client's time counts."""
-    (state := folder / "login.json").write_text(json.dumps({"cookies": [it | {"path": "/"} for it in login["cookies"]]}))
+    (state := folder / "login.json").write_text(
+        json.dumps({"cookies": [it | {"path": "/"} for it in login["cookies"]]})
+    )
     command = ["playwright-mcp", "--headless", "--isolated", "--no-sandbox", "--timeout-settle", "0"]
     command += ["--snapshot-mode", "none", "--executable-path", find_chromium(None), "--storage-state", state]
     with subprocess.Popen(command, cwd=folder, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as server:
@@ -83,5 +85,10 @@ def _mcp(folder, login):
             assert not result.get("isError"), result
             return result["content"][0]["text"]
 
-        ask("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo={"name": "benchmark", "version": "1"})
+        ask(
+            "initialize",
+            protocolVersion="2025-06-18",
+            capabilities={},
+            clientInfo={"name": "benchmark", "version": "1"},
+        )
         yield call

@@ -8,7 +8,6 @@ It needs PostgreSQL, nginx and docker-compose, and no Docker engine.
 
 import argparse
 import json
-import os
 import statistics
 import sys
 import tempfile
@@ -133,7 +132,9 @@ def _answer_as_the_owner(deskhand, desk):
 
 
 def _cpu_seconds(deskhand):
-    used = Counter({name: processor_seconds(it.process.pid for it in replicas) for name, replicas in deskhand.replicas.items()})
+    used = Counter(
+        {name: processor_seconds(it.process.pid for it in replicas) for name, replicas in deskhand.replicas.items()}
+    )
     used["Chromium and its driver"] = processor_seconds(
         pid for it in deskhand.replicas["browser"] for pid in descendants(it.process.pid)
     )

@@ -57,6 +57,10 @@ class Schedules(Input):
     sources: list[Source] = []
 
 
+class ScheduleChanges(Input):
+    by_target: dict[Id, Schedules]
+
+
 class SourceState(BaseModel):
     id: str
     problem: str | None
@@ -106,8 +110,8 @@ class Firing(Input):
 class SchedulerClient(Client):
     service = "The scheduler"
 
-    async def set_schedules(self, target: str, schedules: Schedules) -> None:
-        await self._send("PUT", f"/targets/{target}", schedules)
+    async def set_schedules(self, by_target: dict[str, Schedules]) -> None:
+        await self._send("PATCH", "/targets", ScheduleChanges(by_target=by_target))
 
     async def due_times(self, target: str) -> DueTimes:
         return await self._ask(DueTimes, "GET", f"/targets/{target}")

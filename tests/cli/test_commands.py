@@ -6,9 +6,9 @@ import sys
 import httpx
 
 from deskhand_cli.demo.sample import adapted_sample
+from tests.support.forking import deskhand
 from tests.support.office import DECIDED, follows_the_prompt
 from tests.support.packages import ASKS, package, unpack
-from tests.support.server import deskhand
 from tests.support.site import Reply
 
 

@@ -81,8 +81,8 @@ def test_a_firing_is_sent_again_until_the_runner_confirms_it(tmp_path, site):
     clock, public, internal = FakeClock(), listen("127.0.0.1", 0), listen("127.0.0.1", 0)
     settings = Settings(runner_url=site.url, service_key="key")
     with closing(InBackground(lambda: one_service("scheduler", settings, clock, public, internal))):
-        body = {"revision": 1, "schedules": [{"every": "1h"}]}
-        httpx.put(f"{address_of(internal)}/internal/targets/a", json=body, headers={"Authorization": "Bearer key"})
+        body = {"by_target": {"a": {"revision": 1, "schedules": [{"every": "1h"}]}}}
+        httpx.patch(f"{address_of(internal)}/internal/targets", json=body, headers={"Authorization": "Bearer key"})
         clock.advance(hours=1)
         clock.pass_sleep_of(2)
         clock.pass_sleep_of(2)

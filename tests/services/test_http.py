@@ -5,7 +5,7 @@ import httpx
 import pytest
 
 from deskhand_runner.app import ENDPOINTS
-from tests.support.server import deskhand
+from tests.support.forking import deskhand
 
 
 def test_internal_routes_are_not_on_the_public_port(server):

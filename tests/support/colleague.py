@@ -3,8 +3,6 @@
 import os
 import secrets
 import socket
-import subprocess
-import sys
 import threading
 from contextlib import suppress
 from itertools import count
@@ -12,6 +10,7 @@ from urllib.parse import urlsplit
 
 import httpx
 
+from tests.support.forking import Forked
 from tests.support.packages import package
 from tests.support.processes import answers, free_port
 from tests.support.server import TOKEN, Owner
@@ -28,14 +27,9 @@ class Colleague(Owner):
         self.start()
 
     def start(self):
-        command = [sys.executable, "-m", "deskhand_cli", "up", "--port", str(self._port)]
-        own = {
-            name: value for name, value in os.environ.items() if name == "DESKHAND_BROWSER" or "DESKHAND" not in name
-        }
-        with self._log.open("a") as log:
-            self._process = subprocess.Popen(
-                command, env=own | self._environment, stdout=subprocess.DEVNULL, stderr=log
-            )
+        own = {name: it for name, it in os.environ.items() if name == "DESKHAND_BROWSER" or "DESKHAND" not in name}
+        self._log.touch()
+        self._process = Forked("up", "--port", self._port, environment=own | self._environment, stderr=self._log)
 
     def ready(self):
         eventually(lambda: self._process.poll() is not None or answers(f"{self.url}/healthz"), 90)

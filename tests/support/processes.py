@@ -4,14 +4,13 @@ import json
 import os
 import signal
 import socket
-import subprocess
-import sys
 from contextlib import suppress
 from pathlib import Path
 from random import SystemRandom
 
 import httpx
 
+from tests.support.forking import Forked
 from tests.support.server import TOKEN, Owner
 from tests.support.waiting import eventually
 
@@ -76,21 +75,9 @@ class FourProcesses(Owner):
     def start(self, *names):
         for name in names:
             public, internal = map(str, self.ports[name])
-            command = [
-                sys.executable,
-                "-m",
-                "deskhand_cli",
-                "serve",
-                name,
-                "--port",
-                public,
-                "--internal-port",
-                internal,
-            ]
-            with (self.folder / f"{name}.log").open("a") as log:
-                self.processes[name] = subprocess.Popen(
-                    command, env=os.environ | self.environment, stdout=subprocess.DEVNULL, stderr=log
-                )
+            command = ["serve", name, "--port", public, "--internal-port", internal]
+            (log := self.folder / f"{name}.log").touch()
+            self.processes[name] = Forked(*command, environment=os.environ | self.environment, stderr=log)
         for name in names:
             url = f"http://127.0.0.1:{self.ports[name][0]}/healthz"
             eventually(lambda name=name, url=url: self.processes[name].poll() is not None or answers(url), 90)

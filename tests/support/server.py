@@ -1,8 +1,6 @@
 """Deskhand, as its owner uses it: over HTTP."""
 
-import os
 import subprocess
-import sys
 from pathlib import Path
 
 import httpx
@@ -137,8 +135,3 @@ class Server(Owner):
     def restart(self, **settings):
         self.stop()
         self.start(**settings)
-
-
-def deskhand(*arguments, input="", **environment):
-    command = [sys.executable, "-m", "deskhand_cli", *map(str, arguments)]
-    return subprocess.run(command, input=input, capture_output=True, text=True, env=os.environ | environment)

@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Callable
 
-from sqlmodel import Session, col, delete, select
+from sqlmodel import Session, col, delete, or_, select
 
 from deskhand_contracts.client import ServiceError, Unreachable
 from deskhand_contracts.scheduler import Schedule, SchedulerClient, Schedules, Source
@@ -13,6 +13,8 @@ from deskhand_runner.tables import CheckRow, DigitalHumanRow, ScheduleUpdateRow,
 from deskhand_service.database import Database
 
 log = logging.getLogger(__name__)
+
+BATCH = 100
 
 
 def put(session: Session, target: DigitalHumanRow | TeamRow | CheckRow, schedules: list[Schedule]) -> None:
@@ -31,18 +33,23 @@ async def deliver(
     only_of: set[str] | None,
 ) -> None:
     """What cannot be delivered now stays in the outbox, for upkeep. Triggers hold secrets, so they are added last."""
-    waiting = select(ScheduleUpdateRow).order_by(col(ScheduleUpdateRow.revision))
+    waiting = select(ScheduleUpdateRow).order_by(col(ScheduleUpdateRow.revision)).limit(BATCH)
     waiting = waiting.where(col(ScheduleUpdateRow.target).in_(only_of)) if only_of else waiting
-    for update in await database.read(lambda session: session.exec(waiting).all()):
-        update.schedules.sources = await database.read(sources_of, update.target)
+
+    def latest(session: Session) -> dict[str, Schedules]:
+        updates = {row.target: row.schedules for row in session.exec(waiting)}
+        return {id: it.model_copy(update={"sources": sources_of(session, id)}) for id, it in updates.items()}
+
+    while updates := await database.read(latest):
         try:
-            await scheduler.set_schedules(update.target, update.schedules)
+            await scheduler.set_schedules(updates)
         except (Unreachable, ServiceError) as error:
             log.warning("A schedule change waits: %s", error)
             return
-        await database.write(_confirm, update)
+        await database.write(_confirm, updates)
 
 
-def _confirm(session: Session, update: ScheduleUpdateRow) -> None:
+def _confirm(session: Session, updates: dict[str, Schedules]) -> None:
     target, revision = col(ScheduleUpdateRow.target), col(ScheduleUpdateRow.revision)
-    session.exec(delete(ScheduleUpdateRow).where(target == update.target, revision <= update.revision))
+    delivered = ((target == id) & (revision <= update.revision) for id, update in updates.items())
+    session.exec(delete(ScheduleUpdateRow).where(or_(*delivered)))

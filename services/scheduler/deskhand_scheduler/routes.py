@@ -4,7 +4,7 @@ from sqlalchemy.orm import defer
 from sqlmodel import Session, select
 
 from deskhand_contracts.common import Page
-from deskhand_contracts.scheduler import DueTimes, Replay, Schedule, Schedules, SourceState
+from deskhand_contracts.scheduler import DueTimes, Replay, Schedule, ScheduleChanges, SourceState
 from deskhand_contracts.triggers import Delivery, DeliveryDetail, DeliveryFilter
 from deskhand_scheduler import timetable
 from deskhand_scheduler.due_times import next_due
@@ -13,17 +13,19 @@ from deskhand_scheduler.scheduler import Scheduler
 from deskhand_scheduler.tables import DeliveryRow
 from deskhand_service.app import INTERNAL
 from deskhand_service.paging import newest_first
-from deskhand_service.routes import Routes
+from deskhand_service.routes import MAX_BODY_BYTES, Routes
 
 route = Routes(INTERNAL)
 
 
-@route("PUT", "/targets/{target}")
-async def set_schedules(scheduler: Scheduler, target: str, body: Schedules) -> None:
+@route("PATCH", "/targets", max_body_bytes=64 * MAX_BODY_BYTES)
+async def set_schedules(scheduler: Scheduler, body: ScheduleChanges) -> None:
     def put(session: Session) -> bool:
-        now = scheduler.clock.now()
-        is_new = timetable.set_schedules(session, target, body, scheduler.zone, now)
-        return is_new and sources.put(session, scheduler.vault, target, body.sources, now)
+        now, have_sources_changed = scheduler.clock.now(), False
+        for target, wanted in sorted(body.by_target.items()):  # So that all take their locks in one order.
+            if timetable.set_schedules(session, target, wanted, scheduler.zone, now):
+                have_sources_changed |= sources.put(session, scheduler.vault, target, wanted.sources, now)
+        return have_sources_changed
 
     if await scheduler.database.write(put):
         scheduler.lookout.wake()
