@@ -58,7 +58,7 @@ def _size(outline, tree, ours):
     controls, uids = ours("evaluate", function=VISIBLE_CONTROLS), len(re.findall(r"\[\w*e\d+\]", outline))
     measured = (
         f"{len(outline):,} characters, against {len(tree):,} from Playwright MCP. It has {len(texts) - len(lost)} of "
-        f"{len(texts)} visible texts{f' (not {lost})' if lost else ''}, and {uids} uids for {controls} links, buttons and fields"
+        f"{len(texts)} visible texts, and {uids} uids for {controls} links, buttons and fields"
     )
     is_met = len(outline) < 7_000 and not lost and uids >= controls
     return Figure("A snapshot of Gitea's issue list", measured, "under 7,000 characters, with all kept", is_met)

@@ -12,7 +12,7 @@ ROWS = 2_000
 
 def measure(folder, scale):
     rows = (
-        f"<tr><td><a href=/orders/{n}>PO-{n}</a><td>Order for department {n % 40}<td>{n * 7}.00<td><button>Approve</button>"
+        f"<tr><td><a href=/orders/{n}>PO-{n}</a><td>Order for unit {n % 40}<td>{n * 7}.00<td><button>Approve</button>"
         for n in range(ROWS)
     )
     with closing(Site()) as site:

@@ -52,7 +52,7 @@ def milliseconds(work):
 
 
 def in_turn(rounds, *works, before=lambda: None):
-    """The median time of each. They take turns, so that a slow spell of the machine hits all. The first round is a warm-up."""
+    """The median time of each, after a warm-up. They take turns, so that a slow spell of the machine hits all."""
     times = [[(before(), milliseconds(work))[1] for work in works] for _ in range(1 + max(round(rounds), 3))]
     return [statistics.median(column) for column in zip(*times[1:], strict=True)]
 

@@ -1,7 +1,6 @@
 """What the runtime adds to a model's request, and what a run with nothing to do costs."""
 
 from contextlib import closing
-from os.path import commonprefix
 
 from benchmarks.rig import Figure, deskhand, settings_for
 from deskhand_contracts.common import compact_json
@@ -22,7 +21,8 @@ def measure(folder, _):
         owner.send("PATCH", f"{plain.path}/memory", {"set": {"seen": [1, 2]}})
         plain.run("Look again.")
         first, second = (compact_json([it.json["tools"], it.json["messages"]]) for it in model.requests)
-        added, stable = len(model.requests[0].body) - len(SPEC["system_prompt"]), len(commonprefix([first, second]))
+        added = len(model.requests[0].body) - len(SPEC["system_prompt"])
+        stable = next(n for n, (one, other) in enumerate(zip(first, second, strict=False)) if one != other)
         fixed = len(compact_json([model.requests[0].json["tools"], model.requests[0].json["messages"][:1]])) - 2
         yield Figure(
             "What the runtime adds to a model's request",

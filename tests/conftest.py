@@ -27,7 +27,26 @@ from tests.support.waiting import eventually
 
 gc.set_threshold(COLLECT_AFTER_OBJECTS)
 settings.register_profile("seeded", derandomize=True, max_examples=150, deadline=None, database=None)
-settings.load_profile("seeded")
+settings.register_profile("thorough", max_examples=5_000, deadline=None, database=None)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--thorough", action="store_true", help="Every variant of every test, and long, unseeded fuzzing.")
+
+
+def pytest_configure(config):
+    settings.load_profile("thorough" if config.option.thorough else "seeded")
+
+
+def pytest_collection_modifyitems(config, items):
+    for item in items if config.option.thorough else []:
+        item.add_marker(pytest.mark.timeout(3600), append=False)
+    items[:] = [item for item in items if config.option.thorough or not item.get_closest_marker("thorough")]
+
+
+@pytest.fixture
+def is_thorough(request):
+    return request.config.option.thorough
 
 
 @pytest.fixture(autouse=True)
@@ -94,8 +113,11 @@ def database_url(request):
 
 
 def pytest_generate_tests(metafunc):
-    if metafunc.definition.get_closest_marker("both_databases"):
-        metafunc.parametrize("database_url", ["sqlite", "postgresql"], indirect=True)
+    """Nearly all tests are on SQLite, so for time's sake most of those for both take PostgreSQL alone, if it is there."""
+    if marker := metafunc.definition.get_closest_marker("both_databases"):
+        is_enough = postgres.programs() and not marker.kwargs.get("always")
+        sqlite = pytest.param("sqlite", marks=[pytest.mark.thorough] if is_enough else [])
+        metafunc.parametrize("database_url", [sqlite, "postgresql"], indirect=True)
 
 
 @pytest.fixture(scope="module")

@@ -36,6 +36,13 @@ class Paging(BaseModel):
     after: Id | None = None
 
 
+class ShortPaging(BaseModel):
+    """For a list that is short by its nature."""
+
+    limit: int | None = Field(None, ge=1, le=500, description="Without it, the list comes whole.")
+    after: int = Field(0, ge=0)
+
+
 class Problem(BaseModel):
     """An error, as in RFC 9457."""
 

@@ -128,7 +128,7 @@ class _Dispatcher:
             await access.admit(request, endpoint)
             arguments = await endpoint.arguments(request)
             handle = partial(endpoint.handler, self.service, **arguments)
-            return endpoint.response(await access.witness(request, endpoint, arguments, handle))
+            return endpoint.response(request, await access.witness(request, endpoint, arguments, handle))
         except ClientDisconnect:
             return self.explain(request, Refusal("The request was cut off."))
         except Exception as error:

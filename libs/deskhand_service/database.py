@@ -22,6 +22,8 @@ Result = TypeVar("Result")
 
 # A machine that dies closes no connection, and its locks would hold up the replicas that take over.
 ABANDONED_SECONDS = 20
+# How long to wait for another program to let go of an SQLite file.
+LOCK_SECONDS = 30
 
 _STARTING_LOCK = 0x6465736B
 
@@ -102,7 +104,7 @@ def add_unless_there(session: Session, row: SQLModel) -> None:
 def connect(url: str) -> Engine:
     if make_url(url).get_backend_name() != "sqlite":
         return _connect_to_postgresql(url)
-    engine = create_engine(url, hide_parameters=True, connect_args={"timeout": 30, "isolation_level": None})
+    engine = create_engine(url, hide_parameters=True, connect_args={"timeout": LOCK_SECONDS, "isolation_level": None})
 
     @event.listens_for(engine, "connect")
     def set_up(connection: Any, _: object) -> None:

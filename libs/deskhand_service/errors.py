@@ -1,6 +1,7 @@
 """Errors that a caller is told about, as RFC 9457 problems."""
 
 import logging
+import sqlite3
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from http import HTTPStatus
@@ -94,6 +95,8 @@ def _explained(error: Exception) -> tuple[int, str, list[Finding]]:
             return 502, str(error), []
         case OperationalError():
             log.error("The database failed", exc_info=error)
-            return 503, "The database is not available. Run `deskhand doctor`.", []
+            # What PostgreSQL says names its host and user, and anyone may be asking.
+            cause = f" ({error.orig})" if isinstance(error.orig, sqlite3.Error) else ""
+            return 503, f"The database is not available{cause}. Run `deskhand doctor`.", []
     log.error("A request failed", exc_info=error)
     return 500, "Something went wrong in Deskhand. Its log has the details.", []

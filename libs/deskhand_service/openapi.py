@@ -15,7 +15,7 @@ Json = dict[str, Any]
 Schemas = dict[tuple[Any, JsonSchemaMode], Json]
 
 _BYTES = {"schema": {"type": "string", "format": "binary"}}
-_MODES: dict[str, JsonSchemaMode] = {"body": "validation", "query": "validation", "return": "serialization"}
+_MODES: dict[str, JsonSchemaMode] = {"body": "validation", "return": "serialization"}
 
 
 def openapi(title: str, version: str, endpoints: list[Endpoint], is_open: Callable[[str], bool]) -> Json:
@@ -25,6 +25,7 @@ def openapi(title: str, version: str, endpoints: list[Endpoint], is_open: Callab
         for name, mode in _MODES.items()
         if inspect.isclass(endpoint.hints.get(name)) and issubclass(endpoint.hints[name], BaseModel)
     ]
+    used += [(shape, "validation") for endpoint in endpoints for shape in endpoint.queries]
     errors: list[tuple[Any, JsonSchemaMode]] = [(e.error or Problem, "serialization") for e in endpoints]
     refs, definitions = models_json_schema([*used, *errors], ref_template="#/components/schemas/{model}")
     paths: Json = {}
@@ -50,8 +51,8 @@ def _operation(endpoint: Endpoint, refs: Schemas, definitions: Json) -> Json:
         {"name": name, "in": "path", "required": True, "schema": {"type": "string"}}
         for name in re.findall(r"{(\w+)", endpoint.path)
     ]
-    if "query" in hints:
-        query = definitions[refs[hints["query"], "validation"]["$ref"].rpartition("/")[2]]
+    for shape in endpoint.queries:
+        query = definitions[refs[shape, "validation"]["$ref"].rpartition("/")[2]]
         parameters += [
             {"name": name, "in": "query", "required": name in query.get("required", []), "schema": schema}
             for name, schema in query["properties"].items()

@@ -20,7 +20,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from deskhand_contracts.access import Scope
-from deskhand_contracts.common import MAX_DEPTH, ErrorShape, depth_of
+from deskhand_contracts.common import MAX_DEPTH, ErrorShape, Page, ShortPaging, depth_of
 from deskhand_dhp.findings import findings_of
 from deskhand_service.errors import Invalid, NotFound, TooLarge
 from deskhand_service.reach import address_of_caller
@@ -31,6 +31,7 @@ HEADERS = {"idempotency_key": "Idempotency-Key", "if_none_match": "If-None-Match
 
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 
+Query = TypeVar("Query", bound=BaseModel)
 Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Any]])
 
 
@@ -68,7 +69,18 @@ class Endpoint:
     def hints(self) -> dict[str, Any]:
         return get_type_hints(self.handler)
 
-    def response(self, reply: BaseModel | Attachment | Response | None) -> Response:
+    @cached_property
+    def queries(self) -> list[type[BaseModel]]:
+        """A list whose handler gives it whole is paged here, so that `limit` and `after` work on every list."""
+        own, reply = [self.hints["query"]] if "query" in self.hints else [], self.hints["return"]
+        is_whole = issubclass(reply, Page) and not any("limit" in query.model_fields for query in own)
+        return own + [ShortPaging] * (is_whole and self.method == "GET")
+
+    def response(self, request: Request, reply: BaseModel | Attachment | Response | None) -> Response:
+        if isinstance(reply, Page) and ShortPaging in self.queries:
+            paging = _query(ShortPaging, request)
+            end = paging.after + (paging.limit or len(reply.items))
+            reply.items, reply.next = reply.items[paging.after : end], str(end) if end < len(reply.items) else None
         if isinstance(reply, BaseModel):
             return Response(reply.model_dump_json(by_alias=True), self.status, media_type="application/json")
         return reply.response() if isinstance(reply, Attachment) else reply or Response(status_code=204)
@@ -77,9 +89,9 @@ class Endpoint:
         arguments = dict(request.path_params)
         if any(map(_CONTROL.search, arguments.values())):
             raise NotFound("There is nothing at this path.")
+        if "query" in self.hints:
+            arguments["query"] = _query(self.hints["query"], request)
         try:
-            if "query" in self.hints:
-                arguments["query"] = self.hints["query"].model_validate(dict(request.query_params))
             if "body" in self.hints:
                 arguments["body"] = self.hints["body"].model_validate_json(_json(await self._read(request)))
         except ValidationError as invalid:
@@ -101,6 +113,13 @@ class Endpoint:
             if len(body) > most:
                 raise too_large
         return bytes(body)
+
+
+def _query(shape: type[Query], request: Request) -> Query:
+    try:
+        return shape.model_validate(dict(request.query_params))
+    except ValidationError as invalid:
+        raise Invalid(errors=findings_of(invalid)) from None
 
 
 def _json(body: bytes) -> bytes:

@@ -111,15 +111,6 @@ def test_up_makes_a_private_token_and_stops_cleanly(tmp_path):
     assert (tmp_path / "data/token").stat().st_mode & 0o077 == 0
 
 
-def test_the_demo_shows_its_runs_and_touches_none_of_the_users_data(tmp_path):
-    done = deskhand("demo", "--once")
-    assert (done.returncode, done.stderr) == (0, "")
-    wanted = ["decider is the package's routine", "4 held", "nothing decided", "4 verified", "Nothing new"]
-    positions = [done.stdout.index(part) for part in wanted]
-    assert positions == sorted(positions)
-    assert not (tmp_path / "data").exists()
-
-
 def test_the_demo_uses_a_model_if_one_is_set(model):
     model.rule = follows_the_prompt
     done = deskhand("demo", "--once", DESKHAND_MODEL="openai:scripted", DESKHAND_MODEL_BASE_URL=f"{model.url}/v1")

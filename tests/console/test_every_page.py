@@ -30,26 +30,28 @@ SHOWS_MARKUP = """async (run) => {
 
 
 @pytest.mark.timeout(400)
-def test_every_page_is_accessible_and_fits_a_phone(visit, server, office, site, cast):
+def test_every_page_is_accessible_and_fits_a_phone(visit, server, office, site, cast, is_thorough):
     pages = [visit(color_scheme="light"), visit(**PHONE, color_scheme="dark", locale="zh-CN")]
     axe, faults = Axe(), []
 
-    def check(page):
+    def check(page, with_axe=True):
         page.evaluate("document.querySelectorAll('main details:not(.menu, .reference *)').forEach(d => d.open = true)")
         # Both have the same markup, so the phone's needs only the rules about looks.
         only = {"runOnly": ["color-contrast", "link-in-text-block", "scrollable-region-focusable"]}
         options = {"resultTypes": ["violations"], **(only if page is pages[1] else {})}
-        for found in axe.run(page, options=options).response["violations"]:
+        for found in axe.run(page, options=options).response["violations"] if with_axe else []:
             faults.append((page.url, found["id"], found["nodes"][0]["html"]))
         if page.evaluate("document.documentElement.scrollWidth") > page.viewport_size["width"]:
             faults.append((page.url, "is too wide"))
 
     for page in pages:
         check(page)
-    for name, path in furnish(server, office, site, cast).items():
-        for page in pages:
+    paths = furnish(server, office, site, cast)
+    for number, (name, path) in enumerate(paths.items()):
+        # Pages share their parts, and axe takes a second over each. So a quick run gives it one in three.
+        for page in pages if is_thorough or number % 3 == 0 else pages[1:]:
             assert page.goto(path).status == (404 if name == "missing" else 200)
-            check(page)
+            check(page, with_axe=is_thorough or page is pages[0] or number % 12 == 0)
     for page in pages:
         page.goto("/")
         page.get_by_role("link", name="OA").click()
@@ -60,10 +62,10 @@ def test_every_page_is_accessible_and_fits_a_phone(visit, server, office, site, 
     stranger.goto("/")
     check(stranger)
     assert faults == []
+    check_each_opens_or_says_why_not_for_those_who_may_only_look(server, paths)
 
 
-def test_every_page_opens_or_says_why_not_for_those_who_may_only_look(server, office, site, cast):
-    paths = furnish(server, office, site, cast)
+def check_each_opens_or_says_why_not_for_those_who_may_only_look(server, paths):
     sample = paths["activity"].rpartition("/")[2]
     for tied_to in (None, sample):
         token = server.send("POST", "/tokens", {"name": "Look", "scopes": ["read"], "tied_to": tied_to})["token"]

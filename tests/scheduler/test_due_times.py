@@ -1,10 +1,12 @@
+from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from itertools import islice
 from zoneinfo import ZoneInfo
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
+from pydantic import ValidationError
 
 from deskhand_contracts.scheduler import Schedule
 from deskhand_scheduler.due_times import calendar_warning, is_working_day, next_due, upcoming
@@ -55,3 +57,16 @@ def test_a_late_look_finds_the_same_due_times_as_a_punctual_one(written, start, 
     first = next_due(schedule, NEW_YORK, start)
     punctual = next(due for due in upcoming(schedule, NEW_YORK, first) if due > now)
     assert next_due(schedule, NEW_YORK, now, first) == punctual
+
+
+_FIELD = st.text("0123456789*/,-#L?W", min_size=1, max_size=5) | st.sampled_from(["*", "MON", "feb", "31", "@daily"])
+
+
+@given(st.lists(_FIELD, min_size=1, max_size=7).map(" ".join), st.sampled_from(["cron", "every"]), st.booleans())
+@example("0 0 31 2 *", "cron", True)
+@example("9" * 400 + "d", "every", True)
+def test_any_schedule_is_refused_or_due_later_or_never(text, kind, on_working_days):
+    now = datetime(2027, 1, 4, tzinfo=UTC)
+    with suppress(ValidationError):
+        due = next_due(Schedule(**{kind: text}, workday_calendar=on_working_days), ZoneInfo("Asia/Shanghai"), now)
+        assert due is None or due > now

@@ -25,7 +25,7 @@ def test_the_openapi_document_describes_every_public_route(server):
     assert "paused" in schemas["DigitalHumanChange"]["properties"]
 
 
-@pytest.mark.both_databases
+@pytest.mark.both_databases(always=True)
 def test_errors_are_problems_with_true_status_codes(server):
     path = server.install().path
     for method, where, body, status in [
@@ -63,3 +63,15 @@ def test_a_held_reply_ends_with_a_clear_answer_when_the_server_stops(server, beg
         server.get(f"/runs/{run['id']}", wait=0.5)
         server.stop()
         assert (held.result().status_code, "go on when it starts" in held.result().text) == (503, True)
+
+
+@pytest.mark.reuses_server
+def test_every_list_takes_limit_and_after(server, site):
+    for path, methods in httpx.get(f"{server.url}/openapi.json").json()["paths"].items():
+        if "schemas/Page_" in str(methods.get("get")):
+            assert {"limit", "after"} <= {it["name"] for it in methods["get"]["parameters"]}, path
+    for number in range(3):
+        server.send("POST", "/channels", {"address": f"{site.url}/{number}", "name": str(number)})
+    whole, first = server.get("/channels"), server.get("/channels", limit=2)
+    rest = server.get("/channels", limit=2, after=first["next"])
+    assert (first["items"] + rest["items"], len(rest["items"]), rest["next"]) == (whole["items"], 1, None)

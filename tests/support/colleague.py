@@ -20,7 +20,8 @@ from tests.support.waiting import eventually
 class Colleague(Owner):
     """`deskhand up`, as a process of its own."""
 
-    def __init__(self, folder, name="laptop", **environment):
+    def __init__(self, folder, name="laptop", may_log_errors=False, **environment):
+        self._may_log_errors = may_log_errors
         self.name, self._port, self._log = name, free_port(), folder / f"{name}.log"
         super().__init__(f"http://127.0.0.1:{self._port}", folder / name)
         self._environment = {"DESKHAND_DATA": str(self.data), "DESKHAND_TOKEN": TOKEN, **environment}
@@ -30,6 +31,7 @@ class Colleague(Owner):
         own = {name: it for name, it in os.environ.items() if name == "DESKHAND_BROWSER" or "DESKHAND" not in name}
         self._log.touch()
         self._process = Forked("up", "--port", self._port, environment=own | self._environment, stderr=self._log)
+        self.pid = self._process.pid
 
     def ready(self):
         eventually(lambda: self._process.poll() is not None or answers(f"{self.url}/healthz"), 90)
@@ -49,7 +51,7 @@ class Colleague(Owner):
 
     def close(self):
         self.kill()
-        assert '"level": "error"' not in self._log.read_text()
+        assert self._may_log_errors or '"level": "error"' not in self._log.read_text()
 
 
 class JoinedTeam:

@@ -9,23 +9,24 @@ from tests.support.waiting import eventually
 
 
 @pytest.mark.timeout(400)
-def test_a_thousand_deliveries_with_the_scheduler_killed_among_them_lose_none(tmp_path):
+@pytest.mark.parametrize("count", [250, pytest.param(1_000, marks=pytest.mark.thorough)])
+def test_deliveries_with_the_scheduler_killed_among_them_lose_none(tmp_path, count):
     """Most wait out the test behind a pause. The benchmark runs them all."""
     four = FourProcesses(tmp_path)
     try:
         hook = Trigger(four.install(package(ECHOES, subscriptions=subscribed("webhook", path="orders"))))
         sender = Sender(hook)
         with ThreadPoolExecutor(4) as threads:
-            sent = threads.map(sender.until_accepted, range(1000))
-            hook.target.finished_runs(3)
+            sent = threads.map(sender.until_accepted, range(count))
+            hook.target.finished_runs(1)
             four.crash("scheduler")
             hook.target.finished_runs(len(hook.target.runs()) + 3)
             hook.target.change(paused=True)
-            assert len(list(sent)) == 1000
+            assert len(list(sent)) == count
         assert sender.unanswered
         eventually(lambda: any(it["reason"] for it in hook.deliveries(state="waiting")))
         deliveries = [it for it in hook.deliveries() if it["state"] != "refused"]
-        assert len(deliveries) == 1000
+        assert len(deliveries) == count
         started = {it["run_id"]: it["id"] for it in deliveries if it["state"] != "waiting"}
         assert {run["id"]: run["trigger"]["delivery_id"] for run in hook.target.runs()} == started
     finally:

@@ -5,13 +5,15 @@ import re
 import sys
 import threading
 import webbrowser
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import datetime
 from typing import Annotated, Any
 
 import typer
 from pydantic_core import to_json
 from rich.console import Console
+from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
 
@@ -40,6 +42,16 @@ def confirm(facts: str, question: str, yes: bool) -> None:
     say(f"{facts}\n", err=True)
     if not yes:
         typer.confirm(_CONTROL.sub("", question), abort=True, err=True)
+
+
+@contextmanager
+def progress(doing: str) -> Iterator[Callable[[str], None]]:
+    """On a terminal, shows what is being done and for how long. It yields a function that says how far it has come."""
+    console = Console(stderr=True)
+    columns = (SpinnerColumn(), TextColumn("{task.description}", markup=False), TimeElapsedColumn())
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as shown:
+        task = shown.add_task(doing)
+        yield lambda so_far: shown.update(task, description=_CONTROL.sub("", f"{doing}: {so_far}"))
 
 
 def open_in_browser(url: str) -> None:

@@ -7,7 +7,7 @@ import typer
 
 from deskhand_cli.commands.serving import Data
 from deskhand_cli.connection import load_settings
-from deskhand_cli.terminal import AsJson, moment, say, show
+from deskhand_cli.terminal import AsJson, moment, progress, show
 from deskhand_service.clock import Clock
 
 
@@ -20,8 +20,8 @@ def backup(
     """Save the databases and the workspaces in one file. The server may be running."""
     from deskhand_cli.launcher.backups import back_up
 
-    say("Backing up…", err=True)
-    made = back_up(load_settings(data=data), file, Clock().now(), with_keys=keys)
+    with progress("Backing up") as tell:
+        made = back_up(load_settings(data=data), file, Clock().now(), tell, with_keys=keys)
     lines = [f"Saved {made.rows:,} rows and {made.files:,} files in {file}."]
     lines += [f"Left out {made.links_left_out:,} links and special files."] * bool(made.links_left_out)
     if "secret_key" in made.key_files:
@@ -40,9 +40,9 @@ def restore(
     """Put a backup into a new data folder and, with DESKHAND_DATABASE_URL, a new database."""
     from deskhand_cli.launcher import backups
 
-    say("Restoring…", err=True)
     settings = load_settings(data=data)
-    made, stopped = backups.restore(settings, file, Clock().now(), resumes=resume)
+    with progress("Restoring") as tell:
+        made, stopped = backups.restore(settings, file, Clock().now(), tell, resumes=resume)
     lines = [f"Restored the backup of {moment(made.made_at)} into {settings.data}."]
     lines += [f"Runs that were going then, and are now stopped: {stopped}."] * bool(stopped)
     lines.append("The ledger knows no write that was made after it. Stop the old server before you start this one.")

@@ -18,6 +18,7 @@ from sqlmodel import Session
 
 from deskhand_cli.failure import Failure
 from deskhand_cli.launcher import copying
+from deskhand_cli.launcher.copying import Tell
 from deskhand_cli.launcher.server import alone_in
 from deskhand_cli.launcher.wiring import SERVICES
 from deskhand_runner.key_check import check_key
@@ -43,7 +44,7 @@ class Manifest(BaseModel):
     key_files: list[Literal["secret_key", "token"]]
 
 
-def back_up(settings: Settings, file: Path, now: datetime, *, with_keys: bool) -> Manifest:
+def back_up(settings: Settings, file: Path, now: datetime, tell: Tell, *, with_keys: bool) -> Manifest:
     if file.exists():
         raise Failure(f"{file} exists already. Give another name.")
     if not (settings.database_url or any(settings.data.glob("*.db"))):
@@ -53,14 +54,14 @@ def back_up(settings: Settings, file: Path, now: datetime, *, with_keys: bool) -
     # Beside the file, which then appears whole or not at all.
     with _explained(), tempfile.TemporaryDirectory(dir=file.parent) as folder:
         tables, draft = Path(folder, TABLES), Path(folder, "draft")
-        services, rows = _dump(settings, tables)
+        services, rows = _dump(settings, tables, tell)
         keys = [name for name in KEYS if with_keys and not getattr(settings, name) and (settings.data / name).exists()]
         draft.touch(0o600)
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
             archive.write(tables, TABLES)
             for name in keys:
                 archive.write(settings.data / name, name)
-            files, links = _add_workspaces(archive, settings.data)
+            files, links = _add_workspaces(archive, settings.data, tell)
             manifest = Manifest(
                 format=1,
                 release=VERSION,
@@ -78,7 +79,7 @@ def back_up(settings: Settings, file: Path, now: datetime, *, with_keys: bool) -
     return manifest
 
 
-def restore(settings: Settings, file: Path, now: datetime, *, resumes: bool) -> tuple[Manifest, int]:
+def restore(settings: Settings, file: Path, now: datetime, tell: Tell, *, resumes: bool) -> tuple[Manifest, int]:
     """Also returns how many runs it stopped. The databases get all of the backup, or nothing."""
     with (
         _explained(),
@@ -90,7 +91,8 @@ def restore(settings: Settings, file: Path, now: datetime, *, resumes: bool) -> 
         manifest, unpacked = _manifest_of(archive), Path(folder)
         if used := next((it for service, it in targets.items() if copying.revision_of(it, service)), None):
             raise Failure(f"{place_of(used.engine)} has been used. Restore into a new data folder, or a new database.")
-        for entry in archive.infolist():
+        for number, entry in enumerate(entries := archive.infolist()):
+            tell(f"{number:,} of {len(entries):,} files")
             path = Path(archive.extract(entry, unpacked))
             path.chmod(0o600 if entry.filename in KEYS else path.stat().st_mode | (entry.external_attr >> 16) & 0o111)
         with copying.opened(f"sqlite:///{unpacked / TABLES}", writing=True) as source:
@@ -99,7 +101,7 @@ def restore(settings: Settings, file: Path, now: datetime, *, resumes: bool) -> 
                 copying.make_tables(targets[service], service)
             stopped = _prepare(source, _secret_key(settings, unpacked), now, resumes=resumes)
             for service in SERVICES:
-                copying.copy(service, source, targets[service])
+                copying.copy(service, source, targets[service], tell)
         for name in manifest.key_files:
             (unpacked / name).replace(settings.data / name)
         if (unpacked / WORKSPACES).exists():
@@ -109,20 +111,20 @@ def restore(settings: Settings, file: Path, now: datetime, *, resumes: bool) -> 
     return manifest, stopped
 
 
-def _dump(settings: Settings, tables: Path) -> tuple[list[str], int]:
+def _dump(settings: Settings, tables: Path, tell: Tell) -> tuple[list[str], int]:
     services, rows = [], 0
     with copying.at_one_moment(settings) as sources, copying.opened(f"sqlite:///{tables}") as target:
         for service, source in sources.items():
             if revision := copying.revision_of(source, service):
                 copying.make_tables(target, service, revision)
-                rows += copying.copy(service, source, target)
+                rows += copying.copy(service, source, target, tell)
                 services.append(service)
     if not services:
         raise Failure("No Deskhand has used this database.")
     return services, rows
 
 
-def _add_workspaces(archive: zipfile.ZipFile, data: Path) -> tuple[int, int]:
+def _add_workspaces(archive: zipfile.ZipFile, data: Path, tell: Tell) -> tuple[int, int]:
     """A link may lead anywhere on this machine, so none is followed."""
     files = links = 0
     for folder, folders, names in os.walk(data / WORKSPACES):
@@ -134,6 +136,7 @@ def _add_workspaces(archive: zipfile.ZipFile, data: Path) -> tuple[int, int]:
                 else:
                     archive.write(path, name)
                     files += path.is_file()
+                    tell(f"{files:,} files")
     return files, links
 
 

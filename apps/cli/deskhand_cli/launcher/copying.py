@@ -1,6 +1,6 @@
 """Copies the services' tables between databases, SQLite or PostgreSQL, by what the databases say of them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime
 from importlib.util import find_spec
@@ -15,6 +15,8 @@ from deskhand_service.settings import Settings
 
 ROWS_AT_ONCE = 200
 
+Tell = Callable[[str], None]
+"""Is told how far the work has come."""
 Connections = dict[str, Connection]
 """By service. Services that share a database share a connection."""
 
@@ -64,7 +66,7 @@ def make_tables(connection: Connection, service: str, revision: str = "head") ->
     upgrade(connection, service, Path((package and package.origin) or "").with_name("migrations"), revision)
 
 
-def copy(service: str, source: Connection, target: Connection) -> int:
+def copy(service: str, source: Connection, target: Connection, tell: Tell) -> int:
     """Both have the service's tables, at one revision. Returns the number of rows."""
     theirs, ours, copied = {it.name: it for it in _tables(source, service)}, _tables(target, service), 0
     for table in reversed(ours):  # The rows that migrations put in.
@@ -76,6 +78,7 @@ def copy(service: str, source: Connection, target: Connection) -> int:
         for batch in source.execute(rows, execution_options={"yield_per": at_once}).mappings().partitions(at_once):
             target.execute(table.insert(), [{name: _in_utc(value) for name, value in row.items()} for row in batch])
             copied += len(batch)
+            tell(f"{copied:,} rows of the {service}")
         if target.dialect.name == "postgresql" and (counted := table.autoincrement_column) is not None:
             sequence = func.pg_get_serial_sequence(table.name, counted.name)
             target.execute(select(func.setval(sequence, func.coalesce(func.max(counted), 0) + 1, False)))

@@ -7,7 +7,6 @@ from datetime import timedelta
 from functools import partial
 from typing import Any, Self
 
-import httpx2
 from pydantic_ai import exceptions
 from pydantic_ai.direct import model_request, model_request_stream
 from pydantic_ai.messages import ModelMessage, ModelResponse, PartDeltaEvent, PartStartEvent, TextPart, TextPartDelta
@@ -17,16 +16,15 @@ from pydantic_ai.tools import ToolDefinition
 
 from deskhand_contracts.models import ModelChoice
 from deskhand_contracts.redaction import Redactor
+from deskhand_runner.models.http import REQUEST_SECONDS, EndlessReply, http_client
 from deskhand_runner.tools.interface import Definition
 from deskhand_service.clock import Clock
-from deskhand_service.outbound import place_of, proxy_for, trusted
 from deskhand_service.settings import Settings
 
 log = logging.getLogger(__name__)
 
 RETRY_SECONDS = (1, 2, 4, 8)
 LONGEST_RETRY_AFTER = 15 * 60
-REQUEST_SECONDS = 300
 REPLY_TOKENS = 8_192
 
 # The SDKs insist on a key, and would otherwise send one from the environment to any server.
@@ -116,6 +114,7 @@ class Connection:
             return stream.get()
 
     def _failure(self, error: Exception) -> ModelFailed:
+        error = root if isinstance(root := _root_of(error), EndlessReply) else error
         status = error.status_code if isinstance(error, exceptions.ModelHTTPError) else None
         said = self._redactor.text(str(getattr(error, "body", None) or getattr(error, "message", error)))
         if status:
@@ -137,10 +136,8 @@ def _may_pass(error: Exception) -> bool:
     return True
 
 
-def _http_client(url: str, settings: Settings) -> httpx2.AsyncClient:
-    """The owner chose this address, so the destination rules do not apply. The company's proxy and authority do."""
-    proxy = proxy_for(place_of(url)[0], settings)
-    return httpx2.AsyncClient(proxy=proxy, verify=trusted(settings.ca_file), timeout=REQUEST_SECONDS)
+def _root_of(error: BaseException) -> BaseException:
+    return _root_of(error.__cause__) if error.__cause__ else error
 
 
 def _openai(name: str, choice: ModelChoice, settings: Settings) -> tuple[Model, Any]:
@@ -152,7 +149,7 @@ def _openai(name: str, choice: ModelChoice, settings: Settings) -> tuple[Model, 
     url = choice.base_url or "https://api.openai.com/v1"
     client = AsyncOpenAI(
         base_url=url,
-        http_client=_http_client(url, settings),
+        http_client=http_client(url, settings),
         api_key=choice.api_key or _NO_KEY,
         max_retries=0,
         timeout=REQUEST_SECONDS,
@@ -178,7 +175,7 @@ def _anthropic(name: str, choice: ModelChoice, settings: Settings) -> tuple[Mode
     url = (choice.base_url or "https://api.anthropic.com").rstrip("/").removesuffix("/v1")
     client = AsyncAnthropic(
         base_url=url,
-        http_client=_http_client(url, settings),
+        http_client=http_client(url, settings),
         api_key=choice.api_key or _NO_KEY,
         max_retries=0,
         timeout=REQUEST_SECONDS,
