@@ -113,7 +113,7 @@ def database_url(request):
 
 
 def pytest_generate_tests(metafunc):
-    """Nearly all tests are on SQLite, so for time's sake most of those for both take PostgreSQL alone, if it is there."""
+    """Nearly all tests are on SQLite, so a quick run takes most of those for both on PostgreSQL alone."""
     if marker := metafunc.definition.get_closest_marker("both_databases"):
         is_enough = postgres.programs() and not marker.kwargs.get("always")
         sqlite = pytest.param("sqlite", marks=[pytest.mark.thorough] if is_enough else [])

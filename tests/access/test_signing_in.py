@@ -49,6 +49,7 @@ def test_signing_in_leads_to_no_other_site(server, next):
     assert httpx.post(f"{server.url}/sign-in", data={"credential": TOKEN, "next": next}).headers["Location"] == "/"
 
 
+@pytest.mark.limit("throttle.MAX_FAILURES")
 def test_guessing_is_throttled_and_the_owner_still_gets_in(server):
     def sign_in(credential, address):
         headers = {"X-Forwarded-For": address}

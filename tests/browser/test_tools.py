@@ -105,6 +105,7 @@ def test_dialogs_and_popups_do_not_hang_the_run(driver, site):
     assert '"status":200' in driver.does("browser_navigate", url=f"{site.url}/popup")
 
 
+@pytest.mark.limit("tabs.MAX_TABS")
 def test_tabs_are_bounded_and_only_web_addresses_open(driver, site):
     for number in range(11):
         listed = driver.does("browser_new_page", url=f"{site.url}/?{number}")

@@ -61,6 +61,7 @@ def link(name):
         ({f"a/{n}": b"" for n in range(MAX_FILES)}, "more than 5,000 files"),
     ],
 )
+@pytest.mark.limit("files.MAX_FILES")
 def test_a_bad_entry_is_named(extra, said):
     with pytest.raises(PackageError, match=said):
         read_zip(zipped(package() | extra))
@@ -79,6 +80,7 @@ def test_a_missing_or_misplaced_spec_is_explained():
         read_zip(zipped({"a/spec.yaml": b"", "b/spec.yaml": b""}))
 
 
+@pytest.mark.limit("files.MAX_UNPACKED_BYTES")
 def test_a_zip_bomb_is_refused_whether_or_not_it_admits_its_size():
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as z, z.open("spec.yaml", "w") as file:

@@ -53,6 +53,7 @@ TEXT_BOMB = f"a: &a {'x' * 500_000}\nb: [{'*a,' * 1000}]"
         pytest.param("#" * 1_000_001, None, "larger than", id="large"),
     ],
 )
+@pytest.mark.limit("yaml12.MAX_BYTES", "yaml12.MAX_DEPTH")
 def test_a_fault_names_its_line_and_cause(text, line, said):
     with pytest.raises(PackageError) as refused:
         value_of(text)

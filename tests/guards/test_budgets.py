@@ -26,6 +26,7 @@ def test_a_token_budget_holds_when_the_provider_reports_no_usage(server, busy_mo
     assert busy_model.requests[-1].json["max_tokens"] < 10_000 - usage["input_tokens"]
 
 
+@pytest.mark.limit("budget")
 def test_a_step_budget_is_checked_before_each_call_and_spares_the_final_report(server, model):
     helper = server.install(package(WRITES_TEN))
     helper.change(budget={"per_run": {"steps": 3}})

@@ -47,6 +47,7 @@ def refusal(server, link):
     return reply.json()["detail"]
 
 
+@pytest.mark.limit("peer_protocol.MAX_BODY_BYTES")
 def test_what_stands_in_the_way_of_joining_is_named(server, team, site, host):
     link = f"{site.url}/join#abc"
     for cut in (site.url, f"{site.url}/join", "join#abc", f"{site.url}/join#a b", "ftp://localhost/join#abc"):

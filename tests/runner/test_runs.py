@@ -75,6 +75,7 @@ def test_stopping_ends_a_hung_run_and_withdraws_a_question(server, begin):
     assert server.questions() == []
 
 
+@pytest.mark.limit("DESKHAND_DEADLINE_MINUTES")
 def test_a_hung_run_ends_at_its_deadline_and_says_why(server, begin):
     helper = server.install()
     assert helper.get()["deadline_minutes"] == 60
@@ -102,6 +103,7 @@ def test_one_run_at_a_time_and_a_repeated_request_gets_the_same_one(server):
     assert len(helper.runs()) == 1
 
 
+@pytest.mark.limit("DESKHAND_MAX_RUNS")
 def test_at_most_ten_runs_work_at_once_and_the_rest_go_in_order(server, model):
     model.rule = model.hang
     runs = [server.install().start(f"run {n}") for n in range(12)]
@@ -114,6 +116,7 @@ def test_at_most_ten_runs_work_at_once_and_the_rest_go_in_order(server, model):
     assert "run 10" in opening_of(model.requests[10])
 
 
+@pytest.mark.limit("ending.FAILURES_BEFORE_PAUSE")
 def test_five_failures_in_a_row_pause_it(server):
     routine = "async (run) => { if (run.trigger.input) throw new Error('no luck') }"
     helper = server.install(package(routine, subscriptions=scheduled(every="1h")))

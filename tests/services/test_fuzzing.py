@@ -12,7 +12,6 @@ from schemathesis import GenerationMode, checks
 from tests.support.cast import Team
 from tests.support.colleague import BareGuest
 from tests.support.furnished import furnish
-from tests.support.site import Reply
 
 CHECKS = [checks.not_a_server_error, checks.content_type_conformance, checks.response_schema_conformance]
 # What is not listed at the path before its id.
@@ -61,7 +60,7 @@ def test_no_request_gives_a_server_error_a_hang_or_a_reply_that_is_not_documente
     server.restart(proxy=site.url)
     furnish(server, office, site, cast)
     guest = BareGuest(Team(server, "Clerk", name="Shared"), "Guest")
-    model.rule = lambda _: Reply({}, 400)
+    model.rule = lambda _: "Done."
     document = schemathesis.openapi.from_dict(httpx.get(f"{server.url}/openapi.json").json())
     operations = sorted((it.ok() for it in document.get_all_operations()), key=lambda it: it.method == "delete")
     faults = []

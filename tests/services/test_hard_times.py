@@ -1,4 +1,4 @@
-"""A full disk, a locked or lost database, a service that is down and a broken model. Each is said, and loses nothing."""
+"""A full disk, a locked or lost database, a service that is down, a broken model. Each is said, and loses nothing."""
 
 import itertools
 import resource
@@ -38,9 +38,13 @@ def is_refused(owner, words):
     return reply.status_code == 503 and words in reply.json()["detail"]
 
 
+def outcome(owner, run, pass_time):
+    eventually(lambda: pass_time() or owner.get(f"/runs/{run['id']}", wait=0.3)["ended_at"], 90)
+    return owner.outcome(run)
+
+
 def check_it_goes_on(owner, desk, run, pass_time=lambda: None):
-    eventually(lambda: pass_time() or owner.get(f"/runs/{run['id']}", wait=1)["ended_at"], 90)
-    run = owner.outcome(run)
+    run = outcome(owner, run, pass_time)
     assert (run["status"], states(run), desk.approved) == ("succeeded", ["verified"] * 2, ["a", "b"])
     owner.send("POST", "/workspaces", {"name": "New"})
 
@@ -73,7 +77,7 @@ def test_a_locked_database(impatient, server, site, service, caplog):
         eventually(lambda: "database is locked" in caplog.text)
         assert service != "runner" or is_refused(server, "locked")
         assert desk.approved == ["a"]
-    check_it_goes_on(server, desk, run, lambda: server.clock.advance(seconds=10))
+    check_it_goes_on(server, desk, run, lambda: server.clock.advance(seconds=3))
 
 
 @pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
@@ -87,7 +91,7 @@ def test_a_lost_database(server, site, database_url):
         assert is_refused(server, "database is not available")
         assert httpx.get(f"{server.url}/healthz").status_code == 503
         admin.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
-    check_it_goes_on(server, desk, run, lambda: server.clock.advance(seconds=10))
+    check_it_goes_on(server, desk, run, lambda: server.clock.advance(seconds=3))
 
 
 def test_each_service_down(tmp_path, site):
@@ -117,7 +121,7 @@ def test_each_service_down(tmp_path, site):
         four.stop()
 
 
-@pytest.mark.limit("models.http.MAX_REPLY_BYTES")
+@pytest.mark.limit("http.MAX_REPLY_BYTES")
 def test_a_model_that_hangs_or_streams_rubbish(server, model, cast, monkeypatch):
     monkeypatch.setattr(http, "MAX_REPLY_BYTES", 1 << 20)
     chunk = {"choices": [{"index": 0, "delta": {"content": "x" * 50_000}}]}
@@ -129,9 +133,7 @@ def test_a_model_that_hangs_or_streams_rubbish(server, model, cast, monkeypatch)
     ]:
         model.rule = rubbish
         turn = Talk(server, cast).says(stream=True).turn
-        for pause in (1, 2, 4, 8):
-            server.clock.pass_sleep_of(pause)
-        assert reason in server.outcome(turn)["reason"]
+        assert reason in outcome(server, turn, lambda: server.clock.advance(seconds=4))["reason"]
 
     model.rule = rule
     model.will(call("memory_update", set={"seen": 1}))

@@ -26,6 +26,7 @@ def test_the_openapi_document_describes_every_public_route(server):
 
 
 @pytest.mark.both_databases(always=True)
+@pytest.mark.limit("routes.MAX_BODY_BYTES", "common.MAX_DEPTH")
 def test_errors_are_problems_with_true_status_codes(server):
     path = server.install().path
     for method, where, body, status in [

@@ -221,6 +221,7 @@ def test_an_update_needs_consent_only_if_it_widens_or_replaces_edits(server):
     assert [server.http.get(path, headers=reader).status_code for path in paths] == [200, *[403] * 5]
 
 
+@pytest.mark.limit("connection.MAX_REPLY_BYTES")
 def test_a_store_gets_no_more_than_it_should(server, site, static):
     site.pages["/index.json"] = Reply("", 302, {"Location": f"{static.url}/index.json"})
     assert "redirects to" in server.cli("store", "add", site.url, "--token", "secret").stderr

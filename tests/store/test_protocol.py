@@ -172,6 +172,7 @@ def test_of_submissions_that_race_one_wins(store, publisher):
     assert len(store.get("/submissions")["items"]) == 1
 
 
+@pytest.mark.limit("submitting.MAX_PENDING")
 def test_broken_submissions_get_a_clear_error_and_leave_nothing(store, publisher, monkeypatch):
     def sent(content, kind="multipart/form-data; boundary=b"):
         reply = publisher.http.post("/apps", content=content, headers={"Content-Type": kind})

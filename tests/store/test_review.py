@@ -234,6 +234,7 @@ def test_a_publisher_may_name_their_packages_alike():
     assert review(Case(read_package(files), "Newsroom", NEIGHBOURS)).overall == "pass"
 
 
+@pytest.mark.limit("passages.MAX_READ_BYTES", "passages.MAX_SECONDS_A_PATTERN", "rules.MAX_VERDICTS_A_RULE")
 def test_what_is_not_read_goes_to_a_reviewer_and_findings_are_bounded(monkeypatch):
     assert reviewed(listable(files={"a.txt": "a" * (passages.MAX_READ_BYTES + 1)})).overall == "warn"
     flood = reviewed(listable(files={"README.md": "http://10.0.0.1/\n" * 500}))

@@ -27,6 +27,7 @@ def test_the_limits_have_their_defaults_and_survive_a_restart(server):
 
 
 @pytest.mark.parametrize("by", ["message", "task"])
+@pytest.mark.limit("chain")
 def test_two_members_bounce_a_task_until_the_chain_stops_and_the_owner_is_told(form, lead, scout, writer, by):
     for actor, other in ((scout, "Writer"), (writer, "Scout")):
         bounce = sends_to(other) if by == "message" else call("team_post_task", assignee=other, title="Yours.")
@@ -61,6 +62,7 @@ def test_a_chain_starts_anew_when_someone_steps_in_but_not_at_a_restart(server, 
 
 
 @pytest.mark.both_databases
+@pytest.mark.limit("messages")
 def test_the_run_stops_at_its_limit_of_messages_which_a_restart_does_not_reset(server, form, cast, lead, scout):
     server.send("PATCH", "/team-limits", {"messages": 6})
     team = form("Scout").start()
@@ -75,6 +77,7 @@ def test_the_run_stops_at_its_limit_of_messages_which_a_restart_does_not_reset(s
     assert len([message for message in team.listed("messages") if message["sender"]]) == 6
 
 
+@pytest.mark.limit("turn_minutes")
 def test_a_turn_is_cut_off_after_an_hour_and_the_next_has_a_whole_one(server, form, lead, scout):
     team = form("Scout").start()
     lead.sends("Scout")
@@ -91,6 +94,7 @@ def test_a_turn_is_cut_off_after_an_hour_and_the_next_has_a_whole_one(server, fo
 
 
 @pytest.mark.both_databases
+@pytest.mark.limit("turns_at_once")
 def test_turns_at_once_is_for_all_teams_and_a_change_holds_at_once(server, form, cast):
     server.send("PATCH", "/team-limits", {"turns_at_once": 2})
     server.restart()

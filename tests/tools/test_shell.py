@@ -88,6 +88,7 @@ def test_a_command_obeys_the_mode_and_the_policy(server, drive):
     assert [path.name for path in server.workspace().glob("[a-z]*")] == ["allowed"]
 
 
+@pytest.mark.limit("shell.MAX_OUTPUT_BYTES")
 def test_a_command_that_was_stopped_or_cut_off_is_asked_about_and_not_run_again(server, model, drive):
     run = drive(mode="act", shell=ANYWHERE)
     assert len(run.does("Bash", command="seq 100000; touch $'odd\\xff'")) < 30_000

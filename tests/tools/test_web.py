@@ -10,6 +10,7 @@ ARTICLE = """<meta charset=gbk><nav>Menu</nav><h1>今日新闻</h1><script>track
 
 
 @pytest.mark.reuses_server
+@pytest.mark.limit("web.MAX_FETCHED_BYTES")
 def test_a_page_comes_as_text_in_parts_and_without_the_login(site, driver):
     site.pages |= {
         "/short": Reply("", 302, {"Location": "/news/today", "Set-Cookie": "a=b"}),

@@ -39,6 +39,7 @@ def test_a_delivery_that_comes_five_times_at_once_and_again_after_a_restart_runs
 
 
 @pytest.mark.reuses_server
+@pytest.mark.limit("webhooks.MAX_PAYLOAD_BYTES")
 def test_only_signed_json_within_the_limits_is_taken_in(server, hook):
     assert hook.made["address"] == f"{server.url}/hooks/tickets"
     assert len(hook.made["secret"]) >= 32
@@ -117,6 +118,7 @@ def test_events_queue_while_it_is_paused_or_waits_and_run_in_order(server):
 
 
 @pytest.mark.reuses_server
+@pytest.mark.limit("queue.MAX_WAITING")
 def test_past_the_bound_the_sender_gets_429_and_the_owner_is_told_once(server, hook, monkeypatch):
     monkeypatch.setattr(queue, "MAX_WAITING", 2)
     hook.target.change(paused=True)

@@ -8,7 +8,7 @@ import typer
 from deskhand_cli.connection import Name, connected, find
 from deskhand_cli.failure import Failure
 from deskhand_cli.needs import describe_newcomer
-from deskhand_cli.terminal import AsJson, Yes, describe_addon, show, table
+from deskhand_cli.terminal import AsJson, Yes, describe_addon, progress, show, table
 from deskhand_contracts.digital_humans import DigitalHuman
 from deskhand_dhp.files import read_path, write_zip
 from deskhand_dhp.findings import Finding, PackageError
@@ -70,7 +70,8 @@ async def import_package(
         if same:
             it = await deskhand.update_package(same[0].id, archive)
         else:
-            it = await deskhand.install(archive, workspace, name)
+            with progress("Importing"):
+                it = await deskhand.install(archive, workspace, name)
         return show(as_json, it, f"{'Updated' if same else 'Imported'}.\n\n{await describe_newcomer(deskhand, it)}")
 
 

@@ -13,6 +13,7 @@ from deskhand_cli.terminal import (
     describe_question,
     describe_run,
     moment,
+    progress,
     say,
     show,
     table,
@@ -21,7 +22,7 @@ from deskhand_cli.terminal import (
 from deskhand_contracts.api import Deskhand
 from deskhand_contracts.common import compact_json
 from deskhand_contracts.events import Decided, Returned, Step, Wrote
-from deskhand_contracts.runs import Answer, Run, RunRequest, Status, is_team_run
+from deskhand_contracts.runs import BUSY, Answer, Run, RunRequest, Status, is_team_run
 
 RunOrName = Annotated[str, typer.Argument(metavar="RUN", help="A run's id, or a Digital Human for its latest run.")]
 Waits = Annotated[bool, typer.Option(help="Wait until the run ends or asks a question.")]
@@ -122,7 +123,10 @@ async def answer(
 
 async def follow(deskhand: Deskhand, run: Run, wait: bool, as_json: bool) -> None:
     try:
-        run = await deskhand.outcome(run) if wait else run
+        with progress(f"Run {run.id}") as tell:
+            while wait and run.status in BUSY:
+                tell(f"{run.status}, {run.usage.steps} steps")
+                run = await deskhand.run(run.id, wait=1)
     except asyncio.CancelledError:
         say(f"The run goes on. To end it: deskhand stop {run.id}", err=True)
         raise

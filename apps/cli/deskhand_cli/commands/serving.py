@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 from deskhand_cli.connection import client, load_settings, owner_token
-from deskhand_cli.terminal import AsJson, say, show
+from deskhand_cli.terminal import AsJson, progress, say, show
 from deskhand_contracts.client import ServiceError, Unreachable
 from deskhand_service.clock import Clock
 from deskhand_service.logs import configure_logs
@@ -105,11 +105,13 @@ async def doctor(data: Data = None, as_json: AsJson = False) -> None:
     if token := owner_token(settings):
         with suppress(Unreachable, ServiceError):
             async with client(settings, token) as deskhand:
-                found = await deskhand.diagnose()
+                with progress("Checking"):
+                    found = await deskhand.diagnose()
     if found is None:
         from deskhand_cli.launcher.diagnosis import diagnose_here
 
-        found, place = await diagnose_here(settings), "this machine's set-up"
+        with progress("Checking"):
+            found, place = await diagnose_here(settings), "this machine's set-up"
     lines = [f"Checked {place}."]
     for item in found:
         lines.append(f"{'FAIL' if not item.ok else 'note' if item.remedy else 'ok':4}  {item.subject}: {item.detail}")

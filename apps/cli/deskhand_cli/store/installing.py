@@ -16,6 +16,7 @@ from deskhand_cli.terminal import (
     confirm,
     describe_addon,
     paragraphs,
+    progress,
     say,
     show,
     table,
@@ -85,7 +86,8 @@ async def install(
         if offer.type != "automation":
             addon = await deskhand.install_addon_from_store(offer.store_id, wanted)
             return show(as_json, addon, describe_addon(addon))
-        it = await deskhand.install_from_store(offer.store_id, wanted)
+        with progress("Installing"):
+            it = await deskhand.install_from_store(offer.store_id, wanted)
         return show(as_json, it, f"Installed.\n\n{await describe_newcomer(deskhand, it)}")
 
 

@@ -11,7 +11,7 @@ import typer
 from deskhand_cli.connection import among, connected
 from deskhand_cli.failure import Failure
 from deskhand_cli.store.describing import describe_powers, describe_review
-from deskhand_cli.terminal import AsJson, brief, moment, paragraphs, show, table
+from deskhand_cli.terminal import AsJson, brief, moment, paragraphs, progress, show, table
 from deskhand_contracts.api import Deskhand
 from deskhand_contracts.publishing import (
     Approval,
@@ -127,7 +127,8 @@ async def export(folder: Path, as_json: AsJson = False) -> None:
     if not _may_be_replaced(folder):
         raise Failure(f"{folder} holds files that no export made. Give an empty folder, or a new one.")
     async with connected() as deskhand:
-        _, archive = await deskhand.static_store()
+        with progress("Copying the store"):
+            _, archive = await deskhand.static_store()
     _unpack(archive, folder)
     show(as_json, {"path": folder}, f"Wrote the store to {folder}. Serve it from an origin that holds nothing else.")
 

@@ -9,7 +9,7 @@ from deskhand_cli.connection import Name, connected, find
 from deskhand_cli.failure import Failure
 from deskhand_cli.store.describing import describe_disclosures, describe_review
 from deskhand_cli.store.stores import find_store
-from deskhand_cli.terminal import AsJson, Yes, brief, confirm, paragraphs, show, table
+from deskhand_cli.terminal import AsJson, Yes, brief, confirm, paragraphs, progress, show, table
 from deskhand_contracts.stores import OWN_STORE, NewSubmission
 from deskhand_dhp.disclosures import disclosures
 from deskhand_dhp.files import read_path, write_zip
@@ -59,12 +59,14 @@ async def submit(
         if path:
             package = shareable(read_package(read_path(path)))
             confirm(describe_disclosures(disclosures(package, names)), f"Submit {path}?", yes)
-            receipt = await deskhand.submit(store_id, write_zip(package.files))
+            with progress("The store reviews it"):
+                receipt = await deskhand.submit(store_id, write_zip(package.files))
         else:
             it = await find(deskhand, name)
             found = await deskhand.disclosures(it.id, policy=policy, names=names)
             confirm(describe_disclosures(found), f"Submit the installed {it.name}?", yes)
-            receipt = await deskhand.submit_digital_human(it.id, NewSubmission(store_id=store_id, policy=policy))
+            with progress("The store reviews it"):
+                receipt = await deskhand.submit_digital_human(it.id, NewSubmission(store_id=store_id, policy=policy))
     outcome = f"{f'{receipt.slug} {receipt.version}' if receipt.slug else 'It'} {_OUTCOMES[receipt.verdict]}."
     show(as_json, receipt, paragraphs(describe_review(receipt.report), outcome))
     raise typer.Exit(receipt.verdict == "rejected")

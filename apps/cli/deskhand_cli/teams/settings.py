@@ -12,7 +12,7 @@ from deskhand_cli.failure import Failure
 from deskhand_cli.teams.describing import describe_team
 from deskhand_cli.teams.file import read_team
 from deskhand_cli.teams.naming import TeamName, find_team
-from deskhand_cli.terminal import AsJson, brief, given, moment, say, show, table
+from deskhand_cli.terminal import AsJson, brief, given, moment, progress, say, show, table
 from deskhand_contracts.api import Deskhand
 from deskhand_contracts.teams import NewMember, NewTeam, TeamChange, TeamLimits
 
@@ -145,7 +145,8 @@ async def dissolve(team: TeamName, yes: Yes = False, as_json: AsJson = False) ->
 
 
 async def _confirmed_proposal(deskhand: Deskhand, goal: str, yes: bool) -> list[NewMember]:
-    proposed = (await deskhand.propose_members(goal)).members
+    with progress("The model proposes members"):
+        proposed = (await deskhand.propose_members(goal)).members
     say(
         table(["Name", "Role"], [(member.name, brief(" ".join(member.role.split()), 400)) for member in proposed]),
         err=True,

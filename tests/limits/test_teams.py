@@ -1,0 +1,45 @@
+import pytest
+
+from tests.support.cast import Team
+from tests.support.colleague import BareGuest, invite
+
+pytestmark = pytest.mark.reuses_server
+
+
+@pytest.mark.limit("teams.MAX_MEMBERS", "teams.MAX_BUILT_AT_ONCE", "peers.MOST_BROUGHT")
+def test_members(server):
+    def refusal(path, **body):
+        reply = server.http.post(path, json=body)
+        assert reply.status_code == 422
+        return reply.json()["detail"]
+
+    built = [{"name": f"Scout {n}", "role": "Looks."} for n in range(51)]
+    assert "at most 50" in refusal("/teams", name="Large", goal="Look.", members=built)
+    assert "At most 5 members" in refusal("/teams", name="Large", goal="Look.", members=built[:6])
+    brought = [{"digital_human_id": server.install().id}] * 21
+    assert "at most 20" in refusal("/joined-teams", link=invite(Team(server, "Clerk")), members=brought)
+
+
+def test_mail_checks_and_files(server, cast, lower):
+    lower("mail.MAX_CHARACTERS", 10)
+    lower("checks.MOST_A_RUN", 1)
+    lower("run_routes.MOST_UNREAD", 1)
+    lower("boards.MAX_FILE_BYTES", 10)
+    lower("files.MAX_BYTES_A_RUN", 15)
+    team, lead = Team(server, "Scout").start(), cast["Research Lead"]
+    assert "at most 10 characters" in lead.sends("Scout", "a" * 11)
+    checks = [lead.does("team_schedule", instruction=f"Look at {n}.", every="1h") for n in range(2)]
+    assert ["at most 1 periodic" in it for it in checks] == [False, True]
+    published = []
+    for name, size in (("a", 11), ("b", 10), ("c", 10)):
+        (server.workspace() / name).write_text(name * size)
+        published.append(lead.does("team_post_finding", ref=name))
+    assert [("at most" in it, "in all" in it) for it in published] == [(True, False), (False, False), (True, True)]
+    team.write("One.")
+    assert "unread messages" in server.http.post(f"/runs/{team.run['id']}/messages", json={"text": "Two."}).text
+
+
+def test_a_guest_s_open_calls(server, lower):
+    guest = BareGuest(Team(server, "Clerk"), "Scout")
+    lower("host_routes.MOST_CALLS_AT_ONCE", 0)
+    assert guest.get("/team").status_code == 429

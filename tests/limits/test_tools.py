@@ -1,0 +1,85 @@
+"""What a decider can ask of its tools, and what an event can bring."""
+
+import sys
+
+import pytest
+
+from deskhand_runner.tools import shell
+from tests.support.desk import Desk, states
+from tests.support.hooks import ECHOES, Trigger
+from tests.support.model import opening_of, report
+from tests.support.packages import ROOT, package, unpack
+from tests.support.site import Reply
+from tests.support.waiting import eventually
+
+pytestmark = pytest.mark.reuses_server
+
+
+def test_results_files_and_reports(driver, site, server, lower):
+    lower("scripts.MAX_RESULT_CHARACTERS", 100)
+    lower("commands.MAX_FILE_BYTES", 1_000)
+    lower("search.MAX_MATCHES", 2)
+    lower("reports.MAX_REPORT_CHARACTERS", 100)
+    lower("record.MAX_REPORT_CHARACTERS", 150)
+    lower("notifying.MAX_A_RUN", 1)
+    lower("downloading.MAX_REDIRECTS", 2)
+    lower("web.MAX_REDIRECTS", 2)
+    site.pages |= {"/large": "a" * 1_001, "/loop": Reply(status=302, headers={"Location": "/loop"})}
+    unpack({f"{n}.txt": b"" for n in range(3)}, server.workspace())
+    driver.opens("<p>Page")
+    assert "the limit is 100" in driver.evaluates("() => 'a'.repeat(101)")
+    assert "at most" in driver.does("Write", file_path="large", content="a" * 1_001)
+    assert "larger than" in driver.does("browser_download", url=f"{site.url}/large")
+    assert "more than 2 times" in driver.does("browser_download", url=f"{site.url}/loop")
+    assert "Error" in driver.does("WebFetch", url=f"{site.url}/loop")
+    assert len(site.seen("/loop")) == 4
+    assert driver.does("Glob", pattern="*.txt").count(".txt") == 2
+    sent = [driver.does("notify_channel", channel="system", title="A", message="B") for _ in range(2)]
+    assert ["at most 1 messages" in it for it in sent] == [False, True]
+    assert "at most 100" in driver.does("report_to_user", type="output", message="a" * 101)
+    driver.does("report_to_user", type="output", message="a" * 100)
+    assert driver.ends("b" * 100)["report"] == f"{'a' * 48}\n\n{'b' * 100}"
+
+
+@pytest.mark.limit("routine.MAX_CALLS_AT_ONCE", "items.MAX_KEY_CHARACTERS")
+def test_a_routine_s_calls_and_an_item_s_key(server, site):
+    floods = "async (run) => Promise.all(Array.from({ length: 1001 }, () => run.call('memory_read', {})))"
+    assert "more than 1,000 calls" in server.install(package(floods)).run()["reason"]
+    run = server.install(Desk(site).guarded()).run(["a" * 2_001])
+    assert (states(run), "longer than 2,000" in run["report"]) == (["refused"], True)
+
+
+@pytest.mark.limit("shell.MAX_MILLISECONDS")
+def test_a_command_s_timeout():
+    assert shell.Bash(command="true", timeout=10**9).timeout == 600_000
+
+
+def test_an_mcp_server_s_tools(server, model, drive, tmp_path, lower):
+    lower("connection.MAX_TOOLS", 1)
+    start = {"command": sys.executable, "args": [str(ROOT / "tests/support/notes_server.py"), str(tmp_path / "notes")]}
+    addon = server.upload("POST", "/addons", package(name="notes", type="mcp", mcp_server=start)).json()
+    it = server.install(package(requires={"mcps": ["notes"]}))
+    server.send("PUT", f"{it.path}/mcp-servers/notes", {"digest": addon["digest"]})
+    drive(it)
+    assert sum(tool["function"]["name"].startswith("mcp__") for tool in model.requests[-1].json["tools"]) == 1
+
+
+def test_payloads_folders_and_feeds(server, model, site, lower):
+    lower("prompt.MAX_PAYLOAD_BYTES", 200)
+    lower("folders.MAX_ENTRIES", 2)
+    lower("polling.MAX_ENTRIES", 2)
+    model.will(report())
+    Trigger(reader := server.install(), "webhook").post({"text": "z" * 1_000})
+    reader.finished_runs(1)
+    assert 0 < opening_of(model.requests[-1]).count("z") < 200
+
+    unpack({f"{n}.txt": b"" for n in range(3)}, server.workspace())
+    folder = Trigger(server.install(), "file")
+    assert "more than 2 files" in eventually(lambda: folder.get()["problems"])[0]
+
+    site.pages["/feed"] = "<rss version='2.0'><channel><title>News</title></channel></rss>"
+    feed = Trigger(server.install(package(ECHOES)), "rss", url=f"{site.url}/feed").until_it_works()
+    items = "".join(f"<item><guid>{n}</guid></item>" for n in range(3))
+    site.pages["/feed"] = site.pages["/feed"].replace("</title>", f"</title>{items}")
+    server.clock.advance(minutes=15)
+    assert len(feed.settled(2)) == 2

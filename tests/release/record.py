@@ -1,0 +1,104 @@
+"""Records this release for test_promises.py: `python -m tests.release.record`. Never record a released one again."""
+
+import json
+import shutil
+import sqlite3
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+import httpx
+import sqlmodel
+
+from deskhand_browser.tables import HomeRow
+from deskhand_contracts.peer_protocol import Deed
+from deskhand_contracts.scheduler import Schedule, Schedules
+from deskhand_runner import tables
+from deskhand_scheduler.tables import FiringRow
+from deskhand_service.app import VERSION
+from deskhand_service.encryption import Vault
+from tests.release import surface
+from tests.support.cast import Cast, Team
+from tests.support.furnished import furnish
+from tests.support.model import ScriptedModel
+from tests.support.office import RunningOffice
+from tests.support.server import Server
+from tests.support.site import Site
+from tests.support.waiting import FakeClock, eventually
+
+LISTS = {
+    "/digital-humans": ["memory", "ledger", "login", "runs"],
+    "/runs": ["steps"],
+    "/teams": ["runs"],
+    "/conversations": ["messages"],
+    **{f"/{name}": [] for name in ("workspaces", "questions", "channels", "addons", "submissions", "publishers")},
+}
+
+
+def replies(server):
+    found = {path: server.get(path, limit=500) for path in LISTS}
+    parts = [f"{path}/{it['id']}/{part}" for path in LISTS for it in found[path]["items"] for part in LISTS[path]]
+    return found | {path: server.get(path) for path in parts}
+
+
+def fill(data):
+    with closing(ScriptedModel()) as model, closing(RunningOffice()) as office, closing(Site()) as site:
+        server, cast = Server(data, model="openai:scripted", model_base_url=f"{model.url}/v1"), Cast(model)
+        furnish(server, office, site, cast)
+        team = Team(server, {"name": "Temp", "role": "Helps."}, name="Audit").start()
+        cast["Audit Lead"].sends("Temp")
+        cast["Temp"].rests()
+        cast["Audit Lead"].completes()
+        team.outcome()
+        server.send("DELETE", team.path_of("Temp"))
+        eventually(lambda: all(run["status"] != "running" for run in server.every("/runs")))
+        recorded = replies(server), httpx.get(f"{server.url}/openapi.json").json()
+        server.stop()
+    return recorded
+
+
+def add_passing_rows(data, now):
+    """These exist only for a moment, between replicas, or while another computer is away."""
+    hourly = Schedule(every="1h")
+
+    def add(service, rows):
+        with sqlmodel.Session(sqlmodel.create_engine(f"sqlite:///{data}/{service}.db")) as session, session.begin():
+            session.add_all(rows(lambda table: session.exec(sqlmodel.select(table)).first().id))
+
+    def runners(any_id):
+        run_id, target = any_id(tables.TeamRunRow), any_id(tables.DigitalHumanRow)
+        deed = Deed(number=1, run_id=run_id, member_id="mem_1", act={"type": "writes", "to": None, "text": "Bye."})
+        return [
+            tables.OwnWriteRow(target_id=target, path="report.md", from_ns=1, to_ns=2),
+            tables.ReplicaRow(id="replica", beats=1),
+            tables.ScheduleUpdateRow(target=target, revision=1, schedules=Schedules(revision=1, schedules=[hourly])),
+            tables.HostRow(
+                id="host_1",
+                url="http://127.0.0.1:9",
+                team_id_there="team_1",
+                sealed_credential=vault.seal("left"),
+                ended_at=now,
+            ),
+            tables.DeedRow(host_id="host_1", number=1, deed=deed),
+            tables.RemoteSeatRow(run_id=run_id, member_id="mem_1", member="Visitor"),
+            tables.WantedFileRow(peer_id=any_id(tables.PeerRow), run_id=run_id, digest="0" * 64),
+        ]
+
+    vault = Vault((data / "secret_key").read_text().strip())
+    add("runner", runners)
+    add("browser", lambda _: [HomeRow(key="run_1", holder="replica", url="http://127.0.0.1:9", at=now)])
+    add("scheduler", lambda _: [FiringRow(id="fir_1", target="dh_1", schedule=hourly, due_at=now)])
+
+
+if __name__ == "__main__":
+    (folder := Path(__file__).with_name(VERSION)).mkdir()
+    with tempfile.TemporaryDirectory() as temporary:
+        answered, document = fill(data := Path(temporary, "data"))
+        add_passing_rows(data, FakeClock().now())
+        for file in data.glob("*.db"):
+            with closing(sqlite3.connect(file)) as database:
+                database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        (data / "replies.json").write_text(json.dumps(answered))
+        shutil.make_archive(folder / "data", "zip", data)
+    (folder / "openapi.json").write_text(json.dumps(document, separators=(",", ":")) + "\n")
+    (folder / "names.txt").write_text("".join(f"{name}\n" for name in sorted(surface.names())))
