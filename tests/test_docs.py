@@ -1,17 +1,22 @@
+import json
 import re
+import shlex
+from itertools import takewhile
 from typing import get_args
 
-from deskhand_cli.main import COMMANDS, GROUPS, STORE_COMMANDS
+from deskhand_cli.demo.sample import adapted_sample
+from deskhand_cli.main import GROUPS
 from deskhand_contracts.writes import WriteState
 from deskhand_dhp.policy import Action, Policy, Verify
 from deskhand_dhp.spec import Spec
 from deskhand_registry.review.rules import RULES
 from deskhand_runner.app import ENDPOINTS
 from deskhand_service.settings import Settings
+from tests.release.surface import commands
 from tests.support.cast import Team
-from tests.support.packages import ROOT
+from tests.support.packages import ROOT, unpack
 
-PAGES = {path: path.read_text() for path in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]}
+PAGES = {path: path.read_text() for path in [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]}
 ALL = "\n".join(PAGES.values())
 
 
@@ -29,7 +34,10 @@ def test_the_api_page_names_every_route():
 
 
 def test_the_spec_page_names_every_field():
-    assert [field for field in Spec.model_fields if f"`{field}" not in page("spec.md")] == []
+    schema, text = Spec.model_json_schema(), page("spec.md") + page("guards.md")
+    fields = {field for shape in [schema, *schema["$defs"].values()] for field in shape.get("properties", [])}
+    named = {word for code in re.findall(r"`+([^`]+)`+", text) for word in re.findall(r"\w+", code)}
+    assert fields - named == set()
 
 
 def test_the_tools_page_names_every_tool(server, cast):
@@ -39,16 +47,50 @@ def test_the_tools_page_names_every_tool(server, cast):
     assert [name for name in offered if f"`{name}`" not in page("tools.md")] == []
 
 
-def test_commands_that_the_docs_name_exist():
-    groups = {f"deskhand {name}": commands for name, (*_, commands) in GROUPS.items()}
-    groups[f"deskhand(?! (?:{'|'.join(GROUPS)})\\b)"] = COMMANDS
-    for prefix, commands in groups.items():
-        assert set(re.findall(rf"\b{prefix} ([a-z-]+)", ALL)) <= {name for group in commands.values() for name in group}
+def examples_in(text):
+    """The arguments of each `deskhand` command in its shell blocks."""
+    for block in re.findall(r"```sh\n(.*?)```", text, re.DOTALL):
+        for line in re.findall(r"(?:^|\s)deskhand ([a-z].*)", block, re.MULTILINE):
+            yield list(takewhile(lambda word: word not in ("&", "&&", ">", "|"), shlex.split(line, comments=True)))
 
 
-def test_the_store_page_names_every_rule_and_command():
-    commands = [f"deskhand store {name}" for group in STORE_COMMANDS.values() for name in group]
-    assert [name for name in [*(f"`{rule}`" for rule in RULES), *commands] if name not in page("store.md")] == []
+def test_the_commands_page_has_every_command_and_no_other():
+    assert set(re.findall(r"^\| `(deskhand [a-z -]*[a-z])", page("commands.md"), re.MULTILINE)) == set(commands())
+
+
+def test_commands_and_flags_that_the_docs_name_exist():
+    known = commands()
+    for code in re.findall(r"`(deskhand [a-z][^`]*)`", ALL):
+        words, flags = code.replace(",", "").split(), re.findall(r"--[a-z-]+", code)
+        command = known.get(" ".join(words[:3])) or known.get(" ".join(words[:2]))
+        assert command or (len(words) == 2 and words[1] in GROUPS), code
+        assert not flags or {*flags} <= {"--help", *(it for p in command.params for it in p.opts + p.secondary_opts)}, (
+            code
+        )
+
+
+def test_every_example_of_a_command_is_taken_by_it():
+    known, examples = commands(), list(examples_in(ALL))
+    assert len(examples) > 70
+    for words in examples:
+        length = 2 if words[0] in GROUPS else 1
+        name = " ".join(["deskhand", *words[:length]])
+        known[name].make_context(name, words[length:])  # Raises for a wrong flag, value or number of arguments.
+
+
+def test_the_tutorial_s_commands_run_as_they_are_written(server, office, tmp_path, monkeypatch):
+    unpack(adapted_sample(office.url), tmp_path / "oa-approval-agent")
+    (tmp_path / "state.json").write_text(json.dumps(office.login()))
+    monkeypatch.chdir(tmp_path)
+    for words in examples_in(page("tutorial.md").partition("## 2.")[2].replace("~/", "")):
+        done = server.cli(*words, *["--file", "state.json"] * (words == ["login", "oa"]))
+        assert done.returncode == 0, (words, done.stderr)
+    [it] = server.get("/digital-humans")["items"]
+    assert (it["mode"], "Would approve: 3" in it["last_run"]["report"]) == ("act", True)
+
+
+def test_the_store_page_names_every_rule():
+    assert [rule for rule in RULES if f"`{rule}`" not in page("store.md")] == []
 
 
 def test_links_lead_somewhere():

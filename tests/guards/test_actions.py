@@ -192,3 +192,22 @@ def test_what_a_script_sent_before_it_was_declared_an_action_counts(hire, desk):
 def test_an_action_that_sent_nothing_is_no_success(hire, desk):
     run = hire(desk.guarded(files={"skills/approve/index.js": "async () => ({ success: true })"})).run(["A"])
     assert 'All approved: ["The write is refused. Nothing was sent."]' in run["report"]
+
+
+@pytest.mark.parametrize(
+    ("address", "also", "tabs"),
+    [("/", "", 1), ("/#list", "", 2), ("/", "open('/done')", 2)],
+    ids=["plain", "fragment", "popup"],
+)
+def test_each_action_has_a_fresh_page_and_a_tab_that_nothing_else_can_reach(server, desk, site, address, also, tabs):
+    """A tab's name outlasts its pages."""
+    script = f"""async ({{ id }}) => {{
+      const wasUsed = window.wasUsed, tab = (name ||= id)
+      window.wasUsed = true; {also}
+      await fetch('/approve', {{ method: 'POST', body: JSON.stringify({{ id, csrf: csrf.value, wasUsed, tab }}) }})
+    }}"""
+    it = server.install(desk.guarded(files={"skills/approve/index.js": script}, verify=None))
+    it.change(mode="act", config={"site": site.url + address})
+    it.run(["a", "b"])
+    assert (desk.approved, [request.json.get("wasUsed") for request in site.writes]) == (["a", "b"], [None, None])
+    assert len({request.json["tab"] for request in site.writes}) == tabs

@@ -57,4 +57,5 @@ def test_what_is_read_from_stores(server, site, tmp_path, lower):
         store = server.send("POST", "/stores", {"url": one.url})
         assert "more than 1 skills" in server.http.post(f"/stores/{store['id']}/installs", json={"slug": "helper"}).text
         lower("stores.MAX_STORES", 1)
-        assert "at most 1 stores" in server.http.post("/stores", json={"url": f"{one.url}/other"}).text
+        lower("mirror.MAX_ENTRIES", 4)
+        assert "at most 1 stores" in server.http.post("/stores", json={"url": large.url}).text

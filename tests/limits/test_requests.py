@@ -1,6 +1,5 @@
 """What comes in over HTTP."""
 
-import re
 from contextlib import closing
 from http.client import HTTPConnection
 
@@ -44,7 +43,7 @@ def test_sign_ins_and_their_messages(server, site, lower):
     one, other = (server.install(package(browser_login=[{"url": site.url, "label": "Site"}])) for _ in range(2))
     view = f"{one.path}/live-views/{server.send('POST', f'{one.path}/live-views', {})['id']}"
     assert "open already" in server.http.post(f"{other.path}/live-views", json={}).text
-    with connect(re.sub("^http", "ws", server.send("POST", f"{view}/tickets")["url"]), proxy=None) as socket:
+    with connect(f"ws{server.url[4:]}{server.send('POST', f'{view}/tickets')['url']}", proxy=None) as socket:
         socket.send(" " * (value_of("network.MAX_SOCKET_MESSAGE_BYTES") + 1))
         with pytest.raises(ConnectionClosedError, match="too big"):
             list(socket)

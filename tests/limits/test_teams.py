@@ -20,14 +20,14 @@ def test_members(server):
     assert "at most 20" in refusal("/joined-teams", link=invite(Team(server, "Clerk")), members=brought)
 
 
+@pytest.mark.limit("mail.MAX_CHARACTERS")
 def test_mail_checks_and_files(server, cast, lower):
-    lower("mail.MAX_CHARACTERS", 10)
     lower("checks.MOST_A_RUN", 1)
     lower("run_routes.MOST_UNREAD", 1)
     lower("boards.MAX_FILE_BYTES", 10)
     lower("files.MAX_BYTES_A_RUN", 15)
     team, lead = Team(server, "Scout").start(), cast["Research Lead"]
-    assert "at most 10 characters" in lead.sends("Scout", "a" * 11)
+    assert "at most 20" in lead.sends("Scout", "a" * 20_001)
     checks = [lead.does("team_schedule", instruction=f"Look at {n}.", every="1h") for n in range(2)]
     assert ["at most 1 periodic" in it for it in checks] == [False, True]
     published = []

@@ -57,9 +57,9 @@ def test_a_command_s_timeout():
 def test_an_mcp_server_s_tools(server, model, drive, tmp_path, lower):
     lower("connection.MAX_TOOLS", 1)
     start = {"command": sys.executable, "args": [str(ROOT / "tests/support/notes_server.py"), str(tmp_path / "notes")]}
-    addon = server.upload("POST", "/addons", package(name="notes", type="mcp", mcp_server=start)).json()
+    server.upload("POST", "/addons", package(name="notes", type="mcp", mcp_server=start)).raise_for_status()
     it = server.install(package(requires={"mcps": ["notes"]}))
-    server.send("PUT", f"{it.path}/mcp-servers/notes", {"digest": addon["digest"]})
+    server.send("PUT", f"{it.path}/mcp-servers/notes", {"digest": it.get("/mcp-servers")["items"][0]["digest"]})
     drive(it)
     assert sum(tool["function"]["name"].startswith("mcp__") for tool in model.requests[-1].json["tools"]) == 1
 

@@ -136,6 +136,7 @@ def test_a_model_that_hangs_or_streams_rubbish(server, model, cast, monkeypatch)
         assert reason in outcome(server, turn, lambda: server.clock.advance(seconds=4))["reason"]
 
     model.rule = rule
+    it.change(mode="act")
     model.will(call("memory_update", set={"seen": 1}))
     run = it.start()
     eventually(lambda: it.memory)
