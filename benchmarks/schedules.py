@@ -16,7 +16,7 @@ def measure(folder, scale):
     count, spread = round(10_000 * scale), 300 * scale
     with deskhand(folder) as owner:
         original = owner.install(package(REPORTS))
-    first = datetime.now(UTC) + timedelta(seconds=20 + count / 100)
+    first = datetime.now(UTC) + timedelta(seconds=12 + count / 150)
     with runners_tables(folder) as session:  # Importing each would take longer than the measurement.
         row = session.get(DigitalHumanRow, original.id)
         for number in range(count):

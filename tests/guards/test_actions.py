@@ -205,6 +205,7 @@ def test_each_action_has_a_fresh_page_and_a_tab_that_nothing_else_can_reach(serv
       const wasUsed = window.wasUsed, tab = (name ||= id)
       window.wasUsed = true; {also}
       await fetch('/approve', {{ method: 'POST', body: JSON.stringify({{ id, csrf: csrf.value, wasUsed, tab }}) }})
+      return {{ success: true }}
     }}"""
     it = server.install(desk.guarded(files={"skills/approve/index.js": script}, verify=None))
     it.change(mode="act", config={"site": site.url + address})

@@ -167,3 +167,13 @@ def test_lists_come_newest_first_in_pages(server):
     steps = server.get(f"/runs/{ids[0]}/steps", limit=3)
     rest = server.get(f"/runs/{ids[0]}/steps", after=steps["next"])["items"]
     assert [(step["actor"], step["event"]["type"]) for step in rest] == [("routine", "decided"), ("owner", "triggered")]
+
+
+def test_a_line_longer_than_its_head_is_worked_off_in_order(server, model, begin):
+    server.restart(max_runs=1)
+    first = begin(server.install())
+    rest = [server.install(package("async () => String(Math.random())")).start() for _ in range(7)]
+    model.will(report())
+    assert {server.outcome(run)["status"] for run in [first, *rest]} == {"succeeded"}
+    last_steps = [int(server.get(f"/runs/{run['id']}/steps")["items"][0]["id"]) for run in rest]
+    assert last_steps == sorted(last_steps)

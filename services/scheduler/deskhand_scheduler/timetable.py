@@ -5,7 +5,8 @@ from heapq import merge
 from itertools import groupby, islice
 from zoneinfo import ZoneInfo
 
-from sqlmodel import Session, col, delete, func, select, update
+from sqlalchemy import bindparam
+from sqlmodel import Session, col, delete, func, insert, select, update
 
 from deskhand_contracts.scheduler import DueTimes, Schedule, Schedules
 from deskhand_scheduler.due_times import calendar_warning, next_due, upcoming
@@ -15,6 +16,11 @@ from deskhand_service.ids import new_id
 
 SHOWN_DUE_TIMES = 5
 BATCH = 200
+
+# Of two schedulers that saw the same due time, one changes the row and the other finds it changed.
+_CLAIM = update(ScheduleRow).where(
+    col(ScheduleRow.id) == bindparam("claimed"), col(ScheduleRow.due_at) == bindparam("was")
+)
 
 
 def set_schedules(session: Session, target: str, wanted: Schedules, zone: ZoneInfo, now: datetime) -> bool:
@@ -64,17 +70,15 @@ def fire_due(session: Session, zone: ZoneInfo, now: datetime) -> datetime | None
     So downtime, of this service or of the runner, ends in one catch-up run.
     """
     due = select(ScheduleRow).where(col(ScheduleRow.due_at) <= now).order_by(col(ScheduleRow.id))
+    firings = {}
     for row in session.exec(due.limit(BATCH)).all():
-        due_at = row.due_at or now
-        # Of two schedulers that saw the same due time, one changes the row and the other finds it changed.
-        claim = (
-            update(ScheduleRow)
-            .where(col(ScheduleRow.id) == row.id, col(ScheduleRow.due_at) == due_at)
-            .values(due_at=next_due(row.schedule, zone, now, due_at))
-        )
-        if session.exec(claim).rowcount:
-            session.exec(delete(FiringRow).where(col(FiringRow.target) == row.target))
-            session.add(FiringRow(id=new_id("fir"), target=row.target, schedule=row.schedule, due_at=due_at))
+        change = {"claimed": row.id, "was": row.due_at, "due_at": next_due(row.schedule, zone, now, row.due_at)}
+        if session.connection().execute(_CLAIM, change).rowcount:
+            firing = {"id": new_id("fir"), "target": row.target, "schedule": row.schedule, "due_at": row.due_at}
+            firings[row.target] = firing
+    if firings:
+        session.exec(delete(FiringRow).where(col(FiringRow.target).in_(firings)))
+        session.connection().execute(insert(FiringRow), list(firings.values()))
     return session.exec(select(func.min(ScheduleRow.due_at))).one()
 
 

@@ -22,6 +22,8 @@ from deskhand_service.settings import Settings
 Queue = Literal["runs", "turns"]
 Work = Callable[[str, int], Awaitable[None]]
 
+_dbos_log = logging.getLogger("dbos")
+
 _NOT_OVER = ["ENQUEUED", "PENDING"]
 _OVER = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 
@@ -40,6 +42,8 @@ class RunQueue:
         # The same after a restart, which then takes its own runs up again at once.
         own = f"{socket.gethostname()} {settings.replica_url or settings.bound_to}"
         self.replica = own if settings.may_have_replicas else "local"
+        self.has_backlog = False
+        """More runs wait than it has been given."""
         self._closing = asyncio.Event()
         self._at_work: set[asyncio.Task[object] | None] = set()
         self._queued: set[str] = set()
@@ -74,6 +78,7 @@ class RunQueue:
         finally:
             # What is cut short here is still `running` in our tables, and a replica or the next start queues it.
             self._closing.set()
+            _dbos_log.disabled = True  # It would call each workflow that it was about to start an error.
             if at_work := [task for task in self._at_work if task]:
                 await asyncio.wait(at_work, timeout=20)
             await asyncio.to_thread(DBOS.destroy, destroy_registry=True)
@@ -114,9 +119,8 @@ class RunQueue:
         await DBOS.recover_workflows_async([replica])
 
     def _register(self, work: Work) -> None:
-        dbos_log = logging.getLogger("dbos")
-        dbos_log.handlers.clear()
-        dbos_log.propagate = True
+        _dbos_log.handlers.clear()
+        _dbos_log.propagate, _dbos_log.disabled = True, False
 
         @DBOS.workflow(name="stretch")
         async def workflow(run_id: str, stretch: int, queue: Queue) -> None:

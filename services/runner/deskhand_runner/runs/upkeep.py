@@ -1,5 +1,6 @@
 """The runner's background work."""
 
+import asyncio
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
@@ -24,6 +25,8 @@ from deskhand_runner.tables import EventRow, RunRow
 from deskhand_runner.teams import stopping
 from deskhand_runner.triggers import own_writes
 
+BACKLOG_PAUSE_SECONDS = 0.3
+
 
 @dataclass(frozen=True)
 class Upkeep:
@@ -31,7 +34,13 @@ class Upkeep:
 
     async def dispatch(self) -> None:
         """Our tables say which runs have work to do, so a crash between a commit and DBOS loses none."""
-        await self.runner.queue.ensure(await self.runner.database.read(_tickets))
+        # DBOS is given only the head of a long line. Queueing the rest would slow the runs that they wait for.
+        runner, head = self.runner, 3 * self.runner.settings.max_runs
+        solo, turns = await runner.database.read(_tickets, head)
+        runner.queue.has_backlog = len(solo) == head
+        await runner.queue.ensure(solo + turns)
+        if runner.queue.has_backlog:  # Finding the head takes time, and it lasts a while.
+            await asyncio.sleep(BACKLOG_PAUSE_SECONDS)
 
     async def tidy(self) -> None:
         runner = self.runner
@@ -62,22 +71,29 @@ def _unsettled(session: Session) -> list[str]:
     return list(session.exec(runs))
 
 
-def _tickets(session: Session) -> list[Ticket]:
-    return [Ticket(*row) for row in session.exec(_busy_runs())]
+def _tickets(session: Session, head: int) -> tuple[list[Ticket], list[Ticket]]:
+    solo, turns = _busy_runs()
+    return (
+        [Ticket(id, stretch, "runs", position) for id, stretch, position in session.exec(solo.limit(head))],
+        [Ticket(id, stretch, "turns", position) for id, stretch, position in session.exec(turns)],
+    )
 
 
 @cache
-def _busy_runs() -> Select[str, int, Any, Any]:
+def _busy_runs() -> tuple[Select[str, int, Any], Select[str, int, Any]]:
     """Solo runs go in the order of their starts. Of members, the one that has rested longest goes first."""
     first, last = (
         select(end(EventRow.id)).where(EventRow.run_id == RunRow.id).scalar_subquery() for end in (func.min, func.max)
     )
-    is_solo = col(RunRow.member).is_(None)
+    is_busy, has_no_team = col(RunRow.status).in_(BUSY), col(RunRow.member).is_(None)
+    is_solo = has_no_team & col(RunRow.conversation_id).is_(None)
     # A turn that a shutdown cut off may hold a reservation that others would wait for.
-    position = case((is_solo, first), (col(RunRow.status) == Status.RUNNING, 1), else_=last)
-    queue = case((is_solo & col(RunRow.conversation_id).is_(None), "runs"), else_="turns")
+    position = case((has_no_team, first), (col(RunRow.status) == Status.RUNNING, 1), else_=last)
     other = aliased(RunRow)
     turns_ahead = select(other.id).where(
         other.conversation_id == RunRow.conversation_id, col(other.id) < RunRow.id, col(other.status).in_(UNFINISHED)
     )
-    return select(RunRow.id, RunRow.stretch, queue, position).where(col(RunRow.status).in_(BUSY), ~turns_ahead.exists())
+    return (
+        select(RunRow.id, RunRow.stretch, first).where(is_busy, is_solo).order_by(first),
+        select(RunRow.id, RunRow.stretch, position).where(is_busy, ~is_solo, ~turns_ahead.exists()),
+    )

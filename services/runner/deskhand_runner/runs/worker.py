@@ -46,6 +46,8 @@ async def work_on(runner: Runner, run_id: str, stretch: int) -> None:
     with suppress(Superseded, NotFound):
         if taken := await runner.commit(take_up, runner, run_id, stretch, runner.at_hand.pop(run_id, Transcript())):
             await Stretch(runner, taken).work()
+    if runner.queue.has_backlog:
+        runner.dispatcher.wake()
 
 
 class Stretch:
