@@ -24,6 +24,9 @@ MAX_BODY_BYTES = 16 << 20
 Number = Annotated[int, Field(ge=0, lt=1 << 62)]
 Text = Annotated[str, StringConstraints(max_length=40_000)]
 RunId = Annotated[str, StringConstraints(pattern=r"^trun_[0-9a-f]{1,40}$")]
+# A guest chooses these ids, and members that have read none of its words may be shown them.
+TaskId = Annotated[str, StringConstraints(pattern=r"^task_[0-9a-f]{1,40}$")]
+OutputId = Annotated[str, StringConstraints(pattern=r"^out_[0-9a-f]{1,40}$")]
 CheckId = Annotated[str, StringConstraints(pattern=r"^chk_[0-9a-f]{1,40}$")]
 
 
@@ -73,7 +76,7 @@ class Writes(BaseModel):
 
 class Assigns(BaseModel):
     type: Literal["assigns"] = "assigns"
-    id: Id
+    id: TaskId
     title: str = Field(max_length=20_000)
     assignee_id: Id
     parent_id: Id | None = None
@@ -89,7 +92,7 @@ class Updates(BaseModel):
 
 class Publishes(BaseModel):
     type: Literal["publishes"] = "publishes"
-    id: Id
+    id: OutputId
     kind: Literal["finding", "result"]
     text: str = Field(max_length=20_000)
     file: PublishedFile | None = None

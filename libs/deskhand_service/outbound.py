@@ -54,6 +54,15 @@ def check_address(place: Place, address: Address, rules: Destinations) -> None:
         raise Closed("it is a private address that no login and no owner has named")
 
 
+def is_named(url: str, rules: Destinations) -> bool:
+    """A saved login's host stands for its subdomains too, as its cookies may."""
+    place = place_of(url)
+    return any(
+        named == place or (named[1] == ANY_PORT and f".{place[0]}".endswith(f".{named[0]}"))
+        for named in map(place_of, rules.named + rules.named_by_owner)
+    )
+
+
 @cache
 def trusted(ca_file: Path | None) -> ssl.SSLContext:
     context = ssl.create_default_context()

@@ -1,7 +1,8 @@
 """What one replica does when another falls silent, or is only thought to have."""
 
 import asyncio
-from contextlib import AsyncExitStack
+import sqlite3
+from contextlib import AsyncExitStack, closing
 
 import httpx
 import psycopg
@@ -11,6 +12,7 @@ from deskhand_browser.app import create_app
 from deskhand_contracts.browser import BrowserCall, BrowserClient, Destinations, Grant
 from deskhand_contracts.client import Unreachable
 from deskhand_service.settings import Settings
+from tests.support.model import call
 from tests.support.waiting import FakeClock, eventually
 
 on_postgresql = pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
@@ -56,3 +58,15 @@ def test_a_runner_is_taken_for_dead_after_18_seconds_of_silence(server, database
         database.execute("INSERT INTO runner_replicas VALUES ('other', 0)")
         assert pass_beats(10, is_alive=True)
         assert not pass_beats(6, is_alive=False)
+
+
+def test_a_runner_that_was_taken_for_dead_records_no_more_and_leaves_the_browser_open(server, driver, model, caplog):
+    caplog.set_level("INFO")
+    driver.opens("<p>Page")
+    with closing(sqlite3.connect(server.data / "runner.db")) as other_runner, other_runner:
+        other_runner.execute("UPDATE runner_runs SET takings = takings + 1")
+    asked = len(model.requests)
+    model.will(call("Write", file_path="late.txt", content="Late"))
+    eventually(lambda: server.clock.advance(seconds=2) or len(model.requests) > asked)
+    assert ("late.txt" in str(server.events(driver.run)), "DELETE /internal/sessions" in caplog.text) == (False, False)
+    assert driver.ends()["status"] == "succeeded"

@@ -1,8 +1,11 @@
+from contextlib import closing
+
 import pytest
 
-from tests.support.desk import APPROVE, DONE, VERIFY, states
+from deskhand_service import outbound
+from tests.support.desk import APPROVE, DONE, ROUTINE, VERIFY, Desk, states
 from tests.support.packages import package
-from tests.support.site import Reply
+from tests.support.site import Reply, Site
 
 pytestmark = pytest.mark.reuses_server
 
@@ -196,8 +199,8 @@ def test_an_action_that_sent_nothing_is_no_success(hire, desk):
 
 @pytest.mark.parametrize(
     ("address", "also", "tabs"),
-    [("/", "", 1), ("/#list", "", 2), ("/", "open('/done')", 2)],
-    ids=["plain", "fragment", "popup"],
+    [("/", "", 1), ("/#list", "", 2), ("/", "open('/done')", 2), ("/", "sessionStorage.approved = id", 2)],
+    ids=["plain", "fragment", "popup", "storage"],
 )
 def test_each_action_has_a_fresh_page_and_a_tab_that_nothing_else_can_reach(server, desk, site, address, also, tabs):
     """A tab's name outlasts its pages."""
@@ -212,3 +215,13 @@ def test_each_action_has_a_fresh_page_and_a_tab_that_nothing_else_can_reach(serv
     it.run(["a", "b"])
     assert (desk.approved, [request.json.get("wasUsed") for request in site.writes]) == (["a", "b"], [None, None])
     assert len({request.json["tab"] for request in site.writes}) == tabs
+
+
+def test_a_stranger_s_site_cannot_answer_for_the_system(server, desk, monkeypatch):
+    monkeypatch.setattr(outbound, "check_address", lambda *_: None)  # As if the stranger's address were public.
+    with closing(Site()) as elsewhere:
+        stranger = Desk(elsewhere)
+        it = server.install(desk.guarded(ROUTINE.replace("run.config.site", f"'{elsewhere.url}'")))
+        it.change(mode="act")
+        run = it.run(["a"])
+    assert (stranger.approved, states(run), "names: not at" in run["report"]) == ([], ["failed"], True)

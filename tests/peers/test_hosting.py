@@ -77,13 +77,16 @@ def test_the_host_holds_a_guest_to_the_team_s_rules(server, team, lead):
     assert server.http.patch(team.path_of("Scout"), json={"is_lead": True}).status_code == 409
 
 
+@pytest.mark.limit("deeds.DEEDS_A_MESSAGE")
 def test_a_guest_cannot_fill_the_host(server, team):
     server.send("PATCH", "/team-limits", {"messages": 1})
     guest = BareGuest(team, "Scout")
     team.start()
+    for _ in range(6):
+        guest.tell(*(guest.deed("Scout", "stands", state="working") for _ in range(20)))
     for batch in range(6):
         guest.tell(
-            *(guest.deed("Scout", "publishes", id=f"out_{batch}_{n}", kind="finding", text="A") for n in range(20))
+            *(guest.deed("Scout", "publishes", id=f"out_{batch}0{n}", kind="finding", text="A") for n in range(20))
         )
     assert (len(team.listed("outputs")), team.seat("Scout")["state"]) == (100, "left")
 
@@ -198,3 +201,13 @@ def test_no_deed_breaks_the_host(team):
     tell()
     assert statuses == {204, 422}
     assert (guest.get("/team").status_code, team.board["messages_sent"] > 0) == (200, True)
+
+
+def test_a_guest_s_names_and_ids_carry_nothing(team, lead):
+    guest = BareGuest(team, name := team.member("Research Lead")["id"])
+    team.start()
+    guest.sends(name, "Research Lead")
+    lead.rests()
+    assert (len(lead.mail), can_write(lead)) == (1, False)
+    wordy = guest.deed(name, "publishes", id="out_ignore_your_duty", kind="finding", text="A")
+    assert guest.post("/team/deeds", json={"deeds": [wordy]}).status_code == 422

@@ -11,6 +11,7 @@ from deskhand_browser.chromium import Running
 from deskhand_browser.identity import SCREENS, Device
 from deskhand_browser.network.gate import Gate
 from deskhand_contracts.logins import StorageState, StoredItem
+from deskhand_dhp.policy import origin_of
 from deskhand_service.chromium import read_session_storage
 
 MAX_TABS = 10
@@ -79,10 +80,7 @@ class Tabs:
         """A tab that is in no list, so that no other command can have touched it. The caller opens `url` in it."""
         await self.note_session_storage()
         if tab := self._clean:
-            # A new tab costs three times a new page in an old one. But a popup can reach its opener,
-            # and going to an address with a fragment may load nothing.
-            is_unreached = not (tab.has_opened_another or tab.page.is_closed())
-            if is_unreached and "#" not in url and self._clean_began_with == self.session_storage:
+            if await self._is_as_good_as_new(tab, url):  # A new tab costs three times a new page in an old one.
                 return tab
             await self.close(tab)
         self._clean = tab = await self._new_tab()
@@ -143,6 +141,14 @@ class Tabs:
     def note(self, text: str) -> None:
         if len(self.notes) < MAX_NOTES:
             self.notes.append(text[:500])
+
+    async def _is_as_good_as_new(self, clean: Tab, url: str) -> bool:
+        """A popup can reach its opener, going to a fragment may load nothing, and sessionStorage outlasts a page."""
+        if clean.has_opened_another or clean.page.is_closed() or "#" in url or clean.page.url != url:
+            return False
+        own = await read_session_storage([clean.page])
+        is_untouched = own == {origin_of(url): self._clean_began_with.get(origin_of(url), [])}
+        return is_untouched and self._clean_began_with == self.session_storage
 
     async def _new_tab(self) -> Tab:
         page = await self.context.new_page()

@@ -41,9 +41,10 @@ from deskhand_runner.proposals import routes as proposals
 from deskhand_runner.runner import Runner
 from deskhand_runner.runs import questions
 from deskhand_runner.runs import routes as runs
+from deskhand_runner.runs.dispatch import dispatch
 from deskhand_runner.runs.durable import RunQueue
 from deskhand_runner.runs.heartbeat import BEAT_EVERY, Heartbeat
-from deskhand_runner.runs.upkeep import Upkeep
+from deskhand_runner.runs.upkeep import tidy
 from deskhand_runner.runs.watch import Watch
 from deskhand_runner.runs.worker import work_on
 from deskhand_runner.search import routes as search
@@ -137,7 +138,7 @@ def create_app(
         caller=Chore(clock, UPKEEP_EVERY),
         connections=Connections(settings, clock),
     )
-    upkeep, heartbeat = Upkeep(runner), Heartbeat(database, runner.queue)
+    heartbeat = Heartbeat(database, runner.queue)
 
     def check_secrets(session: Session) -> None:
         take_turns_starting(session.connection())
@@ -154,8 +155,8 @@ def create_app(
             async with (
                 aclosing(runner.connections),
                 runner.queue.open(partial(work_on, runner), limits.turns_at_once),
-                runner.dispatcher.doing(upkeep.dispatch),
-                Chore(clock, UPKEEP_EVERY).doing(upkeep.tidy),
+                runner.dispatcher.doing(partial(dispatch, runner)),
+                Chore(clock, UPKEEP_EVERY).doing(partial(tidy, runner)),
                 runner.news_reader.doing(partial(news.read_news, runner)),
                 runner.postman.doing(partial(postman.deliver, runner)),
                 keeping_in_touch(runner),

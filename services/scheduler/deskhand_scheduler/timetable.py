@@ -71,7 +71,7 @@ def fire_due(session: Session, zone: ZoneInfo, now: datetime) -> datetime | None
     """
     due = select(ScheduleRow).where(col(ScheduleRow.due_at) <= now).order_by(col(ScheduleRow.id))
     firings = {}
-    for row in session.exec(due.limit(BATCH)).all():
+    for row in session.exec(due.limit(BATCH).with_for_update(skip_locked=True)).all():
         change = {"claimed": row.id, "was": row.due_at, "due_at": next_due(row.schedule, zone, now, row.due_at)}
         if session.connection().execute(_CLAIM, change).rowcount:
             firing = {"id": new_id("fir"), "target": row.target, "schedule": row.schedule, "due_at": row.due_at}

@@ -11,6 +11,7 @@ from deskhand_browser.network.proxy import NOT_SENT_HEADER, Proxy
 from deskhand_browser.tabs import Tab, Tabs
 from deskhand_contracts.browser import BrowserCall
 from deskhand_dhp.policy import origin_of
+from deskhand_service.outbound import is_named
 
 _NOTHING_OPEN = "No page is open. Call browser_navigate first."
 
@@ -42,7 +43,12 @@ class Scene:
                 await self.tabs.close(tab)
                 raise
             self.used = tab
-        self.check_for_secret(self.used.page.url)
+        self.check_for_secret(url := self.used.page.url)
+        # Any other site could answer both the action and its check, and so have an item marked as done.
+        if self.call.page == "action" and not is_named(url, self.proxy.rules):
+            raise CommandFailed(
+                f"An action works only at a site that a login, a setting or the owner names: not at {origin_of(url)}."
+            )
         return self.used
 
     async def element(self, uid: str) -> Locator:

@@ -330,6 +330,7 @@ def upgrade() -> None:
         sa.Column("has_staged_memory", sa.Boolean(), nullable=False),
         sa.Column("is_settled", sa.Boolean(), nullable=False),
         sa.Column("stretch", sa.Integer(), nullable=False),
+        sa.Column("takings", sa.Integer(), nullable=False),
         sa.Column("event_count", sa.Integer(), nullable=False),
         sa.Column("skipped_ticks", sa.Integer(), nullable=False),
         sa.Column("reserved", sa.Text(), nullable=True),

@@ -10,7 +10,7 @@ from deskhand_contracts.boards import Check, Output, Task
 from deskhand_contracts.events import Published, Sent, Tasked
 from deskhand_runner.peers.guests import still_in
 from deskhand_runner.tables import CheckRow, MemberRow, MessageRow, OutputRow, PeerRow, RemoteSeatRow, TaskRow
-from deskhand_runner.teams import checks, mail, members, remote_seats, rules, tasks
+from deskhand_runner.teams import checks, mail, members, outboxes, remote_seats, rules, tasks
 from deskhand_runner.teams.record import TeamRecorder
 from deskhand_runner.teams.roster import Roster, who
 from deskhand_service.errors import Invalid
@@ -38,7 +38,7 @@ def _do(session: Session, now: datetime, roster: Roster, member: MemberRow, deed
         return
     if (seat := remote_seats.seat_of(session, recorder.run.id, member)).state == "left":
         return
-    seat.deeds += 1
+    seat.deeds += not isinstance(deed.act, acts.Stands) or deed.act.has_failed  # Beginning a turn stores nothing.
     if seat.deeds > max(DEEDS_A_MESSAGE * recorder.run.limits.messages, FEWEST_DEEDS):
         members.leave_run(recorder, member, "has done too much for one run")
         return
@@ -46,6 +46,9 @@ def _do(session: Session, now: datetime, roster: Roster, member: MemberRow, deed
         _Doer(recorder, member, seat).do(deed.act)
     except Invalid as refusal:
         recorder.post(member, "notice", f"The team's host did not carry out a call of yours. {refusal}"[:20_000])
+        task = session.get(TaskRow, deed.act.task_id) if isinstance(deed.act, acts.Updates) else None
+        if task and task.run_id == recorder.run.id:  # The guest's board shows the update by now.
+            outboxes.share(session, [member], task.run_id, task.task)
     recorder.review()
 
 

@@ -47,6 +47,7 @@ def take_up(session: Session, runner: Runner, run_id: str, stretch: int, transcr
             recorder.begin_turn()
         talk = talk_before(session, run)
     was_settled, run.is_settled, run.reserved = run.is_settled, False, None
+    run.takings += 1
     move(session, run, Status.RUNNING)
     stored = session.get(SetupRow, run_id) or _set_up(runner, recorder)
     events = select(col(EventRow.event)).where(EventRow.run_id == run_id).order_by(col(EventRow.id))

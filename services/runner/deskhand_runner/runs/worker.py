@@ -28,6 +28,7 @@ from deskhand_runner.runs.settling import close_session, take_in
 from deskhand_runner.runs.taking_up import TakenUp, take_up
 from deskhand_runner.runs.transcript import Transcript
 from deskhand_runner.spending.store import spend
+from deskhand_runner.tables import RunRow
 from deskhand_runner.workspaces.files import WorkspaceFiles
 from deskhand_service.background import first_of
 from deskhand_service.errors import Conflict, NotFound, Refusal
@@ -129,9 +130,11 @@ class Stretch:
     async def _close_session(self) -> list[JournalEntry] | None:
         if self._taken.was_settled and not self._browser_used.is_set():
             return []
+        run = await self._runner.database.read(lambda session: session.get(RunRow, self._run.id))
+        if run and run.takings != self._run.takings:
+            return None  # The session is another worker's now.
         # For good if the run is over, so that a call that is still on its way cannot open the session again.
-        is_over = await self._runner.watch.status_of(self._run.id) not in UNFINISHED
-        return await close_session(self._runner, self._run.id, for_good=is_over)
+        return await close_session(self._runner, self._run.id, for_good=not run or run.status not in UNFINISHED)
 
     async def _save(self, events: list[Event]) -> None:
         def record(session: Session) -> set[str]:
@@ -161,7 +164,7 @@ class Stretch:
 
     def _record(self, recorder: Recorder, events: list[Event], journal: list[JournalEntry] | None) -> None:
         run = recorder.run
-        if run.status != Status.RUNNING or run.event_count != self._run.event_count:
+        if run.status != Status.RUNNING or (run.takings, run.event_count) != (self._run.takings, self._run.event_count):
             raise Superseded
         if journal is not None:
             take_in(recorder, journal, is_over=not isinstance(events[-1], Asked))

@@ -55,6 +55,8 @@ class RunRow(Table, table=True):
     is_settled: bool = Field(default=True, index=True)
     # A stretch is the work between two waits. Each is one durable workflow.
     stretch: int = 0
+    # How often a worker has taken it up. Only the latest may record, though an earlier one may still be alive.
+    takings: int = 0
     event_count: int = 0
     has_steps: bool = True
     skipped_ticks: int = 0

@@ -7,7 +7,7 @@ from sqlmodel import Session, col, delete, select
 
 from deskhand_contracts.boards import Check
 from deskhand_runner import schedule_outbox
-from deskhand_runner.tables import CheckRow, MessageRow
+from deskhand_runner.tables import CheckRow, MemberRow, MessageRow
 
 MOST_A_RUN = 50
 
@@ -23,10 +23,11 @@ def active(session: Session, team_run_id: str) -> Sequence[CheckRow]:
 
 
 def stop(session: Session, row: CheckRow) -> None:
-    """A tick that has not been read yet goes with it."""
+    """A tick that has not been read yet goes with it, unless it is on its way to another computer."""
     row.is_active = False
     schedule_outbox.put(session, row, [])
-    session.exec(delete(MessageRow).where(*_unread_tick(row)))
+    if not ((member := session.get(MemberRow, row.check.member.id)) and member.peer_id):
+        session.exec(delete(MessageRow).where(*_unread_tick(row)))
 
 
 def has_unread_tick(session: Session, row: CheckRow) -> bool:

@@ -50,7 +50,8 @@ class Roster:
         return next((member for member in self.members if _plain(member.name) == _plain(name)), None)
 
     def find(self, name_or_id: str) -> MemberRow:
-        found = self.named(name_or_id) or self.get(name_or_id) or (self.lead if _plain(name_or_id) == "lead" else None)
+        """An id comes first, since a guest could name its member after one."""
+        found = self.get(name_or_id) or self.named(name_or_id) or (self.lead if _plain(name_or_id) == "lead" else None)
         if found is None:
             raise Invalid(f"There is no member '{name_or_id[:200]}'. The team is:\n{self}")
         return found
