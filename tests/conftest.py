@@ -1,5 +1,6 @@
 import gc
 import os
+import shutil
 import subprocess
 import sys
 import uuid
@@ -31,7 +32,7 @@ settings.register_profile("thorough", max_examples=5_000, deadline=None, databas
 
 
 def pytest_addoption(parser):
-    parser.addoption("--thorough", action="store_true", help="Every variant of every test, and long, unseeded fuzzing.")
+    parser.addoption("--thorough", action="store_true", help="Also the slow tests, and long, unseeded fuzzing.")
 
 
 def pytest_configure(config):
@@ -113,26 +114,34 @@ def database_url(request):
 
 
 def pytest_generate_tests(metafunc):
-    """Nearly all tests are on SQLite, so a quick run takes most of those for both on PostgreSQL alone."""
     if marker := metafunc.definition.get_closest_marker("both_databases"):
-        is_enough = postgres.programs() and not marker.kwargs.get("always")
-        sqlite = pytest.param("sqlite", marks=[pytest.mark.thorough] if is_enough else [])
-        metafunc.parametrize("database_url", [sqlite, "postgresql"], indirect=True)
+        quick = marker.kwargs.get("quick", "sqlite") if postgres.programs() else "sqlite"
+        marks = {name: [] if quick in (name, "both") else [pytest.mark.thorough] for name in ("sqlite", "postgresql")}
+        metafunc.parametrize("database_url", [pytest.param(it, marks=marks[it]) for it in marks], indirect=True)
+
+
+@pytest.fixture(scope="session")
+def new_data_folder(tmp_path_factory):
+    """Copying this is quicker than migrating."""
+    Server(data := tmp_path_factory.mktemp("new"), database_url=None).stop()
+    return data
 
 
 @pytest.fixture(scope="module")
-def lender(tmp_path_factory):
-    with closing(Lender(tmp_path_factory.mktemp)) as lender:
+def lender(tmp_path_factory, new_data_folder):
+    with closing(Lender(lambda: shutil.copytree(new_data_folder, tmp_path_factory.mktemp("lent") / "data"))) as lender:
         yield lender
 
 
 @pytest.fixture
-def server(request, tmp_path, model, database_url, lender):
+def server(request, tmp_path, model, database_url, lender, new_data_folder):
     if request.node.get_closest_marker("reuses_server") and not database_url:
         yield lender.lend(model)
         lender.take_back()
         return
     lender.close()  # DBOS allows one server in a process.
+    if not database_url:
+        shutil.copytree(new_data_folder, tmp_path / "data", dirs_exist_ok=True)
     server = Server(
         tmp_path / "data",
         database_url=database_url,

@@ -17,7 +17,8 @@ def started_here(word):
     return [pid for pid, line in descendants(os.getpid()).items() if word in line]
 
 
-def test_thirty_runs_of_which_half_time_out_leave_nothing_behind(server, site):
+@pytest.mark.parametrize("pairs", [1, pytest.param(5, marks=pytest.mark.thorough)])
+def test_runs_of_which_half_time_out_leave_nothing_behind(server, site, pairs):
     site.pages["/hang"] = site.hang
     source = f"""async (run) => {{
       await run.call('browser_navigate', {{ url: '{site.url}' }})
@@ -25,12 +26,12 @@ def test_thirty_runs_of_which_half_time_out_leave_nothing_behind(server, site):
     }}"""
     assert browsers_of(os.getpid()) == []
 
-    def ten_runs(_):
+    def in_turn(_):
         helper = server.install(package(source, browser_login=[{"url": site.url, "label": "Site"}]))
-        return [helper.run(script)["status"] for script in ("1", "fetch('/hang')") * 5]
+        return [helper.run(script)["status"] for script in ("1", "fetch('/hang')") * pairs]
 
     with ThreadPoolExecutor() as pool:
-        assert list(pool.map(ten_runs, range(3))) == [["succeeded", "failed"] * 5] * 3
+        assert list(pool.map(in_turn, range(3))) == [["succeeded", "failed"] * pairs] * 3
     assert len(browsers_of(os.getpid())) == 1
     eventually(lambda: not started_here("--type=renderer"))
 
@@ -38,7 +39,7 @@ def test_thirty_runs_of_which_half_time_out_leave_nothing_behind(server, site):
     eventually(lambda: not started_here("chrom") and not started_here("run-driver"))
 
 
-@pytest.mark.parametrize("victim", ["chromium", "page", "driver"])
+@pytest.mark.parametrize("victim", ["chromium", "page", pytest.param("driver", marks=pytest.mark.thorough)])
 def test_a_crash_fails_only_the_call_in_flight(driver, site, model, victim):
     site.pages["/hang"] = site.hang
     driver.opens("<script>document.cookie ||= 'id=' + Math.random()</script>", "/work")

@@ -31,7 +31,7 @@ def visit(digital_human, site, script="document.cookie", path="/"):
     return run["report"]
 
 
-@pytest.mark.both_databases
+@pytest.mark.both_databases(quick="both")
 def test_every_kind_of_storage_survives_a_restart_and_is_encrypted(server, site):
     helper = visitor(server, site)
     stored = {

@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import httpx
+import pytest
 
 from deskhand_cli.demo.sample import adapted_sample
 from tests.support.forking import deskhand
@@ -111,6 +112,7 @@ def test_up_makes_a_private_token_and_stops_cleanly(tmp_path):
     assert (tmp_path / "data/token").stat().st_mode & 0o077 == 0
 
 
+@pytest.mark.thorough
 def test_the_demo_uses_a_model_if_one_is_set(model):
     model.rule = follows_the_prompt
     done = deskhand("demo", "--once", DESKHAND_MODEL="openai:scripted", DESKHAND_MODEL_BASE_URL=f"{model.url}/v1")

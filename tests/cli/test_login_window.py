@@ -22,7 +22,8 @@ def screen():
         xvfb.terminate()
 
 
-@pytest.mark.parametrize("finish", ["enter", pytest.param("close", marks=pytest.mark.thorough)])
+@pytest.mark.parametrize("finish", ["enter", "close"])
+@pytest.mark.thorough
 def test_a_person_signs_in_in_a_window(server, site, screen, finish):
     site.pages["/"] = "<form action='/in'><input name='user' autofocus></form><script>fetch('/shown')</script>"
     signed_in = "<script>sessionStorage.token = 'tab'; setTimeout(() => fetch('/done'), 1500)</script>"

@@ -1,6 +1,7 @@
 import io
 
 import httpx
+import pytest
 import zxingcpp
 from PIL import Image
 from playwright.sync_api import expect
@@ -8,6 +9,7 @@ from playwright.sync_api import expect
 from tests.support.visitor import PHONE, follow, press
 
 
+@pytest.mark.thorough
 def test_a_phone_is_paired_by_a_qr_code_and_signed_out_from_the_desk(page, visit, server):
     server.restart(public_url=server.url)
     server.install()

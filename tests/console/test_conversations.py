@@ -1,6 +1,7 @@
 import json
 import threading
 
+import pytest
 from playwright.sync_api import expect
 
 from deskhand_cli.demo.sample import adapted_sample
@@ -86,6 +87,7 @@ def test_a_team_is_formed_watched_kept_and_scheduled_and_a_proposal_takes_a_clic
     expect(page.locator(".by-assistant").last).to_contain_text("Stopped")
 
 
+@pytest.mark.thorough
 def test_a_report_is_talked_about_from_its_digital_human_s_page(page, server, office, cast):
     sample = office.hire(server)
     run = sample.run()
@@ -99,6 +101,7 @@ def test_a_report_is_talked_about_from_its_digital_human_s_page(page, server, of
     assert server.get("/conversations")["items"][0]["about_run_id"] == run["id"]
 
 
+@pytest.mark.thorough
 def test_a_recording_of_django_holds_the_right_requests_and_no_secret(page, server, converse, admin_url, tmp_path):
     talk = start(page, converse, "")
     page.get_by_label("Choose a folder").set_input_files(unpack(adapted_sample(admin_url), tmp_path / "accounts"))

@@ -14,6 +14,7 @@ from deskhand_runner.app import ENDPOINTS
 from tests.support.furnished import furnish
 from tests.support.messages import messages
 from tests.support.packages import ROOT, package
+from tests.support.server import TOKEN
 from tests.support.visitor import MARKUP, PHONE, Session, press
 
 SHOWS_MARKUP = """async (run) => {
@@ -34,12 +35,12 @@ def test_every_page_is_accessible_and_fits_a_phone(visit, server, office, site, 
     pages = [visit(color_scheme="light"), visit(**PHONE, color_scheme="dark", locale="zh-CN")]
     axe, faults = Axe(), []
 
-    def check(page, with_axe=True):
+    def check(page):
         page.evaluate("document.querySelectorAll('main details:not(.menu, .reference *)').forEach(d => d.open = true)")
         # Both have the same markup, so the phone's needs only the rules about looks.
         only = {"runOnly": ["color-contrast", "link-in-text-block", "scrollable-region-focusable"]}
         options = {"resultTypes": ["violations"], **(only if page is pages[1] else {})}
-        for found in axe.run(page, options=options).response["violations"] if with_axe else []:
+        for found in axe.run(page, options=options).response["violations"]:
             faults.append((page.url, found["id"], found["nodes"][0]["html"]))
         if page.evaluate("document.documentElement.scrollWidth") > page.viewport_size["width"]:
             faults.append((page.url, "is too wide"))
@@ -48,10 +49,10 @@ def test_every_page_is_accessible_and_fits_a_phone(visit, server, office, site, 
         check(page)
     paths = furnish(server, office, site, cast)
     for number, (name, path) in enumerate(paths.items()):
-        # Pages share their parts, and axe takes a second over each. So a quick run gives it one in three.
-        for page in pages if is_thorough or number % 3 == 0 else pages[1:]:
+        # Pages share their parts, and axe takes a second over each. So a quick run takes one in eight.
+        for page in pages if is_thorough or number % 8 == 0 else []:
             assert page.goto(path).status == (404 if name == "missing" else 200)
-            check(page, with_axe=is_thorough or page is pages[0] or number % 12 == 0)
+            check(page)
     for page in pages:
         page.goto("/")
         page.get_by_role("link", name="OA").click()
@@ -67,6 +68,8 @@ def test_every_page_is_accessible_and_fits_a_phone(visit, server, office, site, 
 
 def check_each_opens_or_says_why_not_for_those_who_may_only_look(server, paths):
     sample = paths["activity"].rpartition("/")[2]
+    with Session(server, TOKEN) as session:
+        assert [name for name, path in paths.items() if session.get(path).status_code != 200] == ["missing"]
     for tied_to in (None, sample):
         token = server.send("POST", "/tokens", {"name": "Look", "scopes": ["read"], "tied_to": tied_to})["token"]
         with Session(server, token) as session:

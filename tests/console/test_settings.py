@@ -4,6 +4,7 @@ import io
 import re
 import zipfile
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.desk import Desk
@@ -113,6 +114,7 @@ def test_memory_is_corrected_but_never_over_what_a_run_has_just_added(page, serv
     assert it.memory == {"seen": ["A", "C"]}
 
 
+@pytest.mark.thorough
 def test_the_editor_tries_a_script_with_its_writes_held_and_points_at_an_error(page, server, office):
     sample = office.hire(server, auto_approve=True)
     page.goto(f"{sample.path}/editor?file=skills/oa-approve/index.js")

@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.cast import Team
@@ -42,6 +43,7 @@ def test_creating_a_team_in_each_way(page, server, model):
     assert (team["mode"], team["escalation"], team["workspace_id"] != "default") == ("managed", "lead", True)
 
 
+@pytest.mark.thorough
 def test_team_settings(page, server):
     team = Team(server, {"name": "Scout", "role": "Look."}, mode="managed")
     server.install(name="Writer")

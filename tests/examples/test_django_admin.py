@@ -5,6 +5,7 @@ import sqlite3
 from contextlib import closing
 
 import httpx
+import pytest
 
 from deskhand_dhp.files import read_path
 from tests.support.model import report
@@ -39,6 +40,7 @@ def test_dormant_accounts_are_listed_and_then_deactivated(server, admin_url, tmp
     )
 
 
+@pytest.mark.thorough
 def test_a_model_signs_in_and_adds_a_group_by_snapshot_and_click(server, model, begin, admin_url, tmp_path):
     def uid(label):
         return re.search(rf'\[(\w+)\] \w+ "{label}', model.does("browser_snapshot"))[1]

@@ -20,6 +20,7 @@ TOOL = r"\b(?:browser_\w+|web_search|WebFetch|notify_channel|report_to_user|mcp_
 EXAMPLES = {"number": 1, "boolean": True, "url": "https://example.com/"}
 
 
+@pytest.mark.thorough
 def test_each_imports_whole_and_is_started_by_its_own_trigger(server, model, tmp_path):
     model.rule = lambda _: report()
     for path in REAL_SPECS:

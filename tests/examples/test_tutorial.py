@@ -8,7 +8,7 @@ from tests.support.packages import package
 from tests.support.waiting import eventually
 
 
-@pytest.mark.parametrize("api", ["openai", "anthropic"])
+@pytest.mark.parametrize("api", [pytest.param("openai", marks=pytest.mark.thorough), "anthropic"])
 def test_a_model_reports_and_then_approves(server, model, office, api):
     sample = office.hire(server)
     sample.change(decider="model", model={"name": f"{api}:scripted", "base_url": f"{model.url}/v1", "api_key": "k"})
@@ -42,6 +42,7 @@ def test_the_routine_reports_approves_and_then_has_nothing_to_do(server, model, 
     assert model.requests == []
 
 
+@pytest.mark.thorough
 def test_it_handles_no_more_than_its_limit_and_does_the_rest_on_schedule(server, office):
     sample = office.hire(server, auto_approve=True, max_approvals_per_run=3)
     assert "left for the next run: 1" in sample.run()["report"]
@@ -52,6 +53,7 @@ def test_it_handles_no_more_than_its_limit_and_does_the_rest_on_schedule(server,
     assert office.decisions == DECIDED
 
 
+@pytest.mark.thorough
 def test_an_expired_login_asks_once_and_holds_the_schedule_until_it_is_renewed(server, office):
     sample = office.hire(server, auto_approve=True)
     office.clock.advance(hours=9)
@@ -72,6 +74,7 @@ def test_an_expired_login_asks_once_and_holds_the_schedule_until_it_is_renewed(s
     assert office.decisions == DECIDED
 
 
+@pytest.mark.thorough
 def test_a_script_outside_the_workspace_is_not_allowed_and_an_imported_one_is(server, model, office, begin, tmp_path):
     outside = tmp_path / "index.js"
     outside.write_bytes(adapted_sample(office.url)["skills/oa-todo-list/index.js"])
@@ -84,6 +87,7 @@ def test_a_script_outside_the_workspace_is_not_allowed_and_an_imported_one_is(se
     assert "T-1001" in model.does("browser_run", file=".claude/skills/oa-todo-list/index.js")
 
 
+@pytest.mark.thorough
 def test_it_does_not_run_by_itself_while_paused_or_without_a_subscription(server, office):
     paused, unscheduled, working = office.hire(server), server.install(package()), office.hire(server)
     assert paused.change(paused=True)["next_due"] == unscheduled.get()["next_due"] == []
@@ -97,6 +101,7 @@ def test_it_does_not_run_by_itself_while_paused_or_without_a_subscription(server
     assert paused.finished_runs(1)[0]["status"] == "succeeded"
 
 
+@pytest.mark.thorough
 def test_an_item_that_the_system_lists_again_is_not_handled_twice(server, office):
     sample = office.hire(server, auto_approve=True)
     sample.run()
@@ -107,6 +112,7 @@ def test_an_item_that_the_system_lists_again_is_not_handled_twice(server, office
     assert office.decisions == DECIDED
 
 
+@pytest.mark.thorough
 def test_a_failing_scripts_error_is_in_the_report(server, office):
     files = adapted_sample(office.url)
     files["skills/oa-todo-list/index.js"] = files["skills/oa-todo-list/index.js"].replace(b"/api/", b"/wrong/")

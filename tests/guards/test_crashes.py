@@ -16,7 +16,7 @@ from tests.support.waiting import eventually
 pytestmark = pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="Finds Chromium through /proc")
 
 
-@pytest.mark.both_databases(always=True)
+@pytest.mark.both_databases(quick="postgresql")
 def test_the_site_commits_and_everything_dies_before_the_reply(tmp_path, database_url, desk, site, model):
     """One approval for each death, and no model request is made twice."""
     settings = {"DESKHAND_MODEL": "openai:scripted", "DESKHAND_MODEL_BASE_URL": f"{model.url}/v1"}

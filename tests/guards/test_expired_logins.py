@@ -29,6 +29,7 @@ def test_an_expired_login_costs_one_question_and_no_tokens_and_a_new_login_answe
     assert helper.get()["last_run"]["id"] == run["id"]
 
 
+@pytest.mark.thorough
 def test_saying_so_is_not_signing_in_but_the_owner_can_overrule_the_check(server, model, signed_out_page):
     server.install(package(deskhand=signed_out_page)).run()
     assert server.answer(choice="I have signed in")["status"] == "waiting"

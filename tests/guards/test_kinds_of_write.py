@@ -81,7 +81,9 @@ ROUTINE = """async (run) => {
 }"""
 
 
-@pytest.fixture(scope="module", params=["passed through", "company authority"])
+@pytest.fixture(
+    scope="module", params=["passed through", pytest.param("company authority", marks=pytest.mark.thorough)]
+)
 def secure(request, tmp_path_factory):
     """The proxy treats TLS in two ways. For the first, Chromium and Python are told of the certificate apart."""
     folder = tmp_path_factory.mktemp("secure")

@@ -148,7 +148,7 @@ def test_stopping_leaving_and_removing_take_effect_at_once(colleague, team, lead
     assert (team.get()["peers"], len(team.get()["members"])) == ([], 2)
 
 
-@pytest.mark.both_databases
+@pytest.mark.both_databases(quick="postgresql")
 def test_three_deskhands_finish_while_one_is_cut_off_and_another_is_killed(server, model, team, lead, cast, tmp_path):
     with (
         closing(Colleague(tmp_path, "laptop")) as laptop,

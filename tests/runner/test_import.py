@@ -47,7 +47,7 @@ def test_an_update_that_fails_halfway_puts_the_files_back(server):
     assert helper.get()["package"]["version"] == "1.0"
 
 
-@pytest.mark.both_databases(always=True)
+@pytest.mark.both_databases(quick="both")
 def test_an_update_at_the_same_version_loses_nothing(server):
     helper = server.install(with_skill("old", config_schema=[CITY]) | {"skills/gone/index.js": b""})
     helper.change(config={"city": "上海"})
@@ -102,7 +102,7 @@ def test_workspaces_keep_their_files_apart(server):
     assert server.http.delete("/workspaces/财务").status_code == 204
 
 
-@pytest.mark.both_databases(always=True)
+@pytest.mark.both_databases(quick="both")
 def test_deleting_takes_its_runs_and_questions_along(server):
     helper = server.install(package(ASKS))
     run = helper.run()

@@ -68,7 +68,7 @@ def test_a_long_list_does_not_flood_the_prompt_and_can_be_searched(server, model
     assert found == {"present": ["10000"], "absent": [7]}
 
 
-@pytest.mark.both_databases(always=True)
+@pytest.mark.both_databases(quick="both")
 def test_changes_made_at_once_all_survive_and_the_owner_can_clear_them(server):
     helper = server.install()
     with ThreadPoolExecutor(8) as pool:

@@ -27,7 +27,7 @@ def test_each_kind_of_report(server, model):
     assert len(model.requests) == 4
 
 
-@pytest.mark.both_databases
+@pytest.mark.both_databases(quick="both")
 def test_a_question_waits_across_a_restart_and_its_first_answer_is_final(server, model):
     helper = server.install()
     model.will(report("Approve\0 it?", "escalation", choices=["Yes", "No"]), report())
@@ -89,7 +89,7 @@ def test_a_hung_run_ends_at_its_deadline_and_says_why(server, begin):
     assert "deadline of 1 min" in ended["reason"]
 
 
-@pytest.mark.both_databases
+@pytest.mark.both_databases(quick="both")
 def test_one_run_at_a_time_and_a_repeated_request_gets_the_same_one(server):
     helper = server.install()
 

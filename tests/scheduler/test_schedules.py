@@ -31,7 +31,7 @@ def test_due_times_are_shown_in_the_owners_zone_and_follow_it(server):
     assert daily.get()["next_due"][0] == "2027-01-04T18:00:00+08:00"
 
 
-@pytest.mark.both_databases(always=True)
+@pytest.mark.both_databases(quick="both")
 def test_a_time_that_was_edited_and_then_paused_never_fires(server):
     edited, witness = hire(server, cron="0 9 * * *"), hire(server, cron="0 9,10 * * *")
     assert edited.change(schedules=[{"cron": "0 10 * * *"}])["next_due"][0] == "2027-01-04T10:00:00Z"
@@ -91,7 +91,7 @@ def test_a_firing_is_sent_again_until_the_runner_confirms_it(tmp_path, site):
     assert len({request.body for request in site.requests}) == 1
 
 
-@pytest.mark.both_databases(always=True)
+@pytest.mark.both_databases(quick="both")
 def test_two_schedulers_on_one_database_fire_a_due_time_once(database_url):
     url, zone, now = Settings(database_url=database_url).database_for("scheduler"), ZoneInfo("UTC"), FakeClock().now()
     with closing(Database(url)) as database:

@@ -13,7 +13,7 @@ def four(tmp_path, database_url):
     processes.stop()
 
 
-@pytest.mark.both_databases
+@pytest.mark.both_databases(quick="postgresql")
 def test_the_sample_works_on_schedule_across_four_processes(four, office):
     sample = office.hire(four, auto_approve=True)
     sample.change(schedules=[{"cron": "* * * * * *"}])

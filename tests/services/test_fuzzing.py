@@ -11,7 +11,7 @@ from schemathesis import GenerationMode, checks
 
 from tests.support.cast import Team
 from tests.support.colleague import BareGuest
-from tests.support.furnished import furnish
+from tests.support.furnished import furnish, furnish_teams
 
 CHECKS = [checks.not_a_server_error, checks.content_type_conformance, checks.response_schema_conformance]
 # What is not listed at the path before its id.
@@ -58,17 +58,18 @@ def test_no_request_gives_a_server_error_a_hang_or_a_reply_that_is_not_documente
     server, office, site, model, cast, is_thorough
 ):
     server.restart(proxy=site.url)
-    furnish(server, office, site, cast)
+    if is_thorough:
+        furnish(server, office, site, cast)
+    else:
+        furnish_teams(server, cast, office.hire(server))
     guest = BareGuest(Team(server, "Clerk", name="Shared"), "Guest")
     model.rule = lambda _: "Done."
     document = schemathesis.openapi.from_dict(httpx.get(f"{server.url}/openapi.json").json())
     operations = sorted((it.ok() for it in document.get_all_operations()), key=lambda it: it.method == "delete")
     faults = []
-    for operation in operations:
+    for operation in operations if is_thorough else operations[::4]:
         is_a_guests = operation.path.startswith("/peers/v1/team")
         headers = {"Authorization": (guest if is_a_guests else server.http).headers["Authorization"]}
-        if (operation.method, operation.path) == ("get", "/peers/v1/team") and not is_thorough:
-            continue  # It is held for 10 s.
         for mode in GenerationMode if is_thorough else [GenerationMode.POSITIVE]:
-            faults += fuzz(server, site, operation, mode, 25 if is_thorough else 2, headers)
+            faults += fuzz(server, site, operation, mode, 25 if is_thorough else 3, headers)
     assert faults == []

@@ -68,7 +68,7 @@ def impatient(monkeypatch):
     monkeypatch.setattr(database, "LOCK_SECONDS", 0.1)
 
 
-@pytest.mark.parametrize("service", ["runner", "browser"])
+@pytest.mark.parametrize("service", ["runner", pytest.param("browser", marks=pytest.mark.thorough)])
 def test_a_locked_database(impatient, server, site, service, caplog):
     desk, run, answer = hold_an_approval(server, site)
     with closing(sqlite3.connect(server.data / f"{service}.db")) as other_program:

@@ -25,7 +25,7 @@ def test_the_openapi_document_describes_every_public_route(server):
     assert "paused" in schemas["DigitalHumanChange"]["properties"]
 
 
-@pytest.mark.both_databases(always=True)
+@pytest.mark.both_databases(quick="both")
 @pytest.mark.limit("routes.MAX_BODY_BYTES", "common.MAX_DEPTH")
 def test_errors_are_problems_with_true_status_codes(server):
     path = server.install().path

@@ -11,7 +11,7 @@ from deskhand_service.database import Database, DatabaseUnusable
 from deskhand_service.settings import Settings
 
 
-@pytest.mark.both_databases(always=True)
+@pytest.mark.both_databases(quick="both")
 @pytest.mark.parametrize("service", ["runner", "browser", "scheduler", "registry"])
 def test_migrations_make_the_tables_that_the_code_expects(service, database_url):
     tables = import_module(f"deskhand_{service}.tables")

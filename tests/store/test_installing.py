@@ -88,6 +88,7 @@ def test_a_digital_human_goes_from_one_deskhand_through_a_store_to_another(serve
 
 
 @pytest.mark.skipif(not REAL_SPECS, reason="DHP_SPECS names no folder of the protocol's own specs")
+@pytest.mark.thorough
 def test_the_protocols_own_packages_install_from_a_static_store(server, static):
     for path in REAL_SPECS:
         static.put(with_stand_ins(path))
@@ -150,7 +151,7 @@ def test_what_a_static_store_serves_is_checked_and_comes_whole_or_not_at_all(ser
     )
 
 
-@pytest.mark.both_databases
+@pytest.mark.both_databases(quick="both")
 def test_a_search_covers_every_store_and_outlives_one(server, static):
     publisher = Publisher(server)
     chinese = {"zh-CN": {"name": "报销审批", "description": "每天检查 ＯＡ 里的单据。"}}

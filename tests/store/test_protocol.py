@@ -110,7 +110,7 @@ def test_only_a_clean_package_is_listed_at_once_and_not_after_a_reviewer_said_no
     assert publisher.listed() == {}
 
 
-@pytest.mark.both_databases(always=True)
+@pytest.mark.both_databases(quick="both")
 def test_a_slug_is_its_first_publishers_and_its_versions_rise(store, publisher):
     other = Publisher(store, "Other")
     first = publisher.pending(listable(version="1.9"))
@@ -163,7 +163,7 @@ def test_a_forger_neither_passes_for_a_translation_nor_locks_its_publisher_out(s
     assert forger.submit(listable("a", browser_login=[{"url": "https://a.com:port/", "label": "A"}])).status_code == 422
 
 
-@pytest.mark.both_databases(always=True)
+@pytest.mark.both_databases(quick="both")
 def test_of_submissions_that_race_one_wins(store, publisher):
     rivals = [publisher, Publisher(store, "Other")] * 4
     with ThreadPoolExecutor(8) as pool:

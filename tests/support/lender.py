@@ -12,7 +12,7 @@ class Lender:
         self._server = None
 
     def lend(self, model):
-        self._server = self._server or Server(self._new_folder("data"))
+        self._server = self._server or Server(self._new_folder())
         self._server.send("PUT", "/model", {"name": "openai:scripted", "base_url": f"{model.url}/v1", "api_key": "key"})
         return self._server
 

@@ -70,7 +70,8 @@ class Owner:
     def cli(self, *arguments, input="", **environment):
         """In this process, which saves a second. `deskhand` starts the real one."""
         environment = {"DESKHAND_URL": self.url, "DESKHAND_TOKEN": TOKEN, **environment}
-        done = CliRunner().invoke(command_line(), list(map(str, arguments)), input, environment, catch_exceptions=False)
+        words = list(map(str, arguments))
+        done = CliRunner().invoke(command_line(*words[:1]), words, input, environment, catch_exceptions=False)
         return subprocess.CompletedProcess(arguments, done.exit_code, done.stdout, done.stderr)
 
 

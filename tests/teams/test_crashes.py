@@ -18,7 +18,7 @@ def all_mail(request):
     return [m["content"] for m in request.json["messages"] if m["role"] == "user" and m["content"].startswith("[20")]
 
 
-@pytest.mark.both_databases
+@pytest.mark.both_databases(quick="postgresql")
 @pytest.mark.timeout(400)
 def test_no_message_task_or_write_is_lost_or_repeated(tmp_path, database_url, site, model, cast):
     """The lead hands out one item after another. Scout approves each, tells Writer, and finishes the task."""

@@ -41,7 +41,7 @@ def test_a_budget_set_during_a_turn_holds_from_the_next_request(form, lead):
     assert team.outcome()["reason"] == "The team's budget of 1 steps a run is used up."
 
 
-@pytest.mark.both_databases
+@pytest.mark.both_databases(quick="both")
 def test_a_slow_update_does_not_undo_the_leads_acceptance(form, lead, scout, monkeypatch):
     is_copying, may_go_on, copy = threading.Event(), threading.Event(), OutputTools.output
 

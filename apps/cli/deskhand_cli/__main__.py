@@ -1,6 +1,7 @@
 """Where the `deskhand` command starts."""
 
 import gc
+import sys
 
 COLLECT_AFTER_OBJECTS = 50_000
 
@@ -10,7 +11,7 @@ def main() -> None:
     gc.set_threshold(COLLECT_AFTER_OBJECTS)
     from deskhand_cli.main import command_line
 
-    command_line()(prog_name="deskhand")
+    command_line(*sys.argv[1:2])(prog_name="deskhand")
 
 
 if __name__ == "__main__":

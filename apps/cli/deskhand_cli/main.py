@@ -205,7 +205,10 @@ def _options(
     pass
 
 
-def command_line() -> typer.Typer:
+def command_line(first_word: str = "") -> typer.Typer:
+    """If the first word names a command, only that is built. Building all takes longer than most take to run."""
+    is_known = first_word in GROUPS or any(first_word in commands for commands in COMMANDS.values())
+    only = first_word if is_known else None
     app = typer.Typer(
         help="Runs Digital Humans: packaged agents that work on a schedule, in web systems that you sign in to.",
         no_args_is_help=True,
@@ -213,14 +216,17 @@ def command_line() -> typer.Typer:
         pretty_exceptions_enable=False,
     )
     app.callback()(_options)
-    _add(app, COMMANDS)
+    _add(app, COMMANDS, only)
     for name, (subject, about, commands) in GROUPS.items():
-        app.add_typer(_add(typer.Typer(help=about, no_args_is_help=True), commands), name=name, rich_help_panel=subject)
+        if only in (None, name):
+            group = _add(typer.Typer(help=about, no_args_is_help=True), commands)
+            app.add_typer(group, name=name, rich_help_panel=subject)
     return app
 
 
-def _add(group: typer.Typer, subjects: Commands) -> typer.Typer:
+def _add(group: typer.Typer, subjects: Commands, only: str | None = None) -> typer.Typer:
     for subject, commands in subjects.items():
         for name, command in commands.items():
-            group.command(name, rich_help_panel=subject)(_runnable(command))
+            if only in (None, name):
+                group.command(name, rich_help_panel=subject)(_runnable(command))
     return group
