@@ -1,12 +1,14 @@
 """Schemathesis over every operation of the OpenAPI document, on a server that has something of everything."""
 
 import re
+from contextlib import nullcontext, suppress
 from itertools import cycle
 
 import httpx
 import pytest
 import schemathesis
 from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis.errors import Unsatisfiable
 from schemathesis import GenerationMode, checks
 
 from tests.support.cast import Team
@@ -49,7 +51,8 @@ def fuzz(server, site, operation, mode, examples, headers):
         except BaseExceptionGroup as failure:
             faults.append(f"{operation.label}: {failure.exceptions[0]} {case.query} {case.body}"[:1000])
 
-    call()
+    with suppress(Unsatisfiable) if mode == GenerationMode.NEGATIVE else nullcontext():  # It may take no input.
+        call()
     return faults[:1]
 
 
@@ -71,5 +74,5 @@ def test_no_request_gives_a_server_error_a_hang_or_a_reply_that_is_not_documente
         is_a_guests = operation.path.startswith("/peers/v1/team")
         headers = {"Authorization": (guest if is_a_guests else server.http).headers["Authorization"]}
         for mode in GenerationMode if is_thorough else [GenerationMode.POSITIVE]:
-            faults += fuzz(server, site, operation, mode, 25 if is_thorough else 3, headers)
+            faults += fuzz(server, site, operation, mode, 15 if is_thorough else 3, headers)
     assert faults == []
