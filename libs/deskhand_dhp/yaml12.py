@@ -26,7 +26,7 @@ _WORDS: dict[str, bool | None] = {
 _INTEGER = re.compile(r"[-+]?[0-9]{1,100}")
 _OCTAL_OR_HEX = re.compile(r"0o[0-7]{1,100}|0x[0-9a-fA-F]{1,100}")
 _FLOAT = re.compile(r"[-+]?(\.[0-9]+|[0-9]{1,100}(\.[0-9]*)?)([eE][-+]?[0-9]{1,2})?")
-_ESCAPED_PAIR = re.compile(rb"(?<!\\)\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}", re.IGNORECASE)
+_ESCAPED_PAIR = re.compile(rb"\\\\|(\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2})", re.IGNORECASE)
 
 
 class WrittenInt(int):
@@ -77,7 +77,7 @@ def parsable(data: bytes) -> bytes:
     """JSON writers spell an emoji as two escapes, which libyaml refuses."""
     if not data.lstrip().startswith(b"{"):
         return data
-    return _ESCAPED_PAIR.sub(lambda pair: json.loads(b'"%s"' % pair[0]).encode(), data)
+    return _ESCAPED_PAIR.sub(lambda pair: json.loads(b'"%s"' % pair[1]).encode() if pair[1] else pair[0], data)
 
 
 def _plain_scalar(text: str) -> Any:

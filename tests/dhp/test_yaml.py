@@ -1,6 +1,7 @@
 import json
 
 import pytest
+from hypothesis import example
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -70,6 +71,8 @@ VALUES = st.recursive(
 
 
 @given(VALUES, st.sampled_from([None, 2, "\t"]))
+@example("\\😀", None)
+@example("\\ud83d\\ude00", None)
 def test_json_reads_as_json(value, indent):
     assert value_of(json.dumps({"a": value}, indent=indent)) == {"a": value}
 

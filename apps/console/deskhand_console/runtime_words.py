@@ -65,7 +65,7 @@ SENTENCES = (
     N_("It ended while this computer was away."),
     N_("The host does not answer at "),
     N_("The host says: "),
-    N_("This invite has expired, or was revoked. Ask for a new link."),
+    N_("This invite has expired, was revoked, or was not copied whole. Ask for a new link."),
     N_("This computer is in that team already. To bring other members, leave it and join again."),
     # Conversations.
     N_("A conversation needs a model"),

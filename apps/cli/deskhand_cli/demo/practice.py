@@ -19,6 +19,8 @@ from deskhand_service.settings import Settings
 
 log = logging.getLogger(__name__)
 
+OFFICE_FILE = "practice_office.json"
+
 
 class _LastStart(BaseModel):
     """The sample holds the office's address, and its ledger the ids that the office gave out."""
@@ -29,7 +31,7 @@ class _LastStart(BaseModel):
 
 class Practice:
     def __init__(self, settings: Settings, clock: Clock, stack: AsyncExitStack) -> None:
-        self.file = settings.folder() / "practice_office.json"
+        self.file = settings.folder() / OFFICE_FILE
         self._clock = clock
         self._stack = stack
         self._url: str | None = None

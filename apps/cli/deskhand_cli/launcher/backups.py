@@ -16,6 +16,7 @@ from sqlalchemy import Connection
 from sqlalchemy.exc import DBAPIError
 from sqlmodel import Session
 
+from deskhand_cli.demo.practice import OFFICE_FILE
 from deskhand_cli.failure import Failure
 from deskhand_cli.launcher import copying
 from deskhand_cli.launcher.copying import Tell
@@ -59,7 +60,7 @@ def back_up(settings: Settings, file: Path, now: datetime, tell: Tell, *, with_k
         draft.touch(0o600)
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
             archive.write(tables, TABLES)
-            for name in keys:
+            for name in [*keys, *_present(OFFICE_FILE, settings.data)]:
                 archive.write(settings.data / name, name)
             files, links = _add_workspaces(archive, settings.data, tell)
             manifest = Manifest(
@@ -102,13 +103,17 @@ def restore(settings: Settings, file: Path, now: datetime, tell: Tell, *, resume
             stopped = _prepare(source, _secret_key(settings, unpacked), now, resumes=resumes)
             for service in SERVICES:
                 copying.copy(service, source, targets[service], tell)
-        for name in manifest.key_files:
+        for name in [*manifest.key_files, *_present(OFFICE_FILE, unpacked)]:
             (unpacked / name).replace(settings.data / name)
         if (unpacked / WORKSPACES).exists():
             shutil.copytree(
                 unpacked / WORKSPACES, settings.data / WORKSPACES, copy_function=os.replace, dirs_exist_ok=True
             )
     return manifest, stopped
+
+
+def _present(name: str, folder: Path) -> list[str]:
+    return [name] if (folder / name).exists() else []
 
 
 def _dump(settings: Settings, tables: Path, tell: Tell) -> tuple[list[str], int]:

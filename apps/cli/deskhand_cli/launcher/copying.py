@@ -78,7 +78,7 @@ def copy(service: str, source: Connection, target: Connection, tell: Tell) -> in
         for batch in source.execute(rows, execution_options={"yield_per": at_once}).mappings().partitions(at_once):
             target.execute(table.insert(), [{name: _in_utc(value) for name, value in row.items()} for row in batch])
             copied += len(batch)
-            tell(f"{copied:,} rows of the {service}")
+            tell(f"the {service}'s row {copied:,}")
         if target.dialect.name == "postgresql" and (counted := table.autoincrement_column) is not None:
             sequence = func.pg_get_serial_sequence(table.name, counted.name)
             target.execute(select(func.setval(sequence, func.coalesce(func.max(counted), 0) + 1, False)))

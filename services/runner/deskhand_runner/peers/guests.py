@@ -16,7 +16,7 @@ from deskhand_service.errors import Unauthorized
 from deskhand_service.ids import new_id
 
 OFFLINE_AFTER = timedelta(seconds=25)
-NO_INVITE = "This invite has expired, or was revoked. Ask for a new link."
+NO_INVITE = "This invite has expired, was revoked, or was not copied whole. Ask for a new link."
 NO_PEER = "This computer is no longer in the team."
 
 

@@ -61,5 +61,7 @@ async def propose(runner: Runner, goal: str) -> ProposedMembers:
             said = ProposeMembers.model_validate_json(call.args_as_json_str())
     if not said.members:
         raise Invalid(f"{ADVICE} {well_formed(said.advice[:1000])}".strip())
+    for member in said.members:
+        member.duty = member.duty or member.role[:500]
     distinct = {member.name.casefold(): member for member in said.members}
     return ProposedMembers(members=list(distinct.values())[:MAX_BUILT_AT_ONCE])

@@ -37,6 +37,8 @@ function draw(jpeg) {
     Object.assign(canvas, { width: picture.width, height: picture.height })
     canvas.getContext('2d').drawImage(picture, 0, 0)
     picture.close()
+    // A field that has the focus in the picture should take keys. On a phone, that would bring up the keyboard.
+    if (!('hasPicture' in live.dataset) && matchMedia('(pointer: fine)').matches) keys?.focus()
     live.dataset.hasPicture = ''
   }).catch(console.warn)
 }
