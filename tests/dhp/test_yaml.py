@@ -1,8 +1,7 @@
 import json
 
 import pytest
-from hypothesis import example
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from deskhand_dhp.findings import PackageError
