@@ -28,7 +28,9 @@ def measure(folder, scale):
             with ExitStack() as stack:
 
                 def server(data, stack=stack):
-                    return stack.enter_context(deskhand(data, **settings_for(model)))
+                    owner = stack.enter_context(deskhand(data, **settings_for(model)))
+                    owner.console = stack.enter_context(Session(owner, TOKEN))
+                    return owner
 
                 owners, works = zip(*(prepare(server, folder / f"{work[:12]}{n}", n) for n in (1, 10)), strict=True)
                 usual, large = in_turn(5 * scale, *works)
@@ -67,8 +69,8 @@ def _transcript(model, server, data, times):
 
 def _history(server, data, times):
     pages = fill(data, 1_000 * times)
-    session = Session(owner := server(data), TOKEN)
-    return owner, lambda: [session.get(path).raise_for_status() for path in pages]
+    owner = server(data)
+    return owner, lambda: [owner.console.get(path).raise_for_status() for path in pages]
 
 
 def _succeeds(it, input=None):
