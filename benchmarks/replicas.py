@@ -19,7 +19,7 @@ from contextlib import closing, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from benchmarks.rig import processor_seconds
+from benchmarks.rig import metric, processor_seconds
 from tests.support.deployment import Deployment
 from tests.support.desk import Desk
 from tests.support.postgres import postgres_server
@@ -65,7 +65,7 @@ def campaign(deskhand, site, count, spread):
     desk.goes_on.set()
 
     give_up = time.monotonic() + 120 + 3 * count
-    while _ended(deskhand) < count and time.monotonic() < give_up:
+    while metric(deskhand, "runs_ended_total") < count and time.monotonic() < give_up:
         _answer_as_the_owner(deskhand, desk)
         time.sleep(1)
     runs = deskhand.every("/runs")
@@ -118,11 +118,6 @@ def _busyness(replica):
 def _unfinished(runner):
     latest = {line["run_id"]: line["message"] for line in runner.lines if line["message"].startswith("Run ")}
     return {id for id, message in latest.items() if message == "Run started"}
-
-
-def _ended(deskhand):
-    lines = deskhand.http.get(f"{deskhand.url}/metrics").text.splitlines()
-    return sum(float(line.split()[-1]) for line in lines if line.startswith("deskhand_runs_ended_total"))
 
 
 def _answer_as_the_owner(deskhand, desk):
