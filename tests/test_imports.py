@@ -1,7 +1,7 @@
 import ast
 from graphlib import TopologicalSorter
 
-from tests.support.packages import ROOT
+from tests.support.packages import SOURCE_FOLDERS
 
 
 def imported_by(path):
@@ -13,7 +13,7 @@ def imported_by(path):
 def test_no_modules_import_each_other_even_inside_a_function():
     imports = {
         ".".join(path.relative_to(package.parent).with_suffix("").parts).removesuffix(".__init__"): {*imported_by(path)}
-        for package in [*ROOT.glob("libs/deskhand_*"), *ROOT.glob("*/*/deskhand_*")]
+        for package in SOURCE_FOLDERS
         for path in package.rglob("*.py")
     }
     assert "deskhand_runner.runs.job" in imports["deskhand_runner.runs.loop"]

@@ -1,14 +1,9 @@
-from contextlib import closing
-
-import httpx
 import pytest
 
-from deskhand_cli.launcher.network import address_of, listen
-from deskhand_cli.launcher.server import one_service
-from deskhand_service.settings import Settings
 from tests.support.desk import APPROVE, VERIFY, states
+from tests.support.lone_service import lone_service
 from tests.support.site import HANG_UP, Reply
-from tests.support.waiting import FakeClock, InBackground, eventually
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.reuses_server
 
@@ -150,20 +145,14 @@ def test_a_question_about_a_calls_second_write_does_not_get_its_first_repeated(d
 
 
 def test_a_call_that_arrives_after_its_run_was_stopped_does_nothing(tmp_path, site):
-    public, internal = listen("127.0.0.1", 0), listen("127.0.0.1", 0)
-    session = f"{address_of(internal)}/internal/sessions/run_1"
+    session = "/sessions/run_1"
     call = {
         "id": "c1",
         "profile": "p",
         "command": {"do": "navigate", "url": site.url},
         "destinations": {"named": [site.url]},
     }
-    with (
-        closing(
-            InBackground(lambda: one_service("browser", Settings(service_key="key"), FakeClock(), public, internal))
-        ),
-        httpx.Client(headers={"Authorization": "Bearer key"}, timeout=60) as runner,
-    ):
+    with lone_service("browser") as runner:
         assert runner.post(f"{session}/calls", json=call).json()["ok"]
         runner.delete(session, params={"for_good": True})
         assert not runner.post(f"{session}/calls", json=call | {"id": "c2"}).json()["ok"]

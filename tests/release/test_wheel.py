@@ -5,14 +5,14 @@ import zipfile
 
 from hatchling.builders.wheel import WheelBuilder
 
-from tests.support.packages import ROOT
+from tests.support.packages import ROOT, SOURCE_FOLDERS
 
 
 def test_the_wheel_has_every_file_and_its_demo_works_outside_the_checkout(tmp_path):
     [wheel] = WheelBuilder(str(ROOT)).build(directory=str(tmp_path), versions=["standard"])
     with zipfile.ZipFile(wheel) as archive:
         archive.extractall(site := tmp_path / "site")
-    for package in [*ROOT.glob("libs/deskhand_*"), *ROOT.glob("*/*/deskhand_*")]:
+    for package in SOURCE_FOLDERS:
         files = (it for it in package.rglob("*") if it.is_file() and "__pycache__" not in it.parts)
         assert [it for it in files if not (site / it.relative_to(package.parent)).exists()] == []
 

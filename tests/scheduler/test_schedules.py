@@ -4,20 +4,18 @@ from datetime import timedelta
 from threading import Barrier
 from zoneinfo import ZoneInfo
 
-import httpx
 import pytest
 from sqlmodel import Session, select
 
-from deskhand_cli.launcher.network import address_of, listen
-from deskhand_cli.launcher.server import one_service
 from deskhand_contracts.scheduler import Schedule, Schedules
 from deskhand_scheduler import timetable
 from deskhand_scheduler.tables import FiringRow
 from deskhand_service.database import Database
 from deskhand_service.settings import Settings
+from tests.support.lone_service import lone_service
 from tests.support.packages import REPORTS, ROOT, package, scheduled
 from tests.support.site import HANG_UP, Reply
-from tests.support.waiting import FakeClock, InBackground, eventually
+from tests.support.waiting import FakeClock, eventually
 
 
 def hire(server, **schedule):
@@ -78,11 +76,9 @@ def test_frequency_bounds_the_owners_choice_and_never_overrides_cron(server):
 def test_a_firing_is_sent_again_until_the_runner_confirms_it(tmp_path, site):
     replies = iter([HANG_UP, Reply(status=503), Reply(status=204)])
     site.pages["/internal/firings"] = lambda _: next(replies)
-    clock, public, internal = FakeClock(), listen("127.0.0.1", 0), listen("127.0.0.1", 0)
-    settings = Settings(runner_url=site.url, service_key="key")
-    with closing(InBackground(lambda: one_service("scheduler", settings, clock, public, internal))):
+    with lone_service("scheduler", clock := FakeClock(), runner_url=site.url) as scheduler:
         body = {"by_target": {"a": {"revision": 1, "schedules": [{"every": "1h"}]}}}
-        httpx.patch(f"{address_of(internal)}/internal/targets", json=body, headers={"Authorization": "Bearer key"})
+        scheduler.patch("/targets", json=body)
         clock.advance(hours=1)
         clock.pass_sleep_of(2)
         clock.pass_sleep_of(2)
@@ -117,9 +113,8 @@ def test_two_schedulers_on_one_database_fire_a_due_time_once(database_url):
 def test_a_repeated_or_outdated_firing_starts_no_run(tmp_path, server):
     hourly = hire(server, every="1h")
     server.stop()
-    public, internal = listen("127.0.0.1", 0), listen("127.0.0.1", 0)
-    settings = Settings(**server.settings, service_key="key", registry_url=server.url, scheduler_url=server.url)
-    with closing(InBackground(lambda: one_service("runner", settings, server.clock, public, internal))):
+    settings = server.settings | {"registry_url": server.url, "scheduler_url": server.url}
+    with lone_service("runner", server.clock, **settings) as runner:
         for every, due_at in [("1h", "09:00"), ("1h", "09:00"), ("2h", "10:00")]:
             firing = {
                 "id": "f",
@@ -127,10 +122,7 @@ def test_a_repeated_or_outdated_firing_starts_no_run(tmp_path, server):
                 "schedule": {"every": every},
                 "due_at": f"2027-01-04T{due_at}:00Z",
             }
-            reply = httpx.post(
-                f"{address_of(internal)}/internal/firings", json=firing, headers={"Authorization": "Bearer key"}
-            )
-            assert reply.status_code == 204
+            assert runner.post("/firings", json=firing).status_code == 204
     server.start()
     assert eventually(lambda: [run["status"] for run in hourly.runs()] == ["succeeded"])
 

@@ -3,11 +3,11 @@
 import re
 from importlib import import_module
 
-from tests.support.packages import ROOT
+from tests.support.packages import ROOT, SOURCE_FOLDERS
 
 
 def _modules():
-    for path in [*ROOT.glob("libs/deskhand_*/**/*.py"), *ROOT.glob("*/*/deskhand_*/**/*.py")]:
+    for path in (path for folder in SOURCE_FOLDERS for path in folder.rglob("*.py")):
         dotted = re.search(r"deskhand_[^/]*/.*(?=\.py)", path.relative_to(ROOT).as_posix())[0].replace("/", ".")
         for name in re.findall(r"^([A-Z][A-Z_]+) = [\d(]", path.read_text(), re.MULTILINE):
             yield f"{path.stem}.{name}", dotted

@@ -6,6 +6,7 @@ import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
+SOURCE_FOLDERS = [*ROOT.glob("libs/deskhand_*"), *ROOT.glob("*/*/deskhand_*")]
 SPEC = {
     "name": "Helper",
     "version": "1.0",
