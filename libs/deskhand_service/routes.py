@@ -26,6 +26,8 @@ from deskhand_service.errors import Invalid, NotFound, TooLarge
 from deskhand_service.reach import address_of_caller
 
 MAX_BODY_BYTES = 1024 * 1024
+# For a call between services that speaks of many Digital Humans at once.
+MAX_BATCH_BYTES = 64 * 1024 * 1024
 IDENTIFIED = "deskhand.identified"
 HEADERS = {"idempotency_key": "Idempotency-Key", "if_none_match": "If-None-Match"}
 

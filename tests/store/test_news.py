@@ -1,22 +1,13 @@
-from contextlib import closing
+import pytest
 
-import httpx
-
-from deskhand_cli.launcher.network import address_of, listen
-from deskhand_cli.launcher.server import one_service
-from deskhand_service.settings import Settings
-from tests.support.waiting import FakeClock, InBackground
+from deskhand_service.routes import MAX_BATCH_BYTES
+from tests.support.lone_service import lone_service
 
 
-def test_the_registry_gives_news_for_ten_thousand_digital_humans(tmp_path):
-    public, internal = listen("127.0.0.1", 0), listen("127.0.0.1", 0)
-    settings = Settings(data=tmp_path, service_key="key")
+@pytest.mark.limit("routes.MAX_BATCH_BYTES")
+def test_the_registry_gives_news_for_ten_thousand_digital_humans():
     installed = {f"dh_{number:024}": {"digest": "0" * 64, "provenance": None} for number in range(10_000)}
-    with closing(InBackground(lambda: one_service("registry", settings, FakeClock(), public, internal))):
-        reply = httpx.post(
-            f"{address_of(internal)}/internal/news",
-            json={"installed": installed},
-            headers={"Authorization": "Bearer key"},
-            timeout=60,
-        )
+    with lone_service("registry") as registry:
+        reply = registry.post("/news", json={"installed": installed})
+        assert registry.post("/news", content=b" " * (MAX_BATCH_BYTES + 1)).status_code == 413
     assert reply.raise_for_status().json()["news"].keys() == installed.keys()

@@ -13,12 +13,12 @@ from deskhand_scheduler.scheduler import Scheduler
 from deskhand_scheduler.tables import DeliveryRow
 from deskhand_service.app import INTERNAL
 from deskhand_service.paging import newest_first
-from deskhand_service.routes import MAX_BODY_BYTES, Routes
+from deskhand_service.routes import MAX_BATCH_BYTES, Routes
 
 route = Routes(INTERNAL)
 
 
-@route("PATCH", "/targets", max_body_bytes=64 * MAX_BODY_BYTES)
+@route("PATCH", "/targets", max_body_bytes=MAX_BATCH_BYTES)
 async def set_schedules(scheduler: Scheduler, body: ScheduleChanges) -> None:
     def put(session: Session) -> bool:
         now, have_sources_changed = scheduler.clock.now(), False

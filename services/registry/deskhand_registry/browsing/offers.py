@@ -21,7 +21,7 @@ from deskhand_registry.registry import Registry
 from deskhand_registry.tables import OfferRow, StoreRow
 from deskhand_service.app import INTERNAL
 from deskhand_service.errors import Conflict, NotFound
-from deskhand_service.routes import MAX_BODY_BYTES, Routes
+from deskhand_service.routes import MAX_BATCH_BYTES, Routes
 
 MAX_README_CHARACTERS = 100_000
 
@@ -48,7 +48,7 @@ async def download(registry: Registry, id: str, body: Named) -> OfferDetail:
     return detail
 
 
-@route("POST", "/news", max_body_bytes=64 * MAX_BODY_BYTES)
+@route("POST", "/news", max_body_bytes=MAX_BATCH_BYTES)
 async def news(registry: Registry, body: NewsWanted) -> News:
     """Nothing about what is installed is sent to a store."""
     stores = await mirror.refresh_all(registry)
