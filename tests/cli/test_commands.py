@@ -9,7 +9,7 @@ import pytest
 from deskhand_cli.demo.sample import adapted_sample
 from tests.support.forking import deskhand
 from tests.support.office import DECIDED, follows_the_prompt
-from tests.support.packages import ASKS, package, unpack
+from tests.support.packages import ASKS, REPORTS, package, unpack
 from tests.support.site import Reply
 
 
@@ -139,3 +139,10 @@ def test_questions_secrets_and_the_model_from_a_terminal(server):
     assert "{{secret.pin}}" in server.cli("set", "Helper", "pin=4711", "--secret", "pin").stdout
     assert server.cli("model", "openai:other", "--price", "1", "2").returncode == 0
     assert server.get("/model")["price"] == {"input": 1, "output": 2}
+
+
+def test_long_work_shows_its_progress_only_on_a_terminal(server):
+    server.install(package(REPORTS))
+    shown, piped = (server.cli("run", "helper", TTY_COMPATIBLE=it, TERM="xterm") for it in "10")
+    assert ("Run run_" in shown.stderr, piped.stderr) == (True, "")
+    assert ["Done." in it.stdout and "\x1b" not in it.stdout for it in (shown, piped)] == [True, True]
