@@ -2,7 +2,7 @@
 
     python -m benchmarks [NAME ...] [--scale 0.1]
 
-`browser_calls` needs `gitea` and `playwright-mcp` on PATH. Linux only.
+`browser_calls` needs `scripts/install-systems`, and `playwright-mcp` on PATH. Linux only.
 """
 
 import argparse

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from itertools import count
 
 from benchmarks.browser_service import browser_at
-from benchmarks.gitea import gitea
 from benchmarks.rig import Figure, in_turn
 from deskhand_service.chromium import find_chromium
+from tests.support.systems import gitea
 
 SCRIPT = "async () => [...document.querySelectorAll('#issue-list a[href*=issues]')].map((link) => link.textContent)"
 VISIBLE_TEXTS = """() => {
@@ -27,10 +27,14 @@ VISIBLE_CONTROLS = """() => [...document.querySelectorAll('a[href], button, inpu
 
 
 def measure(folder, scale):
-    if missing := [program for program in ("gitea", "playwright-mcp") if not shutil.which(program)]:
-        raise SystemExit(f"This needs {' and '.join(missing)} on PATH. docs/performance.md says where to get them.")
-    with gitea() as (url, login), browser_at(folder / "data", url, login) as ours, _mcp(folder, login) as theirs:
-        theirs("browser_navigate", url=url)
+    if not shutil.which("playwright-mcp"):
+        raise SystemExit("This needs playwright-mcp on PATH. docs/performance.md says where to get it.")
+    with (
+        gitea(issues=25) as system,
+        browser_at(folder / "data", system.issues_url, system.login) as ours,
+        _mcp(folder, system.login) as theirs,
+    ):
+        theirs("browser_navigate", url=system.issues_url)
         outline, tree = ours("snapshot"), theirs("browser_snapshot")
         yield _size(outline, tree, ours)
 

@@ -1,8 +1,6 @@
 import gc
 import os
 import shutil
-import subprocess
-import sys
 import uuid
 from contextlib import closing
 from functools import partial
@@ -12,15 +10,13 @@ import pytest
 from hypothesis import settings
 
 from deskhand_cli.__main__ import COLLECT_AFTER_OBJECTS
-from tests.support import postgres
+from tests.support import postgres, systems
 from tests.support.cast import Cast
 from tests.support.driver import Driver
 from tests.support.lender import Lender
 from tests.support.mailbox import Mailbox
 from tests.support.model import ScriptedModel
 from tests.support.office import RunningOffice
-from tests.support.packages import ROOT
-from tests.support.processes import answers, free_port
 from tests.support.server import Server
 from tests.support.site import Site
 from tests.support.talk import Talk
@@ -96,8 +92,7 @@ def office():
 @pytest.fixture(scope="session")
 def postgres_server():
     if not postgres.programs():
-        assert not os.environ.get("CI"), "PostgreSQL is not installed"
-        pytest.skip("PostgreSQL is not installed")
+        _skip_except_in_ci("PostgreSQL is not installed")
     with postgres.postgres_server() as url:
         yield url
 
@@ -177,14 +172,46 @@ def driver(drive):
     return drive()
 
 
+def _running(start):
+    try:
+        with start() as system:
+            yield system
+    except systems.NotInstalled as error:
+        _skip_except_in_ci(str(error))
+
+
+def _skip_except_in_ci(reason):
+    assert not os.environ.get("CI"), reason
+    pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def gitea():
+    yield from _running(systems.gitea)
+
+
+@pytest.fixture(scope="session")
+def trac():
+    yield from _running(systems.trac)
+
+
+@pytest.fixture(scope="session")
+def wordpress():
+    yield from _running(systems.wordpress)
+
+
+@pytest.fixture(scope="session")
+def django_admin():
+    yield from _running(systems.django_admin)
+
+
+@pytest.fixture(scope="session")
+def streamlit():
+    yield from _running(systems.streamlit)
+
+
 @pytest.fixture
-def admin_url(tmp_path):
-    """Django's admin, a web system that we did not write."""
-    port = free_port()
-    command = [sys.executable, "-m", "tests.support.django_site", tmp_path, str(port)]
-    with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as django:
-        try:
-            eventually(lambda: answers(f"http://127.0.0.1:{port}/admin/login/"))
-            yield f"http://127.0.0.1:{port}/admin/"
-        finally:
-            django.terminate()
+def admin_url(django_admin):
+    """For a test that needs Django's admin with only the users that it started with."""
+    django_admin.reset()
+    return django_admin.url

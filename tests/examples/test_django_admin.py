@@ -1,47 +1,37 @@
 """The second example, and the browser tools, in a web system that we did not write."""
 
 import re
-import sqlite3
-from contextlib import closing
 
-import httpx
 import pytest
 
 from deskhand_dhp.files import read_path
 from tests.support.model import report
-from tests.support.office import cookie_state
 from tests.support.packages import ROOT, package
 
 
-def query(folder, sql):
-    with closing(sqlite3.connect(folder / "site.db")) as database:
-        return database.execute(sql).fetchall()
-
-
-def test_dormant_accounts_are_listed_and_then_deactivated(server, admin_url, tmp_path):
+def test_dormant_accounts_are_listed_and_then_deactivated(server, admin_url, django_admin):
     sweeper = server.install(read_path(ROOT / "examples/django-dormant-accounts"))
     sweeper.change(config={"admin_url": admin_url})
-    with httpx.Client() as browser:
-        token = browser.get(f"{admin_url}login/").cookies["csrftoken"]
-        form = {"username": "admin", "password": "admin-password", "csrfmiddlewaretoken": token}
-        browser.post(f"{admin_url}login/", data=form)
-        sweeper.sign_in(cookie_state(**browser.cookies))
+    sweeper.sign_in(django_admin.login)
     inactive = "SELECT username, email FROM auth_user WHERE NOT is_active"
 
     assert "Dormant accounts: 2. Deactivated: 0." in sweeper.run()["report"]
-    assert query(tmp_path, inactive) == []
+    assert django_admin.query(inactive) == []
 
     sweeper.change(config={"deactivate": True})
     assert [sweeper.run()["status"] for _ in range(2)] == ["succeeded", "skipped"]
-    assert query(tmp_path, inactive) == [("dormant-1", "dormant-1@example.org"), ("dormant-2", "")]
+    assert django_admin.query(inactive) == [
+        {"username": "dormant-1", "email": "dormant-1@example.org"},
+        {"username": "dormant-2", "email": ""},
+    ]
     assert (
-        query(tmp_path, "SELECT change_message FROM django_admin_log")
-        == [('[{"changed": {"fields": ["Active"]}}]',)] * 2
+        django_admin.query("SELECT change_message FROM django_admin_log")
+        == [{"change_message": '[{"changed": {"fields": ["Active"]}}]'}] * 2
     )
 
 
 @pytest.mark.thorough
-def test_a_model_signs_in_and_adds_a_group_by_snapshot_and_click(server, model, begin, admin_url, tmp_path):
+def test_a_model_signs_in_and_adds_a_group_by_snapshot_and_click(server, model, begin, admin_url, django_admin):
     def uid(label):
         return re.search(rf'\[(\w+)\] \w+ "{label}', model.does("browser_snapshot"))[1]
 
@@ -60,4 +50,4 @@ def test_a_model_signs_in_and_adds_a_group_by_snapshot_and_click(server, model, 
     assert "was added successfully" in model.does("browser_snapshot")
     model.will(report())
     assert server.outcome(run)["status"] == "succeeded"
-    assert query(tmp_path, "SELECT name FROM auth_group") == [("审批组",)]
+    assert django_admin.query("SELECT name FROM auth_group") == [{"name": "审批组"}]

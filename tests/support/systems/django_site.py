@@ -1,4 +1,4 @@
-"""A stock Django site with its admin. Run as a program, with a folder and a port."""
+"""A stock Django site. Run as a program, with a database file, a port, and a name and password for the admin."""
 
 import secrets
 import sys
@@ -18,7 +18,7 @@ ACCOUNTS = {
 }
 
 
-def main(folder, port):
+def main(database, port, user, password):
     contrib = "django.contrib"
     processors = ["django.template.context_processors.request", f"{contrib}.auth.context_processors.auth"]
     settings.configure(
@@ -26,8 +26,9 @@ def main(folder, port):
         ALLOWED_HOSTS=["127.0.0.1"],
         ROOT_URLCONF=__name__,
         STATIC_URL="/static/",
+        PASSWORD_HASHERS=[f"{contrib}.auth.hashers.MD5PasswordHasher"],  # The default takes a second.
         SESSION_EXPIRE_AT_BROWSER_CLOSE=True,
-        DATABASES={"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": f"{folder}/site.db"}},
+        DATABASES={"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": database}},
         INSTALLED_APPS=[
             f"{contrib}.{app}" for app in ("admin", "auth", "contenttypes", "sessions", "messages", "staticfiles")
         ],
@@ -52,7 +53,7 @@ def main(folder, port):
 
     urlpatterns.append(path("admin/", admin.site.urls))
     call_command("migrate", verbosity=0)
-    User.objects.create_superuser("admin", password="admin-password")
+    User.objects.create_superuser(user, password=password)
     for name, fields in ACCOUNTS.items():
         User.objects.create_user(name, **fields)
     call_command("runserver", f"127.0.0.1:{port}", use_reloader=False, insecure_serving=True, skip_checks=True)
