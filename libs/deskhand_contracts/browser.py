@@ -3,7 +3,7 @@
 from pydantic import BaseModel, Field, JsonValue
 
 from deskhand_contracts.client import Client, segment
-from deskhand_contracts.commands import Command, File
+from deskhand_contracts.commands import Command, File, PageView
 from deskhand_contracts.common import Diagnosis, Id, Input
 from deskhand_contracts.live import LiveView, Ticket
 from deskhand_contracts.logins import Login, SignInNeeds, StorageState
@@ -40,6 +40,7 @@ class BrowserCall(Input):
     page: PageKind = Field(
         "current", description="A clean page is opened at `last_url`, and no other command can reach it."
     )
+    by_model: bool = Field(False, description="A model is shown the page after each step, and answers its dialogs.")
     grant: Grant = Grant()
     reads: list[Read] = []
     sign_in_requests: list[Read] = []
@@ -54,6 +55,7 @@ class BrowserCall(Input):
 class BrowserReply(BaseModel):
     ok: bool = True
     value: JsonValue = None
+    view: PageView | None = None
     file: File | None = None
     screenshot: File | None = None
     url: str | None = None

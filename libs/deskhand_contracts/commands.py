@@ -1,8 +1,8 @@
 """What the browser can be told to do. The names and arguments are those that packages use."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, model_validator
 from pydantic.alias_generators import to_camel
 
 MAX_FILE_BYTES = 25 * 1024 * 1024
@@ -11,11 +11,17 @@ Milliseconds = Annotated[float, AfterValidator(lambda timeout: min(max(timeout, 
 
 
 class Arguments(BaseModel):
-    """A tool's arguments. Unknown ones are passed over, since prompts were written for other runtimes."""
+    """A tool's arguments. One that would be ignored is an error, since the step would not be the one that was meant."""
 
     model_config = ConfigDict(
-        alias_generator=to_camel, validate_by_name=True, coerce_numbers_to_str=True, allow_inf_nan=False
+        alias_generator=to_camel, validate_by_name=True, coerce_numbers_to_str=True, allow_inf_nan=False, extra="forbid"
     )
+
+    def refuse(self, *names: str, when: object, why: str) -> None:
+        fields = type(self).model_fields
+        given = [to_camel(name) for name in names if getattr(self, name) not in (fields[name].default, "")]
+        if given and when:
+            raise ValueError(f"{' and '.join(given)} would be ignored {why}")
 
 
 class File(BaseModel, ser_json_bytes="base64", val_json_bytes="base64"):
@@ -23,8 +29,17 @@ class File(BaseModel, ser_json_bytes="base64", val_json_bytes="base64"):
     data: bytes
 
 
+class PageView(BaseModel):
+    """The page as a model is shown it with a result."""
+
+    tab: str
+    heading: str = Field(description="The page's title and address.")
+    text: str = Field("", description="The outline, or what has changed in it. If empty, the result's value is that.")
+    is_whole: bool = Field(description="It puts all earlier views of this tab out of date.")
+
+
 class Navigate(Arguments):
-    """Open an address in the current tab."""
+    """Open an address."""
 
     do: Literal["navigate"] = "navigate"
     url: str
@@ -57,14 +72,46 @@ class Screenshot(Arguments):
     uid: str | None = None
     full_page: bool = False
 
+    @model_validator(mode="after")
+    def _all_count(self) -> Self:
+        self.refuse("full_page", when=self.uid, why="with a uid")
+        return self
+
 
 class Click(Arguments):
-    """Click an element, or drag it to the element dragTo."""
+    """Click an element, or drag it to the element dragTo. x and y are for a canvas."""
 
     do: Literal["click"] = "click"
     uid: str
     dbl_click: bool = False
+    button: Literal["left", "right", "middle"] = "left"
+    modifiers: list[Literal["Alt", "Control", "Meta", "Shift"]] = []
     drag_to: str | None = None
+    x: float | None = None
+    y: float | None = None
+
+    @model_validator(mode="after")
+    def _all_count(self) -> Self:
+        self.refuse("dbl_click", "button", "modifiers", "x", "y", when=self.drag_to, why="with dragTo")
+        self.refuse("x", "y", when=None in (self.x, self.y), why="alone: give both x and y")
+        return self
+
+
+class Scroll(Arguments):
+    """Scroll the page, or the list that holds uid, by one view, or until text shows."""
+
+    do: Literal["scroll"] = "scroll"
+    uid: str | None = None
+    direction: Literal["down", "up", "left", "right", "top", "bottom"] = "down"
+    text: str | None = None
+
+
+class HandleDialog(Arguments):
+    """Answer the page's confirm or prompt."""
+
+    do: Literal["handle_dialog"] = "handle_dialog"
+    accept: bool
+    prompt_text: str | None = None
 
 
 class Hover(Arguments):
@@ -76,16 +123,31 @@ class Hover(Arguments):
 
 class Entry(Arguments):
     uid: str
-    value: str | bool
+    value: str | bool | list[str]
 
 
 class Fill(Arguments):
-    """Fill in one field, or several. Also picks an option, and sets a checkbox to true or false."""
+    """Fill in one field, or several. Also picks options, and sets a checkbox to true or false."""
 
     do: Literal["fill"] = "fill"
     uid: str | None = None
-    value: str | bool | None = None
+    value: str | bool | list[str] | None = None
+    values: list[str] | None = None
     elements: list[Entry] = []
+
+    @model_validator(mode="after")
+    def _all_count(self) -> Self:
+        self.refuse("value", when=self.values, why="with values")
+        self.refuse("value", "values", when=not self.uid and (self.value or self.values), why="with no uid")
+        self.refuse("uid", when=self.value is None and self.values is None, why="with no value")
+        if not self.entries:
+            raise ValueError("give uid and value, or elements: [{uid, value}]")
+        return self
+
+    @property
+    def entries(self) -> list[Entry]:
+        value = self.values if self.values or self.value is None else self.value
+        return [*self.elements, *([Entry(uid=self.uid, value=value)] if self.uid and value is not None else [])]
 
 
 class PressKey(Arguments):
@@ -98,7 +160,7 @@ class PressKey(Arguments):
 class Upload(Arguments):
     do: Literal["upload"] = "upload"
     uid: str
-    file: File
+    files: list[File]
 
 
 class Element(Arguments):
@@ -136,6 +198,12 @@ class Tab(Arguments):
     url: str | None = None
     page_idx: int | None = None
 
+    @model_validator(mode="after")
+    def _all_count(self) -> Self:
+        self.refuse("url", when=self.action != "new", why="unless action is new")
+        self.refuse("page_idx", when=self.page_idx and self.action in ("list", "new"), why=f"with {self.action}")
+        return self
+
 
 class Inspect(Arguments):
     """List the tab's network requests or console messages. With id, show one in full."""
@@ -146,6 +214,11 @@ class Inspect(Arguments):
     resource_types: list[str] = []
     limit: int = Field(50, ge=1)
     offset: int = Field(0, ge=0)
+
+    @model_validator(mode="after")
+    def _all_count(self) -> Self:
+        self.refuse("resource_types", "limit", "offset", when=self.id is not None, why="with an id")
+        return self
 
 
 class Download(Arguments):
@@ -162,6 +235,8 @@ Command = Annotated[
     | Snapshot
     | Screenshot
     | Click
+    | Scroll
+    | HandleDialog
     | Hover
     | Fill
     | PressKey

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, JsonValue
 
 from deskhand_contracts.boards import Check, MessageKind, Output, Task, Who
+from deskhand_contracts.commands import PageView
 from deskhand_contracts.memory import MemoryChange
 from deskhand_contracts.runs import Answer, DeciderName, QuestionKind, QuestionPart, Status, Trigger, Usage
 from deskhand_contracts.writes import Write
@@ -52,6 +53,7 @@ class Returned(BaseModel):
     value: JsonValue = None
     notes: list[str] = []
     url: str | None = Field(None, description="Where the browser was afterwards.")
+    view: PageView | None = None
     image: str | None = Field(None, description="A picture in the workspace, for the model to look at.")
 
 

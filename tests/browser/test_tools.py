@@ -23,7 +23,7 @@ def test_a_form_is_read_filled_in_and_sent(driver, site):
     assert "There are: Annual, Sick" in driver.does("browser_fill", uid=driver.uid("Kind"), value="Other")
     entries = {"Name": "审批", "Kind": "Sick", "Urgent": True}
     driver.does("browser_fill", elements=[{"uid": driver.uid(name), "value": v} for name, v in entries.items()])
-    driver.does("browser_click", uid=driver.uid("Send"))
+    driver.clicks("Send")
     assert "Take a new browser_snapshot" in driver.does("browser_click", uid=driver.uid("Send"))
     assert "Thank you" in driver.does("browser_snapshot")
     assert site.seen("/sent")[0].target == "/sent?name=%E5%AE%A1%E6%89%B9&kind=s&urgent=on"
@@ -96,7 +96,8 @@ def test_dialogs_and_popups_do_not_hang_the_run(driver, site):
     site.pages["/popup"] = "<script>alert('Hello')</script><p>In the popup"
     driver.opens("""<script>alert('Welcome'); onbeforeunload = () => 'Stay'</script>
       <button onclick="document.title = confirm('Sure?'); window.open('/popup')">Go</button>""")
-    assert "(confirm) was accepted: Sure?" in driver.does("browser_click", uid=driver.uid("Go"))
+    driver.clicks("Go")
+    driver.does("browser_handle_dialog", accept=True)
     assert driver.evaluates("() => document.title").startswith("true")
     driver.does("browser_wait", timeout=300)
     assert len(json.JSONDecoder().raw_decode(driver.does("browser_tab", action="select", pageIdx=1))[0]) == 2

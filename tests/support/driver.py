@@ -14,8 +14,12 @@ class Driver:
         )
         self.digital_human.change(**change)
         self.run = begin(self.digital_human)
-        self.does = model.does
         self._server, self._model, self._site = server, model, site
+        self._results = []
+
+    def does(self, tool, /, **args):
+        self._results.append(self._model.does(tool, **args))
+        return self._results[-1]
 
     def opens(self, html, path="/"):
         self._site.pages[path] = html
@@ -23,8 +27,18 @@ class Driver:
         self.outline = self.does("browser_snapshot")
         return self.outline
 
-    def uid(self, name):
-        return re.search(rf'\[(\w+)\] \w+:? "?{name}', self.outline)[1]
+    def uid(self, name, after=""):
+        """Of the first control of that name, after that text, in the latest result that has one."""
+        pattern = re.compile(rf'{after}.*?\[(e\d+)\] \w+ "{name}', re.DOTALL)
+        found = next(filter(None, map(pattern.search, reversed(self._results))), None)
+        assert found, f"No {name} in: {self._results[-1]}"
+        return found[1]
+
+    def clicks(self, name, after="", **more):
+        return self.does("browser_click", uid=self.uid(name, after), **more)
+
+    def fills(self, name, value):
+        return self.does("browser_fill", uid=self.uid(name), value=value)
 
     def evaluates(self, function, **more):
         return self.does("browser_evaluate", function=function, **more)

@@ -1,30 +1,26 @@
-"""Playwright's accessibility tree as a short text outline, in pages. No I/O."""
+"""A page's tree as a short text outline, in pages, and what differs between two outlines. No I/O."""
 
-from collections.abc import Collection, Iterable, Iterator
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
-
-from deskhand_contracts.redaction import HIDDEN
 
 PAGE_CHARACTERS = 11_500
 
 Node = dict[str, Any] | str
+Hide = Callable[[str], str]
 
-_CONTROLS = {
-    *("button", "checkbox", "combobox", "link", "listbox", "menuitem", "menuitemcheckbox", "menuitemradio"),
-    *("option", "radio", "searchbox", "slider", "spinbutton", "switch", "tab", "textbox", "treeitem"),
-}
 # These only wrap other things, and say nothing themselves.
-_WRAPPERS = {
-    *("generic", "group", "none", "presentation", "paragraph", "list", "rowgroup", "separator", "img"),
-    *("strong", "emphasis", "code", "time", "superscript", "subscript", "insertion", "term", "definition"),
-}
-_CELLS = {"cell", "gridcell", "columnheader", "rowheader"}
-_STATES = ("checked", "selected", "disabled", "expanded", "pressed", "invalid")
+_WRAPPERS = {"box", "cell", "group", "paragraph", "list", "rowgroup", "separator", "img", "canvas", "embed", "video"}
 _ONE_LINE = 200
+_LONGEST_LABEL = 300
+_MOST_GONE = 600
+_UID = re.compile(r"\[e\d+\]")
 
 
-def outline(nodes: Iterable[Node], passwords: Collection[str], *, verbose: bool = False) -> list[str]:
-    return [line for node in nodes for line in _lines(node, passwords, verbose, inside_control=False)]
+def outline(nodes: Iterable[Node], hide: Hide) -> list[str]:
+    """`hide` takes the secrets out of each text, before any is cut."""
+    return _shortened([line for node in nodes for line in _lines(node, hide)])
 
 
 def paged(lines: Iterable[str]) -> list[str]:
@@ -41,67 +37,93 @@ def paged(lines: Iterable[str]) -> list[str]:
     return ["\n".join(page) for page in pages]
 
 
-def has_typed_text(nodes: Iterable[Node]) -> bool:
-    return any(
-        (node.get("role") == "textbox" and ("text" in node or "children" in node))
-        or has_typed_text(node.get("children", []))
-        for node in nodes
-        if isinstance(node, dict)
-    )
+def changes(before: list[str], after: list[str]) -> list[str]:
+    """The lines that are new, and then those that have gone. One that only changed is given once, as it is now."""
+    new, gone = _lacking_in(before, after), _lacking_in(after, before)
+    gone = [line for line in gone if line not in before[:1]]  # The heading, which only changes.
+    uids_now = set(_UID.findall("\n".join(after)))
+    gone = [line.strip() for line in gone if not (uids := set(_UID.findall(line))) or uids - uids_now]
+    # A uid that is gone must not be taken for one to use.
+    said = " / ".join(_without_what_stays(line, uids_now) for line in gone)
+    return [*new, *([f"Gone: {_cut(said, _MOST_GONE)}"] if gone else [])]
 
 
-def _lines(node: Node, passwords: Collection[str], verbose: bool, inside_control: bool) -> Iterator[str]:
+def _lacking_in(other: list[str], lines: list[str]) -> list[str]:
+    there = Counter(line.strip() for line in other)
+    lacking = []
+    for line in lines:
+        there[line.strip()] -= 1
+        if there[line.strip()] < 0:
+            lacking.append(line)
+    return lacking
+
+
+def _without_what_stays(line: str, uids_now: set[str]) -> str:
+    first, *rest = _UID.split(line)
+    parts = dict(zip(_UID.findall(line), rest, strict=True))
+    gone = [text for uid, text in parts.items() if uid not in uids_now]
+    return " ".join("".join([first if len(gone) == len(parts) else "", *gone]).split())
+
+
+def _lines(node: Node, hide: Hide) -> Iterator[str]:
     if isinstance(node, str):
-        yield _hide(node, passwords)
+        yield _plain(hide(node))
         return
-    role = node.get("role", "generic")
-    # The pointer cursor is inherited, so only the outermost element that has it is the control.
-    is_control = role in _CONTROLS or (node.get("cursor") == "pointer" and not inside_control)
-    children = [node["text"]] if node.get("text") else node.get("children", [])
-    parts = [list(_lines(child, passwords, verbose, inside_control or is_control)) for child in children]
+    role = node["role"]
+    parts = [list(_lines(child, hide)) for child in node.get("children", [])]
     inner = [line for part in parts for line in part]
-    name = _hide(node.get("name", ""), passwords)
-    if role in _CELLS and not is_control and not verbose:
-        yield from _shortened(inner or [name])
+    says_something = any(node.get(key) for key in ("uid", "name", "states"))
+    if role in _WRAPPERS and not says_something:
+        yield from _shortened(inner) or ([""] if role == "cell" else [])
         return
-    if role in _WRAPPERS and not (is_control or name or verbose):
-        yield from _shortened(inner)
+    if role == "item" and not says_something and len(inner) == 1 and inner[0].startswith("[e"):
+        yield inner[0]
         return
-    head = _head(node, name, show_uid=is_control or verbose, verbose=verbose)
-    if role == "row" and not verbose and all(len(part) == 1 for part in parts):
+    head = _head(node, hide)
+    if role == "row" and parts and all(len(part) == 1 for part in parts):
         yield f"{head}: {' | '.join(inner)}"
-    elif len(short := _shortened(inner)) == 1 and not (verbose and node.get("children")):
+    elif len(short := _shortened(inner)) == 1:
         yield f"{head}: {short[0]}"
-    elif inner or is_control or name or verbose:
+    elif inner or says_something:
         yield head
-        yield from (f" {line}" for line in inner)
+        yield from (f" {line}" for line in _glued(inner))
 
 
-def _head(node: dict[str, Any], name: str, *, show_uid: bool, verbose: bool) -> str:
-    role = node.get("role", "generic")
-    words = [{"generic": "box", "listitem": "item", "heading": f"h{node.get('level', '')}"}.get(role, role)]
-    if show_uid and "ref" in node:
-        words.insert(0, f"[{node['ref']}]")
-    if name and role != "row":
-        words.append(f'"{name}"')
-    if node.get("placeholder"):
-        words.append(f"(hint: {node['placeholder']})")
-    words += [f"({s})" if node[s] is True else f"({s}: {node[s]})" for s in _STATES if node.get(s)]
-    if node.get("url") and (verbose or not name):
-        words.append(f"<{node['url'][:300]}>")
+def _head(node: dict[str, Any], hide: Hide) -> str:
+    words = [f"[e{node['uid']}]"] if node.get("uid") else []
+    words.append(node["role"])
+    if node.get("name"):
+        words.append(f'"{_plain(hide(node["name"]))}"')
+    words += [f"({_cut(_plain(hide(state)), _LONGEST_LABEL)})" for state in node.get("states", [])]
+    if node.get("url"):
+        words.append(f"<{_cut(_plain(hide(' '.join(node['url'].split()))), _LONGEST_LABEL)}>")
     return " ".join(words)
 
 
+def _plain(text: str) -> str:
+    """What someone wrote on the page must not pass for a control."""
+    return _UID.sub(lambda uid: f"({uid[0][1:-1]})", text)
+
+
+def _cut(text: str, limit: int) -> str:
+    return text if len(text) <= limit else f"{text[:limit]}…"
+
+
 def _shortened(lines: list[str]) -> list[str]:
-    """A few short lines read as well on one."""
-    if len(lines) > 1 and sum(map(len, lines)) <= _ONE_LINE and not any(s.startswith(" ") for s in lines):
+    """A few short lines read as well on one, unless it would then be unclear which words go with which control."""
+    lines = _glued(lines)
+    is_short = sum(map(len, lines)) <= _ONE_LINE and not any(line.startswith(" ") for line in lines)
+    if len(lines) > 1 and is_short and sum(bool(_UID.search(line, 1)) for line in lines) <= 1:
         return [" ".join(lines)]
     return lines
 
 
-def _hide(text: str, passwords: Collection[str]) -> str:
-    """A password shows as its field's text, and inside the names of the elements around that field."""
-    for password in passwords:
-        if text == password or len(password) >= 4:
-            text = text.replace(password, HIDDEN)
-    return text
+def _glued(lines: list[str]) -> list[str]:
+    """A separator between two links needs no line of its own."""
+    glued: list[str] = []
+    for line in filter(None, lines):
+        if glued and line in ("|", "·", "/", ",", "."):
+            glued[-1] += f" {line}"
+        else:
+            glued.append(line)
+    return glued

@@ -13,6 +13,7 @@ from deskhand_browser.commands.scene import CommandFailed, Scene
 from deskhand_browser.journal import SessionJournal
 from deskhand_browser.network.gate import Gate
 from deskhand_browser.network.proxy import Proxy
+from deskhand_browser.page import helpers
 from deskhand_browser.profiles import Checkout, Profiles
 from deskhand_browser.tabs import Tabs
 from deskhand_contracts.browser import BrowserCall, BrowserReply, Destinations, reports_failure
@@ -28,6 +29,7 @@ from deskhand_service.outbound import ANY_PORT, place_of
 log = logging.getLogger(__name__)
 
 ACTION_MILLISECONDS = 8_000
+NOTE_CHARACTERS = 500
 SAVE_SECONDS = 10
 WRITE_SECONDS = 30
 LAST_WRITE_SECONDS = 5
@@ -69,6 +71,7 @@ class Session:
         try:
             context = await chromium.new_context(checkout.state, proxy.port, websockets=_wants_websockets(call))
             context.set_default_timeout(ACTION_MILLISECONDS)
+            await context.add_init_script(helpers.INSTALL)
             # Chromium rounds and drops some of what it is given, and that is no change of this run's.
             checkout.state.cookies = await _cookies(context)
         except BaseException as error:
@@ -98,9 +101,11 @@ class Session:
         self._statuses.clear()
         self._proxy.apply(self._destinations(call.destinations))
         self._gate.begin(call)
-        reply, self._scene = BrowserReply(), Scene(self._tabs, self._gate, self._proxy, call)
+        reply = BrowserReply()
+        self._scene = Scene(self._tabs, self._gate, self._proxy, call, lambda: self._redactor().text)
         try:
             result = await perform(self._scene)
+            reply.view = self._scene.view
         except CommandFailed as failure:
             reply.ok, result = False, str(failure)
         except Exception as error:
@@ -121,6 +126,7 @@ class Session:
             if abruptly:
                 self._gate.revoke()
             async with asyncio.timeout(SAVE_SECONDS):
+                await self._tabs.leave_dialog()
                 await (self._tabs.close_all() if abruptly else self._tabs.note_session_storage())
                 state = await read_login(self._tabs.context, self._tabs.session_storage)
                 await self._profiles.save_changes(self._checkout, state)
@@ -140,7 +146,7 @@ class Session:
 
     async def _screenshot(self) -> File | None:
         with suppress(Exception):  # Whatever made the call fail may keep the page from being drawn.
-            if self.page and self.page.url.startswith("http"):
+            if self.page and self.page.url.startswith("http") and not self._tabs.dialogs.waiting:
                 picture = await self.page.screenshot(type="jpeg", quality=60, caret="initial", timeout=3_000)
                 return File(name="failure.jpg", data=picture)
         return None
@@ -154,7 +160,7 @@ class Session:
         if tabs.current and tabs.current.page.url.startswith("http") and self._call.page == "current":
             reply.url = redactor.text(tabs.current.page.url)
         notes = [*tabs.notes, *list(proxy.obstacles.values())[:10]]
-        reply.notes = [redactor.text(str(well_formed(note))) for note in notes]
+        reply.notes = [redactor.text(str(well_formed(note)))[:NOTE_CHARACTERS] for note in notes]
         reply.blocked = list(map(redactor.text, proxy.blocked))
         reply.unauthorized = next((origin_of(url) for url, status in self._statuses.items() if status == 401), None)
         for news in (tabs.notes, proxy.obstacles, proxy.blocked):

@@ -1,24 +1,24 @@
-"""The tabs of one run. Dialogs and popups are dealt with here, so that neither can hang it."""
+"""The tabs of one run. Popups, downloads and file choosers are dealt with here, so that none can hang it."""
 
 import asyncio
 import json
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from playwright.async_api import BrowserContext, CDPSession, Dialog, Download, Error, Page, Request
+from playwright.async_api import BrowserContext, CDPSession, Download, Error, FileChooser, Frame, Page
 
 from deskhand_browser.chromium import Running
+from deskhand_browser.dialogs import Dialogs
 from deskhand_browser.identity import SCREENS, Device
 from deskhand_browser.network.gate import Gate
+from deskhand_browser.reactions import QUIET_SECONDS, Reactions
 from deskhand_contracts.logins import StorageState, StoredItem
 from deskhand_dhp.policy import origin_of
 from deskhand_service.chromium import read_session_storage
+from deskhand_service.ids import new_id
 
 MAX_TABS = 10
 MAX_NOTES = 20
-# A page gets this long to start the requests that a click causes, and this long to finish them.
-REACTION_SECONDS = 0.04
-SETTLE_SECONDS = 3
 
 _RESTORE_SESSION_STORAGE = """try {
   if (!sessionStorage.length)
@@ -36,9 +36,14 @@ async def restore_session_storage(page: Page, by_origin: dict[str, list[StoredIt
 class Tab:
     page: Page
     devtools: "asyncio.Future[CDPSession]" = field(init=False)
+    id: str = field(default_factory=lambda: new_id("tab"))
     device: Device = "pc"
     outline: list[str] = field(default_factory=list)
-    """The pages of the latest snapshot."""
+    """The lines of the latest snapshot."""
+    shown: list[str] = field(default_factory=list)
+    """The lines of the latest that the model was given, whole or as changes."""
+    frames_by_uid: dict[int, Frame] = field(default_factory=dict)
+    """For the elements that are not in the main frame."""
     has_opened_another: bool = False
 
 
@@ -52,6 +57,10 @@ class Tabs:
         self.notes: list[str] = []
         self.downloads: asyncio.Queue[Download] = asyncio.Queue()
         self.passwords: set[str] = set()
+        self.next_uid = 1
+        self.dialogs = Dialogs(self.note)
+        self.reactions = Reactions(context, lambda: gate.is_writing)
+        self.wanted_chooser: asyncio.Future[FileChooser] | None = None
         self.session_storage = {it.origin: it.session_storage for it in login.origins if it.session_storage}
         self.user_agent = chromium.identity.user_agent("pc")
         self._chromium = chromium
@@ -59,13 +68,8 @@ class Tabs:
         self._has_websockets = has_websockets
         self._clean: Tab | None = None
         self._clean_began_with: dict[str, list[StoredItem]] = {}
-        self._in_flight: set[Request] = set()
-        self._quiet = asyncio.Event()
         context.on("page", self._adopt)
-        context.on("dialog", self._accept)
-        context.on("request", self._request_began)
-        context.on("requestfinished", self._request_ended)
-        context.on("requestfailed", self._request_ended)
+        context.on("dialog", self.dialogs.on_dialog)
 
     async def open(self) -> Tab:
         """A new tab, with the sessionStorage that the login has by now. It becomes the current one."""
@@ -100,7 +104,7 @@ class Tabs:
         """`lingering` gives pages a moment for what they send as they close."""
         await asyncio.gather(*(self.close(tab) for tab in [*self.all, self._clean] if tab))
         if lingering:
-            await asyncio.sleep(REACTION_SECONDS)
+            await asyncio.sleep(QUIET_SECONDS)
 
     async def use_device(self, tab: Tab, device: Device) -> None:
         if device != tab.device:
@@ -113,34 +117,31 @@ class Tabs:
 
     async def note_session_storage(self) -> None:
         """It can be read only while a tab shows its origin, so this comes before leaving one."""
-        if self.current:
+        if self.current and not self.dialogs.waiting:
             found = self.session_storage | await read_session_storage([self.current.page])
             self.session_storage = {origin: items for origin, items in found.items() if items}
 
     async def hear_out(self, tab: Tab) -> None:
         """A round trip on the watcher's own channel, after which it knows of each write that the page has begun."""
         with suppress(Error, TimeoutError):
-            await asyncio.wait_for((await tab.devtools).send("Runtime.getIsolateId"), REACTION_SECONDS * 5)
+            await asyncio.wait_for((await tab.devtools).send("Runtime.getIsolateId"), QUIET_SECONDS * 5)
 
-    def expect_reaction(self) -> None:
-        """Requests that are open now, such as a long poll, are not waited for by `settle`."""
-        self._in_flight.clear()
-
-    async def settle(self) -> None:
-        with suppress(TimeoutError, Error):
-            async with asyncio.timeout(SETTLE_SECONDS):
-                # Twice, since there is a quiet moment between a form's request and its redirect.
-                for _ in range(2):
-                    await asyncio.sleep(REACTION_SECONDS)
-                    if not self._in_flight:
-                        break
-                    await self._quiet.wait()
+    async def leave_dialog(self) -> None:
+        """Says no to the question that is open, and to any that follows from that."""
+        if dialog := self.dialogs.waiting:
+            self.note(f"A dialog ({dialog.type}) was dismissed: {dialog.message}")
+            with self.dialogs.treated_as("dismiss"):
+                await self.dialogs.answer(accept=False)
                 if self.current:
-                    await self.current.page.wait_for_load_state("domcontentloaded")
+                    await self.hear_out(self.current)
 
     def note(self, text: str) -> None:
-        if len(self.notes) < MAX_NOTES:
-            self.notes.append(text[:500])
+        if len(self.notes) < MAX_NOTES and text not in self.notes:
+            self.notes.append(text)
+
+    def note_passwords(self, values: list[str]) -> None:
+        # An outline collapses white space.
+        self.passwords |= {form for value in values for form in (value, " ".join(value.split())) if form}
 
     async def _is_as_good_as_new(self, clean: Tab, url: str) -> bool:
         """A popup can reach its opener, going to a fragment may load nothing, and sessionStorage outlasts a page."""
@@ -159,6 +160,7 @@ class Tabs:
 
     async def _attach(self, tab: Tab) -> CDPSession:
         devtools = await self.context.new_cdp_session(tab.page)
+        self.reactions.watch_navigations(devtools)
         await asyncio.gather(self._gate.watcher.watch(tab, devtools), self._chromium.identity.present(devtools, "pc"))
         self._chromium.interceptor.gates[self._gate.watcher.context_id] = self._gate
         return devtools
@@ -169,6 +171,8 @@ class Tabs:
         # A popup may be gone already, and that is no error to log.
         tab.devtools.add_done_callback(lambda done: done.cancelled() or done.exception())
         page.on("websocket", lambda socket: self._gate.note_websocket(socket.url, is_open=self._has_websockets))
+        page.on("websocket", self.reactions.watch_messages)
+        page.on("filechooser", self._choosing)
         self.all.append(tab)
         page.on("close", lambda _: self._forget(tab))
         page.on("crash", lambda _: self.close(tab))
@@ -193,17 +197,8 @@ class Tabs:
         self.note(f"The page is downloading {download.suggested_filename}. Save it with browser_download.")
         self.downloads.put_nowait(download)
 
-    async def _accept(self, dialog: Dialog) -> None:
-        self.note(f"A dialog ({dialog.type}) was accepted: {dialog.message}")
-        with suppress(Error):
-            await dialog.accept(dialog.default_value)
-
-    def _request_began(self, request: Request) -> None:
-        if request.resource_type in ("document", "fetch", "xhr"):
-            self._in_flight.add(request)
-            self._quiet.clear()
-
-    def _request_ended(self, request: Request) -> None:
-        self._in_flight.discard(request)
-        if not self._in_flight:
-            self._quiet.set()
+    def _choosing(self, chooser: FileChooser) -> None:
+        if self.wanted_chooser and not self.wanted_chooser.done():
+            self.wanted_chooser.set_result(chooser)
+        else:
+            self.note("The page asks for a file. Call browser_upload_file with the uid of what you clicked.")

@@ -1,14 +1,13 @@
-"""Commands that read the page, or what it loaded."""
+"""Commands that picture the page, or list what it loaded."""
 
 import asyncio
 from contextlib import suppress
 
-from playwright.async_api import Error, Page, Request
+from playwright.async_api import Error, Request
 from pydantic import JsonValue
 
 from deskhand_browser.commands.scene import CommandFailed, Scene
-from deskhand_browser.outline import has_typed_text, outline, paged
-from deskhand_contracts.commands import File, Inspect, Screenshot, Snapshot
+from deskhand_contracts.commands import File, Inspect, Screenshot
 from deskhand_contracts.redaction import HIDDEN
 from deskhand_contracts.requests import WebRequest
 
@@ -16,30 +15,9 @@ _SHOWN_BODY_CHARACTERS = 10_000
 _SECRET_HEADER_WORDS = ("auth", "cookie", "token", "key", "secret", "session", "csrf", "xsrf")
 
 
-async def snapshot(scene: Scene, command: Snapshot) -> JsonValue:
-    tab = await scene.tab()
-    # Later pages come from the same snapshot, so no row is missed or shown twice.
-    if command.page == 1 or not tab.outline:
-        with suppress(Error):
-            await tab.page.wait_for_load_state("domcontentloaded", timeout=5_000)
-        tree, title = await asyncio.gather(tab.page.aria_snapshot_json(mode="ai", timeout=30_000), tab.page.title())
-        if has_typed_text(tree):
-            scene.tabs.passwords |= await _typed_passwords(tab.page)
-        passwords = sorted(filter(None, scene.tabs.passwords), key=len, reverse=True)
-        lines = outline(tree, passwords, verbose=command.verbose)
-        tab.outline = paged([f"{title[:200]} <{tab.page.url[:500]}>", *lines])
-    count = len(tab.outline)
-    if command.whole or count == command.page == 1:
-        return "\n".join(tab.outline)
-    if command.page > count:
-        raise CommandFailed(f"The snapshot has {count} page(s).")
-    more = f" Call browser_snapshot with page: {command.page + 1} for more." if command.page < count else ""
-    return f"{tab.outline[command.page - 1]}\n[Page {command.page} of {count}.{more}]"
-
-
 async def screenshot(scene: Scene, command: Screenshot) -> File:
     if command.uid:
-        picture = await (await scene.element(command.uid)).screenshot(type=command.format)
+        picture = await (await scene.element(command.uid)).element.screenshot(type=command.format)
     else:
         picture = await (await scene.tab()).page.screenshot(type=command.format, full_page=command.full_page)
     return File(name=f"screenshot.{command.format}", data=picture)
@@ -61,15 +39,6 @@ async def inspect(scene: Scene, command: Inspect) -> JsonValue:
     if not 0 <= command.id < len(rows):
         raise CommandFailed(f"There is no entry {command.id}. Call browser_inspect without id for the list.")
     return rows[command.id] | (await _details(requests[command.id]) if requests else {})
-
-
-async def _typed_passwords(page: Page) -> set[str]:
-    values: set[str] = set()
-    for frame in page.frames:
-        if not frame.is_detached():
-            values.update(await frame.locator("input[type=password i]").evaluate_all("es => es.map(e => e.value)"))
-    # The accessibility tree collapses white space.
-    return values | {" ".join(value.split()) for value in values}
 
 
 def _summary(request: Request) -> dict[str, JsonValue]:

@@ -1,4 +1,4 @@
-"""Runs one command, within its time."""
+"""Runs one command, within its time, until what it set off has landed or the page asks a question."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -8,10 +8,22 @@ from typing import Any
 from playwright.async_api import Error
 from pydantic import JsonValue
 
-from deskhand_browser.commands import downloading, looking, moving, scripts, touching
+from deskhand_browser.commands import (
+    downloading,
+    filling,
+    looking,
+    moving,
+    pointing,
+    scripts,
+    scrolling,
+    snapshots,
+    uploading,
+)
 from deskhand_browser.commands.scene import CommandFailed, Scene
+from deskhand_browser.reactions import LONGEST_STEP_SECONDS
 from deskhand_contracts.browser import reports_failure
-from deskhand_contracts.commands import Evaluate, File, RunScript
+from deskhand_contracts.commands import Evaluate, File, HandleDialog, Navigate, RunScript, Tab
+from deskhand_service.background import first_of
 
 Handler = Callable[[Scene, Any], Awaitable[JsonValue | File]]
 
@@ -21,19 +33,24 @@ GRACE_SECONDS = 10
 ACTION_ECHO_SECONDS = 1
 
 _TOUCHES: dict[str, Handler] = {
-    "click": touching.click,
-    "hover": touching.hover,
-    "fill": touching.fill,
-    "press_key": touching.press_key,
-    "upload": touching.upload,
+    "click": pointing.click,
+    "hover": pointing.hover,
+    "press_key": pointing.press_key,
+    "handle_dialog": pointing.handle_dialog,
+    "fill": filling.fill,
+    "upload": uploading.upload,
+}
+_MOVES: dict[str, Handler] = {
+    "navigate": moving.navigate,
+    "wait_for": moving.wait_for,
+    "tab": moving.manage_tabs,
+    "scroll": scrolling.scroll,
 }
 _HANDLERS: dict[str, Handler] = {
     **_TOUCHES,
-    "navigate": moving.navigate,
-    "wait_for": moving.wait_for,
+    **_MOVES,
     "check_login": moving.check_login,
-    "tab": moving.manage_tabs,
-    "snapshot": looking.snapshot,
+    "snapshot": snapshots.snapshot,
     "screenshot": looking.screenshot,
     "inspect": looking.inspect,
     "download": downloading.download,
@@ -43,9 +60,36 @@ _HANDLERS: dict[str, Handler] = {
 
 
 async def perform(scene: Scene) -> JsonValue | File:
+    dialogs = scene.tabs.dialogs
+    if scene.call.page != "current":
+        with dialogs.treated_as("accept"):
+            return await _within_its_time(scene)
+    await _prepare_for_dialogs(scene)
+    answered = dialogs.waiting
+    work = asyncio.ensure_future(_within_its_time(scene))
+    await first_of(work, dialogs.next_after(answered))
+    # A dialog stops the page, and nothing more can be done or read until it is answered.
+    return dialogs.describe() if work.cancelled() else work.result()
+
+
+async def _prepare_for_dialogs(scene: Scene) -> None:
+    call, dialogs = scene.call, scene.tabs.dialogs
+    command = call.command
+    if isinstance(command, Navigate) or (isinstance(command, Tab) and command.action != "list"):
+        await scene.tabs.leave_dialog()
+    if dialogs.waiting and not isinstance(command, HandleDialog):
+        raise CommandFailed(dialogs.describe())
+    if command.do in _TOUCHES or (call.by_model and isinstance(command, Evaluate | Navigate | Tab)):
+        dialogs.treatment = "ask"
+    elif isinstance(command, RunScript | Evaluate | Navigate | Tab):
+        dialogs.treatment = "accept"
+
+
+async def _within_its_time(scene: Scene) -> JsonValue | File:
     command, gate = scene.call.command, scene.gate
     is_script, is_touch = isinstance(command, RunScript | Evaluate), command.do in _TOUCHES
-    seconds = getattr(command, "timeout", 30_000) / 1000 + (0 if is_script else GRACE_SECONDS)
+    shows_page = scene.call.by_model and (is_touch or command.do in _MOVES)
+    seconds = getattr(command, "timeout", LONGEST_STEP_SECONDS * 1000) / 1000 + (0 if is_script else GRACE_SECONDS)
     try:
         if is_script or is_touch:
             # Opening the page is not on the command's time, and what it sends as it loads is not the command's doing.
@@ -55,12 +99,14 @@ async def perform(scene: Scene) -> JsonValue | File:
             if is_touch:
                 gate.watcher.touch(tab)
         async with asyncio.timeout(seconds):
-            scene.tabs.expect_reaction()
+            scene.tabs.reactions.begin_step()
             result = await _HANDLERS[command.do](scene, command)
             if is_script:
                 await scene.tabs.hear_out(tab)
-        if is_touch:
-            await scene.tabs.settle()
+        if is_touch or shows_page:
+            await scene.settle()
+        if shows_page:
+            scene.view = await snapshots.view_after_step(scene)
         if scene.call.page == "action" and not reports_failure(result):
             with suppress(TimeoutError):
                 await asyncio.wait_for(gate.has_written.wait(), ACTION_ECHO_SECONDS)
@@ -73,6 +119,8 @@ async def perform(scene: Scene) -> JsonValue | File:
         raise CommandFailed(f"{what} timed out after {seconds:g} s and was stopped.") from None
     except Error as error:
         raise CommandFailed(_in_short(error)) from None
+    finally:
+        scene.tabs.reactions.end_step()
 
 
 def _in_short(error: Error) -> str:

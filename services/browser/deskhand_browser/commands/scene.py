@@ -1,15 +1,20 @@
 """What a command works on."""
 
+import re
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from playwright.async_api import Error, Locator, Page
+from playwright.async_api import ElementHandle, Error, Frame, Page
 
 from deskhand_browser.network.gate import Gate
 from deskhand_browser.network.proxy import NOT_SENT_HEADER, Proxy
+from deskhand_browser.page.helpers import ask, ask_for_element
 from deskhand_browser.tabs import Tab, Tabs
 from deskhand_contracts.browser import BrowserCall
+from deskhand_contracts.commands import PageView
 from deskhand_dhp.policy import origin_of
 from deskhand_service.outbound import is_named
 
@@ -20,15 +25,24 @@ class CommandFailed(Exception):
     """Its message is for the decider, and says what to do instead."""
 
 
+class Found(NamedTuple):
+    frame: Frame
+    element: ElementHandle
+
+
 @dataclass
 class Scene:
     tabs: Tabs
     gate: Gate
     proxy: Proxy
     call: BrowserCall
+    hider: Callable[[], Callable[[str], str]]
+    """Gives a function that takes the secrets known by then out of a text."""
     used: Tab | None = None
     status: int | None = None
     """Of the last address that was opened."""
+    view: PageView | None = None
+    _frames: set[Frame] = field(default_factory=set)
 
     async def tab(self) -> Tab:
         """The tab to work in. After a wait, a timeout or a crash, the last address is opened again."""
@@ -38,7 +52,9 @@ class Scene:
                 raise CommandFailed(_NOTHING_OPEN)
             tab = await (self.tabs.open() if self.call.page == "current" else self.tabs.open_clean(self.call.last_url))
             try:
-                await self.visit(tab.page, self.call.last_url, 30_000)
+                # What a page asks as it opens again was not set off by this command.
+                with self.tabs.dialogs.treated_as("dismiss" if self.tabs.dialogs.treatment == "ask" else "accept"):
+                    await self.visit(tab.page, self.call.last_url, 30_000)
             except BaseException:
                 await self.tabs.close(tab)
                 raise
@@ -51,22 +67,29 @@ class Scene:
             )
         return self.used
 
-    async def element(self, uid: str) -> Locator:
-        stale = CommandFailed(f"There is no element {uid} on the page now. Take a new browser_snapshot.")
-        ref = uid.strip("[] ")
-        if not (ref.isascii() and ref.isalnum()):
-            raise stale
-        element = (await self.tab()).page.get_by_ref(ref)
-        try:
-            # Acting on a stale ref would wait out the whole timeout.
-            found = await element.count()
-        except Error:
-            found = 0
-        if not found:
-            raise stale
-        if self.call.holds_secret and (frame := await (await element.element_handle()).owner_frame()):
-            self.check_for_secret(frame.url if frame.url.startswith("http") else element.page.url)
-        return element
+    async def element(self, uid: str) -> Found:
+        tab, element = await self.tab(), None
+        if spelled := re.fullmatch(r"e([0-9]{1,9})", uid.strip("[] ")):
+            frame = tab.frames_by_uid.get(number := int(spelled[1]), tab.page.main_frame)
+            with suppress(Error):
+                element = await ask_for_element(frame, "elementOf", number)
+        if element is None:
+            raise CommandFailed(f"There is no element {uid} on the page now. Take a new browser_snapshot.")
+        self.check_for_secret(frame.url if frame.url.startswith("http") else tab.page.url)
+        self._frames.add(frame)
+        return Found(frame, element)
+
+    async def ask_unless_gone(self, found: Found, function: str) -> Any:
+        """None if the step has led to another page."""
+        with suppress(Error):
+            return await ask(found.frame, function, found.element)
+        return None
+
+    async def settle(self, *frames: Frame) -> None:
+        """Waits until what the step has set off has landed."""
+        main = [self.tabs.current.page.main_frame] if self.tabs.current else []
+        if not await self.tabs.reactions.settle({*main, *self._frames, *frames}):
+            self.tabs.note("The page is still loading. browser_wait_for can wait for it.")
 
     async def visit(self, page: Page, url: str, milliseconds: float) -> int | None:
         """Opens an address, and returns its status. A slow picture is no reason to fail."""

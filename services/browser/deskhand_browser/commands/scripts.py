@@ -50,7 +50,7 @@ async def run_script(scene: Scene, command: RunScript) -> JsonValue:
 
 
 async def evaluate(scene: Scene, command: Evaluate) -> JsonValue:
-    elements = [await (await scene.element(element.uid)).element_handle() for element in command.args]
+    elements = [(await scene.element(element.uid)).element for element in command.args]
     return await _call((await scene.tab()).page, command.function, None, elements)
 
 

@@ -76,6 +76,11 @@ class Gate:
     def has_kept_work_back(self) -> bool:
         return bool(self._kept_back)
 
+    @property
+    def is_writing(self) -> bool:
+        """Whether a write that is no background traffic is under way."""
+        return not all(self._judging.values())
+
     def revoke(self) -> None:
         self._allowance = Allowance(Grant(), self._in_doubt)
         self._redirected.clear()

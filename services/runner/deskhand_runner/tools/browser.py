@@ -3,8 +3,9 @@
 import asyncio
 import re
 from pathlib import PurePosixPath
+from typing import Annotated, Self
 
-from pydantic import JsonValue
+from pydantic import Field, JsonValue, model_validator
 
 from deskhand_contracts import commands
 from deskhand_contracts.browser import BrowserReply
@@ -34,16 +35,21 @@ class NewPage(Arguments):
 class SaveSnapshot(commands.Snapshot):
     file_path: str | None = None
 
+    @model_validator(mode="after")
+    def _all_count(self) -> Self:
+        self.refuse("page", when=self.file_path, why="with filePath, which gets every page")
+        return self
+
 
 class SaveScreenshot(commands.Screenshot):
     file_path: str | None = None
 
 
 class UploadFile(Arguments):
-    """Give a file of the workspace to a file input, or to the button that opens one."""
+    """Give a file of the workspace to the input, button or area that takes it."""
 
     uid: str
-    file_path: str
+    file_path: str | Annotated[list[str], Field(min_length=1, max_length=20)]
 
 
 class BrowserTools:
@@ -60,6 +66,8 @@ class BrowserTools:
             Tool("browser_snapshot", SaveSnapshot, self._snapshot),
             Tool("browser_screenshot", SaveScreenshot, self._screenshot),
             Tool("browser_click", commands.Click, self._send),
+            Tool("browser_scroll", commands.Scroll, self._send),
+            Tool("browser_handle_dialog", commands.HandleDialog, self._send),
             Tool("browser_hover", commands.Hover, self._send),
             Tool("browser_fill", commands.Fill, self._send),
             Tool("browser_press_key", commands.PressKey, self._send),
@@ -101,9 +109,12 @@ class BrowserTools:
         return package.script(declared or script)
 
     async def _upload(self, call: Call, args: UploadFile) -> list[Event]:
-        data = await asyncio.to_thread(self._job.files.read, args.file_path)
-        file = File(name=self._job.files.locate(args.file_path).name, data=data)
-        return await self._send(call, commands.Upload(uid=args.uid, file=file))
+        workspace, files = self._job.files, []
+        for path in [args.file_path] if isinstance(args.file_path, str) else args.file_path:
+            files.append(File(name=workspace.locate(path).name, data=await asyncio.to_thread(workspace.read, path)))
+            if sum(len(file.data) for file in files) > commands.MAX_FILE_BYTES:
+                raise ToolError(f"Together the files are larger than {commands.MAX_FILE_BYTES >> 20} MB.")
+        return await self._send(call, commands.Upload(uid=args.uid, files=files))
 
     async def _snapshot(self, call: Call, args: SaveSnapshot) -> list[Event]:
         command = commands.Snapshot(verbose=args.verbose, page=args.page, whole=bool(args.file_path))
@@ -113,7 +124,7 @@ class BrowserTools:
         return [_result(call, reply)]
 
     async def _screenshot(self, call: Call, args: SaveScreenshot) -> list[Event]:
-        reply = await self._perform(call, commands.Screenshot.model_validate(args.model_dump()))
+        reply = await self._perform(call, commands.Screenshot.model_validate(args.model_dump(exclude={"file_path"})))
         result = _result(call, reply)
         if reply.file:
             name = args.file_path or f"screenshots/{self._job.run_id}-{call.id}.{args.format}"
@@ -139,4 +150,4 @@ class BrowserTools:
 
 
 def _result(call: Call, reply: BrowserReply) -> Returned:
-    return Returned(call_id=call.id, ok=reply.ok, value=reply.value, notes=reply.notes, url=reply.url)
+    return Returned(call_id=call.id, ok=reply.ok, value=reply.value, notes=reply.notes, url=reply.url, view=reply.view)

@@ -77,7 +77,7 @@ def checked_arguments(args: object) -> dict[str, JsonValue] | str:
     return cast(dict[str, JsonValue], well_formed(args))
 
 
-def arguments_of(call: Call, shape: type[Any]) -> Any:
+def arguments_of(call: Call, shape: type[BaseModel]) -> Any:
     if call.fault:
         raise ToolError(call.fault)
     try:
@@ -85,6 +85,8 @@ def arguments_of(call: Call, shape: type[Any]) -> Any:
         return shape.model_validate({name: value for name, value in call.args.items() if value is not None})
     except ValidationError as invalid:
         faults = "; ".join(map(str, findings_of(invalid)))
+        if any(error["type"] == "extra_forbidden" for error in invalid.errors()):
+            faults += f". It takes: {', '.join(define(call.tool, shape).schema['properties'])}."
         raise ToolError(f"The arguments of {call.tool} are wrong. {faults}") from None
 
 

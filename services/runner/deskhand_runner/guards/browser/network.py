@@ -29,8 +29,7 @@ class Network:
             reply = await patiently(runner.clock, partial(runner.browser.call, job.run_id, call))
             journal |= {entry.id: entry for entry in reply.journal}
             # A model is told of a crash, and decides. A routine and the guards' own calls just go on.
-            is_for_a_model = errand.page == "current" and job.transcript.decider == "model"
-            if not reply.interrupted or has_sent(reply.journal) or is_for_a_model:
+            if not reply.interrupted or has_sent(reply.journal) or call.by_model:
                 break
         reply.journal = list(journal.values())
         if reply.screenshot:
@@ -53,6 +52,7 @@ class Network:
             last_url=url and str(secrets.put_in(url) if is_confined else url),
             command=command,
             page=errand.page,
+            by_model=errand.page == "current" and job.transcript.decider == "model",
             grant=errand.grant,
             reads=rules.policy.reads or [],
             sign_in_requests=rules.digital_human.sign_in.requests,

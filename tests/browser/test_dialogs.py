@@ -1,0 +1,92 @@
+"""A confirm or a prompt is the decider's to answer, unless a package's script brought it up."""
+
+import pytest
+
+from tests.support.packages import package
+
+pytestmark = pytest.mark.reuses_server
+
+REMOVE = """<button id=remove onclick="post(confirm('This also deletes 240 linked records.'))">Remove</button>"""
+
+
+@pytest.mark.parametrize(("accept", "posted"), [(True, "true"), (False, "false")])
+def test_a_confirm_waits_for_its_answer(clerk, accept, posted):
+    clerk.opens(REMOVE)
+    assert 'confirm dialog: "This also deletes 240 linked records."' in clerk.clicks("Remove")
+    assert clerk.posted() == []
+    clerk.does("browser_handle_dialog", accept=accept)
+    assert clerk.posted() == [posted]
+
+
+def test_a_prompt_takes_the_deciders_text(clerk):
+    clerk.opens("""<input title=Reject onkeydown="event.key == 'Enter' && post(prompt('Why?', 'No reason'))">""")
+    clerk.clicks("Reject")
+    assert 'It offers "No reason"' in clerk.does("browser_press_key", key="Enter")
+    clerk.does("browser_handle_dialog", accept=True, promptText="No receipt")
+    assert clerk.posted() == ["No receipt"]
+
+
+def test_each_of_two_questions_is_asked(clerk):
+    clerk.opens("""<button onclick="confirm('Sure?') && post(confirm('Really?'))">Remove</button>""")
+    clerk.clicks("Remove")
+    assert "Really?" in clerk.does("browser_handle_dialog", accept=True)
+    clerk.does("browser_handle_dialog", accept=False)
+    assert clerk.posted() == ["false"]
+
+
+def test_a_question_that_comes_after_the_step_has_ended_is_not_accepted(clerk):
+    clerk.opens("""<button onclick="setTimeout(() => post(confirm('Sure?')), 1100)">Remove</button>""")
+    clerk.clicks("Remove")
+    assert "Sure?" in clerk.does("browser_wait_for", text="Removed")
+    assert clerk.posted() == []
+
+
+def test_the_models_own_code_does_not_get_a_question_accepted(clerk):
+    clerk.opens(REMOVE)
+    assert "240 linked records" in clerk.evaluates("() => document.querySelector('button').click()")
+    assert clerk.posted() == []
+
+
+def test_nothing_else_is_done_in_a_page_that_waits(clerk):
+    clerk.opens(REMOVE)
+    clerk.clicks("Remove")
+    assert clerk.runs("async () => 1").startswith("Error: The page asks")
+    assert "would be ignored" in clerk.does("browser_handle_dialog", accept=True, promptText="Yes")
+    assert clerk.posted() == []
+
+
+def test_leaving_the_page_says_no(clerk, site):
+    clerk.opens("""<button onclick="confirm('Sure?') || confirm('Archive it?') ? post('yes') : 0">Remove</button>""")
+    clerk.clicks("Remove")
+    assert "was dismissed: Sure?" in clerk.does("browser_navigate", url=site.url)
+    assert "No dialog is open" in clerk.does("browser_handle_dialog", accept=True)
+    assert clerk.posted() == []
+
+
+def test_a_run_ends_with_a_question_open(clerk):
+    clerk.opens("""<button onclick="confirm('Sure?') && post('yes')">Remove</button>""")
+    clerk.clicks("Remove")
+    assert clerk.ends()["status"] == "succeeded"
+    assert clerk.posted() == []
+
+
+def test_a_scripts_own_question_is_accepted(clerk):
+    clerk.opens(REMOVE + "<button>Other</button>")
+    clerk.clicks("Other")
+    assert "(confirm) was accepted" in clerk.runs("async () => document.querySelector('button').click()")
+    assert clerk.posted() == ["true"]
+
+
+def test_a_routine_answers_the_question_of_its_click(server, site):
+    site.pages |= {"/": """<button onclick="confirm('Sure?') && fetch('/done', {method: 'POST'})">Go</button>"""}
+    routine = f"""async (run) => {{
+      await run.call('browser_navigate', {{ url: '{site.url}' }})
+      const asked = await run.call('browser_click', {{ uid: (await run.call('browser_snapshot')).match(/e\\d+/)[0] }})
+      await run.call('browser_handle_dialog', {{ accept: true }})
+      return asked
+    }}"""
+    files = package(browser_login=[{"url": site.url, "label": "Site"}], deskhand={"routine": "routine.js"})
+    helper = server.install(files | {"routine.js": routine})
+    helper.change(mode="act")
+    assert "Sure?" in helper.run()["report"]
+    assert len(site.seen("/done")) == 1

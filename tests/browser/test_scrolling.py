@@ -1,0 +1,74 @@
+"""Lists that hold only some of their rows."""
+
+import re
+
+import pytest
+
+pytestmark = pytest.mark.reuses_server
+
+BOX = "<div id=box style='height: 300px; overflow: auto'><div id=rows style='height: 6000px; position: relative'></div></div>"
+ROW = "`<div style='position: absolute; top: ${n * 30}px'>Claim ${n} <button onclick='top.post(${n})'>Approve</button></div>`"
+REDRAWN = f"""{BOX}<script>(box.onscroll = () => {{
+    const first = Math.floor(box.scrollTop / 30)
+    rows.innerHTML = [...Array(12).keys()].map((n) => first + n).filter((n) => n < 200).map((n) => {ROW}).join("")
+}})()</script>"""
+REUSED = f"""{BOX}<script>rows.innerHTML = [...Array(12).keys()].map((n) => {ROW}).join("");
+    box.onscroll = () => [...rows.children].forEach((row, place) => {{
+      const n = Math.min(Math.floor(box.scrollTop / 30), 188) + place
+      row.style.top = `${{n * 30}}px`, row.firstChild.data = `Claim ${{n}} `, row.lastChild.onclick = () => post(n)
+    }})</script>"""
+WHOLE_PAGE = f"""<div id=rows style='height: 6000px; position: relative'></div><script>(onscroll = () => {{
+    const first = Math.floor(scrollY / 30)
+    rows.innerHTML = [...Array(28).keys()].map((n) => first + n).filter((n) => n < 200).map((n) => {ROW}).join("")
+}})()</script>"""
+LOADED_AT_ITS_END = """<div id=box style='height: 300px; overflow: auto'><p id=end>Loading</div><script>let count = 0
+    const more = () => { for (let i = 0; i < 50 && count < 200; i++) end.insertAdjacentHTML("beforebegin",
+      `<div>Claim ${count} <button onclick="post(${count++})">Approve</button></div>`) }
+    more(); new IntersectionObserver(([it]) => it.isIntersecting && fetch("/").then(more)).observe(end)</script>"""
+LISTS = {
+    "redrawn": REDRAWN,
+    "reused": REUSED,
+    "the whole page": WHOLE_PAGE,
+    "loaded at its end": LOADED_AT_ITS_END,
+    "in a frame": "<iframe height=400 src=/list></iframe>",
+}
+
+
+@pytest.mark.parametrize("kind", LISTS)
+def test_a_row_that_is_not_there_yet_is_found_and_clicked(clerk, site, kind):
+    site.pages["/list"] = REDRAWN
+    assert re.search(r"\(more (may load )?below: use browser_scroll\)", clerk.opens(LISTS[kind]))
+    clerk.does("browser_scroll", text="Claim 137")
+    clerk.clicks("Approve", after="Claim 137 ")
+    assert clerk.posted() == ["137"]
+
+
+def test_scrolling_view_by_view_shows_every_row(clerk):
+    results = [clerk.opens(REDRAWN.replace("6000", "9000").replace("200", "300"))]
+    while "no further" not in results[-1]:
+        results.append(clerk.does("browser_scroll"))
+    assert {int(number) for number in re.findall(r"Claim (\d+) \[e", "".join(results))} == set(range(300))
+
+
+def test_a_row_that_is_redrawn_as_it_comes_into_view_is_still_clicked(clerk):
+    clerk.opens(REDRAWN)
+    clerk.clicks("Approve", after="Claim 11 ")
+    assert clerk.posted() == ["11"]
+
+
+def test_the_uid_of_a_row_never_leads_to_the_row_that_took_its_place(clerk):
+    clerk.opens(REUSED)
+    third = clerk.uid("Approve", after="Claim 3 ")
+    clerk.does("browser_scroll", direction="bottom")
+    assert "There is no element" in clerk.does("browser_click", uid=third)
+    assert clerk.posted() == []
+
+
+def test_a_text_that_never_shows_is_an_error(clerk):
+    clerk.opens(REDRAWN)
+    clerk.does("browser_scroll", direction="bottom")
+    assert "to its end, and 'Claim 19' did not show" in clerk.does("browser_scroll", text="Claim 19")
+
+
+def test_a_box_that_holds_all_its_rows_promises_no_more(clerk):
+    assert "browser_scroll" not in clerk.opens("<div style='height: 50px; overflow: auto'>" + "<p>Row" * 40 + "</div>")

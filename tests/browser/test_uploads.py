@@ -1,0 +1,53 @@
+"""Each way in which a page takes a file."""
+
+import pytest
+
+pytestmark = pytest.mark.reuses_server
+
+SEND = "<script>send = async (files) => post(await Promise.all([...files].map(async (it) => it.name + await it.text())))</script>"
+WAYS = {
+    "an input": "<input type=file multiple title=Attach onchange=send(this.files)>",
+    "the label of a hidden input": "<input id=f type=file multiple hidden onchange=send(this.files)><label for=f>Attach</label>",
+    "a button that opens a hidden input": """<input id=f type=file multiple hidden onchange=send(this.files)>
+        <button onclick="setTimeout(() => f.click(), 200)">Attach</button>""",
+    "an input that is in no page": """<button onclick="Object.assign(document.createElement('input'),
+        {type: 'file', multiple: true, onchange: (e) => send(e.target.files)}).click()">Attach</button>""",
+    "the file system's picker": """<button onclick="showOpenFilePicker({multiple: true})
+        .then((all) => Promise.all(all.map((it) => it.getFile()))).then(send)">Attach</button>""",
+    "a drop": """<div ondragover="return false" ondrop="send(event.dataTransfer.files); return false">Attach here</div>""",
+    "a paste": """<textarea title=Attach onpaste="send(event.clipboardData.files)"></textarea>""",
+}
+
+
+@pytest.fixture
+def files(server):
+    for name in ("a.txt", "b.txt"):
+        (server.workspace() / name).write_text(":收据")
+
+
+@pytest.mark.parametrize("way", WAYS)
+def test_files_reach_the_site(clerk, files, way):
+    clerk.opens(SEND + WAYS[way])
+    assert "Chose a.txt, b.txt" in clerk.does(
+        "browser_upload_file", uid=clerk.uid("Attach"), filePath=["a.txt", "b.txt"]
+    )
+    assert clerk.posted() == ["a.txt:收据,b.txt:收据"]
+
+
+def test_a_form_sends_the_file_that_was_chosen(clerk, files):
+    clerk.opens(
+        "<form method=post action=/done enctype=multipart/form-data><input type=file name=f><button>Send</button>"
+    )
+    clerk.does("browser_upload_file", uid=clerk.uid("f"), filePath="a.txt")
+    clerk.clicks("Send")
+    assert 'filename="a.txt"\r\nContent-Type: text/plain\r\n\r\n:收据\r\n' in clerk.posted()[0]
+
+
+def test_what_takes_no_files_says_so_although_the_page_cancels_every_drop(clerk, files):
+    clerk.opens("<button>Attach</button><script>ondragover = ondrop = () => false</script>")
+    assert "takes no files" in clerk.does("browser_upload_file", uid=clerk.uid("Attach"), filePath="a.txt")
+
+
+def test_a_click_that_opens_a_chooser_says_how_to_go_on(clerk):
+    clerk.opens(WAYS["a button that opens a hidden input"])
+    assert "Call browser_upload_file" in clerk.clicks("Attach")
