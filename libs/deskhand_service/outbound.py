@@ -39,6 +39,10 @@ def place_of(url: str) -> Place:
     return (address.hostname or "").rstrip("."), default if address.port is None else address.port
 
 
+def host_and_port(place: Place) -> str:
+    return f"[{place[0]}]:{place[1]}" if ":" in place[0] else f"{place[0]}:{place[1]}"
+
+
 def check_name(place: Place, rules: Destinations) -> None:
     """Comes before the name is looked up, since a lookup can itself carry data out."""
     if rules.only is not None and place not in map(place_of, rules.only):
@@ -65,6 +69,10 @@ def is_named(url: str, rules: Destinations) -> bool:
 
 @cache
 def trusted(ca_file: Path | None) -> ssl.SSLContext:
+    return new_tls_context(ca_file)
+
+
+def new_tls_context(ca_file: Path | None) -> ssl.SSLContext:
     context = ssl.create_default_context()
     context.load_verify_locations(certifi.where())
     if ca_file:
@@ -133,7 +141,7 @@ def proxy_authorization(proxy: str) -> str:
 async def _through(proxy: str, place: Place, tunnel: bool) -> Streams:
     reader, writer = await asyncio.open_connection(*place_of(proxy))
     if tunnel:
-        target = f"[{place[0]}]:{place[1]}" if ":" in place[0] else f"{place[0]}:{place[1]}"
+        target = host_and_port(place)
         writer.write(f"CONNECT {target} HTTP/1.1\r\nHost: {target}\r\n{proxy_authorization(proxy)}\r\n".encode())
         try:
             status = (await reader.readuntil(b"\r\n\r\n")).partition(b"\r\n")[0].decode("latin-1")
