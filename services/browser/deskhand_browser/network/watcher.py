@@ -9,6 +9,7 @@ from typing import Any
 from playwright.async_api import CDPSession, Error
 
 from deskhand_browser.network.causes import Stack
+from deskhand_browser.network.sources import Sources
 from deskhand_contracts.requests import SAFE_METHODS
 from deskhand_service.background import first_of
 
@@ -34,7 +35,11 @@ class Watcher:
     _touched: tuple[object, float] = (None, 0)
     _news: asyncio.Event = field(default_factory=asyncio.Event)
 
+    def __post_init__(self) -> None:
+        self.sources = Sources(self.frames)
+
     async def watch(self, tab: object, devtools: CDPSession) -> None:
+        self.sources.watch(tab, devtools)
         self._channels[tab] = devtools
         devtools.on("Network.requestWillBeSent", self._began)
         devtools.on("Network.loadingFailed", lambda event: self.announced.discard(event["requestId"]))
