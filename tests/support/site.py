@@ -37,6 +37,14 @@ class Reply:
     headers: dict = field(default_factory=dict)
 
 
+@dataclass
+class Raw:
+    """As a reply: send just these bytes, and then close the connection unless it `stays_open`."""
+
+    data: bytes
+    stays_open: bool = False
+
+
 HANG_UP = object()
 """As a reply: close the connection without a word."""
 
@@ -96,6 +104,10 @@ class _Handler(BaseHTTPRequestHandler):
         reply = self.server.site.answer(request)
         if reply is HANG_UP:
             self.close_connection = True
+            return
+        if isinstance(reply, Raw):
+            self.wfile.write(reply.data)
+            self.close_connection = not reply.stays_open
             return
         reply = reply if isinstance(reply, Reply) else Reply(reply)
         if isinstance(reply.body, Iterator):

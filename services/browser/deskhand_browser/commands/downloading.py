@@ -5,8 +5,10 @@ from email.message import EmailMessage
 from pathlib import PurePosixPath
 from urllib.parse import unquote, urljoin, urlsplit
 
+import httpx
+
 from deskhand_browser.commands.scene import CommandFailed, Scene, web_url
-from deskhand_browser.network import courier
+from deskhand_browser.network import relay
 from deskhand_contracts.commands import MAX_FILE_BYTES, Download, File
 from deskhand_contracts.requests import WebRequest
 
@@ -32,14 +34,14 @@ async def _take_from_page(scene: Scene) -> File:
 
 async def _fetch(scene: Scene, url: str) -> File:
     for _ in range(MAX_REDIRECTS):
-        cookies = await scene.tabs.context.cookies(url := web_url(url))
-        headers = {"User-Agent": scene.tabs.user_agent}
+        cookies = await scene.tabs.context.cookies(url := _encoded(web_url(url)))
+        headers = {"User-Agent": scene.tabs.user_agent.encode(), "Accept": b"*/*"}
         if cookies:
-            headers["Cookie"] = "; ".join(f"{cookie['name']}={cookie['value']}" for cookie in cookies)
+            headers["Cookie"] = "; ".join(f"{cookie['name']}={cookie['value']}" for cookie in cookies).encode()
         try:
-            answer = await courier.deliver(scene.proxy, WebRequest("GET", url), headers)
-        except (courier.NotSent, courier.NoReply) as error:
-            raise CommandFailed(f"The download failed: {scene.proxy.obstacle_to(url) or error}") from None
+            answer = await relay.deliver(scene.proxy, WebRequest("GET", url), headers)
+        except (relay.NotSent, relay.NoReply) as error:
+            raise CommandFailed(f"The download failed: {error}") from None
         if answer.status // 100 == 3 and "location" in answer.headers:
             url = urljoin(url, answer.headers["location"])
             continue
@@ -49,3 +51,11 @@ async def _fetch(scene: Scene, url: str) -> File:
         header["Content-Disposition"] = answer.headers.get("content-disposition", "")
         return File(name=header.get_filename() or PurePosixPath(unquote(urlsplit(url).path)).name, data=answer.body)
     raise CommandFailed(f"The download was redirected more than {MAX_REDIRECTS} times.")
+
+
+def _encoded(url: str) -> str:
+    try:
+        address = httpx.URL(url)
+    except httpx.InvalidURL as error:
+        raise CommandFailed(f"The download failed: {error}") from None
+    return str(address.copy_with(raw_path=address.raw_path))  # This gives an empty path its slash.

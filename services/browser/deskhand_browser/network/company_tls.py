@@ -18,14 +18,15 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from deskhand_browser.network.piping import pipe_both_ways
-from deskhand_service.outbound import Streams, trusted
+from deskhand_browser.network.site_tls import describe_failure, towards_sites
+from deskhand_service.outbound import Streams
 
 _TLS_HANDSHAKE = b"\x16"
 
 
 class CompanyTls:
     def __init__(self, ca_file: Path) -> None:
-        self._towards_sites = trusted(ca_file)
+        self._towards_sites = towards_sites(ca_file)
         self._towards_pages = _throwaway_server()
 
     async def relay(self, host: str, page: Streams, site: Streams, complain: Callable[[str], None]) -> None:
@@ -36,8 +37,8 @@ class CompanyTls:
             return
         try:
             await site[1].start_tls(self._towards_sites, server_hostname=host)
-        except ssl.SSLError as error:
-            complain(f"has no trusted certificate: {getattr(error, 'verify_message', error.reason)}")
+        except OSError as error:
+            complain(describe_failure(error))
             return
         # The first byte has been read, so the handshake goes through a pair of sockets that can take it back.
         near, far = socket.socketpair()

@@ -6,10 +6,11 @@ from contextlib import suppress
 from functools import partial
 
 from deskhand_browser.journal import SessionJournal
-from deskhand_browser.network import courier
+from deskhand_browser.network import relay
 from deskhand_browser.network.causes import Activity, is_background
 from deskhand_browser.network.interceptor import Paused
 from deskhand_browser.network.proxy import Proxy
+from deskhand_browser.network.request_headers import Source, headers_for
 from deskhand_browser.network.verdicts import Allowance, Verdict
 from deskhand_browser.network.watcher import Watcher
 from deskhand_contracts.browser import BrowserCall, Grant
@@ -38,7 +39,7 @@ class Gate:
         self._in_doubt: set[str] = set()
         self._doubts_reported: set[str] = set()
         self._routine_traffic: set[str] = set()
-        self._redirected: set[str] = set()
+        self._redirected: dict[str, Source] = {}
         self._judging: dict[asyncio.Task[object] | None, bool] = {}
         """Each write that is under way, and whether it is background traffic."""
         self.begin(call)
@@ -60,9 +61,9 @@ class Gate:
         while True:
             with suppress(TimeoutError):
                 async with asyncio.timeout(ANNOUNCED_SECONDS):
-                    while expected & (self.watcher.announced | self._redirected):  # noqa: ASYNC110
+                    while expected & (self.watcher.announced | set(self._redirected)):  # noqa: ASYNC110
                         await asyncio.sleep(0.005)
-            self._redirected -= expected
+            self._redirected = {id: source for id, source in self._redirected.items() if id not in expected}
             await self._finish(seconds, background_too=for_good)
             if not (expected := set(self._redirected)):
                 break
@@ -119,8 +120,7 @@ class Gate:
         if background:
             self._routine_traffic.add(request.endpoint)
         entry = self._entry(request, background=background, page=page)
-        if event.get("redirectedRequestId") in self._redirected:
-            self._redirected.remove(event["redirectedRequestId"])
+        if redirected := self._redirected.pop(event.get("redirectedRequestId", ""), None):
             verdict = Verdict("send")  # The site passed the same write on, with a 307.
         elif not paused.is_whole and (call.grant.everything or call.grant.action_writes):
             verdict = Verdict("refused", "its body is a stream, which cannot be recorded")
@@ -129,28 +129,34 @@ class Gate:
         if by_action:
             self.has_written.set()
         if verdict.fate == "send":
-            await self._send(paused, request, entry, may_be_work)
+            source = await self.watcher.sources.of(paused, redirected, was_touched=not background)
+            await self._send(paused, request, source, entry, may_be_work)
         else:
             await paused.fail()
             await self._keep_back(entry, verdict)
 
-    async def _send(self, paused: Paused, request: WebRequest, entry: JournalEntry, may_be_work: bool) -> None:
+    async def _send(
+        self, paused: Paused, request: WebRequest, source: Source, entry: JournalEntry, may_be_work: bool
+    ) -> None:
         answer = None
         await self._journal.save(entry, is_final=False)
         try:
-            answer = await courier.deliver(self._proxy, request, paused.headers)
+            answer = await relay.deliver(self._proxy, request, headers_for(paused.headers, source))
             entry.fate, entry.status = "answered", answer.status
-        except courier.NotSent as error:
-            entry.fate, entry.reason = "not_sent", self._proxy.obstacle_to(request.url) or str(error)
-        except courier.NoReply as error:
+        except relay.NotSent as error:
+            entry.fate, entry.reason = "not_sent", str(error)
+        except relay.NoReply as error:
             entry.reason = str(error)
+        except asyncio.CancelledError:
+            entry.reason = "the call ended before an answer came"
+            raise
         finally:
             if entry.is_in_doubt and (may_be_work or not entry.background):
                 entry.background = False
                 self._in_doubt.add(request.endpoint)
             await self._journal.save(entry)
         if answer and answer.status in (307, 308):
-            self._redirected.add(paused.event["requestId"])
+            self._redirected[paused.event["requestId"]] = source
         await (paused.answer(answer) if answer else paused.fail("ConnectionFailed"))
 
     async def _keep_back(self, entry: JournalEntry, verdict: Verdict) -> None:

@@ -12,7 +12,7 @@ from typing import Any, Protocol
 
 from playwright.async_api import Browser, CDPSession, Error
 
-from deskhand_browser.network.courier import Answer
+from deskhand_browser.network.answers import Answer
 from deskhand_contracts.requests import SAFE_METHODS, WebRequest
 
 log = logging.getLogger(__name__)
@@ -24,11 +24,16 @@ class Paused:
 
     devtools: CDPSession
     event: dict[str, Any]
+    target: dict[str, Any]
+    """What DevTools says of its frame, if that is a tab or has a process of its own."""
     is_decided: bool = False
 
     @property
     def headers(self) -> dict[str, str]:
         return dict(self.event["request"]["headers"])
+
+    def header(self, name: str) -> str:
+        return next((value for key, value in self.headers.items() if key.lower() == name), "")
 
     @property
     def is_whole(self) -> bool:
@@ -39,8 +44,7 @@ class Paused:
     def request(self) -> WebRequest:
         sent = self.event["request"]
         body = b"".join(base64.b64decode(part.get("bytes", "")) for part in sent.get("postDataEntries", []))
-        kind = next((value for name, value in self.headers.items() if name.lower() == "content-type"), "")
-        return WebRequest(sent["method"], sent["url"], body, kind)
+        return WebRequest(sent["method"], sent["url"], body, self.header("content-type"))
 
     async def let_through(self) -> None:
         await self._decide("Fetch.continueRequest")
@@ -53,7 +57,7 @@ class Paused:
         await self._decide(
             "Fetch.fulfillRequest",
             responseCode=answer.status,
-            responsePhrase="Answered",
+            responsePhrase=answer.phrase or " ",  # DevTools refuses an empty one.
             binaryResponseHeaders=base64.b64encode(headers).decode(),
             body=base64.b64encode(answer.body).decode(),
         )
@@ -76,7 +80,7 @@ class Interceptor:
         self.gates: dict[str, Gatekeeper] = {}
         """By the id of the browser context."""
         self._devtools = devtools
-        self._contexts: dict[str, str] = {}
+        self._targets: dict[str, dict[str, Any]] = {}
 
     @classmethod
     async def on(cls, browser: Browser) -> "Interceptor":
@@ -91,13 +95,13 @@ class Interceptor:
     def forget(self, gate: Gatekeeper) -> None:
         self.gates = {context: other for context, other in self.gates.items() if other is not gate}
         # A target is remembered after it closes, for the beacons that outlive it, but not after its session.
-        self._contexts = {target: context for target, context in self._contexts.items() if context in self.gates}
+        self._targets = {id: it for id, it in self._targets.items() if it.get("browserContextId") in self.gates}
 
     def _note_target(self, event: dict[str, Any]) -> None:
-        self._contexts[event["targetInfo"]["targetId"]] = event["targetInfo"].get("browserContextId", "")
+        self._targets[event["targetInfo"]["targetId"]] = event["targetInfo"]
 
     async def _decide(self, event: dict[str, Any]) -> None:
-        paused = Paused(self._devtools, event)
+        paused = Paused(self._devtools, event, self._targets.get(event.get("frameId", ""), {}))
         try:
             if event["request"]["method"] in SAFE_METHODS:
                 await paused.let_through()
@@ -110,6 +114,6 @@ class Interceptor:
             await paused.fail()
 
     def _gate_of(self, frame_id: str) -> Gatekeeper | None:
-        if frame_id in self._contexts:
-            return self.gates.get(self._contexts[frame_id])
+        if frame_id in self._targets:
+            return self.gates.get(self._targets[frame_id].get("browserContextId", ""))
         return next((gate for gate in self.gates.values() if gate.owns(frame_id)), None)

@@ -8,8 +8,10 @@ import secrets
 from contextlib import ExitStack, suppress
 from urllib.parse import urlsplit
 
+from deskhand_browser.network.answers import HEAD_BYTES, lines_of, read_final_head, read_head
 from deskhand_browser.network.company_tls import CompanyTls
 from deskhand_browser.network.piping import pipe_both_ways, pipe_one_way
+from deskhand_browser.network.site_tls import describe_failure
 from deskhand_contracts.browser import Destinations
 from deskhand_dhp.policy import origin_of
 from deskhand_service.background import first_of
@@ -44,7 +46,7 @@ class Proxy:
         self._open: dict[asyncio.Task[object] | None, str] = {}
 
     async def start(self) -> None:
-        self._server = await asyncio.start_server(self._serve, "127.0.0.1", 0, limit=256 * 1024)
+        self._server = await asyncio.start_server(self._serve, "127.0.0.1", 0, limit=HEAD_BYTES)
         self.port: int = self._server.sockets[0].getsockname()[1]
 
     def close(self) -> None:
@@ -71,7 +73,7 @@ class Proxy:
             suppress(OSError, EOFError, ValueError, asyncio.LimitOverrunError, asyncio.CancelledError),
         ):
             cleanup.callback(writer.close)
-            first, *headers = await _read_head(reader)
+            first, *headers = await read_head(reader)
             method, target, _ = first.split(" ")
             is_tunnel = method == "CONNECT"
             origin = self._open[task] = origin_of(f"https://{target}" if is_tunnel else target)
@@ -96,7 +98,7 @@ class Proxy:
             if origin not in self.blocked and len(self.blocked) < MAX_OBSTACLES and type(refusal) is not AlwaysClosed:
                 self.blocked.append(origin)
         except (OSError, EOFError) as error:
-            self._note(origin, f"could not be reached: {str(error) or 'it timed out'}")
+            self._note(origin, describe_failure(error))
         writer.write(
             f"HTTP/1.1 502 Not Sent\r\n{NOT_SENT_HEADER}: 1\r\nContent-Length: 0\r\nConnection: close\r\n\r\n".encode()
         )
@@ -117,9 +119,7 @@ class Proxy:
             site[1].write(await page[0].readexactly(lengths[0]))
 
         async def answer() -> None:
-            while (head := await _read_head(site[0]))[0].partition(" ")[2].startswith("1"):
-                continue  # An interim answer, such as 103 Early Hints.
-            page[1].write(_head(head))
+            page[1].write(_head(await _read_sites_head(site[0])))
             await pipe_one_way(site[0], page[1])
 
         await first_of(answer(), page[0].read(1))
@@ -134,8 +134,13 @@ class Proxies:
         return Proxy(self._outbound, self._tls)
 
 
-async def _read_head(reader: asyncio.StreamReader) -> list[str]:
-    return (await reader.readuntil(b"\r\n\r\n")).decode("latin-1").split("\r\n")[:-2]
+async def _read_sites_head(reader: asyncio.StreamReader) -> list[str]:
+    try:
+        return await read_final_head(reader)
+    except asyncio.IncompleteReadError as error:
+        if not error.partial:
+            raise
+        return lines_of(error.partial)  # Over plain HTTP, Chromium takes a closed connection for the headers' end.
 
 
 def _head(lines: list[str], more: str = "") -> bytes:
