@@ -149,3 +149,14 @@ def test_a_download_encodes_its_address(relayed, open_site):
     site.pages["/%E6%8A%A5%20%E8%A1%A8.csv"] = "a,b"
     with relayed.at(site.url):
         assert relayed.do("download", url=f"{site.url}/报 表.csv")["file"]["name"] == "报 表.csv"
+
+
+@pytest.mark.parametrize("scheme", ["http", "https"])
+def test_a_write_to_where_nothing_listens_is_not_in_doubt(relayed, open_site, scheme):
+    site, gone = open_site("http"), open_site(scheme)
+    gone.close()
+    with relayed.at(site.url):
+        relayed.evaluate(f"() => fetch('{gone.url}', {{ method: 'POST' }}).catch(() => null)")
+    [entry] = relayed.journal
+    assert entry["fate"] == "not_sent"
+    assert entry["reason"].startswith(f"{gone.url} could not be reached: ")

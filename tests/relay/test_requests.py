@@ -68,6 +68,7 @@ OVER_HTTPS = {
     "form in a sandbox": Page("<iframe sandbox=allow-forms src=/inner></iframe>", inner=form()),
     "form in a sandbox with no referrer": Page("<iframe sandbox=allow-forms src=/inner></iframe>", NO_REFERRER, form()),
     "form after a 307": Page(form("/moved?/save")),
+    "form after a 307 to the same site": Page(form("/moved?SIBLING/save")),
     "form after a 307 from another site": Page(form("OTHER/moved?OWN/save")),
     "fetch to another site": Page(fetch("OTHER/save", JSON)),
     "fetch to another site with cookies": Page(
@@ -108,7 +109,12 @@ def send_both_ways(direct, relayed, open_site):
         site = open_site(scheme)
         origins = dict(zip(("OWN", "SIBLING", "OTHER"), (f"{it}:{site.port}" for it in PLACES[place]), strict=True))
         _serve(site, page, origins)
-        return [_writes_of(browser, site, page, origins["OWN"]) for browser in (direct, relayed)]
+        # Over plain HTTP the session's proxy closes each connection, for reads too, and says so.
+        skipped = ["Connection"] if scheme == "http" else []
+        # A full Chromium blocks third-party cookies, which the relay cannot see.
+        skipped += [] if direct.is_headless_shell else ["Sec-Fetch-Storage-Access"]
+        both = [_writes_of(browser, site, page, origins["OWN"]) for browser in (direct, relayed)]
+        return [[_comparable(write, skipped) for write in writes] for writes in both]
 
     return send_both_ways
 
@@ -142,16 +148,14 @@ def _writes_of(browser, site, page, url):
         if "<button" in page.html + page.inner:
             browser.click("Send")
         eventually(lambda: browser.pause() or any(write.path == "/save" for write in site.writes))
-    return [_comparable(write, url) for write in site.writes]
+    return site.writes
 
 
-def _comparable(write, url):
+def _comparable(write, skipped):
     def same_boundary(text):
         return re.sub(r"WebKitFormBoundary\w{16}", "Boundary", text)
 
-    # Over plain HTTP the session's proxy closes each connection, for reads too, and says so.
-    skipped = "connection" if url.startswith("http:") else None
-    headers = sorted((name, same_boundary(value)) for name, value in write.headers.items() if name.lower() != skipped)
+    headers = sorted((name, same_boundary(value)) for name, value in write.headers.items() if name not in skipped)
     body = same_boundary(write.body.decode("latin-1"))
     return {"method": write.method, "target": write.target, "headers": headers, "body": body}
 

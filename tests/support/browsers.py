@@ -10,6 +10,7 @@ from playwright.async_api import async_playwright
 
 from deskhand_browser.identity import Identity
 from deskhand_service.chromium import find_chromium
+from deskhand_service.settings import Settings
 from tests.support.lone_service import lone_service
 
 LOCALE, TIMEZONE = "de-DE", "Europe/Berlin"
@@ -24,7 +25,9 @@ class Direct:
         self._playwright = self._run(async_playwright().start())
         only_loopback = "MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
         flags = [f"--host-resolver-rules={only_loopback}", "--ignore-certificate-errors", "--no-proxy-server"]
-        self._browser = self._run(self._playwright.chromium.launch(executable_path=find_chromium(None), args=flags))
+        program = find_chromium(Settings().browser)
+        self.is_headless_shell = program is None or "headless" in str(program)
+        self._browser = self._run(self._playwright.chromium.launch(executable_path=program, args=flags))
         self._identity = Identity(self._browser.version, LOCALE, TIMEZONE)
 
     @contextmanager

@@ -100,9 +100,7 @@ class Sources:
     def _origins(self, paused: Paused, notice: dict[str, Any] | None) -> frozenset[str]:
         if (origin := paused.header("origin")) not in ("", _OPAQUE):
             return frozenset([origin])
-        if paused.event["request"].get("referrerPolicy") not in ("no-referrer", "same-origin"):
-            return frozenset()
-        # These policies hide the origin. Then any document of the tab, or of its opener, may be the source.
+        # A referrer policy may hide the origin. Then any document of the tab, or of its opener, may be the source.
         origins: frozenset[str] = notice["origins"] if notice else frozenset()
         opener = self._tab_of(paused.target.get("openerId", ""))
         return origins.union(opener.origins.values() if opener else ())
