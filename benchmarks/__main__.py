@@ -10,7 +10,17 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-NAMES = ("sample_run", "browser_calls", "large_table", "tokens", "memory", "at_rest", "schedules", "growth")
+NAMES = (
+    "sample_run",
+    "browser_calls",
+    "gitea_closes",
+    "large_table",
+    "tokens",
+    "memory",
+    "at_rest",
+    "schedules",
+    "growth",
+)
 
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"Of {', '.join(NAMES)}. By default, all.")

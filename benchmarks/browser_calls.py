@@ -64,8 +64,8 @@ def _size(outline, tree, ours):
         f"{len(outline):,} characters, against {len(tree):,} from Playwright MCP. It has {len(texts) - len(lost)} of "
         f"{len(texts)} visible texts, and {uids} uids for {controls} links, buttons and fields"
     )
-    is_met = len(outline) < 7_000 and not lost and uids >= controls
-    return Figure("A snapshot of Gitea's issue list", measured, "under 7,000 characters, with all kept", is_met)
+    is_met = len(outline) < 6_000 and not lost and uids >= controls
+    return Figure("A snapshot of Gitea's issue list", measured, "under 6,000 characters, with all kept", is_met)
 
 
 @contextmanager

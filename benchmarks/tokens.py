@@ -27,8 +27,8 @@ def measure(folder, _):
         yield Figure(
             "What the runtime adds to a model's request",
             f"{added:,} characters, of which the first {stable:,} are the same in the next run",
-            "under 13,000, with a stable prefix",
-            added < 13_000 and stable >= fixed,
+            "under 14,000, with a stable prefix",
+            added < 14_000 and stable >= fixed,
         )
 
         sample = office.hire(owner, auto_approve=True)

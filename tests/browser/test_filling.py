@@ -18,7 +18,7 @@ EDITORS = {
         </iframe>""",
     "a frame in design mode": """<iframe title=Reply srcdoc="<p>Old</p><script>document.designMode = 'on'
         onkeyup = () => top.copy = document.body.innerText</script>"></iframe>""",
-    "a closed shadow tree": """<p id=host><script>host.attachShadow({mode: "closed"}).innerHTML =
+    "a closed shadow tree": """<p id=host></p><script>host.attachShadow({mode: "closed"}).innerHTML =
         "<textarea title=Reply onkeyup='copy = this.value'></textarea>"</script>""",
 }
 
@@ -84,7 +84,7 @@ def test_a_field_that_does_not_hold_the_text_is_an_error(clerk, field, complaint
 
 
 def test_a_secret_that_a_field_cuts_short_is_not_shown(server, drive, site, model):
-    setting = {"key": "pin", "label": "PIN", "type": "string", "secret": True}
+    setting = {"key": "pin", "label": "PIN", "type": "secret"}
     helper = server.install(package(browser_login=[{"url": site.url, "label": "Site"}], config_schema=[setting]))
     driver = drive(helper, config={"pin": "correct-horse-battery"})
     driver.opens("<input title=PIN maxlength=13>")

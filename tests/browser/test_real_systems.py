@@ -43,7 +43,7 @@ def test_gitea_closes_in_a_row_with_no_hang_or_error(work_in, gitea, is_thorough
     clerk = work_in(gitea, "Close these issues.", gitea.issues_url)
     for number in numbers:
         assert '"status":200' in clerk.does("browser_navigate", url=f"{gitea.issues_url}/{number}")
-        assert 'button "Reopen Issue"' in clerk.clicks("Close Issue")
+        assert 'button "Reopen"' in clerk.clicks("Close Issue")
     assert {tuple(gitea.history(number)) for number in numbers} == {("close",)}
 
 

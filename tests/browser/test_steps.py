@@ -20,7 +20,7 @@ def after(seconds, reply):
 
 
 REACTIONS = {
-    "a slow write, then a form, then a redirect": "fetch('/slow', {method: 'POST'}).then(() => form.submit())",
+    "a slow write, then a form, then a redirect": "fetch('/slow', {method: 'POST'}).then(() => next.submit())",
     "a chain of reads": "fetch('/').then(() => fetch('/')).then(() => fetch('/later')).then(() => location = '/end')",
     "a timer after a write": "post('x').then(() => setTimeout(() => location = '/end', 600))",
     "a script that is loaded late": "document.head.append(Object.assign(document.createElement('script'), {src: '/code'}))",
@@ -37,7 +37,7 @@ def test_a_click_returns_the_page_at_which_it_all_ends(clerk, site, kind):
         "/end": after(0.3, "<p id=p><script>fetch('/later').then(async (it) => p.append(await it.text()))</script>"),
     }
     clerk.opens(
-        f"""<form id=form method=post action=/forward></form><button onclick="{REACTIONS[kind]}">Close</button>"""
+        f"""<form id=next method=post action=/forward></form><button onclick="{REACTIONS[kind]}">Close</button>"""
     )
     assert clerk.clicks("Close").endswith("/end>\nSaved")
 

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from deskhand_service import outbound
+from deskhand_browser.network.site_tls import towards_sites
 from deskhand_service.chromium import find_chromium
 from deskhand_service.settings import Settings
 from tests.support.packages import package
@@ -98,14 +98,14 @@ def secure(request, tmp_path_factory):
             patch.setenv("SSL_CERT_FILE", str(authority.file))
         else:
             pytest.skip("Needs a Chromium on PATH")
-        outbound.trusted.cache_clear()
+        towards_sites.cache_clear()
         site.pages["/worker.js"] = Reply(WORKER, headers={"Content-Type": "text/javascript"})
         site.pages["/redirect"] = lambda request: Reply("", 307, {"Location": request.target.partition("?")[2]})
         site.pages["/written"] = "<p>Thank you"
         server = Server(folder / "data", database_url=None, **settings)
         yield server, site
         server.stop()
-        outbound.trusted.cache_clear()
+        towards_sites.cache_clear()
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -83,7 +83,7 @@ class Relayed:
         self.do("click", uid=self._uid(name))
 
     def choose_file(self, label, name, data):
-        self.do("upload", uid=self._uid(label), file={"name": name, "data": base64.b64encode(data).decode()})
+        self.do("upload", uid=self._uid(label), files=[{"name": name, "data": base64.b64encode(data).decode()}])
 
     def evaluate(self, function):
         return self.do("evaluate", function=function)["value"]

@@ -63,7 +63,7 @@ function reaches(hit, element, strictly) {
   for (const it of selfAndAncestors(hit)) {
     if (it === element || it.control === element) return true
     const isOwnInput = it === element.control
-    if (!isOwnInput && (matches(it, OWN_CONTROLS) || (strictly && uidsByElement.has(it)))) return false
+    if (!isOwnInput && (matches(it, OWN_CONTROLS) || (strictly && entriesByElement.has(it)))) return false
   }
   // Text that a slot shows is found as its host.
   return !!hit && shadowOf(hit) === element.getRootNode() && !!element.querySelector('slot')

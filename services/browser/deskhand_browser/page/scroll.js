@@ -1,6 +1,9 @@
 // Lists that hold only the rows in view, and scrolling them.
 
 const SLACK_PX = 4
+// A list with more texts than this holds its rows, and measuring them all would be slow.
+const MOST_MEASURED = 3000
+const PICTURES = 'img, canvas, video, iframe, svg, textarea'
 const DIRECTIONS = { down: [0, 1], up: [0, -1], right: [1, 0], left: [-1, 0], bottom: [0, 1e6], top: [0, -1e6] }
 
 const pageScroller = () => document.scrollingElement ?? document.documentElement
@@ -25,34 +28,33 @@ function whereMoreIs(scroller) {
   const room = roomIn(scroller)
   if (room.up + room.down + room.right <= SLACK_PX) return ''
   const isPage = scroller === pageScroller()
-  const top = (isPage ? 0 : scroller.getBoundingClientRect().top) - room.up
-  const [first, last] = extentOfText(isPage ? document.body : scroller)
-  const blank = Math.max(scroller.clientHeight * (isPage ? 1 : 0.5), 60)
+  const isWatched = (isPage ? [window, document] : [scroller]).some((it) => listensTo(it, ['scroll', 'wheel']))
+  const top = isPage ? 0 : scroller.getBoundingClientRect().top
+  const gaps = isPage && !isWatched && !observesScrolling ? [] : gapsIn(scroller, top - room.up)
+  const wide = gaps.filter(([from, to]) => to - from > Math.max(scroller.clientHeight * (isPage ? 1 : 0.5), 60))
   const sides = [
-    room.up > SLACK_PX && first - top > blank && 'above',
-    room.down > SLACK_PX && top + scroller.scrollHeight - last > blank && 'below',
+    room.up > SLACK_PX && wide.some(([from]) => from < top) && 'above',
+    room.down > SLACK_PX && wide.some(([, to]) => to > top + scroller.clientHeight) && 'below',
   ].filter(Boolean)
   if (sides.length) return `more ${sides.join(' and ')}`
-  const isWatched = (isPage ? [window, document] : [scroller]).some((it) => listensTo(it, ['scroll', 'wheel']))
   if (room.down > SLACK_PX && (isWatched || observesScrolling)) return 'more may load below'
   return room.right > SLACK_PX && isWatched && !isPage ? 'more may load to the right' : ''
 }
 
-/** The top and the bottom of the rows that are drawn. Spacers are empty, and the few last texts may be a footer. */
-function extentOfText(container) {
-  const tops = []
+/** The stretches, each [from, to], in which nothing is drawn. They stand for the rows that are left out. */
+function gapsIn(scroller, top) {
+  const isDrawn = (node) => (node.nodeType === 3 ? node.data.trim() : node.nodeType === 1 && matches(node, PICTURES))
+  const drawn = [...selfAndDescendants(scroller)].flatMap((element) => [...childrenOf(element)]).filter(isDrawn)
+  if (!drawn.length || drawn.length > MOST_MEASURED) return []
   const range = document.createRange()
-  const texts = (container ? [...selfAndDescendants(container)] : [])
-    .flatMap((element) => [...childrenOf(element)])
-    .filter((node) => node.nodeType === 3 && node.data.trim())
-  // A long page has too many to measure, and holds its rows anyway.
-  if (!texts.length || texts.length > 1500) return [-Infinity, Infinity]
-  for (const text of texts) {
-    range.selectNodeContents(text)
-    const { top, bottom, height } = range.getBoundingClientRect()
-    if (height) tops.push([top, bottom])
+  const boxes = drawn.map((node) => (range.selectNode(node), range.getBoundingClientRect())).filter((box) => box.height)
+  const gaps = []
+  let reached = top
+  for (const box of [...boxes.sort((a, b) => a.top - b.top), { top: top + scroller.scrollHeight, bottom: 0 }]) {
+    if (box.top > reached) gaps.push([reached, box.top])
+    reached = Math.max(reached, box.bottom)
   }
-  return [Math.min(...tops.map(([top]) => top)), Math.max(...tops.map(([, bottom]) => bottom))]
+  return gaps
 }
 
 /** The box around an element that can move in this direction or, with no element, the largest that has more. */

@@ -16,7 +16,7 @@ const DEEPEST = 100
 /** With no `firstUid` it only finds the rows that have a uid already. */
 function snapshot({ firstUid, verbose }) {
   nextUid = Math.max(nextUid, firstUid ?? 0)
-  const walk = { verbose, isLookup: firstUid === null, passwords: [], uids: [], rows: new Map(), controls: 0 }
+  const walk = { verbose, isLookup: firstUid === null, passwords: [], uids: [], controls: 0 }
   const root = document.documentElement
   const above = [window, document, root, document.body].flatMap((it) => (it ? handlersOf(it, CLICKS) : []))
   const more = root ? whereMoreIs(pageScroller()) : ''
@@ -204,7 +204,7 @@ function describeContent(node, element, holdsControls) {
   if (node.role === 'iframe' || isPicture) node.name ||= attributeOf(element, ['title'])
   if (node.role === 'iframe' && !hasBox(element, 2)) node.role = 'box'
   if (matches(element, 'progress, meter')) node.children = [`${element.value} of ${element.max}`]
-  if (!element.firstChild && node.role === 'box') node.children = [drawnText(element) || labelOf(element)]
+  if (!childrenOf(element).length && node.role === 'box') node.children = [drawnText(element) || labelOf(element)]
   const isDescribed = node.role === 'img' && (node.name || node.children.some(hasText))
   node.isUnreadable = (isPicture && !isDescribed && hasBox(element, node.role === 'img' ? SMALLEST_PICTURE_PX : 30)) || undefined
   if (node.isUnreadable) node.states = [UNREADABLE]
@@ -231,15 +231,7 @@ const isDisabled = (element) => matches(element, ':disabled, [aria-disabled=true
 
 function giveUid(node, element, scope, walk) {
   if (node.role === 'box' && matches(element, 'iframe, frame')) return
-  let row
-  if (scope.list && !FIELDS.has(node.role)) {
-    const said = `${node.role} ${node.name} ${rowOf(element, scope.list)}`
-    walk.rows.set(said, (walk.rows.get(said) ?? 0) + 1)
-    // Of rows that read the same, only the element tells which is which.
-    if (walk.rows.get(said) === 1) row = said
-  }
-  if (walk.isLookup && !uidsByRow.has(row)) return void (node.uid = -1)
-  node.uid = uidOf(element, row)
+  node.uid = uidOf(element, `${node.role} ${node.name}`, scope.list, !walk.isLookup) || -1
   walk.uids.push(node.uid)
 }
 

@@ -39,7 +39,7 @@ def after(write: Write, requests: list[JournalEntry]) -> Write:
         first = requests[0]
         return write.but(state="failed" if first.fate == "not_sent" else first.fate, detail=first.reason or "")
     if doubtful := next((request for request in left if request.is_in_doubt), None):
-        detail = f"The site answered HTTP {doubtful.status}." if doubtful.status else "No answer came."
+        detail = f"The site answered HTTP {doubtful.status}." if doubtful.status else _no_answer(doubtful)
         return write.but(state="unknown", detail=detail, blocks=not write.is_background)
     write.blocks = write.item is not None and not all(request.status in _TURNED_AWAY for request in left)
     if rejected := next((request for request in left if (request.status or 0) >= 400), None):
@@ -47,6 +47,10 @@ def after(write: Write, requests: list[JournalEntry]) -> Write:
     if len(left) < len(requests):
         return write.but(state="failed", detail=f"Only {len(left)} of its requests left. Is its `writes` too low?")
     return write.but(state="sent", detail=f"The site answered HTTP {left[-1].status}.")
+
+
+def _no_answer(request: JournalEntry) -> str:
+    return f"No answer came. The cause: {request.reason}." if request.reason else "No answer came."
 
 
 def is_worth_reading_back(write: Write) -> bool:
