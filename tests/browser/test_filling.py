@@ -14,8 +14,8 @@ COPY = "<button onclick=post(window.copy)>Send</button>"
 EDITORS = {
     "a textarea": "<textarea aria-label=Reply onkeyup='copy = this.value'>Old</textarea>",
     "an editable box": "<div contenteditable title=Reply onkeyup='copy = this.innerText'><p>Old</p></div>",
-    "an editable frame": """<iframe title=Reply srcdoc="<body contenteditable onkeyup='top.copy = this.innerText'><p><br>">
-        </iframe>""",
+    "an editable frame": """<iframe title=Reply
+        srcdoc="<body contenteditable onkeyup='top.copy = this.innerText'><p><br>"></iframe>""",
     "a frame in design mode": """<iframe title=Reply srcdoc="<p>Old</p><script>document.designMode = 'on'
         onkeyup = () => top.copy = document.body.innerText</script>"></iframe>""",
     "a closed shadow tree": """<p id=host></p><script>host.attachShadow({mode: "closed"}).innerHTML =
@@ -104,7 +104,8 @@ def test_dates_and_styled_checkboxes_are_set(clerk):
 
 @pytest.mark.parametrize("given", [{"values": ["bug", "spam"]}, {"value": ["bug", "spam"]}, {"value": "bug, spam"}])
 def test_several_options_are_chosen_at_once(clerk, given):
-    outline = clerk.opens("""<label>Labels <select multiple onchange="post([...this.selectedOptions].map((it) => it.text))">
+    outline = clerk.opens("""<label>Labels <select multiple
+        onchange="post([...this.selectedOptions].map((it) => it.text))">
         <option>bug<option selected>urgent<option>spam</select></label>""")
     clerk.does("browser_fill", uid=clerk.uid("Labels"), **given)
     assert "several can be chosen" in outline

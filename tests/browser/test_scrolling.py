@@ -6,8 +6,14 @@ import pytest
 
 pytestmark = pytest.mark.reuses_server
 
-BOX = "<div id=box style='height: 300px; overflow: auto'><div id=rows style='height: 6000px; position: relative'></div></div>"
-ROW = "`<div style='position: absolute; top: ${n * 30}px'>Claim ${n} <button onclick='top.post(${n})'>Approve</button></div>`"
+BOX = (
+    "<div id=box style='height: 300px; overflow: auto'><div id=rows style='height: 6000px;"
+    " position: relative'></div></div>"
+)
+ROW = (
+    "`<div style='position: absolute; top: ${n * 30}px'>Claim ${n} <button"
+    " onclick='top.post(${n})'>Approve</button></div>`"
+)
 REDRAWN = f"""{BOX}<script>(box.onscroll = () => {{
     const first = Math.floor(box.scrollTop / 30)
     rows.innerHTML = [...Array(12).keys()].map((n) => first + n).filter((n) => n < 200).map((n) => {ROW}).join("")

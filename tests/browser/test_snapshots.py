@@ -8,8 +8,10 @@ pytestmark = pytest.mark.reuses_server
 
 # Each has the claims A and B, and posts "B" when B is clicked.
 REACTIONS = {
-    "a listener": """<ul><li>Claim A<li id=b>Claim B</ul><script>b.addEventListener("click", () => post("B"))</script>""",
-    "a property of an inline element": """<p>See <span id=b>Claim B</span> too<script>b.onclick = () => post("B")</script>""",
+    "a listener": """<ul><li>Claim A<li id=b>Claim B</ul>
+        <script>b.addEventListener("click", () => post("B"))</script>""",
+    "a property of an inline element": """<p>See <span id=b>Claim B</span> too
+        <script>b.onclick = () => post("B")</script>""",
     "mousedown": """<div>Claim A</div><div onmousedown="post('B')">Claim B</div>""",
     "a list that delegates": """<ul id=all><li>Claim A<li>Claim B</ul>
         <script>all.addEventListener("click", (e) => post(e.target.textContent.trim().at(-1)))</script>""",
@@ -21,18 +23,21 @@ REACTIONS = {
         <script>const open = (it) => post(it.dataset.id); addEventListener("click", (e) => open(e.target))</script>""",
     "a frame": """<iframe srcdoc="<iframe srcdoc='<i id=b>Claim B</i>
         <script>b.addEventListener(`click`, () => top.post(`B`))</script>'></iframe>"></iframe>""",
-    "an open shadow tree": """<x-claim id=host></x-claim><script>host.attachShadow({mode: "open"}).innerHTML = "<p>Claim B"
+    "an open shadow tree": """<x-claim id=host></x-claim>
+        <script>host.attachShadow({mode: "open"}).innerHTML = "<p>Claim B"
         host.shadowRoot.firstChild.addEventListener("click", () => post("B"))</script>""",
     "a closed shadow tree": """<div id=host></div><script>const root = host.attachShadow({mode: "closed"})
         root.innerHTML = "<p>Claim A<p>Claim B"; root.lastChild.addEventListener("click", () => post("B"))</script>""",
     "a slot": """<x-button id=host>Claim B</x-button>
-        <script>host.attachShadow({mode: "open"}).innerHTML = `<button onclick="post('B')"><slot></slot></button>`</script>""",
+        <script>host.attachShadow({mode: "open"}).innerHTML = `<button
+        onclick="post('B')"><slot></slot></button>`</script>""",
     "a row with a button in its middle": """<div onclick="post('B')" style="display: flex">Claim B
         <button style="flex: 1" onclick="event.stopPropagation(); post('deleted')">Delete</button> 7 days</div>""",
     "a page with a Map and a JSON of its own": """<script>function Map() {}; JSON = {}; Array.prototype.toJSON = () => 1
         </script><p onclick="post('B')">Claim B""",
     "a rule for :hover": """<style>.acts {display: none} tr:hover .acts {display: inline}</style>
-        <table><tr><td>Claim A<tr><td>Second<td><span class=acts><a href=# onclick="post('B')">Claim B</a></span></table>""",
+        <table><tr><td>Claim A<tr><td>Second<td><span class=acts><a href=#
+        onclick="post('B')">Claim B</a></span></table>""",
     "a rule for :not(:hover)": """<style>@media screen {li:not(:hover) button {visibility: hidden}}</style>
         <ul><li>Second <button onclick="post('B')">Claim B</button></ul>""",
     "a control that is moved off the page": """<style>a {position: relative; left: -9999em} p:hover a {left: 0}</style>
@@ -146,7 +151,8 @@ def test_a_disabled_control_says_so(clerk):
 
 
 def test_a_right_click_opens_the_pages_menu(clerk):
-    clerk.opens("""<p oncontextmenu="event.preventDefault(); menu.hidden = false" onclick="post('opened')">Report.xlsx</p>
+    clerk.opens("""<p oncontextmenu="event.preventDefault(); menu.hidden = false"
+        onclick="post('opened')">Report.xlsx</p>
         <button id=menu hidden onclick="post('archived')">Archive</button>""")
     clerk.clicks("Report", button="right")
     clerk.clicks("Archive")

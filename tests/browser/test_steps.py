@@ -23,7 +23,9 @@ REACTIONS = {
     "a slow write, then a form, then a redirect": "fetch('/slow', {method: 'POST'}).then(() => next.submit())",
     "a chain of reads": "fetch('/').then(() => fetch('/')).then(() => fetch('/later')).then(() => location = '/end')",
     "a timer after a write": "post('x').then(() => setTimeout(() => location = '/end', 600))",
-    "a script that is loaded late": "document.head.append(Object.assign(document.createElement('script'), {src: '/code'}))",
+    "a script that is loaded late": (
+        "document.head.append(Object.assign(document.createElement('script'), {src: '/code'}))"
+    ),
 }
 
 

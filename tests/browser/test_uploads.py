@@ -4,17 +4,23 @@ import pytest
 
 pytestmark = pytest.mark.reuses_server
 
-SEND = "<script>send = async (files) => post(await Promise.all([...files].map(async (it) => it.name + await it.text())))</script>"
+SEND = (
+    "<script>send = async (files) => post(await Promise.all([...files].map(async (it) =>"
+    " it.name + await it.text())))</script>"
+)
 WAYS = {
     "an input": "<input type=file multiple title=Attach onchange=send(this.files)>",
-    "the label of a hidden input": "<input id=f type=file multiple hidden onchange=send(this.files)><label for=f>Attach</label>",
+    "the label of a hidden input": (
+        "<input id=f type=file multiple hidden onchange=send(this.files)><label for=f>Attach</label>"
+    ),
     "a button that opens a hidden input": """<input id=f type=file multiple hidden onchange=send(this.files)>
         <button onclick="setTimeout(() => f.click(), 200)">Attach</button>""",
     "an input that is in no page": """<button onclick="Object.assign(document.createElement('input'),
         {type: 'file', multiple: true, onchange: (e) => send(e.target.files)}).click()">Attach</button>""",
     "the file system's picker": """<button onclick="showOpenFilePicker({multiple: true})
         .then((all) => Promise.all(all.map((it) => it.getFile()))).then(send)">Attach</button>""",
-    "a drop": """<div ondragover="return false" ondrop="send(event.dataTransfer.files); return false">Attach here</div>""",
+    "a drop": """<div ondragover="return false"
+        ondrop="send(event.dataTransfer.files); return false">Attach here</div>""",
     "a paste": """<textarea title=Attach onpaste="send(event.clipboardData.files)"></textarea>""",
 }
 
