@@ -8,6 +8,7 @@ import pytest
 
 from deskhand_cli.demo.sample import adapted_sample
 from tests.support.forking import deskhand
+from tests.support.model import call
 from tests.support.office import DECIDED, follows_the_prompt
 from tests.support.packages import ASKS, REPORTS, package, unpack
 from tests.support.site import Reply
@@ -76,7 +77,7 @@ def test_mistakes_get_one_clear_line(server):
 
 
 def test_doctor_checks_a_running_server(server, model):
-    model.will("OK")
+    model.will(call("read_page", page="orders"), "OK")
     done = server.cli("doctor", "--json")
     found = [(item["subject"], item["ok"]) for item in json.loads(done.stdout)["items"]]
     assert (done.returncode, found) == (0, [("browser", True), ("model", True), ("database", True)])

@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from deskhand_cli.demo.sample import adapted_sample
-from tests.support.model import report
+from tests.support.model import call
 from tests.support.office import DECIDED
 from tests.support.packages import ROOT, unpack
 from tests.support.site import Reply
@@ -100,13 +100,13 @@ def test_an_empty_console_leads_to_a_model_and_to_the_sample(page, server, model
     page.get_by_label("Model name").fill("scripted")
     page.get_by_label("Base URL").fill(f"{model.url}/v1")
     page.get_by_label("API key").fill("a-key-of-mine")
-    model.will(Reply({"error": {"message": "No."}}, 401), report())
+    model.will(Reply({"error": {"message": "No."}}, 401), call("read_page", page="orders"), "OK")
     press(page, "Save and test")
     expect(page.get_by_role("alert")).to_contain_text("Check the API key.")
     expect(page.get_by_label("API key")).to_have_value("")
     press(page, "Save and test")
     follow(page, "Go to Digital Humans")
-    assert [request.headers["Authorization"] for request in model.requests] == ["Bearer a-key-of-mine"] * 2
+    assert [request.headers["Authorization"] for request in model.requests] == ["Bearer a-key-of-mine"] * 3
 
     press(page, "Try the sample")
     press(page, "Open to log in")

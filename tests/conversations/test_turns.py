@@ -81,10 +81,9 @@ def test_a_reply_grows_as_the_model_writes_it(server, converse, model, provider)
     assert (run["usage"]["steps"], run["usage"]["output_tokens"], run["usage"]["estimated_tokens"]) == (1, 20, 0)
 
 
-@pytest.mark.parametrize("first", ["Not streamed.", Reply({"error": "stream is not supported"}, 400)])
-def test_a_server_that_cannot_stream_is_asked_plainly(server, converse, model, first):
-    talk, model.streams = converse(), False
-    talk.model.will(first, "Plain.")
+def test_a_server_that_cannot_stream_is_asked_plainly(server, converse):
+    talk = converse()
+    talk.model.will(Reply({"error": "stream is not supported"}, 400), "Plain.")
     assert server.outcome(talk.says(stream=True).turn)["report"] == "Plain."
 
 

@@ -73,13 +73,13 @@ def test_retry_after_is_honoured(server, model, api):
 
 
 def test_a_model_that_stays_down_fails_the_run_after_five_tries(server, model):
-    down = Reply({"error": {"message": "Overloaded"}}, 503)
+    down = Reply({"error": {"message": "Bad gateway"}}, 502)
     model.will(HANG_UP, Reply("<html>"), down, down, down)
     run = server.install().start()
     for seconds in (1, 2, 4, 8):
         server.clock.pass_sleep_of(seconds)
     ended = server.outcome(run)
-    assert (ended["status"], "HTTP 503" in ended["reason"], len(model.requests)) == ("failed", True, 5)
+    assert (ended["status"], "HTTP 502" in ended["reason"], len(model.requests)) == ("failed", True, 5)
 
 
 def test_a_wrong_key_is_not_tried_again_or_repeated_in_the_reason(server, model):

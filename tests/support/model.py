@@ -1,9 +1,10 @@
-"""A model server on loopback that speaks both APIs, and says what the test tells it to."""
+"""A model server on loopback that speaks each API, and says what the test tells it to."""
 
-import json
 import queue
+from copy import copy
 from itertools import count
 
+from tests.support.model_apis import Answer, in_the_form_of
 from tests.support.site import HANG_UP, Reply, Site
 from tests.support.waiting import eventually
 
@@ -17,7 +18,7 @@ def report(message="Done.", type="run_complete", **more):
 
 
 class ScriptedModel(Site):
-    """A reply is text, a list of (tool, arguments), or a raw Reply. With none to give, the model hangs.
+    """A reply is text, a list of (tool, arguments), an Answer, or a raw Reply. With none to give, the model hangs.
 
     Text is streamed as it is iterated over, so a generator can hold its end back.
     """
@@ -25,6 +26,8 @@ class ScriptedModel(Site):
     def __init__(self):
         super().__init__()
         self.usage = True
+        self.count = None
+        """A function from a request to the tokens that it is said to have."""
         self.streams = True
         self.rule = None
         """A function from a request to its reply, or to None to take the next one queued."""
@@ -54,13 +57,15 @@ class ScriptedModel(Site):
                 self.closed.wait(0.005)
         if isinstance(reply, Reply) or reply is HANG_UP:
             return reply
-        text = None if isinstance(reply, list) else reply
-        calls = [(f"call_{next(self._ids)}", *one) for one in reply] if text is None else []
-        if request.json.get("stream") and self.streams:
-            stream = {"/v1/chat/completions": _openai_stream, "/v1/messages": _anthropic_stream}[request.path]
-            return stream(text or "", calls)
-        speak = {"/v1/chat/completions": _openai, "/v1/messages": _anthropic}[request.path]
-        return {key: value for key, value in speak(text, calls).items() if self.usage or key != "usage"}
+        if not isinstance(reply, Answer):
+            reply = Answer(calls=reply) if isinstance(reply, list) else Answer(reply)
+        self.complete(reply := copy(reply), request)
+        return in_the_form_of(request, reply, may_stream=self.streams)
+
+    def complete(self, answer, request):
+        answer.ids = [f"call_{next(self._ids)}" for _ in answer.calls]
+        if self.count or not self.usage:
+            answer.prompt_tokens = self.count(request) if self.usage else None
 
 
 def results_in(request):
@@ -80,62 +85,3 @@ def opening_of(request):
 
 def _text(content):
     return content if isinstance(content, str) else "".join(block.get("text", "") for block in content)
-
-
-def _openai(text, calls):
-    tool_calls = [
-        {"id": id, "type": "function", "function": {"name": tool, "arguments": _arguments(args)}}
-        for id, tool, args in calls
-    ]
-    message = {"role": "assistant", "content": text, "tool_calls": tool_calls or None}
-    return {
-        "id": "reply",
-        "object": "chat.completion",
-        "created": 1,
-        "model": "scripted",
-        "choices": [{"index": 0, "message": message, "finish_reason": "tool_calls" if calls else "stop"}],
-        "usage": {"prompt_tokens": 100, "completion_tokens": 10, "total_tokens": 110},
-    }
-
-
-def _arguments(args):
-    return args if isinstance(args, str) else json.dumps(args)
-
-
-def _anthropic(text, calls):
-    blocks = [{"type": "tool_use", "id": id, "name": tool, "input": args} for id, tool, args in calls]
-    return {
-        "id": "reply",
-        "type": "message",
-        "role": "assistant",
-        "model": "scripted",
-        "content": blocks or [{"type": "text", "text": text}],
-        "stop_reason": "tool_use" if calls else "end_turn",
-        "usage": {"input_tokens": 40, "cache_read_input_tokens": 60, "output_tokens": 10},
-    }
-
-
-def _openai_stream(pieces, calls):
-    whole = _openai(None, calls) | {"object": "chat.completion.chunk"}
-    [choice] = whole["choices"]
-
-    def chunk(delta, finish_reason=None):
-        return whole | {"usage": None, "choices": [{"index": 0, "delta": delta, "finish_reason": finish_reason}]}
-
-    yield from (chunk({"content": piece}) for piece in pieces)
-    for index, made in enumerate(choice["message"]["tool_calls"] or []):
-        yield chunk({"tool_calls": [made | {"index": index}]})
-    yield chunk({}, choice["finish_reason"])
-    yield whole | {"choices": []}
-
-
-def _anthropic_stream(pieces, calls):
-    whole = _anthropic("", calls)
-    yield {"type": "message_start", "message": whole | {"content": [], "stop_reason": None}}
-    for index, block in enumerate(whole["content"]):
-        yield {"type": "content_block_start", "index": index, "content_block": block}
-        for piece in pieces:
-            yield {"type": "content_block_delta", "index": index, "delta": {"type": "text_delta", "text": piece}}
-        yield {"type": "content_block_stop", "index": index}
-    yield {"type": "message_delta", "delta": {"stop_reason": whole["stop_reason"]}, "usage": {"output_tokens": 10}}
-    yield {"type": "message_stop"}

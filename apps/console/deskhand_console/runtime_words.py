@@ -121,6 +121,25 @@ SENTENCES = (
     N_("Check the API key."),
     N_("Check the model's name, and its base URL, which often ends in /v1."),
     N_("Check that the model's server is running, and that the base URL is its address."),
+    # Models.
+    N_("Check the model's name, and that the model can call tools."),
+    N_("Check the account's balance."),
+    N_("The provider is limiting this key. Check the account's quota."),
+    N_("Choose a model that can call tools, and check that its server has tool calls turned on."),
+    N_("Give the model a larger context, or choose another."),
+    N_("Give the base URL."),
+    N_("A key from mainland China needs the base URL "),
+    N_("An Azure model needs a base URL: its resource's endpoint, as the Azure portal shows it."),
+    N_("The model {0} answered, but did not call the tool that it was asked to call."),
+    N_("The reply of the model {0} was cut off at its limit on length."),
+    N_("The reply of the model {0} was refused or stopped by a content filter: "),
+    N_("The request to the model {0} was refused by a content filter: "),
+    N_("The server of the model {0} cut the prompt to {1} tokens. "),
+    N_(
+        "Give the model a larger context on its server: for Ollama, set OLLAMA_CONTEXT_LENGTH to 64000 and restart it. "
+    ),
+    N_("If it cannot have that much, set DESKHAND_MODEL_CONTEXT_TOKENS to what it has."),
+    N_("[The reply was cut off here, at the model's limit on length.]"),
 )
 _REHEARSAL = N_(" (rehearsal)")
 _TITLE_ENDINGS = (

@@ -11,6 +11,7 @@ from deskhand_console.language import LANGUAGES, _, current_language, ngettext
 from deskhand_console.markdown import markdown
 from deskhand_console.runtime_words import said, said_in_a_title
 from deskhand_contracts.common import compact_json
+from deskhand_contracts.vendors import VENDORS
 from deskhand_dhp.fields import as_written
 from deskhand_dhp.inspection.invisible import revealed
 from deskhand_dhp.package import write_policy
@@ -43,6 +44,7 @@ _TEMPLATES.globals |= {
     "store_labels": store_labels,
     "language": current_language.get,
     "LANGUAGES": LANGUAGES,
+    "VENDORS": VENDORS,
     "theme": lambda: cookies.read(_visit.get().request, cookies.THEME),
 }
 _TEMPLATES.filters |= {

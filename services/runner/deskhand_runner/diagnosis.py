@@ -22,7 +22,7 @@ route = Routes(API, "Server")
 
 @route("POST", "/diagnosis")
 async def diagnose(runner: Runner) -> Page[Diagnosis]:
-    """Tries the browser, the default model and the database. The model is sent one short request."""
+    """Tries the browser, the default model and the database. The model is sent two requests of a run's size."""
     try:
         browser = await runner.browser.diagnose()
     except (Unreachable, ServiceError) as error:

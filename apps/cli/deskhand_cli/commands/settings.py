@@ -22,6 +22,7 @@ from deskhand_cli.terminal import (
 from deskhand_contracts.digital_humans import DigitalHumanChange
 from deskhand_contracts.models import Model, ModelChoice, Price
 from deskhand_contracts.scheduler import Schedule
+from deskhand_contracts.vendors import VENDORS
 
 
 class Decider(StrEnum):
@@ -117,23 +118,26 @@ async def resume(name: Name, as_json: AsJson = False) -> None:
 
 
 async def model(
-    model: Annotated[str | None, typer.Argument(help="openai:NAME or anthropic:NAME.")] = None,
-    base_url: str | None = None,
+    model: Annotated[str | None, typer.Argument(help=f"VENDOR:NAME. The vendors: {', '.join(VENDORS)}.")] = None,
+    base_url: Annotated[str | None, typer.Option(help="If the model is not at its vendor's own address.")] = None,
     ask_key: Annotated[bool, typer.Option("--ask-key", help="Read the API key, without showing it.")] = False,
     context_tokens: Annotated[int | None, typer.Option(help="How much the model can read at once.")] = None,
     price: Annotated[tuple[float, float] | None, typer.Option(metavar="IN OUT", help="USD a million tokens.")] = None,
+    cached_price: Annotated[float | None, typer.Option(help="USD a million tokens read from the cache.")] = None,
     only_for: Annotated[str | None, typer.Option("--for", metavar="NAME", help="For one Digital Human.")] = None,
     reset: Annotated[bool, typer.Option("--reset", help="Forget the stored choice.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Show or set the default model, or one Digital Human's."""
     if not model and (base_url or ask_key or context_tokens or price):
-        raise Failure("Name the model too, as openai:NAME or anthropic:NAME.")
+        raise Failure("Name the model too, as VENDOR:NAME.")
+    if cached_price is not None and not price:
+        raise Failure("Give --price too.")
     choice = None
     if model:
         key = typer.prompt("API key", hide_input=True, err=True) if ask_key else None
         choice = ModelChoice(name=model, base_url=base_url, api_key=key, context_tokens=context_tokens)
-        choice.price = Price(input=price[0], output=price[1]) if price else None
+        choice.price = Price(input=price[0], output=price[1], cached=cached_price) if price else None
     if only_for:
         await apply(only_for, as_json, **({"model": choice} if choice or reset else {}))
         return

@@ -9,7 +9,7 @@ from deskhand_console.routing import Pages
 from deskhand_console.visit import Visit
 from deskhand_contracts.client import ServiceError
 from deskhand_contracts.digital_humans import DigitalHumanChange
-from deskhand_contracts.models import Model, ModelChoice
+from deskhand_contracts.models import Model, ModelChoice, Price
 
 page = Pages()
 
@@ -48,7 +48,7 @@ async def save_own(visit: Visit, id: str) -> Response:
 
 
 def _choice(visit: Visit) -> ModelChoice:
-    provider, price = visit.text("provider"), {side: visit.value(f"price.{side}") for side in ("input", "output")}
+    provider, price = visit.text("provider"), {part: visit.value(f"price.{part}") for part in Price.model_fields}
     fields: dict[str, Any] = {
         "name": f"{provider}:{visit.text('name').strip().removeprefix(f'{provider}:')}",
         "base_url": visit.value("base_url"),

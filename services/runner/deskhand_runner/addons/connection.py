@@ -20,6 +20,7 @@ from deskhand_dhp.fields import as_written
 from deskhand_dhp.package import Package
 from deskhand_dhp.spec import McpServer
 from deskhand_runner import sandbox
+from deskhand_runner.addons.environment import network_variables
 from deskhand_service.outbound import place_of, proxy_for, trusted
 from deskhand_service.settings import Settings
 
@@ -99,9 +100,8 @@ async def _transport(
         box = sandbox.for_a_server(settings, workspace) if sandbox.has_sandbox() else []
         line, place = [*box, server.command, *server.args], folder / (server.cwd or ".")
         command, args = line[0], line[1:]
-        return mcp.stdio_client(
-            mcp.StdioServerParameters(command=command, args=args, env=server.env, cwd=place), errors
-        )
+        variables = await asyncio.to_thread(network_variables, settings, folder) | (server.env or {})
+        return mcp.stdio_client(mcp.StdioServerParameters(command=command, args=args, env=variables, cwd=place), errors)
 
     def client(**_: Any) -> httpx2.AsyncClient:
         proxy = proxy_for(place_of(server.command)[0], settings)
@@ -115,8 +115,10 @@ async def _transport(
 
 async def _tools_of(client: mcp.Client) -> list[mcp.Tool]:
     page = await client.list_tools()
-    tools = page.tools
-    while page.next_cursor and page.tools and len(tools) < MAX_TOOLS:
+    tools, cursors = page.tools, set[str]()
+    # A page may be empty and yet not be the last. A broken server's pages may never end.
+    while page.next_cursor and page.next_cursor not in cursors and max(len(tools), len(cursors)) < MAX_TOOLS:
+        cursors.add(page.next_cursor)
         page = await client.list_tools(cursor=page.next_cursor)
         tools = [*tools, *page.tools]
     return tools[:MAX_TOOLS]

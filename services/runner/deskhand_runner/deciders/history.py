@@ -1,6 +1,8 @@
 """A transcript as the messages of a model request, and a model's reply as an event."""
 
 import json
+from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +13,7 @@ from pydantic_ai.messages import (
     ModelRequest,
     ModelResponse,
     TextPart,
+    ThinkingPart,
     ToolCallPart,
     ToolReturnPart,
     UserPromptPart,
@@ -18,19 +21,22 @@ from pydantic_ai.messages import (
 
 from deskhand_contracts.common import well_formed
 from deskhand_contracts.events import Decided, Received, Told
-from deskhand_runner.deciders.fitting import STRIDE, Turn, cut_all, fit
+from deskhand_runner.deciders.fitting import BYTES_PER_TOKEN, STRIDE, Turn, cut_all, fit
 from deskhand_runner.deciders.prompt import result_text
+from deskhand_runner.models.clients import REPLY_TOKENS
 from deskhand_runner.runs.transcript import Transcript
 from deskhand_runner.tools.interface import checked_arguments
 
 _SMALLEST_TURN = 500
+_CUT_OFF_CALL = "Your reply was cut off at its limit on length, so this call was not made. Send a shorter one."
+_CUT_OFF_TEXT = "[The reply was cut off here, at the model's limit on length.]"
 _LATEST_MAIL = "[That was earlier in the run. The mail that you are now working on follows.]"
 
 
 def messages(
-    transcript: Transcript, instructions: str, room: int, picture: BinaryContent | None = None
+    transcript: Transcript, instructions: str, room: int, pictures: str | Sequence[str | BinaryContent] = ""
 ) -> tuple[list[ModelMessage], int]:
-    """The messages, and their size in bytes without the instructions."""
+    """The messages, and their size in bytes without the instructions. `pictures` follows the last results."""
     # What cannot fit is not even looked at, or each request of a long run would take longer than the last.
     too_old = max(len(transcript.replies) - room // _SMALLEST_TURN - 1, 0) // STRIDE * STRIDE
     turns = _turns(transcript, too_old)
@@ -44,7 +50,7 @@ def messages(
     transcript.as_messages = {turn: known.get(turn) or _as_messages(turn) for turn in kept}
     history: list[Any] = [ModelRequest(list(map(UserPromptPart, opening)))]
     history += [message for turn in kept for message in transcript.as_messages[turn]]
-    shown = [UserPromptPart(["The picture:", picture])] if picture and kept else []
+    shown = [UserPromptPart(pictures)] if pictures and kept else []
     history[-1] = ModelRequest([*history[-1].parts, *shown], instructions=instructions)
     return history, size + sum(turn.size for turn in kept)
 
@@ -56,25 +62,47 @@ def size_of(response: ModelResponse) -> int:
     )
 
 
+def room_in(context_tokens: int) -> int:
+    """The bytes that a request may have, if its reply is to fit too."""
+    return (context_tokens - min(REPLY_TOKENS, context_tokens // 4)) * BYTES_PER_TOKEN
+
+
 def decided(transcript: Transcript, response: ModelResponse) -> Decided:
-    wanted, parts = [], response.parts
-    for part in parts:
-        if isinstance(part, ToolCallPart):
-            args = checked_arguments(_parsed(part.args))
-            wanted.append((str(well_formed(part.tool_name))[:200], args))
-            # Some servers fail on a history that holds the broken JSON that they themselves sent.
-            part.args = {} if isinstance(args, str) else args
-        elif isinstance(part, TextPart):
-            part.content = str(well_formed(part.content))
-    text = "\n".join(part.content for part in parts if isinstance(part, TextPart)).strip()
-    # Providers refuse a history with an empty turn.
-    response = replace(response, parts=parts if wanted or text else [TextPart("(no reply)")])
+    wanted = [
+        (str(well_formed(call.tool_name))[:200], checked_arguments(_parsed(call.args))) for call in response.tool_calls
+    ]
+    text = "\n".join(str(well_formed(part.content)) for part in response.parts if isinstance(part, TextPart)).strip()
+    if response.finish_reason == "length" and wanted:
+        # Its arguments may be valid JSON, and yet lack their end.
+        wanted[-1] = wanted[-1][0], _CUT_OFF_CALL
+    elif response.finish_reason == "length" and text:
+        text += f"\n\n{_CUT_OFF_TEXT}"
     return Decided(
         decider="model",
         text=text,
         calls=transcript.number(wanted),
-        verbatim=ModelMessagesTypeAdapter.dump_json([response]).decode(),
+        verbatim=ModelMessagesTypeAdapter.dump_json([to_send_back(response)]).decode(),
     )
+
+
+def to_send_back(response: ModelResponse) -> ModelResponse:
+    parts = [copy(part) for part in response.parts]
+    for part in parts:
+        if isinstance(part, ToolCallPart):
+            args = checked_arguments(_parsed(part.args))
+            # Some servers fail on a history that holds the broken JSON that they themselves sent.
+            part.tool_name, part.args = str(well_formed(part.tool_name)), {} if isinstance(args, str) else args
+        elif isinstance(part, TextPart | ThinkingPart):
+            part.content = str(well_formed(part.content))
+    if not (response.tool_calls or (response.text or "").strip()):
+        # Providers refuse a history with an empty turn. DeepSeek wants its reasoning back even so.
+        parts = [part for part in parts if isinstance(part, ThinkingPart) and part.id == "reasoning_content"]
+        parts.append(TextPart("(no reply)"))
+    return replace(response, parts=parts)
+
+
+def was_cut_off(turn: Decided) -> bool:
+    return bool(turn.verbatim and json.loads(turn.verbatim)[0].get("finish_reason") == "length")
 
 
 def _parsed(args: object) -> object:

@@ -1,39 +1,40 @@
 """A language model as the decider."""
 
-import asyncio
-import mimetypes
 from collections.abc import Sequence
-from contextlib import suppress
 from functools import partial
 from itertools import takewhile
 
-from pydantic_ai.messages import BinaryContent, ModelResponse
+from pydantic_ai.messages import ModelResponse
 
-from deskhand_contracts.common import compact_json
-from deskhand_contracts.events import Decided, Ended, Event, Reported, Rested, Returned, Told
+from deskhand_contracts.common import compact_json, well_formed
+from deskhand_contracts.events import Decided, Ended, Event, Reported, Rested, Told
 from deskhand_contracts.models import ModelChoice
 from deskhand_contracts.runs import Status, Usage
 from deskhand_runner.conversations.drafts import drafting
 from deskhand_runner.deciders import history, prompt
 from deskhand_runner.deciders.fitting import BYTES_PER_TOKEN
+from deskhand_runner.deciders.pictures import PICTURE_TOKENS, latest_pictures, may_be_for_a_picture
 from deskhand_runner.guards.budget import affordable_reply
-from deskhand_runner.models.connection import REPLY_TOKENS, Connection, ModelFailed, TooLong
+from deskhand_runner.models.connection import Connection
+from deskhand_runner.models.failures import ModelFailed, TooLong
 from deskhand_runner.runs.job import Job
 from deskhand_runner.runs.transcript import Transcript
 from deskhand_runner.spending.prices import price_of
-from deskhand_runner.tools.interface import Definition, ToolError
+from deskhand_runner.tools.interface import Definition
 
 REMINDERS = 2
-PICTURE_TOKENS = 2_000
 SMALLEST_ROOM = 2_000
-MAX_PICTURE_BYTES = 3_500_000
+# OpenAI, Azure and DeepSeek refuse a request with more.
+MAX_OFFERED_TOOLS = 128
+
+_BE_BRIEFER = "Your reply was cut off at its limit on length. Go on with your task, in shorter replies."
 
 
 class ModelDecider:
     def __init__(self, job: Job, connection: Connection, context_tokens: int) -> None:
         self._job = job
         self._connection = connection
-        self._context = (context_tokens - min(REPLY_TOKENS, context_tokens // 4)) * BYTES_PER_TOKEN
+        self._context = history.room_in(context_tokens)
         self._sees_pictures = True
         self._conversation = Transcript()
         self._taken = 0
@@ -42,37 +43,73 @@ class ModelDecider:
         job, last = self._job, transcript.events[-1]
         if not transcript.all(Told):
             return [Told(text=job.secrets.redactor.text(prompt.opening(job, await job.memory())))]
-        if isinstance(last, Decided):
+        if isinstance(last, Decided) and last.verbatim:
             return [Rested()] if job.place else _reply(last) if job.talk else _remind(transcript)
+        paid: list[Usage] = []
         try:
-            decided = await self._ask(transcript, tools)
+            response = await self._ask(transcript, tools, paid)
         except ModelFailed as failure:
-            return [Ended(status=Status.FAILED, reason=str(failure))]
+            return [*self._only_paid(paid), Ended(status=Status.FAILED, reason=str(well_formed(str(failure))))]
+        if response is None:
+            return self._only_paid(paid)
+        decided = history.decided(transcript, response)
+        decided.model, decided.usage = self._connection.choice.name, sum(paid, Usage())
+        if response.finish_reason == "length":
+            return self._after_a_cut(transcript, decided)
         # With no browser to close first, a turn's last words and its end are saved together.
         return [decided, Rested()] if job.place and not (decided.calls or job.browser_used.is_set()) else [decided]
 
-    async def _ask(self, transcript: Transcript, tools: Sequence[Definition]) -> Decided:
-        instructions = prompt.instructions(self._job)
+    async def _ask(
+        self, transcript: Transcript, tools: Sequence[Definition], paid: list[Usage]
+    ) -> ModelResponse | None:
+        """Adds what each reply costs to `paid`. None if the budgets must hear of that before it asks again."""
+        job, connection, instructions = self._job, self._connection, prompt.instructions(self._job)
+        tools = _offered(tools, instructions)
         fixed = len(instructions.encode()) + len(compact_json(tools).encode())
+        tokens = 0
+
+        def pay_for(response: ModelResponse) -> None:
+            paid.append(usage_of(connection.choice, response, tokens))
+
         while (room := self._context - fixed) >= SMALLEST_ROOM:
-            picture = await self._picture(transcript)
-            messages, size = history.messages(self._with_earlier_turns(transcript), instructions, room, picture)
-            tokens = (fixed + size) // BYTES_PER_TOKEN + (PICTURE_TOKENS if picture else 0)
-            most = await affordable_reply(self._job, tokens, REPLY_TOKENS, partial(price_of, self._connection.choice))
+            pictures = await latest_pictures(transcript, job.files, can_see=self._sees_pictures)
+            has_picture = not isinstance(pictures, str)
+            messages, size = history.messages(self._with_earlier_turns(transcript), instructions, room, pictures)
+            tokens = (fixed + size) // BYTES_PER_TOKEN + (PICTURE_TOKENS if has_picture else 0)
+            most = await affordable_reply(job, tokens, connection.reply_tokens, partial(price_of, connection.choice))
             try:
-                async with drafting(self._job) as on_text:
-                    response = await self._connection.ask(messages, tools, most, on_text=on_text)
-                return self._priced(transcript, response, tokens)
-            except TooLong:
-                self._context = fixed + room // 2  # The model is smaller than we were told.
+                async with drafting(job) as on_text:
+                    return await connection.ask(messages, tools, most, on_text=on_text, on_reply=pay_for)
             except ModelFailed as failure:
-                if not (picture and failure.status):
+                if has_picture and may_be_for_a_picture(failure):
+                    self._sees_pictures = False
+                elif isinstance(failure, TooLong):
+                    self._context = fixed + room // 2  # The model is smaller than we were told.
+                else:
                     raise
-                self._sees_pictures = False
+            if paid:
+                return None
         raise ModelFailed(
-            f"The package's prompt does not fit the context of {self._connection.choice.name}. Use a larger model, "
+            f"The package's prompt does not fit the context of {connection.choice.name}. Use a larger model, "
             "or raise DESKHAND_MODEL_CONTEXT_TOKENS if this one can read more."
         )
+
+    def _only_paid(self, paid: list[Usage]) -> list[Event]:
+        """Replies that count against the budgets, and that no model is shown."""
+        return [Decided(decider="model", model=self._connection.choice.name, usage=sum(paid, Usage()))] if paid else []
+
+    def _after_a_cut(self, transcript: Transcript, decided: Decided) -> list[Event]:
+        """The model gets as many more tries as it gets reminders. The owner, in a conversation, reads what there is."""
+        cut_before = list(takewhile(history.was_cut_off, reversed(transcript.all(Decided))))
+        if len(cut_before) < REMINDERS and decided.calls:
+            return [decided]
+        if len(cut_before) < REMINDERS and not self._job.talk:
+            return [decided, Told(text=_BE_BRIEFER)]
+        reason = f"The reply of the model {decided.model} was cut off at its limit on length."
+        ended = Ended(status=Status.FAILED, reason=reason)
+        if self._job.talk and decided.text and not decided.calls:
+            return [decided, Reported(kind="output", text=decided.text), ended]
+        return [*self._only_paid([decided.usage]), ended]
 
     def _with_earlier_turns(self, turn: Transcript) -> Transcript:
         """A conversation as one transcript. It has this turn's opening, since memory may have changed."""
@@ -84,21 +121,16 @@ class ModelDecider:
         self._taken = len(turn.events)
         return self._conversation
 
-    def _priced(self, transcript: Transcript, response: ModelResponse, request_tokens: int) -> Decided:
-        choice = self._connection.choice
-        usage = usage_of(choice, response, request_tokens)
-        return history.decided(transcript, response).model_copy(update={"model": choice.name, "usage": usage})
 
-    async def _picture(self, transcript: Transcript) -> BinaryContent | None:
-        """The one that the last turn asked for. Older pictures are not sent again."""
-        since = takewhile(lambda event: not isinstance(event, Decided), reversed(transcript.events))
-        names = [event.image for event in since if isinstance(event, Returned) and event.image]
-        if names and self._sees_pictures:
-            with suppress(ToolError, OSError):
-                data = await asyncio.to_thread(self._job.files.read, names[0])
-                if len(data) <= MAX_PICTURE_BYTES:
-                    return BinaryContent(data, media_type=mimetypes.guess_type(names[0])[0] or "image/webp")
-        return None
+def _offered(tools: Sequence[Definition], instructions: str) -> Sequence[Definition]:
+    """If MCP servers bring too many, those that the task names are kept first."""
+    if len(tools) <= MAX_OFFERED_TOOLS:
+        return tools
+
+    def can_be_spared(tool: Definition) -> bool:
+        return tool.name.startswith("mcp__") and tool.name.split("__", 2)[-1] not in instructions
+
+    return sorted(tools, key=can_be_spared)[:MAX_OFFERED_TOOLS]
 
 
 def usage_of(choice: ModelChoice, response: ModelResponse, request_tokens: int) -> Usage:
@@ -123,7 +155,7 @@ def _reply(last: Decided) -> list[Event]:
 
 def _remind(transcript: Transcript) -> list[Event]:
     silent = list(takewhile(lambda turn: not turn.calls, reversed(transcript.all(Decided))))
-    if len(silent) <= REMINDERS:
+    if sum(bool(turn.verbatim) for turn in silent) <= REMINDERS:
         return [Told(text=prompt.REMINDER)]
     reason = "The model never called report_to_user, although it was reminded twice."
     words = next((f" Its last words, which nothing confirms:\n\n{turn.text}" for turn in silent if turn.text), "")

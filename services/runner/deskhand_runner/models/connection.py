@@ -2,12 +2,13 @@
 
 import asyncio
 import logging
+import random
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from datetime import timedelta
-from functools import partial
 from typing import Any, Self
 
-from pydantic_ai import exceptions
+import httpx2
 from pydantic_ai.direct import model_request, model_request_stream
 from pydantic_ai.messages import ModelMessage, ModelResponse, PartDeltaEvent, PartStartEvent, TextPart, TextPartDelta
 from pydantic_ai.models import Model, ModelRequestParameters
@@ -16,7 +17,11 @@ from pydantic_ai.tools import ToolDefinition
 
 from deskhand_contracts.models import ModelChoice
 from deskhand_contracts.redaction import Redactor
-from deskhand_runner.models.http import REQUEST_SECONDS, EndlessReply, http_client
+from deskhand_runner.models import clients, replies, truncation
+from deskhand_runner.models.dialects import Dialect
+from deskhand_runner.models.endpoints import endpoint_of
+from deskhand_runner.models.failures import Busy, ModelFailed, Rejected, Truncated, Unreadable, cause_in, failure_of
+from deskhand_runner.models.http import NotAStream, http_client, replaying
 from deskhand_runner.tools.interface import Definition
 from deskhand_service.clock import Clock
 from deskhand_service.settings import Settings
@@ -24,166 +29,148 @@ from deskhand_service.settings import Settings
 log = logging.getLogger(__name__)
 
 RETRY_SECONDS = (1, 2, 4, 8)
+# Rate limits are by the minute.
+RETRY_SECONDS_IF_BUSY = (*RETRY_SECONDS, 15, 30, 60, 120)
 LONGEST_RETRY_AFTER = 15 * 60
-REPLY_TOKENS = 8_192
-
-# The SDKs insist on a key, and would otherwise send one from the environment to any server.
-_NO_KEY = "none"
 
 
-class ModelFailed(Exception):
-    def __init__(self, message: str, status: int | None = None) -> None:
-        super().__init__(message)
-        self.status = status
-
-
-class TooLong(ModelFailed):
-    """The request does not fit the model's context."""
+@dataclass(frozen=True)
+class _Request:
+    messages: list[ModelMessage]
+    options: dict[str, Any]
+    on_text: Callable[[str], None]
+    on_reply: Callable[[ModelResponse], None]
 
 
 class Connection:
-    def __init__(self, choice: ModelChoice, clock: Clock, model: Model, client: Any) -> None:
+    def __init__(self, choice: ModelChoice, clock: Clock, models: list[Model], http: httpx2.AsyncClient) -> None:
         self.choice = choice
+        self.reply_tokens: int = (models[0].settings or {}).get("max_tokens", clients.REPLY_TOKENS)
+        """What a budget must have room for, if a reply is to have no lower limit."""
+        self._endpoint = endpoint_of(choice)
         self._clock = clock
-        self._model = model
-        self._client = client
+        self._models = {clients.uses_responses_api(model): model for model in models}
+        self._dialect = Dialect(uses_responses_api=clients.uses_responses_api(models[0]))
+        self._has_answered = False
+        self._http = http
         self._redactor = Redactor({choice.api_key or "": "[API key]"})
 
     @classmethod
     async def open(cls, choice: ModelChoice, settings: Settings, clock: Clock) -> Self:
-        provider, _, name = choice.name.partition(":")
-        connect = _anthropic if provider == "anthropic" else _openai
-        return cls(choice, clock, *await asyncio.to_thread(connect, name, choice, settings))
+        endpoint = endpoint_of(choice)
+        http = await asyncio.to_thread(http_client, endpoint.url, settings)
+        return cls(choice, clock, await asyncio.to_thread(clients.models_at, endpoint, choice.api_key, http), http)
 
-    async def close(self) -> None:
-        await self._client.close()
+    async def aclose(self) -> None:
+        await self._http.aclose()
 
     async def ask(
         self,
         messages: list[ModelMessage],
         tools: Sequence[Definition],
-        reply_tokens: int = REPLY_TOKENS,
-        retries: Sequence[int] = RETRY_SECONDS,
+        reply_tokens: int | None = None,
+        *,
+        retries: bool = True,
         on_text: Callable[[str], None] | None = None,
+        on_reply: Callable[[ModelResponse], None] | None = None,
     ) -> ModelResponse:
-        """With `on_text`, the first try is streamed, and it is given the text so far. Not every server can stream."""
+        """A reply that is whole, or else has the finish reason `length`. Raises `ModelFailed`.
+
+        `on_text` is given the text so far. `on_reply` is given each reply that is paid for, whether it is used or not.
+        """
         offered = [
             ToolDefinition(name=t.name, description=t.description, parameters_json_schema=t.schema, strict=False)
             for t in tools
         ]
-        parameters = ModelRequestParameters(function_tools=offered)
+        options: dict[str, Any] = {"model_request_parameters": ModelRequestParameters(function_tools=offered)}
         # A limit is sent only if a budget calls for it: compatible servers disagree on that parameter.
-        limit = ModelSettings(max_tokens=reply_tokens) if reply_tokens < REPLY_TOKENS else None
-        pauses = iter(retries)
+        if reply_tokens and reply_tokens < self.reply_tokens:
+            options["model_settings"] = ModelSettings(max_tokens=reply_tokens)
+        name, model = self.choice.name, self._endpoint.model
+        messages = replies.for_model(messages, model, self._models[self._dialect.uses_responses_api].base_url or "")
+        response = await self._with_retries(
+            _Request(messages, options, on_text or _ignore, on_reply or _ignore), retries
+        )
+        if response.finish_reason == "content_filter":
+            raise ModelFailed(self._redactor.text(replies.why_filtered(response, name)))
+        # The vendors' own servers refuse a prompt that is too long.
+        if not self._endpoint.is_the_vendors_own and truncation.was_truncated(messages, tools, response.usage):
+            read = f"{response.usage.input_tokens:,}"
+            raise Truncated(f"The server of the model {name} cut the prompt to {read} tokens. {truncation.REMEDY}")
+        metadata = {"model": model, "prompt_characters": truncation.characters_in(messages)}
+        return replace(response, metadata=(response.metadata or {}) | metadata)
+
+    async def _with_retries(self, request: _Request, retries: bool) -> ModelResponse:
+        dialect, refused, failures = self._dialect, set[Dialect](), list[ModelFailed]()
         while True:
-            streamed_to, on_text = on_text, None
             try:
-                if streamed_to:
-                    return await self._streamed(messages, limit, parameters, streamed_to)
-                return await model_request(
-                    self._model, messages, model_settings=limit, model_request_parameters=parameters
-                )
-            except Exception as error:  # A server that answers rubbish makes the SDKs raise anything.
-                if streamed_to and not getattr(error, "retry_after", None):
-                    streamed_to("")
+                response = await self._send(request, dialect)
+                self._dialect, self._has_answered = dialect, True
+                return replies.finished(response, self.choice.name)
+            except Exception as error:  # A server that answers rubbish makes the libraries raise anything.
+                failure = failure_of(error, self.choice.name, self._endpoint.url, self._redactor)
+            request.on_text("")
+            if other := dialect.after(failure, has_both_apis=len(self._models) > 1):
+                refused.add(dialect)
+                if other not in refused:
+                    dialect = other
                     continue
-                failure, pause = self._failure(error), next(pauses, None)
-                asked = getattr(error, "retry_after", None) or 0
-                if pause is None or not _may_pass(error) or asked > LONGEST_RETRY_AFTER:
-                    raise failure from None
-            log.warning("%s Trying again in %g s.", failure, max(pause, asked))
-            await self._clock.sleep_until(self._clock.now() + timedelta(seconds=max(pause, asked)))
+            pause = _pause_after(failure, len(failures)) if retries else None
+            if pause is None:
+                raise failure
+            failures.append(failure)
+            if not self._has_answered and sum(isinstance(one, Unreadable) for one in failures) == 2:
+                dialect = replace(dialect, streams=False)  # Perhaps none of this server's streams is whole.
+            log.warning("%s Trying again in %.0f s.", failure, pause)
+            await self._clock.sleep_until(self._clock.now() + timedelta(seconds=pause))
 
-    async def _streamed(
-        self,
-        messages: list[ModelMessage],
-        limit: ModelSettings | None,
-        parameters: ModelRequestParameters,
-        on_text: Callable[[str], None],
-    ) -> ModelResponse:
+    async def _send(self, request: _Request, dialect: Dialect) -> ModelResponse:
+        model = self._models[dialect.uses_responses_api]
+        if not dialect.streams:
+            return await _ask_plainly(model, request)
+        clients.sends_stream_options.set(dialect.sends_stream_options)
+        try:
+            return await self._stream(model, request)
+        except Exception as error:
+            if not isinstance(plain := cause_in(error, NotAStream), NotAStream):
+                raise
+        with replaying(plain.body):
+            return await _ask_plainly(model, request)
+
+    async def _stream(self, model: Model, request: _Request) -> ModelResponse:
         text = ""
-        async with model_request_stream(
-            self._model, messages, model_settings=limit, model_request_parameters=parameters
-        ) as stream:
-            async for event in stream:
-                match event:
-                    case PartStartEvent(part=TextPart(content=more)):
-                        on_text(text := text + more)
-                    case PartDeltaEvent(delta=TextPartDelta(content_delta=more)):
-                        on_text(text := text + more)
-            return stream.get()
-
-    def _failure(self, error: Exception) -> ModelFailed:
-        error = root if isinstance(root := _root_of(error), EndlessReply) else error
-        status = error.status_code if isinstance(error, exceptions.ModelHTTPError) else None
-        said = self._redactor.text(str(getattr(error, "body", None) or getattr(error, "message", error)))
-        if status:
-            message = f"The model {self.choice.name} answered HTTP {status}: {said[:400]}"
-        elif isinstance(error, exceptions.ModelConnectionError):
-            message = f"The model {self.choice.name} could not be reached at {self._model.base_url}: {said[:400]}"
-        else:
-            message = f"The reply of the model {self.choice.name} could not be read: {said[:400]}"
-        too_long = isinstance(error, exceptions.ModelContextWindowExceededError) or status == 413
-        too_long |= status == 400 and any(word in said for word in ("context_size", "context length", "too long"))
-        return (TooLong if too_long else ModelFailed)(message, status)
+        async with model_request_stream(model, request.messages, **request.options) as stream:
+            try:
+                async for event in stream:
+                    match event:
+                        case PartStartEvent(part=TextPart(content=more)):
+                            request.on_text(text := text + more)
+                        case PartDeltaEvent(delta=TextPartDelta(content_delta=more)):
+                            request.on_text(text := text + more)
+            except Exception:
+                if stream.get().parts:
+                    request.on_reply(stream.get())
+                raise
+            request.on_reply(response := stream.get())
+        if not (replies.reason_given(response) or response.finish_reason == "content_filter"):
+            raise Unreadable(f"The reply of the model {self.choice.name} was cut off: its stream ended too soon.")
+        return response
 
 
-def _may_pass(error: Exception) -> bool:
-    if isinstance(error, exceptions.ModelQuotaExceededError | exceptions.ModelContextWindowExceededError):
-        return False
-    if isinstance(error, exceptions.ModelHTTPError):
-        return error.status_code in (408, 409, 429) or error.status_code >= 500
-    return True
+async def _ask_plainly(model: Model, request: _Request) -> ModelResponse:
+    request.on_reply(response := await model_request(model, request.messages, **request.options))
+    return response
 
 
-def _root_of(error: BaseException) -> BaseException:
-    return _root_of(error.__cause__) if error.__cause__ else error
+def _pause_after(failure: ModelFailed, earlier_failures: int) -> float | None:
+    """None to give up."""
+    pauses = (RETRY_SECONDS_IF_BUSY if isinstance(failure, Busy) else RETRY_SECONDS)[earlier_failures:]
+    if not pauses or isinstance(failure, Rejected) or failure.retry_after > LONGEST_RETRY_AFTER:
+        return None
+    # Runs that share a key meet its limit together, and should not all come back together.
+    jitter = random.uniform(1, 1.25) if earlier_failures >= len(RETRY_SECONDS) else 1
+    return max(pauses[0] * jitter, failure.retry_after)
 
 
-def _openai(name: str, choice: ModelChoice, settings: Settings) -> tuple[Model, Any]:
-    from openai import AsyncOpenAI
-    from pydantic_ai.models.openai import OpenAIChatModel
-    from pydantic_ai.profiles.openai import OpenAIModelProfile
-    from pydantic_ai.providers.openai import OpenAIProvider
-
-    url = choice.base_url or "https://api.openai.com/v1"
-    client = AsyncOpenAI(
-        base_url=url,
-        http_client=http_client(url, settings),
-        api_key=choice.api_key or _NO_KEY,
-        max_retries=0,
-        timeout=REQUEST_SECONDS,
-    )
-    completions: Any = client.chat.completions
-    completions.create = partial(_create_unwalked, completions.create)
-    profile = OpenAIModelProfile(openai_chat_supports_max_completion_tokens=choice.base_url is None)
-    return OpenAIChatModel(name, provider=OpenAIProvider(openai_client=client), profile=profile), client
-
-
-async def _create_unwalked(create: Any, *, messages: Any, tools: Any, extra_body: Any = None, **more: Any) -> Any:
-    """The SDK walks all messages and tools by their types, which is half of a long request's work and changes none."""
-    body = {"messages": messages, **({"tools": tools} if tools else {}), **(extra_body or {})}
-    return await create(messages=[], extra_body=body, **more)
-
-
-def _anthropic(name: str, choice: ModelChoice, settings: Settings) -> tuple[Model, Any]:
-    from anthropic import AsyncAnthropic
-    from pydantic_ai.models.anthropic import AnthropicModel, AnthropicModelSettings
-    from pydantic_ai.providers.anthropic import AnthropicProvider
-
-    # This SDK adds /v1 itself, and people paste addresses with and without it.
-    url = (choice.base_url or "https://api.anthropic.com").rstrip("/").removesuffix("/v1")
-    client = AsyncAnthropic(
-        base_url=url,
-        http_client=http_client(url, settings),
-        api_key=choice.api_key or _NO_KEY,
-        max_retries=0,
-        timeout=REQUEST_SECONDS,
-    )
-    caching = AnthropicModelSettings(
-        max_tokens=REPLY_TOKENS,
-        anthropic_cache_tool_definitions=True,
-        anthropic_cache_instructions=True,
-        anthropic_cache_messages=True,
-    )
-    return AnthropicModel(name, provider=AnthropicProvider(anthropic_client=client), settings=caching), client
+def _ignore(_: object) -> None:
+    pass

@@ -1,43 +1,65 @@
-"""Tries a model, for `deskhand doctor`."""
+"""Tries a model, for `deskhand doctor` and the console, and says how to mend what fails."""
 
 import asyncio
+from contextlib import aclosing
 from importlib import import_module
 
 from deskhand_contracts.common import Diagnosis
 from deskhand_contracts.models import ModelChoice
+from deskhand_contracts.vendors import VENDORS
 from deskhand_runner.models.choices import HOW_TO_SET
 from deskhand_service.clock import Clock
+from deskhand_service.errors import Conflict
 from deskhand_service.settings import Settings
+
+SECONDS = 240
 
 _KEY = "Check the API key."
 _REMEDIES = {
+    400: "Check the model's name, and that the model can call tools.",
     401: _KEY,
+    402: "Check the account's balance.",
     403: _KEY,
     404: "Check the model's name, and its base URL, which often ends in /v1.",
     429: "The provider is limiting this key. Check the account's quota.",
 }
 _SERVER = "Check that the model's server is running, and that the base URL is its address."
+_TOOLS = "Choose a model that can call tools, and check that its server has tool calls turned on."
+_CONTEXT = "Give the model a larger context, or choose another."
+_ADDRESS = "Give the base URL."
 
 
 async def diagnose_model(choice: ModelChoice | None, settings: Settings, clock: Clock) -> Diagnosis:
     if choice is None:
         detail = "No model is set, so only packages with a routine can run"
         return Diagnosis(subject="model", ok=True, detail=detail, remedy=HOW_TO_SET)
-    await asyncio.to_thread(import_module, "deskhand_runner.models.connection")
-    from pydantic_ai.messages import ModelRequest
+    await asyncio.to_thread(import_module, "deskhand_runner.models.trial")
+    from deskhand_runner.models.connection import Connection
+    from deskhand_runner.models.failures import ModelFailed, TooLong, Truncated
+    from deskhand_runner.models.trial import NoToolCall, try_a_tool_call
 
-    from deskhand_runner.models.connection import Connection, ModelFailed
-
-    connection = await Connection.open(choice, settings, clock)
     try:
-        async with asyncio.timeout(60):
-            await connection.ask([ModelRequest.user_text_prompt("Reply with the word OK.")], [], retries=())
+        async with aclosing(await Connection.open(choice, settings, clock)) as connection, asyncio.timeout(SECONDS):
+            await try_a_tool_call(connection, choice.context_tokens or settings.model_context_tokens)
+    except Conflict as refusal:
+        return _failed(refusal, _ADDRESS)
+    except NoToolCall as failure:
+        return _failed(failure, _TOOLS)
+    except (TooLong, Truncated) as failure:
+        return _failed(failure, _CONTEXT)
     except ModelFailed as failure:
-        return Diagnosis(
-            subject="model", ok=False, detail=str(failure), remedy=_REMEDIES.get(failure.status or 0, _SERVER)
-        )
+        return _failed(failure, _remedy_for(failure.status, choice))
     except TimeoutError:
-        return Diagnosis(subject="model", ok=False, detail=f"{choice.name} took over a minute", remedy=_SERVER)
-    finally:
-        await connection.close()
-    return Diagnosis(subject="model", ok=True, detail=f"{choice.name} answers")
+        return _failed(f"{choice.name} took over {SECONDS // 60} minutes", _SERVER)
+    return Diagnosis(subject="model", ok=True, detail=f"{choice.name} answers, and calls tools")
+
+
+def _remedy_for(status: int | None, choice: ModelChoice) -> str:
+    china_url = VENDORS[choice.name.partition(":")[0]].china_url
+    if status == 401 and china_url and not choice.base_url:
+        return f"{_KEY} A key from mainland China needs the base URL {china_url}"
+    return _REMEDIES.get(status or 0, _SERVER)
+
+
+def _failed(detail: Exception | str, remedy: str) -> Diagnosis:
+    return Diagnosis(subject="model", ok=False, detail=str(detail), remedy=remedy)

@@ -1,6 +1,10 @@
-"""The HTTP client that the providers' libraries are given."""
+"""The HTTP client that the vendors' libraries are given. It deals with answers that those libraries do not expect."""
 
-from collections.abc import AsyncIterator
+import json
+from collections.abc import AsyncIterator, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from typing import Any
 
 import httpx2
 
@@ -10,38 +14,104 @@ from deskhand_service.settings import Settings
 REQUEST_SECONDS = 300
 MAX_REPLY_BYTES = 32 * 1024 * 1024
 
+_replayed: ContextVar[bytes | None] = ContextVar("replayed", default=None)
+
 
 class EndlessReply(Exception):
     pass
 
 
+class NotAStream(Exception):
+    """A request for a stream was answered with one JSON document."""
+
+    def __init__(self, body: bytes) -> None:
+        super().__init__("it is no stream")
+        self.body = body
+
+
+class ErrorAsReply(Exception):
+    """An error that came with HTTP 200, as OpenRouter and MiniMax send them."""
+
+    def __init__(self, body: object) -> None:
+        super().__init__("it is an error")
+        self.body = body
+        code = str(body.get("code") if isinstance(body, dict) else "")
+        self.status_code = int(code) if code.isdecimal() and 400 <= int(code) < 600 else None
+
+
 def http_client(url: str, settings: Settings) -> httpx2.AsyncClient:
     """The owner chose this address, so the destination rules do not apply. The company's proxy and authority do."""
-    return httpx2.AsyncClient(
-        proxy=proxy_for(place_of(url)[0], settings),
-        verify=trusted(settings.ca_file),
-        timeout=REQUEST_SECONDS,
-        event_hooks={"response": [_bound]},
+    return _Client(
+        proxy=proxy_for(place_of(url)[0], settings), verify=trusted(settings.ca_file), timeout=REQUEST_SECONDS
     )
 
 
-async def _bound(response: httpx2.Response) -> None:
-    if isinstance(response.stream, httpx2.AsyncByteStream):
-        response.stream = _Bounded(response.stream)
+@contextmanager
+def replaying(body: bytes) -> Iterator[None]:
+    """Answers this task's requests with `body` and sends nothing, so a library can read a reply that we have."""
+    token = _replayed.set(body)
+    try:
+        yield
+    finally:
+        _replayed.reset(token)
 
 
-class _Bounded(httpx2.AsyncByteStream):
-    """The libraries keep all that a server sends, and a broken one may never stop."""
+class _Client(httpx2.AsyncClient):
+    async def send(self, request: httpx2.Request, *, stream: bool = False, **options: Any) -> httpx2.Response:
+        if (body := _replayed.get()) is not None:
+            return httpx2.Response(200, content=body, headers={"Content-Type": "application/json"}, request=request)
+        sent = await super().send(request, stream=True, **options)
+        try:
+            content = _Content(sent)
+            headers = [pair for pair in sent.headers.raw if pair[0].lower() != b"content-encoding"]
+            response = httpx2.Response(sent.status_code, headers=headers, stream=content, request=request)
+            # The content type is no guide: gateways get it wrong both ways.
+            if sent.is_success and await content.starts_as_json():
+                _raise_if_an_error(await response.aread())
+                if stream:
+                    raise NotAStream(response.content)
+            if not stream:
+                await response.aread()
+        except BaseException:
+            await sent.aclose()
+            raise
+        return response
 
-    def __init__(self, stream: httpx2.AsyncByteStream) -> None:
-        self._stream = stream
+
+class _Content(httpx2.AsyncByteStream):
+    """A response's decoded body, with a bound: the libraries keep all of it, and a broken server may never stop."""
+
+    def __init__(self, response: httpx2.Response) -> None:
+        self._response = response
+        self._chunks = self._bounded()
+        self._start = b""
+
+    async def starts_as_json(self) -> bool:
+        async for chunk in self._chunks:
+            if start := chunk.lstrip():
+                self._start = start
+                break
+        return self._start.startswith(b"{")
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
+        yield self._start
+        async for chunk in self._chunks:
+            yield chunk
+
+    async def aclose(self) -> None:
+        await self._response.aclose()
+
+    async def _bounded(self) -> AsyncIterator[bytes]:
         size = 0
-        async for chunk in self._stream:
+        async for chunk in self._response.aiter_bytes():
             if (size := size + len(chunk)) > MAX_REPLY_BYTES:
                 raise EndlessReply(f"it is larger than {MAX_REPLY_BYTES >> 20} MB")
             yield chunk
 
-    async def aclose(self) -> None:
-        await self._stream.aclose()
+
+def _raise_if_an_error(body: bytes) -> None:
+    with suppress(ValueError):
+        document = json.loads(body)
+        error = document.get("error") or document.get("base_resp")
+        if error and not document.get("choices") and not document.get("output"):
+            raise ErrorAsReply(error)

@@ -30,4 +30,4 @@ class Connections:
 
     async def aclose(self) -> None:
         for connection in self._open.values():
-            await connection.close()
+            await connection.aclose()

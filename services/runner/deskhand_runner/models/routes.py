@@ -45,7 +45,7 @@ async def clear_default_model(runner: Runner) -> None:
 
 @route("POST", "/model/test")
 async def test_model(runner: Runner, body: ModelTest) -> Diagnosis:
-    """Sends one short request to the default model, or to the one that a Digital Human uses."""
+    """Has the default model, or the one that a Digital Human uses, call a tool and take its result."""
     own = (await runner.digital_human(body.digital_human_id)).sealed_model if body.digital_human_id else None
     if not (choice := await runner.database.read(choose, runner.vault, runner.settings, own)):
         raise NotFound(f"No model is set. {HOW_TO_SET}")

@@ -44,17 +44,19 @@ async def propose(runner: Runner, goal: str) -> ProposedMembers:
     from pydantic_ai.messages import ModelRequest
 
     from deskhand_runner.deciders.model import usage_of
-    from deskhand_runner.models.connection import ModelFailed
+    from deskhand_runner.models.failures import ModelFailed
 
     request = ModelRequest.user_text_prompt(goal, instructions=_INSTRUCTIONS)
     try:
         async with asyncio.timeout(SECONDS):
-            response = await connection.ask([request], [define("propose_members", ProposeMembers)], retries=())
+            response = await connection.ask([request], [define("propose_members", ProposeMembers)], retries=False)
     except (ModelFailed, TimeoutError) as failure:
         raise ModelUnavailable(str(failure) or f"The model {choice.name} did not answer in time.") from None
     usage = usage_of(choice, response, len((_INSTRUCTIONS + goal).encode()) // BYTES_PER_TOKEN)
     await runner.database.write(spend, runner.today(), "", "", choice.name, usage)
 
+    if response.finish_reason == "length":
+        raise ModelUnavailable(f"The reply of the model {choice.name} was cut off at its limit on length.")
     said = ProposeMembers(advice=response.text or "")
     for call in response.tool_calls[:1]:
         with suppress(ValidationError):

@@ -1,19 +1,23 @@
 """The tools of the MCP servers that a Digital Human requires, and that its owner has consented to."""
 
 import asyncio
+import base64
 import hashlib
 import re
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from importlib import import_module
 from typing import Any
+from urllib.parse import unquote, urlsplit
 
 from pydantic import BaseModel
 
 from deskhand_contracts.common import compact_json, well_formed
 from deskhand_contracts.events import Call, Event, Returned
+from deskhand_contracts.redaction import HIDDEN, Redactor
 from deskhand_dhp.config import effective_config
+from deskhand_runner.addons.schemas import acceptable
 from deskhand_runner.addons.servers import Required, required_by
 from deskhand_runner.digital_humans import effective
 from deskhand_runner.digital_humans.grants import grants_of
@@ -24,6 +28,7 @@ from deskhand_service.errors import Conflict
 MAX_RESULT_CHARACTERS = 200_000
 
 _LONGEST_NAME = 64
+_PICTURE_SUFFIXES = {"image/png": "png", "image/jpeg": "jpg", "image/webp": "webp", "image/gif": "gif"}
 _HOW_TO_LOOK = "`deskhand mcp NAME` shows its command or address."
 _CONNECTION = "deskhand_runner.addons.connection"
 # JSON-RPC's codes for a call that was turned away unread.
@@ -57,7 +62,7 @@ class ServerTools:
                         connection.connected(job.runner.settings, job.files.root, required.package, config)
                     )
                 except connection.NotStarted as failure:
-                    said = job.secrets.redactor.text(str(failure))
+                    said = self._redacted(str(failure))
                     said = said if len(said) < 1000 else f"{said[:200]} … {said[-800:]}"
                     raise Conflict(f"The MCP server '{required.id}' did not start: {said} {_HOW_TO_LOOK}") from None
                 for tool in offered:
@@ -67,7 +72,7 @@ class ServerTools:
         name = re.sub(r"[^A-Za-z0-9_-]", "_", f"mcp__{required.id.rpartition('/')[2]}__{tool.name}")
         if len(name) > _LONGEST_NAME or any(other.name == name for other in self.tools):
             name = f"{name[: _LONGEST_NAME - 8]}{hashlib.sha256(f'{required.id} {tool.name}'.encode()).hexdigest()[:8]}"
-        definition = Definition(name, (tool.description or "")[:2000], tool.input_schema)
+        definition = Definition(name, (tool.description or "")[:2000], acceptable(tool.input_schema))
         self.tools.append(Tool(name, _Anything, partial(self._call, required, client, tool.name), definition))
         if not (tool.annotations and tool.annotations.read_only_hint):
             self.writing.add(name)
@@ -81,9 +86,38 @@ class ServerTools:
         try:
             result = await client.call_tool(name, call.args)
         except Exception as error:
-            said = self.job.secrets.redactor.text(f"The server failed: {import_module(_CONNECTION).cause_of(error)}")
+            said = self._redacted(f"The server failed: {import_module(_CONNECTION).cause_of(error)}")
             is_clear = call.tool not in self.writing or getattr(error, "code", None) in _NOT_ATTEMPTED
             raise (ToolError if is_clear else OutcomeUnknown)(said[:1000]) from None
-        parts = [getattr(getattr(part, "resource", part), "text", f"[{part.type}]") for part in result.content]
-        text = self.job.secrets.redactor.text("\n".join(parts) or compact_json(result.structured_content))
-        return [Returned(call_id=call.id, ok=not result.is_error, value=well_formed(text[:MAX_RESULT_CHARACTERS]))]
+        returned, texts = Returned(call_id=call.id, ok=not result.is_error), []
+        for number, part in enumerate(result.content, start=1):
+            if picture := await self._saved_picture(part, f"pictures/{self.job.run_id}-{call.id}-{number}"):
+                returned.image = returned.image or picture
+            texts.append(f"[A picture, saved as {picture}]" if picture else _text_of(part))
+        text = self._redacted("\n".join(texts) or compact_json(result.structured_content))
+        returned.value = well_formed(text[:MAX_RESULT_CHARACTERS])
+        return [returned]
+
+    async def _saved_picture(self, part: Any, stem: str) -> str | None:
+        """Its name in the workspace. The call has been made by now, so a picture that cannot be kept is no error."""
+        content = getattr(part, "resource", part)
+        data = getattr(content, "data", None) or getattr(content, "blob", None)
+        if data and (suffix := _PICTURE_SUFFIXES.get(content.mime_type)):
+            with suppress(ToolError, OSError, ValueError):
+                return await asyncio.to_thread(self.job.files.write, f"{stem}.{suffix}", base64.b64decode(data))
+        return None
+
+    def _redacted(self, text: str) -> str:
+        """A server that runs here is given the proxy's password, and may repeat it in an error."""
+        password = unquote(urlsplit(self.job.runner.settings.proxy or "").password or "")
+        return Redactor({password: HIDDEN}).text(self.job.secrets.redactor.text(text))
+
+
+def _text_of(part: Any) -> str:
+    content = getattr(part, "resource", part)
+    if part.type == "resource_link":
+        return " ".join(filter(None, [f"[{part.name}]({part.uri})", part.description]))
+    if hasattr(content, "text"):
+        return str(content.text)
+    about = " ".join(str(fact) for fact in (getattr(content, "uri", None), content.mime_type) if fact)
+    return f"[{part.type}, which cannot be shown: {about}]"

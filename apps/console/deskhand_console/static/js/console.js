@@ -72,6 +72,16 @@ document.addEventListener('click', ({ target }) => {
   }
 })
 
+// The last vendor's address must not be sent the next vendor's key.
+document.addEventListener('change', ({ target }) => {
+  if (!target.matches('[data-vendors]')) return
+  const [chosen] = target.selectedOptions
+  const address = target.form.elements.base_url
+  address.value = chosen.defaultSelected ? address.defaultValue : ''
+  address.placeholder = chosen.dataset.url
+  address.nextElementSibling.textContent = chosen.dataset.hint
+})
+
 document.addEventListener('keydown', ({ key }) => {
   const menu = key === 'Escape' && document.querySelector('.menu[open]')
   if (!menu) return

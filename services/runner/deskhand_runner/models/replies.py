@@ -1,0 +1,65 @@
+"""How a model's reply ended, and what of it another model may be sent. No I/O."""
+
+from dataclasses import replace
+
+from pydantic_ai.messages import FinishReason, ModelMessage, ModelResponse, TextPart, ToolCallPart
+
+from deskhand_runner.models.failures import ModelFailed, TooLong
+from deskhand_service.outbound import place_of
+
+# A gateway passes a vendor's own reason on, which only that vendor's class in Pydantic AI knows.
+_FINISH_REASONS: dict[str, FinishReason] = {
+    **dict.fromkeys(("max_tokens", "max_output_tokens", "model_length"), "length"),
+    **dict.fromkeys(("sensitive", "safety", "recitation", "prohibited_content", "refusal"), "content_filter"),
+    **dict.fromkeys(("error", "network_error", "insufficient_system_resource", "abort", "aborted"), "error"),
+    "malformed_function_call": "error",
+}
+
+
+def reason_given(response: ModelResponse) -> str:
+    """The finish reason in the server's own word."""
+    return str((response.provider_details or {}).get("finish_reason") or "").lower()
+
+
+def finished(response: ModelResponse, name: str) -> ModelResponse:
+    """The reply with a finish reason that is the same for all vendors. Raises if the server gave up on it."""
+    given = reason_given(response)
+    reason = _FINISH_REASONS.get(given, response.finish_reason)
+    if given == "model_context_window_exceeded":
+        raise TooLong(f"The reply of the model {name} was cut off, because its context was full.")
+    if reason == "error":
+        raise ModelFailed(f"The model {name} broke off its reply: {given[:100] or 'error'}")
+    return replace(response, finish_reason=reason)
+
+
+def why_filtered(response: ModelResponse, name: str) -> str:
+    details = response.provider_details or {}
+    why = details.get("refusal") or details.get("block_reason") or reason_given(response)
+    return f"The reply of the model {name} was refused or stopped by a content filter: {str(why or 'no reason')[:400]}"
+
+
+def for_model(messages: list[ModelMessage], model: str, url: str) -> list[ModelMessage]:
+    """Another model's replies keep only their words and calls. Its reasoning and signatures would be refused."""
+    return [
+        _words_and_calls(message)
+        if isinstance(message, ModelResponse) and _is_anothers(message, model, url)
+        else message
+        for message in messages
+    ]
+
+
+def _is_anothers(response: ModelResponse, model: str, url: str) -> bool:
+    is_same_server = response.provider_url == url or place_of(response.provider_url or "") == place_of(url)
+    return not is_same_server or (response.metadata or {}).get("model", model) != model
+
+
+def _words_and_calls(response: ModelResponse) -> ModelResponse:
+    return ModelResponse(
+        [
+            TextPart(part.content)
+            if isinstance(part, TextPart)
+            else ToolCallPart(part.tool_name, part.args_as_dict(), part.tool_call_id)
+            for part in response.parts
+            if isinstance(part, TextPart | ToolCallPart)
+        ]
+    )

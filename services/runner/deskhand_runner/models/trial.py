@@ -1,0 +1,64 @@
+"""Two requests of the size and form that a run makes: one for a tool call, and one with the call's result."""
+
+import secrets
+from itertools import count
+
+from pydantic import BaseModel
+from pydantic_ai.messages import ModelMessage, ModelRequest, ToolReturnPart, UserPromptPart
+
+from deskhand_runner.deciders.fitting import MAX_RESULT
+from deskhand_runner.deciders.history import room_in, to_send_back
+from deskhand_runner.models.connection import Connection
+from deskhand_runner.models.failures import ModelFailed, TooLong
+from deskhand_runner.tools.interface import define
+
+FIRST_REQUEST_CHARACTERS = 13_000
+SMALLEST_PAGE_CHARACTERS = 2_000
+
+_TASK = "Call the tool read_page now, with the page 'orders'. When you have its result, reply with the word OK."
+
+
+class NoToolCall(ModelFailed):
+    pass
+
+
+class ReadPage(BaseModel):
+    """Read a page of the office system."""
+
+    page: str
+
+
+async def try_a_tool_call(connection: Connection, context_tokens: int) -> None:
+    """Raises `ModelFailed`. How well the model words its arguments or its answer is not judged."""
+    name, tools = connection.choice.name, [define("read_page", ReadPage)]
+    # A prompt that starts as no other does is not cached, so the server counts all of it.
+    instructions = (
+        f"Test {secrets.token_hex(4)}. You are checking that your tools work. The notes below only give this message "
+        f"the size of a real task's.\n\n{_rows('Note {0}: order {1} was paid and sent.', FIRST_REQUEST_CHARACTERS)}"
+    )
+    opening = ModelRequest([UserPromptPart(_TASK)], instructions=instructions)
+    reply = await connection.ask([opening], tools, retries=False)
+    if reply.finish_reason == "length":
+        raise ModelFailed(f"The reply of the model {name} was cut off at its limit on length.")
+    if not reply.tool_calls:
+        raise NoToolCall(f"The model {name} answered, but did not call the tool that it was asked to call.")
+
+    size = min(MAX_RESULT, room_in(context_tokens) - FIRST_REQUEST_CHARACTERS)
+    while True:
+        page = _rows('[e{0}] link "Order {1}, which waits for approval"', size // len(reply.tool_calls))
+        results = [ToolReturnPart(call.tool_name, page, call.tool_call_id) for call in reply.tool_calls]
+        messages: list[ModelMessage] = [opening, to_send_back(reply), ModelRequest(results, instructions=instructions)]
+        try:
+            await connection.ask(messages, tools, retries=False)
+            return
+        except TooLong:  # A run would shorten its history too.
+            if (size := size // 2) < SMALLEST_PAGE_CHARACTERS:
+                raise
+
+
+def _rows(row: str, characters: int) -> str:
+    text, numbers = "", count(1)
+    while len(text) < characters:
+        number = next(numbers)
+        text += row.format(number, 7_000 + number) + "\n"
+    return text
