@@ -5,7 +5,7 @@ from tests.support.model_apis import Answer
 from tests.support.site import Reply
 
 
-def error(status, message, **more):
+def error(status, message, /, **more):
     return Reply({"error": {"message": message, **more}}, status)
 
 

@@ -120,3 +120,10 @@ def test_calls_that_a_stream_does_not_number_stay_apart(model, connect, index):
         made |= index
     model.will(Reply(iter(events)))
     assert [made.args for made in connect().ask().calls] == [{"page": "a"}, {"page": "b"}]
+
+
+def test_a_finish_reason_in_a_chunk_with_no_delta_is_read(model, connect):
+    events = list(model_apis.chat_stream(Answer("Half", finish="length")))
+    del events[-2]["choices"][0]["delta"]
+    model.will(Reply(iter(events)), "Asked again.")
+    assert "cut off" in connect().ask().text

@@ -89,6 +89,16 @@ def test_after_a_change_of_vendor_no_reasoning_goes_to_the_next(start_vendor, co
     assert SIGNATURE not in new.requests[0].body.decode()
 
 
+def test_another_models_results_still_answer_their_calls(model, connect):
+    model.will(LOOK + LOOK, "Done.")
+    before, after = connect(name="openai:one"), connect(name="openai:other")
+    before.ask()
+    after.transcript = before.transcript
+    after.ask()
+    *_, reply, first, second = model.requests[1].json["messages"]
+    assert [first["tool_call_id"], second["tool_call_id"]] == [made["id"] for made in reply["tool_calls"]]
+
+
 def test_after_a_change_of_model_at_one_gateway_no_reasoning_goes_to_the_next(model, connect):
     model.will(Answer(calls=LOOK, thinking=THINKING), "Done.")
     before, after = connect(name="openai:one"), connect(name="openai:other")
@@ -128,7 +138,7 @@ def test_the_vendor_takes_an_mcp_schema_that_it_would_refuse_as_written(start_ve
         ("openai:gpt-6-sol", "http://gateway.test/v1", "OpenAIResponsesModel", "openai"),
         ("openai:gpt-5.4", "http://gateway.test/v1", "OpenAIChatModel", "openai"),
         ("openai:m", "https://openrouter.ai.gateway.test/v1", "OpenAIChatModel", "openai"),
-        ("openai:m", "https://openrouter.ai/api/v1", "OpenRouterModel", "openrouter"),
+        ("openai:a/m", "https://openrouter.ai/api/v1", "OpenRouterModel", "openrouter"),
         ("openai:m", "https://api.deepseek.com/v1", "DeepSeekChatModel", "deepseek"),
         ("openai:m", "https://api.moonshot.cn/v1", "OpenAIChatModel", "moonshotai"),
         ("openai:m", "https://open.bigmodel.cn/api/paas/v4", "ZaiModel", "zai"),
@@ -148,7 +158,7 @@ def test_the_name_and_the_host_choose_the_class(name, base_url, class_name, prov
 
 @pytest.mark.parametrize("name", [name for name, vendor in vendors.VENDORS.items() if vendor.url])
 def test_with_no_base_url_the_library_is_given_the_vendors_address(name):
-    model = model_for(f"{name}:m")
+    model = model_for(f"{name}:a/m")
     address = model.base_url if name == "gemini" else str(model.client.base_url)
     assert address.rstrip("/") == vendors.VENDORS[name].url
 
@@ -214,6 +224,10 @@ def test_claude_has_room_to_think(model, connect, name, limit):
 
 def test_azure_with_no_address_says_what_it_needs():
     assert "needs a base URL" in diagnose(name="azure:ours").detail
+
+
+def test_a_name_that_the_vendors_class_refuses_is_explained(model):
+    assert "must be prefixed" in diagnose(name="openrouter:gpt-6", base_url=model.url).detail
 
 
 def test_an_unknown_vendor_is_told_the_known_ones():

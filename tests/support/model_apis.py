@@ -55,6 +55,7 @@ def chat(answer):
     return {
         "id": "reply",
         "object": "chat.completion",
+        "provider": "scripted",
         "created": 1,
         "model": "scripted",
         "choices": [{"index": 0, "message": message | _more_fields(answer), "finish_reason": finish}],

@@ -48,7 +48,7 @@ def anthropic_faults(request):
     for block in (block for message in body["messages"] for block in message["content"]):
         if block["type"] == "thinking" and block["signature"] != SIGNATURE:
             yield "Invalid `signature` in `thinking` block"
-        # The Anthropic library's `BetaToolUseBlockParam`, and pydantic_ai/models/_tool_call_ids.py
+        # pydantic_ai/models/_tool_call_ids.py
         if block["type"] == "tool_use" and not re.fullmatch(r"[\w-]+", block["id"]):
             yield "tool_use.id: String should match pattern '^[a-zA-Z0-9_-]+$'"
 
@@ -113,7 +113,7 @@ class Vendor(NamedTuple):
 
 VENDORS = {
     "openai": Vendor("gpt-6.2-sol", "/v1", "/v1/(responses|chat/completions)", openai_faults),
-    "anthropic": Vendor("claude-sonnet-5", "", "/v1/messages", anthropic_faults, "x-api-key"),
+    "anthropic": Vendor("claude-sonnet-5", "", "/v1/messages", anthropic_faults),
     "gemini": Vendor("gemini-3.8-flash", "", r"/v1beta/models/gemini-3.8-flash:\w+", gemini_faults, "x-goog-api-key"),
     "azure": Vendor(
         "gpt-6.2-sol", "", "/openai/(v1/responses|(v1|deployments/[^/]+)/chat/completions)", azure_faults, "api-key"

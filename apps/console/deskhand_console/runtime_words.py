@@ -127,7 +127,6 @@ SENTENCES = (
     N_("The provider is limiting this key. Check the account's quota."),
     N_("Choose a model that can call tools, and check that its server has tool calls turned on."),
     N_("Give the model a larger context, or choose another."),
-    N_("Give the base URL."),
     N_("A key from mainland China needs the base URL "),
     N_("An Azure model needs a base URL: its resource's endpoint, as the Azure portal shows it."),
     N_("The model {0} answered, but did not call the tool that it was asked to call."),

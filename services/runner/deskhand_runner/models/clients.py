@@ -1,20 +1,18 @@
 """Pydantic AI's model for each vendor. A vendor's library is imported only when one of its models is used."""
 
-from contextvars import ContextVar
 from functools import partial
 from typing import Any
 
 import httpx2
 from pydantic_ai.models import Model
 
+from deskhand_runner.models.completions import create_completion
 from deskhand_runner.models.endpoints import Endpoint
 from deskhand_runner.models.http import REQUEST_SECONDS
 
 REPLY_TOKENS = 8_192
 # Claude's thinking counts against the limit, which Anthropic's API insists on.
 CLAUDE_REPLY_TOKENS = 32_000
-
-sends_stream_options: ContextVar[bool] = ContextVar("sends_stream_options", default=True)
 
 # The libraries insist on a key, and would otherwise send one from the environment to any server.
 _NO_KEY = "none"
@@ -141,13 +139,5 @@ def _openai_client(endpoint: Endpoint, key: str, http: httpx2.AsyncClient) -> An
         timeout=REQUEST_SECONDS,
     )
     completions: Any = client.chat.completions
-    completions.create = partial(_create_completion, completions.create)
+    completions.create = partial(create_completion, completions.create)
     return client
-
-
-async def _create_completion(create: Any, *, messages: Any, tools: Any, extra_body: Any = None, **more: Any) -> Any:
-    if not sends_stream_options.get():
-        del more["stream_options"]
-    # The library walks all messages and tools by their types, which is half of a long request's work and changes none.
-    body = {"messages": messages, **({"tools": tools} if tools else {}), **(extra_body or {})}
-    return await create(messages=[], extra_body=body, **more)

@@ -10,6 +10,7 @@ from typing import Any, Self
 
 import httpx2
 from pydantic_ai.direct import model_request, model_request_stream
+from pydantic_ai.exceptions import UserError
 from pydantic_ai.messages import ModelMessage, ModelResponse, PartDeltaEvent, PartStartEvent, TextPart, TextPartDelta
 from pydantic_ai.models import Model, ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
@@ -17,13 +18,14 @@ from pydantic_ai.tools import ToolDefinition
 
 from deskhand_contracts.models import ModelChoice
 from deskhand_contracts.redaction import Redactor
-from deskhand_runner.models import clients, replies, truncation
+from deskhand_runner.models import clients, completions, replies, truncation
 from deskhand_runner.models.dialects import Dialect
 from deskhand_runner.models.endpoints import endpoint_of
 from deskhand_runner.models.failures import Busy, ModelFailed, Rejected, Truncated, Unreadable, cause_in, failure_of
-from deskhand_runner.models.http import NotAStream, http_client, replaying
+from deskhand_runner.models.http import NotAStream, expecting_a_stream, http_client, replaying
 from deskhand_runner.tools.interface import Definition
 from deskhand_service.clock import Clock
+from deskhand_service.errors import Conflict
 from deskhand_service.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -59,7 +61,11 @@ class Connection:
     async def open(cls, choice: ModelChoice, settings: Settings, clock: Clock) -> Self:
         endpoint = endpoint_of(choice)
         http = await asyncio.to_thread(http_client, endpoint.url, settings)
-        return cls(choice, clock, await asyncio.to_thread(clients.models_at, endpoint, choice.api_key, http), http)
+        try:
+            return cls(choice, clock, await asyncio.to_thread(clients.models_at, endpoint, choice.api_key, http), http)
+        except UserError as error:
+            await http.aclose()
+            raise Conflict(f"The model {choice.name} cannot be used: {error}") from None
 
     async def aclose(self) -> None:
         await self._http.aclose()
@@ -87,7 +93,7 @@ class Connection:
         if reply_tokens and reply_tokens < self.reply_tokens:
             options["model_settings"] = ModelSettings(max_tokens=reply_tokens)
         name, model = self.choice.name, self._endpoint.model
-        messages = replies.for_model(messages, model, self._models[self._dialect.uses_responses_api].base_url or "")
+        messages = replies.for_model(messages, model, self._endpoint.url)
         response = await self._with_retries(
             _Request(messages, options, on_text or _ignore, on_reply or _ignore), retries
         )
@@ -97,7 +103,7 @@ class Connection:
         if not self._endpoint.is_the_vendors_own and truncation.was_truncated(messages, tools, response.usage):
             read = f"{response.usage.input_tokens:,}"
             raise Truncated(f"The server of the model {name} cut the prompt to {read} tokens. {truncation.REMEDY}")
-        metadata = {"model": model, "prompt_characters": truncation.characters_in(messages)}
+        metadata = {"model": model, "url": self._endpoint.url, "prompt_characters": truncation.characters_in(messages)}
         return replace(response, metadata=(response.metadata or {}) | metadata)
 
     async def _with_retries(self, request: _Request, retries: bool) -> ModelResponse:
@@ -128,9 +134,10 @@ class Connection:
         model = self._models[dialect.uses_responses_api]
         if not dialect.streams:
             return await _ask_plainly(model, request)
-        clients.sends_stream_options.set(dialect.sends_stream_options)
+        completions.sends_stream_options.set(dialect.sends_stream_options)
         try:
-            return await self._stream(model, request)
+            with expecting_a_stream():
+                return await self._stream(model, request)
         except Exception as error:
             if not isinstance(plain := cause_in(error, NotAStream), NotAStream):
                 raise

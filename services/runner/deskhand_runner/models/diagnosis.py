@@ -26,7 +26,6 @@ _REMEDIES = {
 _SERVER = "Check that the model's server is running, and that the base URL is its address."
 _TOOLS = "Choose a model that can call tools, and check that its server has tool calls turned on."
 _CONTEXT = "Give the model a larger context, or choose another."
-_ADDRESS = "Give the base URL."
 
 
 async def diagnose_model(choice: ModelChoice | None, settings: Settings, clock: Clock) -> Diagnosis:
@@ -42,7 +41,7 @@ async def diagnose_model(choice: ModelChoice | None, settings: Settings, clock: 
         async with aclosing(await Connection.open(choice, settings, clock)) as connection, asyncio.timeout(SECONDS):
             await try_a_tool_call(connection, choice.context_tokens or settings.model_context_tokens)
     except Conflict as refusal:
-        return _failed(refusal, _ADDRESS)
+        return _failed(refusal, _REMEDIES[404])
     except NoToolCall as failure:
         return _failed(failure, _TOOLS)
     except (TooLong, Truncated) as failure:

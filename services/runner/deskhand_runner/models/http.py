@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import AsyncIterator, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
 from typing import Any
 
@@ -15,6 +15,7 @@ REQUEST_SECONDS = 300
 MAX_REPLY_BYTES = 32 * 1024 * 1024
 
 _replayed: ContextVar[bytes | None] = ContextVar("replayed", default=None)
+_expects_a_stream: ContextVar[bool] = ContextVar("expects_a_stream", default=False)
 
 
 class EndlessReply(Exception):
@@ -46,14 +47,23 @@ def http_client(url: str, settings: Settings) -> httpx2.AsyncClient:
     )
 
 
-@contextmanager
-def replaying(body: bytes) -> Iterator[None]:
+def expecting_a_stream() -> AbstractContextManager[None]:
+    """Has this task's requests raise `NotAStream` if they get none."""
+    return _setting(_expects_a_stream, True)
+
+
+def replaying(body: bytes) -> AbstractContextManager[None]:
     """Answers this task's requests with `body` and sends nothing, so a library can read a reply that we have."""
-    token = _replayed.set(body)
+    return _setting(_replayed, body)
+
+
+@contextmanager
+def _setting(variable: ContextVar[Any], value: object) -> Iterator[None]:
+    token = variable.set(value)
     try:
         yield
     finally:
-        _replayed.reset(token)
+        variable.reset(token)
 
 
 class _Client(httpx2.AsyncClient):
@@ -68,7 +78,7 @@ class _Client(httpx2.AsyncClient):
             # The content type is no guide: gateways get it wrong both ways.
             if sent.is_success and await content.starts_as_json():
                 _raise_if_an_error(await response.aread())
-                if stream:
+                if _expects_a_stream.get():
                     raise NotAStream(response.content)
             if not stream:
                 await response.aread()

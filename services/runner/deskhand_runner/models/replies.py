@@ -1,8 +1,11 @@
 """How a model's reply ended, and what of it another model may be sent. No I/O."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import count
+from typing import Any
 
-from pydantic_ai.messages import FinishReason, ModelMessage, ModelResponse, TextPart, ToolCallPart
+from pydantic_ai.messages import FinishReason, ModelMessage, ModelResponse, TextPart, ToolCallPart, ToolReturnPart
 
 from deskhand_runner.models.failures import ModelFailed, TooLong
 from deskhand_service.outbound import place_of
@@ -40,26 +43,31 @@ def why_filtered(response: ModelResponse, name: str) -> str:
 
 def for_model(messages: list[ModelMessage], model: str, url: str) -> list[ModelMessage]:
     """Another model's replies keep only their words and calls. Its reasoning and signatures would be refused."""
-    return [
-        _words_and_calls(message)
-        if isinstance(message, ModelResponse) and _is_anothers(message, model, url)
-        else message
-        for message in messages
-    ]
+    adapted = list(messages)
+    for place, message in enumerate(messages):
+        if isinstance(message, ModelResponse) and _is_anothers(message, model, url):
+            # Vendors differ in the ids that they take. All take nine letters and digits.
+            ids = (f"c{place:05}{number:03}" for number in count())
+            adapted[place] = _words_and_calls(message, ids)
+            adapted[place + 1] = _answering(adapted[place], messages[place + 1])
+    return adapted
 
 
 def _is_anothers(response: ModelResponse, model: str, url: str) -> bool:
-    is_same_server = response.provider_url == url or place_of(response.provider_url or "") == place_of(url)
-    return not is_same_server or (response.metadata or {}).get("model", model) != model
+    asked = {"model": model, "url": response.provider_url or ""} | (response.metadata or {})
+    return bool(asked["model"] != model or (asked["url"] != url and place_of(asked["url"]) != place_of(url)))
 
 
-def _words_and_calls(response: ModelResponse) -> ModelResponse:
-    return ModelResponse(
-        [
-            TextPart(part.content)
-            if isinstance(part, TextPart)
-            else ToolCallPart(part.tool_name, part.args_as_dict(), part.tool_call_id)
-            for part in response.parts
-            if isinstance(part, TextPart | ToolCallPart)
-        ]
-    )
+def _words_and_calls(response: ModelResponse, ids: Iterator[str]) -> ModelResponse:
+    words = [TextPart(part.content) for part in response.parts if isinstance(part, TextPart)]
+    calls = [ToolCallPart(call.tool_name, call.args_as_dict(), next(ids)) for call in response.tool_calls]
+    return ModelResponse([*words, *calls])
+
+
+def _answering(response: ModelMessage, request: ModelMessage) -> ModelMessage:
+    """The request, whose results are in the order of the calls, with the ids that those now have."""
+    ids = (part.tool_call_id for part in response.parts if isinstance(part, ToolCallPart))
+    parts: list[Any] = [
+        replace(part, tool_call_id=next(ids)) if isinstance(part, ToolReturnPart) else part for part in request.parts
+    ]
+    return replace(request, parts=parts)
