@@ -30,7 +30,9 @@ class Price(Input):
 
     input: NonNegativeFloat
     output: NonNegativeFloat
-    cached: NonNegativeFloat | None = Field(None, description="For input read from the cache. Left out, as `input`.")
+    cached: NonNegativeFloat | None = Field(
+        None, exclude_if=lambda price: price is None, description="For input read from the cache. Left out, as `input`."
+    )
 
 
 class ModelChoice(Input):

@@ -9,7 +9,7 @@ from deskhand_contracts.client import current_run_id
 _BUILT_IN = {*vars(logging.makeLogRecord({})), "message", "color_message"}
 # These log whole addresses and bodies, which may hold secrets.
 _TALKATIVE = (
-    *("alembic", "anthropic", "dbos", "httpcore", "httpcore2", "httpx", "httpx2", "openai"),
+    *("alembic", "anthropic", "dbos", "google_genai", "httpcore", "httpcore2", "httpx", "httpx2", "openai"),
     *("urllib3", "uvicorn", "watchfiles"),
 )
 # What these have to say reaches the owner in other ways, with the secrets taken out.

@@ -74,3 +74,10 @@ def test_a_conversation_goes_on_after_a_filtered_reply(server, converse):
     talk.model.will(FILTERED, "Gladly.")
     server.outcome(talk.says().turn)
     assert server.outcome(talk.says("Something else, then.").turn)["report"] == "Gladly."
+
+
+@pytest.mark.parametrize(("reply", "named"), UNUSABLE[1:])
+def test_a_proposal_of_members_that_is_of_no_use_is_named_and_paid_for(server, model, reply, named):
+    model.will(reply)
+    assert named in server.http.post("/team-proposals", json={"goal": "Compare prices."}).json()["detail"]
+    assert server.get("/usage")["items"][0]["usage"]["input_tokens"] == 100

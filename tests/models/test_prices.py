@@ -32,3 +32,9 @@ def test_the_owners_price_for_cached_tokens_is_used():
 
 def test_with_no_price_of_their_own_cached_tokens_cost_as_input():
     assert price("openai:m", price={"input": 1, "output": 10}) == pytest.approx(2)
+
+
+@pytest.mark.reuses_server
+def test_the_command_sets_a_vendor_with_its_prices(server):
+    server.cli("model", "qwen:qwen-plus", "--price", "0.4", "1.2", "--cached-price", "0.08")
+    assert server.get("/model")["price"] == {"input": 0.4, "output": 1.2, "cached": 0.08}

@@ -172,6 +172,7 @@ def test_with_no_base_url_the_library_is_given_the_vendors_address(name):
         ("gemini:m", "http://gateway.test/v1beta/", "http://gateway.test"),
         ("azure:m", "https://ours.test/", "https://ours.test/openai/v1"),
         ("azure:m", "https://ours.test/openai/responses?api-version=2025-04-01", "https://ours.test/openai/v1"),
+        ("openai:m", "https://ours.services.ai.azure.com/models", "https://ours.services.ai.azure.com/models"),
         ("ollama:m", "http://gpu.test:8000", "http://gpu.test:8000/v1"),
     ],
 )

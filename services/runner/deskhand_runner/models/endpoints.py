@@ -34,8 +34,8 @@ def endpoint_of(choice: ModelChoice) -> Endpoint:
     # People paste the address of a request, as the vendors' examples show it.
     path = re.sub(r"/(chat/completions|responses|messages)$", "", address.path.rstrip("/"))
     query = dict(parse_qsl(address.query))
-    if vendor == "azure" and "/deployments/" not in path:
-        path = path if path.endswith("/v1") else f"{path.removesuffix('/openai')}/openai/v1"
+    if vendor == "azure" and (not path or path.endswith(("/openai", "/openai/v1"))):
+        path = f"{path.rpartition('/openai')[0]}/openai/v1"
         query.pop("api-version", None)
     elif vendor in ("anthropic", "gemini"):
         path = re.sub(r"/v1(beta)?(/openai)?$", "", path)  # Their libraries add the version.

@@ -62,8 +62,8 @@ def failure_of(error: Exception, name: str, url: str, redactor: Redactor) -> Mod
     said = redactor.text(str(getattr(error, "body", None) or getattr(error, "message", error)))
     kind = _kind_of(error, status, said)
     if kind is Rejected and _FILTERED.search(said):
-        what = f"The request to the model {name} was refused by a content filter"
-    elif status:
+        return Rejected(f"The request to the model {name} was refused by a content filter: {said[:400]}", status)
+    if status:
         what = f"The model {name} answered HTTP {status}"
     elif isinstance(error, exceptions.ModelConnectionError):
         what = f"The model {name} could not be reached at {url}"

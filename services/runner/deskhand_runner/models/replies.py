@@ -5,7 +5,15 @@ from dataclasses import replace
 from itertools import count
 from typing import Any
 
-from pydantic_ai.messages import FinishReason, ModelMessage, ModelResponse, TextPart, ToolCallPart, ToolReturnPart
+from pydantic_ai.messages import (
+    FinishReason,
+    ModelMessage,
+    ModelRequest,
+    ModelResponse,
+    TextPart,
+    ToolCallPart,
+    ToolReturnPart,
+)
 
 from deskhand_runner.models.failures import ModelFailed, TooLong
 from deskhand_service.outbound import place_of
@@ -70,4 +78,4 @@ def _answering(response: ModelMessage, request: ModelMessage) -> ModelMessage:
     parts: list[Any] = [
         replace(part, tool_call_id=next(ids)) if isinstance(part, ToolReturnPart) else part for part in request.parts
     ]
-    return replace(request, parts=parts)
+    return ModelRequest(parts, instructions=getattr(request, "instructions", None))

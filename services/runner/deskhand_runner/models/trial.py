@@ -1,7 +1,6 @@
 """Two requests of the size and form that a run makes: one for a tool call, and one with the call's result."""
 
 import secrets
-from itertools import count
 
 from pydantic import BaseModel
 from pydantic_ai.messages import ModelMessage, ModelRequest, ToolReturnPart, UserPromptPart
@@ -16,6 +15,10 @@ FIRST_REQUEST_CHARACTERS = 13_000
 SMALLEST_PAGE_CHARACTERS = 2_000
 
 _TASK = "Call the tool read_page now, with the page 'orders'. When you have its result, reply with the word OK."
+
+# Mostly words: digits take a token each, and would overfill a context that a real page fits.
+_NOTE = "Note {}: this order was checked against its invoice, and then it was paid and sent to the customer."
+_LINK = '[e{}] link "An order of paper and pens for the office, which waits to be approved by a manager"'
 
 
 class NoToolCall(ModelFailed):
@@ -34,7 +37,7 @@ async def try_a_tool_call(connection: Connection, context_tokens: int) -> None:
     # A prompt that starts as no other does is not cached, so the server counts all of it.
     instructions = (
         f"Test {secrets.token_hex(4)}. You are checking that your tools work. The notes below only give this message "
-        f"the size of a real task's.\n\n{_rows('Note {0}: order {1} was paid and sent.', FIRST_REQUEST_CHARACTERS)}"
+        f"the size of a real task's.\n\n{_rows(_NOTE, FIRST_REQUEST_CHARACTERS)}"
     )
     opening = ModelRequest([UserPromptPart(_TASK)], instructions=instructions)
     reply = await connection.ask([opening], tools, retries=False)
@@ -45,7 +48,7 @@ async def try_a_tool_call(connection: Connection, context_tokens: int) -> None:
 
     size = min(MAX_RESULT, room_in(context_tokens) - FIRST_REQUEST_CHARACTERS)
     while True:
-        page = _rows('[e{0}] link "Order {1}, which waits for approval"', size // len(reply.tool_calls))
+        page = _rows(_LINK, size // len(reply.tool_calls))
         results = [ToolReturnPart(call.tool_name, page, call.tool_call_id) for call in reply.tool_calls]
         messages: list[ModelMessage] = [opening, to_send_back(reply), ModelRequest(results, instructions=instructions)]
         try:
@@ -57,8 +60,4 @@ async def try_a_tool_call(connection: Connection, context_tokens: int) -> None:
 
 
 def _rows(row: str, characters: int) -> str:
-    text, numbers = "", count(1)
-    while len(text) < characters:
-        number = next(numbers)
-        text += row.format(number, 7_000 + number) + "\n"
-    return text
+    return "\n".join(row.format(number) for number in range(max(characters // (len(row) + 2), 1)))

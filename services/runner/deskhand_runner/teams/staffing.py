@@ -41,19 +41,22 @@ async def propose(runner: Runner, goal: str) -> ProposedMembers:
     if (choice := await runner.database.read(choose, runner.vault, runner.settings)) is None:
         raise Conflict(f"Proposing members needs a model, but no model is set. {HOW_TO_SET}")
     connection = await runner.connections.to(choice)
-    from pydantic_ai.messages import ModelRequest
+    from pydantic_ai.messages import ModelRequest, ModelResponse
 
     from deskhand_runner.deciders.model import usage_of
     from deskhand_runner.models.failures import ModelFailed
 
     request = ModelRequest.user_text_prompt(goal, instructions=_INSTRUCTIONS)
+    tools, paid_for = [define("propose_members", ProposeMembers)], list[ModelResponse]()
     try:
         async with asyncio.timeout(SECONDS):
-            response = await connection.ask([request], [define("propose_members", ProposeMembers)], retries=False)
+            response = await connection.ask([request], tools, retries=False, on_reply=paid_for.append)
     except (ModelFailed, TimeoutError) as failure:
         raise ModelUnavailable(str(failure) or f"The model {choice.name} did not answer in time.") from None
-    usage = usage_of(choice, response, len((_INSTRUCTIONS + goal).encode()) // BYTES_PER_TOKEN)
-    await runner.database.write(spend, runner.today(), "", "", choice.name, usage)
+    finally:
+        for reply in paid_for:
+            usage = usage_of(choice, reply, len((_INSTRUCTIONS + goal).encode()) // BYTES_PER_TOKEN)
+            await runner.database.write(spend, runner.today(), "", "", choice.name, usage)
 
     if response.finish_reason == "length":
         raise ModelUnavailable(f"The reply of the model {choice.name} was cut off at its limit on length.")
