@@ -78,6 +78,10 @@ def test_a_conversation_goes_on_after_a_filtered_reply(server, converse):
 
 @pytest.mark.parametrize(("reply", "named"), UNUSABLE[1:])
 def test_a_proposal_of_members_that_is_of_no_use_is_named_and_paid_for(server, model, reply, named):
+    def spent():
+        return sum(total["usage"]["input_tokens"] for total in server.get("/usage")["items"])
+
+    before = spent()
     model.will(reply)
     assert named in server.http.post("/team-proposals", json={"goal": "Compare prices."}).json()["detail"]
-    assert server.get("/usage")["items"][0]["usage"]["input_tokens"] == 100
+    assert spent() - before == 100

@@ -33,7 +33,7 @@ def only_the_newest(request):
 
 def work(asker, model, *pages):
     model.rule = lambda _: call("look")
-    asker.instructions = page_of(13_000)
+    asker.instructions = "Approve each order that waits. " * 420
     for characters in pages:
         asker.ask(page_of(characters))
     return asker.ask()
