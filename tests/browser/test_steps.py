@@ -1,9 +1,12 @@
 """A step ends when what it set off has landed, and tells the model what has changed."""
 
+import json
 import time
 
 import pytest
 
+from tests.support.model import call, results_in
+from tests.support.packages import package
 from tests.support.site import Reply
 
 pytestmark = pytest.mark.reuses_server
@@ -64,3 +67,46 @@ def test_a_small_change_is_given_alone(clerk):
 
 def test_a_navigation_returns_the_page(clerk, site):
     assert clerk.does("browser_navigate", url=site.url).endswith(f'Home <{site.url}/>\nh1 "Home"')
+
+
+@pytest.fixture
+def visits(site):
+    site.pages |= {f"/{name}": f"<title>{name}</title><p>Words of {name}" for name in "abc"}
+    return {name: call("browser_navigate", url=f"{site.url}/{name}") for name in "abc"}
+
+
+def test_a_page_that_is_out_of_date_leaves_a_short_result(clerk, site, model):
+    clerk.opens("<title>First</title>" + FILLER)
+    clerk.opens("<p>Second", "/second")
+    assert results_in(model.requests[-1])[1] == f"First <{site.url}/>\n[Out of date]"
+    assert b"Paragraph" not in model.requests[-1].body
+
+
+def test_every_page_of_one_reply_is_seen_once(clerk, model, visits):
+    model.will(visits["a"] + visits["b"])
+    clerk.ends()
+    assert b"Words of a" in model.requests[-1].body
+
+
+def test_the_page_of_another_tab_stays(clerk, site, model, visits):
+    clerk.does("browser_navigate", url=f"{site.url}/a")
+    clerk.does("browser_new_page", url=f"{site.url}/b")
+    clerk.does("browser_navigate", url=f"{site.url}/c")
+    assert [f"Words of {name}" in str(results_in(model.requests[-1])) for name in "abc"] == [True, False, True]
+
+
+def test_only_the_last_result_differs_from_the_request_before(clerk, model, visits):
+    model.will(*visits.values())
+    clerk.ends()
+    before, last = (request.json["messages"] for request in model.requests[-2:])
+    assert last[: len(before) - 1] == before[:-1]
+
+
+def test_anthropic_caches_up_to_the_page_that_will_be_dropped(server, drive, site, model, visits):
+    helper = server.install(package(browser_login=[{"url": site.url, "label": "Site"}]))
+    helper.change(model={"name": "anthropic:scripted", "base_url": model.url})
+    driver = drive(helper)
+    model.will(*visits.values())
+    driver.ends()
+    marked = ["cache_control" in json.dumps(message) for message in model.requests[-1].json["messages"]]
+    assert marked == [False, False, False, False, True, False, True]

@@ -8,6 +8,7 @@ from typing import Any
 
 from pydantic_ai.messages import (
     BinaryContent,
+    CachePoint,
     ModelMessage,
     ModelMessagesTypeAdapter,
     ModelRequest,
@@ -20,7 +21,7 @@ from pydantic_ai.messages import (
 )
 
 from deskhand_contracts.common import well_formed
-from deskhand_contracts.events import Decided, Received, Told
+from deskhand_contracts.events import Decided, Received, Returned, Told
 from deskhand_runner.deciders.fitting import BYTES_PER_TOKEN, STRIDE, Turn, cut_all, fit
 from deskhand_runner.deciders.prompt import result_text
 from deskhand_runner.models.clients import REPLY_TOKENS
@@ -34,12 +35,20 @@ _LATEST_MAIL = "[That was earlier in the run. The mail that you are now working 
 
 
 def messages(
-    transcript: Transcript, instructions: str, room: int, pictures: str | Sequence[str | BinaryContent] = ""
+    transcript: Transcript,
+    instructions: str,
+    room: int,
+    pictures: str | Sequence[str | BinaryContent] = "",
+    *,
+    marks_cache: bool = False,
 ) -> tuple[list[ModelMessage], int]:
-    """The messages, and their size in bytes without the instructions. `pictures` follows the last results."""
+    """The messages, and their size in bytes without the instructions. `pictures` follows the last results.
+
+    `marks_cache` is for a provider that caches a request only up to where it is marked.
+    """
     # What cannot fit is not even looked at, or each request of a long run would take longer than the last.
     too_old = max(len(transcript.replies) - room // _SMALLEST_TURN - 1, 0) // STRIDE * STRIDE
-    turns = _turns(transcript, too_old)
+    turns, turns_at_risk = _turns(transcript, too_old)
     opening, kept = _fitted(_opening(transcript), turns, room)
     if lost_mail := _latest_mail_before(transcript, len(transcript.replies) - len(kept)):
         opening, kept = _fitted((*_opening(transcript), _LATEST_MAIL, *lost_mail), turns, room)
@@ -50,6 +59,9 @@ def messages(
     transcript.as_messages = {turn: known.get(turn) or _as_messages(turn) for turn in kept}
     history: list[Any] = [ModelRequest(list(map(UserPromptPart, opening)))]
     history += [message for turn in kept for message in transcript.as_messages[turn]]
+    if marks_cache and 0 < turns_at_risk <= len(kept):
+        before = -1 - 2 * turns_at_risk
+        history[before] = ModelRequest([*history[before].parts, UserPromptPart([CachePoint()])])
     shown = [UserPromptPart(pictures)] if pictures and kept else []
     history[-1] = ModelRequest([*history[-1].parts, *shown], instructions=instructions)
     return history, size + sum(turn.size for turn in kept)
@@ -131,19 +143,34 @@ def _latest_mail_before(transcript: Transcript, reply: int) -> list[str]:
     return transcript.all(Received)[-1].mail if places[0] < transcript.latest_mail < places[reply] else []
 
 
-def _turns(transcript: Transcript, left_out: int) -> list[Turn]:
-    turns: list[tuple[str, list[str], list[str]]] = []
+def _turns(transcript: Transcript, left_out: int) -> tuple[list[Turn], int]:
+    """The turns, and how many at their end will change once the page that they show is out of date."""
+    turns: list[tuple[str, list[Returned], list[str]]] = []
     for event in transcript.events[transcript.replies[left_out] :] if transcript.replies else []:
         # Not a match statement, which is slow for pydantic's classes, and this runs for every request.
         if event.type == "decided" and event.verbatim:
             turns.append((event.verbatim, [], []))
         elif event.type == "returned":
-            turns[-1][1].append(result_text(event))
+            turns[-1][1].append(event)
         elif event.type == "told":
             turns[-1][2].append(event.text)
         elif event.type == "received":
             turns[-1][2].extend(event.mail)
-    return [Turn(reply, tuple(results), tuple(told)) for reply, results, told in turns]
+    built: list[Turn] = []
+    shown_anew: set[str] = set()
+    latest_tab, at_risk = None, 0
+    for reply, results, told in reversed(turns):
+        texts = []
+        for result in reversed(results):
+            # The last turn's pages have not been seen yet.
+            is_out_of_date = bool(built and result.view and result.view.tab in shown_anew)
+            texts.append(result_text(result, is_out_of_date=is_out_of_date))
+            if result.view and not is_out_of_date:
+                shown_anew |= {result.view.tab} if result.view.is_whole else set()
+                latest_tab = latest_tab or result.view.tab
+                at_risk = len(built) + 1 if result.view.tab == latest_tab else at_risk
+        built.append(Turn(reply, tuple(reversed(texts)), tuple(told)))
+    return built[::-1], at_risk
 
 
 def _as_messages(turn: Turn) -> list[ModelMessage]:

@@ -74,7 +74,13 @@ class ModelDecider:
         while (room := self._context - fixed) >= SMALLEST_ROOM:
             pictures = await latest_pictures(transcript, job.files, can_see=self._sees_pictures)
             has_picture = not isinstance(pictures, str)
-            messages, size = history.messages(self._with_earlier_turns(transcript), instructions, room, pictures)
+            messages, size = history.messages(
+                self._with_earlier_turns(transcript),
+                instructions,
+                room,
+                pictures,
+                marks_cache=connection.takes_cache_marks,
+            )
             tokens = (fixed + size) // BYTES_PER_TOKEN + (PICTURE_TOKENS if has_picture else 0)
             most = await affordable_reply(job, tokens, connection.reply_tokens, partial(price_of, connection.choice))
             try:

@@ -127,9 +127,9 @@ def opening(job: Job, memory: Memory) -> str:
 def result_text(result: Returned, *, is_out_of_date: bool = False) -> str:
     """`is_out_of_date`: the page that came with it has been shown anew since."""
     text = result.value if isinstance(result.value, str) and result.value else compact_json(result.value)
-    view, page = result.view, [result.view.text] if result.view and result.view.text else []
-    if view and is_out_of_date:
-        text, page = text if page else f"{view.heading}\n{OUT_OF_DATE}", [OUT_OF_DATE] if page else []
+    page = [result.view.text] if result.view and result.view.text else []
+    if result.view and is_out_of_date:
+        text, page = (text, [OUT_OF_DATE]) if page else (result.view.heading, [OUT_OF_DATE])
     return "\n".join([text if result.ok else f"Error: {text}", *(f"Note: {note}" for note in result.notes), *page])
 
 

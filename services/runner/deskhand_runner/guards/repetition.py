@@ -26,11 +26,9 @@ class Repetition(Guard):
         recent = slice(max(done - LONGEST_CYCLE * ROUNDS_AT_ALL, transcript.calls_before_turn), done)
         calls = [_signature(earlier) for earlier in transcript.calls[recent]]
         outcomes = list(zip(calls, map(_outcome, transcript.results[recent]), strict=True))
-        # A long list takes many scrolls, each of which shows other rows.
-        rules = [
-            (outcomes, ROUNDS_WITH_NO_CHANGE),
-            *([] if call.tool == "browser_scroll" else [(calls, ROUNDS_AT_ALL)]),
-        ]
+        rules: list[tuple[Sequence[object], int]] = [(outcomes, ROUNDS_WITH_NO_CHANGE)]
+        if call.tool != "browser_scroll":  # A long list takes many scrolls, each of which shows other rows.
+            rules.append((calls, ROUNDS_AT_ALL))
         for length in range(1, min(LONGEST_CYCLE, len(calls)) + 1):
             for history, rounds in rules:
                 if calls[-length] == _signature(call) and _repeats(history, length, rounds):

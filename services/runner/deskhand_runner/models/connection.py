@@ -50,6 +50,10 @@ class Connection:
         self.reply_tokens: int = (models[0].settings or {}).get("max_tokens", clients.REPLY_TOKENS)
         """What a budget must have room for, if a reply is to have no lower limit."""
         self._endpoint = endpoint_of(choice)
+        self.takes_cache_marks = self._endpoint.vendor == "anthropic" or bool(
+            self._endpoint.is_the_vendors_own
+            and dict(models[0].profile).get("openai_supports_prompt_cache_breakpoints")
+        )
         self._clock = clock
         self._models = {clients.uses_responses_api(model): model for model in models}
         self._dialect = Dialect(uses_responses_api=clients.uses_responses_api(models[0]))
