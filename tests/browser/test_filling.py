@@ -57,6 +57,33 @@ def test_a_long_text_takes_few_keys_and_never_enter(clerk):
     assert clerk.posted() == ["20000,End"]
 
 
+def test_an_editor_takes_many_paragraphs_in_their_order(clerk):
+    clerk.opens("<div contenteditable title=Reply onkeyup='copy = this.innerText'><p>Old</p></div>" + COPY)
+    clerk.fills("Reply", "One\nTwo\nThree.")
+    clerk.clicks("Send")
+    assert clerk.posted()[0].split() == ["One", "Two", "Three."]
+
+
+def test_a_code_editor_is_filled_through_its_hidden_field(clerk):
+    clerk.opens("""<div style="min-height: 40px"><div style="width: 3px; height: 0; overflow: hidden">
+        <textarea title=Query oninput="shown.innerText = this.value"></textarea></div><pre id=shown></pre></div>""")
+    assert "select 1" in clerk.fills("Query", "select 1").partition("Filled")[2]
+
+
+def test_a_field_that_unlocks_as_it_gets_the_keyboard_is_filled(clerk):
+    clerk.opens("<input title=User readonly onfocus='this.readOnly = false'>")
+    assert clerk.fills("User", "ann").startswith("Filled")
+
+
+def test_a_field_behind_a_dialog_is_not_filled(clerk):
+    clerk.opens("<input title=Name><div style='position: fixed; inset: 0'>Sign in again</div>")
+    assert 'is covered by "Sign in again"' in clerk.fills("Name", "Ann")
+
+
+def test_a_date_field_tells_its_format(clerk):
+    assert '"Due" (hint: YYYY-MM-DD)' in clerk.opens("<input title=Due type=date>")
+
+
 def test_an_empty_text_clears_the_field(clerk):
     clerk.opens("<input title=Name value=Old oninput='post(`[${this.value}]`)'>")
     clerk.fills("Name", "")
@@ -70,11 +97,12 @@ def test_an_empty_text_clears_the_field(clerk):
         ("<input title=Amount oninput='this.value = this.value.replace(`.`, ``)'>", 'it holds "1250"'),
         ("<input title=Amount onkeydown='return false'>", "it holds nothing"),
         ("<input title=Amount oninput='setTimeout(() => this.value = ``, 400)'>", "it holds nothing"),
+        ("<input title=Amount name=a oninput='this.outerHTML = `<input name=a>`'>", "it holds"),
         ("<input title=Amount readonly>", "is disabled or read-only"),
         ("<input title=Amount onfocus='this.blur()'>", "does not take the keyboard"),
         ("<p title=Amount role=combobox>Choose", "takes no text"),
     ],
-    ids=["too long", "changed", "refused", "taken back", "read-only", "no focus", "no field"],
+    ids=["too long", "changed", "refused", "taken back", "redrawn", "read-only", "no focus", "no field"],
 )
 def test_a_field_that_does_not_hold_the_text_is_an_error(clerk, field, complaint):
     clerk.opens(field)

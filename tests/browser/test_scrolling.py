@@ -31,11 +31,16 @@ LOADED_AT_ITS_END = """<div id=box style='height: 300px; overflow: auto'><p id=e
     const more = () => { for (let i = 0; i < 50 && count < 200; i++) end.insertAdjacentHTML("beforebegin",
       `<div>Claim ${count} <button onclick="post(${count++})">Approve</button></div>`) }
     more(); new IntersectionObserver(([it]) => it.isIntersecting && fetch("/").then(more)).observe(end)</script>"""
+LOADED_BY_A_TIMER = """<div id=box style='height: 300px; overflow: auto'></div><script>let count = 0
+    const more = () => { for (let i = 0; i < 50; i++) box.insertAdjacentHTML("beforeend",
+      `<div>Claim ${count} <button onclick="post(${count++})">Approve</button></div>`) }
+    more(); box.onscroll = () => box.scrollTop + 301 > box.scrollHeight && setTimeout(more, 300)</script>"""
 LISTS = {
     "redrawn": REDRAWN,
     "reused": REUSED,
     "the whole page": WHOLE_PAGE,
     "loaded at its end": LOADED_AT_ITS_END,
+    "loaded by a timer": LOADED_BY_A_TIMER,
     "in a frame": "<iframe height=400 src=/list></iframe>",
 }
 

@@ -21,6 +21,22 @@ REACTIONS = {
         <script>document.addEventListener("click", (e) => e.target.closest(".claim") && post("B"))</script>""",
     "a window that delegates through another function": """<div data-id=A>Claim A</div><div data-id=B>Claim B</div>
         <script>const open = (it) => post(it.dataset.id); addEventListener("click", (e) => open(e.target))</script>""",
+    "a document that compares a class": """<p>Open <b class=claim>Claim B</b></p>
+        <script>document.onclick = (e) => e.target.className === "claim" && post("B")</script>""",
+    "a document that reads an attribute": """<p>Open <b claim=B>Claim B</b></p>
+        <script>document.onclick = (e) => post(e.target.getAttribute("claim"))</script>""",
+    "a link with no address under a box that delegates": """<p id=all>Open <a>Claim B</a> now
+        <script>all.onclick = (e) => post(e.target.innerText.at(-1))</script>""",
+    "a row with no box of its own": """<div style="display: contents" onclick="post('B')"><p>Claim B</p></div>""",
+    "a shape in a drawing": """<svg><g onclick="post('B')"><title>Claim B</title><circle cx=20 cy=20 r=9 /></g>
+        </svg>""",
+    "a button that never stops moving": """<style>@keyframes nudge {to {translate: 6px}}</style>
+        <button style="animation: nudge 1s infinite" onclick="post('B')">Claim B</button>""",
+    "a field under its own hint": """<div style="position: relative" onclick="post('B')">
+        <input readonly title="Claim B"><span style="position: absolute; inset: 0"></span></div>""",
+    "a component with a closed tree in the HTML": """<x-claim><template shadowrootmode=closed>
+        <button onclick="post('B')">Claim B</button></template></x-claim><script>customElements.define("x-claim",
+        class extends HTMLElement { internals = this.attachInternals() })</script>""",
     "a frame": """<iframe srcdoc="<iframe srcdoc='<i id=b>Claim B</i>
         <script>b.addEventListener(`click`, () => top.post(`B`))</script>'></iframe>"></iframe>""",
     "an open shadow tree": """<x-claim id=host></x-claim>
@@ -82,6 +98,39 @@ def test_plain_and_hidden_things_get_no_uid(clerk):
     assert outline.split("\n")[1:] == ["item: One item: Two"]
 
 
+def test_a_click_does_not_make_plain_things_look_like_controls(clerk):
+    outline = clerk.opens("<ul><li>One<li>Two</ul><button>Go</button>")
+    clerk.clicks("Go")
+    assert clerk.does("browser_snapshot") == outline
+
+
+def test_a_closed_popup_is_not_said_to_show_on_hover(clerk):
+    outline = clerk.opens("""<div hidden onmouseenter=stay()><button>One</button></div>
+        <div hidden onmouseenter=stay()><button>Two</button></div>""")
+    assert "Two" not in outline
+
+
+def test_a_scroll_bar_that_the_page_draws_is_no_control(clerk):
+    assert "[e" not in clerk.opens("<div class=scrollbar-thumb style='height: 40px' onmousedown=drag()></div>")
+
+
+def test_a_field_is_named_by_the_words_that_stand_beside_it(clerk):
+    outline = clerk.opens("""<div><div>Reason</div><div><div><input id=input_1></div></div></div>
+        <p><input type=radio name=r>Yes <input type=radio name=r>No
+        <p>Urgent <input type=checkbox> Late <input type=checkbox>
+        <p>Receipt <input type=file>
+        <table><tr><td><input type=checkbox class=tick><td>Claim 7</table>""")
+    assert re.findall(r'\[e\d+\] \w+ "(.*?)"', outline) == [
+        "Reason",
+        "Yes",
+        "No",
+        "Urgent",
+        "Late",
+        "Receipt",
+        "Claim 7",
+    ]
+
+
 def test_a_control_with_no_words_is_named_by_what_the_page_gives(clerk):
     controls = {
         "Approve": "<i title=Approve onclick=go()></i>",
@@ -137,8 +186,10 @@ def test_a_uid_of_an_earlier_page_leads_nowhere(clerk):
            <div style='position: fixed; top: 50%'>We use cookies</div>""",
         "<button>Approve</button><dialog id=d>We use cookies</dialog><script>d.showModal()</script>",
         "<iframe srcdoc='<button>Approve</button>'></iframe><p style='position: fixed; inset: 0'>We use cookies",
+        """<button onmouseenter='c.hidden = false'>Approve</button>
+           <div id=c hidden style='position: fixed; inset: 0'>We use cookies</div>""",
     ],
-    ids=["a layer", "a backdrop", "a modal dialog", "over a frame"],
+    ids=["a layer", "a backdrop", "a modal dialog", "over a frame", "one that the mouse brings up"],
 )
 def test_a_covered_control_fails_with_the_words_of_its_cover(clerk, page):
     clerk.opens(page)
@@ -148,6 +199,17 @@ def test_a_covered_control_fails_with_the_words_of_its_cover(clerk, page):
 def test_a_disabled_control_says_so(clerk):
     assert 'button "Save" (disabled)' in clerk.opens("<button disabled>Save</button>")
     assert "is disabled" in clerk.clicks("Save")
+
+
+def test_a_control_in_a_disabled_group_says_so(clerk):
+    assert 'button "Save" (disabled)' in clerk.opens("<div aria-disabled=true><button>Save</button></div>")
+
+
+def test_a_drag_reaches_a_target_that_is_out_of_view(clerk):
+    clerk.opens("""<p draggable=true ondragstart="event.dataTransfer.setData('id', 7)">Card<p style="height: 1500px">
+        <p ondragover="return false" ondrop="post(event.dataTransfer.getData('id'))">Done""")
+    clerk.clicks("Card", dragTo=clerk.uid("Done"))
+    assert clerk.posted() == ["7"]
 
 
 def test_a_right_click_opens_the_pages_menu(clerk):

@@ -52,6 +52,12 @@ def test_a_long_poll_and_a_clock_are_not_waited_for(clerk, site):
     assert "still loading" not in clerk.clicks("Listen")
 
 
+def test_a_step_lasts_until_a_fade_that_the_page_waits_for_has_ended(clerk):
+    clerk.opens("""<button id=b style="transition: opacity 0.5s" onclick="b.style.opacity = 0">Close</button>
+        <script>b.addEventListener("transitionend", () => b.replaceWith("All done"))</script>""")
+    assert "All done" in clerk.clicks("Close")
+
+
 def test_a_small_change_is_given_alone(clerk):
     clerk.opens(f"""<p><button onclick="this.parentNode.innerHTML = '<a href=/>Undo</a>'">Approve</button>{FILLER}""")
     assert clerk.clicks("Approve").split("\n") == [

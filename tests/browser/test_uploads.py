@@ -21,6 +21,10 @@ WAYS = {
         .then((all) => Promise.all(all.map((it) => it.getFile()))).then(send)">Attach</button>""",
     "a drop": """<div ondragover="return false"
         ondrop="send(event.dataTransfer.files); return false">Attach here</div>""",
+    "a drop that is read after an await": """<div
+        ondrop="Promise.resolve(event.dataTransfer).then((it) => send(it.files)); return false">Attach here</div>""",
+    "a drop that takes folders too": """<div ondrop="Promise.all([...event.dataTransfer.items].map((it) =>
+        new Promise((done) => it.webkitGetAsEntry().file(done)))).then(send); return false">Attach here</div>""",
     "a paste": """<textarea title=Attach onpaste="send(event.clipboardData.files)"></textarea>""",
 }
 

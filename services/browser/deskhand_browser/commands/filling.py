@@ -48,6 +48,8 @@ async def _fill_one(scene: Scene, entry: Entry) -> Filled:
     if not (element := await ask_for_element(found.frame, "fieldOf", found.element)):
         raise CommandFailed(f"{uid} takes no text. If it opens a list or an editor, click it, and use what appears.")
     field = Found(found.frame, element)
+    if await ask(found.frame, "isBehindBackdrop", found.element):
+        await aim_at(scene, uid)  # It waits a moment, and says what is in the way.
     facts = await ask(field.frame, "describeField", element)
     if facts["isLocked"]:
         raise CommandFailed(f"{uid} is disabled or read-only. If it opens a list or a calendar, click it.")
@@ -110,6 +112,8 @@ async def _type(scene: Scene, filled: Filled) -> None:
     typed = last_line[-TYPED_CHARACTERS:] if kind == "line" else last_line[-1:]
     if inserted := text.removesuffix(typed):
         await keyboard.insert_text(inserted)
+        if kind != "line":
+            await ask(field.frame, "moveCaretToEnd", field.element)
     for character in typed:
         if character.isascii():
             await keyboard.press(character)

@@ -17,13 +17,14 @@ OBSTACLE_SECONDS = 1.2
 
 _PAUSE_SECONDS = 0.05
 _HOVER_TARGETS = 4
+_DRAG_START_PX = 10
 
 
 class Aim(NamedTuple):
     found: Found
     position: Position
     force: bool
-    """The point is on the element's label, which Playwright would take for a cover."""
+    """Playwright would wait in vain: the point is on the element's label, or the element never stops moving."""
 
 
 async def click(scene: Scene, command: Click) -> JsonValue:
@@ -68,12 +69,21 @@ async def handle_dialog(scene: Scene, command: HandleDialog) -> JsonValue:
 async def aim_at(scene: Scene, uid: str, *, may_be_disabled: bool = False) -> Aim:
     """Scrolls to the element, and points at whatever makes it show. Fails soon if a person could not click it."""
     deadline, hovers, may_scroll = time.monotonic() + OBSTACLE_SECONDS, count(), True
+    is_pointed_at = False
     while True:
         found = await scene.element(uid)  # Anew each time, since scrolling may redraw a list.
-        seen = await _seen_from_the_top(found, {"mayScroll": may_scroll, "mayBeDisabled": may_be_disabled})
+        options = {"mayScroll": may_scroll, "mayBeDisabled": may_be_disabled}
+        seen = await _seen_from_the_top(found, options)
+        if seen["obstacle"] == "hidden" and (part := await ask_for_element(found.frame, "drawnPartOf", found.element)):
+            found = Found(found.frame, part)
+            seen = await _seen_from_the_top(found, options)
         obstacle = seen["obstacle"]
-        if obstacle is None:
-            return Aim(found, Position(x=seen["offset"]["x"], y=seen["offset"]["y"]), not seen["isDirect"])
+        if obstacle is None and is_pointed_at:
+            return Aim(found, Position(x=seen["offset"]["x"], y=seen["offset"]["y"]), seen["force"])
+        if is_pointed_at := obstacle is None:
+            # The mouse may bring up something else at that very point, such as a row's buttons.
+            await found.frame.page.mouse.move(seen["x"], seen["y"])
+            continue
         if obstacle == "scrolled":
             may_scroll = False
         elif obstacle != "disabled" and (number := next(hovers)) < _HOVER_TARGETS and await _point_near(found, number):
@@ -105,7 +115,10 @@ async def _drag(scene: Scene, uid: str, target_uid: str) -> None:
     await found.element.hover(position=position, force=force)
     await mouse.down()
     try:
-        for _ in range(2):  # The first move only starts the drag.
+        # The drag must have begun before the page scrolls to its target.
+        nearby = Position(x=position["x"] + _DRAG_START_PX, y=position["y"])
+        await found.element.hover(position=nearby, force=True)
+        for _ in range(2):  # The first move only enters the target.
             await target.element.hover(force=True)
     finally:
         await mouse.up()

@@ -1,8 +1,14 @@
 // Fields and editors: which element takes the typing, and what it holds.
 
-const TEXT_INPUTS = 'textarea, input:not([type=hidden], [type=button], [type=submit], [type=reset], [type=image], [type=file])'
-const TOGGLES = '[type=checkbox], [type=radio], [role=checkbox], [role=radio], [role=switch], [role^=menuitem][aria-checked]'
-const PICKED_TYPES = ['date', 'time', 'datetime-local', 'month', 'week', 'color', 'range']
+const TEXT_INPUTS =
+  'textarea, input:not([type=hidden], [type=button], [type=submit], [type=reset], [type=image], [type=file])'
+const TOGGLES =
+  '[type=checkbox], [type=radio], [role=checkbox], [role=radio], [role=switch], [role^=menuitem][aria-checked]'
+// These are picked and not typed, and take one format, whichever they show.
+const FORMATS = {
+  date: 'YYYY-MM-DD', time: 'HH:MM', 'datetime-local': 'YYYY-MM-DDTHH:MM', month: 'YYYY-MM', week: 'YYYY-Www',
+  color: '#rrggbb', range: '',
+}
 
 const isField = (element) => matches(element, `${TEXT_INPUTS}, select, ${TOGGLES}`) || element.isContentEditable
 
@@ -17,14 +23,17 @@ function fieldOf(element) {
 }
 
 function describeField(field) {
+  // Against the browser's own filling, some fields are read-only until they get the keyboard.
+  const unlocks = ({ handler }) => /readonly/i.test(sourceOf(handler))
+  if (field.readOnly && handlersOf(field, ['focus', 'focusin']).some(unlocks)) field.focus()
   const isLocked = isDisabled(field) || (matches(field, '[readonly]') && !matches(field, TOGGLES))
   const facts = { isLocked, isPassword: field.type === 'password' }
   if (field.localName === 'select') {
-    const options = [...field.options].map((it) => ({ label: tidy(it.label), value: it.value, isLocked: isDisabled(it) }))
-    return { ...facts, kind: 'select', options, takesSeveral: field.multiple }
+    const describe = (it) => ({ label: tidy(it.label), value: it.value, isLocked: isDisabled(it) })
+    return { ...facts, kind: 'select', options: [...field.options].map(describe), takesSeveral: field.multiple }
   }
   if (matches(field, TOGGLES)) return { ...facts, kind: 'toggle' }
-  if (field.localName === 'input') return { ...facts, kind: PICKED_TYPES.includes(field.type) ? 'picked' : 'line' }
+  if (field.localName === 'input') return { ...facts, kind: field.type in FORMATS ? 'picked' : 'line' }
   return { ...facts, kind: codeEditorOf(field) ? 'code' : 'text' }
 }
 
@@ -32,8 +41,12 @@ function describeField(field) {
 function codeEditorOf(field) {
   if (field.localName !== 'textarea') return null
   const isTiny = (it) => !hasBox(it, 12) || getComputedStyle(it).opacity === '0'
-  return isTiny(field) || isTiny(parentOf(field)) ? firstOf(selfAndAncestors(parentOf(field)), (it) => hasBox(it, 20)) : null
+  if (!isTiny(field) && !isTiny(parentOf(field))) return null
+  return firstOf(selfAndAncestors(parentOf(field)), (it) => hasBox(it, 20))
 }
+
+/** A panel that is folded shut has no height either, but keeps its width. */
+const hidesKeysOfEditor = (box) => box.clientWidth < 12 && !!box.querySelector(':scope > textarea:only-child')
 
 /** False if the keys would go elsewhere, where they might be shortcuts. */
 function focusAndSelect(field) {
@@ -49,9 +62,24 @@ function hasSelectedText(field) {
   return !!(field.isContentEditable ? tidy(field.innerText) : field.value || codeEditorOf(field))
 }
 
-/** Null if the page has replaced the field. */
-function heldText(field) {
-  if (!field.isConnected) return null
+/** Chromium miscounts paragraphs and clipped text, and so leaves the caret short of the end of what it inserts. */
+function moveCaretToEnd(field) {
+  if (isEditor(field)) getSelection().modify('move', 'forward', 'documentboundary')
+  else field.setSelectionRange?.(field.value.length, field.value.length)
+}
+
+/** The field that a page has drawn in the place of one that was typed into. */
+function successorOf(field) {
+  const keyOf = (it) => ['type', 'id', 'name', 'aria-label', 'placeholder'].map((name) => it.getAttribute(name)).join()
+  if (!matches(field, 'input, textarea') || matches(field, TOGGLES) || keyOf(field).endsWith(',,,,')) return null
+  const alike = [...document.querySelectorAll(field.localName)].filter((it) => keyOf(it) === keyOf(field))
+  return alike.length === 1 ? alike[0] : null
+}
+
+/** Null if the page has taken the field away. */
+function heldText(filled) {
+  const field = filled.isConnected ? filled : successorOf(filled)
+  if (!field) return null
   if (field.localName === 'select') return [...field.selectedOptions].map((option) => option.index).join()
   if (matches(field, TOGGLES)) return String(field.checked ?? field.getAttribute('aria-checked') === 'true')
   return codeEditorOf(field)?.innerText ?? (field.isContentEditable ? field.innerText : field.value)

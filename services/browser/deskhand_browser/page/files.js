@@ -17,10 +17,13 @@ function transferOf(files) {
   const transfer = new DataTransfer()
   for (const { name, type, base64 } of files) {
     const text = atob(base64)
-    transfer.items.add(new File([new Uint8Array(text.length).map((_, index) => text.charCodeAt(index))], name, { type }))
+    const bytes = new Uint8Array(text.length).map((_, index) => text.charCodeAt(index))
+    transfer.items.add(new File([bytes], name, { type }))
   }
   return transfer
 }
+
+const handleOf = (file) => ({ kind: 'file', name: file.name, getFile: async () => file })
 
 let offer = null
 
@@ -30,7 +33,7 @@ function offerFiles(files) {
   if (!offer.original) return
   window.showOpenFilePicker = async () => {
     offer.isTaken = true
-    return [...transferOf(files).files].map((file) => ({ kind: 'file', name: file.name, getFile: async () => file }))
+    return [...transferOf(files).files].map(handleOf)
   }
 }
 
@@ -45,8 +48,8 @@ function endOffer() {
 
 const EVENT_OPTIONS = { bubbles: true, cancelable: true, composed: true }
 
-/** A page takes a drop or a paste by reading its files. Many cancel every drop, only to keep the browser from opening it. */
-function isRead(files, dispatch) {
+/** A page takes a drop or a paste by reading its files. Many cancel every drop, only so that no file is opened. */
+async function isRead(files, dispatch) {
   const transfer = transferOf(files)
   let isTaken = false
   const watch = () => {
@@ -55,11 +58,28 @@ function isRead(files, dispatch) {
       Object.defineProperty(transfer, name, { get: () => ((isTaken = true), value) })
     }
   }
+  const restore = lendEntries()
   dispatch(transfer, watch)
+  await nextFrames() // Its handler may read them after an await.
+  restore()
   return isTaken
 }
 
-function dropFiles(element, files) {
+/** Pages that take folders ask for each item's place on the disk, and a file from memory has none. */
+function lendEntries() {
+  const { prototype } = DataTransferItem
+  const { webkitGetAsEntry, getAsFileSystemHandle } = prototype
+  prototype.webkitGetAsEntry = function () {
+    const file = this.getAsFile()
+    return { isFile: true, isDirectory: false, name: file.name, fullPath: `/${file.name}`, file: (use) => use(file) }
+  }
+  prototype.getAsFileSystemHandle = async function () {
+    return handleOf(this.getAsFile())
+  }
+  return () => Object.assign(prototype, { webkitGetAsEntry, getAsFileSystemHandle })
+}
+
+async function dropFiles(element, files) {
   const { left, top, width, height } = element.getBoundingClientRect()
   const place = { clientX: left + width / 2, clientY: top + height / 2 }
   return isRead(files, (dataTransfer, watch) => {
@@ -70,7 +90,7 @@ function dropFiles(element, files) {
   })
 }
 
-function pasteFiles(element, files) {
+async function pasteFiles(element, files) {
   element.focus()
   return isRead(files, (clipboardData, watch) => {
     watch()

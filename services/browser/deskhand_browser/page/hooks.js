@@ -7,6 +7,8 @@ const now = performance.now.bind(performance)
 
 const LONGEST_REACTION_MS = 1000
 const LONGEST_CHAIN_OF_TIMERS = 3
+// A step's age is out of date by the time that the question about its timers gets here.
+const QUESTION_MS = 150
 
 const listeners = new WeakMap()
 const closedRoots = new WeakMap()
@@ -45,6 +47,10 @@ afterEachCall(EventTarget.prototype, 'removeEventListener', (target, [type, hand
   listeners.get(target)?.get(type)?.delete(handler),
 )
 afterEachCall(Element.prototype, 'attachShadow', (host, _, root) => closedRoots.set(host, root))
+// This is how a component gets at a closed tree that came in the HTML.
+afterEachCall(HTMLElement.prototype, 'attachInternals', (host, _, internals) => {
+  if (internals.shadowRoot) closedRoots.set(host, internals.shadowRoot)
+})
 afterEachCall(IntersectionObserver.prototype, 'observe', () => (observesScrolling = true))
 afterEachCall(window, 'clearTimeout', (_, [id]) => timers.delete(id))
 
@@ -73,9 +79,20 @@ for (const name of ['setTimeout', 'setInterval']) {
   })
 }
 
+/** A page that listens for the end of a fade goes on from there, as it would from a timer. */
+function endsOfAwaitedAnimations() {
+  return document.getAnimations().flatMap(({ effect, playState, currentTime }) => {
+    const { endTime } = effect.getComputedTiming()
+    const isAwaited = ['transitionend', 'animationend'].some((type) => listeners.get(effect.target)?.get(type)?.size)
+    return isAwaited && playState === 'running' && endTime <= LONGEST_REACTION_MS ? [now() + endTime - currentTime] : []
+  })
+}
+
 /** Milliseconds until the timers of a step have fired, or null. Those that a new page sets as it loads do not count. */
 function timersLeft(stepMs) {
   const began = now() - stepMs
-  const due = [...timers.values()].filter((timer) => began > 0 && timer.since >= began).map((timer) => timer.due)
+  const isOfTheStep = (timer) => began > 0 && timer.since >= began - QUESTION_MS
+  const due = [...timers.values()].filter(isOfTheStep).map((timer) => timer.due)
+  if (began > 0) due.push(...endsOfAwaitedAnimations())
   return due.length ? Math.max(0, due.reduce((a, b) => Math.max(a, b)) - now()) : null
 }

@@ -13,8 +13,13 @@ function showsOnHover(element) {
   // The rules of another site's style sheet cannot be read.
   const row = element.closest('tr, li')
   if (bySheet.includes(null) && row && NAMED_LIKE_ROW_ACTIONS.test(element.getAttribute('class'))) return true
+  // A script shows a thing by these two. What has no size instead is there for screen readers.
+  if (element.checkVisibility({ visibilityProperty: true })) return false
   const around = [...selfAndAncestors(parentOf(element))].slice(0, 3).filter((it) => !matches(it, 'html, body'))
-  return [...around, element.previousElementSibling].some((it) => it && listensTo(it, HOVERS) && !listensTo(it, CLICKS))
+  // Popups wait side by side at the end of the page, and each listens only to keep itself open.
+  const before = element.previousElementSibling
+  if (before && hasBox(before) && !isFloating(before)) around.push(before)
+  return around.some((it) => listensTo(it, HOVERS) && !listensTo(it, CLICKS))
 }
 
 function hoverSelectorsOf(sheet) {

@@ -5,8 +5,13 @@ const PRESSES = [...CLICKS, 'touchstart', 'touchend']
 const HOVERS = ['mouseenter', 'mouseover', 'pointerenter', 'pointerover']
 const DROPS = ['drop']
 
-const SELECTOR_IN_SOURCE = /\.(?:closest|matches|is)\(\s*(["'`])(.+?)\1/g
-const CLASS_IN_SOURCE = /(?:classList\.contains|hasClass)\(\s*["'`]([\w-]+)/g
+// How a handler asks what was clicked, and the selector for what it asks.
+const TESTS_IN_SOURCE = [
+  [/\.(?:closest|matches|is)\(\s*(["'`])(.+?)\1/g, (_, selector) => selector],
+  [/(?:classList\.contains\(|hasClass\(|className\.\w+\(|className\s*===?)\s*["'`]([\w-]+)/g, (name) => `.${name}`],
+  [/(?:target|srcElement)\.id\s*===?\s*["'`]([\w-]+)/g, (id) => `#${id}`],
+  [/(?:target|srcElement)\.(?:get|has)Attribute\(\s*["'`](?!class|id|style)([\w-]+)/g, (name) => `[${name}]`],
+]
 
 const WIDEST_ICON_PX = 100
 
@@ -18,7 +23,7 @@ function keptByFrameworks(target, types) {
   for (const key of Object.keys(target)) {
     if (/^__react(Props|EventHandlers)\$/.test(key)) {
       for (const [name, handler] of Object.entries(target[key] ?? {}))
-        if (handler && types.includes(name.toLowerCase().replace('double', 'dbl').replace(/^on/, ''))) found.push(handler)
+        if (handler && types.includes(name.toLowerCase().replace('double', 'dbl').slice(2))) found.push(handler)
     } else if (/^(__|\$\$)/.test(key) && types.includes(key.slice(2))) found.push(target[key])
   }
   return found
@@ -36,11 +41,15 @@ function handlersOf(target, types) {
     if (target[`on${type}`] && !isReactRoot) found.push({ handler: target[`on${type}`] })
     for (const handler of added?.get(type) ?? []) {
       if (handler === jQuery?.handle) found.push(...(jQuery.events?.[type] ?? []))
-      else if (!(isReactRoot && sourceOf(handler).includes('[native code]'))) found.push({ handler })
+      else if (isReactRoot ? !sourceOf(handler).includes('[native code]') : !isPlaywrights(handler))
+        found.push({ handler })
     }
   }
   return found
 }
+
+// It listens to every click in the window, from its first use of a page.
+const isPlaywrights = (handler) => sourceOf(handler).includes('_hitTargetInterceptor')
 
 const listensTo = (target, types) => handlersOf(target, types).some(({ selector }) => !selector)
 
@@ -58,10 +67,9 @@ function selectorsOf(handlers) {
     if (selector) return [selector]
     // One that asks "is the click outside of …?" acts for everything else.
     const source = sourceOf(handler).replace(/![\w$.()?]*\.(closest|matches|is)\(/g, '')
-    return [
-      ...[...source.matchAll(SELECTOR_IN_SOURCE)].map((match) => match[2]),
-      ...[...source.matchAll(CLASS_IN_SOURCE)].map((match) => `.${match[1]}`),
-    ]
+    return TESTS_IN_SOURCE.flatMap(([test, selectorFor]) =>
+      [...source.matchAll(test)].map((match) => selectorFor(...match.slice(1))),
+    )
   })
   const isValid = (selector) => matches(document.documentElement, `${selector}, :root`)
   return selectors.filter((selector) => selector !== '*' && isValid(selector))
@@ -71,7 +79,8 @@ function selectorsOf(handlers) {
 function mayDelegate(element, handlers) {
   const own = handlers.filter(({ selector }) => !selector)
   if (!own.length) return false
-  if (own.some(({ handler }) => /\.(target|srcElement|composedPath)\b|\{\s*target\b/.test(sourceOf(handler)))) return true
+  const readsTarget = ({ handler }) => /\.(target|srcElement|composedPath)\b|\{\s*target\b/.test(sourceOf(handler))
+  if (own.some(readsTarget)) return true
   return !matches(element, 'tr, li') && !!firstOf(selfAndDescendants(element), (it) => it !== element && isRepeated(it))
 }
 
@@ -86,7 +95,11 @@ function isRepeated(element) {
 function couldBeTarget(element) {
   const hasData = element.getAttributeNames().some((name) => /^data-(?!v-|test|tooltip|react)/.test(name))
   const isBare = !element.firstElementChild && !tidy(element.textContent)
-  if (isBare || element.localName === 'svg') return hasData && element.getBoundingClientRect().width <= WIDEST_ICON_PX
+  if (isBare || element.localName === 'svg') {
+    const isIcon = element.localName === 'i' && !!iconClassOf(element)
+    return (hasData || isIcon) && element.getBoundingClientRect().width <= WIDEST_ICON_PX
+  }
+  if (matches(element, 'a:not([name]), [role=gridcell], [tabindex="0"]')) return true
   if (matches(element, 'h1, h2, h3, h4, h5, h6, label, th, thead *')) return hasData
   return hasData || isRepeated(element) || (!element.firstElementChild && element.hasAttribute('id'))
 }

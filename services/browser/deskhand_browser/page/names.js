@@ -19,14 +19,17 @@ const TOOLTIPS = [
   'data-title', 'data-tip', 'data-tippy-content', 'mattooltip', 'tooltip', 'alt',
 ]
 const ICON_ATTRIBUTES = ['data-icon', 'icon', 'data-lucide', 'data-feather', 'data-action', 'data-act', 'data-cmd']
-const ICON_CLASS = /^(?:.*icons?|fa|bi|mdi|ti|ri|pi|la|bx|lucide|feather)[-_]+(.+)$|^(.+)[-_]icon$/i
+const ICON_CLASS = /^(?:.*icons?|fa|bi|mdi|ti|ri|pi|la|bx|lucide|feather)[-_]+(.+)$|^(.*[^-_])[-_]icon$/i
 // These say how a control looks, and not what it does.
 const STYLING_CLASS = new RegExp(
-  '^(ui|el|ant|btn|button|svg|img|item|link|fa[srlb]?|bi|mdi|\\w*icons?|iconfont|solid|regular|light|outlined?|fw|only|' +
-    'primary|secondary|default|basic|text|plain|round|circle|mini|tiny|small|large|xs|sm|md|lg|xl|flex|inline|block|' +
-    '(tw|css|sc|is|has|ng|[mp][trblxy]?|[wh])-.*|.*\\d.*\\d.*|.)$',
+  '^(ui|el|ant|btn|button|svg|img|item|link|fa[srlb]?|bi|mdi|.*icons?|iconfont|solid|regular|light|outlined?|fw|' +
+    'only|primary|secondary|default|basic|text|plain|round|circle|mini|tiny|small|large|xs|sm|md|lg|xl|' +
+    'flex|inline|block|(tw|css|sc|is|has|ng|[mp][trblxy]?|[wh])-.*|.*\\d.*\\d.*|.)$',
   'i',
 )
+const LONGEST_NEARBY_LABEL = 40
+const MOST_WRAPPERS = 12
+const INPUTS = 'input:not([type=hidden]), select, textarea, iframe, [contenteditable=true], [role=switch]'
 
 function roleOf(element) {
   const tag = element.localName
@@ -51,7 +54,7 @@ function labelOf(element) {
     return tidy(element.value) || { submit: 'Submit', reset: 'Reset' }[element.type] || ''
   if (matches(element, 'input, select, textarea, meter, progress'))
     return tidy([...(element.labels ?? [])].map(textOfLabel).join(' ')) || tidy(element.getAttribute('alt'))
-  if (element.localName === 'svg') return tidy(element.querySelector('title')?.textContent)
+  if (matches(element, 'svg, svg *')) return tidy(element.querySelector(':scope > title')?.textContent)
   return matches(element, 'img, area') ? tidy(element.getAttribute('alt')) : ''
 }
 
@@ -59,23 +62,48 @@ function textOfLabel(node) {
   if (node.nodeType === 3) return node.data
   if (node.nodeType !== 1 || matches(node, 'select, textarea, input, script, style')) return ''
   const isHidden = (it) => it.nodeType === 1 && getComputedStyle(it).display === 'none'
-  return node.getAttribute('aria-label') ?? node.getAttribute('alt') ?? [...childrenOf(node)].filter((it) => !isHidden(it)).map(textOfLabel).join('')
+  const given = node.getAttribute('aria-label') ?? node.getAttribute('alt')
+  return given ?? [...childrenOf(node)].filter((it) => !isHidden(it)).map(textOfLabel).join('')
 }
 
 const attributeOf = (element, names) => names.map((name) => tidy(element.getAttribute(name))).find(Boolean) ?? ''
 
 function nameOfField(field) {
-  const before = field.previousSibling?.nodeType === 3 && tidy(field.previousSibling.data)
-  const cell = field.closest('td')?.previousElementSibling
-  const beside = [before, ...[field.previousElementSibling, cell].map((it) => it && tidy(textOfLabel(it)))]
   const frame = field.localName === 'body' && window.frameElement
   return (
     attributeOf(field, ['title', 'placeholder', 'aria-placeholder', 'data-placeholder']) ||
     (frame && attributeOf(frame, ['aria-label', 'title'])) ||
-    (!matches(field, '[type=checkbox], [type=radio]') && beside.find((text) => text && text.length <= 40)) ||
+    ((isField(field) || field.type === 'file') && wordsBeside(field)) ||
     attributeOf(field, ['name', 'id']) ||
     (field.isContentEditable ? 'editor' : '')
   )
+}
+
+/** A label that is tied to its field only by standing next to it, or next to the boxes that wrap it. */
+function wordsBeside(field) {
+  const isAnother = (it) => it !== field && matches(it, INPUTS) && isOnThePage(it) && !it.ariaHidden
+  const holds = (node, test) => node.nodeType === 1 && !!firstOf(selfAndDescendants(node), test)
+  const wordsOf = (node) => (node.nodeType === 1 && !hasBox(node, 2) ? '' : tidy(textOfLabel(node)))
+  // Items before a field, or words with a cross to click, are what has been chosen in it.
+  const isIconButton = (it) => !tidy(it.textContent) && listensTo(it, ['click'])
+  const isNoLabel = (it) => CONTROLS.has(roleOf(it)) || roleOf(it) === 'item' || isIconButton(it)
+  const isLabel = (node) => wordsOf(node) && !holds(node, isNoLabel)
+  const nearest = (node, side) => {
+    while (node && !holds(node, (it) => it === field || isAnother(it)) && !isLabel(node)) node = node[side]
+    return node
+  }
+  const isToggle = matches(field, TOGGLES)
+  for (const wrapper of [...selfAndAncestors(field)].slice(0, MOST_WRAPPERS)) {
+    if (matches(wrapper, 'body, form, tr') || holds(wrapper, isAnother)) break
+    const last = nearest(wrapper.parentNode.lastChild, 'previousSibling')
+    // A checkbox comes before its words, unless the line ends with one.
+    const side = isToggle && last && !holds(last, (it) => matches(it, TOGGLES)) ? 'nextSibling' : 'previousSibling'
+    const neighbour = nearest(wrapper[side], side)
+    if (!neighbour) continue
+    const words = holds(neighbour, isAnother) ? '' : wordsOf(neighbour)
+    return words.length <= LONGEST_NEARBY_LABEL ? words : ''
+  }
+  return ''
 }
 
 /** For a control with no words: what its tooltip, icon, picture, class or address gives away. */
@@ -84,15 +112,19 @@ function nameByLooks(control) {
   for (const part of selfAndDescendants(control)) if (parts.push(part) >= 12) break
   const wrapper = parentOf(control)?.childElementCount === 1 ? [parentOf(control)] : []
   const first = (read, elements = parts) => elements.map(read).find(Boolean)
-  const icon = first((it) => attributeOf(it, ICON_ATTRIBUTES)) || first(spriteOf) || first(iconClassOf) || first(pictureOf)
+  const icon = [(it) => attributeOf(it, ICON_ATTRIBUTES), spriteOf, iconClassOf, pictureOf].reduce(
+    (found, read) => found || first(read),
+    '',
+  )
   return (
     first((it) => attributeOf(it, TOOLTIPS), [...parts, ...wrapper]) ||
+    first((it) => it.localName === 'title' && tidy(it.textContent)) ||
     first(drawnText) ||
     [...new Set([icon, icon && control.localName === 'a' ? '' : first(classesOf)])].filter(Boolean).join(' ') ||
     first((it) => attributeOf(it, ['name', 'id', 'data-testid'])) ||
     (matches(control, 'button, [type=checkbox], [type=radio]') && attributeOf(control, ['value'])) ||
     control.getAttribute('onclick')?.match(/([\w$]+)\s*\(/)?.[1] ||
-    ''
+    (first((it) => /icon/i.test(it.getAttribute('class'))) ? 'icon' : '')
   )
 }
 
@@ -108,7 +140,8 @@ function iconClassOf(element) {
 }
 
 function classesOf(element) {
-  const isTelling = (name) => !ICON_CLASS.test(name) && !STYLING_CLASS.test(name.replace(/^(el-|ant-)?(btn|button)-+/, ''))
+  const isTelling = (name) =>
+    !ICON_CLASS.test(name) && !STYLING_CLASS.test(name.replace(/^(el-|ant-)?(btn|button)-+/, ''))
   return [...element.classList].filter(isTelling).slice(-2).join(' ')
 }
 

@@ -68,7 +68,8 @@ function scrollerFor(element, direction, mustHaveMore) {
   }
   const rank = (it) => (/^more (above|below)/.test(whereMoreIs(it)) ? 2 : listensTo(it, ['scroll']) ? 1 : 0)
   const worth = (it) => rank(it) * 1e9 + it.clientWidth * it.clientHeight
-  const scrollers = [...selfAndDescendants(document.documentElement)].filter((it) => moves(it) && (rank(it) || !mustHaveMore))
+  const fits = (it) => moves(it) && (rank(it) || !mustHaveMore)
+  const scrollers = [...selfAndDescendants(document.documentElement)].filter(fits)
   return scrollers.sort((a, b) => worth(b) - worth(a))[0] ?? null
 }
 

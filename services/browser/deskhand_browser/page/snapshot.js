@@ -6,6 +6,7 @@ const CONTROLS = new Set([
   'switch', 'tab', 'treeitem',
 ])
 const UNSEEN_TAGS = new Set(['head', 'script', 'style', 'template', 'noscript', 'datalist'])
+const UNSEEN_IN_SVG = 'svg :is(title, desc, defs, symbol)'
 const UNREADABLE = 'cannot be read as text; browser_screenshot shows it'
 const STATE_CLASS = /^(?!.*(?:not|non|un)-)(?:[\w-]*[-_])?(checked|selected|active|disabled)$/
 const SMALLEST_PICTURE_PX = 100
@@ -77,14 +78,19 @@ function visit(element, out, outer, walk) {
 /** Sets `isSeen` in the scope. Returns whether this element is hidden now, and shows under the mouse. */
 function noteVisibility(element, style, scope, outer) {
   if (style.position === 'fixed' || (style.position === 'absolute' && outer.clip === 'static')) scope.clip = null
-  const isShut = style.overflowY !== 'visible' && style.display !== 'inline' && style.display !== 'contents' &&
-    !scope.isRevealed && !matches(element, 'html, body, svg, svg *') && !(element.clientHeight && element.clientWidth)
+  const isShut = !scope.isRevealed && hidesAllItHolds(element, style)
   const isHidden = style.display === 'none' || isShut || (style.visibility !== 'visible' && !scope.isRevealed)
   const revealed = isHidden && outer.isSeen && showsOnHover(element)
   if (revealed) scope.isRevealed = true
   else if (isShut) scope.clip = style.position
   scope.isSeen = (revealed || !isHidden) && !scope.clip
   return revealed
+}
+
+function hidesAllItHolds(element, style) {
+  if (style.overflowY === 'visible' || /^(inline|contents)$/.test(style.display)) return false
+  if (matches(element, 'html, body, svg, svg *')) return false
+  return !(element.clientHeight && element.clientWidth) && !hidesKeysOfEditor(element)
 }
 
 /** A styled checkbox or file button is a label, whose input is hidden. */
@@ -108,7 +114,7 @@ function reactionOf(element, role, scope, outer) {
   if (handlers.length) scope.selectors = [scope.selectors, ...selectorsOf(handlers)].filter(Boolean).join()
   const isSure =
     isOwn ||
-    (scope.hasPointer && !outer.hasPointer) ||
+    (scope.hasPointer && !outer.hasPointer && !matches(element, 'button *')) ||
     (outer.selectors && matches(element, outer.selectors)) ||
     element.getAttribute('draggable') === 'true' ||
     listensTo(element, [...DROPS, 'paste'])
@@ -118,14 +124,17 @@ function reactionOf(element, role, scope, outer) {
   }
   if (isOwn) scope.isDelegated = mayDelegate(element, handlers)
   if (isSure) return 'sure'
-  const showsMoreOnHover = !scope.isInControl && listensTo(element, HOVERS) && !attributeOf(element, [...TOOLTIPS, 'aria-label'])
+  const showsMoreOnHover =
+    !scope.isInControl && listensTo(element, HOVERS) && !attributeOf(element, [...TOOLTIPS, 'aria-label'])
   return (outer.isDelegated && couldBeTarget(element)) || showsMoreOnHover ? 'maybe' : null
 }
 
 function isOperable(element, reaction, inner, controlsInside, scope) {
-  const isDrawn = scope.isRevealed || inner.some(hasText) || hasBox(element) || [...element.children].some((it) => hasBox(it))
+  const hasWords = inner.some(hasText)
+  const isDrawn = scope.isRevealed || hasWords || [element, ...element.children].some((it) => hasBox(it))
   if (reaction === 'native') return isDrawn
-  if (!controlsInside) return isDrawn
+  // browser_scroll does the work of a scroll bar that the page draws.
+  if (!controlsInside) return isDrawn && (hasWords || !matches(element, '[class*=scrollbar i], [role=scrollbar]'))
   const isAContainer = reaction === 'maybe' || (scope.isDelegated && controlsInside > MOST_CONTROLS_IN_A_CARD)
   if (isAContainer && !matches(element, 'tr, li, [role=row]')) return false
   // With no words of its own, a click on it would be a click on one of its controls.
@@ -141,7 +150,7 @@ function contentOf(element, role, scope, walk) {
       return scope.isSeen && element.value ? ['••••••'] : []
     }
     if (element.type === 'file') return scope.isSeen ? [[...element.files].map((file) => file.name).join(', ')] : []
-    return scope.isSeen && FIELDS.has(role) ? [element.value] : []
+    return scope.isSeen && FIELDS.has(role) && !codeEditorOf(element) ? [element.value] : []
   }
   if (role === 'iframe' || role === 'video') return []
   const inner = []
@@ -151,7 +160,7 @@ function contentOf(element, role, scope, walk) {
   for (const child of childrenOf(element)) {
     if (isClosed && child.localName !== 'summary') continue
     if (child.nodeType === 3 && scope.isSeen) inner.push(child.data)
-    else if (child.nodeType === 1 && !matches(child, 'svg :is(title, desc, defs, symbol)')) visit(child, inner, scope, walk)
+    else if (child.nodeType === 1 && !matches(child, UNSEEN_IN_SVG)) visit(child, inner, scope, walk)
   }
   if (tag === 'img' && element.useMap) inner.push(...areasOf(element, scope, walk))
   return inner
@@ -160,7 +169,8 @@ function contentOf(element, role, scope, walk) {
 function optionsOf(select) {
   const options = [...select.options].filter((option) => !option.hidden || option.selected)
   const shown = options.filter((option, index) => index < MOST_OPTIONS || option.selected)
-  const nodes = shown.map((option) => ({ role: 'option', name: tidy(option.label), states: statesOf(option).filter((it) => it === 'selected' || !select.disabled) }))
+  const isTold = (state) => state === 'selected' || !select.disabled
+  const nodes = shown.map((it) => ({ role: 'option', name: tidy(it.label), states: statesOf(it).filter(isTold) }))
   return shown.length < options.length ? [...nodes, `and ${options.length - shown.length} more`] : nodes
 }
 
@@ -177,16 +187,19 @@ function describeControl(node, element, control, holdsControls, scope, walk) {
   const parts = joined(node.children)
   node.name = labelOf(control)
   node.states = statesOf(control)
-  if (matches(control, TEXT_INPUTS) ? FIELDS.has(node.role) : control.isContentEditable || control.localName === 'select') {
+  const isEditable = control.isContentEditable || control.localName === 'select'
+  if (matches(control, TEXT_INPUTS) ? FIELDS.has(node.role) : isEditable) {
     node.name ||= nameOfField(control) || nameByLooks(control)
-    const hint = tidy(control.getAttribute('placeholder'))
+    const hint = FORMATS[control.type] ?? tidy(control.getAttribute('placeholder'))
     if (hint && hint !== node.name) node.states.unshift(`hint: ${hint}`)
   } else if (holdsControls) {
     node.name ||= node.role === 'listbox' ? nameOfField(control) : firstWords(parts, true) || nameByLooks(element)
     node.children = parts.length && !holdsUid(parts[0]) && textOf([parts[0]]) === node.name ? parts.slice(1) : parts
   } else {
     const text = tidy(textOf(parts, node.role === 'row' ? ' | ' : ' '))
-    const looks = !node.name && !/[\p{L}\p{N}]/u.test(text) && (nameByLooks(element) || nameOfField(control))
+    const isWordless = !node.name && !/[\p{L}\p{N}]/u.test(text)
+    const beside = isWordless && matches(control, TOGGLES) && (attributeOf(control, TOOLTIPS) || wordsBeside(control))
+    const looks = isWordless && (beside || nameByLooks(element) || nameOfField(control))
     node.name ||= [text, looks].filter(Boolean).join(' ')
     node.children = node.name.includes(text) ? [] : [text]
     if (!text && (node.role === 'box' || node.role === 'img')) node.role = 'button'
@@ -199,14 +212,16 @@ function describeControl(node, element, control, holdsControls, scope, walk) {
 
 function describeContent(node, element, holdsControls) {
   const isPicture = ['img', 'canvas', 'embed', 'video'].includes(node.role)
-  node.name = /^(box|cell|row|main|h\d)$/.test(node.role) ? '' : labelOf(element)
+  // An input that is not drawn would only say its label again.
+  node.name = /^(box|cell|row|main|h\d)$/.test(node.role) || element.localName === 'input' ? '' : labelOf(element)
   if (/^h\d$/.test(node.role) && !holdsControls) [node.name, node.children] = [tidy(textOf(node.children)), []]
   if (node.role === 'iframe' || isPicture) node.name ||= attributeOf(element, ['title'])
   if (node.role === 'iframe' && !hasBox(element, 2)) node.role = 'box'
   if (matches(element, 'progress, meter')) node.children = [`${element.value} of ${element.max}`]
   if (!childrenOf(element).length && node.role === 'box') node.children = [drawnText(element) || labelOf(element)]
   const isDescribed = node.role === 'img' && (node.name || node.children.some(hasText))
-  node.isUnreadable = (isPicture && !isDescribed && hasBox(element, node.role === 'img' ? SMALLEST_PICTURE_PX : 30)) || undefined
+  const smallest = node.role === 'img' ? SMALLEST_PICTURE_PX : 30
+  node.isUnreadable = (isPicture && !isDescribed && hasBox(element, smallest)) || undefined
   if (node.isUnreadable) node.states = [UNREADABLE]
 }
 
@@ -217,6 +232,8 @@ function statesOf(element) {
     if (given && given !== 'false') states.push(given === 'true' ? name : `${name}: ${given}`)
   }
   if (matches(element, ':checked')) states.push(element.localName === 'option' ? 'selected' : 'checked')
+  if (matches(element, '[type=checkbox]:indeterminate')) states.push('checked: mixed')
+  if (matches(element, '[role=slider]:not(input)') && element.ariaValueNow) states.push(`at ${element.ariaValueNow}`)
   if (matches(element, 'details[open] > summary')) states.push('expanded')
   if (matches(element, 'select[multiple]')) states.push('several can be chosen')
   if (matches(element, ':is(input, textarea)[readonly]')) states.push('readonly')
@@ -227,7 +244,7 @@ function statesOf(element) {
   return [...new Set(states)]
 }
 
-const isDisabled = (element) => matches(element, ':disabled, [aria-disabled=true]')
+const isDisabled = (element) => matches(element, ':disabled, [aria-disabled=true], [aria-disabled=true] *')
 
 function giveUid(node, element, scope, walk) {
   if (node.role === 'box' && matches(element, 'iframe, frame')) return

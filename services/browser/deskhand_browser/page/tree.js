@@ -28,6 +28,9 @@ function hasBox(element, smallest = 1) {
   return width >= smallest && height >= smallest
 }
 
+const isFloating = (element) => /fixed|absolute/.test(getComputedStyle(element).position)
+const isWithin = (node, element) => !!firstOf(selfAndAncestors(node), (it) => it === element)
+
 /** A selector that a page wrote may be none at all. */
 function matches(element, selector) {
   try {
