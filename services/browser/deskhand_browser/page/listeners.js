@@ -99,7 +99,9 @@ function couldBeTarget(element) {
     const isIcon = element.localName === 'i' && !!iconClassOf(element)
     return (hasData || isIcon) && element.getBoundingClientRect().width <= WIDEST_ICON_PX
   }
-  if (matches(element, 'a:not([name]), [role=gridcell], [tabindex="0"]')) return true
+  // The face of a dropdown is clicked as the dropdown.
+  const isFace = matches(element, ':is([role=menu], [role=combobox]) > *')
+  if (matches(element, 'a:not([name]), [role=gridcell], [tabindex="0"]') && !isFace) return true
   if (matches(element, 'h1, h2, h3, h4, h5, h6, label, th, thead *')) return hasData
   return hasData || isRepeated(element) || (!element.firstElementChild && element.hasAttribute('id'))
 }

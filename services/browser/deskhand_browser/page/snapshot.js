@@ -191,7 +191,7 @@ function describeControl(node, element, control, holdsControls, scope, walk) {
   if (matches(control, TEXT_INPUTS) ? FIELDS.has(node.role) : isEditable) {
     node.name ||= nameOfField(control) || nameByLooks(control)
     const hint = FORMATS[control.type] ?? tidy(control.getAttribute('placeholder'))
-    if (hint && hint !== node.name) node.states.unshift(`hint: ${hint}`)
+    if (hint && hint.toLowerCase() !== node.name.toLowerCase()) node.states.unshift(`hint: ${hint}`)
   } else if (holdsControls) {
     node.name ||= node.role === 'listbox' ? nameOfField(control) : firstWords(parts, true) || nameByLooks(element)
     node.children = parts.length && !holdsUid(parts[0]) && textOf([parts[0]]) === node.name ? parts.slice(1) : parts
