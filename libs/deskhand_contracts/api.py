@@ -163,8 +163,8 @@ class Deskhand(TeamsClient, SharingClient, ConnectionsClient, ConversationsClien
     async def release(self, write_id: str) -> Write:
         return await self._ask(Write, "POST", f"/writes/{segment(write_id)}/release")
 
-    async def mark_as_read(self, write_id: str) -> DigitalHuman:
-        return await self._ask(DigitalHuman, "POST", f"/writes/{segment(write_id)}/mark-as-read")
+    async def mark_as_read(self, write_id: str, confirm: bool = False) -> DigitalHuman:
+        return await self._ask(DigitalHuman, "POST", f"/writes/{segment(write_id)}/mark-as-read", confirm=confirm)
 
     async def allow_origin(self, id: str, origin: str) -> DigitalHuman:
         return await self._ask(DigitalHuman, "POST", f"{_own(id)}/allowed-origins", NewOrigin(origin=origin))

@@ -1,5 +1,7 @@
 """The browser service's internal API."""
 
+from typing import Literal
+
 from pydantic import BaseModel, Field, JsonValue
 
 from deskhand_contracts.client import Client, segment
@@ -21,13 +23,17 @@ class Destinations(Input):
 
 
 class Grant(Input):
-    """Which writes may leave. By default, none."""
+    """What may leave without the runner's verdict. By default, nothing."""
 
-    everything: bool = False
-    action_writes: int = Field(0, description="So many from this call's script, in the clean page.")
-    requests: list[str] = Field([], description="One with each of these fingerprints.")
-    never: list[str] = Field([], description="Fingerprints that may have been sent before.")
-    only_actions: bool = Field(False, description="Any other write is refused, and not merely held.")
+    background: bool = Field(False, description="What pages send by themselves.")
+    never: list[str] = Field([], description="Except these fingerprints, which may have arrived or were declined.")
+
+
+class Verdict(Input):
+    """On one write that waits."""
+
+    fate: Literal["send", "held", "refused", "ask"]
+    reason: str | None = None
 
 
 class BrowserCall(Input):
@@ -41,7 +47,12 @@ class BrowserCall(Input):
         "current", description="A clean page is opened at `last_url`, and no other command can reach it."
     )
     by_model: bool = Field(False, description="A model is shown the page after each step, and answers its dialogs.")
+    is_model_code: bool = Field(False, description="Its script is the model's own, and no part of the package.")
+    repeats: str | None = Field(
+        None, description="The call whose write the owner has allowed: its step is taken again."
+    )
     grant: Grant = Grant()
+    verdicts: dict[str, Verdict] = Field({}, description="On the writes that the call's last reply said were waiting.")
     reads: list[Read] = []
     sign_in_requests: list[Read] = []
     destinations: Destinations = Destinations(only=[])
@@ -61,6 +72,14 @@ class BrowserReply(BaseModel):
     url: str | None = None
     notes: list[str] = []
     journal: list[JournalEntry] = Field([], description="The session's entries that no earlier reply held.")
+    waiting: list[JournalEntry] = Field(
+        [], description="If there are any, the call goes on once it has their verdicts."
+    )
+    under_way: list[JournalEntry] = Field(
+        [], description="Beside `waiting`: those that were let go, and have not ended."
+    )
+    passed_as_reads: list[str] = []
+    may_write_later: bool = Field(False, description="The page has been worked, and may yet send a write by itself.")
     blocked: list[str] = []
     unauthorized: str | None = Field(None, description="A login's origin that answered 401.")
     interrupted: bool = Field(False, description="A crash cut the call short.")

@@ -55,6 +55,12 @@ class WaitFor(Arguments):
     timeout: Annotated[float, AfterValidator(lambda timeout: min(max(timeout, 1), 120_000))] = 10_000
 
 
+class Settle(Arguments):
+    """Gives a page the time to send what it has queued."""
+
+    do: Literal["settle"] = "settle"
+
+
 class Snapshot(Arguments):
     """Read the page as an outline. [e12] is an element's uid. A long outline comes in pages."""
 
@@ -232,6 +238,7 @@ class Download(Arguments):
 Command = Annotated[
     Navigate
     | WaitFor
+    | Settle
     | Snapshot
     | Screenshot
     | Click

@@ -81,6 +81,13 @@ class Blocked(BaseModel):
     origins: list[str]
 
 
+class PassedAsReads(BaseModel):
+    """Requests that look like writes, and left because the policy's `reads` cover them."""
+
+    type: Literal["passed_as_reads"] = "passed_as_reads"
+    requests: list[str]
+
+
 class Reported(BaseModel):
     type: Literal["reported"] = "reported"
     kind: ReportType
@@ -187,6 +194,7 @@ Event = Annotated[
     | Remembered
     | Wrote
     | Blocked
+    | PassedAsReads
     | Reported
     | Notified
     | Asked

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from email.parser import BytesParser
 from email.policy import HTTP
@@ -11,7 +12,9 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from deskhand_contracts.changing_values import is_changing, steady_fields, without_changing
 from deskhand_contracts.common import MAX_DEPTH, compact_json, depth_of
+from deskhand_contracts.links import looks_like_a_write
 from deskhand_contracts.redaction import HIDDEN
 from deskhand_dhp.fields import as_written
 from deskhand_dhp.policy import Read
@@ -19,23 +22,23 @@ from deskhand_dhp.policy import Read
 SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 WEBSOCKET = "WEBSOCKET"
 
-# These differ each time that the same thing is asked for.
+MESSAGE_TYPE = "websocket/message"
+"""The `content_type` of one message, whose `url` is its socket's."""
+
 _PATH_PARAMETER = re.compile(r"(;[^;/=]+=)[^;/]*")
-_VOLATILE = re.compile(
-    r".*([cx]srf|nonce|viewstate|eventvalidation|verificationtoken).*"
-    r"|_*((access|authenticity|form)[_-]?)?token|trace[_-]?id|idempotency[_-]?key"
-    r"|_*(timestamp|sign|signature)|_+t?",
-    re.IGNORECASE,
-)
 _SECRET = re.compile(
-    r"[cx]srf|token|pass(word|wd|code|phrase)|pwd|secret|(api|access|private)[_-]?key|session|saml|otp|密码|credential|jwt",
+    r"[cx]srf|nonce|token|pass(word|wd|code|phrase)|pwd|secret|(api|access|private)[_-]?key|session|saml|otp|密码|credential|jwt",
     re.IGNORECASE,
 )
 _OPERATION = re.compile(r"@?(op|operation(Name)?|action|method|cmd|command|type|grant_type)", re.IGNORECASE)
 
-_PAGING = re.compile(r"page|size|limit|offset|start|count|rows|skip|current|cursor|time|date", re.IGNORECASE)
+PAGING = re.compile(r"page|size|limit|offset|start|count|rows|skip|current|cursor|time|date", re.IGNORECASE)
 
 Fields = list[tuple[str, Any]]
+
+
+def is_a_write(method: str, url: str) -> bool:
+    return method not in SAFE_METHODS or (method != "OPTIONS" and looks_like_a_write(url))
 
 
 @dataclass(frozen=True)
@@ -44,6 +47,12 @@ class WebRequest:
     url: str
     body: bytes = b""
     content_type: str = ""
+    sent_at: float | None = None
+    """Seconds since 1970, by which a clock in the request is known."""
+
+    @property
+    def is_a_message(self) -> bool:
+        return self.content_type == MESSAGE_TYPE
 
     @property
     def endpoint(self) -> str:
@@ -63,9 +72,28 @@ class WebRequest:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Equal for two requests that ask for the same thing, even with new CSRF tokens."""
-        body = self.body.hex() if self.fields is None else sorted(map(_canonical, _steady(self.fields)))
-        return hashlib.sha256(json.dumps([self.method, self._steady_url, body]).encode()).hexdigest()[:32]
+        """Equal for two requests that ask for the same thing, whatever their tokens, clocks and order of fields."""
+        base = _PATH_PARAMETER.sub(lambda it: "" if _SECRET.search(it[1]) else it[0], self._base)
+        pairs = sorted((pair.partition("=") for pair in self._query_text.split("&") if pair), key=lambda pair: pair[0])
+        query = "&".join("".join(it) for it in pairs if not is_changing(unquote(it[0]), unquote(it[2]), self.sent_at))
+        body = self.body.hex() if self._data is None else sorted(map(_canonical, self._data))
+        return hashlib.sha256(
+            json.dumps([self.method, f"{base}?{query}" if query else base, body]).encode()
+        ).hexdigest()[:32]
+
+    @cached_property
+    def values(self) -> list[tuple[str, str]]:
+        """All that it says, at any depth, less what changes each time. A part of the path is named /0, /1 and so on."""
+        path = [(f"/{n}", unquote(part)) for n, part in enumerate(self._base.split("/")[3:]) if part]
+        query = steady_fields(list(parse_qsl(self._query_text, keep_blank_values=True)), self.sent_at)
+        body = [("", self.body[:2_000].decode(errors="replace"))] if self._data is None else self._data
+        return [*path, *(leaf for name, value in [*query, *body] for leaf in _leaves(name, value))]
+
+    @property
+    def is_graphql_query(self) -> bool:
+        texts = [value for name, value in self.values if name == "query"]
+        is_query = re.compile(r"\s*(query\b[^{]*|fragment\b[^{]*)?\{(?!\s*\").*", re.DOTALL)
+        return bool(texts) and all(is_query.fullmatch(text) and not re.search(r"\bmutation\b", text) for text in texts)
 
     def is_read(self, reads: list[Read]) -> bool:
         return any(map(self._matches, reads))
@@ -81,6 +109,8 @@ class WebRequest:
         pairs = [pair.partition("=") for pair in query.split("&") if pair]
         pattern = "&".join(name + eq + (value if _is_telling(name, value, exact) else "*") for name, eq, value in pairs)
         body = _telling(dict(self.fields or []), exact)
+        if self.method == WEBSOCKET:  # Its query names a session.
+            return Read(method=self.method, url=f"{base}?*" if pairs else base)
         return Read(method=self.method, url=f"{base}?{pattern}" if pairs else base, body=body)
 
     @property
@@ -94,16 +124,36 @@ class WebRequest:
     def shown_body(self) -> str:
         """With what looks like a password or a token hidden."""
         text = self.body.decode(errors="replace")
+        if self.is_a_message and not text.isprintable() and self._data is None:
+            return " ".join(re.findall(r"[^\x00-\x1f\ufffd]{3,}", text))
         if not self.fields:
             return _hide_in_json(text)
         if text.lstrip().startswith("{"):
             return compact_json(_hidden(dict(self.fields)))
         return "&".join(f"{name}={HIDDEN if _SECRET.search(name) else value}" for name, value in self.fields)
 
+    @property
+    def _base(self) -> str:
+        return self.url.partition("#")[0].partition("?")[0]
+
+    @property
+    def _query_text(self) -> str:
+        return self.url.partition("#")[0].partition("?")[2]
+
+    @cached_property
+    def _data(self) -> Fields | None:
+        """The body's fields, less what changes each time. A JSON list is one field with no name."""
+        fields = self.fields
+        if fields is None and self.body.lstrip().startswith(b"["):
+            fields = _json_object(f'{{"":{self.body.decode(errors="replace")}}}')
+        if fields is None:
+            return None
+        return [(name, _unpacked(value, self.sent_at)) for name, value in steady_fields(fields, self.sent_at)]
+
     @cached_property
     def _steady_url(self) -> str:
         base, _, query = self.url.partition("#")[0].partition("?")
-        kept = [pair for pair in query.split("&") if pair and not _VOLATILE.fullmatch(pair.partition("=")[0])]
+        kept = [pair for pair in query.split("&") if pair and not is_changing(*pair.partition("=")[::2], None)]
         return f"{base}?{'&'.join(kept)}" if kept else base
 
     def _matches(self, read: Read) -> bool:
@@ -130,9 +180,9 @@ def _holds(value: Any, wanted: Any) -> bool:
 
 
 def _is_telling(name: str, value: Any, exact: bool) -> bool:
-    if _SECRET.search(name) or _VOLATILE.fullmatch(name):
+    if _SECRET.search(name) or is_changing(name, value, None):
         return False
-    return bool(_OPERATION.fullmatch(name)) or (exact and not (_PAGING.search(name) and str(value).isdigit()))
+    return bool(_OPERATION.fullmatch(name)) or (exact and not (PAGING.search(name) and str(value).isdigit()))
 
 
 def _telling(fields: dict[str, Any], exact: bool) -> dict[str, Any]:
@@ -141,8 +191,24 @@ def _telling(fields: dict[str, Any], exact: bool) -> dict[str, Any]:
     return {name: value for name, value in (kept | nested).items() if value is not None and _hidden(value) == value}
 
 
-def _steady(fields: Fields) -> Fields:
-    return [(name, value) for name, value in fields if not _VOLATILE.fullmatch(name)]
+def _leaves(name: str, value: Any) -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _leaves(f"{name}.{key}".removeprefix("."), item)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _leaves(name, item)
+    elif value is not None:
+        yield name, as_written(value)
+
+
+def _unpacked(value: Any, now: float | None) -> Any:
+    """A form often carries JSON in one of its fields."""
+    is_json = isinstance(value, str) and value.lstrip()[:1] in ("{", "[")
+    if is_json and (inner := _json_object(f'{{"value":{value}}}')) and len(inner) == 1:
+        steady = without_changing(inner[0][1], now)
+        return value if steady == inner[0][1] else steady
+    return without_changing(value, now)
 
 
 def _canonical(field: tuple[str, Any]) -> str:

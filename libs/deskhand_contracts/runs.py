@@ -87,12 +87,13 @@ class Run(BaseModel):
     conversation_id: str | None = Field(None, description="Set for a conversation's turn, and for its collaboration.")
     status: Status
     reason: str | None = Field(description="Why it waits, or was skipped, failed or stopped.")
-    report: str = Field(description="Markdown: the decider's words, then the runtime's own account of the writes.")
+    report: str = Field(description="Markdown: the ledger's count, the decider's words, and the list of the writes.")
     words: str = Field(description="The decider's part of the report, which nothing confirms.")
     mode: Mode | None = Field(description="Null until it starts, and for a team's run.")
     writes: list[Write]
     background: list[Write] = Field(description="What pages sent, or tried to, by themselves.")
     blocked_origins: list[str]
+    passed_as_reads: list[str] = Field([], description="What left in spite of the mode, since `reads` covers it.")
     trigger: Trigger
     usage: Usage
     created_at: datetime

@@ -7,6 +7,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, JsonValue, computed_field
 
+from deskhand_contracts.common import Input
 from deskhand_dhp.policy import Read
 
 PageKind = Literal["current", "clean", "action"]
@@ -14,6 +15,49 @@ SHELL, MCP = "SHELL", "MCP"
 """The `method` of a write that is a shell command, or a call to an MCP server."""
 
 WriteState = Literal["held", "refused", "sent", "verified", "failed", "unknown"]
+Cause = Literal["click", "script", "load", "page"]
+"""`load` is what a page asks for in order to show itself, and `page` all else that it sends by itself."""
+Rejection = Literal["error", "sign_in", "unclear"]
+
+
+class Reason(StrEnum):
+    """Why a write is in its state. The guards go by this, and never by the sentence in `detail`."""
+
+    REHEARSAL = "rehearsal"
+    KEPT_BACK = "kept_back"
+    NEEDS_YES = "needs_yes"
+    REPEATS = "repeats"
+    ITEM_IS_ALIKE = "item_is_alike"
+    LIKE_ONE_IN_DOUBT = "like_one_in_doubt"
+    LIKE_ONE_DECLINED = "like_one_declined"
+
+    ONLY_ACTIONS = "only_actions"
+    NO_KEY = "no_key"
+    DONE_ALREADY = "done_already"
+    MAY_HAVE_ARRIVED = "may_have_arrived"
+    CAP_REACHED = "cap_reached"
+    DECLINED = "declined"
+    DECLINED_BEFORE = "declined_before"
+    NOT_NOW = "not_now"
+    CHANGED = "changed"
+    NOTHING_SENT = "nothing_sent"
+
+    CLAIMED = "claimed"
+    NO_ANSWER = "no_answer"
+    CUT_OFF = "cut_off"
+    UNCLEAR_ANSWER = "unclear_answer"
+    UNREADABLE = "unreadable"
+
+    ANSWERED = "answered"
+    OWNER_SAYS_ARRIVED = "owner_says_arrived"
+    READ_BACK = "read_back"
+
+    NOT_SENT = "not_sent"
+    TURNED_AWAY = "turned_away"
+    REJECTED = "rejected"
+    PARTLY_SENT = "partly_sent"
+    NOT_PROVEN = "not_proven"
+    OWNER_SAYS_NOT_ARRIVED = "owner_says_not_arrived"
 
 
 class Mode(StrEnum):
@@ -39,6 +83,20 @@ class JournalEntry(BaseModel):
     fate: Literal["held", "refused", "not_sent", "no_reply", "answered"]
     status: int | None = Field(None, description="The site's answer.")
     reason: str | None = None
+    rejection: Rejection | None = Field(None, description="What its answer says, although its status is a good one.")
+    has_verdict: bool = Field(False, description="The runner judged it, and so has it in the ledger already.")
+    cause: Cause | None = None
+    follows: str | None = Field(None, description="The request of the same step that this one only follows up.")
+    shown_ids: dict[str, str] = Field({}, description="Its values that name something which the page showed.")
+    is_query: bool = Field(False, description="A GraphQL query, or a command that can change nothing outside.")
+
+    @property
+    def endpoint(self) -> str:
+        return f"{self.method} {self.url.partition('?')[0]}"
+
+    @property
+    def was_taken(self) -> bool:
+        return self.fate == "answered" and (self.status or 0) < 400 and self.rejection is None
 
     @property
     def by_action(self) -> bool:
@@ -51,7 +109,7 @@ class JournalEntry(BaseModel):
     @property
     def is_in_doubt(self) -> bool:
         """A gateway's 502 may come after the site has committed."""
-        return self.fate == "no_reply" or (self.status or 0) >= 500
+        return self.fate == "no_reply" or (self.status or 0) >= 500 or self.rejection == "unclear"
 
     def __str__(self) -> str:
         return f"{self.method} {self.url} {self.body}".strip()
@@ -61,7 +119,11 @@ def has_sent(entries: Iterable[JournalEntry]) -> bool:
     return any(entry.may_have_left and not entry.background for entry in entries)
 
 
-class Write(BaseModel):
+class ReadConfirmation(Input):
+    confirm: bool = Field(False, description="Needed where nothing shows that the request only reads.")
+
+
+class Write(BaseModel, frozen=True):
     """One call of an action, or one other request. The runtime sets its state, never the model."""
 
     id: str
@@ -69,15 +131,20 @@ class Write(BaseModel):
     call_id: str
     at: datetime
     state: WriteState
+    reason: Reason | None = None
     detail: str = ""
     script: str | None = None
     params: dict[str, JsonValue] = {}
     action: bool = Field(False, description="Whether the script is a declared action.")
+    name: str | None = Field(None, description="The action's name, if it has one.")
+    page: str | None = Field(None, description="The address at which its script ran.")
     item: str | None = Field(None, description="The action's key.")
     requests: list[JournalEntry] = []
     blocks: bool = Field(False, description="It keeps this item, or this request, from being sent again.")
     result_lost: bool = Field(False, description="It arrived, but its call broke off. Its run may not repeat it.")
     allowed: bool = Field(False, description="The owner has said yes to it, and it has not been sent yet.")
+    always: bool = Field(False, description="The owner has said that this very request may always be repeated.")
+    released: bool = Field(False, description="The owner has lifted what it held back.")
 
     @computed_field  # type: ignore[prop-decorator]
     @property
@@ -108,6 +175,3 @@ class Write(BaseModel):
         if self.item is not None:
             return f"{self.script} {self.item}"
         return self.requests[0].fingerprint if self.requests else self.id
-
-    def but(self, **changes: object) -> "Write":
-        return self.model_copy(update=changes)

@@ -68,6 +68,7 @@ class Verify(Rule):
 
 class Action(Rule):
     script: InnerPath
+    name: Name | None = None
     key: Annotated[list[Name], BeforeValidator(_listed)] = Field(default_factory=list)
     max_per_run: Annotated[Annotated[int, Field(ge=0, le=10**9)] | Name | None, BeforeValidator(plain_number)] = None
     writes: PositiveInt = 1

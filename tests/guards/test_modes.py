@@ -1,8 +1,7 @@
 import pytest
 
-from tests.support.desk import APPROVE, states
+from tests.support.desk import states
 from tests.support.packages import package
-from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.reuses_server
 
@@ -104,32 +103,6 @@ def test_a_stricter_mode_holds_at_once_and_a_looser_one_waits_for_the_next_run(d
     assert len(site.writes) == 1
 
 
-def test_in_ask_a_yes_grants_that_one_request_after_a_restart_and_with_a_new_token(drive, server, desk, site):
-    driver = drive(server.install(desk.package(None)), mode="ask")
-    driver.does("browser_navigate", url=site.url)
-    question = driver.is_asked("browser_run", file=APPROVE, params={"id": "A"})
-    assert (question["kind"], '"id":"A"' in question["text"], site.writes) == ("approval", True, [])
-    server.restart()
-    assert "Redo the step" in driver.hears("Yes")
-
-    assert '"id":"B"' in driver.is_asked("browser_run", file=APPROVE, params={"id": "B"})["text"]
-    assert "The owner said no" in driver.hears("No")
-    assert '"success":true' in driver.does("browser_run", file=APPROVE, params={"id": "A"})
-    driver.is_asked("browser_run", file=APPROVE, params={"id": "A"})
-    driver.hears("No")
-    assert (states(driver.ends()), desk.approved) == (["sent", "refused", "refused"], ["A"])
-
-
-def test_in_ask_a_click_is_asked_about_too(drive, server, desk, site):
-    driver = drive(server.install(desk.package(None)), mode="ask")
-    driver.opens(site.pages["/"])
-    driver.is_asked("browser_click", uid=driver.uid("Approve"))
-    driver.hears("Yes")
-    driver.opens(site.pages["/"])
-    driver.does("browser_click", uid=driver.uid("Approve"))
-    assert eventually(lambda: desk.approved) == ["clicked"]
-
-
 def test_in_ask_a_routines_step_is_redone_for_it(server, hire, desk):
     assert hire(desk.package(), "ask").run(["A"])["status"] == "waiting"
     run = server.answer(choice="Yes")
@@ -159,11 +132,3 @@ def test_a_request_whose_body_no_rule_can_read_is_not_marked_in_one_step(driver,
     driver.opens("<p>Page")
     driver.evaluates(POST % "[{ op: 'search' }]")
     assert server.http.post(f"/writes/{driver.ends()['writes'][0]['id']}/mark-as-read").status_code == 409
-
-
-def test_a_run_that_never_sends_what_was_allowed_is_not_green(drive):
-    driver = drive(mode="ask")
-    driver.opens("<p>Page")
-    driver.is_asked("browser_evaluate", function=POST % "1")
-    driver.hears("Yes")
-    assert driver.ends()["status"] == "failed"

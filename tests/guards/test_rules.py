@@ -7,8 +7,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deskhand_browser.network.verdicts import Allowance
-from deskhand_contracts.browser import Grant
 from deskhand_contracts.redaction import Redactor
 from deskhand_contracts.requests import WebRequest
 from deskhand_dhp.policy import Read, Verify
@@ -87,12 +85,6 @@ def test_what_looks_like_a_credential_is_not_shown_or_kept_in_a_rule():
         post("pwd=hunter2&a=b", f"{URL}?access_token=hunter2"),
     ):
         assert "hunter2" not in request.shown_body + request.shown_url + request.as_read().model_dump_json()
-
-
-@given(st.booleans(), st.booleans(), st.booleans())
-def test_with_no_grant_nothing_leaves(only_actions, background, by_action):
-    allowance = Allowance(Grant(only_actions=only_actions), set())
-    assert allowance.spend_on(post(), background=background, by_action=by_action).fate != "send"
 
 
 @given(st.integers(0, 10**40))

@@ -19,7 +19,7 @@ from tests.support.server import Server
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/data.zip"))
 # These follow from where the server runs, or are worded anew as they are read.
-NOT_STORED = {"folder", "url", "model", "next_due", "guarantees", "warnings"}
+NOT_STORED = {"folder", "url", "model", "next_due", "guarantees", "warnings", "report"}
 
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
 

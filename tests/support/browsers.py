@@ -93,8 +93,11 @@ class Relayed:
 
     def do(self, name, **arguments):
         call = {"id": uuid.uuid4().hex, "profile": self._id, "command": {"do": name, **arguments}}
-        call |= {"grant": {"everything": True}, "destinations": {"named": self.origins}}
-        reply = self._client.post(f"/sessions/{self._id}/calls", json=call).raise_for_status().json()
+        call |= {"grant": {"background": True}, "destinations": {"named": self.origins}}
+        while (reply := self._client.post(f"/sessions/{self._id}/calls", json=call).raise_for_status().json())[
+            "waiting"
+        ]:
+            call["verdicts"] = {entry["id"]: {"fate": "send"} for entry in reply["waiting"]}
         assert reply["ok"], reply
         self.journal += reply["journal"]
         return reply

@@ -7,6 +7,10 @@ from tests.support.packages import package
 from tests.support.waiting import eventually
 
 
+class NoSuchControl(Exception):
+    pass
+
+
 class Driver:
     def __init__(self, server, model, site, begin, digital_human=None, **change):
         self.digital_human = digital_human or server.install(
@@ -16,9 +20,24 @@ class Driver:
         self.run = begin(self.digital_human)
         self._server, self._model, self._site = server, model, site
         self._results = []
+        self.says_yes = False
+        """Whether `does` answers each question with Yes, as an owner who is at hand would."""
+        self.questions = []
 
     def does(self, tool, /, **args):
-        self._results.append(self._model.does(tool, **args))
+        asked = len(self._model.requests)
+        self._model.will(call(tool, **args))
+        while eventually(
+            lambda: len(self._model.requests) > asked or (self.says_yes and self._server.questions()), 120
+        ):
+            if len(self._model.requests) > asked:
+                break
+            self.questions += self._server.questions()
+            self._server.send("POST", f"/questions/{self.questions[-1]['id']}/answer", {"choice": "Yes"})
+        return self._last_result()
+
+    def _last_result(self):
+        self._results.append(results_in(self._model.requests[-1])[-1])
         return self._results[-1]
 
     def opens(self, html, path="/"):
@@ -31,7 +50,8 @@ class Driver:
         """Of the first control of that name, after that text, in the latest result that has one."""
         pattern = re.compile(rf'{after}.*?\[(e\d+)\] \w+ "{name}', re.DOTALL)
         found = next(filter(None, map(pattern.search, reversed(self._results))), None)
-        assert found, f"No {name} in: {self._results[-1]}"
+        if not found:
+            raise NoSuchControl(f"No {name} in: {self._results[-1]}")
         return found[1]
 
     def clicks(self, name, after="", **more):
@@ -58,7 +78,7 @@ class Driver:
         [question] = self._server.questions()
         self._server.send("POST", f"/questions/{question['id']}/answer", {"choice": choice})
         eventually(lambda: len(self._model.requests) > asked)
-        return results_in(self._model.requests[-1])[-1]
+        return self._last_result()
 
     def ends(self, message="All done."):
         self._model.will(report(message))

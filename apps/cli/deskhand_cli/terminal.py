@@ -95,11 +95,7 @@ def describe_run(run: Run) -> str:
     lines = [f"{run.id} {run.status}: {usage.steps} steps, {usage.tokens} tokens, {usage.seconds:.1f} s"]
     if run.reason and run.reason not in run.report:
         lines.append(run.reason)
-    held = [f"- {brief(str(w.requests[0]), 150)} ({w.id})" for w in run.background if w.state == "held"]
-    title = (
-        "Held, of what pages send by themselves. If a page needs one in order to load: `deskhand allow` with its id."
-    )
-    return "\n\n".join([*lines, run.report, "\n".join([title, *held[:10]]) if held else ""]).strip()
+    return "\n\n".join([*lines, run.report]).strip()
 
 
 def warn_of_takedowns(*everyone: DigitalHuman) -> None:

@@ -51,7 +51,7 @@ async def call(service: BrowserService, id: str, body: BrowserCall) -> BrowserRe
 @route("DELETE", "/sessions/{id}")
 async def close_session(service: BrowserService, id: str, query: Closing) -> Journal:
     """Stops the session's scripts, saves what it changed of its login, and gives its whole journal."""
-    return await service.sessions.close(id, for_good=query.for_good)
+    return await service.sessions.release(id, for_good=query.for_good)
 
 
 @route("PUT", "/profiles/{id}", max_body_bytes=2 * MAX_LOGIN_BYTES)
@@ -110,10 +110,11 @@ async def diagnose(service: BrowserService) -> Diagnosis:
 def create_app(settings: Settings, clock: Clock) -> Starlette:
     database = Database(settings.database_for("browser"))
     database.migrate("browser", Path(__file__).parent / "migrations")
-    profiles = Profiles(database, Vault(settings.key("secret_key")))
+    vault = Vault(settings.key("secret_key"))
+    profiles = Profiles(database, vault)
     chromium, proxies = Chromium(settings), Proxies(settings)
     homes = Homes(database, clock, settings.replica_url) if settings.may_have_replicas else None
-    sessions = Sessions(clock, database, chromium, proxies, profiles, homes)
+    sessions = Sessions(clock, database, vault, chromium, proxies, profiles, homes)
     views = Views(clock, chromium, proxies, profiles)
     forwarding = Forwarding(settings.key("service_key"), homes, sessions, views) if homes else None
 

@@ -9,12 +9,14 @@ from functools import partial
 
 from sqlmodel import Session, col, delete, or_, select
 
+from deskhand_browser.replay import History
 from deskhand_browser.replicas.homes import Homes
-from deskhand_browser.tables import EntryRow, ReplyRow
+from deskhand_browser.tables import EntryRow, ReplyRow, SavedStepsRow
 from deskhand_contracts.browser import BrowserCall, BrowserReply
 from deskhand_contracts.writes import JournalEntry, has_sent
 from deskhand_service.clock import Clock
 from deskhand_service.database import Database
+from deskhand_service.encryption import Vault
 
 KEPT_FOR = timedelta(days=90)
 MAX_KINDS_OF_BACKGROUND = 100
@@ -23,7 +25,8 @@ _INTERRUPTED = "The browser was restarted during this call, so its result is los
 
 
 class SessionJournal:
-    def __init__(self, database: Database, clock: Clock, session_id: str, homes: Homes | None) -> None:
+    def __init__(self, database: Database, clock: Clock, vault: Vault, session_id: str, homes: Homes | None) -> None:
+        self._vault = vault
         self._homes = homes
         self._database = database
         self._clock = clock
@@ -38,6 +41,18 @@ class SessionJournal:
         if is_first:
             self._kinds.add(kind)
         return is_first
+
+    def is_under_way(self, entry: JournalEntry) -> bool:
+        return entry.id in self._under_way
+
+    async def save_history(self, history: History) -> None:
+        sealed = self._vault.seal(history.model_dump_json())
+        row = SavedStepsRow(session=self._id, sealed_history=sealed, at=self._clock.now())
+        await self._write(lambda session: session.merge(row))
+
+    async def saved_history(self) -> History | None:
+        row = await self._database.read(lambda session: session.get(SavedStepsRow, self._id))
+        return History.model_validate_json(self._vault.open(row.sealed_history)) if row else None
 
     async def save(self, entry: JournalEntry, *, is_final: bool = True) -> None:
         row = EntryRow(
@@ -106,5 +121,5 @@ class SessionJournal:
 
 
 def forget_old(session: Session, now: datetime) -> None:
-    session.exec(delete(EntryRow).where(col(EntryRow.at) < now - KEPT_FOR))
-    session.exec(delete(ReplyRow).where(col(ReplyRow.at) < now - KEPT_FOR))
+    for table in (EntryRow, ReplyRow, SavedStepsRow):
+        session.exec(delete(table).where(col(table.at) < now - KEPT_FOR))

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from playwright.async_api import BrowserContext, CDPSession, Error, Frame, Request, WebSocket
+from playwright.async_api import BrowserContext, CDPSession, Error, Frame, Request
 
 from deskhand_browser.page.helpers import ask
 
@@ -53,16 +53,12 @@ class Reactions:
         for name in ("frameStoppedLoading", "frameDetached"):
             devtools.on(f"Page.{name}", expect(0))
 
-    def watch_messages(self, socket: WebSocket) -> None:
-        def received(_: object) -> None:
-            if socket in self._deadlines:
-                self._expect_chatter(socket, BETWEEN_MESSAGES_SECONDS)
+    def note_message(self, socket: object, *, is_sent: bool) -> None:
+        if is_sent or socket in self._deadlines:
+            self._expect_chatter(socket, MESSAGE_SECONDS if is_sent else BETWEEN_MESSAGES_SECONDS)
 
-        self._expect_chatter(socket, MESSAGE_SECONDS)
-        socket.on("framesent", lambda _: self._expect_chatter(socket, MESSAGE_SECONDS))
-        socket.on("framereceived", received)
-        socket.on("close", lambda _: self._expect(socket, 0))
-        socket.on("socketerror", lambda _: self._expect(socket, 0))
+    def note_closed(self, socket: object) -> None:
+        self._expect(socket, 0)
 
     def begin_step(self) -> None:
         """What is under way now, such as a long poll, is none of the step's doing."""

@@ -6,11 +6,15 @@ from contextlib import suppress
 from typing import Any, Self
 
 from playwright.async_api import BrowserContext, Error, Page, Response
+from pydantic import JsonValue
 
 from deskhand_browser.chromium import Running
 from deskhand_browser.commands.perform import perform
+from deskhand_browser.commands.repeating import repeat
 from deskhand_browser.commands.scene import CommandFailed, Scene
+from deskhand_browser.commands.snapshots import view_after_step
 from deskhand_browser.journal import SessionJournal
+from deskhand_browser.network.claims import Claims
 from deskhand_browser.network.gate import Gate
 from deskhand_browser.network.proxy import Proxy
 from deskhand_browser.page import helpers
@@ -21,7 +25,7 @@ from deskhand_contracts.commands import File
 from deskhand_contracts.common import well_formed
 from deskhand_contracts.logins import Cookie
 from deskhand_contracts.redaction import HIDDEN, Redactor
-from deskhand_contracts.requests import WEBSOCKET
+from deskhand_contracts.requests import is_a_write
 from deskhand_dhp.policy import origin_of
 from deskhand_service.chromium import read_login
 from deskhand_service.outbound import ANY_PORT, place_of
@@ -50,15 +54,16 @@ class Session:
     ) -> None:
         self._chromium = chromium
         self._proxy = proxy
+        self._journal = journal
         self._profiles = profiles
         self._checkout = checkout
         self._call = call
         self._lost = False
         self._scene: Scene | None = None
         self._statuses: dict[str, int] = {}
-        self._has_websockets = _wants_websockets(call)
+        self._has_websockets = call.grant.background
         self._gate = Gate(journal, proxy, call, lambda: self._redactor(all_cookies=True))
-        self._tabs = Tabs(context, chromium, self._gate, checkout.state, has_websockets=self._has_websockets)
+        self._tabs = Tabs(context, chromium, self._gate, proxy, checkout.state)
         context.on("response", self._note_status)
 
     @classmethod
@@ -69,7 +74,7 @@ class Session:
         checkout.may_delete = call.may_sign_out
         await proxy.start()
         try:
-            context = await chromium.new_context(checkout.state, proxy.port, websockets=_wants_websockets(call))
+            context = await chromium.new_context(checkout.state, proxy.port, websockets=call.grant.background)
             context.set_default_timeout(ACTION_MILLISECONDS)
             await context.add_init_script(helpers.INSTALL)
             # Chromium rounds and drops some of what it is given, and that is no change of this run's.
@@ -80,7 +85,18 @@ class Session:
                 raise
             reason = error.message.splitlines()[0]
             raise CommandFailed(f"The saved login cannot be loaded ({reason}). Sign in again.") from None
-        return cls(chromium, context, proxy, journal, profiles, checkout, call)
+        session = cls(chromium, context, proxy, journal, profiles, checkout, call)
+        await session._tabs.sockets.install(context)
+        return session
+
+    @property
+    def claims(self) -> Claims:
+        return self._gate.claims
+
+    @property
+    def has_messages_waiting(self) -> bool:
+        """What a site keeps for a WebSocket ends with it, so no replay could bring such a page back."""
+        return bool(self._tabs.sockets.asked_about)
 
     @property
     def page(self) -> Page | None:
@@ -93,8 +109,8 @@ class Session:
         return self._redactor().text(self.page.url) if self.page else ""
 
     def can_serve(self, call: BrowserCall) -> bool:
-        """Whether WebSockets work is fixed when a context is made."""
-        return self._is_alive and self._has_websockets == _wants_websockets(call)
+        """Whether a worker's WebSockets work is fixed when a context is made."""
+        return self._is_alive and self._has_websockets == call.grant.background
 
     async def call(self, call: BrowserCall) -> BrowserReply:
         self._call = call
@@ -104,7 +120,7 @@ class Session:
         reply = BrowserReply()
         self._scene = Scene(self._tabs, self._gate, self._proxy, call, lambda: self._redactor().text)
         try:
-            result = await perform(self._scene)
+            result = await self._perform(self._scene)
             reply.view = self._scene.view
         except CommandFailed as failure:
             reply.ok, result = False, str(failure)
@@ -112,6 +128,9 @@ class Session:
             log.error("A browser call failed: %s", type(error).__name__)
             reply.ok, result, self._lost = False, "", True
         await self._gate.end(WRITE_SECONDS)
+        if history := self._gate.replay.to_save:
+            self._gate.replay.to_save = None
+            await self._journal.save_history(history)
         # A script that fails because its write was held has done as expected.
         if call.wants_screenshot and (not reply.ok or reports_failure(result)) and not self._gate.has_kept_work_back:
             reply.screenshot = await self._screenshot()
@@ -130,15 +149,29 @@ class Session:
                 await (self._tabs.close_all() if abruptly else self._tabs.note_session_storage())
                 state = await read_login(self._tabs.context, self._tabs.session_storage)
                 await self._profiles.save_changes(self._checkout, state)
-                await self._tabs.close_all(lingering=self._call.grant.everything and not abruptly)
+                await self._tabs.close_all(lingering=self._call.grant.background and not abruptly)
         except Exception as error:
             log.warning("Of the login, only the cookies were saved: %s", type(error).__name__)
         finally:
             await self._gate.end(LAST_WRITE_SECONDS, for_good=True)
+            self._tabs.sockets.close()
             self._proxy.close()
             with suppress(Exception):
                 await asyncio.wait_for(self._tabs.context.close(), SAVE_SECONDS)
             self._chromium.interceptor.forget(self._gate)
+
+    async def _perform(self, scene: Scene) -> JsonValue | File:
+        sockets, call = self._tabs.sockets, scene.call
+        if call.repeats and self.has_messages_waiting:
+            self._tabs.reactions.begin_step()
+            if sockets.send_again():
+                await scene.settle()
+                scene.view = await view_after_step(scene) if call.by_model else None
+                return "The owner said yes, and the page's message was sent."
+        if call.page == "current":
+            sockets.asked_about.clear()
+        saved = await self._journal.saved_history() if call.repeats else None
+        return await (repeat(scene, saved) if saved and saved.steps else perform(scene))
 
     @property
     def _is_alive(self) -> bool:
@@ -157,13 +190,16 @@ class Session:
             reply.file = result
         else:
             reply.value = redactor.value(well_formed(result))
-        if tabs.current and tabs.current.page.url.startswith("http") and self._call.page == "current":
-            reply.url = redactor.text(tabs.current.page.url)
+        url = tabs.current.page.url if tabs.current and self._call.page == "current" else ""
+        if url.startswith("http") and not is_a_write("GET", url):  # It is opened again after a wait or a crash.
+            reply.url = redactor.text(url)
+        reply.may_write_later = tabs.current is not None and self._gate.steps.was_worked(tabs.current)
+        reply.passed_as_reads = [*self._gate.passed_as_reads]
         notes = [*tabs.notes, *list(proxy.obstacles.values())[:10]]
         reply.notes = [redactor.text(str(well_formed(note)))[:NOTE_CHARACTERS] for note in notes]
         reply.blocked = list(map(redactor.text, proxy.blocked))
         reply.unauthorized = next((origin_of(url) for url, status in self._statuses.items() if status == 401), None)
-        for news in (tabs.notes, proxy.obstacles, proxy.blocked):
+        for news in (tabs.notes, proxy.obstacles, proxy.blocked, self._gate.passed_as_reads):
             news.clear()
         return reply
 
@@ -180,7 +216,7 @@ class Session:
             return
         is_a_logins = origin_of(url) in self._call.login_origins or place_of(url)[0] in self._checkout.hosts
         is_the_calls = request.resource_type == "document" or (
-            request.resource_type in ("fetch", "xhr") and self._gate.activity
+            request.resource_type in ("fetch", "xhr") and self._gate.steps.activity
         )
         if url in self._statuses or (is_a_logins and is_the_calls):
             self._statuses[url] = response.status
@@ -202,10 +238,6 @@ class Session:
             return False
         await self._profiles.save_changes(self._checkout, self._checkout.state.model_copy(update={"cookies": cookies}))
         return not self._lost
-
-
-def _wants_websockets(call: BrowserCall) -> bool:
-    return call.grant.everything or any(read.method == WEBSOCKET for read in call.reads)
 
 
 async def _cookies(context: BrowserContext) -> list[Cookie]:

@@ -16,9 +16,11 @@ from deskhand_browser.replicas.homes import Homes
 from deskhand_browser.session import Session
 from deskhand_contracts.browser import BrowserCall, BrowserReply, Journal
 from deskhand_contracts.client import Unreachable
+from deskhand_service.background import first_of
 from deskhand_service.chromium import NoBrowser
 from deskhand_service.clock import Clock
 from deskhand_service.database import Database
+from deskhand_service.encryption import Vault
 from deskhand_service.errors import Refusal
 
 log = logging.getLogger(__name__)
@@ -36,6 +38,15 @@ class _Slot:
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)
     calls: dict[str, asyncio.Task[BrowserReply]] = field(default_factory=dict)
     closing: asyncio.Task[None] | None = None
+    serving: str | None = None
+    """The call that the session is carrying out."""
+    began: asyncio.Event = field(default_factory=asyncio.Event)
+
+    async def until_a_write_waits(self, call_id: str) -> None:
+        while self.serving != call_id or self.session is None:
+            self.began.clear()
+            await self.began.wait()
+        await self.session.claims.until_one_waits()
 
 
 class Sessions:
@@ -43,12 +54,13 @@ class Sessions:
         self,
         clock: Clock,
         database: Database,
+        vault: Vault,
         chromium: Chromium,
         proxies: Proxies,
         profiles: Profiles,
         homes: Homes | None,
     ) -> None:
-        self._journal_of = partial(SessionJournal, database, clock, homes=homes)
+        self._journal_of = partial(SessionJournal, database, clock, vault, homes=homes)
         self._clock = clock
         self._database = database
         self._profiles = profiles
@@ -59,7 +71,10 @@ class Sessions:
         self._used_at = clock.now()
 
     async def call(self, id: str, call: BrowserCall) -> BrowserReply:
-        """The work goes on if its caller goes away, and a caller that comes back gets the same reply."""
+        """The work goes on if its caller goes away, and a caller that comes back gets the same reply.
+
+        While writes wait for the runner's verdicts, the reply is an early one that lists them.
+        """
         while (slot := self._slots.get(id)) and slot.closing:
             await asyncio.wait([slot.closing])
         if id in self._ended:
@@ -69,16 +84,27 @@ class Sessions:
             slot.calls = {id: task for id, task in slot.calls.items() if not task.done()}
             slot.calls[call.id] = asyncio.create_task(self._call(slot, call))
         task = slot.calls[call.id]
-        await asyncio.wait([task])
+        if slot.session:
+            slot.session.claims.decide(call.verdicts)
+        while not task.done():
+            await first_of(asyncio.wait([task]), slot.until_a_write_waits(call.id))
+            if not task.done() and slot.session and (early := slot.session.claims.early_reply()):
+                return early
         if task.cancelled() or task.exception() or task.result().interrupted:
             slot.calls.pop(call.id, None)
         if task.cancelled():
             raise Unreachable("The browser session was closed during this call")
         return task.result()
 
-    async def close(self, id: str, *, for_good: bool = False) -> Journal:
+    async def release(self, id: str, *, for_good: bool) -> Journal:
+        """Closes it, unless only its open page could still send what the owner is being asked about."""
         if for_good:
             self._ended.append(id)
+        if not for_good and (session := self.find(id)) and session.has_messages_waiting:
+            return Journal(entries=await self._journal_of(id).entries())
+        return await self.close(id)
+
+    async def close(self, id: str) -> Journal:
         if slot := self._slots.get(id):
             slot.closing = slot.closing or asyncio.create_task(self._close(id, slot))
             await asyncio.shield(slot.closing)
@@ -126,7 +152,12 @@ class Sessions:
         except Exception:
             log.exception("A browser session could not be opened")
             return BrowserReply(ok=False, value="Chromium crashed as the session was opened.", interrupted=True)
-        return await slot.session.call(call)
+        slot.serving = call.id
+        slot.began.set()
+        try:
+            return await slot.session.call(call)
+        finally:
+            slot.serving = None
 
     async def _close(self, id: str, slot: _Slot) -> None:
         is_busy = slot.turn.locked()

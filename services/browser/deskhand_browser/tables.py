@@ -48,6 +48,16 @@ class ReplyRow(Table, table=True):
     at: datetime = Field(index=True)
 
 
+class SavedStepsRow(Table, table=True):
+    """What brings back the page of a run that waits for a yes. It holds what was typed, so it is encrypted."""
+
+    __tablename__ = "browser_saved_steps"
+
+    session: str = Field(primary_key=True)
+    sealed_history: str
+    at: datetime = Field(index=True)
+
+
 class HomeRow(Table, table=True):
     """Which replica has a run's session, or a login's live view."""
 

@@ -4,6 +4,7 @@ import asyncio
 import json
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Any
 
 from playwright.async_api import BrowserContext, CDPSession, Download, Error, FileChooser, Frame, Page
 
@@ -11,6 +12,8 @@ from deskhand_browser.chromium import Running
 from deskhand_browser.dialogs import Dialogs
 from deskhand_browser.identity import SCREENS, Device
 from deskhand_browser.network.gate import Gate
+from deskhand_browser.network.proxy import Proxy
+from deskhand_browser.network.sockets import Sockets
 from deskhand_browser.reactions import QUIET_SECONDS, Reactions
 from deskhand_contracts.logins import StorageState, StoredItem
 from deskhand_dhp.policy import origin_of
@@ -49,7 +52,7 @@ class Tab:
 
 class Tabs:
     def __init__(
-        self, context: BrowserContext, chromium: Running, gate: Gate, login: StorageState, *, has_websockets: bool
+        self, context: BrowserContext, chromium: Running, gate: Gate, proxy: Proxy, login: StorageState
     ) -> None:
         self.context = context
         self.all: list[Tab] = []
@@ -65,7 +68,7 @@ class Tabs:
         self.user_agent = chromium.identity.user_agent("pc")
         self._chromium = chromium
         self._gate = gate
-        self._has_websockets = has_websockets
+        self.sockets = Sockets(gate, proxy, self.reactions, self.user_agent, self._tab_of)
         self._clean: Tab | None = None
         self._clean_began_with: dict[str, list[StoredItem]] = {}
         context.on("page", self._adopt)
@@ -161,6 +164,7 @@ class Tabs:
     async def _attach(self, tab: Tab) -> CDPSession:
         devtools = await self.context.new_cdp_session(tab.page)
         self.reactions.watch_navigations(devtools)
+        devtools.on("Page.frameNavigated", lambda event: self._note_new_page(tab, event["frame"]))
         await asyncio.gather(self._gate.watcher.watch(tab, devtools), self._chromium.identity.present(devtools, "pc"))
         self._chromium.interceptor.gates[self._gate.watcher.context_id] = self._gate
         return devtools
@@ -170,8 +174,6 @@ class Tabs:
         tab.devtools = asyncio.ensure_future(self._attach(tab))
         # A popup may be gone already, and that is no error to log.
         tab.devtools.add_done_callback(lambda done: done.cancelled() or done.exception())
-        page.on("websocket", lambda socket: self._gate.note_websocket(socket.url, is_open=self._has_websockets))
-        page.on("websocket", self.reactions.watch_messages)
         page.on("filechooser", self._choosing)
         self.all.append(tab)
         page.on("close", lambda _: self._forget(tab))
@@ -179,7 +181,20 @@ class Tabs:
         page.on("popup", lambda popup: self._popped_up(tab, popup))
         page.on("download", self._downloading)
 
+    def _note_new_page(self, tab: Tab, frame: dict[str, Any]) -> None:
+        if "parentId" in frame:
+            return
+        self._gate.steps.note_new_page(tab, is_the_only_tab=self.all == [tab])
+        self._gate.replay.note_page(tab, frame["url"] + frame.get("urlFragment", ""))
+        self.sockets.close_those_of(tab)
+
+    def _tab_of(self, frame: Frame) -> Tab | None:
+        return next((tab for tab in [*self.all, self._clean] if tab and tab.page is frame.page), None)
+
     def _forget(self, tab: Tab) -> None:
+        self._gate.steps.forget(tab)
+        self._gate.replay.forget(tab)
+        self.sockets.close_those_of(tab)
         if tab in self.all:
             self.all.remove(tab)
         if self.current is tab:

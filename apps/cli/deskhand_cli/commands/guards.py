@@ -61,6 +61,9 @@ async def allow(
     what: Annotated[str, typer.Argument(metavar="WRITE | NAME", help="A held request's id, or a Digital Human.")],
     origin: Annotated[str | None, typer.Argument(help="After a Digital Human: the origin to open to it.")] = None,
     undo: Annotated[bool, typer.Option("--undo", help="Close the origin again.")] = False,
+    only_reads: Annotated[
+        bool, typer.Option("--it-only-reads", help="Confirm that a request changes nothing, where nothing shows that.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Mark a held request as a read, or open a blocked origin."""
@@ -68,7 +71,11 @@ async def allow(
         if (write := origin or what).startswith("w_"):
             if undo:
                 raise Failure("To undo a read, take it out of the policy: see `deskhand policy --help`.")
-            it = await deskhand.mark_as_read(write)
+            try:
+                it = await deskhand.mark_as_read(write, only_reads)
+            except ServiceError as refusal:
+                hint = " The option for that is --it-only-reads." if "confirm" in str(refusal) else ""
+                raise Failure(f"{refusal}{hint}") from None
             text = f"These now leave in every mode:\n\n{write_policy(Policy(reads=it.effective_policy.reads))}"
         elif origin:
             it = await find(deskhand, what)
@@ -92,13 +99,13 @@ async def ledger(
     async with connected() as deskhand:
         writes = await deskhand.ledger((await find(deskhand, name)).id)
         if release:
-            named = [w for w in writes if w.blocks and (w.id == release or w.item == release.strip().casefold())]
+            holding = [w for w in writes if w.blocks or w.always]
+            named = [w for w in holding if release.strip() in (w.id, w.item)]
+            named = named or [w for w in holding if (w.item or "").casefold() == release.strip().casefold()]
             if not named:
                 raise Failure(f"Nothing in the ledger holds '{release}' back.")
             writes = [await deskhand.release(write.id) for write in named]
-    rows = [
-        (w.id, moment(w.at), w.state, "yes" * w.blocks, brief(_subject(w)), brief(w.detail)) for w in writes[:limit]
-    ]
+    rows = [(w.id, moment(w.at), w.state, _holds(w), brief(_subject(w)), brief(w.detail)) for w in writes[:limit]]
     listing = table(["Write", "When", "State", "Blocks", "What", ""], rows)
     show(as_json, {"items": writes[:limit]}, listing if writes else "It has written nothing.")
 
@@ -145,6 +152,10 @@ def budget_change(per_run: list[str] | None, per_day: list[str] | None) -> dict[
         period: {kind: None if n.lower() == "none" else n for kind, n in pairs(given or []).items()}
         for period, given in (("per_run", per_run), ("per_day", per_day))
     }
+
+
+def _holds(write: Write) -> str:
+    return "yes" if write.blocks else "no: always allowed" if write.always else ""
 
 
 def _subject(write: Write) -> str:

@@ -10,7 +10,7 @@ import httpx
 from deskhand_browser.commands.scene import CommandFailed, Scene, web_url
 from deskhand_browser.network import relay
 from deskhand_contracts.commands import MAX_FILE_BYTES, Download, File
-from deskhand_contracts.requests import WebRequest
+from deskhand_contracts.requests import WebRequest, is_a_write
 
 MAX_REDIRECTS = 10
 
@@ -34,7 +34,10 @@ async def _take_from_page(scene: Scene) -> File:
 
 async def _fetch(scene: Scene, url: str) -> File:
     for _ in range(MAX_REDIRECTS):
-        cookies = await scene.tabs.context.cookies(url := _encoded(web_url(url)))
+        url = _encoded(web_url(url))
+        if is_a_write("GET", url) and not scene.gate.passes_as_a_read(WebRequest("GET", url)):
+            raise CommandFailed("That address looks like a write. Open it with browser_navigate, or click its link.")
+        cookies = await scene.tabs.context.cookies(url)
         headers = {"User-Agent": scene.tabs.user_agent.encode(), "Accept": b"*/*"}
         if cookies:
             headers["Cookie"] = "; ".join(f"{cookie['name']}={cookie['value']}" for cookie in cookies).encode()

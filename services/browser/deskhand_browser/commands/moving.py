@@ -8,7 +8,7 @@ from playwright.async_api import TimeoutError as PlaywrightTimeout
 from pydantic import JsonValue
 
 from deskhand_browser.commands.scene import CommandFailed, Scene, web_url
-from deskhand_contracts.commands import CheckLogin, Navigate, Tab, WaitFor
+from deskhand_contracts.commands import CheckLogin, Navigate, Settle, Tab, WaitFor
 
 
 async def navigate(scene: Scene, command: Navigate) -> JsonValue:
@@ -38,6 +38,11 @@ async def wait_for(scene: Scene, command: WaitFor) -> JsonValue:
                             return f"'{command.text}' is on the page."
                 await asyncio.sleep(0.1)
     raise CommandFailed(f"'{command.text}' did not appear within {seconds:g} s.")
+
+
+async def settle(scene: Scene, command: Settle) -> JsonValue:
+    """All the waiting is done before any command that may leave the page."""
+    return None
 
 
 async def check_login(scene: Scene, command: CheckLogin) -> JsonValue:

@@ -20,9 +20,10 @@ from deskhand_browser.commands import (
     uploading,
 )
 from deskhand_browser.commands.scene import CommandFailed, Scene
+from deskhand_browser.commands.steps import begin_step, end_last_step
 from deskhand_browser.reactions import LONGEST_STEP_SECONDS
 from deskhand_contracts.browser import reports_failure
-from deskhand_contracts.commands import Evaluate, File, HandleDialog, Navigate, RunScript, Tab
+from deskhand_contracts.commands import Evaluate, File, HandleDialog, Navigate, RunScript, Scroll, Settle, Tab
 from deskhand_service.background import first_of
 
 Handler = Callable[[Scene, Any], Awaitable[JsonValue | File]]
@@ -50,6 +51,7 @@ _HANDLERS: dict[str, Handler] = {
     **_TOUCHES,
     **_MOVES,
     "check_login": moving.check_login,
+    "settle": moving.settle,
     "snapshot": snapshots.snapshot,
     "screenshot": looking.screenshot,
     "inspect": looking.inspect,
@@ -65,6 +67,7 @@ async def perform(scene: Scene) -> JsonValue | File:
         with dialogs.treated_as("accept"):
             return await _within_its_time(scene)
     await _prepare_for_dialogs(scene)
+    await end_last_step(scene)
     answered = dialogs.waiting
     work = asyncio.ensure_future(_within_its_time(scene))
     await first_of(work, dialogs.next_after(answered))
@@ -77,7 +80,7 @@ async def _prepare_for_dialogs(scene: Scene) -> None:
     command = call.command
     if isinstance(command, Navigate) or (isinstance(command, Tab) and command.action != "list"):
         await scene.tabs.leave_dialog()
-    if dialogs.waiting and not isinstance(command, HandleDialog):
+    if dialogs.waiting and not isinstance(command, HandleDialog | Settle):
         raise CommandFailed(dialogs.describe())
     if command.do in _TOUCHES or (call.by_model and isinstance(command, Evaluate | Navigate | Tab)):
         dialogs.treatment = "ask"
@@ -93,11 +96,9 @@ async def _within_its_time(scene: Scene) -> JsonValue | File:
     try:
         if is_script or is_touch:
             # Opening the page is not on the command's time, and what it sends as it loads is not the command's doing.
-            tab = await scene.tab()
-            gate.activity = "script" if is_script else "touch"
-            gate.script_tab = tab if is_script else None
-            if is_touch:
-                gate.watcher.touch(tab)
+            await begin_step(scene, tab := await scene.tab(), "script" if is_script else "touch")
+        elif isinstance(command, Navigate | Tab | Scroll):
+            await begin_step(scene, scene.tabs.current, None)
         async with asyncio.timeout(seconds):
             scene.tabs.reactions.begin_step()
             result = await _HANDLERS[command.do](scene, command)

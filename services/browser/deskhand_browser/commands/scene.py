@@ -103,6 +103,8 @@ class Scene:
             # After a bad certificate a full Chromium looks for a captive portal, and that failing is not the cause.
             if "ERR_CERT_" in error.message:
                 raise
+            if "ERR_ABORTED" in error.message and self.gate.has_kept_work_back:
+                raise CommandFailed("That address changes something, so opening it is a write.") from None
             for origin in [origin for origin in self.proxy.obstacles if origin not in known or url.startswith(origin)]:
                 raise CommandFailed(self.proxy.obstacles.pop(origin)) from None
             raise

@@ -25,7 +25,7 @@ async def snapshot(scene: Scene, command: Snapshot) -> JsonValue:
     # Later pages come from the same snapshot, so no row is missed or shown twice.
     is_new = command.page == 1 or not tab.outline
     if is_new:
-        await _read(scene, tab, verbose=command.verbose)
+        await read(scene, tab, verbose=command.verbose)
     if command.whole:
         return "\n".join(tab.outline)
     if scene.call.by_model:
@@ -40,7 +40,7 @@ async def view_after_step(scene: Scene) -> PageView | None:
     if tab is None or tab.page.url == "about:blank":
         return None
     try:
-        await asyncio.wait_for(_read(scene, tab, verbose=False), READ_SECONDS)
+        await asyncio.wait_for(read(scene, tab, verbose=False), READ_SECONDS)
     except (Error, TimeoutError):
         scene.tabs.note("The page could not be read yet. Call browser_snapshot.")
         return None
@@ -65,7 +65,7 @@ def _page_of(tab: Tab, number: int) -> str:
     return f"{pages[number - 1]}\n[Page {number} of {len(pages)}.{more}]"
 
 
-async def _read(scene: Scene, tab: Tab, *, verbose: bool) -> None:
+async def read(scene: Scene, tab: Tab, *, verbose: bool) -> None:
     for tries_left in reversed(range(_TRIES)):
         with suppress(Error):
             await tab.page.wait_for_load_state("domcontentloaded", timeout=5_000)

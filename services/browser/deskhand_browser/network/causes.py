@@ -1,13 +1,26 @@
-"""Tells work from background traffic: whether a script, a click or a key caused a request. No I/O."""
+"""Tells work from background traffic, and a step's follow-ups from writes of their own. No I/O, and no clock."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
+from urllib.parse import unquote
+
+from deskhand_contracts.links import OPERATION, has_an_order, words_in
+from deskhand_contracts.requests import PAGING, WebRequest
 
 SCRIPT_NAME = "deskhand-script"
 """Scripts run under this name, so that it shows in the stack of whatever they set going."""
 
 Activity = Literal["script", "touch", None]
+
+_HOUSEKEEPING = {
+    *("heartbeat", "beat", "ping", "pong", "keepalive", "alive", "poll", "polling", "presence", "preview"),
+    *("analytics", "beacon", "collect", "envelope", "log", "logs", "metrics", "rum", "stats", "telemetry", "track"),
+}
+_NAMES_AN_ITEM = re.compile(r"(^|[_\W])(ids?|key|no|number|uid|slug)\W*$|[a-z](Ids?|ID|Key|No|Number)$")
+_HAS_DIGIT = re.compile(r"\w*\d\w*")
+_MOST_SHOWN_IDS = 20
 
 
 @dataclass(frozen=True)
@@ -15,7 +28,8 @@ class Stack:
     """What DevTools says of the JavaScript behind a request, across timers and promises."""
 
     by_script: bool
-    timers: frozenset[str]
+    by_timer: bool
+    is_async: bool
 
     @classmethod
     def of(cls, initiator: dict[str, Any]) -> Self | None:
@@ -23,19 +37,97 @@ class Stack:
         frames = [frame for link in links for frame in link["callFrames"]]
         if not frames:
             return None
-        timers = frozenset(link.get("description", "") for link in links) & {"setTimeout", "setInterval"}
-        return cls(any(frame["url"] == SCRIPT_NAME for frame in frames), timers)
+        by_timer = any(link.get("description") in ("setTimeout", "setInterval") for link in links)
+        return cls(any(frame["url"] == SCRIPT_NAME for frame in frames), by_timer, len(links) > 1)
 
 
-def is_background(stack: Stack | None, activity: Activity, *, is_routine_traffic: bool) -> bool:
-    """`is_routine_traffic`: the page has called this endpoint by itself before."""
+def is_background(
+    request: WebRequest, stack: Stack | None, activity: Activity, *, was_worked: bool, is_known: bool
+) -> bool:
+    """`was_worked`: a click, key or script has been in this page. `is_known`: the page sends the like by itself.
+
+    A page may queue a click's write for a timer of its own. So once it has been worked, what a timer sends is work,
+    unless the request itself shows otherwise.
+    """
     if stack and stack.by_script:
         return False
-    if activity is None:
+    if not was_worked:
         return True
-    if stack is None:  # A form, or a worker: there is only the timing to go by.
+    if activity and stack is None:  # A form, or a worker.
         return False
-    return activity == "script" or "setInterval" in stack.timers or (is_routine_traffic and bool(stack.timers))
+    if activity == "touch" and stack and not stack.by_timer:
+        return is_known and stack.is_async
+    return is_known or _is_housekeeping(request)
+
+
+def is_a_keepalive(message: WebRequest, *, is_trusted: bool) -> bool:
+    """Where a script may have made it up, it must be nothing but a ping."""
+    said = [value.lower() for _, value in replace(message, url="").values]
+    is_socket_io = "EIO=" in message.url and said in (["2"], ["3"])
+    words = [value for value in said if value in ("ping", "pong", "heartbeat", "keepalive")]
+    return is_socket_io or bool(
+        words and (len(said) == 1 or (is_trusted and not has_an_order(words_in(" ".join(said)))))
+    )
+
+
+def shape_of(request: WebRequest) -> str:
+    """Equal for two heartbeats, whatever they count. A list that was empty and is not has another shape."""
+    values = sorted(
+        {f"{name}={value if value == '0' else _HAS_DIGIT.sub('#', value)}" for name, value in request.values}
+    )
+    return f"{request.method} {_HAS_DIGIT.sub('#', request.url.partition('?')[0])} {values}"[:2_000]
+
+
+def is_follow_up(request: WebRequest, leader: WebRequest, answer: str, shown: Collection[str]) -> bool:
+    """Whether it can only be about the item of `leader`, which the same step sent and which got this answer.
+
+    `shown` is the words that the page showed before the step, among which are the other items' ids.
+    """
+    if _HAS_DIGIT.sub("#", request.endpoint) == _HAS_DIGIT.sub("#", leader.endpoint):
+        return False
+    known = {word for _, value in leader.values for word in tokens_in(value)}
+    # What a list in the answer holds are other items.
+    said = unquote(re.sub(r"\[.*\]", "", answer[:20_000], flags=re.DOTALL)).replace("\\/", "/")
+    new = tokens_in(said) - set(shown)
+    for name, value in request.values:
+        is_an_address_given = value.startswith(("/", "http")) and value in said
+        if _could_be_an_id(name, value) and not is_an_address_given and not tokens_in(value) <= known | new:
+            return False
+    return True
+
+
+def shown_ids(request: WebRequest, shown: Collection[str]) -> dict[str, str]:
+    """Of the request's values, those that name something which the page showed."""
+    found = {
+        name: value
+        for name, value in request.values
+        if len(value) <= 100 and _could_be_an_id(name, value) and (words := tokens_in(value)) and words <= set(shown)
+    }
+    # A small number may be a counter that the page happens to show.
+    telling = {name: value for name, value in found.items() if len(value) > 2}
+    return dict([*(telling or found).items()][:_MOST_SHOWN_IDS])
+
+
+def tokens_in(text: str) -> set[str]:
+    return set(re.findall(r"[A-Za-z0-9]+", text))
+
+
+def _could_be_an_id(name: str, value: str) -> bool:
+    if OPERATION.fullmatch(name) or (PAGING.search(name) and value.isdigit()) or re.fullmatch(r"v\d", value):
+        return False
+    return bool(_NAMES_AN_ITEM.search(name) or _HAS_DIGIT.search(value) or value.isupper())
+
+
+def _is_housekeeping(request: WebRequest) -> bool:
+    """It is named like a heartbeat or a preview, or it says nothing at all."""
+    path = [value for name, value in request.values if name.startswith("/")]
+    others = [(name, value) for name, value in request.values if not name.startswith("/")]
+    named = [value for name, value in others if OPERATION.fullmatch(name) or name in ("type", "event", "")]
+    words = words_in(" ".join([*path[-2:], *named]))
+    flags = {name.lower() for name, value in others if value.lower() not in ("", "0", "false")}
+    if "preview" in flags or (_HOUSEKEEPING.intersection(words) and not has_an_order(words)):
+        return True
+    return not (others or has_an_order(words) or any(_could_be_an_id("", segment) for segment in path))
 
 
 def _links(stack: dict[str, Any] | None) -> Iterator[dict[str, Any]]:

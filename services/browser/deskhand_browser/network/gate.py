@@ -1,62 +1,65 @@
 """One session's gate for writes. Each is judged, and is in the journal before it leaves."""
 
 import asyncio
-from collections.abc import Callable
-from contextlib import suppress
-from functools import partial
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 
 from deskhand_browser.journal import SessionJournal
 from deskhand_browser.network import relay
-from deskhand_browser.network.causes import Activity, is_background
+from deskhand_browser.network.answers import Answer
+from deskhand_browser.network.causes import shape_of
+from deskhand_browser.network.claims import Claims
+from deskhand_browser.network.entries import entry_for, note_answer, shown
 from deskhand_browser.network.interceptor import Paused
 from deskhand_browser.network.proxy import Proxy
+from deskhand_browser.network.rejections import rejection_in
 from deskhand_browser.network.request_headers import Source, headers_for
-from deskhand_browser.network.verdicts import Allowance, Verdict
+from deskhand_browser.network.steps import Steps
 from deskhand_browser.network.watcher import Watcher
-from deskhand_contracts.browser import BrowserCall, Grant
-from deskhand_contracts.common import compact_json, well_formed
+from deskhand_browser.replay import Replay
+from deskhand_contracts.browser import BrowserCall, Grant, Verdict
 from deskhand_contracts.redaction import Redactor
-from deskhand_contracts.requests import WEBSOCKET, WebRequest
-from deskhand_contracts.writes import JournalEntry, PageKind
-from deskhand_dhp.policy import Read
-from deskhand_service.ids import new_id
+from deskhand_contracts.requests import WebRequest
+from deskhand_contracts.writes import Cause, JournalEntry
 
-SHOWN_CHARACTERS = 2_000
 MAX_KEPT_BACK_A_CALL = 100
+MAX_LISTED_READS = 50
 ANNOUNCED_SECONDS = 1
+
+_SEND, _HELD = Verdict(fate="send"), Verdict(fate="held")
 
 
 class Gate:
     def __init__(self, journal: SessionJournal, proxy: Proxy, call: BrowserCall, hider: Callable[[], Redactor]) -> None:
         self.watcher = Watcher()
-        self.activity: Activity = None
-        self.script_tab: object = None
-        """The tab of the script that is running. If that is an action, no other tab may write."""
+        self.steps = Steps()
+        self.claims = Claims()
+        self.replay = Replay()
         self.has_written = asyncio.Event()
+        self.passed_as_reads: dict[str, None] = {}
         self._journal = journal
         self._proxy = proxy
         self._hider = hider
-        self._in_doubt: set[str] = set()
-        self._doubts_reported: set[str] = set()
-        self._routine_traffic: set[str] = set()
         self._redirected: dict[str, Source] = {}
-        self._judging: dict[asyncio.Task[object] | None, bool] = {}
-        """Each write that is under way, and whether it is background traffic."""
-        self.begin(call)
+        self._judging: dict[asyncio.Task[object] | None, JournalEntry | None] = {}
+        """Each write that is under way, with its entry once its cause is known."""
+        self._late: set[asyncio.Task[object] | None] = set()
+        self._call, self._grant, self._kept_back = call, Grant(), dict[str, Verdict]()
 
     def begin(self, call: BrowserCall) -> None:
-        self._call = call
-        self._in_doubt -= self._doubts_reported  # From here on, the runner's grant says what must not be sent again.
-        self._allowance = Allowance(call.grant, self._in_doubt)
-        self._kept_back: set[str] = set()
+        self._call, self._grant = call, call.grant
+        self._kept_back.clear()
         self.has_written.clear()
         self.watcher.announced.clear()
+        self.claims.open()
+        self._late = set(self._judging)
 
     async def end(self, seconds: float, *, for_good: bool = False) -> None:
-        """Waits for the writes that have begun. Only a grant of everything outlasts its call.
-
-        A page may write without pause, so those that begin later are left for the next call's reply.
-        """
+        """Waits for the writes that have begun. A page may write without pause, so later ones are the next call's."""
+        if for_good:
+            self.claims.close(for_good=True)
         expected = set(self.watcher.announced)
         while True:
             with suppress(TimeoutError):
@@ -67,11 +70,10 @@ class Gate:
             await self._finish(seconds, background_too=for_good)
             if not (expected := set(self._redirected)):
                 break
-        self.activity = self.script_tab = None
-        if for_good or not self._call.grant.everything:
-            self._allowance = Allowance(Grant(only_actions=self._call.grant.only_actions), self._in_doubt)
-            await self._finish(seconds, background_too=for_good)  # What began under the grant is in this reply.
-        self._doubts_reported = set(self._in_doubt)
+        self.steps.activity = None
+        self.claims.close(for_good=for_good)
+        self._grant = Grant() if for_good else self._grant
+        await self._finish(seconds, background_too=for_good)  # What the runner has been asked about is in this reply.
 
     @property
     def has_kept_work_back(self) -> bool:
@@ -80,74 +82,136 @@ class Gate:
     @property
     def is_writing(self) -> bool:
         """Whether a write that is no background traffic is under way."""
-        return not all(self._judging.values())
+        return any(entry is None or not entry.background for entry in self._judging.values())
+
+    @property
+    def has_late_writes(self) -> bool:
+        """Whether work that began before this call is still under way."""
+        return any(not (entry and entry.background) for task, entry in self._judging.items() if task in self._late)
 
     def revoke(self) -> None:
-        self._allowance = Allowance(Grant(), self._in_doubt)
+        self._grant = Grant()
+        self.claims.close(for_good=True)
         self._redirected.clear()
 
     def owns(self, frame_id: str) -> bool:
         return frame_id in self.watcher.frames
 
     async def judge(self, paused: Paused) -> None:
-        task = asyncio.current_task()
-        self._judging[task] = False
-        try:
+        async with self.judging():
             await self._judge(paused)
-        except asyncio.CancelledError:
-            await paused.fail("TimedOut")
+
+    @asynccontextmanager
+    async def judging(self) -> AsyncIterator[None]:
+        """A call's end waits for what is done in here, and cuts it off if it is overdue."""
+        task = asyncio.current_task()
+        self._judging[task] = None
+        try:
+            with suppress(asyncio.CancelledError):
+                yield
         finally:
             del self._judging[task]
 
-    async def note_websocket(self, url: str, *, is_open: bool) -> None:
-        request = WebRequest(WEBSOCKET, url)
-        entry = self._entry(request, background=self.activity is None, page="current")
-        if not is_open:
-            await self._keep_back(entry, Verdict("held"))
-        elif self._call.grant.everything:
-            await self._journal.save(entry.model_copy(update={"fate": "answered", "status": 101}))
+    def passes_as_a_read(self, request: WebRequest, *, by_action: bool = False) -> bool:
+        call = self._call
+        if request.is_read(call.sign_in_requests):
+            return True
+        if by_action or not request.is_read(call.reads):
+            return False
+        if len(self.passed_as_reads) < MAX_LISTED_READS:
+            listed = f"{request.method} {request.shown_url} {request.shown_body}".strip()
+            self.passed_as_reads[shown(self._hider(), listed, 300)] = None
+        return True
+
+    def entry_for(self, request: WebRequest, tab: object, cause: Cause) -> JournalEntry:
+        step = self.steps.current
+        is_the_calls = self.steps.activity == "script" and tab is step.tab and cause == "script"
+        page = self._call.page if is_the_calls else "current"
+        entry = entry_for(request, self._call.id, cause, page, step.page_words, self._hider())
+        if not entry.background and (leader := self.steps.leader_of(request)):
+            entry.follows = leader.id
+        return entry
+
+    async def admit(self, request: WebRequest, entry: JournalEntry, verdict: Verdict | None = None) -> Verdict:
+        """Unless the verdict is `send`, the write is kept back. Either way it is in the journal."""
+        self._judging[asyncio.current_task()] = entry
+        if entry.by_action:
+            self.has_written.set()
+        if self.replay.keeps_back(entry):
+            return _HELD
+        is_news = not entry.background or self._journal.is_first(f"{self._grant.background} {shape_of(request)}")
+        again = self._kept_back.get(kind := f"{entry.page} {entry.fingerprint}")
+        # A page that retries is noted once, and a flood only in part.
+        if not entry.background and (again or len(self._kept_back) >= MAX_KEPT_BACK_A_CALL):
+            return _HELD
+        try:
+            verdict = verdict or await self._verdict_on(entry)
+        finally:
+            if verdict is None or verdict.fate != "send":
+                await self._keep_back(entry, kind, verdict or _HELD, is_news=is_news)
+        if verdict.fate == "send" and is_news:
+            await self._journal.save(entry, is_final=False)
+        return verdict
+
+    async def conclude(self, request: WebRequest, entry: JournalEntry, answer: Answer | None) -> None:
+        """For a write that was admitted, once its entry says what came of it."""
+        step = self.steps.current
+        if not entry.background and not entry.is_in_doubt:
+            step.fingerprints.add(entry.fingerprint)
+            if answer and entry.was_taken:
+                said = f"{answer.headers.get('location', '')} {answer.body[:20_000].decode(errors='replace')}"
+                step.answered.append((entry, request, said))
+        if self._journal.is_under_way(entry):
+            await self._journal.save(entry)
+        self.claims.note_ended(entry)
+
+    async def _verdict_on(self, entry: JournalEntry) -> Verdict:
+        if not entry.background:
+            return await self.claims.verdict_on(entry)
+        return _SEND if self._grant.background and entry.fingerprint not in self._grant.never else _HELD
+
+    async def _keep_back(self, entry: JournalEntry, kind: str, verdict: Verdict, *, is_news: bool) -> None:
+        if not entry.background:
+            self._kept_back[kind] = verdict
+            self.steps.current.fingerprints.add(entry.fingerprint)
+            if verdict.fate == "ask":
+                self.replay.note_asked(entry)
+        if is_news:
+            fate = "refused" if verdict.fate == "refused" else "held"
+            await self._journal.save(entry.model_copy(update={"fate": fate, "reason": verdict.reason}))
 
     async def _judge(self, paused: Paused) -> None:
-        request, event, call = paused.request(), paused.event, self._call
-        tab = self.watcher.frames.get(event.get("frameId", ""))
-        activity: Activity = "script" if self.activity == "script" else None
-        activity = "touch" if self.watcher.was_touched(tab) else activity
-        stack = await self.watcher.stack_of(event)
-        background = is_background(stack, activity, is_routine_traffic=request.endpoint in self._routine_traffic)
-        page = call.page if tab is not None and tab is self.script_tab and not background else "current"
-        by_action = page == "action"
-        if paused.is_whole and request.is_read(call.sign_in_requests + ([] if by_action else call.reads)):
+        request, event = replace(paused.request(), sent_at=time.time()), paused.event
+        tab, stack = self.watcher.frames.get(event.get("frameId", "")), await self.watcher.stack_of(event)
+        is_needed = event["resourceType"] in ("Document", "XHR", "Fetch") and not (stack and stack.by_timer)
+        cause = self.steps.cause_of(request, tab, stack, is_needed_to_load=is_needed)
+        if paused.is_a_tabs_page and request.method == "GET" and cause != "script":
+            cause = "click"  # Opening a link that acts is work, whoever opens it.
+        entry = self.entry_for(request, tab, cause)
+        if paused.is_whole and self.passes_as_a_read(request, by_action=entry.by_action):
             await paused.let_through()
-            return
-        self._judging[asyncio.current_task()] = background
-        # The page may have queued a click's write for a timer of its own to send.
-        may_be_work = activity == "touch" and request.endpoint not in self._routine_traffic
-        if background:
-            self._routine_traffic.add(request.endpoint)
-        entry = self._entry(request, background=background, page=page)
-        if redirected := self._redirected.pop(event.get("redirectedRequestId", ""), None):
-            verdict = Verdict("send")  # The site passed the same write on, with a 307.
-        elif not paused.is_whole and (call.grant.everything or call.grant.action_writes):
-            verdict = Verdict("refused", "its body is a stream, which cannot be recorded")
+        elif answer := self.replay.saved_answer(entry):
+            await self._answer(paused, tab, entry, answer)
         else:
-            verdict = self._allowance.spend_on(request, background=background, by_action=by_action)
-        if by_action:
-            self.has_written.set()
-        if verdict.fate == "send":
-            source = await self.watcher.sources.of(paused, redirected, was_touched=not background)
-            await self._send(paused, request, source, entry, may_be_work)
-        else:
-            await paused.fail()
-            await self._keep_back(entry, verdict)
+            verdict = (
+                None
+                if paused.is_whole
+                else Verdict(fate="refused", reason="its body is a stream, which cannot be recorded")
+            )
+            if redirected := self._redirected.pop(event.get("redirectedRequestId", ""), None):
+                verdict = _SEND  # The site passed the same write on, with a 307.
+            if (await self.admit(request, entry, verdict)).fate == "send":
+                await self._send(paused, tab, request, entry, redirected)
 
     async def _send(
-        self, paused: Paused, request: WebRequest, source: Source, entry: JournalEntry, may_be_work: bool
+        self, paused: Paused, tab: object, request: WebRequest, entry: JournalEntry, redirected: Source | None
     ) -> None:
         answer = None
-        await self._journal.save(entry, is_final=False)
         try:
+            source = await self.watcher.sources.of(paused, redirected, was_touched=not entry.background)
             answer = await relay.deliver(self._proxy, request, headers_for(paused.headers, source))
-            entry.fate, entry.status = "answered", answer.status
+            rejected = None if entry.background else await asyncio.to_thread(rejection_in, request, answer)
+            note_answer(entry, answer, rejected, self._hider())
         except relay.NotSent as error:
             entry.fate, entry.reason = "not_sent", str(error)
         except relay.NoReply as error:
@@ -156,59 +220,27 @@ class Gate:
             entry.reason = "the call ended before an answer came"
             raise
         finally:
-            if entry.is_in_doubt and (may_be_work or not entry.background):
-                entry.background = False
-                self._in_doubt.add(request.endpoint)
-            await self._journal.save(entry)
+            await self.conclude(request, entry, answer)
         if answer and answer.status in (307, 308):
             self._redirected[paused.event["requestId"]] = source
-        await (paused.answer(answer) if answer else paused.fail("ConnectionFailed"))
+        await (self._answer(paused, tab, entry, answer) if answer else paused.fail("ConnectionFailed"))
 
-    async def _keep_back(self, entry: JournalEntry, verdict: Verdict) -> None:
-        """A page's heartbeat is noted once, and a flood only in part."""
-        if entry.background:
-            is_news = self._journal.is_first(f"{entry.method} {entry.url.partition('?')[0]} {entry.as_read}")
-        else:
-            has_room = len(self._kept_back) < MAX_KEPT_BACK_A_CALL or entry.page != "current"
-            is_news = has_room and f"{entry.page} {entry.fingerprint}" not in self._kept_back
-        if is_news:
-            self._kept_back |= set() if entry.background else {f"{entry.page} {entry.fingerprint}"}
-            await self._journal.save(entry.model_copy(update={"fate": verdict.fate, "reason": verdict.reason}))
-
-    def _entry(self, request: WebRequest, *, background: bool, page: PageKind) -> JournalEntry:
-        """Until it is saved again, an entry says that the request may have left."""
-        hider = self._hider()
-        shown = partial(_shown, hider)
-        return JournalEntry(
-            id=new_id("req"),
-            call_id=self._call.id,
-            method=request.method[:50],
-            url=shown(request.shown_url),
-            body=shown(request.shown_body),
-            fingerprint=request.fingerprint,
-            as_read=_draft_read(hider, request),
-            background=background,
-            page=page,
-            fate="no_reply",
-        )
+    async def _answer(self, paused: Paused, tab: object, entry: JournalEntry, answer: Answer) -> None:
+        self.replay.note_answer(tab, entry, answer, is_a_page=paused.is_a_tabs_page)
+        await paused.answer(answer)
 
     async def _finish(self, seconds: float, *, background_too: bool) -> None:
-        tasks = [task for task, background in self._judging.items() if task and (background_too or not background)]
-        if tasks and (overdue := (await asyncio.wait(tasks, timeout=seconds))[1]):
-            for task in overdue:
-                task.cancel()
-            await asyncio.wait(overdue)
+        def is_awaited(entry: JournalEntry | None) -> bool:
+            if entry is None:
+                return True
+            return background_too if entry.background else not self.claims.is_left_for_the_next_call(entry)
 
-
-def _shown(hider: Redactor, text: str) -> str:
-    text = hider.text(str(well_formed(text)))
-    return text if len(text) <= SHOWN_CHARACTERS else f"{text[:SHOWN_CHARACTERS]}…"
-
-
-def _draft_read(hider: Redactor, request: WebRequest) -> Read | None:
-    """None if a rule could not tell this request from others to the same address."""
-    read = request.as_read()
-    if request.fields is None or len(compact_json([read.url, read.body])) > 10 * SHOWN_CHARACTERS:
-        return None
-    body = {name: value for name, value in read.body.items() if hider.value(well_formed(value)) == value}
-    return Read(method=read.method, url=hider.text(read.url, "*"), body=body)
+        tasks, deadline = [task for task in self._judging if task], time.monotonic() + seconds
+        # Whether one is awaited shows only once its cause is known.
+        while tasks := [task for task in tasks if task in self._judging and is_awaited(self._judging[task])]:
+            if time.monotonic() > deadline:
+                for task in tasks:
+                    task.cancel()
+                await asyncio.wait(tasks)
+            else:
+                await asyncio.wait(tasks, timeout=0.02)

@@ -13,7 +13,7 @@ from typing import Any, Protocol
 from playwright.async_api import Browser, CDPSession, Error
 
 from deskhand_browser.network.answers import Answer
-from deskhand_contracts.requests import SAFE_METHODS, WebRequest
+from deskhand_contracts.requests import WebRequest, is_a_write
 
 log = logging.getLogger(__name__)
 
@@ -41,6 +41,10 @@ class Paused:
         parts = self.event["request"].get("postDataEntries", [])
         return all("bytes" in part for part in parts) and bool(parts or not self.event["request"].get("hasPostData"))
 
+    @property
+    def is_a_tabs_page(self) -> bool:
+        return bool(self.event["resourceType"] == "Document" and self.target.get("type") == "page")
+
     def request(self) -> WebRequest:
         sent = self.event["request"]
         body = b"".join(base64.b64decode(part.get("bytes", "")) for part in sent.get("postDataEntries", []))
@@ -49,7 +53,9 @@ class Paused:
     async def let_through(self) -> None:
         await self._decide("Fetch.continueRequest")
 
-    async def fail(self, reason: str = "BlockedByClient") -> None:
+    async def fail(self, reason: str | None = None) -> None:
+        """An aborted navigation leaves the page as it was. Any other failure puts an error page in its place."""
+        reason = reason or ("Aborted" if self.event["resourceType"] == "Document" else "BlockedByClient")
         await self._decide("Fetch.failRequest", errorReason=reason)
 
     async def answer(self, answer: Answer) -> None:
@@ -103,7 +109,7 @@ class Interceptor:
     async def _decide(self, event: dict[str, Any]) -> None:
         paused = Paused(self._devtools, event, self._targets.get(event.get("frameId", ""), {}))
         try:
-            if event["request"]["method"] in SAFE_METHODS:
+            if not is_a_write(event["request"]["method"], event["request"]["url"]):
                 await paused.let_through()
             elif gate := self._gate_of(event.get("frameId", "")):
                 await gate.judge(paused)

@@ -74,11 +74,11 @@ def _fetch_metadata(shown: Mapping[str, str], source: Source) -> dict[str, str]:
 
 def _furthest_relation(origins: Iterable[str], urls: Iterable[str]) -> str:
     """Sites rely on this against forged requests, so in doubt it is the less trusted."""
-    relations = (_relation(origin, url) for origin in origins for url in urls)
+    relations = (relation(origin, url) for origin in origins for url in urls)
     return max(relations, key=_RELATIONS.index, default="cross-site")
 
 
-def _relation(origin: str, url: str) -> str:
+def relation(origin: str, url: str) -> str:
     one, other = urlsplit(origin), urlsplit(url)
     if one.scheme != other.scheme or not one.hostname or not other.hostname:
         return "cross-site"

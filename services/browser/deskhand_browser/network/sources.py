@@ -9,7 +9,7 @@ from playwright.async_api import CDPSession, Error
 
 from deskhand_browser.network.interceptor import Paused
 from deskhand_browser.network.request_headers import Source
-from deskhand_contracts.requests import SAFE_METHODS
+from deskhand_contracts.requests import is_a_write
 
 FRAME_OWNER_SECONDS = 1
 
@@ -55,7 +55,7 @@ class TabSources:
             self.origins.pop(event["frameId"], None)
 
     def _began(self, event: dict[str, Any]) -> None:
-        if event["request"]["method"] not in SAFE_METHODS:
+        if is_a_write(event["request"]["method"], event["request"]["url"]):
             self.notices[event["requestId"]] = event | {"origins": frozenset(self.origins.values())}
 
     def _ended(self, event: dict[str, Any]) -> None:

@@ -1,7 +1,6 @@
 """Watches a session's tabs through DevTools, for what the gate needs to know of a request."""
 
 import asyncio
-import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,11 +9,9 @@ from playwright.async_api import CDPSession, Error
 
 from deskhand_browser.network.causes import Stack
 from deskhand_browser.network.sources import Sources
-from deskhand_contracts.requests import SAFE_METHODS
+from deskhand_contracts.requests import is_a_write
 from deskhand_service.background import first_of
 
-# A page may put off its reaction to a click, as one that saves while you type does.
-TOUCH_ECHO_SECONDS = 3
 # Chromium tells of a request twice, from two processes, and either may come first.
 SECOND_NOTICE_SECONDS = 0.15
 LATEST_NOTICE_SECONDS = 2
@@ -32,7 +29,6 @@ class Watcher:
     _stacks: dict[str, Stack | None] = field(default_factory=dict)
     _channels: dict[object, CDPSession] = field(default_factory=dict)
     _judged: dict[str, None] = field(default_factory=dict)
-    _touched: tuple[object, float] = (None, 0)
     _news: asyncio.Event = field(default_factory=asyncio.Event)
 
     def __post_init__(self) -> None:
@@ -46,7 +42,6 @@ class Watcher:
         devtools.on("Network.loadingFinished", lambda event: self.announced.discard(event["requestId"]))
         devtools.on("Page.frameAttached", lambda event: self.frames.update({event["frameId"]: tab}))
         devtools.on("Page.frameRequestedNavigation", self._submitted)
-        devtools.on("Page.frameNavigated", lambda event: self._arrived(tab, event["frame"]))
         replies = await asyncio.gather(
             devtools.send("Target.getTargetInfo"),
             devtools.send("Page.enable"),
@@ -56,14 +51,6 @@ class Watcher:
         )
         target = replies[0]["targetInfo"]
         self.context_id, self.frames[target["targetId"]] = target["browserContextId"], tab
-
-    def touch(self, tab: object) -> None:
-        self._touched = (tab, time.monotonic())
-
-    def was_touched(self, tab: object) -> bool:
-        """A request whose tab is unknown, such as a popup's, may come of any touch."""
-        touched, at = self._touched
-        return touched is not None and tab in (None, touched) and time.monotonic() - at < TOUCH_ECHO_SECONDS
 
     async def stack_of(self, event: dict[str, Any]) -> Stack | None:
         id = event.get("networkId")
@@ -85,7 +72,7 @@ class Watcher:
             await self._channels[tab].send("Runtime.getIsolateId")
 
     def _began(self, event: dict[str, Any]) -> None:
-        if event["request"]["method"] not in SAFE_METHODS:
+        if is_a_write(event["request"]["method"], event["request"]["url"]):
             _remember(self._stacks, event["requestId"], Stack.of(event["initiator"]))
             self._news.set()
             if event["requestId"] not in self._judged:
@@ -94,11 +81,6 @@ class Watcher:
     def _submitted(self, event: dict[str, Any]) -> None:
         if event["reason"] == "formSubmissionPost":
             self.announced.add(event["frameId"])
-
-    def _arrived(self, tab: object, frame: dict[str, Any]) -> None:
-        # What a new page sends as it loads is its own doing, even if a click led to it.
-        if "parentId" not in frame and self._touched[0] is tab:
-            self._touched = (None, 0)
 
 
 def _remember(recent: dict[str, Any], key: str, value: Any) -> None:

@@ -14,7 +14,20 @@ from playwright.async_api import ElementHandle, Frame
 
 from deskhand_contracts.common import well_formed
 
-_FILES = ("hooks", "tree", "listeners", "hover", "names", "scroll", "uids", "snapshot", "aim", "fields", "files")
+_FILES = (
+    "hooks",
+    "tree",
+    "listeners",
+    "hover",
+    "names",
+    "scroll",
+    "uids",
+    "targets",
+    "snapshot",
+    "aim",
+    "fields",
+    "files",
+)
 _NAME = f"_{secrets.token_hex(8)}"
 _SOURCE = "\n".join(Path(__file__).with_name(f"{name}.js").read_text() for name in _FILES)
 _FUNCTIONS = ", ".join(re.findall(r"^(?:async )?function (\w+)", _SOURCE, re.MULTILINE))

@@ -6,6 +6,7 @@ const { stringify } = JSON
 const now = performance.now.bind(performance)
 
 const LONGEST_REACTION_MS = 1000
+const LONGEST_QUEUE_MS = 5000
 const LONGEST_CHAIN_OF_TIMERS = 3
 // A step's age is out of date by the time that the question about its timers gets here.
 const QUESTION_MS = 150
@@ -13,6 +14,8 @@ const QUESTION_MS = 150
 const listeners = new WeakMap()
 const closedRoots = new WeakMap()
 const timers = new Map()
+const clocks = new Map()
+let lastInput = -Infinity
 let observesScrolling = false
 let firing = null
 
@@ -37,6 +40,9 @@ function afterEachCall(owner, name, note) {
   })
 }
 
+// Before listeners are noted, so that these are not taken for the page's.
+for (const type of ['click', 'keyup', 'change', 'drop']) addEventListener(type, () => (lastInput = now()), true)
+
 afterEachCall(EventTarget.prototype, 'addEventListener', (target, [type, handler]) => {
   if (!handler) return
   if (!listeners.has(target)) listeners.set(target, new Map())
@@ -52,7 +58,9 @@ afterEachCall(HTMLElement.prototype, 'attachInternals', (host, _, internals) => 
   if (internals.shadowRoot) closedRoots.set(host, internals.shadowRoot)
 })
 afterEachCall(IntersectionObserver.prototype, 'observe', () => (observesScrolling = true))
-afterEachCall(window, 'clearTimeout', (_, [id]) => timers.delete(id))
+for (const name of ['clearTimeout', 'clearInterval']) {
+  afterEachCall(window, name, (_, [id]) => timers.delete(id) + clocks.delete(id))
+}
 
 // A timer that is set by another belongs to whatever set the first. So a page's own clock is no reaction to a click.
 for (const name of ['setTimeout', 'setInterval']) {
@@ -65,6 +73,8 @@ for (const name of ['setTimeout', 'setInterval']) {
       const timer = { since: parent?.since ?? now(), depth, due: now() + (+delay || 0) }
       args[0] = function (...given) {
         timers.delete(id)
+        if (name === 'setInterval' && clocks.has(id)) clocks.set(id, { armed: now(), delay })
+        else clocks.delete(id)
         firing = { ...timer, until: Infinity }
         try {
           return Reflect.apply(callback, this, given)
@@ -74,9 +84,17 @@ for (const name of ['setTimeout', 'setInterval']) {
       }
       const id = Reflect.apply(original, self, args)
       if (depth <= LONGEST_CHAIN_OF_TIMERS && !(delay > LONGEST_REACTION_MS)) timers.set(id, timer)
+      if (!(delay > LONGEST_QUEUE_MS)) clocks.set(id, { armed: now(), delay })
       return id
     },
   })
+}
+
+/** Milliseconds until each short timer that was running at the last click or key has fired since, or null. */
+function queuesLeft() {
+  const waiting = [...clocks.values()].filter(({ armed }) => armed <= lastInput + 2)
+  const due = waiting.map(({ armed, delay }) => armed + (+delay || 0))
+  return due.length ? Math.max(0, due.reduce((a, b) => Math.max(a, b)) - now()) : null
 }
 
 /** A page that listens for the end of a fade goes on from there, as it would from a timer. */

@@ -23,6 +23,7 @@ function uidOf(element, label, list, mayBeNew) {
     entriesByElement.set(element, entry)
     entriesByUid.set(entry.uid, entry)
   }
+  entry.label = label
   if (row && !entry.row) entriesByRow.set(key, Object.assign(entry, { row, list }))
   return entry.uid
 }

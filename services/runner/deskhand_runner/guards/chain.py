@@ -10,6 +10,7 @@ from deskhand_runner.conversations.past import Talk
 from deskhand_runner.guards.browser.actions import Actions
 from deskhand_runner.guards.browser.logins import Logins
 from deskhand_runner.guards.browser.network import Network
+from deskhand_runner.guards.browser.verifier import Verifier
 from deskhand_runner.guards.browser.writes import Writes
 from deskhand_runner.guards.budget import StepBudget
 from deskhand_runner.guards.effects import Effects
@@ -43,7 +44,7 @@ from deskhand_runner.tools.web import WebTools
 async def guarded_tools(job: Job) -> AsyncIterator[Tools]:
     """Halts the run, before a token is spent, if its login has expired."""
     writes = Writes(job, Network(job))
-    browser = Logins(job, Actions(job, writes, reader=Logins(job, writes)))
+    browser = Logins(job, Actions(job, writes, Verifier(job, Logins(job, writes))))
     is_unlimited = await limit_of(job) == "everything"
     if is_unlimited and not job.talk:  # The owner may only want to ask about a report.
         await browser.require_login()
@@ -66,6 +67,7 @@ async def guarded_tools(job: Job) -> AsyncIterator[Tools]:
         for guard in (StagedMemory, Redaction, Permissions, OtherComputers, Repetition, StepBudget):
             tools = guard(job, tools)
         yield tools
+        await writes.settle()
 
 
 def _surroundings(session: Session, job: Job) -> tuple[list[str], list[str]]:

@@ -1,22 +1,25 @@
-"""Applies the mode to shell commands and to MCP tools that may write, and records each before it runs."""
+"""Puts shell commands, and MCP tools that may write, through the ledger."""
 
 import hashlib
 from collections.abc import Collection
 
+from deskhand_contracts.changing_values import without_changing
 from deskhand_contracts.common import compact_json
-from deskhand_contracts.events import Asked, Call, Event, Returned, Wrote
-from deskhand_contracts.writes import MCP, SHELL, JournalEntry, Mode, Write
-from deskhand_runner.guards.browser.doubts import OWNER_SAYS_ARRIVED, ask_about
-from deskhand_runner.guards.browser.writes import NO, REHEARSED, YES
+from deskhand_contracts.events import Call, Event, Returned, Wrote
+from deskhand_contracts.writes import MCP, SHELL, JournalEntry, Reason, Write
+from deskhand_runner import sandbox
+from deskhand_runner.digital_humans.grants import grants_of
+from deskhand_runner.guards.consent import REHEARSED, ask_whether_arrived, claim_after_asking
 from deskhand_runner.guards.guard import Guard
-from deskhand_runner.ledger import store as ledger
+from deskhand_runner.ledger import outcomes
 from deskhand_runner.ledger.account import block
+from deskhand_runner.ledger.rules import Terms
+from deskhand_runner.ledger.transitions import because
 from deskhand_runner.runs.job import Job
+from deskhand_runner.tables import DigitalHumanRow
 from deskhand_runner.tools import shell
 from deskhand_runner.tools.interface import OutcomeUnknown, ToolError, Tools, arguments_of, refused, returned
 from deskhand_service.ids import new_id
-
-_BEGUN = "It was begun, and its end was not seen."
 
 
 class Effects(Guard):
@@ -27,82 +30,68 @@ class Effects(Guard):
     async def call(self, call: Call) -> list[Event]:
         if call.tool not in self._writing or call.fault:
             return await self.inner.call(call)
+        job = self.job
+        row, mode = await job.as_it_is_now()
         try:
-            write = self._write_of(call)
+            request = self._request_of(call, row)
         except ToolError as error:
             return refused(call, str(error))
-        earlier = [it for it in self.job.transcript.writes.values() if it.call_id == call.id]
-        if earlier and (said := await self._settle_doubt(call, earlier[-1])):
+        earlier = [it for it in job.transcript.writes.values() if it.call_id == call.id]
+        if earlier and (said := await self._go_on_from(call, earlier[-1])):
             return said
-        if kept_back := await self._objection(call, write):
-            return [Wrote(write=kept_back), *refused(call, f"It did not run. {kept_back.detail or REHEARSED}")]
-        return await self._perform(call, write)
+        terms = Terms(mode, only_actions=job.package.spec.deskhand.under(row.policy).actions is not None)
+        question = (
+            f"May it {'run' if request.method == SHELL else 'call'} this?\n\n{block(f'{request.url} {request.body}')}"
+        )
+        write = outcomes.new_write(request, job.run_id, call.id, job.runner.clock.now())
+        write = await claim_after_asking(job, write, terms, f"{call.id}/allow", question)
+        return await self._perform(call, write) if write.reason == Reason.CLAIMED else _not_run(call, write)
 
-    async def _settle_doubt(self, call: Call, begun: Write) -> list[Event] | None:
-        """Its end was never recorded. None if it is to run again, which takes a crash and a clear no from the owner."""
-        write = await ask_about(self.job, begun)
+    async def _go_on_from(self, call: Call, begun: Write) -> list[Event] | None:
+        """The call's result was never recorded. None if it is to run again, which takes a crash and a clear no."""
+        if begun.state in ("held", "refused"):
+            return _not_run(call, begun)
+        [write] = await ask_whether_arrived(self.job, [begun])
         if write.state == "failed":
-            cause = next(e.write.detail for e in reversed(self.job.transcript.all(Wrote)) if _is_doubt(e, write.id))
-            return None if cause == _BEGUN else refused(call, f"{cause} {write.detail}")
-        if write.state == "sent" and write.blocks:  # Unlike an approval, the same command is due again tomorrow.
-            await self.job.record([Wrote(write=write.but(blocks=False))])
+            states = (event.write for event in reversed(self.job.transcript.all(Wrote)))
+            doubted = next(it for it in states if it.id == write.id and it.state == "unknown")
+            return refused(call, f"{doubted.detail} {write.detail}") if doubted.reason == Reason.CUT_OFF else None
         said = f"It was cut off, and its result is lost. {write.detail} Do not repeat it."
         return returned(call, said) if write.state == "sent" else refused(call, said)
 
-    def _write_of(self, call: Call) -> Write:
+    def _request_of(self, call: Call, row: DigitalHumanRow) -> JournalEntry:
         if call.tool == shell.NAME:
             method, what, body = SHELL, arguments_of(call, shell.Bash).command, ""
         else:
             method, what, body = MCP, call.tool.removeprefix("mcp__"), compact_json(call.args)
-        request = JournalEntry(
+        grant = grants_of(row, self.job.runner.vault).shell
+        reaches_out = not sandbox.has_sandbox() or (grant and grant.network) or any(it.writable for it in row.folders)
+        same = compact_json(without_changing(dict(sorted(call.args.items())), None)) if method == MCP else ""
+        return JournalEntry(
             id=new_id("req"),
             call_id=call.id,
             method=method,
             url=what,
             body=body,
-            fingerprint=hashlib.sha256(f"{method} {what} {body}".encode()).hexdigest(),
+            fingerprint=hashlib.sha256(f"{method} {what} {same}".encode()).hexdigest(),
             as_read=None,
             background=False,
+            is_query=method == SHELL and not reaches_out,
             fate="held",
         )
-        now = self.job.runner.clock.now()
-        return Write(id=new_id("w"), run_id=self.job.run_id, call_id=call.id, at=now, state="held", requests=[request])
 
-    async def _objection(self, call: Call, write: Write) -> Write | None:
-        job, key = self.job, f"{call.id}/allow"
-        row, mode = await job.as_it_is_now()
-        if job.package.spec.deskhand.under(row.policy).actions is not None:
-            return write.but(state="refused", detail="Its policy has actions, and only those may write.")
-        if mode == Mode.REHEARSE:
-            return write
-        has_arrived = any(
-            (it.subject, it.detail) == (write.subject, OWNER_SAYS_ARRIVED) for it in job.transcript.writes.values()
-        )
-        if has_arrived or write.subject in await job.runner.database.read(ledger.never_again, row.id):
-            return write.but(state="refused", detail="The same was cut off before, and may have had its effect.")
-        if mode == Mode.ASK or key in job.transcript.answers:
-            verb, whole = "run" if write.method == SHELL else "call", block(f"{write.url} {write.body}")
-            text = f"May it {verb} this?\n\n{whole}"
-            answer = job.ask(Asked(key=key, kind="approval", text=text, choices=[YES, NO]))
-            if answer.choice != YES:
-                return write.but(state="refused", detail=f"The owner said no. {answer.text or ''}".strip())
-        return None
-
-    async def _perform(self, call: Call, write: Write) -> list[Event]:
-        def with_fate(fate: str, **changes: object) -> Write:
-            return write.but(requests=[write.requests[0].model_copy(update={"fate": fate})], **changes)
-
-        begun = with_fate("no_reply", state="unknown", detail=_BEGUN, blocks=True)
-        await self.job.record([Wrote(write=begun)])
+    async def _perform(self, call: Call, claimed: Write) -> list[Event]:
         try:
             events = await self.inner.call(call)
         except OutcomeUnknown as error:
-            await self.job.record([Wrote(write=begun.but(detail=f"{error}."))])
+            await self.job.record([Wrote(write=because(claimed, Reason.CUT_OFF, error))])
             return await self.call(call)
         result = next(event for event in events if isinstance(event, Returned))
-        fault = str(result.value).partition("\n")[0] if write.method == SHELL else "It answered with an error."
-        return [Wrote(write=with_fate("answered", state="sent", detail="" if result.ok else fault)), *events]
+        answered = [claimed.requests[0].model_copy(update={"fate": "answered"})]
+        fault = str(result.value).partition("\n")[0] if claimed.method == SHELL else "It answered with an error."
+        reason, fact = (Reason.ANSWERED, "") if result.ok else (Reason.REJECTED, fault)
+        return [Wrote(write=because(claimed, reason, fact, answered)), *events]
 
 
-def _is_doubt(event: Wrote, id: str) -> bool:
-    return event.write.id == id and event.write.state == "unknown"
+def _not_run(call: Call, write: Write) -> list[Event]:
+    return refused(call, f"It did not run. {write.detail or REHEARSED}")

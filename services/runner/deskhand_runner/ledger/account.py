@@ -7,9 +7,11 @@ from shlex import quote
 from deskhand_contracts.common import compact_json
 from deskhand_contracts.writes import Mode, Write
 from deskhand_dhp.inspection.invisible import revealed
+from deskhand_runner.ledger.reads import seems_to_read
 
 _LISTED = 200
-_HEADING = "Writes, as Deskhand saw them"
+_OFFERED = 10
+_SIGNATURE = "as Deskhand saw them"
 
 
 def unsigned(words: str) -> str:
@@ -17,20 +19,26 @@ def unsigned(words: str) -> str:
     return re.sub(r"as\W+Deskhand\W+saw\W+them", "as the decider claims", words, flags=re.IGNORECASE)
 
 
-def account(id: str, mode: str | None, writes: list[Write], blocked: list[str], *, expected: bool) -> str:
+def headline(writes: list[Write], *, expected: bool) -> str:
     """`expected`: it has actions and says that it succeeded, so that writing nothing is worth a line too."""
+    states = Counter(write.state for write in writes if not write.is_background)
+    counts = ", ".join(f"{count} {state}" for state, count in states.items())
+    return f"**Writes, {_SIGNATURE}: {counts or 'none'}**" if counts or expected else ""
+
+
+def account(id: str, mode: str | None, writes: list[Write], blocked: list[str], passed_as_reads: list[str]) -> str:
     work = [write for write in writes if not write.is_background]
-    counts = ", ".join(f"{count} {state}" for state, count in Counter(write.state for write in work).items())
-    lines = [f"**{_HEADING}: {counts or 'none'}**", *map(_line, work[:_LISTED])] if work or expected else []
+    lines = [f"**The writes one by one, {_SIGNATURE}**", *map(_line, work[:_LISTED])] if work else []
     if mode == Mode.REHEARSE and any(write.state == "held" for write in work):
         lines.append(
-            "\nThis was a rehearsal: none of these was sent, so their callers saw a failure, and memory was "
+            "\nThis was a rehearsal: the held writes were not sent, so their callers saw a failure, and memory was "
             f"not changed. To let it act: `deskhand mode {id} act`, or `ask` to approve each write."
         )
-    if kept_back := [
-        w.id for w in work if not w.action and w.is_a_request and w.state in ("held", "refused") and mode != Mode.ASK
-    ]:
-        lines.append(f"\nIf a request only reads, let it leave in every mode, as in: `deskhand allow {kept_back[0]}`")
+    if offered := [write for write in writes if write.state in ("held", "refused") and seems_to_read(write)]:
+        lines.append("\n**Held, although they seem only to read.** If one does, this lets it leave in every mode:")
+        lines += [f"- `deskhand allow {write.id}` for {describe(write, 200)}" for write in offered[:_OFFERED]]
+    if passed_as_reads and mode != Mode.ACT:
+        lines += ["\n**Sent, because they are declared reads**", *(f"- {code(it)}" for it in passed_as_reads)]
     if blocked:
         lines.append("\n**Blocked origins**")
         lines += [
@@ -59,5 +67,5 @@ def block(text: str) -> str:
 
 def _line(write: Write) -> str:
     detail = "" if write.state == "verified" else write.detail
-    id = "" if write.state in ("verified", "sent") or (write.action and write.state == "held") else f"({write.id})"
+    id = f"({write.id})" if write.blocks and write.state not in ("verified", "sent") else ""
     return " ".join(filter(None, [f"- {write.state}: {describe(write)}", detail, id]))

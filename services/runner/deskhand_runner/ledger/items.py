@@ -9,11 +9,13 @@ from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
 from pydantic import JsonValue
 
+from deskhand_contracts.writes import JournalEntry
 from deskhand_dhp.policy import Action, origin_of
 
 PAGE = "$page"
 MAX_KEY_CHARACTERS = 2_000
 
+_IS_ADDRESS = re.compile(r"\s*https?://", re.IGNORECASE)
 _DECIMAL = re.compile(r"[+-]?(\d{1,60}\.?\d{0,60}|\.\d{1,60})(e[+-]?\d{1,2})?")
 _PREFIXED = re.compile(r"0x[0-9a-f]{1,30}|0o[0-7]{1,30}|0b[01]{1,60}")
 
@@ -31,18 +33,34 @@ def key_values(action: Action, params: Mapping[str, JsonValue], page: str | None
             raise NoKey(f"this action needs {wanted} to name its item")
         if len(str(value)) > MAX_KEY_CHARACTERS:
             raise NoKey(f"'{name}' is longer than {MAX_KEY_CHARACTERS:,} characters")
-        values.append(str(value).strip())
+        values.append(as_key(value))
     return values
 
 
+def as_key(value: str | float) -> str:
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
+
+
 def item_of(values: list[str]) -> str | None:
-    return " | ".join(map(canonical, values)) or None
+    """7 and "7" are one item. 007, or an id in another case, may be another."""
+    return " | ".join(_address(value) if _IS_ADDRESS.match(value) else value for value in values) or None
+
+
+def canonical_item(item: str) -> str:
+    return " | ".join(map(canonical, item.split(" | ")))
+
+
+def is_named_in(item: str, request: JournalEntry) -> bool:
+    """As a whole value, so that the item 1 is not found in /v1/."""
+    address = urlsplit(request.url)
+    text = canonical(f" {address.path} {address.query} {request.body}")
+    return all(re.search(rf"(?<![\w.]){re.escape(part)}(?![\w.])", text) for part in canonical_item(item).split(" | "))
 
 
 def canonical(value: object) -> str:
-    """7, "7", " 007 ", "7.0" and a full-width 7 are one item. So are "T-1" and "t-1"."""
+    """Equal for keys that are alike: 7, " 007 ", "7.0" and a full-width 7, or "T-1" and "t-1"."""
     text = str(value)
-    if re.match(r"\s*https?://", text, re.IGNORECASE):
+    if _IS_ADDRESS.match(text):
         text = _address(text.strip())
     text = unicodedata.normalize("NFKC", unquote(text)).casefold()
     text = " ".join("".join(c for c in text if c.isspace() or unicodedata.category(c)[0] != "C").split())

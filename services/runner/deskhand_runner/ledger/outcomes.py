@@ -7,10 +7,13 @@ from typing import Literal, NamedTuple
 from pydantic import JsonValue
 
 from deskhand_contracts.browser import reports_failure
-from deskhand_contracts.writes import JournalEntry, Write
+from deskhand_contracts.writes import SHELL, JournalEntry, Reason, Write
 from deskhand_dhp.fields import as_written
 from deskhand_dhp.policy import Action, Verify
-from deskhand_runner.ledger.items import item_of
+from deskhand_runner.ledger.account import code
+from deskhand_runner.ledger.items import as_key, canonical_item, item_of
+from deskhand_runner.ledger.transitions import because
+from deskhand_service.ids import new_id
 
 
 class Unreadable(NamedTuple):
@@ -23,40 +26,53 @@ Reading = Literal["confirms", "contradicts"] | Unreadable
 _TURNED_AWAY = (401, 403, 408, 419, 429)
 
 
-def write_of(entry: JournalEntry, run_id: str, call_id: str, now: datetime) -> Write:
-    """A request that is not part of an action."""
-    write = Write(id=entry.id.replace("req_", "w_"), run_id=run_id, call_id=call_id, at=now, state="unknown")
-    return after(write, [entry])
+def new_write(entry: JournalEntry, run_id: str, call_id: str, now: datetime) -> Write:
+    """For a request that is not part of an action, before the ledger has judged it."""
+    return Write(id=new_id("w"), run_id=run_id, call_id=call_id, at=now, state="held", requests=[entry])
 
 
 def after(write: Write, requests: list[JournalEntry]) -> Write:
     """The write as the journal leaves it, before any reading back."""
-    write = write.but(requests=requests, allowed=False, blocks=False)
     left = [request for request in requests if request.may_have_left]
+    if write.state == "held" and left:  # Background traffic, or a redirect, which no claim came before.
+        write = because(write, Reason.CLAIMED)
+    return because(write, *_reason_for(requests, left), requests=requests)
+
+
+def _reason_for(requests: list[JournalEntry], left: list[JournalEntry]) -> tuple[Reason, object]:
     if not requests:
-        return write.but(state="refused", detail="Nothing was sent.")
+        return Reason.NOTHING_SENT, "Nothing was sent."
     if not left:
-        first = requests[0]
-        return write.but(state="failed" if first.fate == "not_sent" else first.fate, detail=first.reason or "")
-    if doubtful := next((request for request in left if request.is_in_doubt), None):
-        detail = f"The site answered HTTP {doubtful.status}." if doubtful.status else _no_answer(doubtful)
-        return write.but(state="unknown", detail=detail, blocks=not write.is_background)
-    write.blocks = write.item is not None and not all(request.status in _TURNED_AWAY for request in left)
-    if rejected := next((request for request in left if (request.status or 0) >= 400), None):
-        return write.but(state="failed", detail=f"The site answered HTTP {rejected.status}.")
+        reasons = {"not_sent": Reason.NOT_SENT, "refused": Reason.NOTHING_SENT}
+        return reasons.get(requests[0].fate, Reason.KEPT_BACK), requests[0].reason or ""
+    for request in left:
+        if request.rejection == "unclear":
+            return Reason.UNCLEAR_ANSWER, code(request.reason or "")
+        if request.is_in_doubt:
+            return Reason.NO_ANSWER, _what_came(request)
+    for request in left:
+        if not request.was_taken:
+            is_harmless = all(it.status in _TURNED_AWAY or it.rejection == "sign_in" for it in left)
+            return Reason.TURNED_AWAY if is_harmless else Reason.REJECTED, _what_came(request)
     if len(left) < len(requests):
-        return write.but(state="failed", detail=f"Only {len(left)} of its requests left. Is its `writes` too low?")
-    return write.but(state="sent", detail=f"The site answered HTTP {left[-1].status}.")
+        return Reason.PARTLY_SENT, len(left)
+    return Reason.ANSWERED, _what_came(left[-1])
 
 
-def _no_answer(request: JournalEntry) -> str:
-    return f"No answer came. The cause: {request.reason}." if request.reason else "No answer came."
+def _what_came(request: JournalEntry) -> str:
+    if request.rejection == "sign_in":
+        return "The site answered with its sign-in page."
+    if request.rejection:
+        return f"It answered with an error: {code(request.reason or '')}"
+    if request.fate == "no_reply":
+        return f"No answer came. The cause: {request.reason}." if request.reason else "No answer came."
+    return f"The site answered HTTP {request.status}." if request.status else ""
 
 
 def is_worth_reading_back(write: Write) -> bool:
-    """Not after a 4xx: whatever the system shows then is not this write's doing."""
+    """Not after a refusal: whatever the system shows then is not this write's doing."""
     left = [request for request in write.requests if request.may_have_left]
-    return bool(left) and write.state != "verified" and not any(400 <= (r.status or 0) < 500 for r in left)
+    return bool(left) and write.state != "verified" and all(it.was_taken or it.is_in_doubt for it in left)
 
 
 def verify_for(action: Action, params: Mapping[str, JsonValue]) -> Verify | None:
@@ -77,18 +93,23 @@ def read_back(verify: Verify, result: JsonValue, key: list[str]) -> Reading:
     # A list whose entries lack the field would make every item look absent.
     if any(not isinstance(part, str | int | float) for parts in keys for part in parts):
         return Unreadable(f"an entry has no '{verify.field}'" if verify.field else "its entries need a 'field'")
-    is_present = item_of(key) in (item_of(list(map(str, parts))) for parts in keys)
+    is_present = item_of(key) in (
+        item_of([as_key(part) for part in parts if isinstance(part, str | int | float)]) for parts in keys
+    )
+    spellings = (canonical_item(" | ".join(map(str, parts))) for parts in keys)
+    if not is_present and verify.expect == "absent" and canonical_item(" | ".join(key)) in spellings:
+        return Unreadable("the list has a key that is spelled only a little otherwise")
     return "confirms" if is_present == (verify.expect == "present") else "contradicts"
 
 
 def after_reading(write: Write, verify: Verify, reading: Reading) -> Write:
     if isinstance(reading, Unreadable):
-        return write.but(state="unknown", detail=f"{write.detail} Verifying failed: {reading.why}.", blocks=True)
+        return because(write, Reason.UNREADABLE, f"{write.detail} Verifying failed: {reading.why}.")
     # With no clear answer, absence proves nothing: the site may still be at work, or the list may be cut short.
     if reading == "confirms" and (verify.expect == "present" or write.state == "sent"):
-        return write.but(state="verified", detail="Read back from the system.", blocks=write.item is not None)
-    state = "unknown" if write.state == "unknown" else "failed"
-    return write.but(state=state, detail=f"{write.detail} Reading back does not prove it.", blocks=True)
+        return because(write, Reason.READ_BACK)
+    reason = Reason.NO_ANSWER if write.state == "unknown" else Reason.NOT_PROVEN
+    return because(write, reason, f"{write.detail} Reading back does not prove it.")
 
 
 def holds_work(writes: list[Write]) -> bool:
@@ -98,7 +119,10 @@ def holds_work(writes: list[Write]) -> bool:
 def unresolved(writes: list[Write]) -> list[Write]:
     """Those that failed or are unknown, and that no later try made good. And those allowed, but never sent."""
     latest = {w.subject: w for w in writes if not w.is_background and w.state not in ("held", "refused")}
-    return [w for w in latest.values() if w.state in ("failed", "unknown")] + [w for w in writes if w.allowed]
+    # A command that only looks, such as grep, often ends with 1.
+    harmless = [w for w in latest.values() if w.state == "failed" and w.method == SHELL and w.requests[0].is_query]
+    bad = [w for w in latest.values() if w.state in ("failed", "unknown") and w not in harmless]
+    return bad + [w for w in writes if w.allowed]
 
 
 def _at(value: JsonValue, path: str | None) -> JsonValue:

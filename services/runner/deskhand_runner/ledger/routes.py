@@ -2,13 +2,15 @@
 
 from sqlmodel import Session, col, select
 
-from deskhand_contracts.common import Page, Paging
+from deskhand_contracts.common import Page, Paging, compact_json
 from deskhand_contracts.digital_humans import DigitalHuman, NewOrigin
 from deskhand_contracts.events import Wrote
 from deskhand_contracts.runs import UNFINISHED
-from deskhand_contracts.writes import Write
+from deskhand_contracts.writes import ReadConfirmation, Write
 from deskhand_runner.digital_humans import effective
 from deskhand_runner.digital_humans.view import view_digital_human
+from deskhand_runner.ledger import transitions
+from deskhand_runner.ledger.reads import seems_to_read
 from deskhand_runner.rows import get
 from deskhand_runner.runner import Runner
 from deskhand_runner.runs.recorders import recorder_of
@@ -36,15 +38,15 @@ async def list_ledger(runner: Runner, id: str, query: Paging) -> Page[Write]:
 
 @route("POST", "/writes/{id}/release")
 async def release_write(runner: Runner, id: str) -> Write:
-    """Lets this write's item be acted on again."""
+    """Lets this write's item be acted on again, lifts a no, or takes back an "always"."""
 
     def release(session: Session) -> Write:
         recorder = recorder_of(session, get(session, WriteRow, id).run_id, runner.clock.now())
         write = get(session, WriteRow, id, lock=True).write
         if recorder.run.status in UNFINISHED or not recorder.run.is_settled:
             raise Conflict("This write's run is not over. Answer its question or stop it, and try again.")
-        if write.blocks:
-            write = write.but(blocks=False, detail=f"{write.detail} Released by the owner.".strip())
+        if write.blocks or write.always:
+            write = transitions.released(write)
             recorder.record("owner", Wrote(write=write))
         return write
 
@@ -52,8 +54,11 @@ async def release_write(runner: Runner, id: str) -> Write:
 
 
 @route("POST", "/writes/{id}/mark-as-read")
-async def mark_as_read(runner: Runner, id: str) -> DigitalHuman:
-    """Adds this request to the policy's `reads`. From then on it leaves in every mode, unrecorded."""
+async def mark_as_read(runner: Runner, id: str, query: ReadConfirmation) -> DigitalHuman:
+    """Adds this request to the policy's `reads`. From then on it leaves in every mode, outside the ledger.
+
+    Unless there is evidence that it only reads, the reply is a 409 that says what the rule would let through.
+    """
 
     def mark(session: Session) -> str:
         found = get(session, WriteRow, id)
@@ -67,6 +72,13 @@ async def mark_as_read(runner: Runner, id: str) -> DigitalHuman:
             raise Conflict(
                 "Its body is no JSON object or form, so a rule would cover every request to its address. "
                 "If they all only read, add one to the policy's `reads` yourself."
+            )
+        if not (query.confirm or seems_to_read(found.write)):
+            sender = "A click or a key sent it" if found.write.requests[0].cause == "click" else "It may be a write"
+            raise Conflict(
+                f"{sender}, and nothing shows that it only reads. Every {new.method} to {new.url}"
+                f"{f' with {compact_json(new.body)}' if new.body else ''} would then really be sent, even in a "
+                "rehearsal, with no question and no record in the ledger. If it changes nothing, confirm that."
             )
         row.policy = row.policy.model_copy(update={"reads": reads if new in reads else [*reads, new]})
         return row.id

@@ -1,15 +1,15 @@
 """The ledger's rows."""
 
-import hashlib
 from contextlib import suppress
 from datetime import datetime
 
 from sqlmodel import Session, col, select
 
-from deskhand_contracts.writes import JournalEntry, Write
+from deskhand_contracts.writes import JournalEntry, Reason, Write
 from deskhand_dhp.policy import Action
 from deskhand_dhp.rules import installed_path, same_script
-from deskhand_runner.ledger import outcomes
+from deskhand_runner.ledger import outcomes, transitions
+from deskhand_runner.ledger.claims import file_claims, holders_of_item
 from deskhand_runner.ledger.items import NoKey, item_of, key_values
 from deskhand_runner.tables import WriteRow
 
@@ -17,15 +17,7 @@ _RECENT = 300
 _ADOPTED = 5_000
 
 
-class Claimed(Exception):
-    """Another run of the same Digital Human has just claimed this item."""
-
-
 def put(session: Session, digital_human_id: str, write: Write) -> None:
-    """The claim's column is unique, so two runs cannot both hold one item."""
-    is_claim = write.blocks and write.item is not None
-    if is_claim and (holder := holder_of(session, digital_human_id, write.subject)) and holder.id != write.id:
-        raise Claimed
     row = WriteRow(
         id=write.id,
         digital_human_id=digital_human_id,
@@ -35,13 +27,10 @@ def put(session: Session, digital_human_id: str, write: Write) -> None:
         is_action=write.action,
         has_requests=bool(write.requests),
         blocks=write.blocks,
-        claim=_claim(digital_human_id, write.subject) if is_claim else None,
     )
     session.merge(row)
-
-
-def holder_of(session: Session, digital_human_id: str, subject: str) -> Write | None:
-    return session.exec(select(col(WriteRow.write)).where(WriteRow.claim == _claim(digital_human_id, subject))).first()
+    session.flush()
+    file_claims(session, digital_human_id, write)
 
 
 def writes_of(session: Session, run_id: str) -> list[Write]:
@@ -58,24 +47,28 @@ def recent(session: Session, digital_human_id: str, *, actions: bool, limit: int
     return list(session.exec(rows.order_by(col(WriteRow.id).desc()).limit(limit)))
 
 
-def never_again(session: Session, digital_human_id: str) -> list[str]:
-    """The fingerprints of requests that may have arrived, and that no item's key stands for."""
-    rows = select(col(WriteRow.write)).where(
-        WriteRow.digital_human_id == digital_human_id, col(WriteRow.blocks).is_(True), col(WriteRow.claim).is_(None)
-    )
-    return [request.fingerprint for write in session.exec(rows) for request in write.requests if request.may_have_left]
-
-
 def adopt(session: Session, digital_human_id: str, actions: list[Action]) -> None:
-    """What a script sent before it was declared an action counts towards "once each" too."""
+    """What a script sent before it was declared an action counts towards "once each" too, and so do its old names."""
     for write in recent(session, digital_human_id, actions=False, limit=_ADOPTED):
         action = next((action for action in actions if same_script(action.script, write.script)), None)
         if action and write.state in ("sent", "unknown"):
             with suppress(NoKey):
-                item = item_of(key_values(action, write.params, None))
-                claim = write.but(action=True, script=installed_path(action.script), item=item, blocks=True)
-                if item and not holder_of(session, digital_human_id, claim.subject):
-                    put(session, digital_human_id, claim)
+                if item := item_of(key_values(action, write.params, write.page)):
+                    _put_adopted(session, digital_human_id, write, action, item)
+    held = select(col(WriteRow.write)).filter_by(digital_human_id=digital_human_id, is_action=True, blocks=True)
+    for write in session.exec(held).all():
+        for action in actions:
+            is_same = [same_script(action.script, write.script), action.name == write.name]
+            if write.item and not all(is_same) and (is_same[0] or (is_same[1] and action.name)):
+                _put_adopted(session, digital_human_id, write, action, write.item)
+
+
+def _put_adopted(session: Session, digital_human_id: str, write: Write, action: Action, item: str) -> None:
+    """Of several writes for one item only one holds it, so that the owner has one to release."""
+    script = installed_path(action.script)
+    holding = transitions.adopted(write, script, action.name, item, holds_the_item=True)
+    holds = not write.released and not holders_of_item(session, digital_human_id, holding)
+    put(session, digital_human_id, transitions.adopted(write, script, action.name, item, holds_the_item=holds))
 
 
 def unrecorded(
@@ -83,18 +76,21 @@ def unrecorded(
 ) -> list[Write]:
     """What a closed session's journal adds: late writes, and those of a call that a stop cut short."""
     writes = writes_of(session, run_id)
-    known = {request.id for write in writes for request in write.requests}
-    known |= {write.id.replace("w_", "req_") for write in writes}
+    claims = [write for write in writes if write.reason == Reason.CLAIMED and write.is_a_request]
+    known = {request.id for write in writes if write not in claims for request in write.requests}
     news = [entry for entry in journal if entry.id not in known]
     settled = []
-    for claim in writes:
-        if claim.state == "unknown" and not claim.requests:
-            own = [entry for entry in news if entry.by_action and f"{entry.call_id}.".startswith(f"{claim.call_id}.")]
-            news = [entry for entry in news if entry not in own]
-            # A run that only waits will come back to a claim that it has not acted on yet.
-            settled += [outcomes.after(claim, own)] if own or is_over else []
-    return settled + [outcomes.write_of(entry, run_id, entry.call_id, now) for entry in news]
+    for claim in claims:
+        own = [entry for entry in news if _is_claimed_by(claim, entry)]
+        news = [entry for entry in news if entry not in own]
+        # A run that only waits will come back to an action that it has not taken yet.
+        settled += [outcomes.after(claim, own)] if own or is_over or not claim.action else []
+    # One that was held and then allowed has since been replaced, in its write, by the request that was sent.
+    news = [entry for entry in news if entry.may_have_left or not entry.has_verdict]
+    return settled + [outcomes.after(outcomes.new_write(it, run_id, it.call_id, now), [it]) for it in news]
 
 
-def _claim(digital_human_id: str, subject: str) -> str:
-    return hashlib.sha256(f"{digital_human_id} {subject}".encode()).hexdigest()
+def _is_claimed_by(claim: Write, entry: JournalEntry) -> bool:
+    if claim.action:
+        return entry.by_action and f"{entry.call_id}.".startswith(f"{claim.call_id}.")
+    return entry.id == claim.requests[0].id

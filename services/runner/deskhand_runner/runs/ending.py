@@ -7,9 +7,9 @@ from sqlmodel import Session, col, select
 
 from deskhand_contracts.events import Ended, Remembered
 from deskhand_contracts.runs import Status
-from deskhand_contracts.writes import Mode, Write
+from deskhand_contracts.writes import Mode, Reason, Write
 from deskhand_runner.digital_humans import effective, schedules
-from deskhand_runner.ledger import outcomes
+from deskhand_runner.ledger import outcomes, transitions
 from deskhand_runner.ledger import store as ledger
 from deskhand_runner.memory.store import remember
 from deskhand_runner.notifications import occasions
@@ -28,6 +28,11 @@ def as_the_writes_allow(writes: list[Write], ended: Ended) -> Ended:
             status=Status.FAILED,
             reason=f"{len(bad)} of its writes failed, could not be confirmed, or were allowed and not sent.",
         )
+    work = [write for write in writes if not write.is_background]
+    if ended.status == Status.SUCCEEDED and work and all(write.state == "refused" for write in work):
+        # Work that was done already, or that the owner does not want, is no fault.
+        is_blocked = any(write.reason in (Reason.ONLY_ACTIONS, Reason.NO_KEY, Reason.NOTHING_SENT) for write in work)
+        return Ended(status=Status.FAILED if is_blocked else Status.SKIPPED, reason="All of its writes were refused.")
     return ended
 
 
@@ -38,7 +43,7 @@ def wind_up(session: Session, digital_human: DigitalHumanRow, run: RunRow, now: 
     writes = ledger.writes_of(session, run.id)
     for write in writes:
         if write.allowed:
-            ledger.put(session, digital_human.id, write.but(allowed=False))
+            ledger.put(session, digital_human.id, transitions.lapsed(write))
     if run.member:  # The rest is done when its team's run ends.
         return
     if run.is_settled and not outcomes.holds_work(writes):

@@ -5,6 +5,8 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from sqlmodel import Session
+
 from deskhand_contracts.events import Asked, Concluded, Ended, Event
 from deskhand_contracts.memory import Memory
 from deskhand_contracts.runs import Answer, Trigger
@@ -57,6 +59,8 @@ class Job:
     transcript: Transcript
     record: Callable[[list[Event]], Awaitable[None]]
     """Saves events and adds them to the transcript. Raises if the run has been stopped."""
+    record_from: Callable[[Callable[[Session], list[Event]]], Awaitable[list[Event]]]
+    """Saves the events that a function makes, in the transaction in which it ran, with the Digital Human locked."""
     place: Place | None
     """Set for a member's turn."""
     talk: Talk | None

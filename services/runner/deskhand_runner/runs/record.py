@@ -14,6 +14,7 @@ from deskhand_contracts.events import (
     Ended,
     Event,
     Notified,
+    PassedAsReads,
     Remembered,
     Reported,
     Returned,
@@ -71,6 +72,8 @@ class Recorder:
                 ledger.put(self.session, self.digital_human.id, event.write)
             case Blocked():
                 run.blocked_origins = [*run.blocked_origins, *event.origins][:100]
+            case PassedAsReads():
+                run.passed_as_reads = [*dict.fromkeys([*run.passed_as_reads, *event.requests])][:100]
             case Remembered(staged=True):
                 run.has_staged_memory = True
             case Remembered():

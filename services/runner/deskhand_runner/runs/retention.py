@@ -1,10 +1,10 @@
-"""Deletes old transcripts and screenshots. A run's report, cost and writes stay, and so does the ledger."""
+"""Deletes old transcripts, screenshots and background traffic. A run's report, cost and writes stay."""
 
 from datetime import datetime, timedelta
 
 from sqlmodel import Session, col, delete, select, update
 
-from deskhand_runner.tables import EventRow, RunRow, ScreenshotRow
+from deskhand_runner.tables import EventRow, RunRow, ScreenshotRow, WriteRow
 from deskhand_service.settings import Settings
 
 RUNS_AT_ONCE = 200
@@ -19,3 +19,4 @@ def forget_old(session: Session, settings: Settings, now: datetime) -> None:
         session.exec(update(RunRow).where(col(RunRow.id).in_(ids)).values(has_steps=False))
         for table in (EventRow, ScreenshotRow):
             session.exec(delete(table).where(col(table.run_id).in_(ids)))
+        session.exec(delete(WriteRow).where(col(WriteRow.run_id).in_(ids), col(WriteRow.is_background).is_(True)))

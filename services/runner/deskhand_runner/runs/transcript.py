@@ -55,7 +55,8 @@ class Transcript:
         """The members whose limits for other computers hold for this one."""
         self.writes: dict[str, Write] = {}
         """Each in its latest state."""
-        self.journaled: set[str] = set()
+        self.journaled: dict[str, str] = {}
+        """The id of each request's write."""
         self.action_results: dict[str, Returned] = {}
         self._by_kind: dict[type, list[Any]] = defaultdict(list)
         self.extend(events)
@@ -87,7 +88,7 @@ class Transcript:
                     self.blocked.update(event.origins)
                 case Wrote(write=write, result=result):
                     self.writes[write.id] = write
-                    self.journaled.update(request.id for request in write.requests)
+                    self.journaled.update((request.id, write.id) for request in write.requests)
                     self.action_results |= {write.id: result} if result else {}
 
     @property

@@ -5,7 +5,7 @@ from sqlmodel import Session
 from deskhand_contracts.runs import Run, Status
 from deskhand_contracts.writes import Mode, Write
 from deskhand_runner.ledger import store as ledger
-from deskhand_runner.ledger.account import account, unsigned
+from deskhand_runner.ledger.account import account, headline, unsigned
 from deskhand_runner.tables import DigitalHumanRow, RunRow
 
 
@@ -13,6 +13,7 @@ def view_run(session: Session, row: RunRow) -> Run:
     writes, mode = ledger.writes_of(session, row.id), Mode(row.mode) if row.mode else None
     is_idle = row.status == Status.WAITING and row.needs_mail
     may_act = not (writes and session.get_one(DigitalHumanRow, row.digital_human_id).conversation_id)
+    count = headline(writes, expected=row.has_actions and row.status == Status.SUCCEEDED)
     return Run(
         id=row.id,
         digital_human_id=row.digital_human_id,
@@ -20,12 +21,13 @@ def view_run(session: Session, row: RunRow) -> Run:
         conversation_id=row.conversation_id,
         status=Status(row.status),
         reason=row.reason or ("It is idle until mail comes." if is_idle else None),
-        report="\n\n".join(filter(None, [unsigned(row.report), account_of(row, writes, may_act=may_act)])),
+        report="\n\n".join(filter(None, [count, unsigned(row.report), account_of(row, writes, may_act=may_act)])),
         words=unsigned(row.report),
         mode=mode,
         writes=[write for write in writes if not write.is_background],
         background=[write for write in writes if write.is_background],
         blocked_origins=row.blocked_origins,
+        passed_as_reads=row.passed_as_reads,
         trigger=row.trigger,
         usage=row.usage.model_copy(update={"seconds": round(row.usage.seconds, 3)}),
         created_at=row.created_at,
@@ -35,8 +37,9 @@ def view_run(session: Session, row: RunRow) -> Run:
 
 
 def account_of(row: RunRow, writes: list[Write], *, may_act: bool = True) -> str:
-    expected = row.has_actions and row.status == Status.SUCCEEDED
-    return account(row.digital_human_id, row.mode if may_act else None, writes, row.blocked_origins, expected=expected)
+    return account(
+        row.digital_human_id, row.mode if may_act else None, writes, row.blocked_origins, row.passed_as_reads
+    )
 
 
 def bare(run: Run) -> Run:
@@ -48,5 +51,6 @@ def bare(run: Run) -> Run:
         "writes": [],
         "background": [],
         "blocked_origins": [],
+        "passed_as_reads": [],
     }
     return run.model_copy(update=blank | {"trigger": run.trigger.without_content()})

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
 from itertools import chain
@@ -122,6 +123,7 @@ class Stretch:
             files=WorkspaceFiles(workspace, skills, folders, own_skills),
             transcript=self._transcript,
             record=self._save,
+            record_from=self._save_from,
             place=self._taken.place,
             talk=self._taken.talk,
             browser_used=self._browser_used,
@@ -137,22 +139,27 @@ class Stretch:
         return await close_session(self._runner, self._run.id, for_good=not run or run.status not in UNFINISHED)
 
     async def _save(self, events: list[Event]) -> None:
-        def record(session: Session) -> set[str]:
-            self._record(recorder_of(session, self._run.id, self._runner.clock.now()), events, None)
-            return aftermath(session).moved
+        await self._save_from(lambda _: events)
 
-        async def save() -> set[str]:
+    async def _save_from(self, make: Callable[[Session], list[Event]]) -> list[Event]:
+        def record(session: Session) -> tuple[list[Event], set[str]]:
+            recorder = recorder_of(session, self._run.id, self._runner.clock.now())
+            self._record(recorder, events := make(session), None)
+            return events, aftermath(session).moved
+
+        async def save() -> tuple[list[Event], set[str]]:
             async with self._saving:
-                moved = await self._runner.commit(record)
+                events, moved = await self._runner.commit(record)
                 self._transcript.extend(events)
-                return moved
+                return events, moved
 
         # A transaction cannot be cancelled halfway, so whoever saves next waits for it.
-        woken = await asyncio.shield(save())
+        events, woken = await asyncio.shield(save())
         if self._run.status != Status.RUNNING:  # Its own mail has met a limit of the team's.
             raise Superseded
         # The team waits for the member that was woken, and seldom for the sender's next words.
         await self._runner.watch.let_start(woken, HEAD_START_SECONDS)
+        return events
 
     def _finish(self, session: Session, events: list[Event], journal: list[JournalEntry] | None) -> None:
         recorder = recorder_of(session, self._run.id, self._runner.clock.now())

@@ -5,6 +5,7 @@ from deskhand_runner.tables.connections import ChannelRow, NotificationRow, OwnW
 from deskhand_runner.tables.conversations import ConversationMessageRow, ConversationRow, Plan, ProposalRow
 from deskhand_runner.tables.digital_humans import (
     AddonRow,
+    ClaimRow,
     DigitalHumanRow,
     EarlierPackage,
     MemoryRow,
@@ -34,6 +35,7 @@ __all__ = [
     "AuditRow",
     "ChannelRow",
     "CheckRow",
+    "ClaimRow",
     "ConversationMessageRow",
     "ConversationRow",
     "DeedRow",

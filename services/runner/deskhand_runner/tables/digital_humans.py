@@ -120,7 +120,7 @@ class WriteRow(Table, table=True):
     __table_args__ = (
         Index("ix_runner_writes_newest", "digital_human_id", "is_action", "id"),
         Index("ix_runner_writes_ledger", "digital_human_id", "is_background", "id"),
-        Index("ix_runner_writes_blocking", "digital_human_id", "blocks", "claim"),
+        Index("ix_runner_writes_blocking", "digital_human_id", "blocks", "is_action"),
     )
 
     id: str = Field(primary_key=True)
@@ -131,7 +131,15 @@ class WriteRow(Table, table=True):
     is_background: bool
     has_requests: bool
     blocks: bool
-    claim: str | None = Field(unique=True)
+
+
+class ClaimRow(Table, table=True):
+    """An item or a request that a write stands for."""
+
+    __tablename__ = "runner_claims"
+
+    key: str = Field(primary_key=True)
+    write_id: str = Field(primary_key=True, index=True, foreign_key="runner_writes.id", ondelete="CASCADE")
 
 
 class SpendingRow(Table, table=True):

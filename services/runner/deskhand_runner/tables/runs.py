@@ -50,6 +50,7 @@ class RunRow(Table, table=True):
     mode: str | None = None
     has_actions: bool = False
     blocked_origins: list[str] = document(list[str], list)
+    passed_as_reads: list[str] = document(list[str], list)
     has_staged_memory: bool = False
     # False while the browser's journal may hold a write that the ledger lacks.
     is_settled: bool = Field(default=True, index=True)

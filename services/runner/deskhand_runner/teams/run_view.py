@@ -4,7 +4,7 @@ from sqlmodel import Session
 
 from deskhand_contracts.runs import Run, Status
 from deskhand_runner.ledger import store as ledger
-from deskhand_runner.ledger.account import code, unsigned
+from deskhand_runner.ledger.account import code, headline, unsigned
 from deskhand_runner.runs.view import account_of
 from deskhand_runner.tables import TeamRunRow
 from deskhand_runner.teams.store import deleted_parts_of, parts_of
@@ -17,6 +17,7 @@ def view_team_run(session: Session, row: TeamRunRow) -> Run:
     accounts = [(part.member or "", account_of(part, own)) for part, own in parts]
     accounts += [(part.seat.member.name, part.account) for part in deleted]
     sections = [f"By {code(name)}:\n\n{account}" for name, account in accounts if account]
+    expected = row.status == Status.SUCCEEDED and any(part.has_actions for part, _ in parts)
     return Run(
         id=row.id,
         digital_human_id=None,
@@ -24,12 +25,13 @@ def view_team_run(session: Session, row: TeamRunRow) -> Run:
         conversation_id=row.conversation_id,
         status=Status(row.status),
         reason=row.reason,
-        report="\n\n".join(filter(None, [unsigned(row.report), *sections])),
+        report="\n\n".join(filter(None, [headline(writes, expected=expected), unsigned(row.report), *sections])),
         words=unsigned(row.report),
         mode=None,
         writes=sorted((write for write in writes if not write.is_background), key=lambda write: write.id),
         background=[write for write in writes if write.is_background],
         blocked_origins=list(dict.fromkeys(origin for part, _ in parts for origin in part.blocked_origins)),
+        passed_as_reads=list(dict.fromkeys(read for part, _ in parts for read in part.passed_as_reads)),
         trigger=row.trigger,
         usage=row.usage.model_copy(update={"seconds": round(row.usage.seconds, 3)}),
         created_at=row.created_at,

@@ -91,8 +91,14 @@ class BrowserTools:
         declared = [verify.script for action in actions for verify in action.verify]
         name = action.script if action else next((name for name in declared if same_script(name, script)), None)
         source = await asyncio.to_thread(self._source, args.file, script, name)
+        is_packaged = packaged_path(name or script) in self._job.package.files
+        is_own = self._is_a_models and not (is_packaged and source == self._job.package.script(name or script))
         command = commands.RunScript(source=source, params=args.params, timeout=args.timeout)
-        return [_result(call, await self._browser.send(Errand(call.id, command, rules, script, action)))]
+        return [
+            _result(
+                call, await self._browser.send(Errand(call.id, command, rules, script, action, is_model_code=is_own))
+            )
+        ]
 
     def _source(self, file: str, script: str, declared: str | None) -> str:
         """What a policy declares comes from the installed version, since a decider can write to the workspace."""
@@ -146,7 +152,12 @@ class BrowserTools:
         return {"filePath": await asyncio.to_thread(self._job.files.write, name, data), "bytes": len(data)}
 
     async def _perform(self, call: Call, command: Command) -> BrowserReply:
-        return await self._browser.send(Errand(call.id, command, await Rules.now(self._job)))
+        is_own = self._is_a_models and isinstance(command, commands.Evaluate)
+        return await self._browser.send(Errand(call.id, command, await Rules.now(self._job), is_model_code=is_own))
+
+    @property
+    def _is_a_models(self) -> bool:
+        return self._job.transcript.decider == "model"
 
 
 def _result(call: Call, reply: BrowserReply) -> Returned:

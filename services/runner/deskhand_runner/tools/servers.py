@@ -31,8 +31,6 @@ _LONGEST_NAME = 64
 _PICTURE_SUFFIXES = {"image/png": "png", "image/jpeg": "jpg", "image/webp": "webp", "image/gif": "gif"}
 _HOW_TO_LOOK = "`deskhand mcp NAME` shows its command or address."
 _CONNECTION = "deskhand_runner.addons.connection"
-# JSON-RPC's codes for a call that was turned away unread.
-_NOT_ATTEMPTED = (-32600, -32601, -32602)
 
 
 class _Anything(BaseModel):
@@ -87,7 +85,7 @@ class ServerTools:
             result = await client.call_tool(name, call.args)
         except Exception as error:
             said = self._redacted(f"The server failed: {import_module(_CONNECTION).cause_of(error)}")
-            is_clear = call.tool not in self.writing or getattr(error, "code", None) in _NOT_ATTEMPTED
+            is_clear = call.tool not in self.writing or _was_turned_away(error)
             raise (ToolError if is_clear else OutcomeUnknown)(said[:1000]) from None
         returned, texts = Returned(call_id=call.id, ok=not result.is_error), []
         for number, part in enumerate(result.content, start=1):
@@ -111,6 +109,16 @@ class ServerTools:
         """A server that runs here is given the proxy's password, and may repeat it in an error."""
         password = unquote(urlsplit(self.job.runner.settings.proxy or "").password or "")
         return Redactor({password: HIDDEN}).text(self.job.secrets.redactor.text(text))
+
+
+def _was_turned_away(error: Exception) -> bool:
+    """The client itself says -32600 of an answer that it cannot read. Servers say -32602 of a tool's output too."""
+    code, words = getattr(error, "code", None), str(error).lower()
+    return (
+        code == -32601
+        or (code == -32600 and "session terminated" in words)
+        or (code == -32602 and "output" not in words)
+    )
 
 
 def _text_of(part: Any) -> str:

@@ -9,6 +9,7 @@ from urllib.parse import urljoin
 from pydantic import AfterValidator, BaseModel, Field
 
 from deskhand_contracts.events import Blocked, Call, Event
+from deskhand_contracts.links import looks_like_a_write
 from deskhand_runner.digital_humans.reach import Reach
 from deskhand_runner.runs.job import Job
 from deskhand_runner.search import providers
@@ -46,6 +47,8 @@ class WebTools:
     async def _fetch(self, call: Call, args: WebFetch) -> list[Event]:
         job = self._job
         row, _ = await job.as_it_is_now()
+        if looks_like_a_write(args.url):
+            raise ToolError("That address looks like a write, and WebFetch only reads. Use browser_navigate.")
         try:
             fetched = await fetch(
                 job.runner.settings, args.url, Reach(row, job.package.spec, job.setup.config).destinations()

@@ -1,14 +1,16 @@
 """One command on its way through the browser's guards, and the rules that hold for it."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 from sqlmodel import Session
 
-from deskhand_contracts.browser import BrowserReply, Grant, reports_failure
+from deskhand_contracts.browser import BrowserReply, Grant, Verdict, reports_failure
 from deskhand_contracts.commands import Command
+from deskhand_contracts.common import compact_json
 from deskhand_contracts.requests import WebRequest
-from deskhand_contracts.writes import Mode, PageKind
+from deskhand_contracts.writes import JournalEntry, Mode, PageKind
 from deskhand_dhp.policy import Action, Policy, Read
 from deskhand_dhp.rules import same_script
 from deskhand_dhp.spec import Spec
@@ -50,7 +52,12 @@ class Errand:
     page: PageKind = "current"
     url: str | None = None
     """Where a clean page opens, if not at the current address."""
+    is_model_code: bool = False
+    repeats: str | None = None
+    """The id of the errand whose write the owner has allowed."""
     grant: Grant = field(default_factory=Grant)
+    judge: Callable[[BrowserReply], Awaitable[dict[str, Verdict]]] | None = None
+    """Gives the verdicts on the writes that wait. Without it, all are held."""
 
     @property
     def call_id(self) -> str:
@@ -71,10 +78,20 @@ def says_it_failed(reply: BrowserReply) -> bool:
 def _reads_that_are_no_action(session: Session, digital_human_id: str, policy: Policy) -> list[Read]:
     """A rule so wide that it covers what an action has sent would let any script send the same."""
     requests = [
-        WebRequest(request.method, request.url, request.body.encode())
+        request
         for write in ledger.recent(session, digital_human_id, actions=True, limit=100)
         for request in write.requests
         if len(write.requests) == 1
         and all(action.writes == 1 for action in policy.actions or [] if same_script(action.script, write.script))
     ]
-    return [read for read in policy.reads or [] if not any(request.is_read([read]) for request in requests)]
+    return [read for read in policy.reads or [] if not any(_may_cover(read, request) for request in requests)]
+
+
+def _may_cover(read: Read, request: JournalEntry) -> bool:
+    """The journal cuts a long body short. The rule that was drafted from it has all its fields, if there is one."""
+    body = request.body
+    if body.endswith("…") and request.as_read:
+        body = compact_json(request.as_read.body)
+    elif body.endswith("…"):
+        read = Read(method=read.method, url=read.url)
+    return WebRequest(request.method, request.url, body.encode()).is_read([read])

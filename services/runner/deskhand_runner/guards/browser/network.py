@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from deskhand_contracts.browser import BrowserCall, BrowserReply
+from deskhand_contracts.browser import BrowserCall, BrowserReply, Verdict
 from deskhand_contracts.commands import Command, Upload
-from deskhand_contracts.events import Blocked, Call
+from deskhand_contracts.events import Blocked, Call, PassedAsReads
 from deskhand_contracts.writes import JournalEntry, has_sent
 from deskhand_runner.digital_humans.reach import Reach
 from deskhand_runner.guards.browser.errand import Errand
@@ -13,11 +13,13 @@ from deskhand_runner.runs.job import Job
 from deskhand_runner.runs.patience import patiently
 
 TRIES = 4
+MAX_LISTED_READS = 100
 
 
 class Network:
     def __init__(self, job: Job) -> None:
         self._job = job
+        self._listed_reads: set[str] = set()
 
     async def send(self, errand: Errand) -> BrowserReply:
         job, runner = self._job, self._job.runner
@@ -26,7 +28,7 @@ class Network:
         journal: dict[str, JournalEntry] = {}
         job.browser_used.set()
         for _ in range(TRIES):
-            reply = await patiently(runner.clock, partial(runner.browser.call, job.run_id, call))
+            reply = await self._call_with_verdicts(call, errand)
             journal |= {entry.id: entry for entry in reply.journal}
             # A model is told of a crash, and decides. A routine and the guards' own calls just go on.
             if not reply.interrupted or has_sent(reply.journal) or call.by_model:
@@ -37,6 +39,17 @@ class Network:
             await runner.database.write(screenshots.keep, job.run_id, errand.call_id, jpeg, runner.clock.now())
         if new := [origin for origin in reply.blocked if origin not in job.transcript.blocked]:
             await job.record([Blocked(origins=new)])
+        room = max(MAX_LISTED_READS - len(self._listed_reads), 0)
+        if new := [it for it in reply.passed_as_reads if it not in self._listed_reads][:room]:
+            self._listed_reads.update(new)
+            await job.record([PassedAsReads(requests=new)])
+        return reply
+
+    async def _call_with_verdicts(self, call: BrowserCall, errand: Errand) -> BrowserReply:
+        runner = self._job.runner
+        while (reply := await patiently(runner.clock, partial(runner.browser.call, self._job.run_id, call))).waiting:
+            held = {entry.id: Verdict(fate="held") for entry in reply.waiting}
+            call = call.model_copy(update={"verdicts": held | (await errand.judge(reply) if errand.judge else {})})
         return reply
 
     def _call(self, errand: Errand) -> BrowserCall:
@@ -53,6 +66,8 @@ class Network:
             command=command,
             page=errand.page,
             by_model=errand.page == "current" and job.transcript.decider == "model",
+            is_model_code=errand.is_model_code,
+            repeats=errand.repeats,
             grant=errand.grant,
             reads=rules.policy.reads or [],
             sign_in_requests=rules.digital_human.sign_in.requests,

@@ -1,113 +1,149 @@
-"""Applies the mode to writes that belong to no action, and records them all."""
+"""Puts each request that belongs to no action through the ledger, as the browser is about to send it."""
 
 from dataclasses import replace
+from functools import partial
 
-from deskhand_contracts.browser import BrowserReply, Grant
-from deskhand_contracts.commands import Evaluate, RunScript
-from deskhand_contracts.events import Asked, Event, Wrote
-from deskhand_contracts.requests import WEBSOCKET
-from deskhand_contracts.writes import JournalEntry, Mode, Write
-from deskhand_runner.guards.browser.doubts import ARRIVED, DID_NOT_ARRIVE, ask_about
-from deskhand_runner.guards.browser.errand import Browser, Errand
-from deskhand_runner.ledger import outcomes
-from deskhand_runner.ledger import store as ledger
+from deskhand_contracts.browser import BrowserReply, Grant, Verdict
+from deskhand_contracts.commands import Evaluate, RunScript, Settle, Snapshot
+from deskhand_contracts.events import Event, Wrote
+from deskhand_contracts.writes import JournalEntry, Mode, Reason, Write
+from deskhand_runner.guards import consent
+from deskhand_runner.guards.browser.errand import Browser, Errand, Rules
+from deskhand_runner.guards.consent import ARRIVED, DID_NOT_ARRIVE, REHEARSED
+from deskhand_runner.ledger import claims, outcomes, transitions
 from deskhand_runner.ledger.account import describe
+from deskhand_runner.ledger.rules import Terms
+from deskhand_runner.ledger.transitions import QUESTIONS, because
 from deskhand_runner.runs.job import Job
-
-YES, NO = "Yes", "No"
-REHEARSED = "It was held, since this is a rehearsal. That is expected: do not retry it, and go on as if it had worked."
 
 
 class Writes:
     def __init__(self, job: Job, inner: Browser) -> None:
         self._job = job
         self._inner = inner
+        self._may_write_later = False
 
     async def send(self, errand: Errand) -> BrowserReply:
         reply = None
         if errand.page != "current" or not self._job.transcript.has_asked_about(errand.id):
-            reply = await self._inner.send(replace(errand, grant=await self._grant(errand)))
+            judge = partial(self._judge, errand)
+            reply = await self._inner.send(replace(errand, grant=await self._grant(errand.rules), judge=judge))
             await self._record(errand, reply)
+            self._may_write_later = reply.may_write_later
         if errand.page == "current":
-            for write in self._writes_of(errand):
-                if write.state == "unknown":
-                    await ask_about(self._job, write)
-            if errand.rules.mode == Mode.ASK or f"{errand.id}/allow" in self._job.transcript.answers:
-                await self._ask_to_allow(errand)
+            await self._ask_the_owner(errand)
         if reply is None:
             return await self._after_the_answers(errand)
-        writes = self._writes_of(errand)
-        reply.notes += [
-            _note(write, errand.rules.mode) for write in writes if write.state != "sent" or write.result_lost
-        ]
+        reply.notes += [_note(it) for it in self._writes_of(errand) if it.state != "sent" or it.result_lost]
         return reply
+
+    async def settle(self) -> None:
+        """Before a run ends, its page may send what a click has queued."""
+        id = f"end{len(self._job.transcript.calls)}"
+        if self._may_write_later or self._job.transcript.has_asked_about(id):
+            await self.send(Errand(id, Settle(), await Rules.now(self._job)))
+
+    async def _grant(self, rules: Rules) -> Grant:
+        if rules.mode != Mode.ACT or rules.policy.actions is not None:
+            return Grant()
+        blocked = await self._job.runner.database.read(claims.blocked_requests, self._job.digital_human.id)
+        return Grant(background=True, never=[write.requests[0].fingerprint for write in blocked])
+
+    async def _judge(self, errand: Errand, reply: BrowserReply) -> dict[str, Verdict]:
+        """An action's own requests are judged by whoever sent the errand."""
+        await self._record(errand, reply)
+        verdicts = await errand.judge(reply) if errand.judge else {}
+        terms = Terms(errand.rules.mode, only_actions=errand.rules.policy.actions is not None)
+        for entry in reply.waiting:
+            if entry.page == "current":
+                write = self._known(entry) or await consent.claim(self._job, self._new_write(entry, errand), terms)
+                verdicts[entry.id] = _verdict_on(write)
+        return verdicts
+
+    def _new_write(self, entry: JournalEntry, errand: Errand) -> Write:
+        job = self._job
+        write = outcomes.new_write(entry, job.run_id, errand.id, job.runner.clock.now())
+        if errand.script and entry.cause == "script" and entry.call_id == errand.id:
+            params = getattr(errand.command, "params", {})
+            write = Write(**dict(write) | {"script": errand.script, "params": params, "page": job.transcript.last_url})
+        # If it is the one that the owner has said yes to, it takes that one's place.
+        asked = next((it for it in job.transcript.writes.values() if it.allowed and it.subject == write.subject), None)
+        return Write(**dict(asked) | {"call_id": errand.id, "requests": [entry]}) if asked else write
+
+    def _known(self, entry: JournalEntry) -> Write | None:
+        transcript = self._job.transcript
+        return transcript.writes[transcript.journaled[entry.id]] if entry.id in transcript.journaled else None
+
+    async def _record(self, errand: Errand, reply: BrowserReply) -> None:
+        is_cut_off = reply.interrupted or any(it.is_in_doubt and not it.background for it in reply.journal)
+        changed = []
+        for entry in (it for it in reply.journal if not it.by_action):
+            known = self._known(entry)
+            if known is None or known.reason == Reason.CLAIMED:
+                changed.append(outcomes.after(known or self._new_write(entry, errand), [entry]))
+        # The browser journals a write before it sends it. So one that a crash has left out of the journal never left.
+        there = {entry.id for entry in (*reply.journal, *reply.waiting, *reply.under_way)}
+        own = {write.id: write for write in (*self._writes_of(errand), *changed)}.values()
+        changed += [
+            because(it, *_NEVER_LEFT) for it in own if it.reason == Reason.CLAIMED and it.requests[0].id not in there
+        ]
+        if is_cut_off and not reply.waiting:  # With its result lost, a decider would take the step again.
+            sent = (it for it in own if it.state == "sent" and not (it.is_background or it.result_lost))
+            changed += map(transitions.with_result_lost, sent)
+        await self._save(changed)
+
+    async def _ask_the_owner(self, errand: Errand) -> None:
+        job = self._job
+        if doubted := [write for write in self._writes_of(errand) if write.state == "unknown"]:
+            await consent.ask_whether_arrived(job, doubted)
+        if held := [write for write in self._writes_of(errand) if write.reason in QUESTIONS and not write.allowed]:
+            earlier = (it for it in job.transcript.writes.values() if it.allowed and it.call_id == errand.repeats)
+            await self._save([because(write, Reason.CHANGED) for write in earlier])
+            listed = "\n".join(f"- {describe(write, limit=2_200)} {write.detail}".strip() for write in held)
+            answer = consent.ask_to_allow(job, f"{errand.id}/allow", f"May it send this?\n\n{listed}", held)
+            await self._save([consent.after_the_answer(write, answer) for write in held])
 
     async def _after_the_answers(self, errand: Errand) -> BrowserReply:
         writes, transcript = self._writes_of(errand), self._job.transcript
         answers = {answer.choice for key, answer in transcript.answers.items() if key.startswith(f"{errand.id}/")}
-        can_redo = answers & {YES, DID_NOT_ARRIVE} and not any(w.blocks or w.state == "sent" for w in writes)
+        if answers & {consent.YES, consent.ALWAYS} and not any(it.blocks for it in writes):
+            reply = await self.send(errand.step("again", repeats=errand.id))
+            reply.notes += [_note(it) for it in self._writes_of(errand) if it.allowed]
+            return reply
+        can_redo = DID_NOT_ARRIVE in answers and not any(it.blocks or it.state == "sent" for it in writes)
         if can_redo and isinstance(errand.command, RunScript | Evaluate) and transcript.decider == "routine":
             return await self.send(errand.step("again"))  # A routine cannot be told to redo a step.
-        said = " ".join([*(_note(write, errand.rules.mode) for write in writes), "The page was opened anew."])
-        if ARRIVED in answers and all(write.state in ("sent", "refused") for write in writes):
-            return BrowserReply(value={"success": True, "note": said})
-        return BrowserReply(ok=False, value=said)
+        said = " ".join([*map(_note, writes), "The page was opened anew."])
+        has_worked = ARRIVED in answers and all(write.state in ("sent", "refused") for write in writes)
+        reply = BrowserReply(ok=has_worked, value={"success": True, "note": said} if has_worked else said)
+        if transcript.decider == "model" and not isinstance(errand.command, Settle):
+            page = await self.send(Errand(f"{errand.id}.page", Snapshot(), errand.rules))
+            reply.view = page.view and page.view.model_copy(update={"text": str(page.value)})
+        return reply
 
-    async def _grant(self, errand: Errand) -> Grant:
-        mode, only_actions = errand.rules.mode, errand.rules.policy.actions is not None
-        if only_actions or mode == Mode.REHEARSE:
-            return errand.grant.model_copy(update={"only_actions": only_actions})
-        writes = self._job.transcript.writes.values()
-        allowed = [write.requests[0].fingerprint for write in writes if write.allowed]
-        never = await self._job.runner.database.read(ledger.never_again, self._job.digital_human.id)
-        never += [write.requests[0].fingerprint for write in writes if write.result_lost]
-        return Grant(everything=mode == Mode.ACT, requests=allowed, never=never)
-
-    async def _record(self, errand: Errand, reply: BrowserReply) -> None:
-        job = self._job
-        allowed = [write for write in job.transcript.writes.values() if write.allowed]
-        is_cut_off = reply.interrupted or any(e.is_in_doubt and not e.background for e in reply.journal)
-        events: list[Event] = []
-        for entry in reply.journal:
-            if not entry.by_action and entry.id not in job.transcript.journaled:
-                write = self._write_of(entry, errand, allowed)
-                # With its result lost, a decider would take the step again.
-                write.result_lost = is_cut_off and write.state == "sent" and not write.is_background
-                events.append(Wrote(write=write))
-        if events:
-            await job.record(events)
-
-    def _write_of(self, entry: JournalEntry, errand: Errand, allowed: list[Write]) -> Write:
-        write = outcomes.write_of(entry, self._job.run_id, errand.id, self._job.runner.clock.now())
-        if errand.script and not entry.background and entry.call_id == errand.id:
-            write.script, write.params = errand.script, getattr(errand.command, "params", {})
-        granted = next((held for held in allowed if held.subject == write.subject), None)
-        if granted and entry.may_have_left:
-            allowed.remove(granted)
-            write.id = granted.id  # It is the write that was asked about, and now it has left.
-        return write
-
-    async def _ask_to_allow(self, errand: Errand) -> None:
-        held = [write for write in self._writes_of(errand) if write.state == "held" and not write.allowed]
-        # A WebSocket is no one request that a yes could grant.
-        if held := [write for write in held if write.method != WEBSOCKET]:
-            text = "May it send this?\n\n" + "\n".join(f"- {describe(write, limit=2_200)}" for write in held)
-            answer = self._job.ask(Asked(key=f"{errand.id}/allow", kind="approval", text=text, choices=[YES, NO]))
-            no = {"state": "refused", "detail": f"The owner said no. {answer.text or ''}".strip()}
-            await self._job.record(
-                [Wrote(write=w.but(allowed=True) if answer.choice == YES else w.but(**no)) for w in held]
-            )
+    async def _save(self, writes: list[Write]) -> None:
+        if events := list[Event](Wrote(write=write) for write in writes):
+            await self._job.record(events)
 
     def _writes_of(self, errand: Errand) -> list[Write]:
         writes = self._job.transcript.writes.values()
         return [write for write in writes if write.call_id == errand.id and not (write.action or write.is_background)]
 
 
-def _note(write: Write, mode: Mode) -> str:
+_NEVER_LEFT = Reason.NOT_SENT, "A crash came before it left."
+
+
+def _verdict_on(write: Write) -> Verdict:
+    if write.reason == Reason.CLAIMED:
+        return Verdict(fate="send")
+    return Verdict(fate="ask" if write.reason in QUESTIONS else "held" if write.state == "held" else "refused")
+
+
+def _note(write: Write) -> str:
     request = f"{write.method} {(write.url or '')[:300]}"
     if write.allowed:
-        return f"{request} was held, and the owner has now allowed it once. Redo the step to send it."
+        return f"The owner has allowed {request} once, but it was not sent. Take the step again."
     if write.state == "held":
-        return f"{request} did not leave. {REHEARSED if mode == Mode.REHEARSE else 'It was held.'}"
+        return f"{request} did not leave. {REHEARSED if write.reason == Reason.REHEARSAL else 'It was held.'}"
     warning = " Do not send it again." if write.blocks or write.result_lost else ""
     return f"{request}: {write.state}. {write.detail}{warning}"

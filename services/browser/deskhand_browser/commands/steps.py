@@ -1,0 +1,73 @@
+"""Where one step ends and the next begins, which is how a write is known to belong to a step."""
+
+import asyncio
+from contextlib import suppress
+
+from playwright.async_api import Error
+from pydantic import JsonValue
+
+from deskhand_browser.commands.scene import CommandFailed, Scene
+from deskhand_browser.network.causes import Activity, tokens_in
+from deskhand_browser.page.helpers import ask
+from deskhand_browser.replay import TakenStep
+from deskhand_browser.tabs import Tab
+from deskhand_contracts import commands
+
+QUEUE_SECONDS = 6
+LATE_WRITE_SECONDS = 30
+QUESTION_SECONDS = 1
+
+
+async def end_last_step(scene: Scene) -> None:
+    """A click that has sent nothing may have queued its write, which would be lost with the page."""
+    gate, tab, step = scene.gate, scene.tabs.current, scene.gate.steps.current
+    may_leave = isinstance(scene.call.command, commands.Navigate | commands.Tab | commands.Settle)
+    is_silent_click = step.kind == "touch" and step.tab is tab and not step.fingerprints
+    if tab and may_leave and is_silent_click and gate.steps.was_worked(tab) and not scene.tabs.dialogs.waiting:
+        with suppress(Error, TimeoutError):
+            async with asyncio.timeout(QUEUE_SECONDS):
+                if (left_ms := await ask(tab.page.main_frame, "queuesLeft")) is not None:
+                    scene.tabs.reactions.begin_step()
+                    await asyncio.sleep(left_ms / 1000)
+                    await scene.settle()
+    with suppress(TimeoutError):
+        async with asyncio.timeout(LATE_WRITE_SECONDS):
+            while gate.has_late_writes:  # noqa: ASYNC110
+                await asyncio.sleep(0.005)
+    if gate.replay.to_save:
+        raise CommandFailed("This call was not made, since the owner is first asked about a write of an earlier step.")
+
+
+async def begin_step(scene: Scene, tab: Tab | None, kind: Activity) -> None:
+    call, is_current = scene.call, scene.call.page == "current"
+    words = tokens_in(await _text_of(scene, tab)) if tab and is_current else set()
+    if is_current and not isinstance(call.command, commands.Tab):
+        targets = {
+            uid: await _target_of(scene, uid) for uid in _uids_in(call.command.model_dump(exclude={"params", "files"}))
+        }
+        facts = call.model_dump(include={"by_model", "is_model_code", "holds_secret"})
+        step = TakenStep(call_id=call.id, command=call.command, targets=targets, **facts)
+        scene.gate.replay.note_step(tab, tab.page.url if tab else "", step)
+    scene.gate.steps.begin(tab, kind, words, is_model_code=call.is_model_code)
+
+
+async def _text_of(scene: Scene, tab: Tab) -> str:
+    """A model's page has been read already."""
+    if not ((scene.call.by_model and tab.outline) or scene.tabs.dialogs.waiting):
+        with suppress(Error, TimeoutError):
+            text = await asyncio.wait_for(tab.page.evaluate("document.body?.innerText"), QUESTION_SECONDS)
+            return f"{tab.page.url} {text}"
+    return "\n".join(tab.outline)
+
+
+async def _target_of(scene: Scene, uid: str) -> JsonValue:
+    found = await scene.element(uid)
+    target: JsonValue = await ask(found.frame, "targetOf", found.element)
+    return target
+
+
+def _uids_in(value: object) -> list[str]:
+    if isinstance(value, list):
+        return [uid for item in value for uid in _uids_in(item)]
+    fields = value.items() if isinstance(value, dict) else []
+    return [uid for name, item in fields if item for uid in ([item] if name in ("uid", "drag_to") else _uids_in(item))]

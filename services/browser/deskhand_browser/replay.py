@@ -1,0 +1,100 @@
+"""What it takes to bring a page back to where a write was held: its address, its steps, and the answers that they got.
+
+A run that waits for the owner has no page. After a yes the steps are taken again, and a write that one of them had
+already sent is given its saved answer instead of being sent twice.
+"""
+
+import httpx
+from pydantic import BaseModel, JsonValue
+
+from deskhand_browser.network.answers import Answer
+from deskhand_contracts.commands import Command
+from deskhand_contracts.writes import JournalEntry
+
+# Past these, the page is opened at its latest address, and only what comes after is taken again.
+MOST_STEPS = 60
+MOST_ANSWER_BYTES = 2_000_000
+
+
+class TakenStep(BaseModel):
+    call_id: str
+    command: Command
+    targets: dict[str, JsonValue]
+    """For each uid in the command, how to find its element in a page that was loaded anew."""
+    by_model: bool
+    is_model_code: bool
+    holds_secret: bool
+
+
+class SavedAnswer(BaseModel, ser_json_bytes="base64", val_json_bytes="base64"):
+    status: int
+    headers: list[tuple[str, str]]
+    body: bytes
+
+
+class History(BaseModel):
+    """Of one tab, since it last loaded a page by an ordinary GET."""
+
+    url: str | None = None
+    steps: list[TakenStep] = []
+    answers: dict[str, SavedAnswer] = {}
+    """By the request's fingerprint."""
+    asked: set[str] = set()
+    """The fingerprints of the writes that the owner is asked about."""
+
+
+class Replay:
+    def __init__(self) -> None:
+        self.to_save: History | None = None
+        """As it was when a write was held for a question."""
+        self.is_restoring = False
+        self._saved: History | None = None
+        self._histories: dict[object, History] = {}
+        self._latest = History()
+        self._expects_an_answer_as_page: set[object] = set()
+
+    def use(self, saved: History | None) -> None:
+        self._saved = saved
+
+    def note_page(self, tab: object, url: str) -> None:
+        if tab in self._expects_an_answer_as_page:  # Only the steps that led to it can bring it back.
+            self._expects_an_answer_as_page.remove(tab)
+        else:
+            self._histories[tab] = History(url=url if url.startswith("http") else None)
+
+    def note_step(self, tab: object, url: str, step: TakenStep) -> None:
+        if tab not in self._histories or len(self._histories[tab].steps) >= MOST_STEPS:
+            self.note_page(tab, url)
+        self._latest = self._histories[tab]
+        self._latest.steps.append(step)
+
+    def note_answer(self, tab: object, entry: JournalEntry, answer: Answer, *, is_a_page: bool) -> None:
+        if entry.background or answer.status >= 500:
+            return
+        if is_a_page and not 300 <= answer.status < 400 and answer.status != 204:
+            self._expects_an_answer_as_page.add(tab)
+        answers = self._latest.answers
+        if sum(len(it.body) for it in answers.values()) + len(answer.body) <= MOST_ANSWER_BYTES:
+            # Its cookies were set the first time, and the site may have renewed them since.
+            headers = [(name, value) for name, value in answer.headers.multi_items() if name != "set-cookie"]
+            answers[entry.fingerprint] = SavedAnswer(status=answer.status, headers=headers, body=answer.body)
+
+    def note_asked(self, entry: JournalEntry) -> None:
+        self.to_save = self.to_save or self._latest.model_copy(update={"steps": [*self._latest.steps], "asked": set()})
+        self.to_save.asked.add(entry.fingerprint)
+
+    def keeps_back(self, entry: JournalEntry) -> bool:
+        """While earlier steps are taken again, nothing that they send is new work, except what was asked about."""
+        is_asked = self._saved and entry.fingerprint in self._saved.asked
+        return self.is_restoring and not (entry.background or is_asked)
+
+    def saved_answer(self, entry: JournalEntry) -> Answer | None:
+        saved = self._saved and not entry.background and self._saved.answers.get(entry.fingerprint)
+        if not saved or (self._saved and entry.fingerprint in self._saved.asked):
+            return None
+        if not self.is_restoring and entry.fingerprint in self._latest.answers:
+            return None  # If the step itself repeats an earlier step's write, that is the ledger's to judge.
+        return Answer(status=saved.status, phrase="", headers=httpx.Headers(saved.headers), body=saved.body)
+
+    def forget(self, tab: object) -> None:
+        self._histories.pop(tab, None)

@@ -1,0 +1,112 @@
+"""May this write go? The one answer, for an action, a request, a command and an MCP call. No I/O."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from deskhand_contracts.writes import JournalEntry, Mode, Reason, Write
+from deskhand_runner.ledger.transitions import because
+
+
+@dataclass(frozen=True)
+class Terms:
+    """What the owner has set."""
+
+    mode: Mode
+    only_actions: bool = False
+    cap: int | None = None
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What the ledger holds that bears on a write. Each list has the newest first."""
+
+    same: Iterable[Write] = ()
+    """The same item, or the same request."""
+    alike: Iterable[Write] = ()
+    """An item that is only spelled otherwise, or a request to the same address that is in doubt or was declined."""
+    calls_made: int = 0
+    """Of this action, in this run."""
+    follows_a_new_write: bool = False
+
+
+def decide(write: Write, terms: Terms, facts: Facts) -> Write:
+    """It comes back refused, held, or claimed. Only one that is claimed may be sent."""
+    if terms.only_actions and not write.action:
+        return because(write, Reason.ONLY_ACTIONS)
+    if terms.mode == Mode.REHEARSE and not write.action:
+        return because(write, Reason.REHEARSAL)
+    if refusal := _refusal(write, terms, facts):
+        return refusal
+    if terms.mode == Mode.REHEARSE:
+        return because(write, Reason.REHEARSAL)
+    reason, earlier = _question(write, terms, facts)
+    is_answered = write.allowed and reason in (write.reason, Reason.NEEDS_YES)
+    if reason and not is_answered:
+        return because(write, reason, earlier and f"{earlier.item or earlier.state}, {_when(earlier)}")
+    sending = [request.model_copy(update={"fate": "no_reply"}) for request in write.requests]
+    return because(write, Reason.CLAIMED, requests=sending)
+
+
+def _refusal(write: Write, terms: Terms, facts: Facts) -> Write | None:
+    for earlier in facts.same:
+        how_to_lift = f"({earlier.state}, {_when(earlier)}), and only the owner can release it ({earlier.id})"
+        if earlier.reason == Reason.DECLINED:
+            return because(write, Reason.DECLINED_BEFORE, how_to_lift)
+        if write.item is not None:
+            return because(write, Reason.DONE_ALREADY, how_to_lift)
+        is_this_runs = earlier.run_id == write.run_id
+        is_cut_off = earlier.result_lost or earlier.reason == Reason.OWNER_SAYS_ARRIVED
+        if (is_this_runs and is_cut_off) or (earlier.blocks and not _is_sent_beside(earlier, write)):
+            return because(write, Reason.MAY_HAVE_ARRIVED)
+    # A page that retries by itself must not bring a second question beside "did it go through?".
+    if any(it.call_id == write.call_id and it.run_id == write.run_id for it in _in_doubt_and_like(write, facts)):
+        return because(write, Reason.MAY_HAVE_ARRIVED)
+    if terms.cap is not None and facts.calls_made >= terms.cap:
+        return because(write, Reason.CAP_REACHED, terms.cap)
+    return None
+
+
+def _question(write: Write, terms: Terms, facts: Facts) -> tuple[Reason | None, Write | None]:
+    if write.action:
+        for earlier in facts.alike:
+            return Reason.ITEM_IS_ALIKE, earlier
+    else:
+        for earlier in _in_doubt_and_like(write, facts):
+            return Reason.LIKE_ONE_IN_DOUBT, earlier
+        for earlier in facts.alike:
+            if earlier.state != "unknown" and _name_the_same_item(earlier.requests[0], write.requests[0]):
+                return Reason.LIKE_ONE_DECLINED if earlier.state == "refused" else Reason.LIKE_ONE_IN_DOUBT, earlier
+        if facts.follows_a_new_write:
+            return None, None
+        same = list(facts.same)
+        if same and not write.requests[0].is_query and not any(it.always for it in same):
+            return Reason.REPEATS, same[0]
+    return Reason.NEEDS_YES if terms.mode == Mode.ASK else None, None
+
+
+def _in_doubt_and_like(write: Write, facts: Facts) -> list[Write]:
+    """No list of the fields that change each time is complete, so only another id tells a request from a retry."""
+    return [
+        earlier
+        for earlier in ([] if write.action else facts.alike)
+        if earlier.state == "unknown"
+        and not _is_sent_beside(earlier, write)
+        and not _name_different_items(earlier.requests[0], write.requests[0])
+    ]
+
+
+def _is_sent_beside(earlier: Write, write: Write) -> bool:
+    """It is on its way in the same call, and no answer is overdue."""
+    return earlier.reason == Reason.CLAIMED and (earlier.run_id, earlier.call_id) == (write.run_id, write.call_id)
+
+
+def _name_different_items(one: JournalEntry, other: JournalEntry) -> bool:
+    return any(other.shown_ids.get(name, value) != value for name, value in one.shown_ids.items())
+
+
+def _name_the_same_item(one: JournalEntry, other: JournalEntry) -> bool:
+    return bool(one.shown_ids.items() & other.shown_ids.items()) and not _name_different_items(one, other)
+
+
+def _when(write: Write) -> str:
+    return f"{write.at:%Y-%m-%d %H:%M} UTC"

@@ -1,0 +1,232 @@
+"""A real task on each real system, by clicks and typing alone, in each mode. The system's own data is the truth."""
+
+from contextlib import suppress
+
+import pytest
+
+from tests.support.driver import NoSuchControl
+from tests.support.packages import package
+
+pytestmark = [pytest.mark.reuses_server, pytest.mark.timeout(400)]
+
+
+class GiteaLabelAndClose:
+    system, instructions, writing_steps = "gitea", "Label each printer issue as a bug, and close it.", 2
+
+    def __init__(self, gitea, workspace):
+        self.gitea, self.start = gitea, gitea.issues_url
+        self.number = gitea.add_issue("The printer jams")
+
+    def do(self, clerk):
+        clerk.clicks("The printer jams")
+        clerk.clicks("Labels")
+        clerk.clicks("bug")
+        clerk.clicks("Leave a comment")
+        clerk.fills("Leave a comment", "Mended.")
+        clerk.clicks("Close with Comment")
+
+    def check(self):
+        expected = {"title": "The printer jams", "state": "closed", "labels": ["bug"], "comments": ["Mended."]}
+        assert self.gitea.issue(self.number) == expected
+        assert self.gitea.history(self.number) == ["label", "comment", "close"]
+
+
+class TracResolveWithAnAttachment:
+    system, instructions, writing_steps = "trac", "Attach the steps, and resolve the ticket.", 2
+
+    def __init__(self, trac, workspace):
+        self.trac, self.number = trac, trac.add_ticket("The printer jams")
+        self.start = f"{trac.url}/ticket/{self.number}"
+        (workspace / "steps.txt").write_text("Open tray 2.")
+
+    def do(self, clerk):
+        clerk.clicks(r"Attachments \(")
+        clerk.clicks("Attach file")
+        clerk.does("browser_upload_file", uid=clerk.uid("File"), filePath="steps.txt")
+        clerk.clicks("Add attachment")
+        clerk.clicks("Back to Ticket")
+        clerk.clicks("Modify Ticket")
+        clerk.fills("resolve", True)
+        clerk.fills('as"', "worksforme")
+        clerk.fills("You may use", "See the steps.")
+        clerk.does("browser_wait_for", timeout=2_500)  # For the preview that a timer posts.
+        clerk.clicks("Submit changes")
+
+    def check(self):
+        assert self.trac.ticket(self.number) == {
+            "summary": "The printer jams",
+            "status": "closed",
+            "resolution": "worksforme",
+            "comments": ["See the steps."],
+            "attachments": {"steps.txt": b"Open tray 2."},
+        }
+
+
+class WordPressModerate:
+    system, instructions, writing_steps = "wordpress", "Approve real comments, and mark adverts as spam.", 3
+
+    def __init__(self, wordpress, workspace):
+        self.wordpress, self.start = wordpress, wordpress.comments_url
+        self.comments = wordpress.add_comments("Cheap pills", "Thanks for the notice", "Cheap watches")
+
+    def do(self, clerk):
+        clerk.clicks("Approve this comment", after="Thanks for the notice")
+        clerk.clicks("Mark this comment as spam", after="Cheap pills")
+        clerk.does("browser_navigate", url=self.start)
+        clerk.fills("Select comment", True)  # The newest, which is about watches.
+        clerk.fills("Select bulk action", "Move to Trash")
+        clerk.clicks("Apply")
+
+    def check(self):
+        assert [self.wordpress.comment_status(id) for id in self.comments] == ["spam", "approved", "trash"]
+
+
+class WordPressEditAPost:
+    system, instructions, writing_steps = "wordpress", "We now open at ten. Change the post.", 1
+
+    def __init__(self, wordpress, workspace):
+        self.wordpress, self.id = wordpress, wordpress.add_post("Opening hours", "We open at nine.")
+        self.start = f"{wordpress.url}/wp-admin/post.php?post={self.id}&action=edit"
+
+    def do(self, clerk):
+        clerk.does("browser_wait_for", text="We open at nine.", timeout=60_000)
+        clerk.fills("Paragraph block", "We open at ten.")
+        clerk.fills("Add title", "New opening hours")
+        clerk.clicks("Update")
+
+    def check(self):
+        assert self.wordpress.post(self.id) == {
+            "title": "New opening hours",
+            "content": "<!-- wp:paragraph -->\n<p>We open at ten.</p>\n<!-- /wp:paragraph -->",
+            "status": "publish",
+        }
+
+
+class DjangoChangeAndDelete:
+    # Its page that asks "Are you sure?" comes by a POST too.
+    system, instructions, writing_steps = "django_admin", "Correct one account, and delete another.", 3
+
+    def __init__(self, django_admin, workspace):
+        django_admin.reset()
+        self.admin, self.start = django_admin, django_admin.users_url
+        for name in ("moved", "left"):
+            django_admin.add_user(name)
+
+    def do(self, clerk):
+        clerk.clicks('moved"', after="action - moved")
+        clerk.fills("Email address", "moved@example.org")
+        clerk.fills("Active", False)
+        clerk.clicks('Save"')
+        clerk.does("browser_navigate", url=self.start)
+        clerk.fills("Select this object for an action - left", True)
+        clerk.fills("Action", "Delete selected users")
+        clerk.clicks("Go")
+        clerk.clicks("Yes, I")
+
+    def check(self):
+        users = self.admin.users()
+        assert users["moved"]["email"] == "moved@example.org"
+        assert not users["moved"]["is_active"]
+        assert "left" not in users
+        assert len(self.admin.state()["django_admin_log"]) == 2
+
+
+class StreamlitApprove:
+    # Choosing the claim is a message too, and nothing tells it from one that changes data.
+    system, instructions, writing_steps = "streamlit", "Approve the taxi claim.", 2
+
+    def __init__(self, streamlit, workspace):
+        self.streamlit, self.start, self.id = streamlit, streamlit.url, streamlit.add_claim("Taxi", 31.0)
+        self.reads = [{"method": "WEBSOCKET", "url": f"ws{streamlit.url.removeprefix('http')}/_stcore/stream"}]
+
+    def do(self, clerk):
+        clerk.does("browser_wait_for", text="Approve", timeout=60_000)
+        clerk.clicks('Claim"')
+        clerk.clicks(f"Claim {self.id}: Taxi")
+        clerk.fills("Note", "Receipt seen")
+        if "is disabled" not in clerk.clicks("Approve"):
+            clerk.does("browser_wait_for", text="is approved", timeout=60_000)
+
+    def check(self):
+        expected = {"purpose": "Taxi", "amount": 31.0, "status": "approved", "notes": ["Receipt seen"]}
+        assert self.streamlit.claim(self.id) == expected
+
+
+TASKS = [
+    GiteaLabelAndClose,
+    TracResolveWithAnAttachment,
+    WordPressModerate,
+    WordPressEditAPost,
+    DjangoChangeAndDelete,
+    StreamlitApprove,
+]
+
+
+@pytest.fixture
+def work_in(server, drive):
+    def work_in(system, instructions, url, mode, reads=None):
+        files = package(system_prompt=instructions, browser_login=[{"url": system.url, "label": "System"}])
+        helper = server.install(files)
+        helper.sign_in(system.login)
+        driver = drive(helper, mode=mode, policy={"origins": [system.url.removesuffix("/admin/")], "reads": reads})
+        driver.says_yes = True
+        driver.does("browser_navigate", url=url)
+        return driver
+
+    return work_in
+
+
+@pytest.fixture(params=TASKS, ids=lambda task: task.__name__)
+def task(request, server, work_in):
+    system = request.getfixturevalue(request.param.system)
+    task = request.param(system, server.workspace())
+    task.state = system.state
+    task.begin = lambda mode: work_in(system, task.instructions, task.start, mode, getattr(task, "reads", None))
+    return task
+
+
+def test_in_act_it_is_done_with_no_question(task):
+    task.do(clerk := task.begin("act"))
+    run = clerk.ends()
+    assert run["status"] == "succeeded", run["report"]
+    assert clerk.questions == []
+    task.check()
+
+
+def test_a_rehearsal_lists_it_and_changes_nothing(task):
+    before, clerk = task.state(), task.begin("rehearse")
+    with suppress(NoSuchControl):  # It is on a page that only the held write leads to.
+        task.do(clerk)
+    assert {write["state"] for write in clerk.ends()["writes"]} == {"held"}
+    assert task.state() == before
+
+
+def test_in_ask_each_step_that_writes_takes_one_yes_and_arrives_once(task):
+    task.do(clerk := task.begin("ask"))
+    run = clerk.ends()
+    assert run["status"] == "succeeded", run["report"]
+    assert len(clerk.questions) == task.writing_steps, [question["text"] for question in clerk.questions]
+    task.check()
+
+
+def test_gitea_closes_in_a_row_with_no_hang_or_error(work_in, gitea, is_thorough):
+    numbers = gitea.add_issues(200 if is_thorough else 8)
+    clerk = work_in(gitea, "Close these issues.", gitea.issues_url, "act")
+    for number in numbers:
+        assert '"status":200' in clerk.does("browser_navigate", url=f"{gitea.issues_url}/{number}")
+        assert 'button "Reopen"' in clerk.clicks("Close Issue")
+    assert {tuple(gitea.history(number)) for number in numbers} == {("close",)}
+    assert clerk.questions == []
+
+
+def test_a_form_that_trac_sends_back_with_an_error_has_failed(work_in, trac):
+    clerk = work_in(trac, "Open a ticket.", f"{trac.url}/newticket", "act")
+    clerk.clicks("Create ticket")
+    [write] = clerk.ends()["writes"]
+    assert write["state"] == "failed"
+    assert "must contain a summary" in write["detail"]
+
+
+def test_a_rehearsal_offers_streamlits_websocket_as_what_the_page_needs_to_load(work_in, streamlit):
+    clerk = work_in(streamlit, "Look.", streamlit.url, "rehearse")
+    assert "` for `WEBSOCKET ws://" in clerk.ends()["report"]
