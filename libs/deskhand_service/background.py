@@ -11,6 +11,8 @@ from deskhand_service.clock import Clock
 
 log = logging.getLogger(__name__)
 
+CHECK_CLOCK_SECONDS = 2
+
 
 async def first_of(*waits: Awaitable[Any]) -> int:
     """Waits for one to finish, cancels the others, and returns its position."""
@@ -49,9 +51,15 @@ class Chore:
     async def _repeat(self, work: Callable[[], Awaitable[datetime | None]]) -> None:
         while True:
             self._woken.clear()
-            again = self._clock.now() + self._every
+            began = self._clock.now()
+            again = began + self._every
             try:
                 again = min(again, await work() or again)
             except Exception:
                 log.exception("Background work failed, and will be tried again")
-            await first_of(self._woken.wait(), self._clock.sleep_until(again))
+            await first_of(self._woken.wait(), self._clock.sleep_until(again), self._until_set_back(began))
+
+    async def _until_set_back(self, began: datetime) -> None:
+        """If the clock was ahead, the time that the work waits for may be weeks away."""
+        while self._clock.now() >= began:  # noqa: ASYNC110
+            await asyncio.sleep(CHECK_CLOCK_SECONDS)

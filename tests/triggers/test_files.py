@@ -2,6 +2,7 @@ import pytest
 
 from tests.support.hooks import ECHOES, Trigger, subscribed
 from tests.support.packages import package, unpack
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.reuses_server
 
@@ -50,3 +51,18 @@ def test_its_own_writes_do_not_set_it_off(server):
     assert [delivery["state"] for delivery in watch.settled(4)] == ["started", *["ignored"] * 3]
     (server.workspace() / "by-tool.txt").write_text("By the owner.")
     assert [payload["relativePath"] for payload in watch.payloads(2)] == ["order.txt", "by-tool.txt"]
+
+
+@pytest.mark.parametrize("is_moved_into_place", [False, True])
+def test_the_first_file_of_a_folder_that_is_made_later_starts_a_run(server, tmp_path, is_moved_into_place):
+    prepared, inbox = unpack({"first.txt": b""}, tmp_path / "prepared"), server.workspace() / "inbox"
+    watch = Trigger(server.install(package(ECHOES)), "file", path="inbox")
+    eventually(lambda: "does not exist" in str(watch.get()["problems"]))
+    if is_moved_into_place:
+        prepared.rename(inbox)
+    else:
+        unpack({"first.txt": b""}, inbox)
+    eventually(lambda: server.clock.advance(seconds=10) or watch.deliveries())
+    [payload] = watch.payloads(1)
+    assert payload["relativePath"] == "first.txt"
+    assert payload["action"] == "created"

@@ -173,3 +173,11 @@ def test_only_those_who_manage_see_secrets_and_deliveries(server, hook):
     token = server.send("POST", "/tokens", {"name": "Look", "scopes": ["read", "run"]})["token"]
     for path in (f"/triggers?target_id={hook.target.id}", f"/deliveries/{hook.deliveries()[0]['id']}"):
         assert server.http.get(path, headers={"Authorization": f"Bearer {token}"}).status_code == 403
+
+
+@pytest.mark.reuses_server
+@pytest.mark.parametrize("header", ["X-GitHub-Delivery", "Idempotency-Key"])
+def test_one_body_under_two_ids_is_two_deliveries(hook, header):
+    for id in ("first", "second"):
+        hook.post({"door": "opened"}, {"X-Signature-256": "{}", header: id}).raise_for_status()
+    assert len(hook.deliveries()) == 2

@@ -11,6 +11,7 @@ from starlette.applications import Starlette
 from deskhand_contracts.scheduler import RunnerClient
 from deskhand_contracts.triggers import HOOKS
 from deskhand_scheduler import outbox, routes, timetable
+from deskhand_scheduler.clock_changes import ClockWatch
 from deskhand_scheduler.events import courier, queue, webhooks
 from deskhand_scheduler.events.lookout import Lookout
 from deskhand_scheduler.scheduler import Scheduler
@@ -28,8 +29,9 @@ RETRY_AFTER = timedelta(seconds=2)
 TIDY_EVERY = timedelta(hours=1)
 
 
-async def _tick(scheduler: Scheduler) -> datetime | None:
+async def _tick(scheduler: Scheduler, clock_watch: ClockWatch) -> datetime | None:
     now = scheduler.clock.now()
+    await clock_watch.check(now)
     due = await scheduler.database.write(timetable.fire_due, scheduler.zone, now)
     if await outbox.deliver(scheduler.database, scheduler.runner):
         return due
@@ -47,7 +49,7 @@ def create_app(settings: Settings, clock: Clock, runner: RunnerClient) -> Starle
         with closing(database):
             await database.write(timetable.move_to_zone, scheduler.zone, clock.now())
             async with (
-                scheduler.ticker.doing(partial(_tick, scheduler)),
+                scheduler.ticker.doing(partial(_tick, scheduler, ClockWatch(scheduler))),
                 aclosing(Lookout(scheduler)) as lookout,
                 scheduler.lookout.doing(lookout.look),
                 scheduler.courier.doing(partial(courier.make_rounds, scheduler)),

@@ -3,6 +3,7 @@
 import asyncio
 from datetime import datetime, timedelta
 
+from sqlalchemy import ColumnElement
 from sqlmodel import Session, col, func, select, update
 
 from deskhand_runner.notifications.addresses import Address
@@ -22,7 +23,7 @@ def address_of(vault: Vault, row: ChannelRow) -> Address:
 
 
 async def deliver(runner: Runner) -> datetime | None:
-    due = select(ChannelRow).join(SendingRow).where(col(SendingRow.due_at) <= runner.clock.now()).distinct()
+    due = select(ChannelRow).join(SendingRow).where(_is_due(runner.clock.now())).distinct()
     channels = await runner.database.read(lambda session: session.exec(due).all())
     await asyncio.gather(*(_serve(runner, channel) for channel in channels))
     return await runner.database.read(lambda session: session.exec(select(func.min(SendingRow.due_at))).one())
@@ -39,9 +40,14 @@ async def _serve(runner: Runner, channel: ChannelRow) -> None:
             return
 
 
+def _is_due(now: datetime) -> ColumnElement[bool]:
+    """A try that is further off than any wait was booked by a clock that was ahead."""
+    return (col(SendingRow.due_at) <= now) | (col(SendingRow.due_at) > now + 2 * max(WAITS))
+
+
 def _claim(session: Session, channel_id: str, now: datetime) -> NotificationRow | None:
     """The next try is booked before this one is made, so a crash in between loses nothing."""
-    due = select(SendingRow).where(SendingRow.channel_id == channel_id, col(SendingRow.due_at) <= now)
+    due = select(SendingRow).where(SendingRow.channel_id == channel_id, _is_due(now))
     row = session.exec(due.order_by(SendingRow.notification_id).limit(1).with_for_update(skip_locked=True)).first()
     if row is None:
         return None

@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+import time
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -14,7 +15,7 @@ from sqlmodel import Session
 from deskhand_contracts.common import well_formed
 from deskhand_contracts.scheduler import Source
 from deskhand_scheduler.events import queue, sources
-from deskhand_scheduler.events.folders import Change, Listing
+from deskhand_scheduler.events.folders import BEFORE_ANY_FILE, Change, Listing
 from deskhand_scheduler.events.queue import Arrival
 from deskhand_scheduler.scheduler import Scheduler
 from deskhand_scheduler.tables import Seen, SourceRow
@@ -28,6 +29,7 @@ async def watch(scheduler: Scheduler, row: SourceRow) -> None:
     """Until it is cancelled, the folder is gone or the queue is full. The next watcher goes on from what was seen."""
     stop, loop, database = threading.Event(), asyncio.get_running_loop(), scheduler.database
     batches, thread = _batches(row.source, (row.seen or Seen()).at_ns, stop), ThreadPoolExecutor(1, "watcher")
+    began_at_ns = time.time_ns()
     try:
         while batch := await loop.run_in_executor(thread, next, batches, None):
             has_room = await database.write(_take_in, row, *batch, scheduler.clock.now())
@@ -35,13 +37,24 @@ async def watch(scheduler: Scheduler, row: SourceRow) -> None:
             if not has_room:
                 return
     except OSError as error:
-        problem = "does not exist" if isinstance(error, FileNotFoundError) else f"cannot be watched: {error}"
-        await database.write(sources.note_failure_of, row, f"The folder {row.source.path} {problem}.")
+        await database.write(_note_failure, row, error, began_at_ns)
         scheduler.courier.wake()
     finally:
         stop.set()
         thread.submit(batches.close)
         thread.shutdown(wait=False)
+
+
+def _note_failure(session: Session, watched: SourceRow, error: OSError, began_at_ns: int) -> None:
+    if (row := sources.locked(session, watched)) is None:
+        return
+    is_missing = isinstance(error, FileNotFoundError)
+    if row.seen is None:
+        # All that a new folder holds is new, even if it is moved into place with files that are older.
+        is_yet_to_be_made = is_missing and row.checked_at is None
+        row.seen = Seen(at_ns=BEFORE_ANY_FILE if is_yet_to_be_made else began_at_ns)
+    problem = "does not exist" if is_missing else f"cannot be watched: {error}"
+    sources.note_failure(row, f"The folder {row.source.path} {problem}.")
 
 
 def _batches(
@@ -50,7 +63,7 @@ def _batches(
     """The watcher only says when to look. What has changed is told by comparing listings, so no event can be missed."""
     root, pattern = source.path or "", source.pattern or "**"
     known = Listing.of(root, pattern)
-    yield _arrivals(source, known.changes_after(seen_at_ns) if seen_at_ns else []), known.at_ns
+    yield _arrivals(source, [] if seen_at_ns is None else known.changes_after(seen_at_ns)), known.at_ns
     while not stop.is_set():
         watched = known.folders.keys()
         for _ in _stirrings(watched, stop):

@@ -13,6 +13,7 @@ import watchfiles
 from deskhand_dhp.patterns import compiled_glob
 
 MAX_ENTRIES = 200_000
+BEFORE_ANY_FILE = 0
 
 _TOOLS_FOLDERS = {*watchfiles.DefaultFilter.ignore_dirs, ".claude"}
 _LITTER_BEGINS = (".#", "~$", ".~", ".DS_Store")
@@ -54,7 +55,8 @@ class Listing:
 
     def changes_after(self, moment_ns: int) -> list[Change]:
         """For a time that nobody watched, of which no listing is left."""
-        return [Change(path, "modified", at) for path, (_, at) in sorted(self.files.items()) if at > moment_ns]
+        action = "created" if moment_ns == BEFORE_ANY_FILE else "modified"
+        return [Change(path, action, at) for path, (_, at) in sorted(self.files.items()) if at > moment_ns]
 
     def changes_since(self, before: Self) -> Iterator[Change]:
         for path in sorted(self.files.keys() | before.files.keys()):

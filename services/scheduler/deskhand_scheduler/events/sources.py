@@ -24,7 +24,7 @@ def put(session: Session, vault: Vault, target: str, wanted: list[Source], now: 
         row.sealed_secret = vault.seal(given.secret) if given.secret else None
         if before is None or before.source != source:
             if row.source.model_dump(include=_WHAT_IS_READ) != source.model_dump(include=_WHAT_IS_READ):
-                row.seen = None
+                row.seen, row.checked_at = None, None
             row.source, row.problem, row.failures, has_changed = source, None, 0, True
             row.hook_path = source.path if source.type == "webhook" else None
             row.due_at = now if source.every else None

@@ -110,10 +110,11 @@ def _parsed(text: bytes) -> JsonValue:
 
 
 def _arrival(payload: JsonValue, body: bytes, headers: Mapping[str, str]) -> Arrival:
-    marks = {f"body {hashlib.sha256(body).hexdigest()}": SAME_WITHIN}
+    ids = {f"id {headers[name]}": queue.REMEMBER_KEYS_FOR for name in _DELIVERY_IDS if headers.get(name)}
+    # Two events can have one body, so the body tells a repeat only where the sender gives no id.
+    marks = ids or {f"body {hashlib.sha256(body).hexdigest()}": SAME_WITHIN}
     if isinstance(payload, dict) and payload.get("dedupKey") not in (None, ""):
         marks[f"key {compact_json(payload['dedupKey'])}"] = SAME_WITHIN
-    marks |= {f"id {headers[name]}": queue.REMEMBER_KEYS_FOR for name in _DELIVERY_IDS if headers.get(name)}
     event = next((headers[name][:100] for name in _EVENTS if name in headers), None)
     if event == "ping":
         return Arrival(payload, event, marks, state="ignored", reason="It only tests the hook, and the hook works.")
