@@ -136,7 +136,10 @@ def test_the_chinese_catalogue_has_every_message_and_no_other():
 def test_the_sentences_of_the_api_that_are_translated_still_exist():
     source = "".join(path.read_text() for folder in ("services", "libs") for path in (ROOT / folder).rglob("*.py"))
     source = re.sub(r'"\n\s+f?"', "", source)
-    assert [part for sentence in SENTENCES for part in re.split(r"{\d}", sentence) if part not in source] == []
+    source = re.sub(r"{'\w+' if \w+ else '(\w+)'}", r"\1", source)
+    # Each must stand whole in one place, so that a sentence with a changed middle is noticed.
+    patterns = {sentence: ".+".join(map(re.escape, re.split(r"{\d}", sentence))) for sentence in SENTENCES}
+    assert [sentence for sentence, pattern in patterns.items() if not re.search(pattern, source)] == []
 
 
 def test_the_audit_trail_has_words_for_every_change():

@@ -1,6 +1,11 @@
+import hashlib
 import json
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+import quickjs
 
 from deskhand_runner.deciders import routine
 from tests.support.model import opening_of, report
@@ -78,3 +83,40 @@ def test_a_faulty_routine_fails_its_run_and_nothing_else(server, monkeypatch, so
     run = server.install(package(source)).run()
     assert run["status"] == "failed"
     assert said in run["reason"]
+
+
+def loop_that_takes(seconds):
+    """By this machine's speed."""
+    loop = "(() => { let sum = 0; for (let n = 0; n < %d; n++) sum += n % 7 })()"
+    began = time.thread_time()
+    quickjs.Context().eval(loop.replace("%d", "2e6"))
+    return loop.replace("%d", str(int(2e6 * seconds / (time.thread_time() - began))))
+
+
+def test_routines_that_compute_at_once_each_have_their_own_time(server, monkeypatch):
+    monkeypatch.setattr(routine, "THINKING_SECONDS", 0.9)
+    everyone = [server.install(package(f"async () => {loop_that_takes(0.3)}")) for _ in range(5)]
+    runs = [it.start() for it in everyone]
+    assert [server.outcome(run)["status"] for run in runs] == ["succeeded"] * 5
+
+
+def test_what_the_server_computes_meanwhile_is_not_a_routines_time(server, monkeypatch):
+    def compute():
+        while not is_over.is_set():
+            hashlib.pbkdf2_hmac("sha256", b"", b"", 200_000)
+
+    monkeypatch.setattr(routine, "THINKING_SECONDS", 0.3)
+    source = f"""async (run) => {{
+      await run.call('memory_update', {{ increment: {{ calls: 1 }} }});
+      {loop_that_takes(0.1)}
+    }}"""
+    it, is_over = server.install(package(source)), threading.Event()
+    with ThreadPoolExecutor(12) as others:
+        for _ in range(12):
+            others.submit(compute)
+        try:
+            run = it.run()
+        finally:
+            is_over.set()
+    assert run["status"] == "succeeded"
+    assert it.memory == {"calls": 1}

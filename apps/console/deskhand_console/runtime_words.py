@@ -25,6 +25,8 @@ SENTENCES = (
     N_("these required settings are missing: "),
     N_("Paused after {0} failures in a row. The last: "),
     N_("Something went wrong in Deskhand. Its log has the details."),
+    N_("Something went wrong in Deskhand ({0}). Its log has the details."),
+    N_("The run was cut off too often. The server's log may say by what."),
     # Triggers and notifications.
     N_("It waits, because "),
     N_("it is paused."),

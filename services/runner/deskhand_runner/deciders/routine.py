@@ -32,10 +32,15 @@ class RoutineFailed(Exception):
     pass
 
 
+class _CrowdedOut(Exception):
+    """QuickJS stopped a routine that was within its time, since it counts what the whole process computes."""
+
+
 class RoutineDecider:
     def __init__(self, job: Job, script: str) -> None:
         self._job = job
         self._script = script
+        self._process_seconds = 2 * THINKING_SECONDS
         self._sandbox: _Sandbox | None = None
         self._asked: list[Any] = []
         self._fed = 0
@@ -43,7 +48,7 @@ class RoutineDecider:
 
     async def decide(self, transcript: Transcript, tools: Sequence[Definition]) -> list[Event]:
         try:
-            await asyncio.to_thread(self._catch_up, transcript)
+            await asyncio.to_thread(self._think, transcript)
         except RoutineFailed as failure:
             self._news = {"failed": str(failure)}
         news, wanted = self._news, self._asked[len(transcript.calls) :]
@@ -59,10 +64,19 @@ class RoutineDecider:
             return [Reported(kind="run_complete", text=text), Ended(status=Status.SUCCEEDED)]
         return [Ended(status=Status.FAILED, reason="The routine failed: it waits for something that never comes.")]
 
+    def _think(self, transcript: Transcript) -> None:
+        while True:
+            try:
+                return self._catch_up(transcript)
+            except _CrowdedOut:
+                # It is replayed, as after a crash, with more room for what others compute meanwhile.
+                self._process_seconds *= 4
+                self._sandbox, self._asked, self._fed = None, [], 0
+
     def _catch_up(self, transcript: Transcript) -> None:
         job = self._job
         if self._sandbox is None:
-            self._sandbox = _Sandbox()
+            self._sandbox = _Sandbox(self._process_seconds)
             told = job.trigger.model_dump(mode="json", exclude_none=True)
             run = {
                 "config": job.setup.config,
@@ -91,24 +105,29 @@ class RoutineDecider:
 
 
 class _Sandbox:
-    def __init__(self) -> None:
+    def __init__(self, process_seconds: float) -> None:
+        self._process_seconds = process_seconds
         self._context = quickjs.Context()
         self._context.set_memory_limit(MEMORY_BYTES)
-        self._context.set_time_limit(THINKING_SECONDS)
+        self._context.set_time_limit(process_seconds)
         self._entry = self._context.eval(_PRELUDE)
 
     def tell(self, name: str, value: object) -> Any:
         """Lets the routine run until it waits again, and returns what it wants by then."""
-        too_slow = RoutineFailed(f"it computed for more than {THINKING_SECONDS} s between two calls.")
-        deadline = time.monotonic() + THINKING_SECONDS
+        deadline = time.thread_time() + THINKING_SECONDS
+        process_deadline = time.process_time() + self._process_seconds
         try:
             self._entry(name, json.dumps(value))
-            while self._context.execute_pending_job():
-                if time.monotonic() > deadline:
-                    raise too_slow
-            return well_formed(json.loads(self._entry("poll", "null")))
+            while time.thread_time() <= deadline:
+                if not self._context.execute_pending_job():
+                    return well_formed(json.loads(self._entry("poll", "null")))
         except quickjs.JSException as error:
             said = str(error).partition("\n")[0]
-            raise too_slow if "interrupted" in said else RoutineFailed(said) from None
+            if "interrupted" not in said:
+                raise RoutineFailed(said) from None
+            # A routine can throw those words itself, and must not be replayed for ever.
+            if time.thread_time() <= deadline and time.process_time() >= process_deadline:
+                raise _CrowdedOut from None
         except RecursionError:
             raise RoutineFailed(f"a call's arguments are nested over {MAX_DEPTH} deep.") from None
+        raise RoutineFailed(f"it computed for more than {THINKING_SECONDS} s between two calls.")

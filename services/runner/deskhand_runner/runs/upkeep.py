@@ -1,6 +1,8 @@
 """The runner's housekeeping: what falls due, what has grown old, and what a crash has left undone."""
 
-from datetime import datetime
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from sqlmodel import Session, col, select
 
@@ -18,28 +20,61 @@ from deskhand_runner.tables import RunRow
 from deskhand_runner.teams import stopping
 from deskhand_runner.triggers import own_writes
 
+log = logging.getLogger(__name__)
+
 
 async def tidy(runner: Runner) -> None:
     runner.at_hand.clear()
-    await runner.queue.forget_finished()
-    runner.dispatcher.wake()
-    for question in await runner.database.read(overdue_questions, runner.clock.now()):
-        await runner.commit(expire, question, runner.clock.now())
-    for run_id in await runner.database.read(stopping.overdue, runner.clock.now()):
-        await runner.commit(stopping.end_overdue, run_id, runner.clock.now())
-    for peer in await runner.database.read(guests.silent, runner.clock.now()):
-        await runner.database.write(guests.note_silence, runner.clock.now(), peer)
-    await runner.database.write(_forget_old, runner.clock.now())
-    await runner.database.write(retention.forget_old, runner.settings, runner.clock.now())
-    for run_id in await runner.database.read(_unsettled):
-        await settle(runner, run_id)
+    for job in (_queue_again, _expire_questions, _end_overdue_teams, _note_silent_guests, _forget_old, _settle_runs):
+        with _failing_alone():
+            await job(runner)
     await runner.tell_the_scheduler()
 
 
-def _forget_old(session: Session, now: datetime) -> None:
-    tokens.forget_expired(session, now)
-    for records in (receipts, audit, outbox, own_writes, proposals, invites):
-        records.forget_old(session, now)
+@contextmanager
+def _failing_alone() -> Iterator[None]:
+    """One job or row that fails every time must not starve those after it."""
+    try:
+        yield
+    except Exception:
+        log.exception("A part of the upkeep failed, and will be tried again")
+
+
+async def _queue_again(runner: Runner) -> None:
+    await runner.queue.forget_finished()
+    runner.dispatcher.wake()
+
+
+async def _expire_questions(runner: Runner) -> None:
+    for question in await runner.database.read(overdue_questions, runner.clock.now()):
+        with _failing_alone():
+            await runner.commit(expire, question, runner.clock.now())
+
+
+async def _end_overdue_teams(runner: Runner) -> None:
+    for run_id in await runner.database.read(stopping.overdue, runner.clock.now()):
+        with _failing_alone():
+            await runner.commit(stopping.end_overdue, run_id, runner.clock.now())
+
+
+async def _note_silent_guests(runner: Runner) -> None:
+    for peer in await runner.database.read(guests.silent, runner.clock.now()):
+        with _failing_alone():
+            await runner.database.write(guests.note_silence, runner.clock.now(), peer)
+
+
+async def _forget_old(runner: Runner) -> None:
+    kinds = (receipts, audit, outbox, own_writes, proposals, invites)
+    for forget in (tokens.forget_expired, *(records.forget_old for records in kinds)):
+        with _failing_alone():
+            await runner.database.write(forget, runner.clock.now())
+    await runner.database.write(retention.forget_old, runner.settings, runner.clock.now())
+
+
+async def _settle_runs(runner: Runner) -> None:
+    for run_id in await runner.database.read(_unsettled):
+        with _failing_alone():
+            await settle(runner, run_id)
 
 
 def _unsettled(session: Session) -> list[str]:

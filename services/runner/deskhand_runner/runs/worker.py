@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from contextlib import suppress
 from datetime import timedelta
 from itertools import chain
 from pathlib import Path
@@ -20,6 +19,7 @@ from deskhand_runner.digital_humans import effective
 from deskhand_runner.guards.chain import guarded_tools
 from deskhand_runner.runner import Runner
 from deskhand_runner.runs import loop
+from deskhand_runner.runs.giving_up import give_up, unexpected
 from deskhand_runner.runs.job import Halt, Job
 from deskhand_runner.runs.patience import patiently
 from deskhand_runner.runs.record import Recorder
@@ -31,11 +31,13 @@ from deskhand_runner.spending.store import spend
 from deskhand_runner.tables import RunRow
 from deskhand_runner.workspaces.files import WorkspaceFiles
 from deskhand_service.background import first_of
-from deskhand_service.errors import Conflict, NotFound, Refusal
+from deskhand_service.errors import Conflict, Refusal
 
 log = logging.getLogger(__name__)
 
 HEAD_START_SECONDS = 0.05
+# An end for a run that takes its process down each time, and so can record no failure.
+MAX_INTERRUPTIONS = 50
 
 
 class Superseded(Exception):
@@ -44,9 +46,16 @@ class Superseded(Exception):
 
 async def work_on(runner: Runner, run_id: str, stretch: int) -> None:
     current_run_id.set(run_id)
-    with suppress(Superseded, NotFound):
+    taken = None
+    try:
         if taken := await runner.commit(take_up, runner, run_id, stretch, runner.at_hand.pop(run_id, Transcript())):
             await Stretch(runner, taken).work()
+    except Superseded:
+        pass
+    except OperationalError:
+        raise  # With the database down nothing can be recorded. The run is taken up again later.
+    except Exception as error:
+        await give_up(runner, run_id, stretch, taken.run.takings if taken else None, error)
     if runner.queue.has_backlog:
         runner.dispatcher.wake()
 
@@ -92,18 +101,20 @@ class Stretch:
             return [halt.event]
         except Superseded:
             return []
-        except (NotFound, OperationalError):
-            raise  # With the database down nothing can be recorded. The run is taken up again later.
+        except OperationalError:
+            raise
         except (Refusal, ServiceError, Unreachable) as error:
             return _failure(str(error))
         except Exception as error:
             log.exception("A run failed unexpectedly")
-            return _failure(f"Something went wrong in Deskhand ({type(error).__name__}). Its log has the details.")
+            return _failure(unexpected(error))
 
     async def _job(self) -> Job:
         runner, digital_human, setup = self._runner, self._taken.digital_human, self._taken.setup
         if (self._taken.place or self._taken.talk) and (missing := effective.missing(digital_human, runner.vault)):
             raise Conflict(f"These required settings are missing: {', '.join(missing)}.")
+        if self._run.takings - self._run.stretch - 1 > MAX_INTERRUPTIONS:
+            raise Conflict("The run was cut off too often. The server's log may say by what.")
         if digital_human.paused and self._run.trigger.type == "host":
             raise Conflict("It is paused.")
         workspace = runner.workspace_folder(digital_human.workspace_id)

@@ -1,0 +1,86 @@
+"""A fault in Deskhand's own code ends one run, and holds up nothing else."""
+
+import pytest
+
+from deskhand_console.language import current_language
+from deskhand_console.runtime_words import said
+from deskhand_runner.runs import loop, record, taking_up, upkeep, worker
+from deskhand_runner.teams import turns
+from deskhand_service.errors import NotFound
+from tests.support.cast import Team
+from tests.support.packages import ASKS, REPORTS, package
+from tests.support.waiting import eventually
+
+UNEXPECTED = "Something went wrong in Deskhand (KeyError). Its log has the details."
+
+
+def broken(*_):
+    raise KeyError("broken")
+
+
+def ended(it):
+    it.start()
+    return it.finished_runs(1)[0]
+
+
+@pytest.mark.parametrize(("owner", "name"), [(taking_up, "recall"), (worker.Stretch, "_finish"), (record, "wind_up")])
+def test_an_error_outside_the_loop_fails_the_run(server, monkeypatch, owner, name):
+    monkeypatch.setattr(owner, name, broken)
+    run = ended(server.install(package("async () => 'Done.'")))
+    assert run["status"] == "failed"
+    assert run["reason"] == UNEXPECTED
+
+
+def test_the_owner_is_told_of_a_run_whose_end_cannot_be_recorded(server, monkeypatch):
+    monkeypatch.setattr(record, "wind_up", broken)
+    ended(server.install(package(REPORTS)))
+    assert [it["title"] for it in server.get("/notifications")["items"]] == ["Helper failed"]
+
+
+def test_a_member_that_cannot_begin_its_turn_is_not_woken_for_ever(server, cast, monkeypatch):
+    monkeypatch.setattr(turns.TurnRecorder, "begin_turn", broken)
+    Team(server, "Scout").start()
+    assert eventually(lambda: UNEXPECTED in [it["text"] for it in server.get("/notifications")["items"]])
+
+
+def test_something_that_is_not_found_fails_the_run(server, monkeypatch):
+    def lost(*_):
+        raise NotFound("There is no such thing.")
+
+    monkeypatch.setattr(loop, "work", lost)
+    assert ended(server.install())["reason"] == "There is no such thing."
+
+
+@pytest.mark.limit("worker.MAX_INTERRUPTIONS")
+def test_a_run_that_is_cut_off_again_and_again_fails(server, begin, model, monkeypatch):
+    monkeypatch.setattr(worker, "MAX_INTERRUPTIONS", 0)
+    begin(it := server.install())
+    server.restart()
+    assert "cut off too often" in it.finished_runs(1)[0]["reason"]
+
+
+def test_an_unexpected_error_is_told_in_chinese():
+    before = current_language.set("zh-CN")
+    try:
+        assert said(UNEXPECTED) == "Deskhand 内部出错（KeyError），详情见其日志。"
+    finally:
+        current_language.reset(before)
+
+
+def test_a_job_of_the_upkeep_that_fails_holds_up_no_later_one(server, monkeypatch):
+    later = []
+    monkeypatch.setattr(upkeep, "overdue_questions", broken)
+    monkeypatch.setattr(upkeep, "_unsettled", lambda _: later.append("settling") or [])
+    assert eventually(lambda: server.clock.advance(seconds=10) or later)
+
+
+def test_a_question_that_cannot_be_expired_holds_up_no_other(server, monkeypatch):
+    def expire_all_but_the_first(session, question, now):
+        return broken() if question.digital_human_id == first.id else expire(session, question, now)
+
+    first, second = (server.install(package(ASKS, escalation={"timeout_hours": 1})) for _ in range(2))
+    first.run(), second.run()
+    expire = upkeep.expire
+    monkeypatch.setattr(upkeep, "expire", expire_all_but_the_first)
+    server.clock.advance(hours=2)
+    assert "expired" in second.finished_runs(1)[0]["reason"]
