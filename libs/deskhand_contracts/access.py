@@ -31,7 +31,7 @@ class NewToken(Input):
 
 class Token(BaseModel):
     id: str
-    kind: TokenKind = Field(description="A session is a browser that is signed in to the console.")
+    kind: TokenKind = Field(description="A session is a signed-in browser. A link is an unused code to sign one in.")
     name: str
     scopes: list[Scope]
     tied_to: str | None

@@ -5,7 +5,7 @@ from typing import Any
 
 from deskhand_contracts.access import AuditEntry, IssuedToken, NewLink, NewToken, SignInLink, Token
 from deskhand_contracts.budgets import Day, UsageTotal
-from deskhand_contracts.client import segment
+from deskhand_contracts.client import ServiceError, segment
 from deskhand_contracts.common import Diagnosis, Page, Revision
 from deskhand_contracts.connections_api import ConnectionsClient
 from deskhand_contracts.conversations_api import ConversationsClient
@@ -27,6 +27,7 @@ from deskhand_contracts.models import Model, ModelChoice, ModelTest
 from deskhand_contracts.runs import BUSY, Answer, Question, Run, RunRequest
 from deskhand_contracts.scheduler import DueTimes, Schedule
 from deskhand_contracts.sharing_api import SharingClient
+from deskhand_contracts.stores import PackagePreview
 from deskhand_contracts.teams_api import TeamsClient
 from deskhand_contracts.writes import Write
 
@@ -75,8 +76,21 @@ class Deskhand(TeamsClient, SharingClient, ConnectionsClient, ConversationsClien
             name=name,
         )
 
-    async def update_package(self, id: str, archive: bytes) -> DigitalHuman:
-        return await self._ask(DigitalHuman, "PUT", f"{_own(id)}/package", archive, content_type=_ZIP)
+    async def update_package(self, id: str, archive: bytes, consent: str | None = None) -> DigitalHuman:
+        return await self._ask(DigitalHuman, "PUT", f"{_own(id)}/package", archive, content_type=_ZIP, consent=consent)
+
+    async def preview_package(self, id: str, archive: bytes) -> PackagePreview:
+        return await self._ask(PackagePreview, "POST", f"{_own(id)}/package/preview", archive, content_type=_ZIP)
+
+    async def update_or_preview(self, id: str, archive: bytes, consent: str | None) -> DigitalHuman | PackagePreview:
+        """Updates it or, if that needs a consent that is lacking, returns what to ask the owner about."""
+        try:
+            return await self.update_package(id, archive, consent)
+        except ServiceError as refusal:
+            preview = await self.preview_package(id, archive) if refusal.problem.status == 409 else None
+            if preview and preview.widenings and preview.digest != consent:
+                return preview
+            raise
 
     async def package(self, id: str) -> tuple[str, bytes]:
         """A file name and the package, exactly as it is installed."""

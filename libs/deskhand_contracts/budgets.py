@@ -24,7 +24,7 @@ class RunLimits(Limits):
 
 class Budget(Input):
     per_run: RunLimits = RunLimits()
-    per_day: Limits = Limits()
+    per_day: Limits = Limits(tokens=20_000_000)
 
 
 class UsageFilter(BaseModel):

@@ -38,7 +38,10 @@ class Price(Input):
 class ModelChoice(Input):
     name: ModelName
     base_url: WebAddress | None = Field(None, description="Left out, the vendor's own address.")
-    api_key: ApiKey | None = Field(None, repr=False, description="Left out, the one stored for this server stays.")
+    api_key: ApiKey | None = Field(None, repr=False, description="Left out, the stored one stays. Null forgets it.")
+    keep_api_key: bool = Field(
+        False, description="Lets the stored key go to another server. Such a change gets 409 without this or `api_key`."
+    )
     context_tokens: ContextTokens | None = Field(None, description="How much the model can read at once.")
     price: Price | None = Field(None, description="Needed for a money budget if the model is not a well-known one.")
 

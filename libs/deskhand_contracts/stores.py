@@ -112,8 +112,14 @@ class Update(BaseModel):
     needs_consent: bool
 
 
+class PackagePreview(BaseModel):
+    version: str
+    digest: str = Field(description="Give it as `consent` to accept the widenings.")
+    widenings: list[Power] = Field(description="What it may do that the installed version may not.")
+
+
 class UpdateRequest(Input):
-    consent: Id | None = Field(None, description="The `offer.provenance.digest` of the update that you accept.")
+    consent: Id | None = Field(None, description="The digest of the package that you accept, as you were shown it.")
 
 
 class Sharing(BaseModel):

@@ -114,3 +114,14 @@ def test_tokens_links_and_the_trail_from_a_terminal(server):
     link = server.cli("open", "--json").stdout
     assert (f"{server.url}/sign-in?code=" in link, TOKEN in link) == (True, False)
     assert "Remote access is off" in server.cli("open", "--phone").stderr
+
+
+def test_an_unused_pairing_code_is_listed(server):
+    link = server.send("POST", "/sign-in-links", {"name": "Phone"})
+    assert [it["id"] for it in server.get("/tokens")["items"] if it["kind"] == "link"] == [link["id"]]
+
+
+def test_the_command_revokes_an_unused_pairing_code(server):
+    code = server.send("POST", "/sign-in-links", {"name": "Phone"})["path"].partition("code=")[2]
+    server.cli("token", "--revoke", "Phone")
+    assert server.http.post(f"{server.url}/auth/sign-in", json={"credential": code}).status_code == 401

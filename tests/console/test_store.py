@@ -16,7 +16,7 @@ def test_a_digital_human_is_shared_reviewed_installed_updated_and_taken_down(pag
     page.get_by_label("More").click()
     follow(page, "Share")
     expect(page.locator("#contents")).to_contain_text("helpdesk@acme.com README.md:1")
-    follow(page, "Include it")
+    press(page, "Include it")
     expect(page.locator("#contents")).to_contain_text("oa.acme.com")
     with page.expect_download() as download:
         follow(page, "Export")

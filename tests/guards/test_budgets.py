@@ -75,3 +75,50 @@ def test_totals_by_digital_human_model_and_day(server, model):
     assert totals("model", "model") == {"openai:scripted": 200, "openai:gpt-4o": 100}
     assert totals("day", "day") == {"2027-01-04": 200, "2027-01-05": 100}
     assert server.get("/usage", digital_human_id=second.id)["items"][0]["usage"]["usd"] > 0
+
+
+def alerts(server):
+    return [it["title"] for it in server.get("/notifications")["items"] if it["kind"] == "alert"]
+
+
+@pytest.fixture
+def spent(server, busy_model):
+    """An hourly Digital Human whose run has just met its daily budget."""
+    helper = server.install(package(subscriptions=scheduled(every="1h")))
+    helper.change(budget={"per_day": {"tokens": 1_000}})
+    assert "1,000 tokens a day" in helper.run()["reason"]
+    return helper
+
+
+def test_a_new_digital_human_has_a_daily_budget(server):
+    assert server.install().get()["budget"]["per_day"]["tokens"] == 20_000_000
+
+
+def test_the_daily_budget_can_be_lifted(server):
+    assert server.install().change(budget={"per_day": {"tokens": None}})["budget"]["per_day"]["tokens"] is None
+
+
+def test_the_owner_is_told_once_that_the_daily_budget_is_reached(server, spent):
+    server.clock.advance(hours=1)
+    spent.finished_runs(2)
+    assert alerts(server) == ["Helper has reached its daily budget"]
+
+
+def test_due_times_after_the_daily_budget_are_skipped_and_do_not_fail(server, spent):
+    server.clock.advance(hours=1)
+    assert spent.finished_runs(2)[0]["status"] == "skipped"
+
+
+def test_a_raised_daily_budget_lets_it_run_at_once(spent, model):
+    spent.change(budget={"per_day": {"tokens": 1_000_000}})
+    model.rule = lambda _: report()
+    assert spent.run()["status"] == "succeeded"
+
+
+def test_the_owner_is_told_when_the_last_run_spent_exactly_the_days_steps(server):
+    helper = server.install(package(WRITES_TEN, subscriptions=scheduled(every="1h")))
+    helper.change(budget={"per_day": {"steps": 10}})
+    assert helper.run()["status"] == "succeeded"
+    server.clock.advance(hours=1)
+    helper.finished_runs(2)
+    assert alerts(server) == ["Helper has reached its daily budget"]

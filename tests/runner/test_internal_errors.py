@@ -69,9 +69,11 @@ def test_an_unexpected_error_is_told_in_chinese():
 
 def test_a_job_of_the_upkeep_that_fails_holds_up_no_later_one(server, monkeypatch):
     later = []
+    server.stop()
     monkeypatch.setattr(upkeep, "overdue_questions", broken)
     monkeypatch.setattr(upkeep, "_unsettled", lambda _: later.append("settling") or [])
-    assert eventually(lambda: server.clock.advance(seconds=10) or later)
+    server.start()
+    assert eventually(lambda: later)
 
 
 def test_a_question_that_cannot_be_expired_holds_up_no_other(server, monkeypatch):

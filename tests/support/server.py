@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 
 from deskhand_cli.launcher import network, server
 from deskhand_cli.main import command_line
+from deskhand_dhp.package import read_package
 from deskhand_service.settings import Settings
 from tests.support.packages import package, zipped
 from tests.support.waiting import FakeClock, InBackground, eventually
@@ -89,6 +90,11 @@ class DigitalHuman:
 
     def try_change(self, **change):
         return self.owner.http.patch(self.path, json=change)
+
+    def update(self, files):
+        """With consent to whatever more it may do."""
+        consent = read_package(files).digest
+        return self.owner.upload("PUT", f"{self.path}/package", files, consent=consent).raise_for_status().json()
 
     def sign_in(self, state):
         return self.owner.send("PUT", f"{self.path}/login", state)

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from deskhand_runner.sandbox import has_sandbox
-from tests.support.packages import ROOT, package
+from tests.support.packages import REPORTS, ROOT, package
 from tests.support.processes import answers, free_port
 from tests.support.waiting import eventually
 
@@ -45,7 +45,7 @@ def test_a_skill_is_offered_by_its_description_and_loaded_on_demand(server, mode
 
 
 @pytest.mark.reuses_server
-def test_a_bundled_server_starts_only_after_consent_and_its_writes_are_guarded(server, model, drive, tmp_path):
+def test_a_bundled_server_needs_consent_to_its_files_and_its_writes_are_guarded(server, model, drive, tmp_path):
     def bundling(version):
         start = {
             "command": sys.executable,
@@ -56,12 +56,7 @@ def test_a_bundled_server_starts_only_after_consent_and_its_writes_are_guarded(s
         return package(None, files, requires={"mcps": [{"id": "notes", "bundled": True}]})
 
     notes = tmp_path / "notes.txt"
-    run = drive(it := server.install(bundling("1.0")))
-    assert "Error" in run.does("mcp__notes__read_notes")
-    run.ends()
-    assert not notes.exists()
-
-    allow(it)
+    allow(it := server.install(bundling("1.0")))
     run = drive(it)
     assert run.does("mcp__notes__read_notes") == "None."
     assert "rehearsal" in run.does("add_note", text="Rehearsed.")
@@ -70,7 +65,7 @@ def test_a_bundled_server_starts_only_after_consent_and_its_writes_are_guarded(s
     assert seen.startswith("['workspaces']") == has_sandbox()
     assert [write["state"] for write in run.ends()["writes"]] == ["held"]
 
-    server.upload("PUT", f"{it.path}/package", bundling("1.1")).raise_for_status()
+    it.update(bundling("1.1"))
     assert [need["text"] for need in it.get("/needs")["items"]] == ["your consent to the MCP server notes"]
     allow(it)
     run = drive(it, mode="act")
@@ -100,3 +95,23 @@ def test_a_server_over_http_is_given_only_to_those_that_require_it(server, model
             assert not any(name.startswith("mcp__") for name in offered(model))
         finally:
             process.kill()
+
+
+@pytest.mark.reuses_server
+@pytest.mark.parametrize("is_installed", [False, True])
+def test_no_run_starts_without_a_server_that_it_requires(server, is_installed):
+    if is_installed:
+        server.upload("POST", "/addons", notes_package(command="notes")).raise_for_status()
+    refused = server.http.post(f"{server.install(package(REPORTS, requires=REQUIRES)).path}/runs", json={})
+    assert refused.status_code == 409
+    assert "lack your consent: notes" in refused.json()["detail"]
+
+
+@pytest.mark.reuses_server
+def test_a_run_fails_if_its_server_has_changed_since_the_consent(server):
+    server.upload("POST", "/addons", notes_package(command="notes")).raise_for_status()
+    allow(it := server.install(package(REPORTS, requires=REQUIRES)))
+    server.upload("POST", "/addons", notes_package("1.1", command="notes")).raise_for_status()
+    run = it.run()
+    assert run["status"] == "failed"
+    assert "lack your consent: notes" in run["reason"]

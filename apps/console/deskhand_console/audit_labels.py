@@ -104,6 +104,7 @@ ACTIONS = {
     "try_script": N_("Tried a script"),
     "unpublish": N_("Unpublished a package"),
     "update_from_store": N_("Updated the package"),
+    "preview_package": N_("Compared a package with the installed one"),
     "update_package": N_("Updated the package"),
     "watch_run": N_("Watched a run"),
     "write_to_member": N_("Wrote to a member"),

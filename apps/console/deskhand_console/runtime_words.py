@@ -23,6 +23,8 @@ SENTENCES = (
     N_("waits for your answer to a question"),
     N_("is still going"),
     N_("these required settings are missing: "),
+    N_("it requires these MCP servers, which are missing or lack your consent: "),
+    N_("Its budget of {0} a day is used up. It starts no run until tomorrow, unless you raise the budget."),
     N_("Paused after {0} failures in a row. The last: "),
     N_("Something went wrong in Deskhand. Its log has the details."),
     N_("Something went wrong in Deskhand ({0}). Its log has the details."),
@@ -148,6 +150,7 @@ _TITLE_ENDINGS = (
     *(N_(" needs your approval"), N_(" needs you to check a write"), N_(" has a trigger that does not work")),
     N_(" runs a version that was taken down"),
     N_(" has a proposal"),
+    N_(" has reached its daily budget"),
 )
 
 

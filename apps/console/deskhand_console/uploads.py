@@ -10,7 +10,8 @@ from starlette.responses import Response
 
 from deskhand_console.language import _
 from deskhand_console.visit import Visit
-from deskhand_dhp.files import Files, read_file, read_zip
+from deskhand_contracts.stores import PackagePreview
+from deskhand_dhp.files import Files, read_file, read_zip, write_zip
 from deskhand_dhp.findings import Finding, PackageError
 from deskhand_service.errors import Invalid
 
@@ -31,6 +32,12 @@ async def uploaded_files(visit: Visit) -> list[tuple[str, bytes]]:
 
 async def uploaded_package(visit: Visit) -> Files:
     return await asyncio.to_thread(as_package, await uploaded_files(visit))
+
+
+async def update_or_ask(visit: Visit, id: str, files: Files) -> Response | None:
+    """None if the package was replaced. If it may do more, the form is given a button that consents."""
+    reply = await visit.api.update_or_preview(id, await asyncio.to_thread(write_zip, files), visit.value("consent"))
+    return await visit.outcome("consent.html", 409, id=id, preview=reply) if isinstance(reply, PackagePreview) else None
 
 
 async def point_at_lines(visit: Visit, refusal: PackageError, files: Files) -> Response:

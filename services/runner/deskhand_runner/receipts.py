@@ -26,8 +26,13 @@ def once(session: Session, scope: str, key: str | None, request: str, now: datet
     return receipt.made_id
 
 
+def made(session: Session, scope: str, key: str) -> str | None:
+    receipt = session.get(ReceiptRow, _hashed(f"{scope} {key}"))
+    return receipt.made_id if receipt else None
+
+
 def is_done(session: Session, scope: str, key: str) -> bool:
-    return session.get(ReceiptRow, _hashed(f"{scope} {key}")) is not None
+    return made(session, scope, key) is not None
 
 
 def forget_old(session: Session, now: datetime) -> None:

@@ -35,10 +35,10 @@ async def token(
         str | None, typer.Option("--for", metavar="NAME", help="Tie it to one Digital Human, or team by id.")
     ] = None,
     days: Annotated[float | None, typer.Option(help="Let it expire.")] = None,
-    revoke: Annotated[str | None, typer.Option(metavar="NAME", help="End a token or session: name or id.")] = None,
+    revoke: Annotated[str | None, typer.Option(metavar="NAME", help="A token, session or link: name or id.")] = None,
     as_json: AsJson = False,
 ) -> None:
-    """List, make or revoke tokens. Browsers that are signed in to the console are listed as sessions."""
+    """List, make or revoke tokens. A signed-in browser is listed as a session, and an unused pairing code as a link."""
     async with connected() as deskhand:
         if add:
             named: Any = scopes.replace(",", " ").split()

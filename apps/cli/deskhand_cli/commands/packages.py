@@ -8,7 +8,9 @@ import typer
 from deskhand_cli.connection import Name, connected, find
 from deskhand_cli.failure import Failure
 from deskhand_cli.needs import describe_newcomer
-from deskhand_cli.terminal import AsJson, Yes, describe_addon, progress, show, table
+from deskhand_cli.store.describing import describe_widenings
+from deskhand_cli.terminal import AsJson, Yes, confirm, describe_addon, progress, show, table
+from deskhand_contracts.api import Deskhand
 from deskhand_contracts.digital_humans import DigitalHuman
 from deskhand_dhp.files import read_path, write_zip
 from deskhand_dhp.findings import Finding, PackageError
@@ -54,6 +56,7 @@ async def import_package(
     workspace: Annotated[str | None, typer.Option(help="A workspace's name or id.", show_default="default")] = None,
     name: Annotated[str | None, typer.Option(help="Call it this. A new name makes a second copy.")] = None,
     update: Annotated[str | None, typer.Option(metavar="NAME", help="Update this one, whatever it holds now.")] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Consent to whatever more an update may do.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Import a Digital Human, a skill or an MCP server. Importing it again updates it, and keeps all else."""
@@ -68,7 +71,7 @@ async def import_package(
         present = await deskhand.digital_humans(workspace or "default")
         same = [await find(deskhand, update)] if update else _same(present, package.spec, name)
         if same:
-            it = await deskhand.update_package(same[0].id, archive)
+            it = await _update(deskhand, same[0], archive, yes)
         else:
             with progress("Importing"):
                 it = await deskhand.install(archive, workspace, name)
@@ -103,6 +106,14 @@ async def workspace(
             await deskhand.delete_workspace(remove)
         items = await deskhand.workspaces()
     show(as_json, {"items": items}, table(["Workspace", "Folder"], [(it.name, it.folder) for it in items]))
+
+
+async def _update(deskhand: Deskhand, it: DigitalHuman, archive: bytes, yes: bool) -> DigitalHuman:
+    reply = await deskhand.update_or_preview(it.id, archive, None)
+    if isinstance(reply, DigitalHuman):
+        return reply
+    confirm(describe_widenings(reply.version, reply.widenings), f"Update {it.name}?", yes)
+    return await deskhand.update_package(it.id, archive, reply.digest)
 
 
 def _same(present: list[DigitalHuman], spec: Spec, name: str | None) -> list[DigitalHuman]:

@@ -121,6 +121,8 @@ async def model(
     model: Annotated[str | None, typer.Argument(help=f"VENDOR:NAME. The vendors: {', '.join(VENDORS)}.")] = None,
     base_url: Annotated[str | None, typer.Option(help="If the model is not at its vendor's own address.")] = None,
     ask_key: Annotated[bool, typer.Option("--ask-key", help="Read the API key, without showing it.")] = False,
+    keep_key: Annotated[bool, typer.Option("--keep-key", help="Send the stored key to another server.")] = False,
+    no_key: Annotated[bool, typer.Option("--no-key", help="Forget the stored key.")] = False,
     context_tokens: Annotated[int | None, typer.Option(help="How much the model can read at once.")] = None,
     price: Annotated[tuple[float, float] | None, typer.Option(metavar="IN OUT", help="USD a million tokens.")] = None,
     cached_price: Annotated[float | None, typer.Option(help="USD a million tokens read from the cache.")] = None,
@@ -129,14 +131,18 @@ async def model(
     as_json: AsJson = False,
 ) -> None:
     """Show or set the default model, or one Digital Human's."""
-    if not model and (base_url or ask_key or context_tokens or price):
+    if not model and (base_url or ask_key or keep_key or no_key or context_tokens or price):
         raise Failure("Name the model too, as VENDOR:NAME.")
     if cached_price is not None and not price:
         raise Failure("Give --price too.")
+    if sum([ask_key, keep_key, no_key]) > 1:
+        raise Failure("Give only one of --ask-key, --keep-key and --no-key.")
     choice = None
     if model:
-        key = typer.prompt("API key", hide_input=True, err=True) if ask_key else None
-        choice = ModelChoice(name=model, base_url=base_url, api_key=key, context_tokens=context_tokens)
+        key: dict[str, Any] = {"keep_api_key": keep_key}
+        if ask_key or no_key:
+            key = {"api_key": typer.prompt("API key", hide_input=True, err=True) if ask_key else None}
+        choice = ModelChoice(name=model, base_url=base_url, context_tokens=context_tokens, **key)
         choice.price = Price(input=price[0], output=price[1], cached=cached_price) if price else None
     if only_for:
         await apply(only_for, as_json, **({"model": choice} if choice or reset else {}))

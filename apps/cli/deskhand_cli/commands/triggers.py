@@ -157,7 +157,9 @@ def describe_trigger(it: EventTrigger) -> str:
 
 
 def _secret_and_filters(secret: str | None, filters: list[str] | None) -> dict[str, Any]:
-    values: dict[str, Any] = {} if secret is None else {"secret": None if secret == "new" else secret or None}
+    if secret == "":
+        raise Failure("--secret is empty. Give a secret, or 'new' to have one made.")
+    values: dict[str, Any] = {} if secret is None else {"secret": None if secret == "new" else secret}
     if filters is not None:
         try:
             values["filters"] = None if filters == [""] else [read_filter(line) for line in filters if line != "none"]

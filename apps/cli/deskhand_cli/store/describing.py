@@ -20,6 +20,10 @@ def describe_powers(heading: str, powers: Iterable[Power]) -> str:
     return "\n".join([heading, *lines]) if lines else ""
 
 
+def describe_widenings(version: str, widenings: Iterable[Power]) -> str:
+    return describe_powers(f"Beyond what it may do now, version {version} may:", widenings)
+
+
 def describe_offer(offer: OfferDetail) -> str:
     skills = offer.provenance.skills if offer.provenance else {}
     facts = {

@@ -7,7 +7,7 @@ import typer
 from deskhand_cli.connection import Name, connected, find
 from deskhand_cli.failure import Failure
 from deskhand_cli.needs import describe_newcomer
-from deskhand_cli.store.describing import describe_offer, describe_powers
+from deskhand_cli.store.describing import describe_offer, describe_widenings
 from deskhand_cli.store.stores import find_store
 from deskhand_cli.terminal import (
     AsJson,
@@ -108,7 +108,7 @@ async def update(
         if found.offer.provenance is None:
             raise Failure(f"Version {found.offer.version} cannot be installed. {found.offer.obstacle}")
         if found.needs_consent:
-            wider = describe_powers(f"Beyond what it may do now, version {found.offer.version} may:", found.widenings)
+            wider = describe_widenings(found.offer.version, found.widenings)
             edits = "It replaces the changes that were made to the package here." * found.replaces_edits
             confirm(paragraphs(wider, edits), "Update it?", yes)
         updated = await deskhand.update_from_store(it.id, found.offer.provenance.digest)

@@ -7,6 +7,7 @@ import typer
 
 from deskhand_cli.connection import Name, connected, find
 from deskhand_cli.failure import Failure
+from deskhand_cli.saving import Force, save_file
 from deskhand_cli.store.describing import describe_disclosures, describe_review
 from deskhand_cli.store.stores import find_store
 from deskhand_cli.terminal import AsJson, Yes, brief, confirm, paragraphs, progress, show, table
@@ -29,6 +30,7 @@ async def export(
     output: Annotated[str, typer.Option("--output", "-o", help="A file or a folder.")] = ".",
     policy: WithPolicy = False,
     names: Names = "",
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Save a Digital Human as a .dhpkg, and list what it gives away. Settings, memory and the login stay here."""
@@ -36,7 +38,8 @@ async def export(
         it = await find(deskhand, name)
         file_name, archive = await deskhand.export(it.id, policy=policy)
         found = await deskhand.disclosures(it.id, policy=policy, names=names)
-    target = _save(output, file_name, archive)
+    target = _file_in(output, file_name)
+    save_file(target, archive, force=force)
     left_out = " The policy that you set is not in it; --policy adds it." * (not policy and it.policy != Policy())
     text = paragraphs(f"Saved {target}.{left_out}", describe_disclosures(found))
     show(as_json, {"path": target, "disclosures": found}, text)
@@ -105,11 +108,8 @@ async def relist(slug: str, store: ToStore = OWN_STORE, as_json: AsJson = False)
     show(as_json, {"slug": slug}, f"{slug} is published again.")
 
 
-def _save(place: str, name: str, data: bytes) -> Path:
-    target = Path(place, Path(name).name) if place.endswith("/") or Path(place).is_dir() else Path(place)
-    target.parent.mkdir(parents=True, exist_ok=True)
-    target.write_bytes(data)
-    return target
+def _file_in(place: str, name: str) -> Path:
+    return Path(place, Path(name).name) if place.endswith("/") or Path(place).is_dir() else Path(place)
 
 
 def _path_in(name: str) -> Path | None:

@@ -8,6 +8,7 @@ import typer
 from deskhand_cli.commands.runs import Waits, follow
 from deskhand_cli.connection import connected
 from deskhand_cli.failure import Failure
+from deskhand_cli.saving import Force, save_file
 from deskhand_cli.teams.describing import describe_board, describe_message
 from deskhand_cli.teams.naming import TeamName, TeamOrRun, find_team, find_team_run
 from deskhand_cli.terminal import AsJson, brief, describe_question, describe_run, moment, show, table
@@ -84,6 +85,7 @@ async def output(
     team: TeamOrRun,
     which: Annotated[str, typer.Argument(metavar="OUTPUT", help="An id or a file, from `deskhand team board`.")],
     save: Annotated[Path | None, typer.Option(metavar="FILE", help="Save its file, instead of printing it.")] = None,
+    force: Force = False,
     as_json: AsJson = False,
 ) -> None:
     """Print or save a finding, a result or a member's report."""
@@ -98,7 +100,7 @@ async def output(
             )
         data = (await deskhand.output_file(run_id, found.id))[1] if found.file else found.text.encode()
     if save:
-        save.write_bytes(data)
+        save_file(save, data, force=force)
     show(as_json, found, f"Saved {save}." if save else data.decode(errors="replace"))
 
 

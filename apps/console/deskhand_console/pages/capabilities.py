@@ -43,7 +43,7 @@ async def save_config(visit: Visit, id: str) -> Response:
     for setting in it.config_schema:
         key, typed = setting.key, visit.text(f"config.{setting.key}")
         if key in it.secret_settings:
-            config |= {key: None} if f"clear.{key}" in visit.form else {key: typed} if typed else {}
+            config |= {key: None} if f"clear.{key}" in visit.form else {key: typed} if typed.strip() else {}
         elif f"was.{key}" in visit.form:
             typed = str(bool(typed)).lower() if setting.type == "boolean" else typed
             config |= {key: typed} if typed != visit.text(f"was.{key}") else {}

@@ -9,7 +9,7 @@ from deskhand_console.formats import headline
 from deskhand_console.language import _
 from deskhand_console.routing import Pages
 from deskhand_console.timetable import Timetable
-from deskhand_console.uploads import point_at_lines, uploaded_package
+from deskhand_console.uploads import point_at_lines, update_or_ask, uploaded_package
 from deskhand_console.visit import Visit
 from deskhand_dhp.files import MAX_PACKED_BYTES, Files, write_zip
 from deskhand_dhp.findings import Finding, PackageError
@@ -31,7 +31,7 @@ async def create_page(visit: Visit) -> Response:
 @page("POST", "/import", max_form_bytes=MAX_PACKED_BYTES)
 async def import_package(visit: Visit) -> Response:
     """With `replace`, it updates that one. A package that is installed already is asked about first."""
-    files, replace = await uploaded_package(visit), visit.value("replace")
+    files, replace = await uploaded_package(visit), visit.value("consent_for" if "consent" in visit.form else "replace")
     try:
         spec = (await asyncio.to_thread(read_package, files)).spec
     except PackageError as refusal:
@@ -43,12 +43,12 @@ async def import_package(visit: Visit) -> Response:
         present = await visit.api.digital_humans(visit.value("workspace"), visit.locale)
         if same := [it for it in present if it.package.name == spec.name]:
             return await visit.outcome("same_package.html", same=same, spec=spec)
-    archive = await asyncio.to_thread(write_zip, files)
     if replace in (None, "none"):
-        it = await visit.api.install(archive, visit.value("workspace"))
+        it = await visit.api.install(await asyncio.to_thread(write_zip, files), visit.value("workspace"))
         return visit.done(_("Imported. It rehearses until you let it act."), to=f"/digital-humans/{it.id}")
-    it = await visit.api.update_package(replace, archive)
-    return visit.done(_("Updated. Its settings, memory and login are kept."), to=f"/digital-humans/{it.id}")
+    if question := await update_or_ask(visit, replace, files):
+        return question
+    return visit.done(_("Updated. Its settings, memory and login are kept."), to=f"/digital-humans/{replace}")
 
 
 @page("POST", "/write")

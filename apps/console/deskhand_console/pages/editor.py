@@ -11,11 +11,11 @@ from deskhand_console.downloads import as_text
 from deskhand_console.formats import fingerprint
 from deskhand_console.language import _
 from deskhand_console.routing import Pages
-from deskhand_console.uploads import point_at_lines
+from deskhand_console.uploads import point_at_lines, update_or_ask
 from deskhand_console.visit import Visit
 from deskhand_contracts.digital_humans import Trial
 from deskhand_dhp.fields import inner_path
-from deskhand_dhp.files import SPEC_NAMES, Files, read_zip, write_zip
+from deskhand_dhp.files import SPEC_NAMES, Files, read_zip
 from deskhand_dhp.findings import Finding, PackageError
 from deskhand_dhp.package import read_package
 from deskhand_service.errors import Conflict, Invalid, NotFound
@@ -88,5 +88,4 @@ async def _install(visit: Visit, id: str, files: Files) -> Response | None:
         await asyncio.to_thread(read_package, files)
     except PackageError as refusal:
         return await point_at_lines(visit, refusal, files)
-    await visit.api.update_package(id, await asyncio.to_thread(write_zip, files))
-    return None
+    return await update_or_ask(visit, id, files)

@@ -16,7 +16,11 @@ page = Pages()
 @page("POST", "/digital-humans/{id}/shell")
 async def save_shell(visit: Visit, id: str) -> Response:
     variables: dict[str, str | None] = dict.fromkeys(visit.values("forget"))
-    variables |= {visit.value("variable"): visit.text("value")} if visit.value("variable") else {}
+    if name := visit.value("variable"):
+        before = (await visit.digital_human(id)).shell
+        # The form cannot show a value, so an empty field keeps the one that is stored.
+        if visit.text("value") or before is None or name not in before.variables:
+            variables[name] = visit.text("value")
     shell = ShellChange(network="network" in visit.form, unsandboxed="unsandboxed" in visit.form, variables=variables)
     await visit.api.change(id, DigitalHumanChange(shell=shell if "granted" in visit.form else None))
     return visit.done(_("Saved."), fields={"variable": "", "value": ""})

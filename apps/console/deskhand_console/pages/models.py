@@ -1,5 +1,6 @@
 """Setting and testing a model: the default, or one Digital Human's."""
 
+from collections.abc import Awaitable
 from typing import Any
 
 from starlette.responses import Response
@@ -35,15 +36,24 @@ async def save_default(visit: Visit) -> Response:
     if "reset" in visit.form:
         await visit.api.clear_default_model()
         return visit.done(_("Saved."))
-    await visit.api.set_default_model(_choice(visit))
-    return await visit.outcome("model_test.html", found=await visit.api.test_model())
+    return await _save_and_test(visit, visit.api.set_default_model(_choice(visit)), None)
 
 
 @page("POST", "/digital-humans/{id}/model")
 async def save_own(visit: Visit, id: str) -> Response:
-    await visit.api.change(id, DigitalHumanChange(model=None if "reset" in visit.form else _choice(visit)))
     if "reset" in visit.form:
+        await visit.api.change(id, DigitalHumanChange(model=None))
         return visit.done(_("Saved."))
+    return await _save_and_test(visit, visit.api.change(id, DigitalHumanChange(model=_choice(visit))), id)
+
+
+async def _save_and_test(visit: Visit, saving: Awaitable[object], id: str | None) -> Response:
+    try:
+        await saving
+    except ServiceError as refusal:
+        if refusal.problem.status != 409:
+            raise
+        return await visit.outcome("stored_key.html", 409)
     return await visit.outcome("model_test.html", found=await visit.api.test_model(id))
 
 
@@ -55,4 +65,6 @@ def _choice(visit: Visit) -> ModelChoice:
         "context_tokens": visit.value("context_tokens"),
         "price": price if any(price.values()) else None,
     }
-    return ModelChoice(**fields, **({"api_key": visit.value("api_key")} if visit.value("api_key") else {}))
+    if visit.value("api_key") or "forget_key" in visit.form:
+        fields["api_key"] = visit.value("api_key")
+    return ModelChoice(**fields, keep_api_key="keep_key" in visit.form)

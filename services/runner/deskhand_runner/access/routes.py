@@ -50,8 +50,8 @@ async def add_token(runner: Runner, body: NewToken) -> IssuedToken:
 
 @route("GET", "/tokens", scope="manage")
 async def list_tokens(runner: Runner, query: Paging) -> Page[Token]:
-    """The tokens and sessions that work now."""
-    rows = select(TokenRow).where(TokenRow.kind != "link", tokens.is_valid(runner.clock.now()))
+    """The tokens, sessions and unused sign-in links that work now."""
+    rows = select(TokenRow).where(tokens.is_valid(runner.clock.now()))
     found, next = await runner.database.read(newest_first, rows, TokenRow.id, query)
     return Page(items=list(map(tokens.view, found)), next=next)
 

@@ -7,9 +7,10 @@ from sqlmodel import Session, select
 
 from deskhand_contracts.grants import McpServer
 from deskhand_dhp.package import Package
-from deskhand_runner.digital_humans.grants import Grants, ServerGrant
+from deskhand_runner.digital_humans.grants import Grants, ServerGrant, grants_of, not_allowed
 from deskhand_runner.runner import Runner
-from deskhand_runner.tables import AddonRow
+from deskhand_runner.tables import AddonRow, DigitalHumanRow
+from deskhand_service.errors import Conflict
 
 
 class Required(NamedTuple):
@@ -54,3 +55,10 @@ async def required_by(runner: Runner, workspace_id: str, package: Package) -> li
             row = (await runner.database.read(addons_in, workspace_id, "mcp")).get(id.rpartition("/")[2])
             found.append(Required(id, await runner.packages.get(row.digest) if row else None, is_bundled=False))
     return found
+
+
+async def check_allowed(runner: Runner, row: DigitalHumanRow, package: Package) -> None:
+    """Without a server that it requires, a run would do part of its work and report it as the whole."""
+    grants = grants_of(row, runner.vault)
+    if lacking := [it.id for it in await required_by(runner, row.workspace_id, package) if not it.grant_in(grants)]:
+        raise Conflict(f"'{row.name}' cannot start: {not_allowed(lacking)}")

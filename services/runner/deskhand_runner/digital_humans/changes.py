@@ -14,6 +14,7 @@ from deskhand_dhp.config import change_config
 from deskhand_dhp.findings import Finding, dotted
 from deskhand_dhp.policy import Policy
 from deskhand_dhp.rules import policy_faults
+from deskhand_dhp.spec import Spec
 from deskhand_runner.digital_humans import effective, grants, schedules
 from deskhand_runner.digital_humans.secrets import placeholder
 from deskhand_runner.ledger import store as ledger
@@ -80,11 +81,15 @@ def apply_change(session: Session, vault: Vault, settings: Settings, id: str, ch
         schedules.announce_if_listening(session, row)
 
 
-def apply_policy(session: Session, row: DigitalHumanRow) -> None:
+def check_policy(policy: Policy, spec: Spec, scripts: list[str]) -> None:
     """The owner's policy must fit the package: when it is set, and when the package is updated."""
-    faults = policy_faults(row.policy, row.spec, row.scripts)
+    faults = policy_faults(policy, spec, scripts)
     if errors := [Finding(field=dotted(("policy", *fault.path)), message=fault.message) for fault in faults]:
         raise Invalid(errors=errors)
+
+
+def apply_policy(session: Session, row: DigitalHumanRow) -> None:
+    check_policy(row.policy, row.spec, row.scripts)
     if actions := effective.policy(row).actions:
         ledger.adopt(session, row.id, actions)
 

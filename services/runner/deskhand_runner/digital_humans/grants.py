@@ -60,6 +60,10 @@ def grants_of(row: DigitalHumanRow, vault: Vault) -> Grants:
     return Grants.model_validate_json(vault.open(row.sealed_grants)) if row.sealed_grants else Grants()
 
 
+def not_allowed(servers: list[str]) -> str:
+    return f"it requires these MCP servers, which are missing or lack your consent: {', '.join(servers)}."
+
+
 def keep(row: DigitalHumanRow, vault: Vault, grants: Grants) -> None:
     row.sealed_grants = vault.seal(grants.model_dump_json())
 

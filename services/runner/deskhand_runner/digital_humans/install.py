@@ -154,6 +154,10 @@ async def change(runner: Runner, work: Callable[[Session, ExitStack], Result]) -
     return await asyncio.shield(whole())
 
 
+def scripts_of(package: Package) -> list[str]:
+    return [name for name in package.files if name.endswith(".js")]
+
+
 def _lock_with_workspace(session: Session, id: str) -> DigitalHumanRow:
     find_workspace(session, get(session, DigitalHumanRow, id).workspace_id, lock=True)
     return get(session, DigitalHumanRow, id, lock=True)
@@ -161,7 +165,7 @@ def _lock_with_workspace(session: Session, id: str) -> DigitalHumanRow:
 
 def _put_package(runner: Runner, session: Session, on_disk: ExitStack, row: DigitalHumanRow, package: Package) -> None:
     row.digest, row.spec, row.warnings = package.digest, package.spec, package.warnings
-    row.scripts = [name for name in package.files if name.endswith(".js")]
+    row.scripts = scripts_of(package)
     apply_policy(session, row)
     _put_skills(runner, session, on_disk, row, package.skills)
     session.add(row)

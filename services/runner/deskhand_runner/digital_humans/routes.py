@@ -12,9 +12,11 @@ from deskhand_contracts.digital_humans import (
     Language,
     Placement,
 )
+from deskhand_contracts.stores import PackagePreview, UpdateRequest
 from deskhand_dhp.files import MAX_PACKED_BYTES
 from deskhand_runner.digital_humans import install
-from deskhand_runner.digital_humans.changes import apply_change
+from deskhand_runner.digital_humans.changes import apply_change, check_policy
+from deskhand_runner.digital_humans.consent import check_consent, widenings_of
 from deskhand_runner.digital_humans.view import describe, view_digital_human
 from deskhand_runner.due_times import with_due_times
 from deskhand_runner.operating.limits import check_change, check_import
@@ -80,11 +82,22 @@ async def delete_digital_human(runner: Runner, id: str) -> None:
 
 
 @route("PUT", "/{id}/package", max_body_bytes=MAX_PACKED_BYTES)
-async def update_package(runner: Runner, id: str, upload: Upload) -> DigitalHuman:
-    """Replaces the package, even at the same version, and keeps all else."""
-    row = await runner.digital_human(id)
-    await install.update_by_hand(runner, row, await install.receive(runner, upload))
+async def update_package(runner: Runner, id: str, upload: Upload, query: UpdateRequest) -> DigitalHuman:
+    """Replaces the package, even at the same version, and keeps all else. 409 if it may do more and lacks consent."""
+    row, package = await runner.digital_human(id), await install.receive(runner, upload)
+    check_policy(row.policy, package.spec, install.scripts_of(package))
+    if wider := await widenings_of(runner, row, package):
+        check_consent(query.consent, package.digest, package.spec.version, [power.text for power in wider])
+    await install.update_by_hand(runner, row, package)
     return await view_digital_human(runner, id)
+
+
+@route("POST", "/{id}/package/preview", max_body_bytes=MAX_PACKED_BYTES)
+async def preview_package(runner: Runner, id: str, upload: Upload) -> PackagePreview:
+    """What more a package may do than the installed one. It changes nothing."""
+    row, package = await runner.digital_human(id), await install.read_upload(upload)
+    wider = await widenings_of(runner, row, package)
+    return PackagePreview(version=package.spec.version, digest=package.digest, widenings=wider)
 
 
 @route("GET", "/{id}/package", scope="manage")

@@ -18,9 +18,10 @@ from deskhand_runner.rows import get
 from deskhand_runner.runs.job import Halt, Job
 from deskhand_runner.runs.recorders import recorder_of
 from deskhand_runner.runs.watch import LOOK_EVERY_SECONDS
+from deskhand_runner.spending import daily_budget
 from deskhand_runner.spending.purses import Purse, shared_purses
 from deskhand_runner.spending.store import exceeded
-from deskhand_runner.tables import TeamRow
+from deskhand_runner.tables import DigitalHumanRow, TeamRow
 from deskhand_runner.tools.reports import is_final_report
 
 # A reply that may be no longer than this could not hold a call.
@@ -52,7 +53,7 @@ async def affordable_reply(job: Job, request_tokens: int, most: int, price: Call
                 if not (over := exceeded(purse.limits.model_copy(update={"steps": None}), purse.spent + cost)):
                     break
                 if cost.output_tokens <= SHORTEST_REPLY:
-                    raise _stop(purse, f"of {over} a {purse.period} has no room for another model request")
+                    raise _reached(purse, over, "has no room for another model request")
                 cost.output_tokens = max(cost.output_tokens // 2, SHORTEST_REPLY)
         return cost
 
@@ -63,7 +64,7 @@ async def affordable_reply(job: Job, request_tokens: int, most: int, price: Call
 def _a_step(purses: list[Purse]) -> Usage:
     for purse in purses:
         if over := exceeded(Limits(steps=purse.limits.steps), purse.spent + _STEP):
-            raise _stop(purse, f"of {over} a {purse.period} is used up")
+            raise _reached(purse, over, "is used up")
     return _STEP
 
 
@@ -81,12 +82,20 @@ async def _reserve(job: Job, cost_within: Callable[[list[Purse]], Usage], *, is_
         recorder.run.reserved = cost
         return cost
 
+    def note_reached(session: Session, limit: str) -> None:
+        row = get(session, DigitalHumanRow, job.digital_human.id, lock=True)
+        daily_budget.note_reached(session, runner.local_time(), row, limit)
+
     while is_shared:
         written = runner.database.next_write
-        with suppress(_Reserved):
+        try:
             return await runner.database.write(reserve)
-        with suppress(TimeoutError):
-            await asyncio.wait_for(written.wait(), LOOK_EVERY_SECONDS)
+        except _DayIsSpent as spent:
+            await runner.commit(note_reached, spent.limit)
+            raise
+        except _Reserved:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(written.wait(), LOOK_EVERY_SECONDS)
     return cost_within([own])
 
 
@@ -100,10 +109,21 @@ def _shared_limits(job: Job) -> list[Limits]:
     return [job.digital_human.budget.per_day, *([team.per_run, team.per_day] if team else [])]
 
 
+def _reached(purse: Purse, limit: str, how: str) -> Halt:
+    halt = _stop(purse, f"of {limit} a {purse.period} {how}")
+    return _DayIsSpent(halt, limit) if purse.period == "day" and not purse.is_the_teams else halt
+
+
 def _stop(purse: Purse, why: str) -> Halt:
     if purse.is_the_teams:
         return Halt(Concluded(status=Status.FAILED, reason=f"The team's budget {why}."))
     return Halt(Ended(status=Status.FAILED, reason=f"Its budget {why}."))
+
+
+class _DayIsSpent(Halt):
+    def __init__(self, halt: Halt, limit: str) -> None:
+        super().__init__(halt.event)
+        self.limit = limit
 
 
 class _Reserved(Exception):

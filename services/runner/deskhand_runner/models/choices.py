@@ -3,8 +3,11 @@
 from sqlmodel import Session
 
 from deskhand_contracts.models import Model, ModelChoice
+from deskhand_contracts.vendors import VENDORS
+from deskhand_dhp.policy import origin_of
 from deskhand_runner.tables import PreferenceRow
 from deskhand_service.encryption import Vault
+from deskhand_service.errors import Conflict
 from deskhand_service.settings import Settings
 
 DEFAULT_MODEL = "default_model"
@@ -12,7 +15,7 @@ HOW_TO_SET = "Set one under Model in the console, with `deskhand model PROVIDER:
 
 
 def seal_choice(vault: Vault, choice: ModelChoice) -> str:
-    return vault.seal(choice.model_dump_json())
+    return vault.seal(choice.model_dump_json(exclude={"keep_api_key"}))
 
 
 def open_choice(vault: Vault, sealed: str) -> ModelChoice:
@@ -24,11 +27,16 @@ def shown(choice: ModelChoice) -> Model:
 
 
 def keeping_key(vault: Vault, choice: ModelChoice, sealed_before: str | None) -> ModelChoice:
-    """A form cannot show the key, so a choice for the same server that leaves it out keeps it."""
+    """A form cannot show the key, so a choice that leaves it out keeps it. For another server, the owner must say."""
     before = open_choice(vault, sealed_before) if sealed_before else None
-    if before and "api_key" not in choice.model_fields_set and _server(before) == _server(choice):
-        return choice.model_copy(update={"api_key": before.api_key})
-    return choice
+    if before is None or before.api_key is None or "api_key" in choice.model_fields_set:
+        return choice
+    if _server(before) != _server(choice) and not choice.keep_api_key:
+        raise Conflict(
+            "The stored API key is for another server, so nothing was changed. Give a new key, or say whether "
+            "this one is to be kept (keep_api_key, or --keep-key) or forgotten (a null api_key, or --no-key)."
+        )
+    return choice.model_copy(update={"api_key": before.api_key})
 
 
 def configured_choice(settings: Settings) -> ModelChoice | None:
@@ -45,8 +53,10 @@ def choose(session: Session, vault: Vault, settings: Settings, sealed_own: str |
     return choice
 
 
-def _server(choice: ModelChoice) -> tuple[str, str | None]:
-    return choice.name.partition(":")[0], choice.base_url
+def _server(choice: ModelChoice) -> str:
+    vendor = choice.name.partition(":")[0]
+    url = choice.base_url or VENDORS[vendor].url
+    return origin_of(url) if url else vendor
 
 
 def _completed(choice: ModelChoice, fallback: ModelChoice | None) -> ModelChoice:

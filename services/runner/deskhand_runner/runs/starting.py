@@ -1,6 +1,6 @@
 """Starts runs: one at a time for each Digital Human, whatever it does in teams and conversations."""
 
-from datetime import date, datetime
+from datetime import datetime
 
 from sqlmodel import Session, col, select
 from sqlmodel.sql.expression import SelectOfScalar
@@ -12,9 +12,10 @@ from deskhand_contracts.scheduler import Firing
 from deskhand_runner import receipts
 from deskhand_runner.aftermath import aftermath
 from deskhand_runner.digital_humans import effective
+from deskhand_runner.digital_humans.grants import grants_of, not_allowed
 from deskhand_runner.rows import get
 from deskhand_runner.runs.record import Recorder
-from deskhand_runner.spending.store import exceeded, spent_on
+from deskhand_runner.spending import daily_budget
 from deskhand_runner.tables import DigitalHumanRow, RunRow, TeamRunRow, TokenRow
 from deskhand_service.encryption import Vault
 from deskhand_service.errors import Conflict
@@ -41,7 +42,7 @@ def start_now(session: Session, vault: Vault, now: datetime, id: str, trigger: T
     row = get(session, DigitalHumanRow, id, lock=True)
 
     def start() -> str:
-        if obstacle := _obstacle(session, vault, row, now.date()):
+        if obstacle := _obstacle(session, vault, row, now):
             raise Conflict(f"'{row.name}' cannot start: {obstacle}")
         return queue_run(session, now, row, "owner", trigger).run.id
 
@@ -56,7 +57,7 @@ def start_on_schedule(session: Session, vault: Vault, now: datetime, firing: Fir
     trigger = Trigger(type="schedule", schedule=str(firing.schedule), due_at=firing.due_at)
 
     def start() -> str:
-        if obstacle := _obstacle(session, vault, row, now.date()):
+        if obstacle := _obstacle(session, vault, row, now):
             return _skip(session, now, row, trigger, obstacle)
         return queue_run(session, now, row, "scheduler", trigger).run.id
 
@@ -65,12 +66,12 @@ def start_on_schedule(session: Session, vault: Vault, now: datetime, firing: Fir
 
 def start_on_event(session: Session, vault: Vault, now: datetime, id: str, trigger: Trigger) -> str:
     row = get(session, DigitalHumanRow, id, lock=True)
-    if obstacle := "it is paused." if row.paused else _obstacle(session, vault, row, now.date()):
+    if obstacle := "it is paused." if row.paused else _obstacle(session, vault, row, now):
         raise Conflict(obstacle)
     return queue_run(session, now, row, "scheduler", trigger).run.id
 
 
-def _obstacle(session: Session, vault: Vault, row: DigitalHumanRow, today: date) -> str | None:
+def _obstacle(session: Session, vault: Vault, row: DigitalHumanRow, now: datetime) -> str | None:
     if row.team_id:
         return "it was built for a team, and works only when that team runs."
     if row.conversation_id:
@@ -79,7 +80,11 @@ def _obstacle(session: Session, vault: Vault, row: DigitalHumanRow, today: date)
         return still_going(going)
     if missing := effective.missing(row, vault):
         return f"these required settings are missing: {', '.join(missing)}."
-    if over := exceeded(row.budget.per_day, spent_on(session, today, digital_human_id=row.id) + Usage(steps=1)):
+    granted = grants_of(row, vault).servers
+    if lacking := [id for id in row.spec.requires.servers if id not in granted]:
+        return not_allowed(lacking)
+    if over := daily_budget.reached(session, now, row):
+        daily_budget.note_reached(session, now, row, over)
         return f"its budget of {over} a day is used up."
     return None
 

@@ -13,6 +13,7 @@ from deskhand_contracts.client import ServiceError, Unreachable, current_run_id
 from deskhand_contracts.events import Actor, Asked, Decided, Ended, Event, HandedOver
 from deskhand_contracts.runs import UNFINISHED, Status, Usage
 from deskhand_contracts.writes import JournalEntry
+from deskhand_runner.addons.servers import check_allowed
 from deskhand_runner.aftermath import aftermath
 from deskhand_runner.deciders.choice import ChosenDecider
 from deskhand_runner.digital_humans import effective
@@ -117,6 +118,9 @@ class Stretch:
             raise Conflict("The run was cut off too often. The server's log may say by what.")
         if digital_human.paused and self._run.trigger.type == "host":
             raise Conflict("It is paused.")
+        package = await patiently(runner.clock, lambda: runner.packages.get(setup.digest))
+        if not digital_human.conversation_id:  # A conversation's draft can be given no server, and only rehearses.
+            await patiently(runner.clock, lambda: check_allowed(runner, digital_human, package))
         workspace = runner.workspace_folder(digital_human.workspace_id)
         folders, skills = [Path(it.path) for it in digital_human.folders], digital_human.skills
         # Whoever steers a conversation, or writes a brief, must not get to change what an installed Digital Human runs.
@@ -127,7 +131,7 @@ class Stretch:
             run_id=self._run.id,
             trigger=self._run.trigger,
             setup=setup,
-            package=await patiently(runner.clock, lambda: runner.packages.get(setup.digest)),
+            package=package,
             digital_human=digital_human,
             secrets=effective.secrets(digital_human, runner.vault),
             files=WorkspaceFiles(workspace, skills, folders, own_skills),

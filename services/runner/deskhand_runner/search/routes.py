@@ -1,7 +1,7 @@
 """The API for the search provider."""
 
 import httpx
-from sqlmodel import col, delete
+from sqlmodel import Session, col, delete
 
 from deskhand_contracts.common import Diagnosis
 from deskhand_contracts.grants import SearchChoice, SearchProvider
@@ -22,8 +22,17 @@ async def get_search_provider(runner: Runner) -> SearchProvider:
 
 @route("PUT", "")
 async def set_search_provider(runner: Runner, body: SearchChoice) -> SearchProvider:
-    row = PreferenceRow(name=PREFERENCE, sealed_value=runner.vault.seal(body.model_dump_json()))
-    await runner.database.write(lambda session: session.merge(row))
+    """An address is shown without its user and password, so sending it back as it was shown keeps them."""
+
+    def store(session: Session) -> None:
+        before = _shown(chosen(session, runner.vault))
+        is_as_shown = body.provider == "searxng" and _shown(before) == SearchProvider(
+            provider=body.provider, url=body.url
+        )
+        if not is_as_shown:
+            session.merge(PreferenceRow(name=PREFERENCE, sealed_value=runner.vault.seal(body.model_dump_json())))
+
+    await runner.database.write(store)
     return _shown(body)
 
 

@@ -1,19 +1,14 @@
 """The API that installs a store's package, updates it, and rolls an update back."""
 
-import asyncio
-
 from deskhand_contracts.digital_humans import DigitalHuman, Placement
 from deskhand_contracts.grants import Addon
 from deskhand_contracts.registry import Installed
 from deskhand_contracts.stores import Installation, OfferDetail, Provenance, Update, UpdateRequest
-from deskhand_dhp.config import Config
-from deskhand_dhp.findings import Finding
 from deskhand_dhp.package import Package
-from deskhand_dhp.policy import Policy
-from deskhand_dhp.powers import Power, powers_of, widenings
 from deskhand_dhp.versions import supersedes
 from deskhand_runner.addons import routes as addons
-from deskhand_runner.digital_humans import effective, install
+from deskhand_runner.digital_humans import install
+from deskhand_runner.digital_humans.consent import check_consent, widenings_of
 from deskhand_runner.digital_humans.view import view_digital_human
 from deskhand_runner.runner import Runner
 from deskhand_runner.store.news import read_news
@@ -58,11 +53,11 @@ async def update_from_store(runner: Runner, id: str, body: UpdateRequest) -> Dig
     provenance = _installable(update.offer)
     if not update.is_available:
         raise Conflict(f"Its store offers nothing later than {row.spec.version}.")
-    if body.consent != provenance.digest and (update.needs_consent or body.consent):
+    if update.needs_consent or body.consent:
         changes = [power.text for power in update.widenings]
-        changes += ["Replace the changes that were made to the package here"] * update.replaces_edits
-        detail = f"Version {provenance.version} waits for your consent, which is the digest {provenance.digest}."
-        raise Conflict(detail, [Finding(message=change) for change in changes])
+        if update.replaces_edits:
+            changes.append("Replace the changes that were made to the package here")
+        check_consent(body.consent, provenance.digest, provenance.version, changes)
     await install.update(runner, row, await runner.packages.get(provenance.digest), provenance)
     await read_news(runner)
     return await view_digital_human(runner, id)
@@ -107,8 +102,7 @@ async def _update_for(runner: Runner, row: DigitalHumanRow) -> Update:
         is_later |= offer.version == source.version and any(
             supersedes(skills.get(slug, version), version) for slug, version in source.skills.items()
         )
-        old, new = await runner.packages.get(row.digest), await runner.packages.get(offer.provenance.digest)
-        wider = await asyncio.to_thread(_widenings, old, new, row.policy, effective.own_config(row, runner.vault))
+        wider = await widenings_of(runner, row, await runner.packages.get(offer.provenance.digest))
     is_edited = row.digest != source.digest
     return Update(
         offer=offer,
@@ -117,10 +111,3 @@ async def _update_for(runner: Runner, row: DigitalHumanRow) -> Update:
         replaces_edits=is_edited,
         needs_consent=bool(wider) or is_edited,
     )
-
-
-def _widenings(old: Package, new: Package, policy: Policy, config: Config) -> list[Power]:
-    """Also of the package by itself: the owner's policy may hide a widening today, and be dropped tomorrow."""
-    as_set = widenings(powers_of(old, policy, config), powers_of(new, policy, config))
-    named = {(power.kind, power.subject) for power in as_set}
-    return as_set + [it for it in widenings(powers_of(old), powers_of(new)) if (it.kind, it.subject) not in named]

@@ -26,8 +26,14 @@ async def add_store(visit: Visit) -> Response:
 
 @page("POST", "/{id}/token")
 async def set_token(visit: Visit, id: str) -> Response:
-    await visit.api.change_store(id, StoreChange(token=visit.text("token")))
+    await visit.api.change_store(id, StoreChange(token=visit.value("token")))
     return visit.done(_("Saved."), fields={"token": ""})
+
+
+@page("POST", "/{id}/token/remove")
+async def remove_token(visit: Visit, id: str) -> Response:
+    await visit.api.change_store(id, StoreChange(token=""))
+    return visit.done(_("Deleted."))
 
 
 @page("POST", "/{id}/remove")

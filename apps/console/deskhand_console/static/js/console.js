@@ -42,10 +42,9 @@ document.addEventListener('done', ({ target, detail }) => {
 })
 
 document.addEventListener('htmx:afterRequest', ({ target, detail }) => {
-  if (detail.xhr.status === 200 && target.matches('[data-saves]')) {
-    markSaved(target)
-    refresh()
-  }
+  if (detail.xhr.status !== 200) return
+  if (target.matches('[data-saves]')) markSaved(target)
+  if (target.matches('[data-refreshes]')) refresh()
 })
 
 document.addEventListener('htmx:sendError', () => toast(words.offline))
@@ -80,6 +79,12 @@ document.addEventListener('change', ({ target }) => {
   address.value = chosen.defaultSelected ? address.defaultValue : ''
   address.placeholder = chosen.dataset.url
   address.nextElementSibling.textContent = chosen.dataset.hint
+})
+
+// A step that loads the page again takes along what was chosen for a later one.
+document.addEventListener('formdata', ({ target, formData }) => {
+  const carried = target.dataset.carries && document.querySelector(`select[name="${target.dataset.carries}"]`)
+  if (carried) formData.set(carried.name, carried.value)
 })
 
 document.addEventListener('keydown', ({ key }) => {
