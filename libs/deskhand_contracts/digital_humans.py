@@ -80,6 +80,7 @@ class DigitalHuman(BaseModel):
     package: InstalledPackage
     state: Literal["idle", "running", "waiting", "paused", "needs_settings"]
     mode: Mode
+    mode_reason: str | None = Field(None, description="Why Deskhand changed the mode. Null once you have set it.")
     paused: bool
     paused_reason: str | None
     config: Config = Field(description="The owner's values over the defaults.")

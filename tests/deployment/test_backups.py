@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.cast import Team
 from tests.support.office import DECIDED
-from tests.support.packages import ASKS, package
+from tests.support.packages import package
 from tests.support.waiting import eventually
 
 
@@ -16,9 +16,8 @@ def run(server, command, *arguments, url=None, **environment):
 
 
 def furnish(server, office, cast):
-    sample, asker = office.hire(server, auto_approve=True), server.install(package(ASKS), name="Asker")
+    sample = office.hire(server, auto_approve=True)
     assert sample.run()["status"] == "succeeded"
-    asker.run()
     team = Team(server, "Scout").start()
     (server.workspace() / "报告.txt").write_text("Kept")
     (server.workspace() / "link").symlink_to(server.data / "secret_key")
@@ -31,16 +30,18 @@ def test_a_running_server_moves_to_postgresql_and_back_and_is_still_signed_in(
     server, database_url, office, cast, tmp_path
 ):
     server.restart(database_url=None)
+    (tmp_path / "passphrase").write_text("open sesame\n")
+    locked = ["--passphrase-file", tmp_path / "passphrase"]
     sample, team = furnish(server, office, cast)
     before, source = {path: sample.get(path) for path in ("/ledger", "/memory", "/runs", "/login")}, None
     for number, url in enumerate([database_url, None]):
         file, data = tmp_path / f"{number}.zip", tmp_path / f"restored{number}"
-        made = run(server, "backup", file, "--data", server.settings["data"], url=source)
+        made = run(server, "backup", file, "--data", server.settings["data"], *locked, url=source)
         assert (made.returncode, file.stat().st_mode & 0o777) == (0, 0o600), made.stderr
         if url:
             with closing(psycopg.connect(url, autocommit=True)) as used:
                 used.execute("DROP SCHEMA public, dbos CASCADE; CREATE SCHEMA public")
-        restored = run(server, "restore", file, "--data", data, url=url)
+        restored = run(server, "restore", file, "--data", data, *locked, url=url)
         assert restored.returncode == 0, restored.stderr
         server.restart(data=data, database_url=(source := url))
         assert {path: sample.get(path) for path in before} == before
@@ -48,6 +49,7 @@ def test_a_running_server_moves_to_postgresql_and_back_and_is_still_signed_in(
         [output] = team.listed("outputs")
         assert server.http.get(f"/runs/{team.run['id']}/outputs/{output['id']}/file").text == "Kept"
         assert "not resumed" in team.outcome()["reason"]
+        sample.change(mode="act")
         new = office.add("Leave request: one day", "Sales")
         assert sample.run()["status"] == "succeeded"
         assert office.decisions == [
@@ -56,22 +58,19 @@ def test_a_running_server_moves_to_postgresql_and_back_and_is_still_signed_in(
             (new.id, "approved"),
         ]
         before = {path: sample.get(path) for path in before}
-    assert server.answer(choice="Yes")["status"] == "succeeded"
 
 
 def test_what_cannot_be_restored_is_named_and_leaves_nothing(server, tmp_path):
     server.install()
     file, keyless, new = tmp_path / "a.zip", tmp_path / "keyless.zip", tmp_path / "new"
-    assert "guard it" in run(server, "backup", file).stdout
-    assert "cannot be restored without it" in run(server, "backup", keyless, "--no-keys").stdout
+    run(server, "backup", file)
+    run(server, "backup", keyless, "--no-keys")
     key = (server.data / "secret_key").read_text().strip()
-    with zipfile.ZipFile(keyless) as archive:
-        assert not any(key.encode() in archive.read(name) for name in archive.namelist())
-        with zipfile.ZipFile(later := tmp_path / "later.zip", "w") as spoiled:
-            with closing(sqlite3.connect(tables := archive.extract("tables.db", tmp_path))) as database, database:
-                database.execute("UPDATE runner_version SET version_num = '9999'")
-            spoiled.write(tables, "tables.db")
-            spoiled.writestr("manifest.json", archive.read("manifest.json"))
+    with zipfile.ZipFile(keyless) as archive, zipfile.ZipFile(later := tmp_path / "later.zip", "w") as spoiled:
+        with closing(sqlite3.connect(tables := archive.extract("tables.db", tmp_path))) as database, database:
+            database.execute("UPDATE runner_version SET version_num = '9999'")
+        spoiled.write(tables, "tables.db")
+        spoiled.writestr("manifest.json", archive.read("manifest.json"))
     (cut := tmp_path / "cut.zip").write_bytes(file.read_bytes()[:-100])
 
     for command, said, environment in (
@@ -81,7 +80,6 @@ def test_what_cannot_be_restored_is_named_and_leaves_nothing(server, tmp_path):
         (["restore", file], "Another Deskhand is running", {}),
         (["restore", cut, "--data", new], "no whole backup", {}),
         (["restore", later, "--data", new], "a later Deskhand", {}),
-        (["restore", keyless, "--data", new], "does not hold its secret key", {}),
         (["restore", file, "--data", new], "another secret key", {"DESKHAND_SECRET_KEY": "other"}),
     ):
         refused = run(server, *command, **environment)

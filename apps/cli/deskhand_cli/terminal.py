@@ -124,7 +124,7 @@ def describe_digital_human(it: DigitalHuman) -> str:
     facts = {
         "State": " ".join(filter(None, [it.state.replace("_", " "), it.paused_reason and f"({it.paused_reason})"])),
         "Works only in" if it.team_id else "Teams": ", ".join(it.team_names),
-        "Mode": it.mode,
+        "Mode": f"{it.mode} ({it.mode_reason})" if it.mode_reason else it.mode,
         "Package": f"{it.package.name} {it.package.version}",
         "Update": it.package.later_version and f"{it.package.later_version}: deskhand store update {it.id}",
         "Decider": f"model {it.model.name}" if it.decider == "model" and it.model else it.decider,

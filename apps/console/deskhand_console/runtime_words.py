@@ -25,6 +25,9 @@ SENTENCES = (
     N_("these required settings are missing: "),
     N_("it requires these MCP servers, which are missing or lack your consent: "),
     N_("Its budget of {0} a day is used up. It starts no run until tomorrow, unless you raise the budget."),
+    N_("It asks first, because it was restored from a backup and its ledger lacks what it wrote after {0}. "),
+    N_("Check that in the system, and then set its mode again."),
+    N_("It had not ended when the backup was made. It may have done more since, so it was not resumed."),
     N_("Paused after {0} failures in a row. The last: "),
     N_("Something went wrong in Deskhand. Its log has the details."),
     N_("Something went wrong in Deskhand ({0}). Its log has the details."),
@@ -150,6 +153,7 @@ _TITLE_ENDINGS = (
     *(N_(" needs your approval"), N_(" needs you to check a write"), N_(" has a trigger that does not work")),
     N_(" runs a version that was taken down"),
     N_(" has a proposal"),
+    N_(" asks first after a restore"),
     N_(" has reached its daily budget"),
 )
 

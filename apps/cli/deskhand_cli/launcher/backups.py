@@ -1,7 +1,6 @@
-"""A backup is a zip of all services' tables as one SQLite file, the workspaces and, if wanted, the keys."""
+"""A backup is a zip of all services' tables as one SQLite file, the workspaces and the settings that are no secrets."""
 
 import os
-import shutil
 import tempfile
 import zipfile
 import zlib
@@ -11,27 +10,23 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ValidationError
-from sqlalchemy import Connection
+from pydantic import BaseModel
 from sqlalchemy.exc import DBAPIError
 from sqlmodel import Session
 
 from deskhand_cli.demo.practice import OFFICE_FILE
 from deskhand_cli.failure import Failure
 from deskhand_cli.launcher import copying
+from deskhand_cli.launcher.backup_keys import KeyName, keys_of, seal_keys
 from deskhand_cli.launcher.copying import Tell
-from deskhand_cli.launcher.server import alone_in
-from deskhand_cli.launcher.wiring import SERVICES
-from deskhand_runner.key_check import check_key
-from deskhand_runner.restoring import stop_runs
-from deskhand_scheduler.restoring import forget_folders
+from deskhand_runner.backups.plain_settings import PlainSettings, plain_settings
 from deskhand_service.app import VERSION
-from deskhand_service.database import DatabaseUnusable, place_of
+from deskhand_service.database import DatabaseUnusable
 from deskhand_service.encryption import Vault, WrongKey
 from deskhand_service.settings import Settings
 
 MANIFEST, TABLES, WORKSPACES = "manifest.json", "tables.db", "workspaces"
-KEYS: tuple[Literal["secret_key", "token"], ...] = ("secret_key", "token")
+PLAIN_SETTINGS, SEALED_KEYS = "settings.json", "keys.json"
 
 
 class Manifest(BaseModel):
@@ -42,26 +37,34 @@ class Manifest(BaseModel):
     rows: int
     files: int
     links_left_out: int
-    key_files: list[Literal["secret_key", "token"]]
+    key_files: list[KeyName]
+    has_plain_settings: bool = False
 
 
-def back_up(settings: Settings, file: Path, now: datetime, tell: Tell, *, with_keys: bool) -> Manifest:
+def back_up(settings: Settings, file: Path, now: datetime, tell: Tell, passphrase: str | None) -> Manifest:
     if file.exists():
         raise Failure(f"{file} exists already. Give another name.")
     if not (settings.database_url or any(settings.data.glob("*.db"))):
         raise Failure(f"There is no Deskhand's data in {settings.data}. Give --data, or set DESKHAND_DATABASE_URL.")
     if not file.parent.is_dir() or file.resolve().is_relative_to(settings.data / WORKSPACES):
         raise Failure(f"{file.parent} must be a folder that exists, and not in a workspace, which runs can read.")
+    keys = keys_of(settings)
+    if passphrase and "secret_key" not in keys:
+        raise Failure("There is no secret key here to put in. Set DESKHAND_SECRET_KEY to the server's.")
     # Beside the file, which then appears whole or not at all.
-    with _explained(), tempfile.TemporaryDirectory(dir=file.parent) as folder:
+    with explained(), tempfile.TemporaryDirectory(dir=file.parent) as folder:
         tables, draft = Path(folder, TABLES), Path(folder, "draft")
         services, rows = _dump(settings, tables, tell)
-        keys = [name for name in KEYS if with_keys and not getattr(settings, name) and (settings.data / name).exists()]
+        plain = _plain_settings(tables, keys.get("secret_key")) if "runner" in services else PlainSettings()
         draft.touch(0o600)
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
             archive.write(tables, TABLES)
-            for name in [*keys, *_present(OFFICE_FILE, settings.data)]:
-                archive.write(settings.data / name, name)
+            if plain:
+                archive.writestr(PLAIN_SETTINGS, plain.model_dump_json())
+            if passphrase:
+                archive.writestr(SEALED_KEYS, seal_keys(keys, passphrase).model_dump_json())
+            if (settings.data / OFFICE_FILE).exists():
+                archive.write(settings.data / OFFICE_FILE, OFFICE_FILE)
             files, links = _add_workspaces(archive, settings.data, tell)
             manifest = Manifest(
                 format=1,
@@ -71,49 +74,14 @@ def back_up(settings: Settings, file: Path, now: datetime, tell: Tell, *, with_k
                 rows=rows,
                 files=files,
                 links_left_out=links,
-                key_files=keys,
+                key_files=list(keys) if passphrase else [],
+                has_plain_settings=plain is not None,
             )
             archive.writestr(MANIFEST, manifest.model_dump_json(indent=2))
         with draft.open("rb") as written:
             os.fsync(written.fileno())
         draft.rename(file)
     return manifest
-
-
-def restore(settings: Settings, file: Path, now: datetime, tell: Tell, *, resumes: bool) -> tuple[Manifest, int]:
-    """Also returns how many runs it stopped. The databases get all of the backup, or nothing."""
-    with (
-        _explained(),
-        zipfile.ZipFile(file) as archive,
-        alone_in(settings.folder()),
-        tempfile.TemporaryDirectory(dir=settings.data) as folder,
-        copying.all_opened(settings, writing=True) as targets,
-    ):
-        manifest, unpacked = _manifest_of(archive), Path(folder)
-        if used := next((it for service, it in targets.items() if copying.revision_of(it, service)), None):
-            raise Failure(f"{place_of(used.engine)} has been used. Restore into a new data folder, or a new database.")
-        for number, entry in enumerate(entries := archive.infolist()):
-            tell(f"{number:,} of {len(entries):,} files")
-            path = Path(archive.extract(entry, unpacked))
-            path.chmod(0o600 if entry.filename in KEYS else path.stat().st_mode | (entry.external_attr >> 16) & 0o111)
-        with copying.opened(f"sqlite:///{unpacked / TABLES}", writing=True) as source:
-            for service in SERVICES:
-                copying.make_tables(source, service)  # A backup of an earlier release is migrated here.
-                copying.make_tables(targets[service], service)
-            stopped = _prepare(source, _secret_key(settings, unpacked), now, resumes=resumes)
-            for service in SERVICES:
-                copying.copy(service, source, targets[service], tell)
-        for name in [*manifest.key_files, *_present(OFFICE_FILE, unpacked)]:
-            (unpacked / name).replace(settings.data / name)
-        if (unpacked / WORKSPACES).exists():
-            shutil.copytree(
-                unpacked / WORKSPACES, settings.data / WORKSPACES, copy_function=os.replace, dirs_exist_ok=True
-            )
-    return manifest, stopped
-
-
-def _present(name: str, folder: Path) -> list[str]:
-    return [name] if (folder / name).exists() else []
 
 
 def _dump(settings: Settings, tables: Path, tell: Tell) -> tuple[list[str], int]:
@@ -127,6 +95,14 @@ def _dump(settings: Settings, tables: Path, tell: Tell) -> tuple[list[str], int]
     if not services:
         raise Failure("No Deskhand has used this database.")
     return services, rows
+
+
+def _plain_settings(tables: Path, secret_key: str | None) -> PlainSettings | None:
+    """None without the server's key."""
+    if secret_key:
+        with suppress(WrongKey), copying.opened(f"sqlite:///{tables}") as connection, Session(connection) as session:
+            return plain_settings(session, Vault(secret_key))
+    return None
 
 
 def _add_workspaces(archive: zipfile.ZipFile, data: Path, tell: Tell) -> tuple[int, int]:
@@ -145,39 +121,12 @@ def _add_workspaces(archive: zipfile.ZipFile, data: Path, tell: Tell) -> tuple[i
     return files, links
 
 
-def _manifest_of(archive: zipfile.ZipFile) -> Manifest:
-    if not {MANIFEST, TABLES} <= {*archive.namelist()}:
-        raise Failure("That is no backup of Deskhand's.")
-    try:
-        return Manifest.model_validate_json(archive.read(MANIFEST))
-    except ValidationError:
-        raise Failure("That backup was made by a later Deskhand. Upgrade this one first.") from None
-
-
-def _secret_key(settings: Settings, unpacked: Path) -> str:
-    files = [folder / "secret_key" for folder in (unpacked, settings.data)]
-    if key := settings.secret_key or next((file.read_text().strip() for file in files if file.exists()), None):
-        return key
-    raise Failure("The backup does not hold its secret key. Set DESKHAND_SECRET_KEY to the one that it was made under.")
-
-
-def _prepare(connection: Connection, secret_key: str, now: datetime, *, resumes: bool) -> int:
-    with Session(connection) as session:
-        check_key(session, Vault(secret_key))
-        forget_folders(session)
-        stopped = 0 if resumes else stop_runs(session, now)
-        session.flush()
-    return stopped
-
-
 @contextmanager
-def _explained() -> Iterator[None]:
+def explained() -> Iterator[None]:
     try:
         yield
     except (zipfile.BadZipFile, zlib.error) as error:
         raise Failure(f"That is no whole backup: {error}.") from None
-    except WrongKey:
-        raise Failure("The backup was made under another secret key. Set DESKHAND_SECRET_KEY to that one.") from None
     except DatabaseUnusable as error:
         raise Failure(f"The database {error}") from None
     except DBAPIError as error:

@@ -109,7 +109,8 @@ def _change_mode(session: Session, row: DigitalHumanRow, change: DigitalHumanCha
             raise Invalid(f"'{switch}' shows the mode, so it cannot be {str(is_on).lower()} in '{mode}'.")
         if not mode and is_on != (row.mode != Mode.REHEARSE):
             mode = Mode.ACT if is_on else Mode.REHEARSE
-    row.mode = mode or row.mode
+    if mode:
+        row.mode, row.mode_reason = mode, None
     if row.mode != Mode.REHEARSE:
         forget_provisional(session, row)
 

@@ -63,6 +63,7 @@ def describe(session: Session, runner: Runner, row: DigitalHumanRow, locale: str
         ),
         state=_state(row, going, missing),
         mode=mode,
+        mode_reason=row.mode_reason,
         paused=row.paused,
         paused_reason=row.paused_reason,
         config=effective.shown_config(row, runner.vault),

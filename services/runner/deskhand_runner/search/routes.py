@@ -26,9 +26,7 @@ async def set_search_provider(runner: Runner, body: SearchChoice) -> SearchProvi
 
     def store(session: Session) -> None:
         before = _shown(chosen(session, runner.vault))
-        is_as_shown = body.provider == "searxng" and _shown(before) == SearchProvider(
-            provider=body.provider, url=body.url
-        )
+        is_as_shown = body.provider == before.provider == "searxng" and body.url == before.url
         if not is_as_shown:
             session.merge(PreferenceRow(name=PREFERENCE, sealed_value=runner.vault.seal(body.model_dump_json())))
 

@@ -90,6 +90,8 @@ class DigitalHumanRow(Table, table=True):
     schedule_revision: int = Field(default=0, sa_type=BigInteger)
 
     mode: str = Mode.REHEARSE
+    # Set while its mode is not the owner's choice.
+    mode_reason: str | None = Field(default=None, sa_type=Prose)
     policy: Policy = document(Policy, Policy)
     allowed_origins: list[str] = document(list[str], list)
     sign_in: SignInNeeds = document(SignInNeeds, SignInNeeds)

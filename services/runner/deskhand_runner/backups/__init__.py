@@ -1,0 +1,1 @@
+"""The runner's part in making and restoring a backup."""

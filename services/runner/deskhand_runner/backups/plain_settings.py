@@ -1,0 +1,94 @@
+"""Settings are sealed together with the secrets among them. A backup also holds them without those, unsealed."""
+
+import json
+import re
+
+import httpx
+from pydantic import BaseModel
+from sqlmodel import Session, col, select
+
+from deskhand_contracts.grants import SearchChoice
+from deskhand_contracts.models import ModelChoice
+from deskhand_contracts.teams import TeamLimits
+from deskhand_dhp.config import Config
+from deskhand_runner.digital_humans.grants import Grants, is_secret
+from deskhand_runner.models.choices import DEFAULT_MODEL, open_choice
+from deskhand_runner.search import providers
+from deskhand_runner.tables import DigitalHumanRow, PreferenceRow
+from deskhand_runner.teams.limits import team_limits
+from deskhand_service.encryption import Vault
+
+# Halo has no type for secrets, so its packages ask for them as plain text. Narrow, so that `keywords` is kept.
+_NAMES_A_SECRET = re.compile("pass(word|wd|phrase)|pwd|secret|token|(^|[_-]|api)key$|cookie|credential", re.IGNORECASE)
+_HOLDS_A_PASSWORD = re.compile(r"://[^/\s]*:[^/\s]*@")
+
+
+class OwnSettings(BaseModel):
+    config: Config = {}
+    model: ModelChoice | None = None
+    grants: Grants = Grants()
+
+
+class PlainSettings(BaseModel):
+    digital_humans: dict[str, OwnSettings] = {}
+    model: ModelChoice | None = None
+    search: SearchChoice | None = None
+    team_limits: TeamLimits | None = None
+    left_out: list[str] = []
+    """Each secret, in words."""
+
+
+def plain_settings(session: Session, vault: Vault) -> PlainSettings:
+    plain = PlainSettings(team_limits=team_limits(session, vault))
+    if default := session.get(PreferenceRow, DEFAULT_MODEL):
+        plain.model = _model(open_choice(vault, default.sealed_value), "the default model", plain.left_out)
+    if search := providers.chosen(session, vault):
+        plain.search = _search(search, plain.left_out)
+    # Only columns that every release has: the server's tables may be older than this code.
+    names = ("id", "name", "spec", "secret_settings", "sealed_config", "sealed_model", "sealed_grants")
+    columns = [getattr(DigitalHumanRow, name) for name in names]
+    for row in session.execute(select(*columns).order_by(col(DigitalHumanRow.id))):
+        own = plain.digital_humans[row.id] = OwnSettings(config=json.loads(vault.open(row.sealed_config)))
+        declared = [*row.secret_settings, *(it.key for it in row.spec.config_schema if it.type == "secret")]
+        for key in [key for key, value in own.config.items() if key in declared or _looks_secret(key, value)]:
+            del own.config[key]
+            plain.left_out.append(f"the setting {key} of {row.name}")
+        if row.sealed_model:
+            own.model = _model(open_choice(vault, row.sealed_model), f"the model of {row.name}", plain.left_out)
+        if row.sealed_grants:
+            own.grants = _grants(Grants.model_validate_json(vault.open(row.sealed_grants)), row.name, plain.left_out)
+    return plain
+
+
+def _looks_secret(key: str, value: object) -> bool:
+    return isinstance(value, str) and bool(_NAMES_A_SECRET.search(key) or _HOLDS_A_PASSWORD.search(value))
+
+
+def _model(choice: ModelChoice, whose: str, left_out: list[str]) -> ModelChoice:
+    if choice.api_key:
+        left_out.append(f"the API key of {whose}")
+    return choice.model_copy(update={"api_key": None})
+
+
+def _search(choice: SearchChoice, left_out: list[str]) -> SearchChoice | None:
+    if choice.provider != "searxng":
+        left_out.append("the API key of the search provider, which is now off")
+        return None
+    url = httpx.URL(choice.url or "")
+    if url.userinfo:
+        left_out.append("the password of the search provider")
+    return SearchChoice(provider=choice.provider, url=str(url.copy_with(userinfo=b"")))
+
+
+def _grants(grants: Grants, name: str, left_out: list[str]) -> Grants:
+    if shell := grants.shell:
+        for variable in [variable for variable, value in shell.variables.items() if is_secret(variable, value)]:
+            del shell.variables[variable]
+            left_out.append(f"the shell variable {variable} of {name}")
+    for id, server in grants.servers.items():
+        for key in server.secret_keys:
+            del server.config[key]
+            left_out.append(f"the setting {key} of the MCP server {id} of {name}")
+        if server.secret_keys:  # The consent ends, so that the owner is asked for those values again.
+            server.digest, server.secret_keys = "", []
+    return grants

@@ -1,0 +1,41 @@
+"""What the runner's data needs once it has been restored from a backup."""
+
+from datetime import datetime
+
+from sqlmodel import Session, col, select
+
+from deskhand_contracts.events import Ended
+from deskhand_contracts.runs import UNFINISHED, Status
+from deskhand_contracts.writes import Mode
+from deskhand_runner.notifications import occasions
+from deskhand_runner.runs.recorders import recorder_of
+from deskhand_runner.tables import DigitalHumanRow, RunRow, TeamRunRow
+from deskhand_runner.teams.record import TeamRecorder
+from deskhand_runner.teams.stopping import end_here
+
+RESTORED = "It had not ended when the backup was made. It may have done more since, so it was not resumed."
+
+
+def stop_runs(session: Session, now: datetime) -> int:
+    """They would do again whatever they did after the backup. A question may have been answered since, too."""
+    teams = session.exec(select(TeamRunRow.id).where(col(TeamRunRow.status).in_(UNFINISHED))).all()
+    for id in teams:
+        end_here(TeamRecorder.of(session, id, now), RESTORED)
+    others = session.exec(select(RunRow.id).where(col(RunRow.status).in_(UNFINISHED))).all()
+    for id in others:
+        recorder_of(session, id, now).record("runtime", Ended(status=Status.STOPPED, reason=RESTORED))
+    return len(teams) + len(others)
+
+
+def ask_first(session: Session, now: datetime, made_at: datetime) -> list[str]:
+    """Puts those that act into `ask`, since they would repeat what they wrote after the backup. Returns their names."""
+    reason = (
+        "It asks first, because it was restored from a backup and its ledger lacks what it wrote after "
+        f"{made_at:%Y-%m-%d %H:%M %Z}. Check that in the system, and then set its mode again."
+    )
+    acting = session.exec(select(DigitalHumanRow).filter_by(mode=Mode.ACT).order_by(col(DigitalHumanRow.id))).all()
+    for row in acting:
+        row.mode, row.mode_reason = Mode.ASK, reason
+        if row.is_listed:
+            occasions.alert(session, now, row, "asks first after a restore", reason)
+    return [row.name for row in acting if row.is_listed]
