@@ -52,6 +52,7 @@ def test_what_a_package_needs_is_said_and_given_from_a_terminal(server, site, ma
     assert [need["kind"] for need in it.get("/needs")["items"]] == ["login"]
     do("addons", "--remove", "notes")
     assert "missing" in do("mcp", "helper")
+    do("import", unpack(package("async () => 'Done.'", **WANTS_MUCH | {"requires": {}}), folder))
     assert str(folder) in do("folders", "helper", "--add", folder)
 
     assert "/hooks/bugs" in do("trigger", "set", "helper", "--path", "bugs", "--filter", "payload.kind eq bug")

@@ -10,6 +10,7 @@ from tests.support.model import ScriptedModel, report
 @pytest.fixture
 def other():
     with closing(ScriptedModel()) as other:
+        other.rule = lambda _: report()
         yield other
 
 
@@ -17,13 +18,13 @@ def other():
 def change(request, server, model):
     """Runs `deskhand model` on a model that has a key, and returns its outcome."""
     server.install()
+    model.rule = lambda _: report()
     whose = ["--for", "Helper"] if request.param == "own" else []
     server.cli("model", "openai:first", "--base-url", f"{model.url}/v1", "--ask-key", *whose, input="stored-key\n")
     return lambda url, *options: server.cli("model", "openai:second", "--base-url", url, *options, *whose)
 
 
 def key_sent_to(model, server):
-    model.will(report())
     assert server.cli("run", "Helper").returncode == 0
     return model.requests[-1].headers.get("Authorization")
 

@@ -1,6 +1,7 @@
 import pytest
 
 from deskhand_dhp.files import read_zip
+from deskhand_dhp.package import read_package
 from tests.support.office import cookie_state
 from tests.support.packages import ASKS, REPORTS, SPEC, package, scheduled, zipped
 
@@ -41,8 +42,10 @@ def test_a_bad_package_leaves_nothing_behind(server, files, said):
 def test_an_update_that_fails_halfway_puts_the_files_back(server):
     helper = server.install(with_skill("old"))
     (server.workspace() / ".claude/skills/zebra").write_text("in the way")
-    reply = server.upload("PUT", f"{helper.path}/package", with_skill("new", version="2") | {"skills/zebra/a.js": b""})
+    files = with_skill("new", version="2") | {"skills/zebra/a.js": b""}
+    reply = server.upload("PUT", f"{helper.path}/package", files, consent=read_package(files).digest)
     assert reply.status_code == 409
+    assert "cannot be put in the workspace" in reply.json()["detail"]
     assert on_shelf(server) == {"list/index.js": "old", "zebra": "in the way"}
     assert helper.get()["package"]["version"] == "1.0"
 
@@ -56,8 +59,8 @@ def test_an_update_at_the_same_version_loses_nothing(server):
     helper.run()
 
     # Even a setting that one version drops is there when the next has it again.
-    server.upload("PUT", f"{helper.path}/package", with_skill("between"))
-    updated = server.upload("PUT", f"{helper.path}/package", with_skill("new", config_schema=[CITY])).json()
+    helper.update(with_skill("between"))
+    updated = helper.update(with_skill("new", config_schema=[CITY]))
     assert (updated["config"], helper.memory) == ({"city": "上海"}, {"seen": [1]})
     assert helper.get("/login")["hosts"] == ["127.0.0.1"]
     assert on_shelf(server) == {"list/index.js": "new"}
@@ -67,7 +70,7 @@ def test_an_update_at_the_same_version_loses_nothing(server):
 
 def test_two_packages_with_one_skill_id_each_keep_their_own(server):
     first, twin, other = (server.install(with_skill(source)) for source in ("first", "first", "other"))
-    server.upload("PUT", f"{twin.path}/package", with_skill("twin"))
+    twin.update(with_skill("twin"))
     assert [it.run()["report"] for it in (first, twin, other)] == ["1\tfirst", "1\ttwin", "1\tother"]
 
     server.send("DELETE", first.path)

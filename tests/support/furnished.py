@@ -1,5 +1,7 @@
 """A server with something on every page of the console."""
 
+from functools import partial
+
 from tests.support.cast import Team
 from tests.support.colleague import BareGuest
 from tests.support.desk import Desk
@@ -90,15 +92,16 @@ def furnish_connections(server, site):
     server.send("POST", "/channels", {"address": f"{site.url}/robot/send?access_token=1"})
     wants = {"permissions": ["bash", "web_search"], "requires": {"mcps": ["helpdesk"]}, "output": {"notify": {}}}
     opened = [{"field": "payload.action", "op": "eq", "value": "opened"}]
-    hooked = package(
-        "async () => 'The crash on saving is a bug.'", subscriptions=subscribed("webhook", path="issues"), **wants
+    hooked = partial(
+        package, "async () => 'The crash on saving is a bug.'", subscriptions=subscribed("webhook", path="issues")
     )
-    hook = Trigger(it := server.install(hooked, name="Issue triager"))
+    hook = Trigger(it := server.install(hooked(**wants | {"requires": {}}), name="Issue triager"))
     hook.change(filters=opened)
     for action in ("closed", "opened"):
         hook.post({"action": action, "issue": {"number": 7}})
     Trigger(it, "rss", url=f"{site.url}/feed")
     it.finished_runs(1)
+    it.update(hooked(**wants))  # Only now, since it cannot run without the server.
     return {
         "needs": it.path,
         "grants": f"{it.path}/settings",

@@ -145,7 +145,7 @@ def test_two_hooks_on_one_path_are_reported_until_one_moves(server, hook):
     assert server.http.patch(other.path, json={"path": "../api"}).status_code == 422
 
     secret = other.made["secret"]
-    server.upload("PUT", f"{other.target.path}/package", package(subscriptions=subscribed("webhook", "new", path="c")))
+    other.target.update(package(subscriptions=subscribed("webhook", "new", path="c")))
     assert (other.get()["path"], other.get()["secret"]) == ("team/b", secret)
     assert secret.encode() not in server.stored_bytes()
     shipped = Trigger(server.install(package(subscriptions=subscribed("webhook", secret="changeme"))))

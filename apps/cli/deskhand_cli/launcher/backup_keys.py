@@ -24,9 +24,8 @@ class SealedKeys(BaseModel):
 
 def keys_of(settings: Settings) -> Keys:
     """Those that it has. Unlike `Settings.key`, this makes none."""
-    return {
-        name: settings.key(name) for name in KEY_NAMES if getattr(settings, name) or (settings.data / name).exists()
-    }
+    present = [name for name in KEY_NAMES if getattr(settings, name) or (settings.data / name).exists()]
+    return {name: settings.key(name) for name in present}
 
 
 def seal_keys(keys: Keys, passphrase: str) -> SealedKeys:
