@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from collections.abc import Callable
-from contextlib import suppress
 from datetime import timedelta
 from itertools import chain
 from pathlib import Path
@@ -15,12 +14,14 @@ from deskhand_contracts.client import ServiceError, Unreachable, current_run_id
 from deskhand_contracts.events import Actor, Asked, Decided, Ended, Event, HandedOver
 from deskhand_contracts.runs import UNFINISHED, Status, Usage
 from deskhand_contracts.writes import JournalEntry
+from deskhand_runner.addons.servers import check_allowed
 from deskhand_runner.aftermath import aftermath
 from deskhand_runner.deciders.choice import ChosenDecider
 from deskhand_runner.digital_humans import effective
 from deskhand_runner.guards.chain import guarded_tools
 from deskhand_runner.runner import Runner
 from deskhand_runner.runs import loop
+from deskhand_runner.runs.giving_up import give_up, unexpected
 from deskhand_runner.runs.job import Halt, Job
 from deskhand_runner.runs.patience import patiently
 from deskhand_runner.runs.record import Recorder
@@ -32,11 +33,13 @@ from deskhand_runner.spending.store import spend
 from deskhand_runner.tables import RunRow
 from deskhand_runner.workspaces.files import WorkspaceFiles
 from deskhand_service.background import first_of
-from deskhand_service.errors import Conflict, NotFound, Refusal
+from deskhand_service.errors import Conflict, Refusal
 
 log = logging.getLogger(__name__)
 
 HEAD_START_SECONDS = 0.05
+# An end for a run that takes its process down each time, and so can record no failure.
+MAX_INTERRUPTIONS = 50
 
 
 class Superseded(Exception):
@@ -45,9 +48,16 @@ class Superseded(Exception):
 
 async def work_on(runner: Runner, run_id: str, stretch: int) -> None:
     current_run_id.set(run_id)
-    with suppress(Superseded, NotFound):
+    taken = None
+    try:
         if taken := await runner.commit(take_up, runner, run_id, stretch, runner.at_hand.pop(run_id, Transcript())):
             await Stretch(runner, taken).work()
+    except Superseded:
+        pass
+    except OperationalError:
+        raise  # With the database down nothing can be recorded. The run is taken up again later.
+    except Exception as error:
+        await give_up(runner, run_id, stretch, taken.run.takings if taken else None, error)
     if runner.queue.has_backlog:
         runner.dispatcher.wake()
 
@@ -93,20 +103,25 @@ class Stretch:
             return [halt.event]
         except Superseded:
             return []
-        except (NotFound, OperationalError):
-            raise  # With the database down nothing can be recorded. The run is taken up again later.
+        except OperationalError:
+            raise
         except (Refusal, ServiceError, Unreachable) as error:
             return _failure(str(error))
         except Exception as error:
             log.exception("A run failed unexpectedly")
-            return _failure(f"Something went wrong in Deskhand ({type(error).__name__}). Its log has the details.")
+            return _failure(unexpected(error))
 
     async def _job(self) -> Job:
         runner, digital_human, setup = self._runner, self._taken.digital_human, self._taken.setup
         if (self._taken.place or self._taken.talk) and (missing := effective.missing(digital_human, runner.vault)):
             raise Conflict(f"These required settings are missing: {', '.join(missing)}.")
+        if self._run.takings - self._run.stretch - 1 > MAX_INTERRUPTIONS:
+            raise Conflict("The run was cut off too often. The server's log may say by what.")
         if digital_human.paused and self._run.trigger.type == "host":
             raise Conflict("It is paused.")
+        package = await patiently(runner.clock, lambda: runner.packages.get(setup.digest))
+        if not digital_human.conversation_id:  # A conversation's draft can be given no server, and only rehearses.
+            await patiently(runner.clock, lambda: check_allowed(runner, digital_human, package))
         workspace = runner.workspace_folder(digital_human.workspace_id)
         folders, skills = [Path(it.path) for it in digital_human.folders], digital_human.skills
         # Whoever steers a conversation, or writes a brief, must not get to change what an installed Digital Human runs.
@@ -117,7 +132,7 @@ class Stretch:
             run_id=self._run.id,
             trigger=self._run.trigger,
             setup=setup,
-            package=await patiently(runner.clock, lambda: runner.packages.get(setup.digest)),
+            package=package,
             digital_human=digital_human,
             secrets=effective.secrets(digital_human, runner.vault),
             files=WorkspaceFiles(workspace, skills, folders, own_skills),
