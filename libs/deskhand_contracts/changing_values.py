@@ -8,7 +8,8 @@ from deskhand_contracts.links import ANTI_FORGERY
 
 _ALWAYS = re.compile(
     rf"{ANTI_FORGERY.pattern}|.*(viewstate|eventvalidation).*"
-    r"|_*(access[_-]?)?token|form_build_id|trace[_-]?id|idempotency[_-]?key|_*(timestamp|sign|signature)|_+t?",
+    r"|_*(access[_-]?)?token|form_build_id|trace[_-]?id|idempotency[_-]?key|_*(sign|signature)|_+t?"
+    r"|.*timestamp|_*(page|form)?[_-]?(load|render|gen|generat)(ed)?[_-]?(at|time|ts)",
     re.IGNORECASE,
 )
 # A system may call its items requests, so these count only with a value that no person would be shown.

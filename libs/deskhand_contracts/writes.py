@@ -8,6 +8,8 @@ from typing import Literal
 from pydantic import BaseModel, Field, JsonValue, computed_field
 
 from deskhand_contracts.common import Input
+from deskhand_contracts.links import OPERATION, has_an_order, says_it_reads, words_in
+from deskhand_contracts.requests import WebRequest
 from deskhand_dhp.policy import Read
 
 PageKind = Literal["current", "clean", "action"]
@@ -95,6 +97,14 @@ class JournalEntry(BaseModel):
         return f"{self.method} {self.url.partition('?')[0]}"
 
     @property
+    def operation(self) -> list[str]:
+        """The words of its fields such as `action`, or else those at the end of its path."""
+        values = WebRequest(self.method, self.url, self.body.encode(errors="replace")).values
+        path = [value for name, value in values if name.startswith("/")]
+        named = [value for name, value in values if OPERATION.fullmatch(name.rpartition(".")[2])]
+        return words_in(" ".join(named or path[-2:]))
+
+    @property
     def was_taken(self) -> bool:
         return self.fate == "answered" and (self.status or 0) < 400 and self.rejection is None
 
@@ -160,6 +170,17 @@ class Write(BaseModel, frozen=True):
     @property
     def body(self) -> str | None:
         return self.requests[0].body if self.requests else None
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def seems_to_read(self) -> bool:
+        """A page needed it in order to load, or a script sent it and it calls itself a query. A click is no evidence."""
+        if self.action or not self.requests or (request := self.requests[0]).as_read is None:
+            return False
+        if request.cause == "script":
+            words = request.operation
+            return request.is_query or (says_it_reads(words) and not has_an_order(words))
+        return request.cause == "load" and request.method != "GET" and not has_an_order(request.operation)
 
     @property
     def is_a_request(self) -> bool:

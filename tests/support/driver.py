@@ -33,6 +33,7 @@ class Driver:
             if len(self._model.requests) > asked:
                 break
             self.questions += self._server.questions()
+            assert len(self.questions) < 6, "\n".join(question["text"] for question in self.questions)
             self._server.send("POST", f"/questions/{self.questions[-1]['id']}/answer", {"choice": "Yes"})
         return self._last_result()
 

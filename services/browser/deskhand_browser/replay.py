@@ -89,11 +89,12 @@ class Replay:
         return self.is_restoring and not (entry.background or is_asked)
 
     def saved_answer(self, entry: JournalEntry) -> Answer | None:
-        saved = self._saved and not entry.background and self._saved.answers.get(entry.fingerprint)
-        if not saved or (self._saved and entry.fingerprint in self._saved.asked):
+        if self._saved is None or entry.background or entry.fingerprint not in self._saved.answers:
             return None
-        if not self.is_restoring and entry.fingerprint in self._latest.answers:
-            return None  # If the step itself repeats an earlier step's write, that is the ledger's to judge.
+        # If the last step repeats an earlier step's write, that is the ledger's to judge.
+        if not self.is_restoring and entry.fingerprint in {*self._saved.asked, *self._latest.answers}:
+            return None
+        saved = self._saved.answers[entry.fingerprint]
         return Answer(status=saved.status, phrase="", headers=httpx.Headers(saved.headers), body=saved.body)
 
     def forget(self, tab: object) -> None:

@@ -23,5 +23,5 @@ async def release(visit: Visit, id: str) -> Response:
 
 @page("POST", "/writes/{id}/mark-as-read")
 async def mark_as_read(visit: Visit, id: str) -> Response:
-    await visit.api.mark_as_read(id)
+    await visit.api.mark_as_read(id, confirm=bool(visit.text("confirm")))
     return visit.done(_("From now on, this request leaves in every mode."))

@@ -56,11 +56,12 @@ def _in_json(value: Any) -> Rejected | None:
     said = next((str(fields[name]) for name in fields if name in _MESSAGES and fields[name]), "")
     for name, item in fields.items():
         is_an_error = name in _ERRORS and item and not _GOOD.fullmatch(str(item))
-        if is_an_error or (name in _FLAGS and isinstance(item, bool | str) and _BAD.fullmatch(str(item))):
+        # With an id beside it, a state or a code is the item's own.
+        is_a_flag = name in _FLAGS and not ("id" in fields and name in ("state", "status", "result"))
+        if is_an_error or (is_a_flag and isinstance(item, bool | str) and _BAD.fullmatch(str(item))):
             return Rejected("error", said or compact_json({name: item}))
     if any(fields.get(name) is True for name in _FLAGS) or _GOOD.fullmatch(said):
         return None
-    # With an id beside it, a code or a status is the item's own.
     codes = [] if "id" in fields else [item for name, item in fields.items() if name in _CODES]
     for code in (int(it) for it in codes if re.fullmatch(r"-?\d{1,12}", str(it)) and not _GOOD.fullmatch(str(it))):
         if code < 0 or 400 <= code < 600 or (said and code != 1):

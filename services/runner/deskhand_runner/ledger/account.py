@@ -7,7 +7,6 @@ from shlex import quote
 from deskhand_contracts.common import compact_json
 from deskhand_contracts.writes import Mode, Write
 from deskhand_dhp.inspection.invisible import revealed
-from deskhand_runner.ledger.reads import seems_to_read
 
 _LISTED = 200
 _OFFERED = 10
@@ -34,7 +33,7 @@ def account(id: str, mode: str | None, writes: list[Write], blocked: list[str], 
             "\nThis was a rehearsal: the held writes were not sent, so their callers saw a failure, and memory was "
             f"not changed. To let it act: `deskhand mode {id} act`, or `ask` to approve each write."
         )
-    if offered := [write for write in writes if write.state in ("held", "refused") and seems_to_read(write)]:
+    if offered := [write for write in writes if write.state in ("held", "refused") and write.seems_to_read]:
         lines.append("\n**Held, although they seem only to read.** If one does, this lets it leave in every mode:")
         lines += [f"- `deskhand allow {write.id}` for {describe(write, 200)}" for write in offered[:_OFFERED]]
     if passed_as_reads and mode != Mode.ACT:

@@ -60,7 +60,11 @@ def _facts_of_action(session: Session, digital_human_id: str, write: Write) -> F
     earlier = [it for it in session.exec(rows) if it.script == write.script and it.id != write.id]
     # A rehearsal claims nothing, and yet shows what a real run would refuse.
     rehearsed = [it for it in earlier if it.state == "held" and it.item is not None and it.item == write.item]
-    calls = {it.call_id.partition(".")[0] for it in earlier if it.requests and it.state != "refused"}
+    calls = {
+        it.call_id.partition(".")[0]
+        for it in earlier
+        if it.state == "unknown" or (it.requests and it.state != "refused")
+    }
     return Facts(
         same=[*holders_of_item(session, digital_human_id, write), *rehearsed],
         alike=_holders(session, digital_human_id, _alike_keys(write), write),

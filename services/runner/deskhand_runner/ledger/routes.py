@@ -10,7 +10,6 @@ from deskhand_contracts.writes import ReadConfirmation, Write
 from deskhand_runner.digital_humans import effective
 from deskhand_runner.digital_humans.view import view_digital_human
 from deskhand_runner.ledger import transitions
-from deskhand_runner.ledger.reads import seems_to_read
 from deskhand_runner.rows import get
 from deskhand_runner.runner import Runner
 from deskhand_runner.runs.recorders import recorder_of
@@ -73,7 +72,7 @@ async def mark_as_read(runner: Runner, id: str, query: ReadConfirmation) -> Digi
                 "Its body is no JSON object or form, so a rule would cover every request to its address. "
                 "If they all only read, add one to the policy's `reads` yourself."
             )
-        if not (query.confirm or seems_to_read(found.write)):
+        if not (query.confirm or found.write.seems_to_read):
             sender = "A click or a key sent it" if found.write.requests[0].cause == "click" else "It may be a write"
             raise Conflict(
                 f"{sender}, and nothing shows that it only reads. Every {new.method} to {new.url}"
