@@ -157,6 +157,12 @@ class Deskhand(TeamsClient, SharingClient, ConnectionsClient, ConversationsClien
     async def page_of_ledger(self, id: str, after: str | None = None) -> Page[Write]:
         return await self._ask(Page[Write], "GET", f"{_own(id)}/ledger", after=after)
 
+    async def staged_files(self, run_id: str) -> list[FileEntry]:
+        return (await self._ask(Page[FileEntry], "GET", f"/runs/{segment(run_id)}/files")).items
+
+    async def staged_file(self, run_id: str, path: str) -> bytes:
+        return (await self._send("GET", f"/runs/{segment(run_id)}/file", path=path)).content
+
     async def screenshot(self, run_id: str, call_id: str) -> bytes:
         return (await self._send("GET", f"/runs/{segment(run_id)}/screenshots/{segment(call_id)}")).content
 

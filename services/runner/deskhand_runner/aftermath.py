@@ -16,6 +16,8 @@ class Aftermath:
     announced: set[str] = field(default_factory=set)
     """The targets that the scheduler is to be told of."""
     has_notified: bool = False
+    held_no_work: list[str] = field(default_factory=list)
+    """The runs whose staged files are to be applied. That alone is done just before the commit."""
 
 
 def aftermath(session: Session) -> Aftermath:

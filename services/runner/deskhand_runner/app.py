@@ -40,6 +40,7 @@ from deskhand_runner.peers.calling import keeping_in_touch
 from deskhand_runner.proposals import routes as proposals
 from deskhand_runner.runner import Runner
 from deskhand_runner.runs import questions
+from deskhand_runner.runs import file_routes as run_files
 from deskhand_runner.runs import routes as runs
 from deskhand_runner.runs.dispatch import dispatch
 from deskhand_runner.runs.durable import RunQueue
@@ -75,6 +76,7 @@ ROUTES = [
     logins.route,
     live_views.route,
     runs.route,
+    run_files.route,
     firings.route,
     triggers.route,
     handovers.route,

@@ -16,7 +16,7 @@ from deskhand_contracts.scheduler import SchedulerClient
 from deskhand_runner import schedule_outbox
 from deskhand_runner.access.credentials import Credentials
 from deskhand_runner.access.own_api import OwnApi
-from deskhand_runner.aftermath import aftermath
+from deskhand_runner.aftermath import Aftermath, aftermath
 from deskhand_runner.digital_humans.packages import Packages
 from deskhand_runner.models.pool import Connections
 from deskhand_runner.rows import get
@@ -25,6 +25,7 @@ from deskhand_runner.runs.transcript import Transcript
 from deskhand_runner.runs.watch import Watch
 from deskhand_runner.tables import DigitalHumanRow
 from deskhand_runner.triggers.sources import sources_of
+from deskhand_runner.workspaces import staged_files
 from deskhand_runner.workspaces.store import folder_of
 from deskhand_service.background import Chore
 from deskhand_service.clock import Clock
@@ -62,7 +63,14 @@ class Runner:
         self, work: Callable[Concatenate[Session, Args], Result], *args: Args.args, **kwargs: Args.kwargs
     ) -> Result:
         """One transaction that may change runs or schedules, and then what that calls for."""
-        result, after = await self.database.write(lambda session: (work(session, *args, **kwargs), aftermath(session)))
+
+        def transaction(session: Session) -> tuple[Result, Aftermath]:
+            result, after = work(session, *args, **kwargs), aftermath(session)
+            if after.held_no_work:
+                staged_files.apply(session, self.settings, after.held_no_work)
+            return result, after
+
+        result, after = await self.database.write(transaction)
         if after.has_queued:
             self.dispatcher.wake()
         for run_id in after.moved:

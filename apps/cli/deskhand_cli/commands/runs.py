@@ -1,6 +1,7 @@
 """Commands for runs and their questions."""
 
 import asyncio
+import sys
 from typing import Annotated
 
 import typer
@@ -20,6 +21,7 @@ from deskhand_cli.terminal import (
     warn_of_takedowns,
 )
 from deskhand_contracts.api import Deskhand
+from deskhand_contracts.client import ServiceError
 from deskhand_contracts.common import compact_json
 from deskhand_contracts.events import Decided, Returned, Step, Wrote
 from deskhand_contracts.runs import BUSY, Answer, Run, RunRequest, Status, is_team_run
@@ -67,13 +69,19 @@ async def list_runs(
 async def report(
     run: RunOrName,
     steps: Annotated[bool, typer.Option("--steps", help="Also show each call and its result.")] = False,
+    file: Annotated[str | None, typer.Option(metavar="PATH", help="Print a file that it staged, instead.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Show a run's report."""
     async with connected() as deskhand:
         found = await _find_run(deskhand, run)
+        if file:
+            _print_file(await deskhand.staged_file(found.id, file))
+            return
         taken = (await deskhand.steps(found.id))[::-1] if steps else []
-    text = "\n\n".join([describe_run(found), "\n".join(line for step in taken for line in _step_lines(step))])
+        staged = await _staged_files(deskhand, found)
+    lines = [line for step in taken for line in _step_lines(step)]
+    text = "\n\n".join([describe_run(found), *staged, "\n".join(lines)])
     show(as_json, {**dict(found), "steps": taken} if steps else found, text.strip())
 
 
@@ -132,9 +140,27 @@ async def follow(deskhand: Deskhand, run: Run, wait: bool, as_json: bool) -> Non
         raise
     asked = await deskhand.open_questions(run_id=run.id) if run.status == Status.WAITING else []
     shown = run.model_copy(update={"reason": None}) if asked else run
-    show(as_json, run, "\n\n".join([describe_run(shown), *map(describe_question, asked)]))
+    staged = await _staged_files(deskhand, run)
+    show(as_json, run, "\n\n".join([describe_run(shown), *staged, *map(describe_question, asked)]))
     if run.status in (Status.FAILED, Status.STOPPED):
         raise typer.Exit(1)
+
+
+async def _staged_files(deskhand: Deskhand, run: Run) -> list[str]:
+    """A paragraph that names them, if there are any."""
+    try:
+        names = [file.path for file in await deskhand.staged_files(run.id)] if run.ended_at else []
+    except ServiceError:  # This token may see the report, but not the files.
+        return []
+    heading = f"Files that stay with this rehearsal. To read one: deskhand report {run.id} --file PATH"
+    return ["\n  ".join([heading, *names])] if names else []
+
+
+def _print_file(data: bytes) -> None:
+    if sys.stdout.isatty():  # What a model or a site wrote must not steer the terminal.
+        say(data.decode(errors="replace"))
+    else:
+        sys.stdout.buffer.write(data)
 
 
 async def _find_run(deskhand: Deskhand, id_or_name: str) -> Run:

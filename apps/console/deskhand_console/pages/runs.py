@@ -1,12 +1,16 @@
 """One run: its report, its steps as they happen, and its browser."""
 
+from posixpath import basename
+
 from starlette.responses import JSONResponse, Response
 
+from deskhand_console.downloads import download
 from deskhand_console.language import _
 from deskhand_console.pages.teams.workbench import show_run
 from deskhand_console.routing import Pages
 from deskhand_console.visit import Visit
 from deskhand_contracts.events import Decided, Returned
+from deskhand_service.errors import NotFound
 
 STEPS_A_PAGE = 150
 
@@ -27,6 +31,7 @@ async def run_page(visit: Visit, id: str) -> Response:
         seat=next((seat for seat in seats if seat.run_id == id), None),
         questions=await visit.api.open_questions(run_id=id),
         steps=steps,
+        staged_files=await visit.api.staged_files(id),
         results={step.event.call_id: step for step in steps.items if isinstance(step.event, Returned)},
         called={call.id for step in steps.items if isinstance(step.event, Decided) for call in step.event.calls},
     )
@@ -41,6 +46,13 @@ async def stop(visit: Visit, id: str) -> Response:
 @page("GET", "/screenshots/{call_id}")
 async def screenshot(visit: Visit, id: str, call_id: str) -> Response:
     return Response(await visit.api.screenshot(id, call_id), media_type="image/jpeg")
+
+
+@page("GET", "/file")
+async def staged_file(visit: Visit, id: str) -> Response:
+    if not (path := visit.query("path")):
+        raise NotFound(_("There is no page at this address."))
+    return download(basename(path), await visit.api.staged_file(id, path))
 
 
 @page("GET", "/watch", is_live=True)

@@ -22,6 +22,7 @@ from deskhand_runner.models.choices import keeping_key, seal_choice
 from deskhand_runner.rows import get
 from deskhand_runner.sandbox import checked_folder
 from deskhand_runner.tables import DigitalHumanRow
+from deskhand_runner.workspaces import staged_files
 from deskhand_service.encryption import Vault
 from deskhand_service.errors import Invalid
 from deskhand_service.settings import Settings
@@ -74,6 +75,8 @@ def apply_change(session: Session, vault: Vault, settings: Settings, id: str, ch
         row.schedules = change.schedules
     if "paused" in given:
         row.paused, row.paused_reason, row.failures_in_a_row = bool(change.paused), None, 0
+    if row.mode != Mode.REHEARSE:  # After all that can refuse the change, since files are not rolled back.
+        staged_files.take_back(session, settings, row)
     if given & {"schedules", "paused"}:
         schedules.announce(session, row)
     else:

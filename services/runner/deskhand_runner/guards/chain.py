@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session
 
 from deskhand_runner.addons.servers import addons_in
 from deskhand_runner.conversations.past import Talk
@@ -17,10 +17,9 @@ from deskhand_runner.guards.other_computers import OtherComputers, limit_of
 from deskhand_runner.guards.own_writes import OwnWrites
 from deskhand_runner.guards.permissions import Permissions
 from deskhand_runner.guards.redaction import Redaction
-from deskhand_runner.guards.rehearsal import StagedMemory
+from deskhand_runner.guards.rehearsal import StagedFiles, StagedMemory
 from deskhand_runner.guards.repetition import Repetition
 from deskhand_runner.runs.job import Job, Place
-from deskhand_runner.tables import TriggerRow
 from deskhand_runner.tools import shell
 from deskhand_runner.tools.browser import BrowserTools
 from deskhand_runner.tools.conversation.collaborating import CollaborationTools
@@ -37,6 +36,7 @@ from deskhand_runner.tools.team.board import BoardTools
 from deskhand_runner.tools.team.checks import CheckTools
 from deskhand_runner.tools.team.talk import TalkTools
 from deskhand_runner.tools.web import WebTools
+from deskhand_runner.triggers.own_writes import watchers_among
 
 
 @asynccontextmanager
@@ -63,7 +63,7 @@ async def guarded_tools(job: Job) -> AsyncIterator[Tools]:
         if watchers:
             tools = OwnWrites(job, tools, watchers, {shell.NAME, *servers.writing_here})
         tools = Effects(job, tools, {shell.NAME, *servers.writing})
-        for guard in (StagedMemory, Redaction, Permissions, OtherComputers, Repetition, StepBudget):
+        for guard in (StagedMemory, StagedFiles, Redaction, Permissions, OtherComputers, Repetition, StepBudget):
             tools = guard(job, tools)
         yield tools
 
@@ -73,10 +73,7 @@ def _surroundings(session: Session, job: Job) -> tuple[list[str], list[str]]:
     row = job.digital_human
     required = (skill.folder for skill in job.package.spec.requires.skills)
     targets = [row.id, job.place.roster.team.id] if job.place else [row.id]
-    watchers = select(TriggerRow.target_id).where(col(TriggerRow.target_id).in_(targets), TriggerRow.type == "file")
-    return [*row.skills, *required, *addons_in(session, row.workspace_id, "skill")], list(
-        session.exec(watchers.distinct())
-    )
+    return [*row.skills, *required, *addons_in(session, row.workspace_id, "skill")], watchers_among(session, targets)
 
 
 def _names(of_servers: list[Tool], own: list[Tool]) -> dict[str, str]:

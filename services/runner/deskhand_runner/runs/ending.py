@@ -8,6 +8,7 @@ from sqlmodel import Session, col, select
 from deskhand_contracts.events import Ended, Remembered
 from deskhand_contracts.runs import Status
 from deskhand_contracts.writes import Mode, Write
+from deskhand_runner.aftermath import aftermath
 from deskhand_runner.digital_humans import effective, schedules
 from deskhand_runner.ledger import outcomes
 from deskhand_runner.ledger import store as ledger
@@ -42,7 +43,7 @@ def wind_up(session: Session, digital_human: DigitalHumanRow, run: RunRow, now: 
     if run.member:  # The rest is done when its team's run ends.
         return
     if run.is_settled and not outcomes.holds_work(writes):
-        apply_staged_memory(session, digital_human, run)
+        apply_staged(session, digital_human, run)
     if run.conversation_id or digital_human.conversation_id:  # The owner is there, and it is no work of its own.
         return
     if not run.skipped_ticks:
@@ -52,7 +53,8 @@ def wind_up(session: Session, digital_human: DigitalHumanRow, run: RunRow, now: 
     _count_failures(session, digital_human, run, now)
 
 
-def apply_staged_memory(session: Session, digital_human: DigitalHumanRow, run: RunRow) -> None:
+def apply_staged(session: Session, digital_human: DigitalHumanRow, run: RunRow) -> None:
+    aftermath(session).held_no_work.append(run.id)
     if not run.has_staged_memory:
         return
     # With `act_when`, a package holds its work back by itself, so the network sees none to hold.

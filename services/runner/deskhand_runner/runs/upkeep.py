@@ -17,6 +17,7 @@ from deskhand_runner.runs.settling import settle
 from deskhand_runner.tables import RunRow
 from deskhand_runner.teams import stopping
 from deskhand_runner.triggers import own_writes
+from deskhand_runner.workspaces import staged_files
 
 
 async def tidy(runner: Runner) -> None:
@@ -31,6 +32,7 @@ async def tidy(runner: Runner) -> None:
         await runner.database.write(guests.note_silence, runner.clock.now(), peer)
     await runner.database.write(_forget_old, runner.clock.now())
     await runner.database.write(retention.forget_old, runner.settings, runner.clock.now())
+    await runner.database.read(staged_files.forget_old, runner.settings)
     for run_id in await runner.database.read(_unsettled):
         await settle(runner, run_id)
     await runner.tell_the_scheduler()

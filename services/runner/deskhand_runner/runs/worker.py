@@ -18,6 +18,7 @@ from deskhand_runner.aftermath import aftermath
 from deskhand_runner.deciders.choice import ChosenDecider
 from deskhand_runner.digital_humans import effective
 from deskhand_runner.guards.chain import guarded_tools
+from deskhand_runner.guards.rehearsal import staging_of
 from deskhand_runner.runner import Runner
 from deskhand_runner.runs import loop
 from deskhand_runner.runs.job import Halt, Job
@@ -119,7 +120,7 @@ class Stretch:
             package=await patiently(runner.clock, lambda: runner.packages.get(setup.digest)),
             digital_human=digital_human,
             secrets=effective.secrets(digital_human, runner.vault),
-            files=WorkspaceFiles(workspace, skills, folders, own_skills),
+            files=WorkspaceFiles(workspace, skills, folders, own_skills, await staging_of(runner, self._taken)),
             transcript=self._transcript,
             record=self._save,
             place=self._taken.place,

@@ -12,7 +12,7 @@ from deskhand_runner.ledger import outcomes
 from deskhand_runner.ledger import store as ledger
 from deskhand_runner.notifications import occasions
 from deskhand_runner.rows import get
-from deskhand_runner.runs.ending import apply_staged_memory, as_the_writes_allow
+from deskhand_runner.runs.ending import apply_staged, as_the_writes_allow
 from deskhand_runner.spending.store import tally
 from deskhand_runner.tables import DigitalHumanRow, RunRow, TeamRow, TeamRunRow
 from deskhand_runner.teams import remote_seats
@@ -31,7 +31,7 @@ def finish(
     # One member may have noted as done what another's rehearsal held, so all the writes count for each.
     run.has_held_work |= any(map(outcomes.holds_work, by_member)) or any(seat.has_held_work for seat in seats)
     for part in [] if run.has_held_work else parts:
-        apply_staged_memory(session, get(session, DigitalHumanRow, part.digital_human_id), part)
+        apply_staged(session, get(session, DigitalHumanRow, part.digital_human_id), part)
     for own in by_member:
         ended = as_the_writes_allow(own, ended)
     if ended.status == Status.SUCCEEDED and (failed := [seat.member for seat in seats if seat.has_unresolved_writes]):

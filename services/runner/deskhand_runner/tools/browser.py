@@ -101,7 +101,7 @@ class BrowserTools:
             raise ToolError(f"Path not allowed: {file} is not a .js file.")
         # Any run in the workspace may write outside the shelf, so a file there must not stand in for the package's.
         is_packaged = not script.startswith(INSTALLED_SKILLS) and packaged_path(script) in package.files
-        if not (declared or is_packaged) and self._job.files.locate(file).exists():
+        if not (declared or is_packaged) and self._job.files.stored(file).exists():
             return self._job.files.read_text(file)
         if packaged_path(declared or script) not in package.files:
             bundled = [installed_path(name) for name in package.files if re.fullmatch(r"skills/.*\.js", name)]
@@ -137,7 +137,7 @@ class BrowserTools:
         if reply.file:
             # The site chose the name, so it may hold anything.
             name = PurePosixPath(re.sub(r"[^\w .()-]", "_", reply.file.name)[-80:].strip(". ") or "download")
-            if self._job.files.locate(f"downloads/{name}").exists():
+            if self._job.files.stored(f"downloads/{name}").exists():
                 name = name.with_stem(f"{name.stem[:40]}-{self._job.run_id[-8:]}-{call.id}")
             reply.value = await self._keep(f"downloads/{name}", reply.file.data)
         return [_result(call, reply)]

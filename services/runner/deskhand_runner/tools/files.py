@@ -102,8 +102,9 @@ def _skill(files: WorkspaceFiles, args: Skill) -> str:
     folder = f"{INSTALLED_SKILLS}{args.skill.strip('/').rpartition('/')[2]}"
     if not (path := files.locate(folder)).is_dir():
         raise ToolError(f"There is no skill '{args.skill}'. Its own are: {', '.join(files.skills) or 'none'}.")
-    listing = f"Files in {folder}/: {', '.join(sorted(child.name for child in path.iterdir()))}"
-    guide = files.read_text(f"{folder}/{GUIDE}").replace("$ARGUMENTS", args.args) if (path / GUIDE).exists() else ""
+    names = files.names_in(path)
+    listing = f"Files in {folder}/: {', '.join(names)}"
+    guide = files.read_text(f"{folder}/{GUIDE}").replace("$ARGUMENTS", args.args) if GUIDE in names else ""
     return f"{guide}\n\n{listing}".strip()
 
 

@@ -1,6 +1,5 @@
 """Finds files, by name and by content."""
 
-import os
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -46,7 +45,7 @@ def glob(files: WorkspaceFiles, args: Glob) -> str:
     files.locate(args.pattern.partition("*")[0])  # A pattern that starts outside is refused, like any path.
     root = next((root for root in (files.root, *files.folders) if args.pattern.startswith(f"{root}/")), None)
     pattern = args.pattern.removeprefix(f"{root}/").removeprefix("./")
-    return _listed(map(files.name_of, _walk(root or files.locate(args.path), pattern)), MAX_MATCHES)
+    return _listed(map(files.name_of, _walk(files, root or files.locate(args.path), pattern)), MAX_MATCHES)
 
 
 def grep(files: WorkspaceFiles, args: Grep) -> str:
@@ -58,7 +57,7 @@ def _hits(files: WorkspaceFiles, args: Grep) -> Iterator[str]:
     pattern = compiled(args.pattern, flags)
     names = args.glob or ("*" if args.type == "*" else f"*.{args.type}")
     deadline = time.monotonic() + SEARCH_SECONDS
-    for path in _walk(files.locate(args.path), names if "/" in names else f"**/{names}"):
+    for path in _walk(files, files.locate(args.path), names if "/" in names else f"**/{names}"):
         name, text = files.name_of(path), ""
         with suppress(ToolError):  # Not text, or too large.
             text = files.read_text(name).replace("\r\n", "\n")
@@ -78,17 +77,14 @@ def _hits(files: WorkspaceFiles, args: Grep) -> Iterator[str]:
             yield f"{name}:{len(hit)}" if args.output_mode == "count" else name
 
 
-def _walk(start: Path, pattern: str) -> Iterator[Path]:
-    """Links are not followed: they may lead out of the workspace."""
-    if start.is_file():
+def _walk(files: WorkspaceFiles, start: Path, pattern: str) -> Iterator[Path]:
+    if files.stored(str(start)).is_file():
         yield start
         return
     wanted = compiled_glob(pattern)
-    for folder, folders, names in os.walk(start):
-        folders[:] = sorted(set(folders) - {".git"})
-        for path in (Path(folder, name) for name in sorted(names)):
-            if not path.is_symlink() and wanted.fullmatch(path.relative_to(start).as_posix(), timeout=1):
-                yield path
+    for path in files.under(start):
+        if wanted.fullmatch(path.relative_to(start).as_posix(), timeout=1):
+            yield path
 
 
 def _listed(lines: Iterator[str], limit: int) -> str:

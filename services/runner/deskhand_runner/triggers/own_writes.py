@@ -7,11 +7,16 @@ from pathlib import Path
 
 from sqlmodel import Session, col, delete, select
 
-from deskhand_runner.tables import OwnWriteRow
+from deskhand_runner.tables import OwnWriteRow, TriggerRow
 
 # A file's times come from a clock that ticks only every few milliseconds.
 _SLACK_NS = 20_000_000
 _KEPT_FOR_NS = 60 * 24 * 3600 * 10**9
+
+
+def watchers_among(session: Session, targets: Iterable[str]) -> list[str]:
+    watchers = select(TriggerRow.target_id).where(col(TriggerRow.target_id).in_(targets), TriggerRow.type == "file")
+    return list(session.exec(watchers.distinct()))
 
 
 def note(session: Session, targets: Iterable[str], spans: list[tuple[Path, int, int]]) -> list[OwnWriteRow]:

@@ -3,7 +3,7 @@
 import os
 import stat
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,6 +13,7 @@ from deskhand_contracts.commands import MAX_FILE_BYTES
 from deskhand_dhp.rules import INSTALLED_SKILLS
 from deskhand_runner.tables import SkillCopy
 from deskhand_runner.tools.interface import ToolError
+from deskhand_runner.workspaces.staging import Staging, files_under
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class WorkspaceFiles:
     """The owner's, which may be read."""
     writable_skills: list[str] | None = None
     """The only folders of the shelf that may be written to. None is all, for the owner."""
+    staging: Staging | None = None
     written: list[tuple[Path, int, int]] = field(default_factory=list)
     """Each file that was written, with the times before and after."""
 
@@ -46,8 +48,23 @@ class WorkspaceFiles:
     def name_of(self, path: Path) -> str:
         return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()
 
-    def read(self, name: str) -> bytes:
+    def stored(self, name: str) -> Path:
+        """Where its content is: in the newest staged copy, or else in its own place."""
         path = self.locate(name)
+        copies = [copy for copy in self._staged_copies(path) if copy.is_file()]
+        return max(copies, key=lambda copy: copy.stat().st_mtime_ns, default=path)
+
+    def under(self, folder: Path) -> Iterable[Path]:
+        """The files in a folder and below it, each by its place in the workspace."""
+        staged = {folder / path.relative_to(copy) for copy in self._staged_copies(folder) for path in files_under(copy)}
+        return sorted({*files_under(folder), *staged}) if staged else files_under(folder)
+
+    def names_in(self, folder: Path) -> list[str]:
+        places = [place for place in (folder, *self._staged_copies(folder)) if place.is_dir()]
+        return sorted({child.name for place in places for child in place.iterdir()})
+
+    def read(self, name: str) -> bytes:
+        path = self.stored(name)
         if not path.is_file():
             raise ToolError(f"File not found: {name}")
         if path.stat().st_size > MAX_FILE_BYTES:
@@ -71,16 +88,38 @@ class WorkspaceFiles:
             raise ToolError(f"Path not allowed: {name} is among the installed skills, which are the owner's to change.")
         if path.exists() and not (path.is_file() or path.is_dir()):
             raise ToolError(f"{name} is not an ordinary file.")
-        began = time.time_ns()
-        with self._opened(path, os.O_WRONLY | os.O_CREAT, "wb") as file:
-            file.truncate()
-            file.write(data)
-        self.written.append((path, began, time.time_ns()))
+        if self.staging and self.staging.is_on:
+            if path.is_dir() or any(parent.is_file() for parent in path.parents):
+                raise ToolError(f"{name} cannot be written: it is a folder, or a file stands in place of its folder.")
+            self.staging.folder.mkdir(parents=True, exist_ok=True)
+            self._put(self.staging.folder / path.relative_to(self.root), data)
+        else:
+            began = time.time_ns()
+            self._put(path, data)
+            self.written.append((path, began, time.time_ns()))
         return self.name_of(path)
+
+    def delete(self, name: str) -> None:
+        path, began = self.locate(name), time.time_ns()
+        path.unlink()
+        self.written.append((path, began, time.time_ns()))
 
     def close_skills(self) -> None:
         if self.writable_skills:
             self.writable_skills.clear()
+
+    @property
+    def _staged_folders(self) -> list[Path]:
+        return self.staging.visible if self.staging else []
+
+    def _staged_copies(self, path: Path) -> list[Path]:
+        folders = self._staged_folders if path.is_relative_to(self.root) else []
+        return [folder / path.relative_to(self.root) for folder in folders]
+
+    def _put(self, path: Path, data: bytes) -> None:
+        with self._opened(path, os.O_WRONLY | os.O_CREAT, "wb") as file:
+            file.truncate()
+            file.write(data)
 
     def _is_anothers_skill(self, path: Path) -> bool:
         name = self.name_of(path)
@@ -91,7 +130,7 @@ class WorkspaceFiles:
 
     def _opened(self, path: Path, flags: int, mode: str) -> IO[bytes]:
         """Step by step, since another run's shell may have put a link or a pipe in the way after the check."""
-        base = next(filter(path.is_relative_to, (self.root, *self.folders)))
+        base = next(filter(path.is_relative_to, (self.root, *self._staged_folders, *self.folders)))
         with ExitStack() as opened:
             opened.callback(os.close, folder := os.open(base, os.O_RDONLY))
             for name in path.relative_to(base).parts[:-1]:

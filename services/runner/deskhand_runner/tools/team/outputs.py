@@ -45,7 +45,7 @@ class OutputTools(MemberTools):
 
     def is_own_file(self, ref: str) -> bool:
         with suppress(ToolError, OSError):
-            return "files" not in self.job.digital_human.tools_off and self.job.files.locate(ref).is_file()
+            return "files" not in self.job.digital_human.tools_off and self.job.files.stored(ref).is_file()
         return False
 
     async def output(self, author: Who, kind: Literal["finding", "result"], text: str, ref: str | None) -> Output:
