@@ -175,6 +175,9 @@ class Deskhand(TeamsClient, SharingClient, ConnectionsClient, ConversationsClien
     async def allow_origin(self, id: str, origin: str) -> DigitalHuman:
         return await self._ask(DigitalHuman, "POST", f"{_own(id)}/allowed-origins", NewOrigin(origin=origin))
 
+    async def forget_site_answer(self, id: str, site: str) -> None:
+        await self._send("DELETE", f"{_own(id)}/site-answers", site=site)
+
     async def usage(self, by: str, since: date | None = None) -> list[UsageTotal]:
         return (await self._ask(Page[UsageTotal], "GET", "/usage", by=by, since=since)).items
 

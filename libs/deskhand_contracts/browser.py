@@ -18,6 +18,9 @@ class Destinations(Input):
     only: list[str] | None = None
     named: list[str] = []
     named_by_owner: list[str] = []
+    open_sites: list[str] | None = Field(
+        None, description="If given, what a model types or its code requests goes only to these and the named."
+    )
 
 
 class Grant(Input):
@@ -41,6 +44,9 @@ class BrowserCall(Input):
         "current", description="A clean page is opened at `last_url`, and no other command can reach it."
     )
     by_model: bool = Field(False, description="A model is shown the page after each step, and answers its dialogs.")
+    is_model_code: bool = Field(
+        False, description="A model's `browser_evaluate`, or a script that is not the package's."
+    )
     grant: Grant = Grant()
     reads: list[Read] = []
     sign_in_requests: list[Read] = []
@@ -62,6 +68,8 @@ class BrowserReply(BaseModel):
     notes: list[str] = []
     journal: list[JournalEntry] = Field([], description="The session's entries that no earlier reply held.")
     blocked: list[str] = []
+    unnamed_sites: list[str] = Field([], description="Those that something was kept from, for want of the owner's yes.")
+    served_links: list[str] = Field([], description="Digests of the links to unnamed sites that pages came with.")
     unauthorized: str | None = Field(None, description="A login's origin that answered 401.")
     interrupted: bool = Field(False, description="A crash cut the call short.")
 

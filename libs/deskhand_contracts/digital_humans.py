@@ -91,6 +91,9 @@ class DigitalHuman(BaseModel):
     draft_policy: Policy | None = Field(description="While it has no actions: a policy drafted from what was held.")
     guarantees: list[Guarantee]
     allowed_origins: list[str]
+    site_answers: dict[str, bool] = Field(
+        {}, description="Whether its model may send to each site that it asked about."
+    )
     budget: Budget
     tools_off: list[str]
     shell: Shell | None = Field(description="Null unless it is granted.")
@@ -129,6 +132,10 @@ class DigitalHumanChange(Input):
     deadline_minutes: float | None = Field(None, gt=0, le=24 * 60)
     login_profile: Label | None = Field(None, description="Share the login of this Digital Human: name or id.")
     schedules: list[Schedule] | None = Field(None, max_length=20, description="Replaces the package's.")
+
+
+class SiteName(BaseModel):
+    site: str = Field(min_length=1, max_length=1000, description="A key of `site_answers`.")
 
 
 class Trial(Input):

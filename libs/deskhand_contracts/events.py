@@ -55,6 +55,7 @@ class Returned(BaseModel):
     url: str | None = Field(None, description="Where the browser was afterwards.")
     view: PageView | None = None
     image: str | None = Field(None, description="A picture in the workspace, for the model to look at.")
+    served_links: list[str] = Field([], description="Digests of the addresses that it brought, which are not made up.")
 
 
 class HandedOver(BaseModel):

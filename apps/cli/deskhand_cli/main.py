@@ -23,6 +23,7 @@ from deskhand_cli.commands import (
     runs,
     serving,
     settings,
+    sites,
     triggers,
 )
 from deskhand_cli.conversations import chat, proposals
@@ -84,6 +85,7 @@ COMMANDS: Commands = {
         "mode": guards.mode,
         "policy": guards.policy,
         "allow": guards.allow,
+        "sites": sites.sites,
         "ledger": guards.ledger,
         "budget": guards.budget,
         "usage": guards.usage,

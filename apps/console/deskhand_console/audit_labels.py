@@ -48,6 +48,7 @@ ACTIONS = {
     "finish_live_view": N_("Saved a login"),
     "finish_recording": N_("Handed over a recording"),
     "forget_login": N_("Forgot a login"),
+    "forget_site_answer": N_("Undid an answer about a site"),
     "import_addon": N_("Installed an add-on"),
     "import_digital_human": N_("Created a Digital Human"),
     "install_addon_from_store": N_("Installed an add-on"),

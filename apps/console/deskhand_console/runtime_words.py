@@ -25,6 +25,10 @@ SENTENCES = (
     N_("these required settings are missing: "),
     N_("Paused after {0} failures in a row. The last: "),
     N_("Something went wrong in Deskhand. Its log has the details."),
+    # Sites that nobody has named.
+    N_("May it search the web?"),
+    N_("May it send its own words to this site? "),
+    N_("It holds a login or a secret, and could give away what it has read. Your answer also holds for later runs."),
     # Triggers and notifications.
     N_("It waits, because "),
     N_("it is paused."),

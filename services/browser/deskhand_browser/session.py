@@ -16,7 +16,7 @@ from deskhand_browser.network.proxy import Proxy
 from deskhand_browser.page import helpers
 from deskhand_browser.profiles import Checkout, Profiles
 from deskhand_browser.tabs import Tabs
-from deskhand_contracts.browser import BrowserCall, BrowserReply, Destinations, reports_failure
+from deskhand_contracts.browser import BrowserCall, BrowserReply, reports_failure
 from deskhand_contracts.commands import File
 from deskhand_contracts.common import well_formed
 from deskhand_contracts.logins import Cookie
@@ -24,7 +24,8 @@ from deskhand_contracts.redaction import HIDDEN, Redactor
 from deskhand_contracts.requests import WEBSOCKET
 from deskhand_dhp.policy import origin_of
 from deskhand_service.chromium import read_login
-from deskhand_service.outbound import ANY_PORT, place_of
+from deskhand_service.outbound import place_of
+from deskhand_service.sites import with_login_hosts
 
 log = logging.getLogger(__name__)
 
@@ -99,7 +100,7 @@ class Session:
     async def call(self, call: BrowserCall) -> BrowserReply:
         self._call = call
         self._statuses.clear()
-        self._proxy.apply(self._destinations(call.destinations))
+        self._proxy.apply(with_login_hosts(call.destinations, self._checkout.hosts))
         self._gate.begin(call)
         reply = BrowserReply()
         self._scene = Scene(self._tabs, self._gate, self._proxy, call, lambda: self._redactor().text)
@@ -162,16 +163,11 @@ class Session:
         notes = [*tabs.notes, *list(proxy.obstacles.values())[:10]]
         reply.notes = [redactor.text(str(well_formed(note)))[:NOTE_CHARACTERS] for note in notes]
         reply.blocked = list(map(redactor.text, proxy.blocked))
+        proxy.sites.report(reply, redactor.text)
         reply.unauthorized = next((origin_of(url) for url, status in self._statuses.items() if status == 401), None)
         for news in (tabs.notes, proxy.obstacles, proxy.blocked):
             news.clear()
         return reply
-
-    def _destinations(self, rules: Destinations) -> Destinations:
-        """A saved login names its hosts. Cookies have no port, so where an origin is named, only that port opens."""
-        by_origin = {place_of(url)[0] for url in rules.named + rules.named_by_owner}
-        hosts = [f"[{host}]" if ":" in host else host for host in self._checkout.hosts if host not in by_origin]
-        return rules.model_copy(update={"named": rules.named + [f"http://{host}:{ANY_PORT}" for host in hosts]})
 
     def _note_status(self, response: Response) -> None:
         """The last answer counts, since a page may refresh its token after a 401 and ask again."""

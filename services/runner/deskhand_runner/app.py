@@ -21,7 +21,7 @@ from deskhand_runner.access.tokens import note_owners_token
 from deskhand_runner.addons import routes as addons
 from deskhand_runner.conversations import adapting
 from deskhand_runner.conversations import routes as conversations
-from deskhand_runner.digital_humans import live_views, logins, needs, schedules, trials
+from deskhand_runner.digital_humans import live_views, logins, needs, schedules, site_routes, trials
 from deskhand_runner.digital_humans import routes as digital_humans
 from deskhand_runner.digital_humans.packages import Packages
 from deskhand_runner.halo import apps as halo_apps
@@ -39,8 +39,8 @@ from deskhand_runner.peers import routes as peers
 from deskhand_runner.peers.calling import keeping_in_touch
 from deskhand_runner.proposals import routes as proposals
 from deskhand_runner.runner import Runner
-from deskhand_runner.runs import questions
 from deskhand_runner.runs import file_routes as run_files
+from deskhand_runner.runs import questions
 from deskhand_runner.runs import routes as runs
 from deskhand_runner.runs.dispatch import dispatch
 from deskhand_runner.runs.durable import RunQueue
@@ -88,6 +88,7 @@ ROUTES = [
     proposals.route,
     questions.route,
     ledger.route,
+    site_routes.route,
     memory.route,
     workspaces.route,
     workspace_files.route,

@@ -89,6 +89,12 @@ async def close_origin(visit: Visit, id: str) -> Response:
     return await _save(visit, id, allowed_origins=[origin for origin in allowed if origin != visit.text("origin")])
 
 
+@page("POST", "/sites/forget")
+async def forget_site_answer(visit: Visit, id: str) -> Response:
+    await visit.api.forget_site_answer(id, visit.text("site"))
+    return visit.done(_("You will be asked about it again."))
+
+
 @page("POST", "/budget")
 async def save_budget(visit: Visit, id: str) -> Response:
     return await _save(visit, id, budget=budget_in(visit), deadline_minutes=visit.value("deadline_minutes"))

@@ -35,6 +35,7 @@ async def _take_from_page(scene: Scene) -> File:
 async def _fetch(scene: Scene, url: str) -> File:
     for _ in range(MAX_REDIRECTS):
         cookies = await scene.tabs.context.cookies(url := _encoded(web_url(url)))
+        scene.proxy.sites.admit(url)
         headers = {"User-Agent": scene.tabs.user_agent.encode(), "Accept": b"*/*"}
         if cookies:
             headers["Cookie"] = "; ".join(f"{cookie['name']}={cookie['value']}" for cookie in cookies).encode()

@@ -45,6 +45,7 @@ async def fill(scene: Scene, command: Fill) -> JsonValue:
 
 async def _fill_one(scene: Scene, entry: Entry) -> Filled:
     uid, found = entry.uid, await scene.element(entry.uid)
+    scene.check_for_input(found.frame)
     if not (element := await ask_for_element(found.frame, "fieldOf", found.element)):
         raise CommandFailed(f"{uid} takes no text. If it opens a list or an editor, click it, and use what appears.")
     field = Found(found.frame, element)

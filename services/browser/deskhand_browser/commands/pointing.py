@@ -5,7 +5,7 @@ import time
 from itertools import count
 from typing import Any, NamedTuple
 
-from playwright.async_api import Position
+from playwright.async_api import Frame, Position
 from pydantic import JsonValue
 
 from deskhand_browser.commands.scene import CommandFailed, Found, Scene
@@ -16,6 +16,15 @@ from deskhand_contracts.commands import Click, HandleDialog, Hover, PressKey
 OBSTACLE_SECONDS = 1.2
 
 _PAUSE_SECONDS = 0.05
+_KEYS_THAT_MOVE = (
+    *("Enter", "Escape", "Tab", "Shift+Tab", "Home", "End", "PageUp", "PageDown"),
+    *("ArrowUp", "ArrowDown", "ArrowLeft", "ArrowRight"),
+)
+_FOCUSED_ELEMENT = """() => {
+  let element = document.activeElement
+  while (element?.shadowRoot?.activeElement) element = element.shadowRoot.activeElement
+  return element
+}"""
 _HOVER_TARGETS = 4
 _DRAG_START_PX = 10
 
@@ -52,7 +61,10 @@ async def hover(scene: Scene, command: Hover) -> JsonValue:
 
 
 async def press_key(scene: Scene, command: PressKey) -> JsonValue:
-    await (await scene.tab()).page.keyboard.press(command.key)
+    page = (await scene.tab()).page
+    if scene.proxy.sites.is_on and command.key not in _KEYS_THAT_MOVE:
+        scene.check_for_input(await _focused_frame(page.main_frame))
+    await page.keyboard.press(command.key)
     return f"Pressed {command.key}."
 
 
@@ -62,6 +74,8 @@ async def handle_dialog(scene: Scene, command: HandleDialog) -> JsonValue:
         raise CommandFailed("No dialog is open. If the page was opened anew, take again the step that brought it up.")
     if command.prompt_text is not None and not (dialog.type == "prompt" and command.accept):
         raise CommandFailed("promptText would be ignored: it is only for accepting a prompt.")
+    if command.prompt_text and dialog.page:
+        scene.check_for_input(dialog.page.main_frame)
     await scene.tabs.dialogs.answer(accept=command.accept, text=command.prompt_text)
     return f"{'Accepted' if command.accept else 'Dismissed'} the dialog."
 
@@ -91,6 +105,15 @@ async def aim_at(scene: Scene, uid: str, *, may_be_disabled: bool = False) -> Ai
         elif time.monotonic() > deadline:
             raise CommandFailed(_why_not(uid, obstacle, scene.hider()(seen.get("cover", ""))))
         await asyncio.sleep(_PAUSE_SECONDS)
+
+
+async def _focused_frame(frame: Frame) -> Frame:
+    """Each frame is asked only which of its own has the focus, so a stranger's cannot hide that it has."""
+    if not frame.child_frames:
+        return frame
+    element = (await frame.evaluate_handle(_FOCUSED_ELEMENT)).as_element()
+    inner = await element.content_frame() if element else None
+    return await _focused_frame(inner) if inner else frame
 
 
 async def _seen_from_the_top(found: Found, options: dict[str, bool]) -> dict[str, Any]:

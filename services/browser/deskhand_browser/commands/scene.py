@@ -94,6 +94,7 @@ class Scene:
     async def visit(self, page: Page, url: str, milliseconds: float) -> int | None:
         """Opens an address, and returns its status. A slow picture is no reason to fail."""
         self.check_for_secret(web_url(url))
+        self.proxy.sites.admit(url)
         known = set(self.proxy.obstacles)
         try:
             response = await page.goto(url.strip(), wait_until="domcontentloaded", timeout=milliseconds)
@@ -110,6 +111,13 @@ class Scene:
             await page.wait_for_load_state("load", timeout=min(milliseconds, 5_000))
         self.status = response.status if response else None
         return self.status
+
+    def check_for_input(self, frame: Frame) -> None:
+        """A site's own scripts can send off whatever is put into its page."""
+        while not frame.url.startswith("http") and frame.parent_frame:
+            frame = frame.parent_frame
+        if site := self.proxy.sites.refuses_input_at(frame.url.removeprefix("blob:")):
+            raise CommandFailed(f"This was not done: the page belongs to {site}, which nobody has named.")
 
     def check_for_secret(self, url: str) -> None:
         if self.call.holds_secret and origin_of(url) not in (self.call.destinations.only or []):

@@ -46,12 +46,22 @@ _CALL = """async ([source, params, elements, limit, name]) => {
 
 
 async def run_script(scene: Scene, command: RunScript) -> JsonValue:
-    return await _call((await scene.tab()).page, command.source, json.dumps(command.params), [])
+    return await _run(scene, command.source, json.dumps(command.params), [])
 
 
 async def evaluate(scene: Scene, command: Evaluate) -> JsonValue:
     elements = [(await scene.element(element.uid)).element for element in command.args]
-    return await _call((await scene.tab()).page, command.function, None, elements)
+    return await _run(scene, command.function, None, elements)
+
+
+async def _run(scene: Scene, source: str, params: str | None, elements: list[ElementHandle]) -> JsonValue:
+    tab, sites = await scene.tab(), scene.proxy.sites
+    if not (scene.call.is_model_code and sites.is_on):
+        return await _call(tab.page, source, params, elements)
+    scene.check_for_input(tab.page.main_frame)
+    sites.note_code(source)
+    with sites.model_code.use(tab, await tab.devtools).running():
+        return await _call(tab.page, source, params, elements)
 
 
 async def _call(page: Page, source: str, params: str | None, elements: list[ElementHandle]) -> JsonValue:

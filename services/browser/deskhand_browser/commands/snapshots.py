@@ -16,8 +16,11 @@ from deskhand_contracts.redaction import HIDDEN
 
 FRAME_SECONDS = 3
 READ_SECONDS = 10
+LINKS_A_FRAME = 2_000
 
 _TRIES = 3
+# A link in an editor may be of the model's typing.
+_LINKS = "() => [...document.links].filter((link) => !link.isContentEditable).map((link) => link.href).join(' ')"
 
 
 async def snapshot(scene: Scene, command: Snapshot) -> JsonValue:
@@ -91,6 +94,8 @@ async def _tree_of(scene: Scene, tab: Tab, frame: Frame, verbose: bool) -> dict[
     tree: dict[str, Any] = await ask(frame, "snapshot", {"firstUid": tabs.next_uid, "verbose": verbose})
     tabs.next_uid = max(tabs.next_uid, int(tree["nextUid"]))
     tabs.note_passwords(tree["passwords"])
+    if scene.proxy.sites.is_on and not await scene.proxy.sites.model_code.may_have_changed(tab):
+        scene.proxy.sites.note_links(str(await frame.evaluate(_LINKS)).split()[:LINKS_A_FRAME])
     if frame.parent_frame:
         tab.frames_by_uid |= dict.fromkeys(tree["uids"], frame)
     for node in _frames_in(tree["nodes"]) if frame.child_frames else []:

@@ -18,6 +18,7 @@ CHOOSER_SECONDS = 2
 
 async def upload(scene: Scene, command: Upload) -> JsonValue:
     found, files = await scene.element(command.uid), command.files
+    scene.check_for_input(found.frame)
     done = f"Chose {', '.join(file.name for file in files)}."
     if field := await ask_for_element(found.frame, "fileInputOf", found.element):
         await field.set_input_files(_from_memory(files))

@@ -9,6 +9,7 @@ from deskhand_browser.journal import SessionJournal
 from deskhand_browser.network import relay
 from deskhand_browser.network.causes import Activity, is_background
 from deskhand_browser.network.interceptor import Paused
+from deskhand_browser.network.model_code import Targets
 from deskhand_browser.network.proxy import Proxy
 from deskhand_browser.network.request_headers import Source, headers_for
 from deskhand_browser.network.verdicts import Allowance, Verdict
@@ -88,6 +89,9 @@ class Gate:
 
     def owns(self, frame_id: str) -> bool:
         return frame_id in self.watcher.frames
+
+    async def may_reach(self, paused: Paused, targets: Targets) -> bool:
+        return await self._proxy.sites.may_reach(paused, self.watcher.frames, targets)
 
     async def judge(self, paused: Paused) -> None:
         task = asyncio.current_task()

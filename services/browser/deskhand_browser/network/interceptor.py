@@ -72,6 +72,8 @@ class Paused:
 class Gatekeeper(Protocol):
     def owns(self, frame_id: str) -> bool: ...
 
+    async def may_reach(self, paused: Paused, targets: dict[str, dict[str, Any]]) -> bool: ...
+
     async def judge(self, paused: Paused) -> None: ...
 
 
@@ -103,9 +105,12 @@ class Interceptor:
     async def _decide(self, event: dict[str, Any]) -> None:
         paused = Paused(self._devtools, event, self._targets.get(event.get("frameId", ""), {}))
         try:
-            if event["request"]["method"] in SAFE_METHODS:
+            gate = self._gate_of(event.get("frameId", ""))
+            if gate and not await gate.may_reach(paused, self._targets):
+                await paused.fail("Aborted")  # This leaves the page as it was.
+            elif event["request"]["method"] in SAFE_METHODS:
                 await paused.let_through()
-            elif gate := self._gate_of(event.get("frameId", "")):
+            elif gate:
                 await gate.judge(paused)
         except Exception as error:
             log.error("A request could not be judged, and was refused: %s", type(error).__name__)

@@ -12,6 +12,7 @@ from deskhand_browser.network.answers import HEAD_BYTES, lines_of, read_final_he
 from deskhand_browser.network.company_tls import CompanyTls
 from deskhand_browser.network.piping import pipe_both_ways, pipe_one_way
 from deskhand_browser.network.site_tls import describe_failure
+from deskhand_browser.network.unnamed_sites import UnnamedSites
 from deskhand_contracts.browser import Destinations
 from deskhand_dhp.policy import origin_of
 from deskhand_service.background import first_of
@@ -43,6 +44,7 @@ class Proxy:
         self.blocked: list[str] = []
         self._tls = tls
         self.rules = Destinations(only=[])
+        self.sites = UnnamedSites(lambda: self.rules)
         self._open: dict[asyncio.Task[object] | None, str] = {}
 
     async def start(self) -> None:
@@ -92,7 +94,8 @@ class Proxy:
 
     async def _connect(self, origin: str, is_tunnel: bool, writer: asyncio.StreamWriter) -> Streams | None:
         try:
-            return await self.outbound.connect(place_of(origin), self.rules, tunnel=is_tunnel)
+            if self.sites.may_connect(origin):
+                return await self.outbound.connect(place_of(origin), self.rules, tunnel=is_tunnel)
         except Closed as refusal:
             self._note(origin, f"is blocked: {refusal}")
             if origin not in self.blocked and len(self.blocked) < MAX_OBSTACLES and type(refusal) is not AlwaysClosed:

@@ -36,7 +36,7 @@ async def rehearse(runner: Runner, speaker: DigitalHumanRow, package: Package, c
         row = add_helper(runner, session, on_disk, untriggered, speaker.workspace_id, conversation_id)
         change = DigitalHumanChange(config=settings, policy=policy, mode=Mode.REHEARSE)
         apply_change(session, runner.vault, runner.settings, row.id, change)
-        for name in ("login_profile", "sign_in", "allowed_origins", "sealed_model", "budget"):
+        for name in ("login_profile", "sign_in", "allowed_origins", "site_answers", "sealed_model", "budget"):
             setattr(row, name, getattr(speaker, name))
         if missing := effective.missing(row, runner.vault):
             raise Invalid(f"Give these required settings in 'config': {', '.join(missing)}.")

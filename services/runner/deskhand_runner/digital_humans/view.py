@@ -78,6 +78,7 @@ def describe(session: Session, runner: Runner, row: DigitalHumanRow, locale: str
         else None,
         guarantees=list(guarantees(mode, policy, grants_of(row, runner.vault))),
         allowed_origins=row.allowed_origins,
+        site_answers=row.site_answers,
         budget=row.budget,
         tools_off=row.tools_off,
         shell=grants.shown_shell(row, runner.vault),

@@ -19,6 +19,8 @@ from deskhand_runner.guards.permissions import Permissions
 from deskhand_runner.guards.redaction import Redaction
 from deskhand_runner.guards.rehearsal import StagedFiles, StagedMemory
 from deskhand_runner.guards.repetition import Repetition
+from deskhand_runner.guards.site_rules import SiteRules
+from deskhand_runner.guards.unnamed_sites import UnnamedSites
 from deskhand_runner.runs.job import Job, Place
 from deskhand_runner.tools import shell
 from deskhand_runner.tools.browser import BrowserTools
@@ -42,7 +44,8 @@ from deskhand_runner.triggers.own_writes import watchers_among
 @asynccontextmanager
 async def guarded_tools(job: Job) -> AsyncIterator[Tools]:
     """Halts the run, before a token is spent, if its login has expired."""
-    writes = Writes(job, Network(job))
+    sites = SiteRules(job)
+    writes = Writes(job, Network(job, sites))
     browser = Logins(job, Actions(job, writes, reader=Logins(job, writes)))
     is_unlimited = await limit_of(job) == "everything"
     if is_unlimited and not job.talk:  # The owner may only want to ask about a report.
@@ -63,7 +66,10 @@ async def guarded_tools(job: Job) -> AsyncIterator[Tools]:
         if watchers:
             tools = OwnWrites(job, tools, watchers, {shell.NAME, *servers.writing_here})
         tools = Effects(job, tools, {shell.NAME, *servers.writing})
-        for guard in (StagedMemory, StagedFiles, Redaction, Permissions, OtherComputers, Repetition, StepBudget):
+        for guard in (StagedMemory, StagedFiles, Redaction):
+            tools = guard(job, tools)
+        tools = UnnamedSites(job, tools, sites)
+        for guard in (Permissions, OtherComputers, Repetition, StepBudget):
             tools = guard(job, tools)
         yield tools
 

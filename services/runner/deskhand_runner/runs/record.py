@@ -21,6 +21,7 @@ from deskhand_contracts.events import (
 )
 from deskhand_contracts.runs import Status, Usage
 from deskhand_runner.aftermath import move
+from deskhand_runner.digital_humans import site_answers
 from deskhand_runner.ledger import store as ledger
 from deskhand_runner.memory.store import remember
 from deskhand_runner.notifications import occasions
@@ -82,6 +83,7 @@ class Recorder:
             case Asked():
                 self._wait(event)
             case Answered():
+                site_answers.remember(self.digital_human, event)
                 next_stretch(self.session, run)
             case Ended():
                 self._end(event)

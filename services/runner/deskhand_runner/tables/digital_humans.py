@@ -92,6 +92,8 @@ class DigitalHumanRow(Table, table=True):
     mode: str = Mode.REHEARSE
     policy: Policy = document(Policy, Policy)
     allowed_origins: list[str] = document(list[str], list)
+    # Apart from `allowed_origins`, since a yes here opens no private address and lets no secret go there.
+    site_answers: dict[str, bool] = document(dict[str, bool], dict)
     sign_in: SignInNeeds = document(SignInNeeds, SignInNeeds)
     sign_in_to_confirm: SignInNeeds = document(SignInNeeds, SignInNeeds)
     budget: Budget = document(Budget, Budget)

@@ -8,6 +8,7 @@ from deskhand_contracts.events import Blocked, Call
 from deskhand_contracts.writes import JournalEntry, has_sent
 from deskhand_runner.digital_humans.reach import Reach
 from deskhand_runner.guards.browser.errand import Errand
+from deskhand_runner.guards.site_rules import SiteRules
 from deskhand_runner.runs import screenshots
 from deskhand_runner.runs.job import Job
 from deskhand_runner.runs.patience import patiently
@@ -16,13 +17,14 @@ TRIES = 4
 
 
 class Network:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, sites: SiteRules) -> None:
         self._job = job
+        self._sites = sites
 
     async def send(self, errand: Errand) -> BrowserReply:
         job, runner = self._job, self._job.runner
         # Always under one id. Under a new one, the journal could not tell that an earlier try had sent something.
-        call = self._call(errand)
+        call = self._sites.applied_to(self._call(errand))
         journal: dict[str, JournalEntry] = {}
         job.browser_used.set()
         for _ in range(TRIES):
@@ -31,6 +33,7 @@ class Network:
             # A model is told of a crash, and decides. A routine and the guards' own calls just go on.
             if not reply.interrupted or has_sent(reply.journal) or call.by_model:
                 break
+        self._sites.hear(reply)
         reply.journal = list(journal.values())
         if reply.screenshot:
             jpeg = reply.screenshot.data
