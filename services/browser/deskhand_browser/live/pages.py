@@ -31,6 +31,9 @@ class OwnersPages:
     def owns(self, frame_id: str) -> bool:
         return frame_id in self._frames
 
+    async def may_reach(self, paused: Paused, targets: object) -> bool:
+        return True  # No model works in these pages.
+
     async def judge(self, paused: Paused) -> None:
         await paused.let_through()
 

@@ -66,8 +66,7 @@ async def guarded_tools(job: Job) -> AsyncIterator[Tools]:
         if watchers:
             tools = OwnWrites(job, tools, watchers, {shell.NAME, *servers.writing_here})
         tools = Effects(job, tools, {shell.NAME, *servers.writing})
-        for guard in (StagedMemory, StagedFiles, Redaction):
-            tools = guard(job, tools)
+        tools = Redaction(job, StagedFiles(job, StagedMemory(job, tools)))
         tools = UnnamedSites(job, tools, sites)
         for guard in (Permissions, OtherComputers, Repetition, StepBudget):
             tools = guard(job, tools)

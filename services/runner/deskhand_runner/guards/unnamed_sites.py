@@ -53,11 +53,9 @@ class UnnamedSites(Guard):
     async def _made_up(self, call: Call, row: DigitalHumanRow, rules: Destinations) -> dict[str, str]:
         """Each site that needs a yes for this call, with what would be sent to it."""
         if call.tool == "web_search":
-            runner = self.job.runner
+            provider = await self.job.runner.database.read(providers.chosen, self.job.runner.vault)
             # A conversation's `origins` were set for it when it got its login, so they are not the owner's choice.
-            asks = (rules.only is None or row.conversation_id) and await runner.database.read(
-                providers.chosen, runner.vault
-            )
+            asks = provider and (rules.only is None or row.conversation_id)
             return {SEARCH: str(call.args.get("query", ""))} if asks else {}
         if self._is_confined(call):
             return {}
