@@ -89,6 +89,7 @@ def test_a_long_snapshot_comes_in_pages_that_hold_every_row(driver, server):
     assert max(map(len, pages)) <= 12_000
     assert re.findall(r'Row (\d+) \| \[\w+\] link "Open"', "".join(pages)) == list(map(str, range(2000)))
     driver.does("browser_snapshot", filePath="all.txt")
+    driver.ends()
     assert (server.workspace() / "all.txt").read_text().count("Row ") == 2000
 
 
@@ -132,6 +133,7 @@ def test_files_go_up_and_come_down(driver, site, server):
     driver.does("browser_download")
     driver.does("browser_download", url=f"{site.url}/export")
     assert "HTTP 404" in driver.does("browser_download", url=f"{site.url}/missing")
+    driver.ends()
     saved = [(path.read_text(), "报表" in path.name) for path in (server.workspace() / "downloads").iterdir()]
     assert saved == [("a,b", True)] * 2
 
@@ -139,7 +141,7 @@ def test_files_go_up_and_come_down(driver, site, server):
 def test_a_screenshot_is_saved_and_shown_to_a_model_that_can_see(driver, server, model):
     driver.opens("<button>Look</button>")
     driver.does("browser_screenshot", uid=driver.uid("Look"), format="jpeg", filePath="look.jpg")
-    assert (server.workspace() / "look.jpg").read_bytes().startswith(b"\xff\xd8")
+    assert server.staged_file(driver.run, "look.jpg").startswith(b"\xff\xd8")
     driver.does("browser_screenshot", fullPage=True)
     assert b"data:image/png;base64," in model.requests[-1].body
 

@@ -65,7 +65,8 @@ def test_a_private_address_is_closed_under_any_name_unless_a_login_names_it(driv
     driver.digital_human.sign_in(cookie_state(id="1"))
     driver = drive(driver.digital_human)
     assert '"status":200' in driver.does("browser_navigate", url=site.url)
-    assert "private address" in driver.does("browser_navigate", url=f"http://localhost:{site.port}/")
+    driver.is_asked("browser_navigate", url=f"http://localhost:{site.port}/")
+    assert "private address" in driver.hears("Yes")
 
 
 def test_deskhands_own_port_is_closed_whoever_names_it(drive, server):

@@ -56,11 +56,12 @@ def test_a_placeholder_works_only_at_the_allowed_origins(server, drive, keeper, 
     # The second site stands in for a public one, which any run may otherwise reach.
     monkeypatch.setattr("deskhand_service.outbound.check_address", lambda *_: None)
     driver = drive(keeper)
-    assert '"status":200' in driver.does("browser_navigate", url=elsewhere.url)
+    driver.is_asked("browser_navigate", url=elsewhere.url)
+    assert '"status":200' in driver.hears("Yes")
     assert "only at the allowed origins" in driver.evaluates("localStorage.key = '{{secret.key}}'")
     assert "only at the allowed origins" in driver.does("browser_navigate", url=f"{elsewhere.url}/?{{{{secret.key}}}}")
     driver.does("Write", file_path="out.txt", content="{{secret.key}}")
-    assert (server.workspace() / "out.txt").read_text() == "{{secret.key}}"
+    assert server.staged_file(driver.run, "out.txt") == b"{{secret.key}}"
 
     driver.opens("<input aria-label='Field'>")
     driver.does("browser_fill", uid=driver.uid("Field"), value="{{secret.key}}")

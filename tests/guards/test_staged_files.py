@@ -138,7 +138,7 @@ def test_a_later_change_of_the_owner_s_is_not_overwritten(server, driver):
 @lent
 def test_the_owner_opens_a_staged_file_from_its_run(server, held):
     assert staged(server, held) == ["progress.txt"]
-    assert server.http.get(f"/runs/{held['id']}/file", params={"path": "progress.txt"}).text == "claim 7"
+    assert server.staged_file(held, "progress.txt") == b"claim 7"
 
 
 @lent

@@ -7,11 +7,11 @@ pytestmark = pytest.mark.reuses_server
 
 
 def test_files_are_written_edited_read_and_found(server, model, begin):
-    begin(server.install(package(files={"skills/tidy/SKILL.md": "Tidy up."})))
+    run = begin(server.install(package(files={"skills/tidy/SKILL.md": "Tidy up."})))
     model.does("Write", file_path="notes/日志.md", content="one\r\ntwo\r\ntwo\r\n")
     assert "2 times" in model.does("Edit", file_path="notes/日志.md", old_string="two", new_string="2")
     model.does("Edit", file_path="notes\\日志.md", old_string="one\ntwo", new_string="1\n2")
-    assert (server.workspace() / "notes/日志.md").read_bytes() == b"1\r\n2\r\ntwo\r\n"
+    assert server.staged_file(run, "notes/日志.md") == b"1\r\n2\r\ntwo\r\n"
 
     absolute = str(server.workspace() / "notes/日志.md")
     assert model.does("Read", file_path=absolute, offset=2, limit=1) == "2\t2\n[The file has 3 lines.]"

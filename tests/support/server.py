@@ -64,6 +64,9 @@ class Owner:
     def workspace(self, name="default"):
         return next(Path(it["folder"]) for it in self.get("/workspaces")["items"] if it["name"] == name)
 
+    def staged_file(self, run, path):
+        return self.http.get(f"/runs/{run['id']}/file", params={"path": path}).content
+
     def stored_bytes(self):
         return b"".join(path.read_bytes() for path in self.data.rglob("*") if path.is_file())
 

@@ -47,7 +47,8 @@ def test_the_destination_rules_hold_for_each_redirect(server, site, driver, requ
     assert "# Home" in driver.does("WebFetch", url=unnamed.url)
 
 
-def test_a_search_goes_to_the_provider_that_the_owner_set(server, site, driver):
+def test_a_search_goes_to_the_provider_that_the_owner_set(server, site, drive):
+    driver = drive(server.install())
     found = {"title": "Tea", "url": "https://example.com/tea"}
     site.pages["/search"] = {"results": [found | {"content": "Green & black"}] * 3}
     site.pages["/res/v1/web/search"] = {

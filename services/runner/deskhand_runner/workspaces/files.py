@@ -1,5 +1,6 @@
 """A workspace as one Digital Human sees it. Every path that a tool is given comes through here."""
 
+import errno
 import os
 import stat
 import time
@@ -89,8 +90,9 @@ class WorkspaceFiles:
         if path.exists() and not (path.is_file() or path.is_dir()):
             raise ToolError(f"{name} is not an ordinary file.")
         if self.staging and self.staging.is_on:
-            if path.is_dir() or any(parent.is_file() for parent in path.parents):
-                raise ToolError(f"{name} cannot be written: it is a folder, or a file stands in place of its folder.")
+            if path.is_dir() or any(parent.is_file() for parent in path.parents):  # It would fail for real.
+                fault = errno.EISDIR if path.is_dir() else errno.ENOTDIR
+                raise OSError(fault, os.strerror(fault))
             self.staging.folder.mkdir(parents=True, exist_ok=True)
             self._put(self.staging.folder / path.relative_to(self.root), data)
         else:
