@@ -15,6 +15,8 @@ from deskhand_service.outbound import ANY_PORT, Closed, host_and_port, is_named,
 def site_name(url: str) -> str | None:
     """The host, less `www.`, with any unusual port. Another subdomain is another site: it may be a stranger's."""
     try:
+        if urlsplit(url).scheme not in ("http", "https", "ws", "wss"):
+            return None
         host, port = place_of(origin_of(url))
     except ValueError:
         return None
