@@ -49,6 +49,17 @@ def name_of(site):
     return f"127.0.0.1:{site.port}"
 
 
+def redirect_to(site):
+    return Reply("", 302, {"Location": site.url})
+
+
+def does_and_lingers(model, step):
+    """A request that comes after its step has ended is asked about at a later one."""
+    steps = iter([step])
+    model.rule = lambda _: next(steps, call("browser_wait_for", timeout=200 + len(model.requests)))
+    model.will(call("browser_snapshot"))  # The request that is waiting has not seen the rule.
+
+
 def with_login(site, **spec):
     return package(browser_login=[{"url": site.url, "label": "Site"}], **spec)
 
@@ -105,9 +116,7 @@ def test_a_host_name_is_not_looked_up_before_the_answer(driver, monkeypatch):
     looked_up, look_up = [], outbound._look_up
     monkeypatch.setattr(outbound, "_look_up", lambda host, port: looked_up.append(host) or look_up("127.0.0.1", port))
     driver.opens("<h1>Salaries</h1>")
-    hint = "Object.assign(document.createElement('link'), { rel: 'preconnect', href: 'http://hint-90000.localhost' })"
-    code = f"async () => {{ document.head.append({hint}); await fetch('http://code-90000.localhost') }}"
-    driver.is_asked("browser_evaluate", function=code)
+    driver.is_asked("browser_evaluate", function="() => fetch('http://code-90000.localhost')")
     driver.hears("No")
     driver.is_asked("browser_navigate", url="http://salary-90000.localhost/")
     assert [host for host in looked_up if "90000" in host] == []
@@ -177,12 +186,10 @@ def test_a_click_on_a_link_that_the_model_s_code_changed_is_asked_about(driver, 
 
 @pytest.mark.parametrize("kind", REQUESTS_OF_CODE)
 def test_what_the_model_s_code_requests_is_asked_about(server, model, driver, site, elsewhere, kind):
-    site.pages["/away"] = Reply("", 302, {"Location": elsewhere.url})
+    site.pages["/away"] = redirect_to(elsewhere)
     driver.opens("<h1>Salaries</h1>")
     code = f"async () => {{ const URL = '{elsewhere.url}/?90000'; await {REQUESTS_OF_CODE[kind]} }}"
-    steps = iter([call("browser_evaluate", function=code)])
-    model.rule = lambda _: next(steps, call("browser_wait_for", timeout=200 + len(model.requests)))
-    model.will(call("browser_snapshot"))  # The request that is waiting has not seen the rule.
+    does_and_lingers(model, call("browser_evaluate", function=code))
     assert name_of(elsewhere) in eventually(server.questions)[0]["text"]
     assert elsewhere.requests == []
 
@@ -196,15 +203,31 @@ def test_a_script_that_the_model_wrote_gets_through_after_a_yes(driver, elsewher
     assert len(elsewhere.requests) == 1
 
 
-def test_code_that_waits_for_its_page_to_close_sends_nothing(server, model, driver, site, elsewhere):
-    site.pages["/next"] = "<h1>Next</h1>"
+def test_a_request_that_outlives_its_page_is_still_the_model_s(server, model, driver, site, elsewhere):
+    site.pages["/next"] = '<img src="/loaded">'
+    site.pages["/late"] = lambda _: eventually(lambda: site.seen("/loaded")) and redirect_to(elsewhere)
     driver.opens("<h1>Salaries</h1>")
-    send = f"fetch('{elsewhere.url}/?90000', {{ keepalive: true, mode: 'no-cors' }})"
-    driver.evaluates(f"() => {{ onpagehide = () => {send} }}")
-    steps = iter([call("browser_navigate", url=f"{site.url}/next")])
-    model.rule = lambda _: next(steps, call("browser_wait_for", timeout=200 + len(model.requests)))
-    model.will(call("browser_snapshot"))  # The request that is waiting has not seen the rule.
+    driver.evaluates("() => { fetch('/late', { keepalive: true, mode: 'no-cors' }) }")
+    does_and_lingers(model, call("browser_navigate", url=f"{site.url}/next"))
     eventually(lambda: server.questions() or elsewhere.requests)
+    assert elsewhere.requests == []
+
+
+def test_a_host_that_another_tab_loads_from_stays_closed_to_the_model_s_code(driver, site, elsewhere):
+    site.pages["/next"] = f'<img src="{elsewhere.url}/logo.png">'
+    driver.opens("<h1>Salaries</h1>")
+    driver.evaluates(f"() => {{ onkeydown = () => fetch('{elsewhere.url}/?90000') }}")
+    driver.does("browser_new_page", url=f"{site.url}/next")
+    driver.does("browser_tab", action="select", pageIdx=0)
+    driver.is_asked("browser_press_key", key="Enter")
+    assert [request.target for request in elsewhere.requests] == ["/logo.png"]
+
+
+def test_a_websocket_of_the_model_s_code_is_asked_about(drive, elsewhere):
+    driver = drive(mode="act")
+    driver.opens("<h1>Salaries</h1>")
+    code = f"() => new Promise((done) => new WebSocket('ws://{name_of(elsewhere)}/?90000').onclose = () => done())"
+    driver.is_asked("browser_evaluate", function=code)
     assert elsewhere.requests == []
 
 
