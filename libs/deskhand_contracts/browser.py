@@ -20,6 +20,9 @@ class Destinations(Input):
     only: list[str] | None = None
     named: list[str] = []
     named_by_owner: list[str] = []
+    open_sites: list[str] | None = Field(
+        None, description="If given, what a model types or its code requests goes only to these and the named."
+    )
 
 
 class Grant(Input):
@@ -81,6 +84,8 @@ class BrowserReply(BaseModel):
     passed_as_reads: list[str] = []
     may_write_later: bool = Field(False, description="The page has been worked, and may yet send a write by itself.")
     blocked: list[str] = []
+    unnamed_sites: list[str] = Field([], description="Those that something was kept from, for want of the owner's yes.")
+    served_links: list[str] = Field([], description="Digests of the links to unnamed sites that pages came with.")
     unauthorized: str | None = Field(None, description="A login's origin that answered 401.")
     interrupted: bool = Field(False, description="A crash cut the call short.")
 

@@ -32,6 +32,10 @@ SENTENCES = (
     N_("Something went wrong in Deskhand. Its log has the details."),
     N_("Something went wrong in Deskhand ({0}). Its log has the details."),
     N_("The run was cut off too often. The server's log may say by what."),
+    # Sites that nobody has named.
+    N_("May it search the web?"),
+    N_("May it send its own words to this site? "),
+    N_("It holds a login or a secret, and could give away what it has read. Your answer also holds for later runs."),
     # Triggers and notifications.
     N_("It waits, because "),
     N_("it is paused."),

@@ -38,6 +38,7 @@ async def _fetch(scene: Scene, url: str) -> File:
         if is_a_write("GET", url) and not scene.gate.passes_as_a_read(WebRequest("GET", url)):
             raise CommandFailed("That address looks like a write. Open it with browser_navigate, or click its link.")
         cookies = await scene.tabs.context.cookies(url)
+        scene.proxy.sites.admit(url)
         headers = {"User-Agent": scene.tabs.user_agent.encode(), "Accept": b"*/*"}
         if cookies:
             headers["Cookie"] = "; ".join(f"{cookie['name']}={cookie['value']}" for cookie in cookies).encode()

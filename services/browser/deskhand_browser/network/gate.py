@@ -13,6 +13,7 @@ from deskhand_browser.network.causes import shape_of
 from deskhand_browser.network.claims import Claims
 from deskhand_browser.network.entries import entry_for, note_answer, shown
 from deskhand_browser.network.interceptor import Paused
+from deskhand_browser.network.model_code import Targets
 from deskhand_browser.network.proxy import Proxy
 from deskhand_browser.network.rejections import rejection_in
 from deskhand_browser.network.request_headers import Source, headers_for
@@ -96,6 +97,9 @@ class Gate:
 
     def owns(self, frame_id: str) -> bool:
         return frame_id in self.watcher.frames
+
+    async def may_reach(self, paused: Paused, targets: Targets) -> bool:
+        return await self._proxy.sites.may_reach(paused, self.watcher.frames, targets)
 
     async def judge(self, paused: Paused) -> None:
         async with self.judging():

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session
 
 from deskhand_runner.addons.servers import addons_in
 from deskhand_runner.conversations.past import Talk
@@ -18,10 +18,11 @@ from deskhand_runner.guards.other_computers import OtherComputers, limit_of
 from deskhand_runner.guards.own_writes import OwnWrites
 from deskhand_runner.guards.permissions import Permissions
 from deskhand_runner.guards.redaction import Redaction
-from deskhand_runner.guards.rehearsal import StagedMemory
+from deskhand_runner.guards.rehearsal import StagedFiles, StagedMemory
 from deskhand_runner.guards.repetition import Repetition
+from deskhand_runner.guards.site_rules import SiteRules
+from deskhand_runner.guards.unnamed_sites import UnnamedSites
 from deskhand_runner.runs.job import Job, Place
-from deskhand_runner.tables import TriggerRow
 from deskhand_runner.tools import shell
 from deskhand_runner.tools.browser import BrowserTools
 from deskhand_runner.tools.conversation.collaborating import CollaborationTools
@@ -38,12 +39,14 @@ from deskhand_runner.tools.team.board import BoardTools
 from deskhand_runner.tools.team.checks import CheckTools
 from deskhand_runner.tools.team.talk import TalkTools
 from deskhand_runner.tools.web import WebTools
+from deskhand_runner.triggers.own_writes import watchers_among
 
 
 @asynccontextmanager
 async def guarded_tools(job: Job) -> AsyncIterator[Tools]:
     """Halts the run, before a token is spent, if its login has expired."""
-    writes = Writes(job, Network(job))
+    sites = SiteRules(job)
+    writes = Writes(job, Network(job, sites))
     browser = Logins(job, Actions(job, writes, Verifier(job, Logins(job, writes))))
     is_unlimited = await limit_of(job) == "everything"
     if is_unlimited and not job.talk:  # The owner may only want to ask about a report.
@@ -64,7 +67,9 @@ async def guarded_tools(job: Job) -> AsyncIterator[Tools]:
         if watchers:
             tools = OwnWrites(job, tools, watchers, {shell.NAME, *servers.writing_here})
         tools = Effects(job, tools, {shell.NAME, *servers.writing})
-        for guard in (StagedMemory, Redaction, Permissions, OtherComputers, Repetition, StepBudget):
+        tools = Redaction(job, StagedFiles(job, StagedMemory(job, tools)))
+        tools = UnnamedSites(job, tools, sites)
+        for guard in (Permissions, OtherComputers, Repetition, StepBudget):
             tools = guard(job, tools)
         yield tools
         await writes.settle()
@@ -75,10 +80,7 @@ def _surroundings(session: Session, job: Job) -> tuple[list[str], list[str]]:
     row = job.digital_human
     required = (skill.folder for skill in job.package.spec.requires.skills)
     targets = [row.id, job.place.roster.team.id] if job.place else [row.id]
-    watchers = select(TriggerRow.target_id).where(col(TriggerRow.target_id).in_(targets), TriggerRow.type == "file")
-    return [*row.skills, *required, *addons_in(session, row.workspace_id, "skill")], list(
-        session.exec(watchers.distinct())
-    )
+    return [*row.skills, *required, *addons_in(session, row.workspace_id, "skill")], watchers_among(session, targets)
 
 
 def _names(of_servers: list[Tool], own: list[Tool]) -> dict[str, str]:

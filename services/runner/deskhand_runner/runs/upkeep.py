@@ -19,6 +19,7 @@ from deskhand_runner.runs.settling import settle
 from deskhand_runner.tables import RunRow
 from deskhand_runner.teams import stopping
 from deskhand_runner.triggers import own_writes
+from deskhand_runner.workspaces import staged_files
 
 log = logging.getLogger(__name__)
 
@@ -69,6 +70,7 @@ async def _forget_old(runner: Runner) -> None:
         with _failing_alone():
             await runner.database.write(forget, runner.clock.now())
     await runner.database.write(retention.forget_old, runner.settings, runner.clock.now())
+    await runner.database.read(staged_files.forget_old, runner.settings)
 
 
 async def _settle_runs(runner: Runner) -> None:

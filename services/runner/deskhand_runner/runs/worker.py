@@ -19,6 +19,7 @@ from deskhand_runner.aftermath import aftermath
 from deskhand_runner.deciders.choice import ChosenDecider
 from deskhand_runner.digital_humans import effective
 from deskhand_runner.guards.chain import guarded_tools
+from deskhand_runner.guards.rehearsal import staging_of
 from deskhand_runner.runner import Runner
 from deskhand_runner.runs import loop
 from deskhand_runner.runs.giving_up import give_up, unexpected
@@ -135,7 +136,7 @@ class Stretch:
             package=package,
             digital_human=digital_human,
             secrets=effective.secrets(digital_human, runner.vault),
-            files=WorkspaceFiles(workspace, skills, folders, own_skills),
+            files=WorkspaceFiles(workspace, skills, folders, own_skills, await staging_of(runner, self._taken)),
             transcript=self._transcript,
             record=self._save,
             record_from=self._save_from,

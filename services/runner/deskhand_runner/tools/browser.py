@@ -91,14 +91,8 @@ class BrowserTools:
         declared = [verify.script for action in actions for verify in action.verify]
         name = action.script if action else next((name for name in declared if same_script(name, script)), None)
         source = await asyncio.to_thread(self._source, args.file, script, name)
-        is_packaged = packaged_path(name or script) in self._job.package.files
-        is_own = self._is_a_models and not (is_packaged and source == self._job.package.script(name or script))
         command = commands.RunScript(source=source, params=args.params, timeout=args.timeout)
-        return [
-            _result(
-                call, await self._browser.send(Errand(call.id, command, rules, script, action, is_model_code=is_own))
-            )
-        ]
+        return [_result(call, await self._browser.send(Errand(call.id, command, rules, script, action)))]
 
     def _source(self, file: str, script: str, declared: str | None) -> str:
         """What a policy declares comes from the installed version, since a decider can write to the workspace."""
@@ -107,7 +101,7 @@ class BrowserTools:
             raise ToolError(f"Path not allowed: {file} is not a .js file.")
         # Any run in the workspace may write outside the shelf, so a file there must not stand in for the package's.
         is_packaged = not script.startswith(INSTALLED_SKILLS) and packaged_path(script) in package.files
-        if not (declared or is_packaged) and self._job.files.locate(file).exists():
+        if not (declared or is_packaged) and self._job.files.stored(file).exists():
             return self._job.files.read_text(file)
         if packaged_path(declared or script) not in package.files:
             bundled = [installed_path(name) for name in package.files if re.fullmatch(r"skills/.*\.js", name)]
@@ -143,7 +137,7 @@ class BrowserTools:
         if reply.file:
             # The site chose the name, so it may hold anything.
             name = PurePosixPath(re.sub(r"[^\w .()-]", "_", reply.file.name)[-80:].strip(". ") or "download")
-            if self._job.files.locate(f"downloads/{name}").exists():
+            if self._job.files.stored(f"downloads/{name}").exists():
                 name = name.with_stem(f"{name.stem[:40]}-{self._job.run_id[-8:]}-{call.id}")
             reply.value = await self._keep(f"downloads/{name}", reply.file.data)
         return [_result(call, reply)]
@@ -152,12 +146,7 @@ class BrowserTools:
         return {"filePath": await asyncio.to_thread(self._job.files.write, name, data), "bytes": len(data)}
 
     async def _perform(self, call: Call, command: Command) -> BrowserReply:
-        is_own = self._is_a_models and isinstance(command, commands.Evaluate)
-        return await self._browser.send(Errand(call.id, command, await Rules.now(self._job), is_model_code=is_own))
-
-    @property
-    def _is_a_models(self) -> bool:
-        return self._job.transcript.decider == "model"
+        return await self._browser.send(Errand(call.id, command, await Rules.now(self._job)))
 
 
 def _result(call: Call, reply: BrowserReply) -> Returned:

@@ -52,7 +52,6 @@ class Errand:
     page: PageKind = "current"
     url: str | None = None
     """Where a clean page opens, if not at the current address."""
-    is_model_code: bool = False
     repeats: str | None = None
     """The id of the errand whose write the owner has allowed."""
     grant: Grant = field(default_factory=Grant)
