@@ -9,7 +9,7 @@ from deskhand_contracts.links import ANTI_FORGERY
 _ALWAYS = re.compile(
     rf"{ANTI_FORGERY.pattern}|.*(viewstate|eventvalidation).*"
     r"|_*(access[_-]?)?token|form_build_id|trace[_-]?id|idempotency[_-]?key|_*(sign|signature)|_+t?"
-    r"|.*timestamp|_*(page|form)?[_-]?(load|render|gen|generat)(ed)?[_-]?(at|time|ts)",
+    r"|_*(.*gen|page|client|req(uest)?|form|load)?[_-]?timestamp|_*(page|form)?[_-]?(load|render|gen|generat)(ed)?[_-]?(at|time|ts)",
     re.IGNORECASE,
 )
 # A system may call its items requests, so these count only with a value that no person would be shown.
@@ -18,7 +18,8 @@ _IF_RANDOM = re.compile(
     r"|cache[_-]?bust(er)?)",
     re.IGNORECASE,
 )
-_RANDOM = re.compile(r".*(0\.\d{8}|[0-9a-f]{8}-[0-9a-f]{4}-|[0-9a-f]{16}|1\d{9}).*|(?=.*\d)(?=.*[a-z])[\w-]{10,}")
+_RANDOM = re.compile(r".*(0\.\d{8}|[0-9a-f]{8}-[0-9a-f]{4}-|[0-9a-f]{16}|1\d{9}).*|(?=.*\d)(?=.*[a-z])[a-z\d_-]{10,}")
+_LONG_TOKEN = re.compile(r"(?=.*[a-z])(?=.*[A-Z])[\w+/=-]{20,}")
 _NOW_SECONDS = 10
 
 
@@ -29,9 +30,17 @@ def is_changing(name: str, value: Any, now: float | None) -> bool:
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         return False
     text = str(value)[:100]
-    if _IF_RANDOM.fullmatch(name) and _RANDOM.fullmatch(text):
+    if _IF_RANDOM.fullmatch(name) and (_RANDOM.fullmatch(text) or _LONG_TOKEN.fullmatch(text)):
         return True
     return now is not None and (moment := _moment_in(text)) is not None and abs(moment - now) < _NOW_SECONDS
+
+
+def is_random(text: str) -> bool:
+    return bool(_RANDOM.fullmatch(text[:200]) or _LONG_TOKEN.fullmatch(text[:200])) and not text.isdigit()
+
+
+def is_request_id(name: str, value: str) -> bool:
+    return name.lower().replace("_", "") in ("requestid", "reqid") and bool(_RANDOM.fullmatch(value[:100]))
 
 
 def without_changing(value: Any, now: float | None) -> Any:

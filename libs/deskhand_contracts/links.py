@@ -4,7 +4,7 @@ import re
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 ANTI_FORGERY = re.compile(
-    r".*([cx]srf|nonce|verificationtoken|antiforgery).*"
+    r".*([cx]srf|verificationtoken|antiforgery).*|(.*[_-]|_*wp|.*(?-i:[a-z](?=N)))?nonce.*"
     r"|_*(authenticity|form|atl|security)[_-]?token|_token|sesskey|formhash|form_key",
     re.IGNORECASE,
 )
@@ -20,9 +20,12 @@ _ORDERS = set(
 )
 # These also name pages and lists, so they count only as the value of a parameter such as `action`.
 _ORDERS_AS_A_VALUE = set(
-    """agree archive assign block clear complete confirm follow forward insert lock mark merge move pass patch pay post
-    publish put reset restore save send set spam submit subscribe transfer update vote""".split()  # noqa: SIM905
+    """agree archive assign block checkin clear complete confirm follow forward insert lock mark merge move pass
+    patch pay post publish put reset restore save send set spam submit subscribe
+    transfer update vote""".split()  # noqa: SIM905
 )
+# Before an order, these make it the name of a list or a filter.
+_NOT_YET = {"to", "pending", "wait", "my", "can", "is", "auto", "no", "show", "hide", "include", "exclude", "with"}
 _READING = set(
     """authorize autocomplete browse callback count detail details display download edit export fetch filter find form
     get history index info list load log login logs lookup oauth oauth2 page policy preview print query read reasons
@@ -46,10 +49,10 @@ def looks_like_a_write(url: str) -> bool:
     operations = [words_in(value) for name, value in query if OPERATION.fullmatch(name)]
     if any(map(_is_an_operation_that_writes, operations)):
         return True
-    if segments and _FILE.search(segments[-1].lower()):
-        return False
     if any(_is_an_order(words_in(name)) and _ID.search(value) and value != "0" for name, value in query):
         return True
+    if segments and _FILE.search(segments[-1].lower()):
+        return False
     # Some systems put the whole route in a parameter.
     routes = [value.split("/") for name, value in query if name in ("r", "route", "s") and "/" in value]
     if any(_gives_an_order(route, has_query=bool(query)) for route in [segments, *routes]):
@@ -73,6 +76,8 @@ def says_it_reads(words: list[str]) -> bool:
 
 
 def _is_an_operation_that_writes(words: list[str]) -> bool:
+    if words[:1] and words[0] in _ORDERS - {"approve"} and not {"form", "confirm", "page"}.intersection(words):
+        return True  # delete_list is an order, but approveList is mostly the list of what to approve.
     return has_an_order(words) and not (says_it_reads(words) or {"edit", "form"}.intersection(words))
 
 
@@ -84,14 +89,13 @@ def _is_an_order(words: list[str]) -> bool:
     return is_short and (words[0] in _ORDERS or (len(words) == 2 and words[1] in _ORDERS and words[0] not in _NOT_YET))
 
 
-_NOT_YET = {"to", "pending", "wait", "my", "can", "is", "auto", "no", "show", "hide", "include", "exclude", "with"}
-
-
 def _gives_an_order(segments: list[str], *, has_query: bool) -> bool:
     for place, segment in enumerate(segments):
-        if segment.lower() in _CONTENT and place < len(segments) - 1 and not _ID.search(segments[place + 1][:1]):
-            return False
         words, later = words_in(segment), words_in(" ".join(segments[place + 1 :]))
+        if segment.lower() in _CONTENT and not any(it.isdigit() for it in segments[place + 1 :]):
+            return False
+        if place == len(segments) - 1 and words[:1] in (["pay"], ["mark"]) and _ID.search(segments[place - 1]):
+            return True
         if _is_an_order(words) and not _READING.intersection(later):
             # With nothing to act on, /approve is the page where things are approved.
             needs_no_item = words[0] in ("do", "logout", "logoff", "signout") or "all" in words + later
@@ -102,7 +106,8 @@ def _gives_an_order(segments: list[str], *, has_query: bool) -> bool:
 
 def _only_reads(segments: list[str], query: list[tuple[str, str]], operations: list[list[str]]) -> bool:
     """A form puts its token in every address that it makes, even in that of a search."""
-    names = {name.lower() for name, _ in query}
+    # A page that is no number is a screen's name.
+    names = {name.lower() for name, value in query if name != "page" or value.isdigit()}
     # A list of bulk actions has "-1" or nothing while none is chosen.
     if chosen := [words for words in operations if any(word.isalpha() for word in words)]:
         return all(says_it_reads(words) or "edit" in words for words in chosen)

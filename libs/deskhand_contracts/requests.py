@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from email.parser import BytesParser
 from email.policy import HTTP
@@ -12,9 +12,9 @@ from functools import cached_property
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from deskhand_contracts.changing_values import is_changing, steady_fields, without_changing
+from deskhand_contracts.changing_values import is_changing, is_random, is_request_id, steady_fields, without_changing
 from deskhand_contracts.common import MAX_DEPTH, compact_json, depth_of
-from deskhand_contracts.links import looks_like_a_write
+from deskhand_contracts.links import OPERATION, looks_like_a_write, words_in
 from deskhand_contracts.redaction import HIDDEN
 from deskhand_dhp.fields import as_written
 from deskhand_dhp.policy import Read
@@ -32,9 +32,31 @@ _SECRET = re.compile(
 )
 _OPERATION = re.compile(r"@?(op|operation(Name)?|action|method|cmd|command|type|grant_type)", re.IGNORECASE)
 
-PAGING = re.compile(r"page|size|limit|offset|start|count|rows|skip|current|cursor|time|date", re.IGNORECASE)
+_PAGING = {
+    "page",
+    "paged",
+    "size",
+    "limit",
+    "offset",
+    "start",
+    "count",
+    "rows",
+    "skip",
+    "current",
+    "cursor",
+    "time",
+    "date",
+}
+_BESIDE_PAGING = {"no", "num", "number", "index", "per", "max", "end", "begin", "from", "to", "row"}
+_HAS_AN_ID = re.compile(r"\d\d|^\d+$")
 
 Fields = list[tuple[str, Any]]
+
+
+def is_paging(name: str) -> bool:
+    """By whole words, since "account" holds "count"."""
+    words = set(words_in(re.sub(r"^page(?=[a-z]{2})", "page_", name.rpartition(".")[2])))
+    return bool(words & _PAGING) and words <= _PAGING | _BESIDE_PAGING
 
 
 def is_a_write(method: str, url: str) -> bool:
@@ -77,6 +99,10 @@ class WebRequest:
         pairs = sorted((pair.partition("=") for pair in self._query_text.split("&") if pair), key=lambda pair: pair[0])
         query = "&".join("".join(it) for it in pairs if not is_changing(unquote(it[0]), unquote(it[2]), self.sent_at))
         body = self.body.hex() if self._data is None else sorted(map(_canonical, self._data))
+        # Where nothing else names an item, what is called a request's id is the item's.
+        if isinstance(body, list) and not any(_HAS_AN_ID.search(value) for _, value in self.values):
+            given = [*parse_qsl(self._query_text), *_leaves("", dict(self.fields or []))]
+            body += sorted(value for name, value in given if is_request_id(name.rpartition(".")[2], value))
         return hashlib.sha256(
             json.dumps([self.method, f"{base}?{query}" if query else base, body]).encode()
         ).hexdigest()[:32]
@@ -88,6 +114,23 @@ class WebRequest:
         query = steady_fields(list(parse_qsl(self._query_text, keep_blank_values=True)), self.sent_at)
         body = [("", self.body[:2_000].decode(errors="replace"))] if self._data is None else self._data
         return [*path, *(leaf for name, value in [*query, *body] for leaf in _leaves(name, value))]
+
+    def loose_fingerprint(self, shown: Collection[str]) -> str:
+        """Also leaves out each value that looks made up for this one request, unless the page showed its words."""
+        values = sorted(
+            (name, "" if is_random(value) and not _is_shown(value, shown) else value) for name, value in self.values
+        )
+        whole = self.fingerprint if self._data is None else ""
+        return hashlib.sha256(
+            json.dumps([self.method, self._base.split("/")[2:3], values, whole]).encode()
+        ).hexdigest()[:32]
+
+    @property
+    def operation(self) -> list[str]:
+        """The words of its fields such as `action`, or else those at the end of its path."""
+        path = [value for name, value in self.values if name.startswith("/")]
+        named = [value for name, value in self.values if OPERATION.fullmatch(name.rpartition(".")[2])]
+        return words_in(" ".join(named or path[-2:]))
 
     @property
     def is_graphql_query(self) -> bool:
@@ -182,13 +225,17 @@ def _holds(value: Any, wanted: Any) -> bool:
 def _is_telling(name: str, value: Any, exact: bool) -> bool:
     if _SECRET.search(name) or is_changing(name, value, None):
         return False
-    return bool(_OPERATION.fullmatch(name)) or (exact and not (PAGING.search(name) and str(value).isdigit()))
+    return bool(_OPERATION.fullmatch(name)) or (exact and not (is_paging(name) and str(value).isdigit()))
 
 
 def _telling(fields: dict[str, Any], exact: bool) -> dict[str, Any]:
     kept = {name: value for name, value in fields.items() if _is_telling(name, value, exact)}
     nested = {name: _telling(value, exact) for name, value in kept.items() if isinstance(value, dict)}
     return {name: value for name, value in (kept | nested).items() if value is not None and _hidden(value) == value}
+
+
+def _is_shown(value: str, shown: Collection[str]) -> bool:
+    return all(word in shown for word in re.findall(r"[A-Za-z0-9]+", value))
 
 
 def _leaves(name: str, value: Any) -> Iterator[tuple[str, str]]:

@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import BaseModel, Field, JsonValue, computed_field
 
 from deskhand_contracts.common import Input
-from deskhand_contracts.links import OPERATION, has_an_order, says_it_reads, words_in
+from deskhand_contracts.links import has_an_order, says_it_reads
 from deskhand_contracts.requests import WebRequest
 from deskhand_dhp.policy import Read
 
@@ -79,6 +79,7 @@ class JournalEntry(BaseModel):
     url: str
     body: str = ""
     fingerprint: str
+    loose_fingerprint: str = Field("", description="Without the random values that the page did not show.")
     as_read: Read | None = Field(description="The rule that marking it as a read adds, if a safe one can be drafted.")
     background: bool = Field(description="The page sent it by itself: no script, click or key caused it.")
     page: PageKind = Field("current", description="Whether it is the work of the call's own clean page.")
@@ -98,11 +99,7 @@ class JournalEntry(BaseModel):
 
     @property
     def operation(self) -> list[str]:
-        """The words of its fields such as `action`, or else those at the end of its path."""
-        values = WebRequest(self.method, self.url, self.body.encode(errors="replace")).values
-        path = [value for name, value in values if name.startswith("/")]
-        named = [value for name, value in values if OPERATION.fullmatch(name.rpartition(".")[2])]
-        return words_in(" ".join(named or path[-2:]))
+        return WebRequest(self.method, self.url, self.body.encode(errors="replace")).operation
 
     @property
     def was_taken(self) -> bool:
@@ -119,7 +116,8 @@ class JournalEntry(BaseModel):
     @property
     def is_in_doubt(self) -> bool:
         """A gateway's 502 may come after the site has committed."""
-        return self.fate == "no_reply" or (self.status or 0) >= 500 or self.rejection == "unclear"
+        is_unclear = self.fate == "no_reply" or (self.status or 0) >= 500 or self.rejection == "unclear"
+        return is_unclear and not self.is_query
 
     def __str__(self) -> str:
         return f"{self.method} {self.url} {self.body}".strip()
@@ -174,7 +172,7 @@ class Write(BaseModel, frozen=True):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def seems_to_read(self) -> bool:
-        """A page needed it in order to load, or a script sent it and it calls itself a query. A click is no evidence."""
+        """A page needed it in order to load, or a script sent it and it calls itself a query. A click is no proof."""
         if self.action or not self.requests or (request := self.requests[0]).as_read is None:
             return False
         if request.cause == "script":

@@ -48,6 +48,13 @@ def test_a_yes_holds_with_a_new_token(drive, server, desk, site):
     assert desk.approved == ["A"]
 
 
+def test_a_yes_holds_with_an_id_that_the_page_makes_up_for_each_request(clerk, site):
+    clerk.opens(rows(881).replace("id: 881", "id: 881, transaction: crypto.randomUUID()"))
+    asks_to_pay(clerk, 881)
+    clerk.hears("Yes")
+    assert len(site.writes) == 1
+
+
 def test_a_step_that_would_now_send_something_else_is_asked_about_again(clerk, site, server):
     clerk.opens(rows(881))
     asks_to_pay(clerk, 881)
@@ -82,7 +89,7 @@ def test_a_follow_up_goes_with_its_step(clerk, site):
     assert [write.path for write in site.writes] == ["/pay", "/refresh"]
 
 
-@pytest.mark.parametrize("second", ["send('/pay', {id: 882})", "send('/archive', {invoice: 882})"])
+@pytest.mark.parametrize("second", ["send('/pay', {id: 882})", "send('/archive', {account_id: 882})"])
 def test_a_request_for_another_item_is_no_follow_up(clerk, site, server, second):
     clerk.opens(rows(881, 882, then=f".then(() => {second})"))
     asks_to_pay(clerk, 881)

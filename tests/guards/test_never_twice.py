@@ -1,6 +1,7 @@
 """With no policy, nothing is sent twice without the owner's yes, and "sent" means that the site took it."""
 
 import json
+import uuid
 
 import httpx
 import pytest
@@ -46,6 +47,37 @@ def test_what_changes_each_time_makes_no_other_request(request_at):
 def test_an_items_number_or_date_does_make_another(field):
     one, other = (881, 882) if field != "due" else (NOW + 86_400, NOW + 172_800)
     assert post({field: one}).fingerprint != post({field: other}).fingerprint
+
+
+def test_a_random_request_id_that_alone_names_the_item_makes_another():
+    one, other = (post({"requestId": str(uuid.uuid4()), "decision": "approve"}) for _ in range(2))
+    assert one.fingerprint != other.fingerprint
+
+
+def test_a_page_that_retries_by_a_timer_gets_nothing_past_the_ledger(drive, site):
+    site.pages["/next"] = Reply({}, 502)
+    (driver := drive(mode="act")).opens("""<button onclick="go(3)">Go</button><script>
+        const again = (tries) => tries && setTimeout(go, 50, tries - 1)
+        go = (tries) => fetch('/next', {method: 'POST', body: 'id=881'}).finally(() => again(tries))</script>""")
+    driver.is_asked("browser_click", uid=driver.uid("Go"))
+    assert len(site.writes) == 1
+
+
+def test_a_step_that_sends_one_request_twice_takes_one_yes_for_the_second(drive, site):
+    site.pages["/pay"] = {}
+    (driver := drive(mode="act")).opens(PAGE.replace("pay(881)", "pay(881).then(() => pay(881))") % "")
+    driver.says_yes = True
+    driver.clicks("Pay")
+    assert len(driver.questions) == 1
+    assert len(site.writes) == 2
+
+
+def test_an_action_of_which_one_request_arrived_is_not_run_again(server, hire, desk, site):
+    site.pages |= {"/comment": {}, "/close": HANG_UP}
+    both = "async () => { for (const path of ['/comment', '/close']) await fetch(path, {method: 'POST'}) }"
+    hire(desk.guarded(files={"skills/approve/index.js": both}, writes=2, verify=[])).run(["A"])
+    assert states(server.answer(choice="No, it did not")) == ["failed"]
+    assert len(site.seen("/comment")) == 1
 
 
 def test_while_a_write_is_in_doubt_one_like_it_is_asked_about_and_one_for_another_item_is_not(drive, site, server):
@@ -189,9 +221,15 @@ def answered(body, status=200, **headers):
         ({"code": 500, "msg": "系统异常"}, "error"),
         ({"status": "error"}, "error"),
         ([{"jsonrpc": "2.0", "error": {"code": -1}}], "error"),
+        ({"success": 0}, "error"),
+        ({"code": 500, "msg": "操作未成功"}, "error"),
         ({"code": 1}, "unclear"),
+        ({"code": 20000, "message": "Saved"}, None),
+        ({"success": True, "error": {"code": 0, "message": ""}}, None),
+        ("<span class=text-danger>*</span><form><input name=title></form>", None),
+        ("<p>Order placed. Choose a password</p><input type=password name=word>", None),
         ("<p class=errornote>Please correct this.</p><form><input name=title></form>", "error"),
-        ("<form><input name=user><input type=password name=word></form>", "sign_in"),
+        ("<form><input name=user><input type=password name=word>Log in</form>", "sign_in"),
         ({"code": 200, "error": None}, None),
         ({"errcode": 0, "errmsg": "ok"}, None),
         ({"code": 1, "msg": "操作成功"}, None),
@@ -208,7 +246,7 @@ def test_what_an_answer_with_a_good_status_says(body, kind):
 
 def test_a_redirect_to_the_sign_in_page_is_a_refusal():
     assert answered("", 302, location="/wp-login.php?next=/") == "sign_in"
-    assert answered("", 302, location="/claims/7") is None
+    assert answered("", 302, location="/users/7/login-history") is None
 
 
 def test_a_refusal_inside_a_200_fails_the_write_and_the_run(hire, desk, site):

@@ -19,6 +19,8 @@ WRITES = """
     /doApprove.do?id=3  /delete/7  /claims/7/approve  /deleteUser?id=3  /user-delete?id=3  /index.php?r=post/delete&id=3
     /items?delete=7  /items/7?_method=DELETE  /claims/approve-all  /logout  /go?id=3&csrf_token=x  /like/3?sesskey=x
     /post.php/x.png?action=trash&post=1  /export-queue/cancel/9  /index.php?do=markRead&id=3
+    /files/delete/7  /a.pdf?delete=1  /a.php?action=delete_list&id=7  /a.php?page=users&promote=7&_wpnonce=a
+    /invoices/881/pay  /invoices/881/mark-paid
 """
 READS = """
     /claims?status=approved  /approval-history  /approve  /approve/list?page=2  /claims?page=2  /search?q=delete
@@ -27,6 +29,7 @@ READS = """
     /file?id=3&nonce=ab&signature=cd  /export.php?download=1&_wpnonce=ab  /icons/delete.png?v=2  /archive/2026
     /wiki/Delete?version=2  /blog/how-to-delete-files-2026  /edit.php?trashed=1&ids=3  /issues?state=closed
     /authorize?client_id=a&nonce=b  /api?action=getApproveList  /search/delete  /mail/trash?page=2  /to-approve?page=1
+    /list?annonce_id=7
 """
 
 

@@ -4,6 +4,8 @@ A run that waits for the owner has no page. After a yes the steps are taken agai
 already sent is given its saved answer instead of being sent twice.
 """
 
+from collections import Counter
+
 import httpx
 from pydantic import BaseModel, JsonValue
 
@@ -39,6 +41,7 @@ class History(BaseModel):
     steps: list[TakenStep] = []
     answers: dict[str, SavedAnswer] = {}
     """By the request's fingerprint."""
+    sent_by_last_step: Counter[str] = Counter()
     asked: set[str] = set()
     """The fingerprints of the writes that the owner is asked about."""
 
@@ -67,12 +70,14 @@ class Replay:
             self.note_page(tab, url)
         self._latest = self._histories[tab]
         self._latest.steps.append(step)
+        self._latest.sent_by_last_step = Counter()
 
     def note_answer(self, tab: object, entry: JournalEntry, answer: Answer, *, is_a_page: bool) -> None:
         if entry.background or answer.status >= 500:
             return
         if is_a_page and not 300 <= answer.status < 400 and answer.status != 204:
             self._expects_an_answer_as_page.add(tab)
+        self._latest.sent_by_last_step[entry.fingerprint] += 1
         answers = self._latest.answers
         if sum(len(it.body) for it in answers.values()) + len(answer.body) <= MOST_ANSWER_BYTES:
             # Its cookies were set the first time, and the site may have renewed them since.
@@ -91,8 +96,9 @@ class Replay:
     def saved_answer(self, entry: JournalEntry) -> Answer | None:
         if self._saved is None or entry.background or entry.fingerprint not in self._saved.answers:
             return None
-        # If the last step repeats an earlier step's write, that is the ledger's to judge.
-        if not self.is_restoring and entry.fingerprint in {*self._saved.asked, *self._latest.answers}:
+        # What the last step sends beyond what it had sent is the ledger's to judge.
+        had_sent, has_sent = (it.sent_by_last_step[entry.fingerprint] for it in (self._saved, self._latest))
+        if not self.is_restoring and has_sent >= had_sent:
             return None
         saved = self._saved.answers[entry.fingerprint]
         return Answer(status=saved.status, phrase="", headers=httpx.Headers(saved.headers), body=saved.body)

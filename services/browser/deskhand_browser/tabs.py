@@ -184,7 +184,7 @@ class Tabs:
     def _note_new_page(self, tab: Tab, frame: dict[str, Any]) -> None:
         if "parentId" in frame:
             return
-        self._gate.steps.note_new_page(tab, is_the_only_tab=self.all == [tab])
+        self._gate.steps.note_new_page(tab)
         self._gate.replay.note_page(tab, frame["url"] + frame.get("urlFragment", ""))
         self.sockets.close_those_of(tab)
 

@@ -56,7 +56,7 @@ async def evaluate(scene: Scene, command: Evaluate) -> JsonValue:
 
 async def _run(scene: Scene, source: str, params: str | None, elements: list[ElementHandle]) -> JsonValue:
     tab, sites = await scene.tab(), scene.proxy.sites
-    if not (scene.call.is_model_code and sites.is_on):
+    if not scene.call.is_model_code:
         return await _call(tab.page, source, params, elements)
     scene.check_for_input(tab.page.main_frame)
     sites.note_code(source)

@@ -22,7 +22,7 @@ async def end_last_step(scene: Scene) -> None:
     """A click that has sent nothing may have queued its write, which would be lost with the page."""
     gate, tab, step = scene.gate, scene.tabs.current, scene.gate.steps.current
     may_leave = isinstance(scene.call.command, commands.Navigate | commands.Tab | commands.Settle)
-    is_silent_click = step.kind == "touch" and step.tab is tab and not step.fingerprints
+    is_silent_click = step.kind == "touch" and step.tab is tab and not step.has_written
     if tab and may_leave and is_silent_click and gate.steps.was_worked(tab) and not scene.tabs.dialogs.waiting:
         with suppress(Error, TimeoutError):
             async with asyncio.timeout(QUEUE_SECONDS):
@@ -48,7 +48,7 @@ async def begin_step(scene: Scene, tab: Tab | None, kind: Activity) -> None:
         facts = call.model_dump(include={"by_model", "is_model_code", "holds_secret"})
         step = TakenStep(call_id=call.id, command=call.command, targets=targets, **facts)
         scene.gate.replay.note_step(tab, tab.page.url if tab else "", step)
-    scene.gate.steps.begin(tab, kind, words, is_model_code=call.is_model_code)
+    scene.gate.steps.begin(tab, kind, words)
 
 
 async def _text_of(scene: Scene, tab: Tab) -> str:

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 from urllib.parse import unquote
 
 from deskhand_contracts.links import OPERATION, has_an_order, words_in
-from deskhand_contracts.requests import PAGING, WebRequest
+from deskhand_contracts.requests import WebRequest, is_paging
 
 SCRIPT_NAME = "deskhand-script"
 """Scripts run under this name, so that it shows in the stack of whatever they set going."""
@@ -15,9 +15,11 @@ SCRIPT_NAME = "deskhand-script"
 Activity = Literal["script", "touch", None]
 
 _HOUSEKEEPING = {
-    *("heartbeat", "beat", "ping", "pong", "keepalive", "alive", "poll", "polling", "presence", "preview"),
-    *("analytics", "beacon", "collect", "envelope", "log", "logs", "metrics", "rum", "stats", "telemetry", "track"),
+    *("heartbeat", "beat", "ping", "pong", "keepalive", "alive", "presence", "preview"),
+    *("analytics", "beacon", "metrics", "rum", "telemetry"),
 }
+# People log hours and collect payments too.
+_HOUSEKEEPING_OR_WORK = {"collect", "envelope", "log", "logs", "poll", "polling", "stats", "track"}
 _NAMES_AN_ITEM = re.compile(r"(^|[_\W])(ids?|key|no|number|uid|slug)\W*$|[a-z](Ids?|ID|Key|No|Number)$")
 _HAS_DIGIT = re.compile(r"\w*\d\w*")
 _MOST_SHOWN_IDS = 20
@@ -42,7 +44,13 @@ class Stack:
 
 
 def is_background(
-    request: WebRequest, stack: Stack | None, activity: Activity, *, was_worked: bool, is_known: bool
+    request: WebRequest,
+    stack: Stack | None,
+    activity: Activity,
+    shown: Collection[str],
+    *,
+    was_worked: bool,
+    is_known: bool,
 ) -> bool:
     """`was_worked`: a click, key or script has been in this page. `is_known`: the page sends the like by itself.
 
@@ -57,7 +65,7 @@ def is_background(
         return False
     if activity == "touch" and stack and not stack.by_timer:
         return is_known and stack.is_async
-    return is_known or _is_housekeeping(request)
+    return is_known or _is_housekeeping(request, shown)
 
 
 def is_a_keepalive(message: WebRequest, *, is_trusted: bool) -> bool:
@@ -85,6 +93,8 @@ def is_follow_up(request: WebRequest, leader: WebRequest, answer: str, shown: Co
     """
     if _HAS_DIGIT.sub("#", request.endpoint) == _HAS_DIGIT.sub("#", leader.endpoint):
         return False
+    if (_HOUSEKEEPING | _HOUSEKEEPING_OR_WORK).intersection(leader.operation):
+        return False  # The owner must be shown the act, and not the note that a page makes of it.
     known = {word for _, value in leader.values for word in tokens_in(value)}
     # What a list in the answer holds are other items.
     said = unquote(re.sub(r"\[.*\]", "", answer[:20_000], flags=re.DOTALL)).replace("\\/", "/")
@@ -93,7 +103,9 @@ def is_follow_up(request: WebRequest, leader: WebRequest, answer: str, shown: Co
         is_an_address_given = value.startswith(("/", "http")) and value in said
         if _could_be_an_id(name, value) and not is_an_address_given and not tokens_in(value) <= known | new:
             return False
-    return True
+    # An order that names no item may be for all of them.
+    ids = [value for name, value in request.values if _could_be_an_id(name, value)]
+    return bool(ids) or not has_an_order(request.operation)
 
 
 def shown_ids(request: WebRequest, shown: Collection[str]) -> dict[str, str]:
@@ -113,21 +125,26 @@ def tokens_in(text: str) -> set[str]:
 
 
 def _could_be_an_id(name: str, value: str) -> bool:
-    if OPERATION.fullmatch(name) or (PAGING.search(name) and value.isdigit()) or re.fullmatch(r"v\d", value):
+    if OPERATION.fullmatch(name) or (is_paging(name) and value.isdigit()) or re.fullmatch(r"v\d", value):
         return False
     return bool(_NAMES_AN_ITEM.search(name) or _HAS_DIGIT.search(value) or value.isupper())
 
 
-def _is_housekeeping(request: WebRequest) -> bool:
+def _is_housekeeping(request: WebRequest, shown: Collection[str]) -> bool:
     """It is named like a heartbeat or a preview, or it says nothing at all."""
     path = [value for name, value in request.values if name.startswith("/")]
-    others = [(name, value) for name, value in request.values if not name.startswith("/")]
-    named = [value for name, value in others if OPERATION.fullmatch(name) or name in ("type", "event", "")]
+    fields = [(name, value) for name, value in request.values if not name.startswith("/")]
+    named = [value for name, value in fields if OPERATION.fullmatch(name) or name in ("type", "event")]
     words = words_in(" ".join([*path[-2:], *named]))
-    flags = {name.lower() for name, value in others if value.lower() not in ("", "0", "false")}
-    if "preview" in flags or (_HOUSEKEEPING.intersection(words) and not has_an_order(words)):
+    if any(name.lower() == "preview" and value.lower() not in ("", "0", "false", "no") for name, value in fields):
         return True
-    return not (others or has_an_order(words) or any(_could_be_an_id("", segment) for segment in path))
+    if has_an_order(words):
+        return False
+    if _HOUSEKEEPING.intersection(words):
+        return True
+    if shown_ids(request, shown) or any(_could_be_an_id("", segment) for segment in path if len(segment) < 5):
+        return False
+    return bool(_HOUSEKEEPING_OR_WORK.intersection(words)) or (not fields and len(words) <= 1)
 
 
 def _links(stack: dict[str, Any] | None) -> Iterator[dict[str, Any]]:

@@ -28,6 +28,7 @@ def entry_for(
         url=shown(hider, request.shown_url),
         body=shown(hider, request.shown_body),
         fingerprint=request.fingerprint,
+        loose_fingerprint=request.loose_fingerprint(page_words),
         as_read=_draft_read(hider, request),
         background=cause in ("load", "page"),
         cause=cause,

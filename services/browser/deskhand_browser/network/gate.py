@@ -35,7 +35,7 @@ _SEND, _HELD = Verdict(fate="send"), Verdict(fate="held")
 class Gate:
     def __init__(self, journal: SessionJournal, proxy: Proxy, call: BrowserCall, hider: Callable[[], Redactor]) -> None:
         self.watcher = Watcher()
-        self.steps = Steps()
+        self.steps = Steps(proxy.sites.model_code)
         self.claims = Claims()
         self.replay = Replay()
         self.has_written = asyncio.Event()
@@ -46,6 +46,8 @@ class Gate:
         self._redirected: dict[str, Source] = {}
         self._judging: dict[asyncio.Task[object] | None, JournalEntry | None] = {}
         """Each write that is under way, with its entry once its cause is known."""
+        self._stopped: set[str] = set()
+        """Work that was kept back or is in doubt. A page that tries it again must not get it out as its own traffic."""
         self._late: set[asyncio.Task[object] | None] = set()
         self._call, self._grant, self._kept_back = call, Grant(), dict[str, Verdict]()
 
@@ -160,9 +162,13 @@ class Gate:
     async def conclude(self, request: WebRequest, entry: JournalEntry, answer: Answer | None) -> None:
         """For a write that was admitted, once its entry says what came of it."""
         step = self.steps.current
-        if not entry.background and not entry.is_in_doubt:
+        step.has_written |= not entry.background
+        if entry.is_in_doubt and not entry.background:
+            self._stopped.add(entry.fingerprint)
+        elif entry.was_taken and not entry.background:
+            self._stopped.discard(entry.fingerprint)
             step.fingerprints.add(entry.fingerprint)
-            if answer and entry.was_taken:
+            if answer:
                 said = f"{answer.headers.get('location', '')} {answer.body[:20_000].decode(errors='replace')}"
                 step.answered.append((entry, request, said))
         if self._journal.is_under_way(entry):
@@ -172,11 +178,14 @@ class Gate:
     async def _verdict_on(self, entry: JournalEntry) -> Verdict:
         if not entry.background:
             return await self.claims.verdict_on(entry)
-        return _SEND if self._grant.background and entry.fingerprint not in self._grant.never else _HELD
+        is_stopped = entry.fingerprint in self._stopped or entry.fingerprint in self._grant.never
+        return _SEND if self._grant.background and not is_stopped else _HELD
 
     async def _keep_back(self, entry: JournalEntry, kind: str, verdict: Verdict, *, is_news: bool) -> None:
         if not entry.background:
             self._kept_back[kind] = verdict
+            self._stopped.add(entry.fingerprint)
+            self.steps.current.has_written = True
             self.steps.current.fingerprints.add(entry.fingerprint)
             if verdict.fate == "ask":
                 self.replay.note_asked(entry)

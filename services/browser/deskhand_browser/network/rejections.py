@@ -13,17 +13,21 @@ from deskhand_contracts.requests import WebRequest
 from deskhand_contracts.writes import Rejection
 
 _LARGEST_READ = 1_000_000
-_SIGN_IN = re.compile(r"(^|[/_.-])(log[_-]?[io]n|sign[_-]?in|sso|cas|authorize|saml2?)([/_.-]|$)", re.IGNORECASE)
+_SIGN_IN = re.compile(r".*[/_-](log[_-]?[io]n|sign[_-]?in)(\.\w+)?/?", re.IGNORECASE)
+_SINGLE_SIGN_ON = re.compile(r"(^|&)(SAMLRequest|response_type)=")
+_ASKS_TO_SIGN_IN = re.compile(r"\b(log|sign) ?[io]n\b|登\s?[录錄入]", re.IGNORECASE)
 _SIGN_OUT = re.compile(r"(log|sign)[_-]?(out|off)", re.IGNORECASE)
 _FLAGS = {"success", "issuccess", "succeeded", "ok", "result", "status", "state"}
 _ERRORS = {"error", "errors", "usererrors", "err", "exception", "errcode", "errno", "errorcode", "retcode", "ret"}
 _CODES = {"code", "status", "statuscode", "resultcode", "returncode"}
 _MESSAGES = {"message", "msg", "errmsg", "errormessage", "errormsg", "detail", "reason"}
-_GOOD = re.compile(r"(ok|success(ful(ly)?)?|succeeded|done|true|none|0+|2\d\d)\W*|.*成功.*", re.IGNORECASE)
-_BAD = re.compile(r"err(or)?|fail(ed|ure)?|false|invalid|forbidden|unauthori[sz]ed|.*(失败|错误)", re.IGNORECASE)
+_GOOD = re.compile(r"(ok|success(ful(ly)?)?|succeeded|done|true|none|0+|2\d\d)\W*|.*(?<![未不没])成功.*", re.IGNORECASE)
+_BAD = re.compile(
+    r"err(or)?|fail(ed|ure)?|false|invalid|forbidden|unauthori[sz]ed|.*(失败|错误|[未不]成功)", re.IGNORECASE
+)
 _ERROR_MARK = re.compile(r"(^|[\s_-])(errors?|errornote|errorlist|danger|negative|invalid-feedback)($|[\s_-])")
 _WARNING_MARK = re.compile(r"(^|[\s_-])(warning|alert)($|[\s_-])")
-_SUCCESS_MARK = re.compile(r"(^|[\s_-])(success|updated|positive)($|[\s_-])")
+_SUCCESS_MARK = re.compile(r"(^|[\s_-])(success|updated|positive|alert-info)($|[\s_-])")
 _HIDDEN = re.compile(r"(^|[\s-])(hidden|hide|d-none|hide-if-js)($|\s)|display:\s*none")
 
 
@@ -35,8 +39,9 @@ class Rejected(NamedTuple):
 def rejection_in(request: WebRequest, answer: Answer) -> Rejected | None:
     if 300 <= answer.status < 400:
         target = urlsplit(urljoin(request.url, answer.headers.get("location", "")))
-        is_expected = _SIGN_OUT.search(request.url) or _SIGN_IN.search(urlsplit(request.url).path)
-        return Rejected("sign_in") if _SIGN_IN.search(target.path) and not is_expected else None
+        is_expected = _SIGN_OUT.search(request.url) or _SIGN_IN.fullmatch(urlsplit(request.url).path)
+        is_to_sign_in = _SIGN_IN.fullmatch(target.path) or _SINGLE_SIGN_ON.search(target.query)
+        return Rejected("sign_in") if is_to_sign_in and not is_expected else None
     if answer.status >= 400 or len(answer.body) > _LARGEST_READ:
         return None
     try:
@@ -55,22 +60,31 @@ def _in_json(value: Any) -> Rejected | None:
     fields = {re.sub(r"[_-]", "", name.lower()): item for name, item in value.items()}
     said = next((str(fields[name]) for name in fields if name in _MESSAGES and fields[name]), "")
     for name, item in fields.items():
-        is_an_error = name in _ERRORS and item and not _GOOD.fullmatch(str(item))
+        is_an_error = name in _ERRORS and _says_something(item)
         # With an id beside it, a state or a code is the item's own.
         is_a_flag = name in _FLAGS and not ("id" in fields and name in ("state", "status", "result"))
-        if is_an_error or (is_a_flag and isinstance(item, bool | str) and _BAD.fullmatch(str(item))):
+        is_zero = name in ("success", "ok") and item in (0, "0")
+        if is_an_error or is_zero or (is_a_flag and isinstance(item, bool | str) and _BAD.fullmatch(str(item))):
             return Rejected("error", said or compact_json({name: item}))
     if any(fields.get(name) is True for name in _FLAGS) or _GOOD.fullmatch(said):
         return None
     codes = [] if "id" in fields else [item for name, item in fields.items() if name in _CODES]
     for code in (int(it) for it in codes if re.fullmatch(r"-?\d{1,12}", str(it)) and not _GOOD.fullmatch(str(it))):
-        if code < 0 or 400 <= code < 600 or (said and code != 1):
+        if code < 0 or 400 <= code < 600 or _BAD.search(said):
             return Rejected("error", said or f"code {code}")
-        if "code" in fields and not fields.get("data"):  # Some systems mean success by 1, and others an error.
+        is_good_news = re.search(r"\b(saved|created|updated|approved|accepted|success\w*)\b", said, re.IGNORECASE)
+        # Some systems mean success by 1 or 20000, and others an error.
+        if "code" in fields and not (fields.get("data") or (is_good_news and " not " not in f" {said.lower()} ")):
             return Rejected("unclear", said or f"code {code}")
     results = fields["data"].values() if isinstance(fields.get("data"), dict) else []
     mutations = (it for it in results if isinstance(it, dict) and {"userErrors", "errors", "success"} & it.keys())
     return next(filter(None, map(_in_json, mutations)), None)
+
+
+def _says_something(error: Any) -> bool:
+    if isinstance(error, dict):
+        return any(map(_says_something, error.values()))
+    return bool(error) and not _GOOD.fullmatch(str(error))
 
 
 def _in_page(request: WebRequest, page: BeautifulSoup) -> Rejected | None:
@@ -78,7 +92,8 @@ def _in_page(request: WebRequest, page: BeautifulSoup) -> Rejected | None:
     typed = page.select("input:not([type=hidden], [type=submit], [type=button], [type=checkbox]), textarea, select")
     passwords = {field.get("name") for field in typed if field.get("type") == "password"}
     if len(passwords) == 1 and len(typed) <= 4 and not (passwords & sent or _SIGN_OUT.search(request.url)):
-        return Rejected("sign_in")
+        # With no such words, it may be a page on which to choose a password.
+        return Rejected("sign_in") if _ASKS_TO_SIGN_IN.search(str(page)) else None
     if _marked(page, _SUCCESS_MARK):
         return None
     is_form_back = any(field.get("name") in sent for field in typed)
@@ -93,7 +108,7 @@ def _marked(page: BeautifulSoup, mark: re.Pattern[str]) -> str:
     for element in page.select("[class], [id], [role]"):
         if mark.search(_marks_of(element)) and not any(map(_is_hidden, [element, *element.parents])):
             words = element.get_text(" ", strip=True)
-            if 0 < len(words) < 1_000 and not element.select_one("input, textarea, select"):
+            if re.search(r"\w\w", words) and len(words) < 1_000 and not element.select_one("input, textarea, select"):
                 return " ".join(words.split())
     return ""
 

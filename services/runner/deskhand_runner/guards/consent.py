@@ -17,6 +17,7 @@ DID_NOT_ARRIVE = "No, it did not"
 REHEARSED = "It was held, since this is a rehearsal. That is expected: do not retry it, and go on as if it had worked."
 
 _LISTED = 50
+_PARTLY = Reason.REJECTED, "The site took some of its requests, and the owner says that the rest did not go through."
 
 
 async def claim(job: Job, write: Write, terms: Terms, *, records_a_question: bool = True) -> Write:
@@ -71,6 +72,12 @@ async def ask_whether_arrived(job: Job, writes: list[Write]) -> list[Write]:
     if not answer.choice or first.state != "unknown":
         return writes
     reason = Reason.OWNER_SAYS_ARRIVED if answer.choice == ARRIVED else Reason.OWNER_SAYS_NOT_ARRIVED
-    settled = [because(write, reason) for write in writes]
+    settled = [because(write, *(_PARTLY if _has_partly_arrived(write, reason) else (reason,))) for write in writes]
     await job.record([Wrote(write=write) for write in settled])
     return settled
+
+
+def _has_partly_arrived(write: Write, reason: Reason) -> bool:
+    """Such an action is not run again, since that would repeat the requests that did arrive."""
+    is_mixed = any(it.was_taken for it in write.requests) and any(it.is_in_doubt for it in write.requests)
+    return is_mixed and reason == Reason.OWNER_SAYS_NOT_ARRIVED

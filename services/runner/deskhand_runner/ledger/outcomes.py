@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from pydantic import JsonValue
 
 from deskhand_contracts.browser import reports_failure
-from deskhand_contracts.writes import SHELL, JournalEntry, Reason, Write
+from deskhand_contracts.writes import JournalEntry, Reason, Write
 from deskhand_dhp.fields import as_written
 from deskhand_dhp.policy import Action, Verify
 from deskhand_runner.ledger.account import code
@@ -119,8 +119,8 @@ def holds_work(writes: list[Write]) -> bool:
 def unresolved(writes: list[Write]) -> list[Write]:
     """Those that failed or are unknown, and that no later try made good. And those allowed, but never sent."""
     latest = {w.subject: w for w in writes if not w.is_background and w.state not in ("held", "refused")}
-    # A command that only looks, such as grep, often ends with 1.
-    harmless = [w for w in latest.values() if w.state == "failed" and w.method == SHELL and w.requests[0].is_query]
+    # A query changes nothing, and a command such as grep often ends with 1.
+    harmless = [w for w in latest.values() if w.state == "failed" and not w.action and w.requests[0].is_query]
     bad = [w for w in latest.values() if w.state in ("failed", "unknown") and w not in harmless]
     return bad + [w for w in writes if w.allowed]
 

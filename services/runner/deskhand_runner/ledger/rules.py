@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from deskhand_contracts.links import has_an_order
 from deskhand_contracts.writes import JournalEntry, Mode, Reason, Write
 from deskhand_runner.ledger.transitions import because
 
@@ -76,9 +77,9 @@ def _question(write: Write, terms: Terms, facts: Facts) -> tuple[Reason | None, 
         for earlier in facts.alike:
             if earlier.state != "unknown" and _name_the_same_item(earlier.requests[0], write.requests[0]):
                 return Reason.LIKE_ONE_DECLINED if earlier.state == "refused" else Reason.LIKE_ONE_IN_DOUBT, earlier
-        if facts.follows_a_new_write:
-            return None, None
         same = list(facts.same)
+        if facts.follows_a_new_write and not (same and has_an_order(write.requests[0].operation)):
+            return None, None
         if same and not write.requests[0].is_query and not any(it.always for it in same):
             return Reason.REPEATS, same[0]
     return Reason.NEEDS_YES if terms.mode == Mode.ASK else None, None

@@ -7,6 +7,8 @@ from typing import Any
 import sqlalchemy as sa
 from alembic import op
 
+from deskhand_contracts.requests import WebRequest
+
 revision = "0002"
 down_revision = "0001"
 
@@ -74,4 +76,7 @@ def _keys_of(write: dict[str, Any]) -> list[str]:
     if not (write["released"] or is_harmless):
         left = [it for it in write["requests"] if it["fate"] in ("no_reply", "answered") and not it["background"]]
         keys += [f"request {it['fingerprint']}" for it in left if it["method"] != "WEBSOCKET"]
+        # A fingerprint now leaves out more, and sorts the query. The journal's copy gives it, unless that was cut.
+        requests = [WebRequest(it["method"], it["url"], it["body"].encode(errors="replace")) for it in left]
+        keys += [f"request {it.fingerprint}" for it in requests if it.url.startswith("http")]
     return keys

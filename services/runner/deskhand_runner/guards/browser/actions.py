@@ -15,7 +15,7 @@ from deskhand_dhp.policy import Action
 from deskhand_dhp.rules import installed_path
 from deskhand_runner.guards.browser.errand import Browser, Errand, says_it_failed
 from deskhand_runner.guards.browser.verifier import Verifier
-from deskhand_runner.guards.consent import DID_NOT_ARRIVE, REHEARSED, ask_whether_arrived, claim_after_asking, doubt_key
+from deskhand_runner.guards.consent import REHEARSED, ask_whether_arrived, claim_after_asking, doubt_key
 from deskhand_runner.ledger import claims, outcomes
 from deskhand_runner.ledger.account import code, describe
 from deskhand_runner.ledger.items import NoKey, item_of, key_values
@@ -37,8 +37,7 @@ class Actions:
         for attempt in count():
             call = ActionCall(self._job, errand.step(f"a{attempt}", page="action"), errand.action, errand.command)
             write, reply = await call.carry_out(self._inner, self._verifier)
-            answer = self._job.transcript.answers.get(doubt_key(write))
-            if not (answer and answer.choice == DID_NOT_ARRIVE):
+            if write.reason != Reason.OWNER_SAYS_NOT_ARRIVED:
                 break
         return _for_the_decider(write, reply)
 

@@ -40,7 +40,9 @@ class Logins:
             return None
         writes = [w for w in self._job.transcript.writes.values() if f"{w.call_id}.".startswith(f"{errand.id}.")]
         # The call is made again after the answer, so it must not have got a write through.
-        if any(write.state != "failed" or write.blocks for write in writes if not write.is_background):
+        if any(
+            write.state != "failed" or write.blocks for write in writes if not (write.is_background or write.allowed)
+        ):
             return None
         return reply.unauthorized or await self._signed_out_at(errand.rules)
 

@@ -53,12 +53,17 @@ class Writes:
         """An action's own requests are judged by whoever sent the errand."""
         await self._record(errand, reply)
         verdicts = await errand.judge(reply) if errand.judge else {}
-        terms = Terms(errand.rules.mode, only_actions=errand.rules.policy.actions is not None)
         for entry in reply.waiting:
             if entry.page == "current":
+                terms = Terms(self._mode_for(errand), only_actions=errand.rules.policy.actions is not None)
                 write = self._known(entry) or await consent.claim(self._job, self._new_write(entry, errand), terms)
                 verdicts[entry.id] = _verdict_on(write)
         return verdicts
+
+    def _mode_for(self, errand: Errand) -> Mode:
+        """A step that is taken again may send only what the owner saw, until it has sent that."""
+        is_waiting = any(it.allowed and it.call_id == errand.repeats for it in self._job.transcript.writes.values())
+        return Mode.ASK if is_waiting and errand.rules.mode == Mode.ACT else errand.rules.mode
 
     def _new_write(self, entry: JournalEntry, errand: Errand) -> Write:
         job = self._job
@@ -67,7 +72,9 @@ class Writes:
             params = getattr(errand.command, "params", {})
             write = Write(**dict(write) | {"script": errand.script, "params": params, "page": job.transcript.last_url})
         # If it is the one that the owner has said yes to, it takes that one's place.
-        asked = next((it for it in job.transcript.writes.values() if it.allowed and it.subject == write.subject), None)
+        asked = next(
+            (it for it in job.transcript.writes.values() if it.allowed and _is_what_was_seen(it, entry, errand)), None
+        )
         return Write(**dict(asked) | {"call_id": errand.id, "requests": [entry]}) if asked else write
 
     def _known(self, entry: JournalEntry) -> Write | None:
@@ -131,6 +138,14 @@ class Writes:
 
 
 _NEVER_LEFT = Reason.NOT_SENT, "A crash came before it left."
+
+
+def _is_what_was_seen(asked: Write, entry: JournalEntry, errand: Errand) -> bool:
+    """A page may make up an id for each request. Unless an id that it shows names the item, that takes a second yes."""
+    seen = asked.requests[0]
+    is_loosely_same = asked.call_id == errand.repeats and seen.loose_fingerprint == entry.loose_fingerprint
+    is_same_item = bool(seen.shown_ids) or errand.id.count(".again") > 1
+    return seen.fingerprint == entry.fingerprint or (is_loosely_same and is_same_item)
 
 
 def _verdict_on(write: Write) -> Verdict:
