@@ -38,7 +38,8 @@ def pytest_configure(config):
 def pytest_collection_modifyitems(config, items):
     for item in items if config.option.thorough else []:
         item.add_marker(pytest.mark.timeout(3600), append=False)
-    items[:] = [item for item in items if config.option.thorough or not item.get_closest_marker("thorough")]
+    left_out = [] if config.option.thorough else ["thorough"] if os.environ.get("CI") else ["thorough", "slow"]
+    items[:] = [item for item in items if not any(map(item.get_closest_marker, left_out))]
 
 
 @pytest.fixture

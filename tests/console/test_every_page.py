@@ -100,6 +100,7 @@ def test_markup_stays_text_and_a_report_loads_nothing(page, server, site):
     server.send("POST", "/tokens", {"name": MARKUP, "scopes": ["read"]})
     server.send("POST", "/workspaces", {"name": MARKUP})
     run = it.run()
+    (server.workspace() / "note.md").write_text(MARKUP)
 
     tabs = [f"{it.path}/{tab}" for tab in ("settings", "memory", "ledger", "editor", "files?file=note.md")]
     for path in [*tabs, "/access", "/audit", "/workspaces", f"/runs/{run['id']}", it.path, "/"]:

@@ -137,7 +137,7 @@ def test_a_variable_that_is_saved_empty_keeps_its_value(server):
     it.change(mode="act", shell={"unsandboxed": True, "variables": {"GH_TOKEN": "twelve-chars"}})
     with Session(server, "owner-token") as console:
         console.submit(f"{it.path}/shell", granted="true", unsandboxed="true", variable="GH_TOKEN", value="")
-    assert it.run()["report"].startswith("12")
+    assert it.run()["words"].startswith("12")
 
 
 def test_a_search_server_that_is_saved_as_shown_keeps_its_password(server, site):

@@ -60,6 +60,7 @@ def check_the_live_view(deskhand, site):
 
 @pytest.mark.timeout(400)
 @pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+@pytest.mark.slow
 def test_two_replicas_of_each_service_outlast_the_death_of_one_of_each(tmp_path, database_url, site):
     with closing(Deployment(tmp_path, database_url, 2, DESKHAND_TIMEZONE="UTC", DESKHAND_MAX_RUNS=5)) as deskhand:
         check_the_proxy(deskhand.up())

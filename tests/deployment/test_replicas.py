@@ -9,8 +9,7 @@ import psycopg
 import pytest
 
 from deskhand_browser.app import create_app
-from deskhand_contracts.browser import BrowserCall, BrowserClient, Destinations, Grant
-from deskhand_contracts.client import Unreachable
+from deskhand_contracts.browser import BrowserCall, BrowserClient, Destinations, Verdict
 from deskhand_service.settings import Settings
 from tests.support.model import call
 from tests.support.waiting import FakeClock, eventually
@@ -23,8 +22,14 @@ WRITES_WHEN_TOLD = "async () => { await fetch('/wait'); await fetch('/pay', { me
 @on_postgresql
 def test_a_browser_replica_that_has_lost_its_session_sends_no_more(database_url, site):
     site.pages |= {"/wait": lambda _: eventually(lambda: site.seen("/pay")) and {}, "/pay": {}}
-    rules = {"profile": "p", "grant": Grant(everything=True), "destinations": Destinations(named=[site.url])}
+    rules = {"profile": "p", "destinations": Destinations(named=[site.url])}
     call = BrowserCall(id="c1", last_url=site.url, command={"do": "evaluate", "function": WRITES_WHEN_TOLD}, **rules)
+
+    async def sending_all(client):
+        reply = await client.call("run_1", call)
+        while verdicts := {entry.id: Verdict(fate="send") for entry in reply.waiting}:
+            reply = await client.call("run_1", call.model_copy(update={"verdicts": verdicts}))
+        return reply
 
     async def two_replicas():
         async with AsyncExitStack() as stack:
@@ -33,12 +38,11 @@ def test_a_browser_replica_that_has_lost_its_session_sends_no_more(database_url,
                 app = create_app(Settings(database_url=database_url, service_key="key"), FakeClock())
                 await stack.enter_async_context(app.router.lifespan_context(app))
                 clients.append(BrowserClient("http://browser", "key", httpx.ASGITransport(app)))
-            cut_off = asyncio.create_task(clients[0].call("run_1", call))
+            cut_off = asyncio.create_task(sending_all(clients[0]))
             await asyncio.to_thread(eventually, lambda: site.seen("/wait"))
             site.pages["/wait"] = {}
-            assert len((await clients[1].call("run_1", call)).journal) == 1
-            with pytest.raises(Unreachable):
-                await cut_off
+            [sent] = (await sending_all(clients[1])).journal
+            assert (await cut_off).journal == [sent]
 
     asyncio.run(two_replicas())
     assert len(site.writes) == 1

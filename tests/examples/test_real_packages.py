@@ -76,6 +76,6 @@ def test_the_issue_triager_runs_from_a_signed_delivery_to_an_email(server, model
     it.change(mode="act")
     server.send("POST", f"/deliveries/{hook.settled(2)[1]['id']}/replay")
     text = mailbox.wait_for(2).get_body(["plain"]).get_content()
-    assert text.startswith("## Issue Triaged — #7")
+    assert text.split("\r\n\r\n")[:2] == ["**Writes, as Deskhand saw them: 1 sent**", "## Issue Triaged — #7"]
     assert text.split()[-1] == f"{server.url}/runs/{it.runs()[0]['id']}"
     assert (server.workspace() / "gh.log").read_text() == "issue edit 7 --repo acme/shop --add-label bug\n"

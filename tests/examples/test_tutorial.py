@@ -14,7 +14,7 @@ def test_a_model_reports_and_then_approves(server, model, office, api):
     sample.change(decider="model", model={"name": f"{api}:scripted", "base_url": f"{model.url}/v1", "api_key": "k"})
     model.rule = follows_the_prompt
 
-    assert sample.run()["report"].startswith("Matched T-1001, T-1005.")
+    assert sample.run()["words"].startswith("Matched T-1001, T-1005.")
     assert office.decisions == []
 
     sample.change(config={"auto_approve": True})

@@ -7,7 +7,7 @@ import pytest
 from tests.support.driver import NoSuchControl
 from tests.support.packages import package
 
-pytestmark = [pytest.mark.reuses_server, pytest.mark.timeout(400)]
+pytestmark = [pytest.mark.reuses_server, pytest.mark.slow, pytest.mark.timeout(400)]
 
 
 class GiteaLabelAndClose:
@@ -67,13 +67,14 @@ class WordPressModerate:
 
     def __init__(self, wordpress, workspace):
         self.wordpress, self.start = wordpress, wordpress.comments_url
-        self.comments = wordpress.add_comments("Cheap pills", "Thanks for the notice", "Cheap watches")
+        self.comments = wordpress.add_comments("Cheap pills", "Thanks for the notice")
+        self.comments += wordpress.add_comments(f"Cheap watches {self.comments[1]}")
 
     def do(self, clerk):
         clerk.clicks("Approve this comment", after="Thanks for the notice")
         clerk.clicks("Mark this comment as spam", after="Cheap pills")
-        clerk.does("browser_navigate", url=self.start)
-        clerk.fills("Select comment", True)  # The newest, which is about watches.
+        clerk.does("browser_navigate", url=f"{self.start}?s=watches+{self.comments[1]}")
+        clerk.fills("Select comment", True)
         clerk.fills("Select bulk action", "Move to Trash")
         clerk.clicks("Apply")
 

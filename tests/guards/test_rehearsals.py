@@ -1,13 +1,11 @@
 """A rehearsal changes nothing, and hides nothing."""
 
-import json
-import threading
 from contextlib import closing
 
 import pytest
-from websockets.sync.server import serve
 
 from deskhand_contracts.links import looks_like_a_write
+from tests.support.chat import Chat
 from tests.support.desk import states
 from tests.support.waiting import eventually
 
@@ -117,24 +115,6 @@ def test_in_act_a_heartbeat_is_noted_once(drive, site):
     )
     eventually(lambda: len(site.writes) > 5)
     assert len(driver.ends()["background"]) == 1
-
-
-class Chat:
-    """A WebSocket server that says hello to a hello, and notes all that it hears."""
-
-    def __init__(self):
-        self.heard = []
-        self._server = serve(self._serve, "127.0.0.1", 0)
-        self.url = f"ws://127.0.0.1:{self._server.socket.getsockname()[1]}"
-        threading.Thread(target=self._server.serve_forever, daemon=True).start()
-
-    def _serve(self, socket):
-        for message in socket:
-            self.heard.append(json.loads(message))
-            socket.send(f"Heard {len(self.heard)}")
-
-    def close(self):
-        self._server.shutdown()
 
 
 @pytest.fixture

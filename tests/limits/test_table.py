@@ -17,7 +17,7 @@ offers.MAX_README_CHARACTERS outbox.MAX_TEXT_CHARACTERS peer_protocol.MOST_AT_ON
 polling.MAX_TEXT_CHARACTERS proxy.MAX_OBSTACLES queue.MAX_KEPT recorder.MAX_BODY_BYTES recorder.MAX_RECORDING_BYTES
 recorder.MOST_REQUESTS reviewing.MAX_SHOWN_BYTES screenshots.MOST_A_RUN scrubbing.MAX_TEXT secrets.MOST_KNOWN
 servers.MAX_RESULT_CHARACTERS sign_in.MAX_WAITING_INPUT submitting.MAX_KEPT_REJECTIONS tabs.MAX_NOTES
-throttle.MAX_ADDRESSES web.MAX_MARKUP_CHARACTERS"""
+throttle.MAX_ADDRESSES web.MAX_MARKUP_CHARACTERS gate.MAX_LISTED_READS network.MAX_LISTED_READS"""
 
 
 def test_every_limit_is_in_the_table():

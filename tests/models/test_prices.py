@@ -36,5 +36,6 @@ def test_with_no_price_of_their_own_cached_tokens_cost_as_input():
 
 @pytest.mark.reuses_server
 def test_the_command_sets_a_vendor_with_its_prices(server):
-    server.cli("model", "qwen:qwen-plus", "--price", "0.4", "1.2", "--cached-price", "0.08")
+    done = server.cli("model", "qwen:qwen-plus", "--price", "0.4", "1.2", "--cached-price", "0.08", "--no-key")
+    assert done.returncode == 0, done.stderr
     assert server.get("/model")["price"] == {"input": 0.4, "output": 1.2, "cached": 0.08}

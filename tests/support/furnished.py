@@ -7,7 +7,7 @@ from tests.support.colleague import BareGuest
 from tests.support.desk import Desk
 from tests.support.hooks import Trigger, subscribed
 from tests.support.model import report
-from tests.support.packages import package, scheduled
+from tests.support.packages import package, scheduled, unpack
 from tests.support.store import Publisher, listable
 from tests.support.talk import Talk
 
@@ -29,6 +29,7 @@ def furnish(server, office, site, cast):
     sample.run()
     sample.change(mode="act")
     acted = sample.run()
+    unpack({"reports/week.md": b"# This week"}, server.workspace())
 
     desk = Desk(site)
     broken = {"skills/broken/index.js": "async () => document.querySelector('#list').rows"}

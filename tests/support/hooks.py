@@ -58,7 +58,7 @@ class Trigger:
 
     def payloads(self, count):
         """Waits for this many runs of `ECHOES`, and returns what each was given."""
-        return [json.loads(run["report"].partition("\n")[0]) for run in self.target.finished_runs(count)[::-1]]
+        return [json.loads(run["words"].partition("\n")[0]) for run in self.target.finished_runs(count)[::-1]]
 
 
 class Sender:

@@ -68,7 +68,9 @@ def test_a_command_sees_the_workspace_and_the_named_folders_and_nothing_of_deskh
     assert "Exit code 1" in run.does("Bash", command=connects)
     promises = (run.digital_human.change(policy={"origins": []}, shell={"network": on}) for on in (False, True))
     assert [it["guarantees"][-1]["enforced"] for it in promises] == [True, False]
-    assert "Error" not in run.does("Bash", command=connects)
+    assert "sent before" in run.is_asked("Bash", command=connects)["text"]
+    assert "Error" not in run.hears("Yes")
+    assert [write["state"] for write in run.ends()["writes"][-2:]] == ["failed", "sent"]
 
 
 @pytest.mark.reuses_server
@@ -83,7 +85,7 @@ def test_a_command_obeys_the_mode_and_the_policy(server, drive):
         assert f"touch {name}" in question["text"]
         run.hears(question["choices"][choice])
     run.digital_human.change(mode="act", policy={"actions": []})
-    assert "only those may write" in run.does("Bash", command="touch beside")
+    assert "only the declared actions may write" in run.does("Bash", command="touch beside")
     assert [write["state"] for write in run.ends()["writes"]] == ["refused", "sent", "refused"]
     assert [path.name for path in server.workspace().glob("[a-z]*")] == ["allowed"]
 
@@ -106,7 +108,7 @@ def test_a_command_that_was_stopped_or_cut_off_is_asked_about_and_not_run_again(
     server.restart()
     assert "echo once" in eventually(server.questions)[0]["text"]
     assert "Do not repeat it" in run.hears(question["choices"][0])
-    assert "cut off before" in run.does("Bash", command=command)
+    assert "may have arrived before" in run.does("Bash", command=command)
     assert log.read_text() == "once\n"
     run.ends()
     assert "Error" not in drive(run.digital_human).does("Bash", command=command)

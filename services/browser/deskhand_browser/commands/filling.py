@@ -112,7 +112,8 @@ async def _type(scene: Scene, filled: Filled) -> None:
     last_line = re.split(r"[\x00-\x1f]", text)[-1]
     typed = last_line[-TYPED_CHARACTERS:] if kind == "line" else last_line[-1:]
     if inserted := text.removesuffix(typed):
-        await keyboard.insert_text(inserted)
+        if not await ask(field.frame, "setManyLines", field.element, inserted):
+            await keyboard.insert_text(inserted)
         if kind != "line":
             await ask(field.frame, "moveCaretToEnd", field.element)
     for character in typed:

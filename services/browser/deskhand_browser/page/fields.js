@@ -58,6 +58,15 @@ function focusAndSelect(field) {
   return host.getRootNode().activeElement === host
 }
 
+/** Chromium takes seconds to insert thousands of lines as if they were pasted. False if it is left to do so. */
+function setManyLines(field, text) {
+  const isPlain = field.localName === 'textarea' && field.maxLength < 0 && !codeEditorOf(field)
+  if (!isPlain || text.split('\n').length < 50) return false
+  field.setRangeText(text, 0, field.value.length, 'end')
+  field.dispatchEvent(new InputEvent('input', { bubbles: true, composed: true, inputType: 'insertFromPaste' }))
+  return true
+}
+
 function hasSelectedText(field) {
   return !!(field.isContentEditable ? tidy(field.innerText) : field.value || codeEditorOf(field))
 }
