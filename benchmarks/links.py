@@ -23,7 +23,8 @@ def measure(_, scale):
             acted = dict(_opened(system, url, round(LINKS_A_SYSTEM * scale)))
             missed = [link for link, has_acted in acted.items() if has_acted and not looks_like_a_write(link)]
             held = [link for link, has_acted in acted.items() if not has_acted and looks_like_a_write(link)]
-            examples = "".join(f" `{_kind_of(link).removeprefix(_kind_of(system.url))}`" for link in [*missed, *held])
+            kinds = {_kind_of(link).removeprefix(_kind_of(system.url)) for link in [*missed, *held]}
+            examples = "".join(f" `{kind}`" for kind in sorted(kinds))
             yield Figure(
                 f"{name}'s links",
                 f"{len(acted)} kinds, of which {sum(acted.values())} act. {len(missed)} of those pass as reads, "

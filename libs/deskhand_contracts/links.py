@@ -32,6 +32,7 @@ _READING = set(
     report rules search show signin sso status suggest summary view""".split()  # noqa: SIM905
 )
 _SEARCHING = {"s", "q", "query", "search", "keyword", "keywords", "term", "page", "paged", "offset", "download"}
+_SORTING = {"orderby", "sort", "paged"}
 _SIGNED = re.compile(r"(.*[-_])?(sig|sign|signature)|client_id|redirect_uri", re.IGNORECASE)
 _FILE = re.compile(r"\.(m?js|css|map|png|jpe?g|gif|svg|ico|webp|avif|woff2?|ttf|pdf|md|txt|py|zip|csv|xlsx?|docx?)$")
 # Below these, a path is the name of a document or of a search.
@@ -55,7 +56,8 @@ def looks_like_a_write(url: str) -> bool:
         return False
     # Some systems put the whole route in a parameter.
     routes = [value.split("/") for name, value in query if name in ("r", "route", "s") and "/" in value]
-    if any(_gives_an_order(route, has_query=bool(query)) for route in [segments, *routes]):
+    may_name_an_item = any(name not in _SORTING and value.lower() not in ("asc", "desc") for name, value in query)
+    if any(_gives_an_order(route, has_query=may_name_an_item) for route in [segments, *routes]):
         return True
     return any(ANTI_FORGERY.fullmatch(name) and value for name, value in query) and not _only_reads(
         segments, query, operations

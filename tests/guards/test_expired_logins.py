@@ -58,6 +58,22 @@ def test_a_401_that_the_page_mends_or_that_comes_from_another_origin_asks_nothin
     assert '"status":401' in driver.does("browser_navigate", url=elsewhere.url)
 
 
+def test_a_yes_outlasts_a_login_that_expired_while_the_question_waited(drive, server, site):
+    page, valid = """<button onclick="fetch('/pay', {method: 'POST', body: '881'})">Pay</button>""", ["old"]
+    site.pages |= {"/": lambda it: page if it.cookies.get("id") in valid else Reply("Sign in", 401), "/pay": {}}
+    (helper := server.install(package(browser_login=[{"url": site.url, "label": "Office"}]))).sign_in(
+        cookie_state(id="old")
+    )
+    (driver := drive(helper, mode="ask")).does("browser_navigate", url=site.url)
+    driver.is_asked("browser_click", uid=driver.uid("Pay"))
+    valid[:] = ["new"]
+    server.answer(choice="Yes")
+    assert [question["kind"] for question in server.questions()] == ["login"]
+    helper.sign_in(cookie_state(id="new"))
+    eventually(lambda: site.writes)
+    assert [write.cookies["id"] for write in site.writes] == ["new"]
+
+
 def test_an_action_that_met_a_401_is_carried_out_after_the_new_login(server, hire, desk):
     desk.faults = [401]
     helper = hire(desk.guarded(max_per_run=1))

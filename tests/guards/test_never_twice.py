@@ -125,6 +125,13 @@ def test_a_graphql_query_is_repeated_with_no_question(drive, site):
     assert "sent before" in driver.is_asked("browser_evaluate", function=ask % "mutation")["text"]
 
 
+def test_a_graphql_query_that_gets_a_502_is_not_in_doubt(drive, site):
+    site.pages["/graphql"] = Reply({}, 502)
+    (driver := drive(mode="act")).opens("<p>Page")
+    ask = "() => fetch('/graphql', {method: 'POST', body: JSON.stringify({query: '{ bills }'})}).then((r) => r.status)"
+    assert all(driver.evaluates(ask).startswith("502") for _ in range(2))
+
+
 def test_one_step_with_many_lost_replies_brings_one_question(drive, site):
     site.pages |= {f"/pay/{number}": Reply({}, 503) for number in range(40)}
     (driver := drive(mode="act")).opens("""<button

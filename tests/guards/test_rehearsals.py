@@ -18,7 +18,7 @@ WRITES = """
     /items?delete=7  /items/7?_method=DELETE  /claims/approve-all  /logout  /go?id=3&csrf_token=x  /like/3?sesskey=x
     /post.php/x.png?action=trash&post=1  /export-queue/cancel/9  /index.php?do=markRead&id=3
     /files/delete/7  /a.pdf?delete=1  /a.php?action=delete_list&id=7  /a.php?page=users&promote=7&_wpnonce=a
-    /invoices/881/pay  /invoices/881/mark-paid
+    /invoices/881/pay  /invoices/881/mark-paid  /cancel?order=7&sort=asc
 """
 READS = """
     /claims?status=approved  /approval-history  /approve  /approve/list?page=2  /claims?page=2  /search?q=delete
@@ -27,7 +27,7 @@ READS = """
     /file?id=3&nonce=ab&signature=cd  /export.php?download=1&_wpnonce=ab  /icons/delete.png?v=2  /archive/2026
     /wiki/Delete?version=2  /blog/how-to-delete-files-2026  /edit.php?trashed=1&ids=3  /issues?state=closed
     /authorize?client_id=a&nonce=b  /api?action=getApproveList  /search/delete  /mail/trash?page=2  /to-approve?page=1
-    /list?annonce_id=7
+    /list?annonce_id=7  /erase-personal-data.php?orderby=requester&order=asc&paged=2
 """
 
 

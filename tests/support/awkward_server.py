@@ -13,7 +13,7 @@ def tool(name):
 
 
 PAGES = {
-    None: {"tools": [tool("show")], "nextCursor": "empty"},
+    None: {"tools": [tool("show"), {"name": "save", "inputSchema": {"type": "object"}}], "nextCursor": "empty"},
     "empty": {"tools": [], "nextCursor": "last"},
     "last": {"tools": [tool("network"), *(tool(f"spare_{n}_") for n in range(150))], "nextCursor": "last"},
 }
@@ -41,6 +41,8 @@ for line in sys.stdin:
             reply = {"result": {"protocolVersion": params["protocolVersion"], **about}}
         case "tools/list":
             reply = {"result": PAGES[params.get("cursor")]}
+        case "tools/call" if params["name"] == "save":
+            reply = {"error": params["arguments"]} if "code" in params["arguments"] else {"result": {"content": []}}
         case "tools/call":
             reply = {"result": {"content": network() if params["name"] == "network" else show()}}
         case _:

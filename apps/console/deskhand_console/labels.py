@@ -44,7 +44,7 @@ WRITES = {
 }
 NO_WRITES = Label(N_("None"))
 NO_ACTIONS = N_(
-    "No actions are declared, so any script or click may write, with no cap, and an item may be handled twice."
+    "No actions are declared, so any script or click may write, with no cap. Only an exact repeat is asked about."
 )
 ENFORCED = {True: Label(N_("Enforced"), "good"), False: Label(N_("Not enforced"))}
 GUARANTEES = {

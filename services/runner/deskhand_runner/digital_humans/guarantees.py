@@ -9,8 +9,8 @@ from deskhand_dhp.policy import Action, Policy
 from deskhand_runner.digital_humans.grants import Grants
 
 NO_ACTIONS = (
-    "No actions are declared, so any script or click may write, with no cap, and nothing keeps an item from being "
-    "handled twice. Set a policy with actions: `deskhand policy {id}` shows one drafted from what was held."
+    "No actions are declared, so any script or click may write, with no cap. Only an exact repeat of a write is "
+    "asked about. Set a policy with actions: `deskhand policy {id}` shows one drafted from what was held."
 )
 _MODES = {
     Mode.REHEARSE: "No write leaves",

@@ -1,5 +1,6 @@
 """An expired login gives one question, and nothing more is spent until it is answered."""
 
+from dataclasses import replace
 from itertools import count
 
 from deskhand_contracts.browser import BrowserReply
@@ -26,10 +27,19 @@ class Logins:
     async def send(self, errand: Errand) -> BrowserReply:
         answered = self._job.transcript.answers
         attempt = next(errand.step(f"l{n}") for n in count() if f"{errand.id}.l{n}/login" not in answered)
+        if allowed := self._step_with_a_yes(errand, but=attempt):
+            attempt = replace(attempt, repeats=allowed)
         reply = await self._inner.send(attempt)
         if not self._is_waived and (origin := await self._expired_at(attempt, reply)):
             raise Halt(self._question(f"{attempt.id}/login", origin))
         return reply
+
+    def _step_with_a_yes(self, errand: Errand, *, but: Errand) -> str | None:
+        """An earlier attempt that the owner allowed, and that then met the expired login."""
+        steps = (write.call_id for write in self._job.transcript.writes.values() if write.allowed and not write.action)
+        return next(
+            (id for id in steps if id.startswith(f"{errand.id}.") and not f"{id}.".startswith(f"{but.id}.")), None
+        )
 
     @property
     def _is_waived(self) -> bool:
