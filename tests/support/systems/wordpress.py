@@ -82,7 +82,8 @@ class WordPress:
         """Leaves out the empty drafts that WordPress makes when the dashboard or the editor opens."""
         return {
             "posts": self._query(
-                "SELECT * FROM wp_posts WHERE post_status != 'auto-draft' AND post_type != 'wp_global_styles' ORDER BY ID"
+                "SELECT * FROM wp_posts WHERE post_status != 'auto-draft' AND post_type != 'wp_global_styles'"
+                " ORDER BY ID"
             ),
             "comments": self._query("SELECT * FROM wp_comments ORDER BY comment_ID"),
             "plugins": self._query("SELECT option_value FROM wp_options WHERE option_name = 'active_plugins'"),
