@@ -76,6 +76,7 @@ def test_a_write_is_approved_proved_and_released(page, server, site):
     page.goto(it.path)
     it.run(["PO-7"])
     expect(page.locator(".question")).to_contain_text("PO-7")
+    expect(page.locator(".question")).to_contain_text("No lasts until you lift it")
     press(page, "Yes")
     expect(page.locator(".account")).to_contain_text("Read back from the system.")
     follow(page, "Ledger")
