@@ -54,6 +54,8 @@ class Visitors:
 
 
 def press(scope, name):
+    # A button is visible before the deferred scripts that handle its form have run.
+    getattr(scope, "page", scope).wait_for_load_state("domcontentloaded")
     scope.get_by_role("button", name=name, exact=True).click()
 
 
