@@ -54,9 +54,14 @@ class Visitors:
 
 
 def press(scope, name):
-    # A button is visible before the deferred scripts that handle its form have run.
-    getattr(scope, "page", scope).wait_for_load_state("domcontentloaded")
-    scope.get_by_role("button", name=name, exact=True).click()
+    _click_once_ready(scope.get_by_role("button", name=name, exact=True))
+
+
+def _click_once_ready(button):
+    """A button is visible before the deferred scripts that handle its form have run."""
+    button.wait_for()
+    button.page.wait_for_load_state("domcontentloaded")
+    button.click()
 
 
 def follow(scope, name):
@@ -66,7 +71,7 @@ def follow(scope, name):
 def save(page, section, button="Save"):
     """Sends the form of a section, and waits until the page says that it is done."""
     with page.expect_response(lambda reply: "hx-refreshing" in reply.request.headers):
-        page.locator(section).get_by_role("button", name=button, exact=True).first.click()
+        _click_once_ready(page.locator(section).get_by_role("button", name=button, exact=True).first)
         expect(page.locator(".toast")).to_be_visible()
 
 
