@@ -12,6 +12,11 @@ import httpx
 import pytest
 from sqlmodel import Session, select
 
+from deskhand_contracts.requests import WebRequest
+from deskhand_contracts.writes import Mode, Reason
+from deskhand_runner.ledger import claims, outcomes
+from deskhand_runner.ledger.rules import Terms
+from deskhand_runner.tables import WriteRow
 from deskhand_service.database import Database
 from tests.release import surface
 from tests.support.processes import SERVICES
@@ -61,6 +66,23 @@ def test_its_data_opens_whole_and_a_run_that_waited_goes_on(release, tmp_path, l
         assert server.outcome({"id": question["run_id"]})["status"] == "succeeded"
     finally:
         server.stop()
+
+
+@each_release
+def test_its_ledger_still_refuses_the_item_and_the_request(release, tmp_path):
+    shutil.unpack_archive(release / "data.zip", data := tmp_path / "data")
+    check_every_row_is_migrated_and_can_be_read(data, "runner")
+    with closing(Database(f"sqlite:///{data}/runner.db")) as database, Session(database.engine) as session:
+        row = next(it for it in session.exec(select(WriteRow)) if it.write.state == "verified")
+        [sent] = row.write.requests
+        fingerprint = WebRequest(sent.method, sent.url, sent.body.encode()).fingerprint
+        request = outcomes.new_write(
+            sent.model_copy(update={"fingerprint": fingerprint}), "run_new", "c1", row.write.at
+        )
+        spelled = {"action": True, "script": row.write.script, "item": row.write.params["todoId"], "requests": []}
+        again = [request.model_copy(update=spelled), request]
+        reasons = [claims.claim(session, row.digital_human_id, it, Terms(Mode.ACT)).reason for it in again]
+    assert reasons == [Reason.DONE_ALREADY, Reason.MAY_HAVE_ARRIVED]
 
 
 @each_release
