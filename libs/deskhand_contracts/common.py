@@ -98,3 +98,7 @@ def well_formed(value: object) -> JsonValue:
     """Replaces what JSON and UTF-8 cannot carry, such as the half of an emoji that `.slice()` leaves."""
     parsed: JsonValue = json.loads(compact_json(value).encode(errors="replace"), parse_constant=lambda _: None)
     return parsed
+
+
+def cut(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[:most]}…"

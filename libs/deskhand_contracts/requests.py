@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from email.parser import BytesParser
 from email.policy import HTTP
@@ -57,6 +57,10 @@ def is_paging(name: str) -> bool:
     """By whole words, since "account" holds "count"."""
     words = set(words_in(re.sub(r"^page(?=[a-z]{2})", "page_", name.rpartition(".")[2])))
     return bool(words & _PAGING) and words <= _PAGING | _BESIDE_PAGING
+
+
+def tokens_in(text: str) -> set[str]:
+    return set(re.findall(r"[A-Za-z0-9]+", text))
 
 
 def is_a_write(method: str, url: str) -> bool:
@@ -115,10 +119,10 @@ class WebRequest:
         body = [("", self.body[:2_000].decode(errors="replace"))] if self._data is None else self._data
         return [*path, *(leaf for name, value in [*query, *body] for leaf in _leaves(name, value))]
 
-    def loose_fingerprint(self, shown: Collection[str]) -> str:
+    def loose_fingerprint(self, shown: set[str]) -> str:
         """Also leaves out each value that looks made up for this one request, unless the page showed its words."""
         values = sorted(
-            (name, "" if is_random(value) and not _is_shown(value, shown) else value) for name, value in self.values
+            (name, "" if is_random(value) and not tokens_in(value) <= shown else value) for name, value in self.values
         )
         whole = self.fingerprint if self._data is None else ""
         return hashlib.sha256(
@@ -195,9 +199,9 @@ class WebRequest:
 
     @cached_property
     def _steady_url(self) -> str:
-        base, _, query = self.url.partition("#")[0].partition("?")
-        kept = [pair for pair in query.split("&") if pair and not is_changing(*pair.partition("=")[::2], None)]
-        return f"{base}?{'&'.join(kept)}" if kept else base
+        pairs = self._query_text.split("&")
+        kept = [pair for pair in pairs if pair and not is_changing(*pair.partition("=")[::2], None)]
+        return f"{self._base}?{'&'.join(kept)}" if kept else self._base
 
     def _matches(self, read: Read) -> bool:
         address = urlsplit(self.url)
@@ -232,10 +236,6 @@ def _telling(fields: dict[str, Any], exact: bool) -> dict[str, Any]:
     kept = {name: value for name, value in fields.items() if _is_telling(name, value, exact)}
     nested = {name: _telling(value, exact) for name, value in kept.items() if isinstance(value, dict)}
     return {name: value for name, value in (kept | nested).items() if value is not None and _hidden(value) == value}
-
-
-def _is_shown(value: str, shown: Collection[str]) -> bool:
-    return all(word in shown for word in re.findall(r"[A-Za-z0-9]+", value))
 
 
 def _leaves(name: str, value: Any) -> Iterator[tuple[str, str]]:

@@ -126,6 +126,9 @@ class Choice(Input):
         return "\n".join(part for part in (self.choice, self.text) if part)
 
 
+YES, NO = "Yes", "No"
+
+
 class Answer(Choice):
     answers: list[Choice] = Field([], description="For a question with parts: one for each.")
 

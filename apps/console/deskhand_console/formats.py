@@ -11,7 +11,7 @@ from babel import dates, numbers, units
 from pydantic import JsonValue
 
 from deskhand_console.language import _, current_language
-from deskhand_contracts.common import compact_json
+from deskhand_contracts.common import compact_json, cut
 from deskhand_contracts.digital_humans import DigitalHuman
 from deskhand_dhp.fields import as_written
 
@@ -61,10 +61,6 @@ def params(values: dict[str, JsonValue]) -> str:
 def pairs(items: Iterable[object], value: str, label: str) -> list[tuple[str, str]]:
     """The options of a dropdown."""
     return [(as_written(getattr(item, value)), getattr(item, label)) for item in items]
-
-
-def cut(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[:most]}…"
 
 
 def headline(text: str) -> str:

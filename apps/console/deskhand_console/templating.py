@@ -10,7 +10,7 @@ from deskhand_console import audit_labels, cookies, formats, labels, store_label
 from deskhand_console.language import LANGUAGES, _, current_language, ngettext
 from deskhand_console.markdown import markdown
 from deskhand_console.runtime_words import said, said_in_a_title
-from deskhand_contracts.common import compact_json
+from deskhand_contracts.common import compact_json, cut
 from deskhand_contracts.vendors import VENDORS
 from deskhand_dhp.fields import as_written
 from deskhand_dhp.inspection.invisible import revealed
@@ -58,7 +58,7 @@ _TEMPLATES.filters |= {
     "json": compact_json,
     "written": as_written,
     **{f.__name__: f for f in (formats.day, formats.number, formats.money, formats.duration, formats.size)},
-    **{f.__name__: f for f in (formats.pretty, formats.params, formats.pairs, formats.cut, formats.headline)},
+    **{f.__name__: f for f in (formats.pretty, formats.params, formats.pairs, cut, formats.headline)},
     **{f.__name__: f for f in (formats.name_of, formats.without_ids, formats.fingerprint, formats.alike)},
 }
 _TEMPLATES.tests["under"] = lambda url, origin: origin_of(url) == origin

@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from deskhand_contracts.common import cut
+
 PAGE_CHARACTERS = 11_500
 
 Node = dict[str, Any] | str
@@ -45,7 +47,7 @@ def changes(before: list[str], after: list[str]) -> list[str]:
     gone = [line.strip() for line in gone if not (uids := set(_UID.findall(line))) or uids - uids_now]
     # A uid that is gone must not be taken for one to use.
     said = " / ".join(_without_what_stays(line, uids_now) for line in gone)
-    return [*new, *([f"Gone: {_cut(said, _MOST_GONE)}"] if gone else [])]
+    return [*new, *([f"Gone: {cut(said, _MOST_GONE)}"] if gone else [])]
 
 
 def _lacking_in(other: list[str], lines: list[str]) -> list[str]:
@@ -94,19 +96,15 @@ def _head(node: dict[str, Any], hide: Hide) -> str:
     words.append(node["role"])
     if node.get("name"):
         words.append(f'"{_plain(hide(node["name"]))}"')
-    words += [f"({_cut(_plain(hide(state)), _LONGEST_LABEL)})" for state in node.get("states", [])]
+    words += [f"({cut(_plain(hide(state)), _LONGEST_LABEL)})" for state in node.get("states", [])]
     if node.get("url"):
-        words.append(f"<{_cut(_plain(hide(' '.join(node['url'].split()))), _LONGEST_LABEL)}>")
+        words.append(f"<{cut(_plain(hide(' '.join(node['url'].split()))), _LONGEST_LABEL)}>")
     return " ".join(words)
 
 
 def _plain(text: str) -> str:
     """What someone wrote on the page must not pass for a control."""
     return _UID.sub(lambda uid: f"({uid[0][1:-1]})", text)
-
-
-def _cut(text: str, limit: int) -> str:
-    return text if len(text) <= limit else f"{text[:limit]}…"
 
 
 def _shortened(lines: list[str]) -> list[str]:

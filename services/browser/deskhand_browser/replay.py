@@ -17,6 +17,9 @@ from deskhand_contracts.writes import JournalEntry
 MOST_STEPS = 60
 MOST_ANSWER_BYTES = 2_000_000
 
+KEPT_OF_A_CALL = {"by_model", "is_model_code", "holds_secret"}
+UID_ARGUMENTS = ("uid", "drag_to")
+
 
 class TakenStep(BaseModel):
     call_id: str

@@ -49,6 +49,11 @@ class Tab:
     """For the elements that are not in the main frame."""
     has_opened_another: bool = False
 
+    @property
+    def frames(self) -> list[Frame]:
+        """The main one, and those in which the latest snapshot gave a uid."""
+        return [*dict.fromkeys([self.page.main_frame, *self.frames_by_uid.values()])]
+
 
 class Tabs:
     def __init__(

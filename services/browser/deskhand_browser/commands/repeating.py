@@ -13,13 +13,12 @@ from deskhand_browser.commands import snapshots
 from deskhand_browser.commands.perform import perform
 from deskhand_browser.commands.scene import CommandFailed, Scene
 from deskhand_browser.page.helpers import ask
-from deskhand_browser.replay import History, TakenStep
+from deskhand_browser.replay import KEPT_OF_A_CALL, UID_ARGUMENTS, History, TakenStep
 from deskhand_contracts.commands import File, Settle
 
 RESTORE_SECONDS = 90
 TARGET_SECONDS = 5
 
-_OF_A_CALL = {"by_model", "is_model_code", "holds_secret"}
 _NOT_FOUND = "The owner said yes, but the page has changed, and what the step used is no longer on it."
 
 
@@ -67,7 +66,7 @@ async def _take(scene: Scene, step: TakenStep, seconds: float = TARGET_SECONDS) 
     again = replace(
         scene,
         call=scene.call.model_copy(
-            update={**step.model_dump(include=_OF_A_CALL), "id": step.call_id, "command": command}
+            update={**step.model_dump(include=KEPT_OF_A_CALL), "id": step.call_id, "command": command}
         ),
     )
     try:
@@ -81,7 +80,7 @@ async def _find(scene: Scene, target: JsonValue, seconds: float) -> str:
     while not scene.tabs.dialogs.waiting:
         with suppress(Error):
             await snapshots.read(scene, tab, verbose=False)
-            for frame in dict.fromkeys([tab.page.main_frame, *tab.frames_by_uid.values()]):
+            for frame in tab.frames:
                 if uid := await ask(frame, "uidOfTarget", target):
                     return f"e{uid}"
         if time.monotonic() > deadline:
@@ -95,11 +94,6 @@ def _with_uids(value: Any, uids: dict[str, str]) -> Any:
         return [_with_uids(item, uids) for item in value]
     if not isinstance(value, dict):
         return value
-    return {
-        name: uids.get(item, item)
-        if name in ("uid", "drag_to")
-        else item
-        if name == "params"
-        else _with_uids(item, uids)
-        for name, item in value.items()
-    }
+    replaced = {name: uids.get(item, item) for name, item in value.items() if name in UID_ARGUMENTS}
+    inner = {name: _with_uids(item, uids) for name, item in value.items() if name not in (*UID_ARGUMENTS, "params")}
+    return value | replaced | inner

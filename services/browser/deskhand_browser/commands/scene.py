@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from playwright.async_api import ElementHandle, Error, Frame, Page
 
+from deskhand_browser.frames import frame_with_origin
 from deskhand_browser.network.gate import Gate
 from deskhand_browser.network.proxy import NOT_SENT_HEADER, Proxy
 from deskhand_browser.page.helpers import ask, ask_for_element
@@ -116,9 +117,7 @@ class Scene:
 
     def check_for_input(self, frame: Frame) -> None:
         """A site's own scripts can send off whatever is put into its page."""
-        while not frame.url.startswith("http") and frame.parent_frame:
-            frame = frame.parent_frame
-        if site := self.proxy.sites.refuses_input_at(frame.url.removeprefix("blob:")):
+        if site := self.proxy.sites.refuses_input_at(frame_with_origin(frame).url.removeprefix("blob:")):
             raise CommandFailed(f"This was not done: the page belongs to {site}, which nobody has named.")
 
     def check_for_secret(self, url: str) -> None:

@@ -35,7 +35,7 @@ async def _box(scene: Scene, command: Scroll) -> Found | None:
     tab = await scene.tab()
     # A list that has more comes first, whichever frame holds it.
     for must_have_more in (True, False):
-        for frame in dict.fromkeys([tab.page.main_frame, *tab.frames_by_uid.values()]):
+        for frame in tab.frames:
             if not frame.is_detached() and (
                 box := await ask_for_element(frame, "scrollerFor", None, command.direction, must_have_more)
             ):

@@ -7,11 +7,12 @@ from playwright.async_api import Error
 from pydantic import JsonValue
 
 from deskhand_browser.commands.scene import CommandFailed, Scene
-from deskhand_browser.network.causes import Activity, tokens_in
+from deskhand_browser.network.causes import Activity
 from deskhand_browser.page.helpers import ask
-from deskhand_browser.replay import TakenStep
+from deskhand_browser.replay import KEPT_OF_A_CALL, UID_ARGUMENTS, TakenStep
 from deskhand_browser.tabs import Tab
 from deskhand_contracts import commands
+from deskhand_contracts.requests import tokens_in
 
 QUEUE_SECONDS = 6
 LATE_WRITE_SECONDS = 30
@@ -45,7 +46,7 @@ async def begin_step(scene: Scene, tab: Tab | None, kind: Activity) -> None:
         targets = {
             uid: await _target_of(scene, uid) for uid in _uids_in(call.command.model_dump(exclude={"params", "files"}))
         }
-        facts = call.model_dump(include={"by_model", "is_model_code", "holds_secret"})
+        facts = call.model_dump(include=KEPT_OF_A_CALL)
         step = TakenStep(call_id=call.id, command=call.command, targets=targets, **facts)
         scene.gate.replay.note_step(tab, tab.page.url if tab else "", step)
     scene.gate.steps.begin(tab, kind, words)
@@ -70,4 +71,4 @@ def _uids_in(value: object) -> list[str]:
     if isinstance(value, list):
         return [uid for item in value for uid in _uids_in(item)]
     fields = value.items() if isinstance(value, dict) else []
-    return [uid for name, item in fields if item for uid in ([item] if name in ("uid", "drag_to") else _uids_in(item))]
+    return [uid for name, item in fields if item for uid in ([item] if name in UID_ARGUMENTS else _uids_in(item))]

@@ -1,13 +1,13 @@
 """Tells work from background traffic, and a step's follow-ups from writes of their own. No I/O, and no clock."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any, Literal, Self
 from urllib.parse import unquote
 
 from deskhand_contracts.links import OPERATION, has_an_order, words_in
-from deskhand_contracts.requests import WebRequest, is_paging
+from deskhand_contracts.requests import WebRequest, is_paging, tokens_in
 
 SCRIPT_NAME = "deskhand-script"
 """Scripts run under this name, so that it shows in the stack of whatever they set going."""
@@ -47,7 +47,7 @@ def is_background(
     request: WebRequest,
     stack: Stack | None,
     activity: Activity,
-    shown: Collection[str],
+    shown: set[str],
     *,
     was_worked: bool,
     is_known: bool,
@@ -86,7 +86,7 @@ def shape_of(request: WebRequest) -> str:
     return f"{request.method} {_HAS_DIGIT.sub('#', request.url.partition('?')[0])} {values}"[:2_000]
 
 
-def is_follow_up(request: WebRequest, leader: WebRequest, answer: str, shown: Collection[str]) -> bool:
+def is_follow_up(request: WebRequest, leader: WebRequest, answer: str, shown: set[str]) -> bool:
     """Whether it can only be about the item of `leader`, which the same step sent and which got this answer.
 
     `shown` is the words that the page showed before the step, among which are the other items' ids.
@@ -98,7 +98,7 @@ def is_follow_up(request: WebRequest, leader: WebRequest, answer: str, shown: Co
     known = {word for _, value in leader.values for word in tokens_in(value)}
     # What a list in the answer holds are other items.
     said = unquote(re.sub(r"\[.*\]", "", answer[:20_000], flags=re.DOTALL)).replace("\\/", "/")
-    new = tokens_in(said) - set(shown)
+    new = tokens_in(said) - shown
     for name, value in request.values:
         is_an_address_given = value.startswith(("/", "http")) and value in said
         if _could_be_an_id(name, value) and not is_an_address_given and not tokens_in(value) <= known | new:
@@ -108,20 +108,16 @@ def is_follow_up(request: WebRequest, leader: WebRequest, answer: str, shown: Co
     return bool(ids) or not has_an_order(request.operation)
 
 
-def shown_ids(request: WebRequest, shown: Collection[str]) -> dict[str, str]:
+def shown_ids(request: WebRequest, shown: set[str]) -> dict[str, str]:
     """Of the request's values, those that name something which the page showed."""
     found = {
         name: value
         for name, value in request.values
-        if len(value) <= 100 and _could_be_an_id(name, value) and (words := tokens_in(value)) and words <= set(shown)
+        if len(value) <= 100 and _could_be_an_id(name, value) and (words := tokens_in(value)) and words <= shown
     }
     # A small number may be a counter that the page happens to show.
     telling = {name: value for name, value in found.items() if len(value) > 2}
     return dict([*(telling or found).items()][:_MOST_SHOWN_IDS])
-
-
-def tokens_in(text: str) -> set[str]:
-    return set(re.findall(r"[A-Za-z0-9]+", text))
 
 
 def _could_be_an_id(name: str, value: str) -> bool:
@@ -130,7 +126,7 @@ def _could_be_an_id(name: str, value: str) -> bool:
     return bool(_NAMES_AN_ITEM.search(name) or _HAS_DIGIT.search(value) or value.isupper())
 
 
-def _is_housekeeping(request: WebRequest, shown: Collection[str]) -> bool:
+def _is_housekeeping(request: WebRequest, shown: set[str]) -> bool:
     """It is named like a heartbeat or a preview, or it says nothing at all."""
     path = [value for name, value in request.values if name.startswith("/")]
     fields = [(name, value) for name, value in request.values if not name.startswith("/")]

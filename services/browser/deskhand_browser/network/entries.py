@@ -1,11 +1,9 @@
 """A request as the journal keeps it, with its secrets hidden. No I/O."""
 
-from collections.abc import Collection
-
 from deskhand_browser.network.answers import Answer
 from deskhand_browser.network.causes import shown_ids
 from deskhand_browser.network.rejections import Rejected
-from deskhand_contracts.common import compact_json, well_formed
+from deskhand_contracts.common import compact_json, cut, well_formed
 from deskhand_contracts.redaction import Redactor
 from deskhand_contracts.requests import WebRequest
 from deskhand_contracts.writes import Cause, JournalEntry, PageKind
@@ -17,7 +15,7 @@ SHOWN_WORDS_CHARACTERS = 300
 
 
 def entry_for(
-    request: WebRequest, call_id: str, cause: Cause, page: PageKind, page_words: Collection[str], hider: Redactor
+    request: WebRequest, call_id: str, cause: Cause, page: PageKind, page_words: set[str], hider: Redactor
 ) -> JournalEntry:
     """Until it is saved again, an entry says that the request may have left."""
     ids = shown_ids(request, page_words)
@@ -46,8 +44,7 @@ def note_answer(entry: JournalEntry, answer: Answer, rejected: Rejected | None, 
 
 
 def shown(hider: Redactor, text: str, limit: int = SHOWN_CHARACTERS) -> str:
-    text = hider.text(str(well_formed(text)))
-    return text if len(text) <= limit else f"{text[:limit]}…"
+    return cut(hider.text(str(well_formed(text))), limit)
 
 
 def _draft_read(hider: Redactor, request: WebRequest) -> Read | None:

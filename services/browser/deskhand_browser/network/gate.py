@@ -49,7 +49,7 @@ class Gate:
         self._stopped: set[str] = set()
         """Work that was kept back or is in doubt. A page that tries it again must not get it out as its own traffic."""
         self._late: set[asyncio.Task[object] | None] = set()
-        self._call, self._grant, self._kept_back = call, Grant(), dict[str, Verdict]()
+        self._call, self._grant, self._kept_back = call, Grant(), set[str]()
 
     def begin(self, call: BrowserCall) -> None:
         self._call, self._grant = call, call.grant
@@ -146,9 +146,9 @@ class Gate:
         if self.replay.keeps_back(entry):
             return _HELD
         is_news = not entry.background or self._journal.is_first(f"{self._grant.background} {shape_of(request)}")
-        again = self._kept_back.get(kind := f"{entry.page} {entry.fingerprint}")
+        kind = f"{entry.page} {entry.fingerprint}"
         # A page that retries is noted once, and a flood only in part.
-        if not entry.background and (again or len(self._kept_back) >= MAX_KEPT_BACK_A_CALL):
+        if not entry.background and (kind in self._kept_back or len(self._kept_back) >= MAX_KEPT_BACK_A_CALL):
             return _HELD
         try:
             verdict = verdict or await self._verdict_on(entry)
@@ -183,7 +183,7 @@ class Gate:
 
     async def _keep_back(self, entry: JournalEntry, kind: str, verdict: Verdict, *, is_news: bool) -> None:
         if not entry.background:
-            self._kept_back[kind] = verdict
+            self._kept_back.add(kind)
             self._stopped.add(entry.fingerprint)
             self.steps.current.has_written = True
             self.steps.current.fingerprints.add(entry.fingerprint)

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from deskhand_browser.network.answers import HEAD_BYTES, Answer, BadAnswer, read_answer, read_head
 from deskhand_browser.network.proxy import NOT_SENT_HEADER, Proxy
 from deskhand_browser.network.request_headers import is_trustworthy
-from deskhand_browser.network.site_tls import describe_failure, towards_sites, unchecked
+from deskhand_browser.network.site_tls import describe_failure, through_own_proxy
 from deskhand_contracts.requests import WebRequest
 from deskhand_dhp.policy import origin_of
 from deskhand_service.outbound import Streams, host_and_port, place_of
@@ -60,9 +60,7 @@ async def _connect(proxy: Proxy, url: str, cleanup: ExitStack) -> Streams:
                 writer.write(f"CONNECT {host_and_port(place)} HTTP/1.1\r\n\r\n".encode())
                 if (await read_head(reader))[0].split()[1] != "200":
                     raise NotSent(proxy.obstacle_to(url) or _PROXY_REFUSED)
-                # With a company's authority, it is the proxy that checks the certificate.
-                context = unchecked() if proxy.outbound.settings.ca_file else towards_sites(None)
-                await writer.start_tls(context, server_hostname=place[0])
+                await writer.start_tls(through_own_proxy(proxy.outbound.settings.ca_file), server_hostname=place[0])
             return reader, writer
     except (OSError, EOFError, ValueError) as error:
         raise NotSent(proxy.obstacle_to(url) or f"{origin_of(url)} {describe_failure(error)}.") from None

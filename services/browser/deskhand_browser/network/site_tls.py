@@ -28,8 +28,10 @@ def towards_sites(ca_file: Path | None) -> ssl.SSLContext:
 
 
 @cache
-def unchecked() -> ssl.SSLContext:
-    """Only for a session's own proxy, when that has checked the site's certificate."""
+def through_own_proxy(ca_file: Path | None) -> ssl.SSLContext:
+    """With a company's authority, the session's proxy has checked the site's certificate, and shows its own."""
+    if ca_file is None:
+        return towards_sites(None)
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
     return context

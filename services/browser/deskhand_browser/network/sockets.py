@@ -17,11 +17,12 @@ from typing import Any
 from playwright.async_api import BrowserContext, Error, Frame
 from websockets import ClientConnection, InvalidStatus, WebSocketException, connect
 
+from deskhand_browser.frames import frame_with_origin
 from deskhand_browser.network.causes import Stack
 from deskhand_browser.network.gate import Gate
 from deskhand_browser.network.proxy import Proxy
 from deskhand_browser.network.request_headers import relation
-from deskhand_browser.network.site_tls import towards_sites, unchecked
+from deskhand_browser.network.site_tls import through_own_proxy
 from deskhand_browser.reactions import Reactions
 from deskhand_contracts.commands import MAX_FILE_BYTES
 from deskhand_contracts.requests import MESSAGE_TYPE, WEBSOCKET, WebRequest
@@ -127,9 +128,7 @@ class Sockets:
         return connection
 
     async def _connect(self, socket: _Socket, opening: dict[str, Any]) -> ClientConnection:
-        frame, address = socket.frame, f"http{socket.url.removeprefix('ws')}"
-        while not frame.url.startswith("http") and frame.parent_frame:  # A blank frame has its parent's origin.
-            frame = frame.parent_frame
+        frame, address = frame_with_origin(socket.frame), f"http{socket.url.removeprefix('ws')}"
         origin = origin_of(frame.url)
         is_cross_site = any(relation(origin_of(it.url), address) == "cross-site" for it in (frame, frame.page))
         cookies = [
@@ -138,8 +137,7 @@ class Sockets:
         headers = {"Origin": origin} | (
             {"Cookie": "; ".join(f"{it['name']}={it['value']}" for it in cookies)} if cookies else {}
         )
-        # With a company's authority, it is the proxy that checks the certificate.
-        tls = unchecked() if self._proxy.outbound.settings.ca_file else towards_sites(None)
+        tls = through_own_proxy(self._proxy.outbound.settings.ca_file)
         return await connect(
             socket.url,
             proxy=f"http://127.0.0.1:{self._proxy.port}",

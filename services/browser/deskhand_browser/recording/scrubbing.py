@@ -5,7 +5,7 @@ from typing import Any
 
 from deskhand_browser.recording.exchange import Exchange, structure_in
 from deskhand_browser.recording.secrets import SECRET_NAME, Secrets
-from deskhand_contracts.common import compact_json, well_formed
+from deskhand_contracts.common import compact_json, cut, well_formed
 from deskhand_contracts.recordings import RecordedRequest, SentToken
 from deskhand_contracts.redaction import HIDDEN, Redactor
 from deskhand_contracts.requests import WebRequest
@@ -27,7 +27,7 @@ def scrubbed(secrets: Secrets, exchanges: list[Exchange]) -> list[RecordedReques
         for secret in long_ones:
             text = text.replace(secret, HIDDEN)
         text = _JWT.sub(HIDDEN, redactor.text(str(well_formed(text))))
-        return text if len(text) <= MAX_TEXT else f"{text[:MAX_TEXT]}…"
+        return cut(text, MAX_TEXT)
 
     return [
         RecordedRequest(

@@ -16,7 +16,7 @@ from deskhand_runner.deciders.fitting import BYTES_PER_TOKEN
 from deskhand_runner.deciders.pictures import PICTURE_TOKENS, latest_pictures, may_be_for_a_picture
 from deskhand_runner.guards.budget import affordable_reply
 from deskhand_runner.models.connection import Connection
-from deskhand_runner.models.failures import ModelFailed, TooLong
+from deskhand_runner.models.failures import ModelFailed, TooLong, cut_off
 from deskhand_runner.runs.job import Job
 from deskhand_runner.runs.transcript import Transcript
 from deskhand_runner.spending.prices import price_of
@@ -111,7 +111,7 @@ class ModelDecider:
             return [decided]
         if len(cut_before) < REMINDERS and not self._job.talk:
             return [decided, Told(text=_BE_BRIEFER)]
-        reason = f"The reply of the model {decided.model} was cut off at its limit on length."
+        reason = cut_off(self._connection.choice.name)
         ended = Ended(status=Status.FAILED, reason=reason)
         if self._job.talk and decided.text and not decided.calls:
             return [decided, Reported(kind="output", text=decided.text), ended]

@@ -1,10 +1,10 @@
 """The question about a site that nobody has named, and the owner's lasting answer."""
 
 from deskhand_contracts.events import Answered, Asked
+from deskhand_contracts.runs import NO, YES
 from deskhand_runner.ledger.account import code
 from deskhand_runner.tables import DigitalHumanRow
 
-YES, NO = "Yes", "No"
 SEARCH = "web search"
 """It stands in for a site. No host's name has a space."""
 

@@ -3,7 +3,7 @@
 from sqlmodel import Session
 
 from deskhand_contracts.events import Asked, Event, Wrote
-from deskhand_contracts.runs import Answer
+from deskhand_contracts.runs import NO, YES, Answer
 from deskhand_contracts.writes import Reason, Write
 from deskhand_runner.ledger import claims, transitions
 from deskhand_runner.ledger.account import describe
@@ -11,7 +11,7 @@ from deskhand_runner.ledger.rules import Terms
 from deskhand_runner.ledger.transitions import QUESTIONS, because
 from deskhand_runner.runs.job import Job
 
-YES, NO, NOT_NOW, ALWAYS = "Yes", "No", "Not now", "Always"
+NOT_NOW, ALWAYS = "Not now", "Always"
 ARRIVED = "Yes, it went through"
 DID_NOT_ARRIVE = "No, it did not"
 REHEARSED = "It was held, since this is a rehearsal. That is expected: do not retry it, and go on as if it had worked."

@@ -4,9 +4,10 @@ from pydantic import JsonValue
 
 from deskhand_contracts.browser import Destinations
 from deskhand_contracts.events import Call, Event, Returned
+from deskhand_contracts.runs import YES
 from deskhand_runner.digital_humans import site_answers
 from deskhand_runner.digital_humans.named_sites import addresses_in, destinations_of, texts_in
-from deskhand_runner.digital_humans.site_answers import SEARCH, YES
+from deskhand_runner.digital_humans.site_answers import SEARCH
 from deskhand_runner.guards.guard import Guard
 from deskhand_runner.guards.site_rules import SiteRules
 from deskhand_runner.runs.job import Halt, Job

@@ -1,6 +1,6 @@
 """May this write go? The one answer, for an action, a request, a command and an MCP call. No I/O."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from deskhand_contracts.links import has_an_order
@@ -21,9 +21,9 @@ class Terms:
 class Facts:
     """What the ledger holds that bears on a write. Each list has the newest first."""
 
-    same: Iterable[Write] = ()
+    same: Sequence[Write] = ()
     """The same item, or the same request."""
-    alike: Iterable[Write] = ()
+    alike: Sequence[Write] = ()
     """An item that is only spelled otherwise, or a request to the same address that is in doubt or was declined."""
     calls_made: int = 0
     """Of this action, in this run."""
@@ -77,7 +77,7 @@ def _question(write: Write, terms: Terms, facts: Facts) -> tuple[Reason | None, 
         for earlier in facts.alike:
             if earlier.state != "unknown" and _name_the_same_item(earlier.requests[0], write.requests[0]):
                 return Reason.LIKE_ONE_DECLINED if earlier.state == "refused" else Reason.LIKE_ONE_IN_DOUBT, earlier
-        same = list(facts.same)
+        same = facts.same
         if facts.follows_a_new_write and not (same and has_an_order(write.requests[0].operation)):
             return None, None
         if same and not write.requests[0].is_query and not any(it.always for it in same):

@@ -53,6 +53,10 @@ class Unreadable(ModelFailed):
     """The server answered, but not with a whole reply."""
 
 
+def cut_off(name: str) -> str:
+    return f"The reply of the model {name} was cut off at its limit on length."
+
+
 def failure_of(error: Exception, name: str, url: str, redactor: Redactor) -> ModelFailed:
     """`name` and `url` are the model's."""
     if isinstance(error, ModelFailed):

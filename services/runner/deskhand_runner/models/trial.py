@@ -8,7 +8,7 @@ from pydantic_ai.messages import ModelMessage, ModelRequest, ToolReturnPart, Use
 from deskhand_runner.deciders.fitting import MAX_RESULT
 from deskhand_runner.deciders.history import room_in, to_send_back
 from deskhand_runner.models.connection import Connection
-from deskhand_runner.models.failures import ModelFailed, TooLong
+from deskhand_runner.models.failures import ModelFailed, TooLong, cut_off
 from deskhand_runner.tools.interface import define
 
 FIRST_REQUEST_CHARACTERS = 13_000
@@ -42,7 +42,7 @@ async def try_a_tool_call(connection: Connection, context_tokens: int) -> None:
     opening = ModelRequest([UserPromptPart(_TASK)], instructions=instructions)
     reply = await connection.ask([opening], tools, retries=False)
     if reply.finish_reason == "length":
-        raise ModelFailed(f"The reply of the model {name} was cut off at its limit on length.")
+        raise ModelFailed(cut_off(name))
     if not reply.tool_calls:
         raise NoToolCall(f"The model {name} answered, but did not call the tool that it was asked to call.")
 

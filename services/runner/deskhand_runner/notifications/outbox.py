@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sqlmodel import Session, col, delete, select
 
+from deskhand_contracts.common import cut
 from deskhand_contracts.notifications import Audience, NotificationKind
 from deskhand_runner.aftermath import aftermath
 from deskhand_runner.tables import ChannelRow, DigitalHumanRow, NotificationRow, SendingRow
@@ -47,7 +48,7 @@ def notify(session: Session, now: datetime, note: Note, audience: Audience) -> s
     channels = channels_for(session, audience)
     if not (channels or audience.system):
         return None
-    text = note.text if len(note.text) <= MAX_TEXT_CHARACTERS else f"{note.text[:MAX_TEXT_CHARACTERS]}…"
+    text = cut(note.text, MAX_TEXT_CHARACTERS)
     fields = note._replace(title=" ".join(note.title.split())[:250], text=text)._asdict()
     # The console shows a question where it can be answered.
     row = NotificationRow(**fields, id=new_id("not"), at=now, is_read=note.kind == "question" or not audience.system)

@@ -44,7 +44,7 @@ async def propose(runner: Runner, goal: str) -> ProposedMembers:
     from pydantic_ai.messages import ModelRequest, ModelResponse
 
     from deskhand_runner.deciders.model import usage_of
-    from deskhand_runner.models.failures import ModelFailed
+    from deskhand_runner.models.failures import ModelFailed, cut_off
 
     request = ModelRequest.user_text_prompt(goal, instructions=_INSTRUCTIONS)
     tools, paid_for = [define("propose_members", ProposeMembers)], list[ModelResponse]()
@@ -59,7 +59,7 @@ async def propose(runner: Runner, goal: str) -> ProposedMembers:
             await runner.database.write(spend, runner.today(), "", "", choice.name, usage)
 
     if response.finish_reason == "length":
-        raise ModelUnavailable(f"The reply of the model {choice.name} was cut off at its limit on length.")
+        raise ModelUnavailable(cut_off(choice.name))
     said = ProposeMembers(advice=response.text or "")
     for call in response.tool_calls[:1]:
         with suppress(ValidationError):

@@ -62,6 +62,10 @@ class Errand:
     def call_id(self) -> str:
         return self.id.partition(".")[0]
 
+    def includes(self, id: str) -> bool:
+        """Whether that is its own id, or that of one of its steps."""
+        return f"{id}.".startswith(f"{self.id}.")
+
     def step(self, part: str, **changes: Any) -> "Errand":
         return replace(self, id=f"{self.id}.{part}", **changes)
 

@@ -37,9 +37,7 @@ class Logins:
     def _step_with_a_yes(self, errand: Errand, *, but: Errand) -> str | None:
         """An earlier attempt that the owner allowed, and that then met the expired login."""
         steps = (write.call_id for write in self._job.transcript.writes.values() if write.allowed and not write.action)
-        return next(
-            (id for id in steps if id.startswith(f"{errand.id}.") and not f"{id}.".startswith(f"{but.id}.")), None
-        )
+        return next((id for id in steps if errand.includes(id) and not but.includes(id)), None)
 
     @property
     def _is_waived(self) -> bool:
@@ -48,7 +46,7 @@ class Logins:
     async def _expired_at(self, errand: Errand, reply: BrowserReply) -> str | None:
         if not (reply.unauthorized or says_it_failed(reply)):
             return None
-        writes = [w for w in self._job.transcript.writes.values() if f"{w.call_id}.".startswith(f"{errand.id}.")]
+        writes = [w for w in self._job.transcript.writes.values() if errand.includes(w.call_id)]
         # The call is made again after the answer, so it must not have got a write through.
         if any(
             write.state != "failed" or write.blocks for write in writes if not (write.is_background or write.allowed)

@@ -6,6 +6,7 @@ from functools import partial
 from deskhand_contracts.browser import BrowserReply, Grant, Verdict
 from deskhand_contracts.commands import Evaluate, RunScript, Settle, Snapshot
 from deskhand_contracts.events import Event, Wrote
+from deskhand_contracts.runs import YES
 from deskhand_contracts.writes import JournalEntry, Mode, Reason, Write
 from deskhand_runner.guards import consent
 from deskhand_runner.guards.browser.errand import Browser, Errand, Rules
@@ -113,7 +114,7 @@ class Writes:
     async def _after_the_answers(self, errand: Errand) -> BrowserReply:
         writes, transcript = self._writes_of(errand), self._job.transcript
         answers = {answer.choice for key, answer in transcript.answers.items() if key.startswith(f"{errand.id}/")}
-        if answers & {consent.YES, consent.ALWAYS} and not any(it.blocks for it in writes):
+        if answers & {YES, consent.ALWAYS} and not any(it.blocks for it in writes):
             reply = await self.send(errand.step("again", repeats=errand.id))
             reply.notes += [_note(it) for it in self._writes_of(errand) if it.allowed]
             return reply
