@@ -6,7 +6,7 @@ from datetime import timedelta
 from sqlmodel import insert, select
 
 from benchmarks.rig import deskhand, runners_tables
-from deskhand_runner.tables import AuditRow, EventRow, RunRow, TallyRow, WriteRow
+from deskhand_runner.db.tables import AuditRow, EventRow, RunRow, TallyRow, WriteRow
 from deskhand_service.ids import new_id
 from tests.support.office import RunningOffice
 

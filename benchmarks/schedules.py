@@ -7,7 +7,7 @@ from sqlmodel import select
 
 from benchmarks.rig import Figure, copy, deskhand, metric, runners_tables
 from deskhand_contracts.scheduler import Schedule
-from deskhand_runner.tables import DigitalHumanRow, RunRow
+from deskhand_runner.db.tables import DigitalHumanRow, RunRow
 from deskhand_service.ids import new_id
 from tests.support.packages import REPORTS, package
 

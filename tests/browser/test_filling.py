@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deskhand_browser.held_text import holds
+from deskhand_browser.commands.field_value import holds
 from tests.support.packages import package
 
 pytestmark = pytest.mark.reuses_server

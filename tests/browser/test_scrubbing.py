@@ -4,9 +4,9 @@ from urllib.parse import quote, urlencode
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deskhand_browser.recording.exchange import Exchange
-from deskhand_browser.recording.scrubbing import scrubbed
-from deskhand_browser.recording.secrets import Secrets
+from deskhand_browser.live.recording.exchange import Exchange
+from deskhand_browser.live.recording.scrubbing import scrubbed
+from deskhand_browser.live.recording.secrets import Secrets
 from deskhand_contracts.logins import StorageState
 from deskhand_contracts.requests import WebRequest
 

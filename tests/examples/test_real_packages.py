@@ -7,7 +7,7 @@ from datetime import datetime
 import pytest
 import yaml
 
-from deskhand_runner.tools.interface import canonical_name
+from deskhand_runner.platform.tools import canonical_name
 from tests.support.hooks import Trigger
 from tests.support.model import call, opening_of, report
 from tests.support.server import DigitalHuman

@@ -14,10 +14,11 @@ from sqlmodel import Session, create_engine
 
 from deskhand_contracts.events import Wrote
 from deskhand_contracts.writes import JournalEntry, Mode, Reason, Write
-from deskhand_runner.ledger import claims, outcomes, store, transitions
+from deskhand_runner.db.tables import ClaimRow, WriteRow
+from deskhand_runner.ledger import claims, outcomes, transitions
+from deskhand_runner.ledger import queries as store
 from deskhand_runner.ledger.rules import Terms
 from deskhand_runner.runs.recorders import recorder_of
-from deskhand_runner.tables import ClaimRow, WriteRow
 from deskhand_service.database import Database
 from deskhand_service.ids import new_id
 

@@ -65,7 +65,7 @@ def test_a_doubt_that_was_never_settled_blocks_later_runs_until_it_is_released(s
 
 @pytest.mark.parametrize("declared", [True, False])
 def test_a_write_that_a_stop_cuts_short_is_in_the_ledger(server, hire, desk, declared, monkeypatch):
-    monkeypatch.setattr("deskhand_browser.session.LAST_WRITE_SECONDS", 0.1)
+    monkeypatch.setattr("deskhand_browser.sessions.session.LAST_WRITE_SECONDS", 0.1)
     desk.faults = ["hangs after"]
     helper = hire(desk.guarded() if declared else desk.package())
     run = helper.start(["A"])
@@ -102,7 +102,7 @@ def test_a_doubt_about_one_item_does_not_hold_up_the_next(hire, desk):
 
 
 def test_a_restart_finds_the_write_even_though_the_login_is_checked_first(server, hire, desk, site, monkeypatch):
-    monkeypatch.setattr("deskhand_browser.session.LAST_WRITE_SECONDS", 0.1)
+    monkeypatch.setattr("deskhand_browser.sessions.session.LAST_WRITE_SECONDS", 0.1)
     desk.faults = ["hangs after"]
     run = hire(desk.guarded(), policy={"signed_in": {"url": site.url, "selector": "button"}}).start(["A"])
     eventually(lambda: desk.approved)

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from deskhand_contracts.redaction import Redactor
 from deskhand_contracts.requests import WebRequest
 from deskhand_dhp.policy import Read, Verify
-from deskhand_runner.ledger.account import code
 from deskhand_runner.ledger.items import canonical
 from deskhand_runner.ledger.outcomes import Unreadable, read_back
+from deskhand_runner.ledger.report import code
 
 URL = "https://oa.invalid/api"
 

@@ -42,7 +42,7 @@ def test_a_submission_and_a_static_copy(tmp_path, lower):
 
 
 def test_what_is_read_from_stores(server, site, tmp_path, lower):
-    lower("mirror.MAX_ENTRIES", 3)
+    lower("index_cache.MAX_ENTRIES", 3)
     lower("fetching.MAX_SKILLS", 1)
     lower("connection.MAX_REDIRECTS", 2)
     site.pages["/index.json"] = Reply(status=302, headers={"Location": "/index.json"})
@@ -57,5 +57,5 @@ def test_what_is_read_from_stores(server, site, tmp_path, lower):
         store = server.send("POST", "/stores", {"url": one.url})
         assert "more than 1 skills" in server.http.post(f"/stores/{store['id']}/installs", json={"slug": "helper"}).text
         lower("stores.MAX_STORES", 1)
-        lower("mirror.MAX_ENTRIES", 4)
+        lower("index_cache.MAX_ENTRIES", 4)
         assert "at most 1 stores" in server.http.post("/stores", json={"url": large.url}).text

@@ -52,7 +52,7 @@ def test_sign_ins_and_their_messages(server, site, lower):
 def test_what_may_pile_up(server, cast, lower):
     lower("routes.MAX_OWN_TRIGGERS", 1)
     lower("inbox.MOST_QUEUED", 1)
-    lower("store.MOST_OPEN", 1)
+    lower("proposals.MOST_OPEN", 1)
     lower("rules.MAX_CHARACTERS", 100)
     Trigger(it := server.install(), "webhook")
     talk = Talk(server, cast).says()

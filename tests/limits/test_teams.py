@@ -23,7 +23,7 @@ def test_members(server):
 @pytest.mark.limit("mail.MAX_CHARACTERS")
 def test_mail_checks_and_files(server, cast, lower):
     lower("checks.MOST_A_RUN", 1)
-    lower("run_routes.MOST_UNREAD", 1)
+    lower("runs.MOST_UNREAD", 1)
     lower("boards.MAX_FILE_BYTES", 10)
     lower("files.MAX_BYTES_A_RUN", 15)
     team, lead = Team(server, "Scout").start(), cast["Research Lead"]
@@ -41,5 +41,5 @@ def test_mail_checks_and_files(server, cast, lower):
 
 def test_a_guest_s_open_calls(server, lower):
     guest = BareGuest(Team(server, "Clerk"), "Scout")
-    lower("host_routes.MOST_CALLS_AT_ONCE", 0)
+    lower("host.MOST_CALLS_AT_ONCE", 0)
     assert guest.get("/team").status_code == 429

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from deskhand_runner.tools import shell
+from deskhand_runner.agent.tools import shell
 from tests.support.desk import Desk, states
 from tests.support.hooks import ECHOES, Trigger
 from tests.support.model import opening_of, report
@@ -22,7 +22,7 @@ def test_results_files_and_reports(driver, site, server, lower):
     lower("reports.MAX_REPORT_CHARACTERS", 100)
     lower("record.MAX_REPORT_CHARACTERS", 150)
     lower("notifying.MAX_A_RUN", 1)
-    lower("downloading.MAX_REDIRECTS", 2)
+    lower("download.MAX_REDIRECTS", 2)
     lower("web.MAX_REDIRECTS", 2)
     site.pages |= {"/large": "a" * 1_001, "/loop": Reply(status=302, headers={"Location": "/loop"})}
     unpack({f"{n}.txt": b"" for n in range(3)}, server.workspace())

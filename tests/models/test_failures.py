@@ -1,6 +1,6 @@
 import pytest
 
-from deskhand_runner.models.failures import ModelFailed, TooLong
+from deskhand_runner.platform.models.failures import ModelFailed, TooLong
 from tests.support.model_apis import Answer
 from tests.support.site import Reply
 

@@ -2,7 +2,7 @@ import pytest
 
 from deskhand_contracts.models import ModelChoice
 from deskhand_contracts.runs import Usage
-from deskhand_runner.spending.prices import price_of
+from deskhand_runner.platform.spending.prices import price_of
 
 USAGE = Usage(input_tokens=1_000_000, cached_tokens=800_000, output_tokens=100_000)
 

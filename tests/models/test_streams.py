@@ -4,7 +4,7 @@ from itertools import islice
 
 import pytest
 
-from deskhand_runner.models.failures import ModelFailed
+from deskhand_runner.platform.models.failures import ModelFailed
 from tests.support import model_apis
 from tests.support.model import call
 from tests.support.model_apis import Answer

@@ -1,6 +1,6 @@
 import pytest
 
-from deskhand_runner.models.failures import Truncated
+from deskhand_runner.platform.models.failures import Truncated
 from tests.support.asking import diagnose
 from tests.support.model import call, report
 from tests.support.model_apis import Answer

@@ -3,11 +3,11 @@ from pydantic import ValidationError
 
 from deskhand_contracts import vendors
 from deskhand_contracts.models import ModelChoice
-from deskhand_runner.addons.schemas import acceptable
-from deskhand_runner.models.clients import models_at
-from deskhand_runner.models.endpoints import endpoint_of
-from deskhand_runner.models.http import http_client
-from deskhand_runner.tools.interface import Definition
+from deskhand_runner.agent.tools.mcp.schemas import acceptable
+from deskhand_runner.platform.models.clients import models_at
+from deskhand_runner.platform.models.endpoints import endpoint_of
+from deskhand_runner.platform.models.http import http_client
+from deskhand_runner.platform.tools import Definition
 from deskhand_service.settings import Settings
 from tests.support.asking import diagnose
 from tests.support.model import call, report

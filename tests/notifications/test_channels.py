@@ -9,8 +9,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deskhand_runner.notifications.addresses import read_address
-from deskhand_runner.notifications.senders import Message
+from deskhand_runner.platform.notifications.addresses import read_address
+from deskhand_runner.platform.notifications.senders import Message
 from tests.support.mailbox import PASSWORD
 from tests.support.packages import package
 from tests.support.site import Reply

@@ -136,7 +136,7 @@ def test_a_site_that_stays_silent_is_named_as_that(relayed, open_site, monkeypat
 
 
 def test_a_write_that_outlasts_its_call_says_so(relayed, open_site, monkeypatch):
-    monkeypatch.setattr("deskhand_browser.session.WRITE_SECONDS", 0.1)
+    monkeypatch.setattr("deskhand_browser.sessions.session.WRITE_SECONDS", 0.1)
     site = open_site("http")
     site.pages["/save"] = site.hang
     with relayed.at(site.url):

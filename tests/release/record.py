@@ -10,10 +10,10 @@ from pathlib import Path
 import httpx
 import sqlmodel
 
-from deskhand_browser.tables import HomeRow
+from deskhand_browser.storage.tables import HomeRow
 from deskhand_contracts.peer_protocol import Deed
 from deskhand_contracts.scheduler import Schedule, Schedules
-from deskhand_runner import tables
+from deskhand_runner.db import tables
 from deskhand_scheduler.tables import FiringRow
 from deskhand_service.app import VERSION
 from deskhand_service.encryption import Vault

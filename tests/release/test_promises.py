@@ -14,9 +14,9 @@ from sqlmodel import Session, select
 
 from deskhand_contracts.requests import WebRequest
 from deskhand_contracts.writes import Mode, Reason
+from deskhand_runner.db.tables import WriteRow
 from deskhand_runner.ledger import claims, outcomes
 from deskhand_runner.ledger.rules import Terms
-from deskhand_runner.tables import WriteRow
 from deskhand_service.database import Database
 from tests.release import surface
 from tests.support.processes import SERVICES

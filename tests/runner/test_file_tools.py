@@ -1,6 +1,6 @@
 import pytest
 
-from deskhand_runner.tools import search
+from deskhand_runner.agent.tools import search
 from tests.support.packages import package
 
 pytestmark = pytest.mark.reuses_server

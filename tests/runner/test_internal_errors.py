@@ -4,8 +4,11 @@ import pytest
 
 from deskhand_console.language import current_language
 from deskhand_console.runtime_words import said
-from deskhand_runner.runs import loop, record, taking_up, upkeep, worker
+from deskhand_runner.agent import loop
+from deskhand_runner.runs import record
 from deskhand_runner.teams import turns
+from deskhand_runner.workers import acquire, maintenance
+from deskhand_runner.workers import run as worker
 from deskhand_service.errors import NotFound
 from tests.support.cast import Team
 from tests.support.packages import ASKS, REPORTS, package
@@ -23,7 +26,7 @@ def ended(it):
     return it.finished_runs(1)[0]
 
 
-@pytest.mark.parametrize(("owner", "name"), [(taking_up, "recall"), (worker.Stretch, "_finish"), (record, "wind_up")])
+@pytest.mark.parametrize(("owner", "name"), [(acquire, "recall"), (worker.Stretch, "_finish"), (record, "wind_up")])
 def test_an_error_outside_the_loop_fails_the_run(server, monkeypatch, owner, name):
     monkeypatch.setattr(owner, name, broken)
     run = ended(server.install(package("async () => 'Done.'")))
@@ -51,7 +54,7 @@ def test_something_that_is_not_found_fails_the_run(server, monkeypatch):
     assert ended(server.install())["reason"] == "There is no such thing."
 
 
-@pytest.mark.limit("worker.MAX_INTERRUPTIONS")
+@pytest.mark.limit("run.MAX_INTERRUPTIONS")
 def test_a_run_that_is_cut_off_again_and_again_fails(server, begin, model, monkeypatch):
     monkeypatch.setattr(worker, "MAX_INTERRUPTIONS", 0)
     begin(it := server.install())
@@ -70,8 +73,8 @@ def test_an_unexpected_error_is_told_in_chinese():
 def test_a_job_of_the_upkeep_that_fails_holds_up_no_later_one(server, monkeypatch):
     later = []
     server.stop()
-    monkeypatch.setattr(upkeep, "overdue_questions", broken)
-    monkeypatch.setattr(upkeep, "_unsettled", lambda _: later.append("settling") or [])
+    monkeypatch.setattr(maintenance, "overdue_questions", broken)
+    monkeypatch.setattr(maintenance, "_unsettled", lambda _: later.append("settling") or [])
     server.start()
     assert eventually(lambda: later)
 
@@ -82,7 +85,7 @@ def test_a_question_that_cannot_be_expired_holds_up_no_other(server, monkeypatch
 
     first, second = (server.install(package(ASKS, escalation={"timeout_hours": 1})) for _ in range(2))
     first.run(), second.run()
-    expire = upkeep.expire
-    monkeypatch.setattr(upkeep, "expire", expire_all_but_the_first)
+    expire = maintenance.expire
+    monkeypatch.setattr(maintenance, "expire", expire_all_but_the_first)
     server.clock.advance(hours=2)
     assert "expired" in second.finished_runs(1)[0]["reason"]

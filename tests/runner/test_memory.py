@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from deskhand_contracts.memory import Memory, MemoryChange
 from deskhand_dhp.spec import MemoryField
-from deskhand_runner.memory.rules import changed, overview
+from deskhand_runner.digital_humans.memory.rules import changed, overview
 from deskhand_service.errors import Invalid
 from tests.support.model import opening_of
 from tests.support.packages import package

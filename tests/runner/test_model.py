@@ -109,7 +109,7 @@ def test_a_model_that_never_reports_is_reminded_twice_and_fails(server, model):
 
 
 @pytest.mark.parametrize("context_tokens", [64_000, 16_000])
-@pytest.mark.limit("fitting.MAX_RESULT")
+@pytest.mark.limit("truncation.MAX_RESULT")
 def test_huge_results_are_cut_so_that_the_next_request_fits(server, model, context_tokens):
     helper = server.install()
     helper.change(model={"name": "openai:scripted", "context_tokens": context_tokens})

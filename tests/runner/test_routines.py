@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import quickjs
 
-from deskhand_runner.deciders import routine
+from deskhand_runner.agent.deciders import routine
 from tests.support.model import opening_of, report
 from tests.support.packages import package
 

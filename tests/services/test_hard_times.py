@@ -9,7 +9,7 @@ import httpx
 import psycopg
 import pytest
 
-from deskhand_runner.models import http
+from deskhand_runner.platform.models import http
 from deskhand_service import database
 from tests.support.colleague import Colleague
 from tests.support.desk import Desk, states

@@ -5,11 +5,11 @@ from datetime import UTC, datetime
 
 from deskhand_contracts.events import Returned, Told
 from deskhand_contracts.models import ModelChoice
-from deskhand_runner.deciders import history
-from deskhand_runner.models.connection import Connection
-from deskhand_runner.models.diagnosis import diagnose_model
+from deskhand_runner.agent.deciders import history
+from deskhand_runner.api.server.model_diagnosis import diagnose_model
+from deskhand_runner.platform.models.connection import Connection
+from deskhand_runner.platform.tools import Definition
 from deskhand_runner.runs.transcript import Transcript
-from deskhand_runner.tools.interface import Definition
 from deskhand_service.settings import Settings
 
 LOOK = Definition("look", "Look at a page.", {"type": "object", "properties": {"page": {"type": "string"}}})

@@ -8,7 +8,7 @@ from contextlib import closing, contextmanager
 
 from playwright.async_api import async_playwright
 
-from deskhand_browser.identity import Identity
+from deskhand_browser.chromium.identity import Identity
 from deskhand_service.chromium import find_chromium
 from deskhand_service.settings import Settings
 from tests.support.lone_service import lone_service

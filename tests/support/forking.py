@@ -16,7 +16,7 @@ _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
     [
         *(f"deskhand_{name}.app" for name in ("runner", "browser", "scheduler", "registry", "console")),
-        *("deskhand_cli.main", "deskhand_cli.launcher.server", "deskhand_runner.deciders.model"),
+        *("deskhand_cli.main", "deskhand_cli.launcher.server", "deskhand_runner.agent.deciders.model"),
         *("pydantic_ai.models.openai", "openai.resources.chat", "psycopg"),
     ]
 )

@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from deskhand_runner.tools.team.outputs import OutputTools
+from deskhand_runner.agent.tools.team.outputs import OutputTools
 from tests.support.model import call, report, results_in
 from tests.support.waiting import eventually
 

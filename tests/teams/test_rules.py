@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from deskhand_contracts.boards import Task, TaskStatus
-from deskhand_runner.tables import MemberRow, TeamRow
+from deskhand_runner.db.tables import MemberRow, TeamRow
 from deskhand_runner.teams import tasks
 from deskhand_runner.teams.members import draw_line
 from deskhand_runner.teams.roster import Roster, who

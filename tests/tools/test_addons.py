@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from deskhand_runner.sandbox import has_sandbox
+from deskhand_runner.platform.sandbox import has_sandbox
 from tests.support.packages import REPORTS, ROOT, package
 from tests.support.processes import answers, free_port
 from tests.support.waiting import eventually

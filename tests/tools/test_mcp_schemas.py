@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from deskhand_runner.addons.schemas import acceptable
+from deskhand_runner.agent.tools.mcp.schemas import acceptable
 
 TEXT, NUMBER = {"type": "string"}, {"type": "integer"}
 

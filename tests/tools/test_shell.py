@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from deskhand_runner import sandbox
+from deskhand_runner.platform import sandbox
 from tests.support.model import call
 from tests.support.packages import package
 from tests.support.waiting import eventually

@@ -9,14 +9,14 @@ from pathlib import Path
 from starlette.applications import Starlette
 from starlette.routing import WebSocketRoute
 
-from deskhand_browser.chromium import Chromium, diagnose_browser
+from deskhand_browser.chromium.process import Chromium, diagnose_browser
+from deskhand_browser.forwarding import Forwarding
 from deskhand_browser.live.views import Views
 from deskhand_browser.live.watching import WatchedRun
 from deskhand_browser.network.proxy import Proxies
-from deskhand_browser.profiles import Profiles
-from deskhand_browser.replicas.forwarding import Forwarding
-from deskhand_browser.replicas.homes import Homes
-from deskhand_browser.sessions import Sessions
+from deskhand_browser.sessions.pool import Sessions
+from deskhand_browser.storage.profiles import Profiles
+from deskhand_browser.storage.session_owners import Homes
 from deskhand_contracts.browser import BrowserCall, BrowserReply, Closing, FinishedView, Journal, SignInOrder
 from deskhand_contracts.commands import MAX_FILE_BYTES
 from deskhand_contracts.common import Diagnosis

@@ -10,9 +10,9 @@ from starlette.types import Receive, Scope, Send
 
 from deskhand_registry import packages
 from deskhand_registry.browsing import offers, publishing, stores
-from deskhand_registry.registry import Registry
+from deskhand_registry.context import Registry
 from deskhand_registry.store import publishers, publishing_routes, reading_routes, reviewing, static_copy
-from deskhand_registry.store.door import ChosenToken, StoreDoor
+from deskhand_registry.store.authenticator import ChosenToken, StoreDoor
 from deskhand_service.access import SharedKey
 from deskhand_service.app import API, INTERNAL, service_app
 from deskhand_service.clock import Clock

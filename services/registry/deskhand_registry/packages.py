@@ -13,7 +13,7 @@ from deskhand_contracts.registry import StoredPackage
 from deskhand_dhp.files import MAX_PACKED_BYTES, read_zip, write_zip
 from deskhand_dhp.findings import refusal
 from deskhand_dhp.package import Package, read_package
-from deskhand_registry.registry import Registry
+from deskhand_registry.context import Registry
 from deskhand_registry.tables import PackageRow
 from deskhand_service.app import INTERNAL
 from deskhand_service.errors import NotFound

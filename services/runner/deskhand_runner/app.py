@@ -13,52 +13,47 @@ from starlette.routing import Route
 from deskhand_contracts.browser import BrowserClient
 from deskhand_contracts.registry import RegistryClient
 from deskhand_contracts.scheduler import SchedulerClient
-from deskhand_runner import diagnosis, due_times, firings, metrics, updates
-from deskhand_runner.access import routes as access
-from deskhand_runner.access.credentials import Credentials
-from deskhand_runner.access.door import Door
-from deskhand_runner.access.tokens import note_owners_token
-from deskhand_runner.addons import routes as addons
-from deskhand_runner.conversations import adapting
-from deskhand_runner.conversations import routes as conversations
-from deskhand_runner.digital_humans import live_views, logins, needs, schedules, site_routes, trials
-from deskhand_runner.digital_humans import routes as digital_humans
-from deskhand_runner.digital_humans.packages import Packages
-from deskhand_runner.halo import apps as halo_apps
-from deskhand_runner.halo import teams as halo_teams
-from deskhand_runner.key_check import check_key
-from deskhand_runner.ledger import routes as ledger
-from deskhand_runner.memory import routes as memory
-from deskhand_runner.models import routes as models
-from deskhand_runner.models.pool import Connections
-from deskhand_runner.notifications import postman
-from deskhand_runner.notifications import routes as notifications
-from deskhand_runner.operating.mcp_endpoint import MCP, McpEndpoint
-from deskhand_runner.peers import host_routes
-from deskhand_runner.peers import routes as peers
-from deskhand_runner.peers.calling import keeping_in_touch
-from deskhand_runner.proposals import routes as proposals
-from deskhand_runner.runner import Runner
-from deskhand_runner.runs import file_routes as run_files
-from deskhand_runner.runs import questions
-from deskhand_runner.runs import routes as runs
-from deskhand_runner.runs.dispatch import dispatch
-from deskhand_runner.runs.durable import RunQueue
-from deskhand_runner.runs.heartbeat import BEAT_EVERY, Heartbeat
-from deskhand_runner.runs.upkeep import tidy
-from deskhand_runner.runs.watch import Watch
-from deskhand_runner.runs.worker import work_on
-from deskhand_runner.search import routes as search
-from deskhand_runner.spending import routes as spending
-from deskhand_runner.store import installing, news, passed_on, sharing
-from deskhand_runner.teams import routes as teams
-from deskhand_runner.teams import run_routes as team_runs
+from deskhand_runner.api.access import routes as access
+from deskhand_runner.api.access.authenticator import Door
+from deskhand_runner.api.conversations import adapting
+from deskhand_runner.api.conversations import routes as conversations
+from deskhand_runner.api.digital_humans import ledger, live_views, logins, memory, needs, script_test, sites
+from deskhand_runner.api.digital_humans import routes as digital_humans
+from deskhand_runner.api.halo import apps as halo_apps
+from deskhand_runner.api.halo import teams as halo_teams
+from deskhand_runner.api.mcp import MCP, McpEndpoint
+from deskhand_runner.api.proposals import routes as proposals
+from deskhand_runner.api.runs import files as run_files
+from deskhand_runner.api.runs import questions
+from deskhand_runner.api.runs import routes as runs
+from deskhand_runner.api.server import diagnosis, metrics, models, notifications, revision, search, spending
+from deskhand_runner.api.store import installing, registry_proxy, sharing
+from deskhand_runner.api.teams import host
+from deskhand_runner.api.teams import remote as peers
+from deskhand_runner.api.teams import routes as teams
+from deskhand_runner.api.teams import runs as team_runs
+from deskhand_runner.api.triggers import deliveries, due_times, schedule_ticks
+from deskhand_runner.api.triggers import routes as triggers
+from deskhand_runner.api.workspaces import addons
+from deskhand_runner.api.workspaces import files as workspace_files
+from deskhand_runner.api.workspaces import routes as workspaces
+from deskhand_runner.digital_humans import schedules
+from deskhand_runner.platform.access.credentials import Credentials
+from deskhand_runner.platform.access.tokens import note_owners_token
+from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.key_check import check_key
+from deskhand_runner.platform.models.pool import Connections
+from deskhand_runner.platform.packages import Packages
+from deskhand_runner.platform.queue import RunQueue
+from deskhand_runner.platform.watch import Watch
 from deskhand_runner.teams import schedules as team_schedules
 from deskhand_runner.teams.limits import team_limits
-from deskhand_runner.triggers import handovers
-from deskhand_runner.triggers import routes as triggers
-from deskhand_runner.workspaces import file_routes as workspace_files
-from deskhand_runner.workspaces import routes as workspaces
+from deskhand_runner.workers import notification_delivery, update_check
+from deskhand_runner.workers.dispatch import dispatch
+from deskhand_runner.workers.guest_sync import keeping_in_touch
+from deskhand_runner.workers.heartbeat import BEAT_EVERY, Heartbeat
+from deskhand_runner.workers.maintenance import tidy
+from deskhand_runner.workers.run import work_on
 from deskhand_service.access import SharedKey
 from deskhand_service.app import INTERNAL, service_app
 from deskhand_service.background import Chore
@@ -72,14 +67,14 @@ UPKEEP_EVERY = timedelta(seconds=10)
 ROUTES = [
     digital_humans.route,
     needs.route,
-    trials.route,
+    script_test.route,
     logins.route,
     live_views.route,
     runs.route,
     run_files.route,
-    firings.route,
+    schedule_ticks.route,
     triggers.route,
-    handovers.route,
+    deliveries.route,
     teams.route,
     team_runs.route,
     peers.route,
@@ -88,7 +83,7 @@ ROUTES = [
     proposals.route,
     questions.route,
     ledger.route,
-    site_routes.route,
+    sites.route,
     memory.route,
     workspaces.route,
     workspace_files.route,
@@ -97,19 +92,19 @@ ROUTES = [
     search.route,
     sharing.route,
     installing.route,
-    passed_on.stores,
-    passed_on.running_a_store,
+    registry_proxy.stores,
+    registry_proxy.running_a_store,
     spending.route,
     models.route,
     diagnosis.route,
     due_times.route,
-    updates.route,
+    revision.route,
     metrics.route,
     access.route,
     access.auth,
     halo_apps.route,
     halo_teams.route,
-    host_routes.route,
+    host.route,
 ]
 ENDPOINTS = [endpoint for table in ROUTES for endpoint in table]
 
@@ -136,8 +131,8 @@ def create_app(
         watch=Watch(database),
         queue=RunQueue(settings),
         dispatcher=Chore(clock, UPKEEP_EVERY),
-        news_reader=Chore(clock, news.READ_EVERY),
-        postman=Chore(clock, postman.LOOK_EVERY),
+        news_reader=Chore(clock, update_check.READ_EVERY),
+        postman=Chore(clock, notification_delivery.LOOK_EVERY),
         caller=Chore(clock, UPKEEP_EVERY),
         connections=Connections(settings, clock),
     )
@@ -160,8 +155,8 @@ def create_app(
                 runner.queue.open(partial(work_on, runner), limits.turns_at_once),
                 runner.dispatcher.doing(partial(dispatch, runner)),
                 Chore(clock, UPKEEP_EVERY).doing(partial(tidy, runner)),
-                runner.news_reader.doing(partial(news.read_news, runner)),
-                runner.postman.doing(partial(postman.deliver, runner)),
+                runner.news_reader.doing(partial(update_check.read_news, runner)),
+                runner.postman.doing(partial(notification_delivery.deliver, runner)),
                 keeping_in_touch(runner),
                 Chore(clock, BEAT_EVERY).doing(heartbeat.beat) if settings.may_have_replicas else nullcontext(),
             ):
@@ -175,7 +170,7 @@ def create_app(
         metrics.METRICS: door,
         INTERNAL: SharedKey(settings.key("service_key")),
     }
-    doors |= {host_routes.INVITE: host_routes.InviteDoor(runner), host_routes.TEAM: host_routes.PeerDoor(runner)}
+    doors |= {host.INVITE: host.InviteDoor(runner), host.TEAM: host.PeerDoor(runner)}
     mcp = Route(MCP, McpEndpoint(runner), methods=["POST"])
     app = service_app("runner", runner, ROUTES, database=database, access=doors, lifespan=lifespan, others=[mcp])
     runner.own_api.app = app

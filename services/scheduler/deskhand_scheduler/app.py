@@ -12,9 +12,9 @@ from deskhand_contracts.scheduler import RunnerClient
 from deskhand_contracts.triggers import HOOKS
 from deskhand_scheduler import outbox, routes, timetable
 from deskhand_scheduler.clock_changes import ClockWatch
-from deskhand_scheduler.events import courier, queue, webhooks
-from deskhand_scheduler.events.lookout import Lookout
-from deskhand_scheduler.scheduler import Scheduler
+from deskhand_scheduler.context import Scheduler
+from deskhand_scheduler.events import dispatcher, queue, webhooks
+from deskhand_scheduler.events.source_watcher import Lookout
 from deskhand_service.access import SharedKey
 from deskhand_service.app import INTERNAL, service_app
 from deskhand_service.background import Chore
@@ -52,7 +52,7 @@ def create_app(settings: Settings, clock: Clock, runner: RunnerClient) -> Starle
                 scheduler.ticker.doing(partial(_tick, scheduler, ClockWatch(scheduler))),
                 aclosing(Lookout(scheduler)) as lookout,
                 scheduler.lookout.doing(lookout.look),
-                scheduler.courier.doing(partial(courier.make_rounds, scheduler)),
+                scheduler.courier.doing(partial(dispatcher.make_rounds, scheduler)),
                 Chore(clock, TIDY_EVERY).doing(lambda: database.write(queue.forget_old, clock.now())),
             ):
                 yield

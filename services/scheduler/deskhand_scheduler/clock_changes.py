@@ -6,8 +6,8 @@ from zoneinfo import ZoneInfo
 from sqlmodel import Session, col, select, update
 
 from deskhand_dhp.timing import parse_interval
+from deskhand_scheduler.context import Scheduler
 from deskhand_scheduler.due_times import next_due
-from deskhand_scheduler.scheduler import Scheduler
 from deskhand_scheduler.tables import DeliveryRow, MarkRow, ScheduleRow, SourceRow, TargetRow
 
 

@@ -7,9 +7,9 @@ from deskhand_contracts.common import Page
 from deskhand_contracts.scheduler import DueTimes, Replay, Schedule, ScheduleChanges, SourceState
 from deskhand_contracts.triggers import Delivery, DeliveryDetail, DeliveryFilter
 from deskhand_scheduler import timetable
+from deskhand_scheduler.context import Scheduler
 from deskhand_scheduler.due_times import next_due
 from deskhand_scheduler.events import queue, sources
-from deskhand_scheduler.scheduler import Scheduler
 from deskhand_scheduler.tables import DeliveryRow
 from deskhand_service.app import INTERNAL
 from deskhand_service.paging import newest_first

@@ -1,8 +1,8 @@
 """`deskhand doctor` where no server is running to ask."""
 
-from deskhand_browser.chromium import diagnose_browser
+from deskhand_browser.chromium.process import diagnose_browser
 from deskhand_contracts.common import Diagnosis
-from deskhand_runner.diagnosis import diagnose_runner
+from deskhand_runner.api.server.diagnosis import diagnose_runner
 from deskhand_service.clock import Clock
 from deskhand_service.settings import Settings
 

@@ -14,7 +14,7 @@ from zoneinfo import ZoneInfo
 from pydantic import ValidationError
 from sqlmodel import Session
 
-from deskhand_browser.restoring import drop_logins
+from deskhand_browser.storage.restoring import drop_logins
 from deskhand_cli.demo.practice import OFFICE_FILE
 from deskhand_cli.failure import Failure
 from deskhand_cli.launcher import copying
@@ -27,7 +27,7 @@ from deskhand_registry.restoring import drop_tokens
 from deskhand_runner.backups.lost_key import drop_secrets
 from deskhand_runner.backups.plain_settings import PlainSettings
 from deskhand_runner.backups.restoring import ask_first, stop_runs
-from deskhand_runner.key_check import check_key
+from deskhand_runner.platform.key_check import check_key
 from deskhand_scheduler.restoring import close_hooks, forget_folders
 from deskhand_service.database import place_of
 from deskhand_service.encryption import Vault, WrongKey

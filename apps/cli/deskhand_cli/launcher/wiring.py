@@ -13,8 +13,8 @@ from deskhand_contracts.client import Client
 from deskhand_contracts.registry import RegistryClient
 from deskhand_contracts.scheduler import RunnerClient, SchedulerClient
 from deskhand_service.clock import Clock
+from deskhand_service.round_robin import Spreading
 from deskhand_service.settings import Settings
-from deskhand_service.spreading import Spreading
 
 # In the order in which they start. They stop in reverse, so each outlives those that call it for a run.
 SERVICES = ("registry", "browser", "runner", "scheduler")

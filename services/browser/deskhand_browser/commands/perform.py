@@ -8,20 +8,10 @@ from typing import Any
 from playwright.async_api import Error
 from pydantic import JsonValue
 
-from deskhand_browser.commands import (
-    downloading,
-    filling,
-    looking,
-    moving,
-    pointing,
-    scripts,
-    scrolling,
-    snapshots,
-    uploading,
-)
-from deskhand_browser.commands.scene import CommandFailed, Scene
+from deskhand_browser.commands import download, fill, interact, navigate, read, scripts, scroll, snapshots, upload
+from deskhand_browser.commands.context import CommandFailed, Scene
 from deskhand_browser.commands.steps import begin_step, end_last_step
-from deskhand_browser.reactions import LONGEST_STEP_SECONDS
+from deskhand_browser.network.reactions import LONGEST_STEP_SECONDS
 from deskhand_contracts.browser import reports_failure
 from deskhand_contracts.commands import Evaluate, File, HandleDialog, Navigate, RunScript, Scroll, Settle, Tab
 from deskhand_service.background import first_of
@@ -34,28 +24,28 @@ GRACE_SECONDS = 10
 ACTION_ECHO_SECONDS = 1
 
 _TOUCHES: dict[str, Handler] = {
-    "click": pointing.click,
-    "hover": pointing.hover,
-    "press_key": pointing.press_key,
-    "handle_dialog": pointing.handle_dialog,
-    "fill": filling.fill,
-    "upload": uploading.upload,
+    "click": interact.click,
+    "hover": interact.hover,
+    "press_key": interact.press_key,
+    "handle_dialog": interact.handle_dialog,
+    "fill": fill.fill,
+    "upload": upload.upload,
 }
 _MOVES: dict[str, Handler] = {
-    "navigate": moving.navigate,
-    "wait_for": moving.wait_for,
-    "tab": moving.manage_tabs,
-    "scroll": scrolling.scroll,
+    "navigate": navigate.navigate,
+    "wait_for": navigate.wait_for,
+    "tab": navigate.manage_tabs,
+    "scroll": scroll.scroll,
 }
 _HANDLERS: dict[str, Handler] = {
     **_TOUCHES,
     **_MOVES,
-    "check_login": moving.check_login,
-    "settle": moving.settle,
+    "check_login": navigate.check_login,
+    "settle": navigate.settle,
     "snapshot": snapshots.snapshot,
-    "screenshot": looking.screenshot,
-    "inspect": looking.inspect,
-    "download": downloading.download,
+    "screenshot": read.screenshot,
+    "inspect": read.inspect,
+    "download": download.download,
     "evaluate": scripts.evaluate,
     "run_script": scripts.run_script,
 }

@@ -6,7 +6,7 @@ from contextlib import suppress
 from playwright.async_api import ElementHandle, Error, Page
 from pydantic import JsonValue
 
-from deskhand_browser.commands.scene import CommandFailed, Scene
+from deskhand_browser.commands.context import CommandFailed, Scene
 from deskhand_browser.network.causes import SCRIPT_NAME
 from deskhand_contracts.commands import Evaluate, RunScript
 from deskhand_contracts.common import MAX_DEPTH, depth_of

@@ -7,10 +7,10 @@ from typing import Any
 from playwright.async_api import Error, Frame
 from pydantic import JsonValue
 
-from deskhand_browser.commands.scene import CommandFailed, Scene
-from deskhand_browser.outline import PAGE_CHARACTERS, Node, changes, outline, paged
+from deskhand_browser.chromium.tabs import Tab
+from deskhand_browser.commands.context import CommandFailed, Scene
+from deskhand_browser.commands.outline import PAGE_CHARACTERS, Node, changes, outline, paged
 from deskhand_browser.page.helpers import ask, ask_for_element
-from deskhand_browser.tabs import Tab
 from deskhand_contracts.commands import PageView, Scroll, Snapshot
 from deskhand_contracts.redaction import HIDDEN
 

@@ -6,11 +6,11 @@ from contextlib import suppress
 from playwright.async_api import Error
 from pydantic import JsonValue
 
-from deskhand_browser.commands.scene import CommandFailed, Scene
+from deskhand_browser.chromium.tabs import Tab
+from deskhand_browser.commands.context import CommandFailed, Scene
 from deskhand_browser.network.causes import Activity
+from deskhand_browser.network.replay import KEPT_OF_A_CALL, UID_ARGUMENTS, TakenStep
 from deskhand_browser.page.helpers import ask
-from deskhand_browser.replay import KEPT_OF_A_CALL, UID_ARGUMENTS, TakenStep
-from deskhand_browser.tabs import Tab
 from deskhand_contracts import commands
 from deskhand_contracts.requests import tokens_in
 

@@ -6,9 +6,9 @@ from typing import Any
 
 from playwright.async_api import BrowserContext, Error, Page
 
-from deskhand_browser.chromium import Running
+from deskhand_browser.chromium.process import Running
+from deskhand_browser.chromium.tabs import MAX_TABS
 from deskhand_browser.network.interceptor import Paused
-from deskhand_browser.tabs import MAX_TABS
 
 
 class OwnersPages:

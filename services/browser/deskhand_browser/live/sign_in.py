@@ -8,13 +8,13 @@ from typing import Self
 
 from playwright.async_api import BrowserContext, Dialog, Error, Page, ViewportSize
 
-from deskhand_browser.chromium import Running
-from deskhand_browser.live.hands import LOOK_SECONDS, Hands, focused_field, typed_password
+from deskhand_browser.chromium.process import Running
+from deskhand_browser.chromium.tabs import restore_session_storage
+from deskhand_browser.live.input import LOOK_SECONDS, Hands, focused_field, typed_password
 from deskhand_browser.live.pages import OwnersPages
+from deskhand_browser.live.recording.recorder import Recorder
 from deskhand_browser.network.proxy import Proxy
-from deskhand_browser.profiles import Checkout
-from deskhand_browser.recording.recorder import Recorder
-from deskhand_browser.tabs import restore_session_storage
+from deskhand_browser.storage.profiles import Checkout
 from deskhand_contracts.browser import Destinations
 from deskhand_contracts.common import well_formed
 from deskhand_contracts.live import (

@@ -8,12 +8,12 @@ from datetime import timedelta
 from playwright.async_api import Error
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from deskhand_browser.chromium import Chromium
+from deskhand_browser.chromium.process import Chromium
 from deskhand_browser.live.sign_in import SignInView
 from deskhand_browser.live.tickets import Tickets
 from deskhand_browser.live.viewer import Viewer
 from deskhand_browser.network.proxy import Proxies
-from deskhand_browser.profiles import Profiles
+from deskhand_browser.storage.profiles import Profiles
 from deskhand_contracts.browser import FinishedView, SignInOrder
 from deskhand_contracts.live import TICKET_REFUSED, VIEW_ENDED, Go
 from deskhand_service.background import first_of

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from playwright.async_api import Page
 
-from deskhand_browser.sessions import Sessions
+from deskhand_browser.sessions.pool import Sessions
 from deskhand_contracts.common import well_formed
 from deskhand_contracts.live import ViewerInput, ViewState
 

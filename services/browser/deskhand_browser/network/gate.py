@@ -6,7 +6,6 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 
-from deskhand_browser.journal import SessionJournal
 from deskhand_browser.network import relay
 from deskhand_browser.network.answers import Answer
 from deskhand_browser.network.causes import shape_of
@@ -16,10 +15,11 @@ from deskhand_browser.network.interceptor import Paused
 from deskhand_browser.network.model_code import Targets
 from deskhand_browser.network.proxy import Proxy
 from deskhand_browser.network.rejections import rejection_in
+from deskhand_browser.network.replay import Replay
 from deskhand_browser.network.request_headers import Source, headers_for
 from deskhand_browser.network.steps import Steps
 from deskhand_browser.network.watcher import Watcher
-from deskhand_browser.replay import Replay
+from deskhand_browser.storage.journal import SessionJournal
 from deskhand_contracts.browser import BrowserCall, Grant, Verdict
 from deskhand_contracts.redaction import Redactor
 from deskhand_contracts.requests import WebRequest

@@ -17,13 +17,13 @@ from typing import Any
 from playwright.async_api import BrowserContext, Error, Frame
 from websockets import ClientConnection, InvalidStatus, WebSocketException, connect
 
-from deskhand_browser.frames import frame_with_origin
 from deskhand_browser.network.causes import Stack
+from deskhand_browser.network.frames import frame_with_origin
 from deskhand_browser.network.gate import Gate
 from deskhand_browser.network.proxy import Proxy
+from deskhand_browser.network.reactions import Reactions
 from deskhand_browser.network.request_headers import relation
 from deskhand_browser.network.site_tls import through_own_proxy
-from deskhand_browser.reactions import Reactions
 from deskhand_contracts.commands import MAX_FILE_BYTES
 from deskhand_contracts.requests import MESSAGE_TYPE, WEBSOCKET, WebRequest
 from deskhand_dhp.policy import origin_of

@@ -12,7 +12,7 @@ import httpx
 
 from deskhand_contracts.stores import OWN_STORE
 from deskhand_dhp.policy import origin_of
-from deskhand_registry.registry import Registry
+from deskhand_registry.context import Registry
 from deskhand_registry.store.reading_routes import STORE
 from deskhand_registry.tables import StoreRow
 from deskhand_service.errors import Refusal

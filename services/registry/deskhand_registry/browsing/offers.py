@@ -13,11 +13,11 @@ from deskhand_dhp.rules import IF_ALONE
 from deskhand_dhp.store_format import Entry
 from deskhand_dhp.versions import supersedes
 from deskhand_registry import packages
-from deskhand_registry.browsing import mirror
+from deskhand_registry.browsing import index_cache
 from deskhand_registry.browsing.connection import StoreFailure, connected
 from deskhand_registry.browsing.fetching import fetch
 from deskhand_registry.browsing.search import offer_of, search
-from deskhand_registry.registry import Registry
+from deskhand_registry.context import Registry
 from deskhand_registry.tables import OfferRow, StoreRow
 from deskhand_service.app import INTERNAL
 from deskhand_service.errors import Conflict, NotFound
@@ -30,7 +30,11 @@ route = Routes(INTERNAL)
 
 @route("GET", "/offers")
 async def list_offers(registry: Registry, query: Search) -> Offers:
-    stores = [await mirror.refresh(registry, query.store_id)] if query.store_id else await mirror.refresh_all(registry)
+    stores = (
+        [await index_cache.refresh(registry, query.store_id)]
+        if query.store_id
+        else await index_cache.refresh_all(registry)
+    )
     return await registry.database.read(search, stores, query)
 
 
@@ -51,7 +55,7 @@ async def download(registry: Registry, id: str, body: Named) -> OfferDetail:
 @route("POST", "/news", max_body_bytes=MAX_BATCH_BYTES)
 async def news(registry: Registry, body: NewsWanted) -> News:
     """Nothing about what is installed is sent to a store."""
-    stores = await mirror.refresh_all(registry)
+    stores = await index_cache.refresh_all(registry)
 
     def of_all(session: Session) -> News:
         return News(news={id: _news(session, stores, installed) for id, installed in body.installed.items()})
@@ -63,7 +67,7 @@ async def _look_at(registry: Registry, id: str, slug: str, locale: str) -> tuple
     async def look_up(wanted: str) -> Entry | None:
         return await registry.database.read(_entry, id, wanted)
 
-    store = await mirror.refresh(registry, id, at_once=True)
+    store = await index_cache.refresh(registry, id, at_once=True)
     if store.problem:
         raise StoreFailure(store.problem)
     if (entry := await look_up(slug)) is None:

@@ -9,8 +9,8 @@ from deskhand_contracts.publishing import Publication, Publications, Receipt
 from deskhand_contracts.stores import OWN_STORE, Named
 from deskhand_dhp.files import MAX_PACKED_BYTES
 from deskhand_registry.browsing.connection import SECONDS_A_REQUEST, Reply, StoreFailure, connected
-from deskhand_registry.browsing.mirror import get_store
-from deskhand_registry.registry import Registry
+from deskhand_registry.browsing.index_cache import get_store
+from deskhand_registry.context import Registry
 from deskhand_service.app import INTERNAL
 from deskhand_service.errors import Conflict
 from deskhand_service.routes import Routes, Upload

@@ -6,7 +6,7 @@ from sqlmodel import Session, col, func, select
 from deskhand_contracts.stores import Offer, Offers, Search
 from deskhand_dhp.store_format import Entry, Words
 from deskhand_dhp.translation import in_locale
-from deskhand_registry.browsing.mirror import folded
+from deskhand_registry.browsing.index_cache import folded
 from deskhand_registry.tables import OfferRow, StoreRow
 
 

@@ -8,9 +8,9 @@ from deskhand_contracts.common import Page
 from deskhand_contracts.stores import OWN_STORE, NewStore, Store, StoreChange
 from deskhand_dhp.policy import origin_of
 from deskhand_dhp.store_format import INDEX
-from deskhand_registry.browsing import mirror
+from deskhand_registry.browsing import index_cache
 from deskhand_registry.browsing.connection import StoreFailure, connected
-from deskhand_registry.registry import Registry
+from deskhand_registry.context import Registry
 from deskhand_registry.tables import OfferRow, StoreRow
 from deskhand_service.app import INTERNAL
 from deskhand_service.errors import Conflict, Invalid
@@ -24,7 +24,7 @@ route = Routes(INTERNAL)
 
 @route("GET", "/stores")
 async def list_stores(registry: Registry) -> Page[Store]:
-    stores = await mirror.refresh_all(registry)
+    stores = await index_cache.refresh_all(registry)
     return Page(items=await registry.database.read(lambda session: [_view(session, store) for store in stores]))
 
 
@@ -34,7 +34,7 @@ async def add_store(registry: Registry, body: NewStore) -> Store:
     store = StoreRow(id=new_id("sto"), name=body.name or urlsplit(url).netloc, url=url, sealed_token=token)
     try:
         async with connected(registry, store) as connection:
-            snapshot = await mirror.read_index(connection, None)
+            snapshot = await index_cache.read_index(connection, None)
     except StoreFailure as failure:
         raise Invalid(str(failure)) from None
 
@@ -47,7 +47,7 @@ async def add_store(registry: Registry, body: NewStore) -> Store:
         session.add(store)
         session.flush()
         if snapshot:
-            mirror.keep(session, store, snapshot)
+            index_cache.keep(session, store, snapshot)
         return _view(session, store)
 
     return await registry.database.write(add)
@@ -56,7 +56,7 @@ async def add_store(registry: Registry, body: NewStore) -> Store:
 @route("PATCH", "/stores/{id}")
 async def change_store(registry: Registry, id: str, body: StoreChange) -> Store:
     def change(session: Session) -> None:
-        store = mirror.get_store(session, id)
+        store = index_cache.get_store(session, id)
         if body.name:
             _check_unique(session, id, body.name)
             store.name = body.name
@@ -66,14 +66,14 @@ async def change_store(registry: Registry, id: str, body: StoreChange) -> Store:
             store.sealed_token = registry.vault.seal(body.token) if body.token else None
 
     await registry.database.write(change)
-    return await registry.database.read(_view, await mirror.refresh(registry, id, at_once=True))
+    return await registry.database.read(_view, await index_cache.refresh(registry, id, at_once=True))
 
 
 @route("DELETE", "/stores/{id}")
 async def remove_store(registry: Registry, id: str) -> None:
     if id == OWN_STORE:
         raise Conflict("This Deskhand's own store cannot be removed.")
-    await registry.database.write(lambda session: session.delete(mirror.get_store(session, id)))
+    await registry.database.write(lambda session: session.delete(index_cache.get_store(session, id)))
 
 
 def _folder(url: str) -> str:
@@ -89,7 +89,7 @@ def _folder(url: str) -> str:
 def _check_unique(session: Session, id: str, name: str) -> list[StoreRow]:
     """Returns the other stores. Locking our own makes such checks take turns."""
     session.get(StoreRow, OWN_STORE, with_for_update=True)
-    others = [store for store in mirror.all_stores(session) if store.id != id]
+    others = [store for store in index_cache.all_stores(session) if store.id != id]
     if name.casefold() in (store.name.casefold() for store in others):
         raise Conflict(f"There already is a store named '{name}'. Give this one another name.")
     return others

@@ -6,7 +6,7 @@ from sqlmodel import Session, select
 
 from deskhand_contracts.common import Page, Paging
 from deskhand_contracts.publishing import IssuedPublisher, NewPublisher, Publisher
-from deskhand_registry.registry import Registry
+from deskhand_registry.context import Registry
 from deskhand_registry.store import catalogue
 from deskhand_registry.tables import OWNER, PublisherRow
 from deskhand_service.access import hashed

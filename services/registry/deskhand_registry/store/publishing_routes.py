@@ -9,7 +9,7 @@ from starlette.responses import JSONResponse, Response
 from deskhand_contracts.common import ErrorShape
 from deskhand_contracts.publishing import Publication
 from deskhand_dhp.files import MAX_PACKED_BYTES
-from deskhand_registry.registry import Registry
+from deskhand_registry.context import Registry
 from deskhand_registry.store import catalogue, submitting
 from deskhand_registry.store.reading_routes import STORE
 from deskhand_registry.tables import PublisherRow, SlugRow, SubmissionRow

@@ -10,7 +10,7 @@ from deskhand_contracts.common import ErrorShape
 from deskhand_dhp.files import SPEC_NAMES
 from deskhand_dhp.store_format import ARCHIVE, INDEX, LOOSE, SPLIT_INDEXES, TAKEDOWNS
 from deskhand_registry import packages
-from deskhand_registry.registry import Registry
+from deskhand_registry.context import Registry
 from deskhand_registry.store import catalogue
 from deskhand_registry.tables import SlugRow
 from deskhand_service.errors import NotFound

@@ -19,7 +19,7 @@ from deskhand_contracts.publishing import (
 from deskhand_dhp.comparing import compared
 from deskhand_dhp.powers import powers_of, widenings
 from deskhand_registry import packages
-from deskhand_registry.registry import Registry
+from deskhand_registry.context import Registry
 from deskhand_registry.store import catalogue
 from deskhand_registry.tables import PublisherRow, SlugRow, SubmissionRow
 from deskhand_service.app import INTERNAL

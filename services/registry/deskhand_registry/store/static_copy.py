@@ -8,7 +8,7 @@ from sqlmodel import Session
 
 from deskhand_dhp.store_format import ARCHIVE, folder_of, path_of
 from deskhand_registry import packages
-from deskhand_registry.registry import Registry
+from deskhand_registry.context import Registry
 from deskhand_registry.store import catalogue
 from deskhand_registry.store.reading_routes import INDEXES, index_file
 from deskhand_registry.tables import SubmissionRow

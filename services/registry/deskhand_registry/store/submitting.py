@@ -10,7 +10,7 @@ from deskhand_dhp.package import Package, read_package
 from deskhand_dhp.store_format import Entry, entry_of
 from deskhand_dhp.versions import is_later, order_of
 from deskhand_registry import packages
-from deskhand_registry.registry import Registry
+from deskhand_registry.context import Registry
 from deskhand_registry.review.case import Case, Neighbour
 from deskhand_registry.review.rules import review, review_of_unreadable
 from deskhand_registry.store import catalogue

@@ -6,12 +6,12 @@ import secrets
 from sqlmodel import Session, col, delete, select
 
 from deskhand_runner.backups.plain_settings import OwnSettings, PlainSettings
-from deskhand_runner.digital_humans import grants
-from deskhand_runner.models.choices import DEFAULT_MODEL, seal_choice
-from deskhand_runner.search import providers
-from deskhand_runner.tables import ChannelRow, DigitalHumanRow, HostRow, PreferenceRow, TeamRow, TriggerRow
+from deskhand_runner.db.tables import ChannelRow, DigitalHumanRow, HostRow, PreferenceRow, TeamRow, TriggerRow
+from deskhand_runner.digital_humans import permissions
+from deskhand_runner.digital_humans.triggers.queries import new_secret, subscriptions_of
+from deskhand_runner.platform import web_search
+from deskhand_runner.platform.models.choices import DEFAULT_MODEL, seal_choice
 from deskhand_runner.teams.limits import change_limits
-from deskhand_runner.triggers.store import new_secret, subscriptions_of
 from deskhand_service.encryption import Vault
 
 _NO_PLAIN_SETTINGS = "all settings, models and grants, which this backup holds only under its key"
@@ -25,7 +25,7 @@ def drop_secrets(session: Session, vault: Vault, plain: PlainSettings | None, lo
         own = plain.digital_humans.get(row.id, OwnSettings())
         row.sealed_config = vault.seal(json.dumps(own.config))
         row.sealed_model = seal_choice(vault, own.model) if own.model else None
-        grants.keep(row, vault, own.grants)
+        permissions.keep(row, vault, own.grants)
     _put_preferences(session, vault, plain)
     return [
         *(f"the login of {row.name}" for row in everyone if row.login_profile in logins),
@@ -41,7 +41,7 @@ def _put_preferences(session: Session, vault: Vault, plain: PlainSettings) -> No
     if plain.model:
         session.add(PreferenceRow(name=DEFAULT_MODEL, sealed_value=seal_choice(vault, plain.model)))
     if plain.search:
-        session.add(PreferenceRow(name=providers.PREFERENCE, sealed_value=vault.seal(plain.search.model_dump_json())))
+        session.add(PreferenceRow(name=web_search.PREFERENCE, sealed_value=vault.seal(plain.search.model_dump_json())))
     if plain.team_limits:
         change_limits(session, vault, plain.team_limits)
 

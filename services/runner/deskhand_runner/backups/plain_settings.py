@@ -11,10 +11,10 @@ from deskhand_contracts.grants import SearchChoice
 from deskhand_contracts.models import ModelChoice
 from deskhand_contracts.teams import TeamLimits
 from deskhand_dhp.config import Config
-from deskhand_runner.digital_humans.grants import Grants, is_secret
-from deskhand_runner.models.choices import DEFAULT_MODEL, open_choice
-from deskhand_runner.search import providers
-from deskhand_runner.tables import DigitalHumanRow, PreferenceRow
+from deskhand_runner.db.tables import DigitalHumanRow, PreferenceRow
+from deskhand_runner.digital_humans.permissions import Grants, is_secret
+from deskhand_runner.platform import web_search
+from deskhand_runner.platform.models.choices import DEFAULT_MODEL, open_choice
 from deskhand_runner.teams.limits import team_limits
 from deskhand_service.encryption import Vault
 
@@ -42,7 +42,7 @@ def plain_settings(session: Session, vault: Vault) -> PlainSettings:
     plain = PlainSettings(team_limits=team_limits(session, vault))
     if default := session.get(PreferenceRow, DEFAULT_MODEL):
         plain.model = _model(open_choice(vault, default.sealed_value), "the default model", plain.left_out)
-    if search := providers.chosen(session, vault):
+    if search := web_search.chosen(session, vault):
         plain.search = _search(search, plain.left_out)
     # Only columns that every release has: the server's tables may be older than this code.
     names = ("id", "name", "spec", "secret_settings", "sealed_config", "sealed_model", "sealed_grants")

@@ -7,9 +7,9 @@ from sqlmodel import Session, col, select
 from deskhand_contracts.events import Ended
 from deskhand_contracts.runs import UNFINISHED, Status
 from deskhand_contracts.writes import Mode
-from deskhand_runner.notifications import occasions
+from deskhand_runner.db.tables import DigitalHumanRow, RunRow, TeamRunRow
+from deskhand_runner.platform.notifications import messages
 from deskhand_runner.runs.recorders import recorder_of
-from deskhand_runner.tables import DigitalHumanRow, RunRow, TeamRunRow
 from deskhand_runner.teams.record import TeamRecorder
 from deskhand_runner.teams.stopping import end_here
 
@@ -37,5 +37,5 @@ def ask_first(session: Session, now: datetime, made_at: datetime) -> list[str]:
     for row in acting:
         row.mode, row.mode_reason = Mode.ASK, reason
         if row.is_listed:
-            occasions.alert(session, now, row, "asks first after a restore", reason)
+            messages.alert(session, now, row, "asks first after a restore", reason)
     return [row.name for row in acting if row.is_listed]

@@ -1,0 +1,1 @@
+"""Conversations with the owner. Each turn is a run."""

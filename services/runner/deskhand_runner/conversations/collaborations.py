@@ -7,16 +7,16 @@ from sqlmodel import Session, select
 from deskhand_contracts.runs import Status, Trigger
 from deskhand_contracts.teams import NewTeam
 from deskhand_dhp.policy import Policy
-from deskhand_runner import receipts
 from deskhand_runner.conversations.lifetime import dissolve_unless_kept
-from deskhand_runner.rows import get
-from deskhand_runner.runner import Runner
-from deskhand_runner.tables import ConversationRow, DigitalHumanRow
-from deskhand_runner.teams import checks, forming
+from deskhand_runner.db import idempotency
+from deskhand_runner.db.rows import get
+from deskhand_runner.db.tables import ConversationRow, DigitalHumanRow
+from deskhand_runner.platform.context import Runner
+from deskhand_runner.teams import checks, create
+from deskhand_runner.teams.queries import is_idle, latest_collaboration
 from deskhand_runner.teams.record import TeamRecorder
 from deskhand_runner.teams.roster import Roster
 from deskhand_runner.teams.starting import add_run
-from deskhand_runner.teams.store import is_idle, latest_collaboration
 from deskhand_service.errors import Invalid
 
 
@@ -34,13 +34,13 @@ async def start(runner: Runner, conversation_id: str, wanted: NewTeam, idempoten
         run.conversation_id = conversation_id
 
     names = [" ".join((member.name or "").casefold().split()) for member in wanted.members]
-    if len({*names, forming.lead_name(wanted.name).casefold()}) <= len(names):
+    if len({*names, create.lead_name(wanted.name).casefold()}) <= len(names):
         raise Invalid("Give each member a name of its own.")
-    if not await runner.database.read(receipts.is_done, "team", idempotency_key):
+    if not await runner.database.read(idempotency.is_done, "team", idempotency_key):
         if not await runner.commit(end_if_idle, runner.clock.now(), conversation_id):
             raise Invalid("This conversation's collaboration is still at work. Wait, or end it with team_complete.")
         await dissolve_unless_kept(runner, conversation_id)
-    return await forming.create(runner, wanted, idempotency_key, begin)
+    return await create.create(runner, wanted, idempotency_key, begin)
 
 
 def going(session: Session, now: datetime, conversation_id: str) -> TeamRecorder | None:

@@ -9,9 +9,9 @@ from deskhand_contracts.common import compact_json
 from deskhand_contracts.conversations import UNTITLED, NewConversationMessage
 from deskhand_contracts.recordings import Recording
 from deskhand_contracts.runs import UNFINISHED, Status, Trigger
-from deskhand_runner.rows import get
+from deskhand_runner.db.rows import get
+from deskhand_runner.db.tables import ConversationMessageRow, ConversationRow, DigitalHumanRow, RunRow
 from deskhand_runner.runs.starting import queue_run
-from deskhand_runner.tables import ConversationMessageRow, ConversationRow, DigitalHumanRow, RunRow
 from deskhand_runner.teams.mail import quoted, under_heading
 from deskhand_service.errors import Conflict
 

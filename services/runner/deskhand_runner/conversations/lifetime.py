@@ -13,19 +13,19 @@ from deskhand_contracts.events import Ended
 from deskhand_contracts.runs import STOPPED_BY_THE_OWNER, UNFINISHED, Status
 from deskhand_dhp.package import Package, read_package
 from deskhand_dhp.writing import written_package
-from deskhand_runner import receipts
 from deskhand_runner.conversations import inbox
-from deskhand_runner.conversations.past import last_report
+from deskhand_runner.conversations.history import last_report
+from deskhand_runner.db import idempotency
+from deskhand_runner.db.rows import get
+from deskhand_runner.db.tables import ConversationRow, DigitalHumanRow, RunRow, TeamRow
 from deskhand_runner.digital_humans import install
-from deskhand_runner.rows import get
-from deskhand_runner.runner import Runner
+from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.workspaces.queries import find_workspace
+from deskhand_runner.runs.reconcile import settle
 from deskhand_runner.runs.recorders import recorder_of
-from deskhand_runner.runs.settling import settle
-from deskhand_runner.tables import ConversationRow, DigitalHumanRow, RunRow, TeamRow
-from deskhand_runner.teams import forming
+from deskhand_runner.teams import create
+from deskhand_runner.teams.queries import latest_collaboration
 from deskhand_runner.teams.stopping import stop_team_run
-from deskhand_runner.teams.store import latest_collaboration
-from deskhand_runner.workspaces.store import find_workspace
 from deskhand_service.errors import Conflict, Invalid
 from deskhand_service.ids import new_id
 
@@ -50,7 +50,7 @@ async def start(runner: Runner, wanted: NewConversation, idempotency_key: str | 
             session.add(row)
             return id
 
-        return receipts.once(session, "conversation", idempotency_key, wanted.model_dump_json(), now, add)
+        return idempotency.once(session, "conversation", idempotency_key, wanted.model_dump_json(), now, add)
 
     return await install.change(runner, add_once)
 
@@ -106,7 +106,7 @@ async def delete(runner: Runner, id: str) -> None:
 async def dissolve_unless_kept(runner: Runner, id: str) -> None:
     collaboration = await runner.database.read(latest_collaboration, id)
     if collaboration and not (await runner.database.read(get, TeamRow, collaboration.team_id)).is_kept:
-        await forming.dissolve(runner, collaboration.team_id)
+        await create.dissolve(runner, collaboration.team_id)
 
 
 def _run_to_talk_about(session: Session, digital_human_id: str, run_id: str | None) -> str | None:

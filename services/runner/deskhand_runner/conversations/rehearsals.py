@@ -13,14 +13,14 @@ from deskhand_contracts.writes import Mode
 from deskhand_dhp.package import Package
 from deskhand_dhp.policy import Policy
 from deskhand_runner.conversations.lifetime import add_helper, remove_helpers
+from deskhand_runner.db.rows import get
+from deskhand_runner.db.tables import DigitalHumanRow, RunRow
 from deskhand_runner.digital_humans import effective, install
 from deskhand_runner.digital_humans.changes import apply_change
-from deskhand_runner.rows import get
-from deskhand_runner.runner import Runner
+from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.workspaces.queries import find_workspace
 from deskhand_runner.runs.starting import queue_run
 from deskhand_runner.runs.view import view_run
-from deskhand_runner.tables import DigitalHumanRow, RunRow
-from deskhand_runner.workspaces.store import find_workspace
 from deskhand_service.errors import Invalid
 
 

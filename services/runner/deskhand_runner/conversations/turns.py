@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 from deskhand_contracts.events import Actor, Decided, Ended, Event, Published, Received, Reported, Sent, Tasked
 from deskhand_contracts.runs import Status, Usage
-from deskhand_runner.aftermath import aftermath
 from deskhand_runner.conversations import inbox
+from deskhand_runner.db.aftermath import aftermath
 from deskhand_runner.runs.record import Outdated, Recorder
 from deskhand_runner.teams.mail import Sender
+from deskhand_runner.teams.queries import parts_of
 from deskhand_runner.teams.record import TeamRecorder
-from deskhand_runner.teams.store import parts_of
 
 
 @dataclass(frozen=True)

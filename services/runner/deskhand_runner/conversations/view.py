@@ -7,11 +7,18 @@ from sqlmodel import Session
 from deskhand_contracts.conversations import Collaboration, Conversation, ConversationMessage
 from deskhand_contracts.runs import Status
 from deskhand_runner.conversations.inbox import unfinished_turns
-from deskhand_runner.rows import get
+from deskhand_runner.db.rows import get
+from deskhand_runner.db.tables import (
+    ConversationMessageRow,
+    ConversationRow,
+    DigitalHumanRow,
+    RunRow,
+    TeamRow,
+    TeamRunRow,
+)
 from deskhand_runner.runs.view import view_run
-from deskhand_runner.tables import ConversationMessageRow, ConversationRow, DigitalHumanRow, RunRow, TeamRow, TeamRunRow
 from deskhand_runner.teams.board import doing
-from deskhand_runner.teams.store import is_idle, latest_collaboration
+from deskhand_runner.teams.queries import is_idle, latest_collaboration
 
 
 def view_conversation(session: Session, id: str) -> Conversation:

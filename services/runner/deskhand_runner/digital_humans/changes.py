@@ -15,15 +15,14 @@ from deskhand_dhp.findings import Finding, dotted
 from deskhand_dhp.policy import Policy
 from deskhand_dhp.rules import policy_faults
 from deskhand_dhp.spec import Spec
-from deskhand_runner.digital_humans import effective, grants, schedules
+from deskhand_runner.db.rows import get
+from deskhand_runner.db.tables import DigitalHumanRow
+from deskhand_runner.digital_humans import effective, permissions, schedules, staged_files
+from deskhand_runner.digital_humans.memory.queries import forget_provisional
 from deskhand_runner.digital_humans.secrets import placeholder
-from deskhand_runner.ledger import store as ledger
-from deskhand_runner.memory.store import forget_provisional
-from deskhand_runner.models.choices import keeping_key, seal_choice
-from deskhand_runner.rows import get
-from deskhand_runner.sandbox import checked_folder
-from deskhand_runner.tables import DigitalHumanRow
-from deskhand_runner.workspaces import staged_files
+from deskhand_runner.ledger import queries as ledger
+from deskhand_runner.platform.models.choices import keeping_key, seal_choice
+from deskhand_runner.platform.sandbox import checked_folder
 from deskhand_service.encryption import Vault
 from deskhand_service.errors import Invalid
 from deskhand_service.settings import Settings
@@ -50,7 +49,7 @@ def apply_change(session: Session, vault: Vault, settings: Settings, id: str, ch
     if "tools_off" in given:
         row.tools_off = list(change.tools_off or [])
     if "shell" in given:
-        grants.change_shell(row, vault, change.shell)
+        permissions.change_shell(row, vault, change.shell)
     if "folders" in given:
         row.folders = [checked_folder(settings, folder) for folder in change.folders or []]
     if "notify" in given:

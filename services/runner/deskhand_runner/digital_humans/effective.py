@@ -7,10 +7,10 @@ from deskhand_contracts.scheduler import Schedule
 from deskhand_contracts.writes import Mode
 from deskhand_dhp.config import Config, effective_config, missing_settings
 from deskhand_dhp.policy import Policy
-from deskhand_runner.digital_humans.grants import grants_of
-from deskhand_runner.digital_humans.reach import Reach
+from deskhand_runner.db.tables import DigitalHumanRow
+from deskhand_runner.digital_humans.destinations import Reach
+from deskhand_runner.digital_humans.permissions import grants_of
 from deskhand_runner.digital_humans.secrets import Secrets
-from deskhand_runner.tables import DigitalHumanRow
 from deskhand_service.encryption import Vault
 
 

@@ -6,7 +6,7 @@ from typing import Any
 from deskhand_contracts.digital_humans import Guarantee
 from deskhand_contracts.writes import Mode
 from deskhand_dhp.policy import Action, Policy
-from deskhand_runner.digital_humans.grants import Grants
+from deskhand_runner.digital_humans.permissions import Grants
 
 NO_ACTIONS = (
     "No actions are declared, so any script or click may write, with no cap. Only an exact repeat of a write is "

@@ -12,19 +12,19 @@ from deskhand_contracts.stores import Provenance, StoreNews
 from deskhand_dhp.files import SPEC_NAMES, Files, read_zip
 from deskhand_dhp.findings import refusal
 from deskhand_dhp.package import Package, read_package, slug_of
-from deskhand_runner import receipts
-from deskhand_runner.access import tokens
-from deskhand_runner.aftermath import aftermath
+from deskhand_runner.db import idempotency
+from deskhand_runner.db.aftermath import aftermath
+from deskhand_runner.db.rows import get
+from deskhand_runner.db.tables import DigitalHumanRow, EarlierPackage
 from deskhand_runner.digital_humans import effective, schedules
 from deskhand_runner.digital_humans.changes import apply_policy
-from deskhand_runner.notifications.outbox import forget_about
-from deskhand_runner.rows import get
-from deskhand_runner.runner import Runner
+from deskhand_runner.digital_humans.triggers.queries import follow_package, forget_triggers
+from deskhand_runner.platform.access import tokens
+from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.notifications.outbox import forget_about
+from deskhand_runner.platform.workspaces.queries import find_workspace
+from deskhand_runner.platform.workspaces.skills import skill_shelf, skills_of_others
 from deskhand_runner.runs.starting import unfinished_run
-from deskhand_runner.tables import DigitalHumanRow, EarlierPackage
-from deskhand_runner.triggers.store import follow_package, forget_triggers
-from deskhand_runner.workspaces.skills import skill_shelf, skills_of_others
-from deskhand_runner.workspaces.store import find_workspace
 from deskhand_service.errors import Conflict
 from deskhand_service.ids import new_id
 from deskhand_service.routes import Upload
@@ -68,7 +68,7 @@ async def create(
             return row.id
 
         request = package.digest + placement.model_dump_json()
-        return receipts.once(session, "import", idempotency_key, request, runner.clock.now(), make)
+        return idempotency.once(session, "import", idempotency_key, request, runner.clock.now(), make)
 
     id = await change(runner, add_once)
     runner.news_reader.wake()

@@ -8,10 +8,9 @@ from sqlmodel import Session, col, select
 from deskhand_contracts.scheduler import Schedule
 from deskhand_dhp.spec import Frequency, Spec
 from deskhand_dhp.timing import cron_times, parse_interval
-from deskhand_runner import schedule_outbox
-from deskhand_runner.digital_humans import effective
-from deskhand_runner.tables import DigitalHumanRow
-from deskhand_runner.triggers.store import triggers_of
+from deskhand_runner.db.tables import DigitalHumanRow
+from deskhand_runner.digital_humans import effective, schedule_outbox
+from deskhand_runner.digital_humans.triggers.queries import triggers_of
 from deskhand_service.errors import Invalid
 
 

@@ -2,8 +2,8 @@
 
 from deskhand_contracts.events import Answered, Asked
 from deskhand_contracts.runs import NO, YES
-from deskhand_runner.ledger.account import code
-from deskhand_runner.tables import DigitalHumanRow
+from deskhand_runner.db.tables import DigitalHumanRow
+from deskhand_runner.ledger.report import code
 
 SEARCH = "web search"
 """It stands in for a site. No host's name has a space."""

@@ -6,10 +6,10 @@ from sqlmodel import Session, col, delete, select
 
 from deskhand_contracts.requests import WEBSOCKET
 from deskhand_contracts.writes import JournalEntry, Reason, Write
+from deskhand_runner.db.tables import ClaimRow, WriteRow
 from deskhand_runner.ledger.items import canonical_item, is_named_in
 from deskhand_runner.ledger.rules import Facts, Terms, decide
 from deskhand_runner.ledger.transitions import may_have_acted
-from deskhand_runner.tables import ClaimRow, WriteRow
 
 # A request that is sent every day has many writes. The oldest may hold an "always", and the newest all else.
 _EACH_END = 20

@@ -10,8 +10,8 @@ from deskhand_contracts.browser import reports_failure
 from deskhand_contracts.writes import JournalEntry, Reason, Write
 from deskhand_dhp.fields import as_written
 from deskhand_dhp.policy import Action, Verify
-from deskhand_runner.ledger.account import code
 from deskhand_runner.ledger.items import as_key, canonical_item, item_of
+from deskhand_runner.ledger.report import code
 from deskhand_runner.ledger.transitions import because
 from deskhand_service.ids import new_id
 

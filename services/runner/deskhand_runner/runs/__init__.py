@@ -1,1 +1,1 @@
-"""Runs: the loop, its transcript, and what keeps it going."""
+"""Runs as they are stored: how one starts, records an event, asks and ends."""

@@ -8,15 +8,15 @@ from sqlmodel import Session, col, select
 from deskhand_contracts.events import Ended, Remembered
 from deskhand_contracts.runs import Status
 from deskhand_contracts.writes import Mode, Reason, Write
-from deskhand_runner.aftermath import aftermath
+from deskhand_runner.db.aftermath import aftermath
+from deskhand_runner.db.tables import DigitalHumanRow, EventRow, QuestionRow, RunRow
 from deskhand_runner.digital_humans import effective, schedules
+from deskhand_runner.digital_humans.memory.queries import remember
 from deskhand_runner.ledger import outcomes, transitions
-from deskhand_runner.ledger import store as ledger
-from deskhand_runner.memory.store import remember
-from deskhand_runner.notifications import occasions
+from deskhand_runner.ledger import queries as ledger
+from deskhand_runner.platform.notifications import messages
+from deskhand_runner.platform.spending.queries import tally
 from deskhand_runner.runs.view import view_run
-from deskhand_runner.spending.store import tally
-from deskhand_runner.tables import DigitalHumanRow, EventRow, QuestionRow, RunRow
 from deskhand_service.errors import Invalid
 
 FAILURES_BEFORE_PAUSE = 5
@@ -53,7 +53,7 @@ def wind_up(session: Session, digital_human: DigitalHumanRow, run: RunRow, now: 
         return
     if not run.skipped_ticks:
         tally(session, digital_human.id, run)
-        occasions.run_ended(session, now, digital_human, view_run(session, run))
+        messages.run_ended(session, now, digital_human, view_run(session, run))
         schedules.announce_if_listening(session, digital_human)
     _count_failures(session, digital_human, run, now)
 
@@ -81,6 +81,6 @@ def _count_failures(session: Session, digital_human: DigitalHumanRow, run: RunRo
                 f"Paused after {FAILURES_BEFORE_PAUSE} failures in a row. The last: {run.reason}"
             )
             schedules.announce(session, digital_human)
-            occasions.alert(session, now, digital_human, "was paused", digital_human.paused_reason)
+            messages.alert(session, now, digital_human, "was paused", digital_human.paused_reason)
     elif run.status != Status.STOPPED and not run.skipped_ticks:
         digital_human.failures_in_a_row = 0

@@ -21,13 +21,13 @@ from deskhand_contracts.events import (
     Wrote,
 )
 from deskhand_contracts.runs import Status, Usage
-from deskhand_runner.aftermath import move
+from deskhand_runner.db.aftermath import move
+from deskhand_runner.db.tables import DigitalHumanRow, EventRow, QuestionRow, RunRow, SetupRow
 from deskhand_runner.digital_humans import site_answers
-from deskhand_runner.ledger import store as ledger
-from deskhand_runner.memory.store import remember
-from deskhand_runner.notifications import occasions
+from deskhand_runner.digital_humans.memory.queries import remember
+from deskhand_runner.ledger import queries as ledger
+from deskhand_runner.platform.notifications import messages
 from deskhand_runner.runs.ending import as_the_writes_allow, wind_up
-from deskhand_runner.tables import DigitalHumanRow, EventRow, QuestionRow, RunRow, SetupRow
 from deskhand_service.ids import new_id
 
 MAX_REPORT_CHARACTERS = 400_000
@@ -82,7 +82,7 @@ class Recorder:
             case Reported() if event.kind != "milestone":
                 run.report = f"{run.report}\n\n{event.text}".strip()[-MAX_REPORT_CHARACTERS:]
             case Notified():
-                occasions.sent_by_a_run(self.session, self.now, self.digital_human, run, event)
+                messages.sent_by_a_run(self.session, self.now, self.digital_human, run, event)
             case Asked():
                 self._wait(event)
             case Answered():
@@ -107,7 +107,7 @@ class Recorder:
             expires_at=self.now + timedelta(hours=hours) if hours else None,
         )
         self.session.add(question)
-        occasions.asked(self.session, self.digital_human, question)
+        messages.asked(self.session, self.digital_human, question)
 
     def _end(self, ended: Ended) -> None:
         move(self.session, self.run, ended.status, ended.reason)

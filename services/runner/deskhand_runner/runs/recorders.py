@@ -6,12 +6,12 @@ from sqlalchemy import bindparam
 from sqlmodel import Session, col, select
 
 from deskhand_runner.conversations.turns import ConversationRecorder
-from deskhand_runner.rows import get
+from deskhand_runner.db.rows import get
+from deskhand_runner.db.tables import DigitalHumanRow, RunRow, TeamRunRow
 from deskhand_runner.runs.record import Recorder
-from deskhand_runner.tables import DigitalHumanRow, RunRow, TeamRunRow
-from deskhand_runner.teams.guest_turns import GuestTurnRecorder
+from deskhand_runner.teams.queries import latest_collaboration, roster_of
 from deskhand_runner.teams.record import TeamRecorder
-from deskhand_runner.teams.store import latest_collaboration, roster_of
+from deskhand_runner.teams.remote.guest_turns import GuestTurnRecorder
 from deskhand_runner.teams.turns import TurnRecorder
 from deskhand_service.errors import NotFound
 

@@ -4,8 +4,8 @@ from datetime import datetime
 
 from sqlmodel import Session, col, delete, select
 
-from deskhand_runner.rows import get
-from deskhand_runner.tables import RunRow, ScreenshotRow
+from deskhand_runner.db.rows import get
+from deskhand_runner.db.tables import RunRow, ScreenshotRow
 
 MOST_A_RUN = 10
 

@@ -9,14 +9,14 @@ from deskhand_contracts.common import compact_json
 from deskhand_contracts.events import Actor, Ended, Triggered
 from deskhand_contracts.runs import UNFINISHED, RunRequest, Status, Trigger, Usage
 from deskhand_contracts.scheduler import Firing
-from deskhand_runner import receipts
-from deskhand_runner.aftermath import aftermath
+from deskhand_runner.db import idempotency
+from deskhand_runner.db.aftermath import aftermath
+from deskhand_runner.db.rows import get
+from deskhand_runner.db.tables import DigitalHumanRow, RunRow, TeamRunRow, TokenRow
 from deskhand_runner.digital_humans import effective
-from deskhand_runner.digital_humans.grants import grants_of, not_allowed
-from deskhand_runner.rows import get
+from deskhand_runner.digital_humans.permissions import grants_of, not_allowed
+from deskhand_runner.platform.spending import daily_budget
 from deskhand_runner.runs.record import Recorder
-from deskhand_runner.spending import daily_budget
-from deskhand_runner.tables import DigitalHumanRow, RunRow, TeamRunRow, TokenRow
 from deskhand_service.encryption import Vault
 from deskhand_service.errors import Conflict
 from deskhand_service.ids import new_id
@@ -46,7 +46,7 @@ def start_now(session: Session, vault: Vault, now: datetime, id: str, trigger: T
             raise Conflict(f"'{row.name}' cannot start: {obstacle}")
         return queue_run(session, now, row, "owner", trigger).run.id
 
-    return receipts.once(session, f"run {id}", key, compact_json(trigger.input), now, start)
+    return idempotency.once(session, f"run {id}", key, compact_json(trigger.input), now, start)
 
 
 def start_on_schedule(session: Session, vault: Vault, now: datetime, firing: Firing) -> None:
@@ -61,7 +61,7 @@ def start_on_schedule(session: Session, vault: Vault, now: datetime, firing: Fir
             return _skip(session, now, row, trigger, obstacle)
         return queue_run(session, now, row, "scheduler", trigger).run.id
 
-    receipts.once(session, f"firing {row.id}", firing.due_at.isoformat(), "", now, start)
+    idempotency.once(session, f"firing {row.id}", firing.due_at.isoformat(), "", now, start)
 
 
 def start_on_event(session: Session, vault: Vault, now: datetime, id: str, trigger: Trigger) -> str:

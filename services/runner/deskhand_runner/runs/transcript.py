@@ -21,7 +21,7 @@ from deskhand_contracts.events import (
 from deskhand_contracts.memory import MemoryChange
 from deskhand_contracts.runs import Answer, DeciderName, Usage
 from deskhand_contracts.writes import Write
-from deskhand_runner.tools.interface import canonical_name
+from deskhand_runner.platform.tools import canonical_name
 
 Kind = TypeVar("Kind")
 

@@ -4,9 +4,9 @@ from sqlmodel import Session
 
 from deskhand_contracts.runs import Run, Status
 from deskhand_contracts.writes import Mode, Write
-from deskhand_runner.ledger import store as ledger
-from deskhand_runner.ledger.account import account, headline, unsigned
-from deskhand_runner.tables import DigitalHumanRow, RunRow
+from deskhand_runner.db.tables import DigitalHumanRow, RunRow
+from deskhand_runner.ledger import queries as ledger
+from deskhand_runner.ledger.report import account, headline, unsigned
 
 
 def view_run(session: Session, row: RunRow) -> Run:

@@ -8,11 +8,12 @@ from deskhand_contracts.boards import Board, Seat, SeatState, Who
 from deskhand_contracts.common import compact_json
 from deskhand_contracts.events import Decided, Received, Returned
 from deskhand_contracts.runs import Status, Usage
-from deskhand_runner.rows import get
-from deskhand_runner.tables import EventRow, MessageRow, RunRow, TeamRunRow
-from deskhand_runner.teams import checks, remote_seats
+from deskhand_runner.db.rows import get
+from deskhand_runner.db.tables import EventRow, MessageRow, RunRow, TeamRunRow
+from deskhand_runner.teams import checks
+from deskhand_runner.teams.queries import deleted_parts_of, parts_of, roster_of, tasks_of
+from deskhand_runner.teams.remote import participants
 from deskhand_runner.teams.roster import who
-from deskhand_runner.teams.store import deleted_parts_of, parts_of, roster_of, tasks_of
 
 _LOOKS_BACK = 20
 
@@ -49,7 +50,7 @@ def seats_of(session: Session, run: TeamRunRow) -> Iterator[Seat]:
         )
     yield from (deleted.seat for deleted in deleted_parts_of(session, run.id))
     seated = {part.member_id for part in parts} | ({roster.lead.id} if run.conversation_id else set())
-    for seat in remote_seats.all_in(session, run.id):
+    for seat in participants.all_in(session, run.id):
         seated.add(seat.member_id)
         state = seat.state if run.ending is None else "idle"
         yield _without_a_part(run, Who(id=seat.member_id, name=seat.member), None, state, unread.get(seat.member_id, 0))

@@ -5,14 +5,14 @@ from datetime import datetime
 from sqlmodel import Session
 
 from deskhand_contracts.teams import TeamBudget, TeamChange
+from deskhand_runner.db.rows import get
+from deskhand_runner.db.tables import DigitalHumanRow
 from deskhand_runner.digital_humans.changes import merged_budget
-from deskhand_runner.rows import get
-from deskhand_runner.tables import DigitalHumanRow
-from deskhand_runner.teams import forming
+from deskhand_runner.teams import create
+from deskhand_runner.teams.queries import roster_of
 from deskhand_runner.teams.record import TeamRecorder
 from deskhand_runner.teams.roster import Roster
 from deskhand_runner.teams.schedules import announce
-from deskhand_runner.teams.store import roster_of
 from deskhand_service.errors import Conflict
 
 
@@ -47,8 +47,8 @@ def keep(session: Session, now: datetime, id: str, name: str | None) -> None:
 
 
 def _rename_lead(session: Session, roster: Roster, team_name: str) -> None:
-    if (member := roster.named(forming.lead_name(roster.team.name))) and member.digital_human_id:
+    if (member := roster.named(create.lead_name(roster.team.name))) and member.digital_human_id:
         row = get(session, DigitalHumanRow, member.digital_human_id)
         if not row.is_listed:
-            roster.check_name(name := forming.lead_name(team_name), member)
+            roster.check_name(name := create.lead_name(team_name), member)
             member.name = row.name = name

@@ -6,8 +6,8 @@ from sqlalchemy import ColumnElement
 from sqlmodel import Session, col, delete, select
 
 from deskhand_contracts.boards import Check
-from deskhand_runner import schedule_outbox
-from deskhand_runner.tables import CheckRow, MemberRow, MessageRow
+from deskhand_runner.db.tables import CheckRow, MemberRow, MessageRow
+from deskhand_runner.digital_humans import schedule_outbox
 
 MOST_A_RUN = 50
 

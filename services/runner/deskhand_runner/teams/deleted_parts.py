@@ -3,9 +3,9 @@
 from sqlmodel import Session, col, select
 
 from deskhand_contracts.boards import Seat, Who
-from deskhand_runner.ledger import store as ledger
+from deskhand_runner.db.tables import DeletedPartRow, RunRow, TeamRunRow
+from deskhand_runner.ledger import queries as ledger
 from deskhand_runner.runs.view import account_of
-from deskhand_runner.tables import DeletedPartRow, RunRow, TeamRunRow
 
 
 def keep(session: Session, digital_human_id: str) -> None:

@@ -4,8 +4,8 @@ import hashlib
 
 from sqlmodel import Session, select
 
-from deskhand_runner.rows import get
-from deskhand_runner.tables import TeamFileRow, TeamRunRow
+from deskhand_runner.db.rows import get
+from deskhand_runner.db.tables import TeamFileRow, TeamRunRow
 from deskhand_service.errors import Invalid
 
 MAX_BYTES_A_RUN = 200 << 20

@@ -7,19 +7,19 @@ from sqlmodel import Session
 
 from deskhand_contracts.events import Ended
 from deskhand_contracts.runs import Status
-from deskhand_runner.aftermath import move
+from deskhand_runner.db.aftermath import move
+from deskhand_runner.db.rows import get
+from deskhand_runner.db.tables import DigitalHumanRow, RunRow, TeamRow, TeamRunRow
+from deskhand_runner.digital_humans.triggers.queries import triggers_of
 from deskhand_runner.ledger import outcomes
-from deskhand_runner.ledger import store as ledger
-from deskhand_runner.notifications import occasions
-from deskhand_runner.rows import get
+from deskhand_runner.ledger import queries as ledger
+from deskhand_runner.platform.notifications import messages
+from deskhand_runner.platform.spending.queries import tally
 from deskhand_runner.runs.ending import apply_staged, as_the_writes_allow
-from deskhand_runner.spending.store import tally
-from deskhand_runner.tables import DigitalHumanRow, RunRow, TeamRow, TeamRunRow
-from deskhand_runner.teams import remote_seats
+from deskhand_runner.teams.queries import deleted_parts_of
+from deskhand_runner.teams.remote import participants
 from deskhand_runner.teams.run_view import view_team_run
 from deskhand_runner.teams.schedules import announce
-from deskhand_runner.teams.store import deleted_parts_of
-from deskhand_runner.triggers.store import triggers_of
 
 
 def finish(
@@ -27,7 +27,7 @@ def finish(
 ) -> None:
     by_member = [ledger.writes_of(session, part.id) for part in parts]
     by_member += [deleted.writes for deleted in deleted_parts_of(session, run.id)]
-    seats = remote_seats.all_in(session, run.id)
+    seats = participants.all_in(session, run.id)
     # One member may have noted as done what another's rehearsal held, so all the writes count for each.
     run.has_held_work |= any(map(outcomes.holds_work, by_member)) or any(seat.has_held_work for seat in seats)
     for part in [] if run.has_held_work else parts:
@@ -41,6 +41,6 @@ def finish(
     run.ended_at = now
     tally(session, team.id, run)
     if not run.conversation_id and (parts or not team.is_joined):
-        occasions.run_ended(session, now, team, view_team_run(session, run))
+        messages.run_ended(session, now, team, view_team_run(session, run))
     if triggers_of(session, team.id):  # It is free for the next delivery.
         announce(session, team)

@@ -3,7 +3,7 @@
 from sqlmodel import Session
 
 from deskhand_contracts.teams import TeamLimits
-from deskhand_runner.tables import PreferenceRow
+from deskhand_runner.db.tables import PreferenceRow
 from deskhand_service.encryption import Vault
 
 _NAME = "team_limits"

@@ -8,7 +8,7 @@ from sqlmodel import Session, col, func, or_, select
 from sqlmodel.sql.expression import SelectOfScalar
 
 from deskhand_contracts.boards import Message, MessageKind, Who
-from deskhand_runner.tables import MessageRow
+from deskhand_runner.db.tables import MessageRow
 
 MAX_CHARACTERS = 20_000
 # More than this waits for the next turn, so that no mail is cut to fit a model's context.

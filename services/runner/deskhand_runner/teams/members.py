@@ -9,12 +9,13 @@ from deskhand_contracts.events import Ended, Tasked
 from deskhand_contracts.peer_protocol import Leaves
 from deskhand_contracts.runs import Status
 from deskhand_contracts.teams import MAX_MEMBERS, MemberChange, NewMember
-from deskhand_runner.tables import DigitalHumanRow, MemberRow, PeerRow, RemoteSeatRow
-from deskhand_runner.teams import checks, outboxes, tasks
+from deskhand_runner.db.tables import DigitalHumanRow, MemberRow, PeerRow, RemoteSeatRow
+from deskhand_runner.teams import checks, tasks
 from deskhand_runner.teams.mail import NO_MEMBER, Sender
+from deskhand_runner.teams.queries import tasks_of, unfinished_team_run
 from deskhand_runner.teams.record import TeamRecorder
+from deskhand_runner.teams.remote import outboxes
 from deskhand_runner.teams.roster import Roster
-from deskhand_runner.teams.store import tasks_of, unfinished_team_run
 from deskhand_service.errors import Conflict, Invalid, NotFound
 from deskhand_service.ids import new_id
 

@@ -9,17 +9,18 @@ from sqlmodel import Session, select
 from deskhand_contracts.boards import Check, MessageKind
 from deskhand_contracts.events import Actor, Ended, Published, Sent, Tasked
 from deskhand_contracts.runs import BUSY, UNFINISHED, Status
-from deskhand_runner.aftermath import move
 from deskhand_runner.conversations import inbox
-from deskhand_runner.rows import get
+from deskhand_runner.db.aftermath import move
+from deskhand_runner.db.rows import get
+from deskhand_runner.db.tables import DigitalHumanRow, MemberRow, MessageRow, OutputRow, RunRow, TaskRow, TeamRunRow
 from deskhand_runner.runs.record import Outdated, Recorder, next_stretch
 from deskhand_runner.runs.starting import queue_run
-from deskhand_runner.tables import DigitalHumanRow, MemberRow, MessageRow, OutputRow, RunRow, TaskRow, TeamRunRow
-from deskhand_runner.teams import checks, mail, outboxes, remote_seats
+from deskhand_runner.teams import checks, mail
 from deskhand_runner.teams.finishing import finish
 from deskhand_runner.teams.mail import NO_MEMBER, Sender
+from deskhand_runner.teams.queries import parts_of, roster_of, unfinished_team_run
+from deskhand_runner.teams.remote import outboxes, participants
 from deskhand_runner.teams.roster import Roster, who
-from deskhand_runner.teams.store import parts_of, roster_of, unfinished_team_run
 
 NUDGE = (
     "Everyone is idle, and no mail is waiting. If the goal is reached or out of reach, call team_complete with your "
@@ -100,7 +101,7 @@ class TeamRecorder:
             row.delivered_at = self.now
             inbox.from_the_team(self.session, self.now, self.run.conversation_id, row.sender, text)
         elif to.digital_human_id is None:
-            remote_seats.seat_of(self.session, self.run.id, to)
+            participants.seat_of(self.session, self.run.id, to)
             outboxes.forward(self.session, to, row)
         elif (part := self.part_of(to)) is None:
             trigger = self.run.trigger.without_content()
@@ -163,8 +164,8 @@ class TeamRecorder:
             self.end("runtime", Status.FAILED, f"The lead's turn failed. {leads_failure}" if leads_failure else reason)
 
     def _awaits_other_computers(self) -> bool:
-        seats = remote_seats.all_in(self.session, self.run.id) if self.roster.elsewhere else []
-        return any(remote_seats.is_awaited(self.session, seat) for seat in seats)
+        seats = participants.all_in(self.session, self.run.id) if self.roster.elsewhere else []
+        return any(participants.is_awaited(self.session, seat) for seat in seats)
 
     def _review_collaboration(self, conversation_id: str, *, has_begun: bool) -> None:
         """No member is at work. Unless the team is kept, it stays as it is, for whatever the owner asks next."""

@@ -6,7 +6,7 @@ from typing import get_args
 
 from deskhand_contracts.boards import Who
 from deskhand_contracts.peers import OthersMay
-from deskhand_runner.tables import MemberRow, TeamRow
+from deskhand_runner.db.tables import MemberRow, TeamRow
 from deskhand_service.errors import Conflict, Invalid
 
 

@@ -3,7 +3,7 @@
 from sqlmodel import Session, select
 
 from deskhand_contracts.boards import Check
-from deskhand_runner.tables import MemberRow, MessageRow
+from deskhand_runner.db.tables import MemberRow, MessageRow
 from deskhand_runner.teams import checks
 from deskhand_runner.teams.roster import Roster
 from deskhand_service.errors import Invalid

@@ -3,11 +3,11 @@
 from sqlmodel import Session
 
 from deskhand_contracts.runs import Run, Status
-from deskhand_runner.ledger import store as ledger
-from deskhand_runner.ledger.account import code, headline, unsigned
+from deskhand_runner.db.tables import TeamRunRow
+from deskhand_runner.ledger import queries as ledger
+from deskhand_runner.ledger.report import code, headline, unsigned
 from deskhand_runner.runs.view import account_of
-from deskhand_runner.tables import TeamRunRow
-from deskhand_runner.teams.store import deleted_parts_of, parts_of
+from deskhand_runner.teams.queries import deleted_parts_of, parts_of
 
 
 def view_team_run(session: Session, row: TeamRunRow) -> Run:

@@ -2,8 +2,8 @@
 
 from sqlmodel import Session, col, or_, select
 
-from deskhand_runner import schedule_outbox
-from deskhand_runner.tables import CheckRow, TeamRow, TeamRunRow, TriggerRow
+from deskhand_runner.db.tables import CheckRow, TeamRow, TeamRunRow, TriggerRow
+from deskhand_runner.digital_humans import schedule_outbox
 
 
 def announce(session: Session, team: TeamRow) -> None:

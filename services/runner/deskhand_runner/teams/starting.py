@@ -11,21 +11,22 @@ from deskhand_contracts.events import Ended
 from deskhand_contracts.runs import Status, Trigger, Usage
 from deskhand_contracts.scheduler import Firing
 from deskhand_contracts.teams import NO_MEMBERS
-from deskhand_runner import receipts
-from deskhand_runner.deciders.fitting import cut
-from deskhand_runner.deciders.prompt import cause_of
+from deskhand_runner.agent.deciders.prompt import cause_of
+from deskhand_runner.agent.deciders.truncation import cut
+from deskhand_runner.db import idempotency
+from deskhand_runner.db.rows import get
+from deskhand_runner.db.tables import CheckRow, DigitalHumanRow, TeamRunRow
 from deskhand_runner.digital_humans import effective
-from deskhand_runner.rows import get
+from deskhand_runner.platform.spending.queries import exceeded, spent_on
 from deskhand_runner.runs.starting import SKIPPED, add_to_skipped, still_going
-from deskhand_runner.spending.store import exceeded, spent_on
-from deskhand_runner.tables import CheckRow, DigitalHumanRow, TeamRunRow
-from deskhand_runner.teams import checks, outboxes
+from deskhand_runner.teams import checks
 from deskhand_runner.teams.limits import team_limits
 from deskhand_runner.teams.mail import Sender
+from deskhand_runner.teams.queries import parts_of, roster_of, unfinished_team_run
 from deskhand_runner.teams.record import TeamRecorder
+from deskhand_runner.teams.remote import outboxes
 from deskhand_runner.teams.roster import Roster
 from deskhand_runner.teams.run_view import view_team_run
-from deskhand_runner.teams.store import parts_of, roster_of, unfinished_team_run
 from deskhand_service.encryption import Vault
 from deskhand_service.errors import Conflict
 from deskhand_service.ids import new_id
@@ -41,7 +42,7 @@ def start_now(session: Session, vault: Vault, now: datetime, id: str, trigger: T
             raise Conflict(f"'{roster.team.name}' cannot start: {obstacle}")
         return _begin(session, vault, roster, now, trigger)
 
-    return receipts.once(session, f"run {id}", key, compact_json(trigger.input), now, start)
+    return idempotency.once(session, f"run {id}", key, compact_json(trigger.input), now, start)
 
 
 def start_on_schedule(session: Session, vault: Vault, now: datetime, firing: Firing) -> None:
@@ -62,7 +63,7 @@ def start_on_schedule(session: Session, vault: Vault, now: datetime, firing: Fir
         run.ending = Ended(status=Status.SKIPPED, reason=run.reason)
         return run.id
 
-    receipts.once(session, f"firing {roster.team.id}", firing.due_at.isoformat(), "", now, start)
+    idempotency.once(session, f"firing {roster.team.id}", firing.due_at.isoformat(), "", now, start)
 
 
 def start_on_event(session: Session, vault: Vault, now: datetime, id: str, trigger: Trigger) -> str:

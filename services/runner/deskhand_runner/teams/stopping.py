@@ -6,13 +6,13 @@ from sqlmodel import Session, col, or_, select
 
 from deskhand_contracts.peer_protocol import Stands
 from deskhand_contracts.runs import STOPPED_BY_THE_OWNER, UNFINISHED, Status
-from deskhand_runner.rows import get
-from deskhand_runner.runner import Runner
-from deskhand_runner.runs.settling import settle
-from deskhand_runner.tables import TeamRow, TeamRunRow
-from deskhand_runner.teams.outboxes import tell_the_host
+from deskhand_runner.db.rows import get
+from deskhand_runner.db.tables import TeamRow, TeamRunRow
+from deskhand_runner.platform.context import Runner
+from deskhand_runner.runs.reconcile import settle
+from deskhand_runner.teams.queries import is_idle, parts_of, unfinished_team_run
 from deskhand_runner.teams.record import TeamRecorder
-from deskhand_runner.teams.store import is_idle, parts_of, unfinished_team_run
+from deskhand_runner.teams.remote.outboxes import tell_the_host
 
 
 async def pause(runner: Runner, team_id: str) -> str | None:

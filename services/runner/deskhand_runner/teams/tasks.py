@@ -2,7 +2,7 @@
 
 from deskhand_contracts.boards import Task, TaskStatus
 from deskhand_contracts.events import Sent, Tasked
-from deskhand_runner.tables import MemberRow
+from deskhand_runner.db.tables import MemberRow
 from deskhand_runner.teams.roster import Roster, who
 from deskhand_service.errors import Invalid
 

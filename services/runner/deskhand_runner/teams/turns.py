@@ -22,10 +22,10 @@ from deskhand_contracts.events import (
     Unscheduled,
 )
 from deskhand_contracts.runs import UNFINISHED, Status, Usage
-from deskhand_runner.aftermath import move
-from deskhand_runner.rows import get
+from deskhand_runner.db.aftermath import move
+from deskhand_runner.db.rows import get
+from deskhand_runner.db.tables import CheckRow, MessageRow
 from deskhand_runner.runs.record import Recorder, next_stretch
-from deskhand_runner.tables import CheckRow, MessageRow
 from deskhand_runner.teams import checks, mail
 from deskhand_runner.teams.record import TeamRecorder
 from deskhand_service.ids import new_id

@@ -14,10 +14,10 @@ from sqlmodel import Session
 
 from deskhand_contracts.common import well_formed
 from deskhand_contracts.scheduler import Source
+from deskhand_scheduler.context import Scheduler
 from deskhand_scheduler.events import queue, sources
 from deskhand_scheduler.events.folders import BEFORE_ANY_FILE, Change, Listing
 from deskhand_scheduler.events.queue import Arrival
-from deskhand_scheduler.scheduler import Scheduler
 from deskhand_scheduler.tables import Seen, SourceRow
 
 QUIET_MILLISECONDS = 500

@@ -11,9 +11,9 @@ from sqlmodel import Session
 from deskhand_contracts.client import ServiceError, Unreachable
 from deskhand_contracts.common import well_formed
 from deskhand_contracts.scheduler import Source
+from deskhand_scheduler.context import Scheduler
 from deskhand_scheduler.events import queue, sources
 from deskhand_scheduler.events.queue import Arrival
-from deskhand_scheduler.scheduler import Scheduler
 from deskhand_scheduler.tables import Seen, SourceRow
 from deskhand_service.web import FetchFailed, fetch
 

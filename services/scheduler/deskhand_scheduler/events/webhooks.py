@@ -15,9 +15,9 @@ from starlette.requests import HTTPConnection
 
 from deskhand_contracts.common import MAX_DEPTH, ErrorShape, compact_json, depth_of, well_formed
 from deskhand_contracts.triggers import HOOKS
+from deskhand_scheduler.context import Scheduler
 from deskhand_scheduler.events import queue, sources
 from deskhand_scheduler.events.queue import Arrival
-from deskhand_scheduler.scheduler import Scheduler
 from deskhand_scheduler.tables import SourceRow
 from deskhand_service.access import Access, is_same
 from deskhand_service.errors import NotFound, Refusal, Throttled, Unauthorized

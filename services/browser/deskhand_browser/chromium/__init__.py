@@ -1,0 +1,1 @@
+"""Chromium's process, and a session's tabs and dialogs."""

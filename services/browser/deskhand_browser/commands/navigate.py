@@ -1,0 +1,80 @@
+"""Commands that go somewhere, or wait for something."""
+
+import asyncio
+from contextlib import suppress
+
+from playwright.async_api import Error
+from playwright.async_api import TimeoutError as PlaywrightTimeout
+from pydantic import JsonValue
+
+from deskhand_browser.commands.context import CommandFailed, Scene, web_url
+from deskhand_contracts.commands import CheckLogin, Navigate, Settle, Tab, WaitFor
+
+
+async def navigate(scene: Scene, command: Navigate) -> JsonValue:
+    web_url(command.url)
+    await scene.tabs.note_session_storage()
+    tab = scene.used = scene.tabs.current or await scene.tabs.open()
+    await scene.tabs.use_device(tab, command.device or tab.device)
+    status = await scene.visit(tab.page, command.url, command.timeout)
+    title = ""
+    with suppress(Error):  # The page may be on its way elsewhere already.
+        title = await tab.page.title()
+    return {"url": tab.page.url, "status": status, "title": title[:300]}
+
+
+async def wait_for(scene: Scene, command: WaitFor) -> JsonValue:
+    seconds = command.timeout / 1000
+    if not command.text:
+        await asyncio.sleep(seconds)
+        return f"Waited {seconds:g} s."
+    page = (await scene.tab()).page
+    with suppress(TimeoutError):
+        async with asyncio.timeout(max(seconds, 0.5)):
+            while True:
+                for frame in page.frames:
+                    with suppress(Error):
+                        if await frame.get_by_text(command.text).filter(visible=True).count():
+                            return f"'{command.text}' is on the page."
+                await asyncio.sleep(0.1)
+    raise CommandFailed(f"'{command.text}' did not appear within {seconds:g} s.")
+
+
+async def settle(scene: Scene, command: Settle) -> JsonValue:
+    """All the waiting is done before any command that may leave the page."""
+    return None
+
+
+async def check_login(scene: Scene, command: CheckLogin) -> JsonValue:
+    """It waits a little, since single sign-on may take a few redirects to come back."""
+    page = (await scene.tab()).page
+    if (scene.status or 0) >= 500 or scene.status == 429:
+        raise CommandFailed(f"The site answered HTTP {scene.status}, which says nothing of the login.")
+    try:
+        await page.locator(command.selector).first.wait_for(state="attached", timeout=5_000)
+    except PlaywrightTimeout:
+        return False
+    return True
+
+
+async def manage_tabs(scene: Scene, command: Tab) -> JsonValue:
+    tabs = scene.tabs
+    if command.action == "new":
+        url = command.url and web_url(command.url)
+        tab = await tabs.open()
+        if url:
+            await scene.visit(tab.page, url, 30_000)
+    elif command.action != "list":
+        if command.page_idx is None and command.action == "close":
+            tab = await scene.tab()
+        elif command.page_idx is not None and 0 <= command.page_idx < len(tabs.all):
+            tab = tabs.all[command.page_idx]
+        else:
+            raise CommandFailed(f"Give the pageIdx of an open tab. There are {len(tabs.all)}, counted from 0.")
+        await tabs.note_session_storage()
+        if command.action == "select":
+            tabs.current = tab
+        else:
+            await tabs.close(tab)
+            tabs.current = tabs.current or next(reversed(tabs.all), None)
+    return [{"pageIdx": i, "url": tab.page.url, "selected": tab is tabs.current} for i, tab in enumerate(tabs.all)]

@@ -1,0 +1,1 @@
+"""Records the requests of a live view, with their secrets taken out."""

@@ -1,0 +1,1 @@
+"""Each run's browser context."""

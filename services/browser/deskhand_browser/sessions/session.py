@@ -1,0 +1,240 @@
+"""One run's browser context, behind its own proxy and gate."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from typing import Any, Self
+
+from playwright.async_api import BrowserContext, Error, Page, Response
+from pydantic import JsonValue
+
+from deskhand_browser.chromium.process import Running
+from deskhand_browser.chromium.tabs import Tabs
+from deskhand_browser.commands.context import CommandFailed, Scene
+from deskhand_browser.commands.perform import perform
+from deskhand_browser.commands.repeat import repeat
+from deskhand_browser.commands.snapshots import view_after_step
+from deskhand_browser.network.claims import Claims
+from deskhand_browser.network.gate import Gate
+from deskhand_browser.network.proxy import Proxy
+from deskhand_browser.page import helpers
+from deskhand_browser.storage.journal import SessionJournal
+from deskhand_browser.storage.profiles import Checkout, Profiles
+from deskhand_contracts.browser import BrowserCall, BrowserReply, reports_failure
+from deskhand_contracts.commands import File
+from deskhand_contracts.common import well_formed
+from deskhand_contracts.logins import Cookie
+from deskhand_contracts.redaction import HIDDEN, Redactor
+from deskhand_contracts.requests import is_a_write
+from deskhand_dhp.policy import origin_of
+from deskhand_service.chromium import read_login
+from deskhand_service.outbound import place_of
+from deskhand_service.sites import with_login_hosts
+
+log = logging.getLogger(__name__)
+
+ACTION_MILLISECONDS = 8_000
+NOTE_CHARACTERS = 500
+SAVE_SECONDS = 10
+WRITE_SECONDS = 30
+LAST_WRITE_SECONDS = 5
+# A cookie that is shorter is a preference, such as a language, and hiding its value would spoil text.
+SHORTEST_SECRET_COOKIE = 12
+
+
+class Session:
+    def __init__(
+        self,
+        chromium: Running,
+        context: BrowserContext,
+        proxy: Proxy,
+        journal: SessionJournal,
+        profiles: Profiles,
+        checkout: Checkout,
+        call: BrowserCall,
+    ) -> None:
+        self._chromium = chromium
+        self._proxy = proxy
+        self._journal = journal
+        self._profiles = profiles
+        self._checkout = checkout
+        self._call = call
+        self._lost = False
+        self._scene: Scene | None = None
+        self._statuses: dict[str, int] = {}
+        self._has_websockets = call.grant.background
+        self._gate = Gate(journal, proxy, call, lambda: self._redactor(all_cookies=True))
+        self._tabs = Tabs(context, chromium, self._gate, proxy, checkout.state)
+        context.on("response", self._note_status)
+
+    @classmethod
+    async def open(
+        cls, chromium: Running, proxy: Proxy, journal: SessionJournal, profiles: Profiles, call: BrowserCall
+    ) -> Self:
+        checkout = await profiles.check_out(call.profile)
+        checkout.may_delete = call.may_sign_out
+        await proxy.start()
+        try:
+            context = await chromium.new_context(checkout.state, proxy.port, websockets=call.grant.background)
+            context.set_default_timeout(ACTION_MILLISECONDS)
+            await context.add_init_script(helpers.INSTALL)
+            # Chromium rounds and drops some of what it is given, and that is no change of this run's.
+            checkout.state.cookies = await _cookies(context)
+        except BaseException as error:
+            proxy.close()
+            if not isinstance(error, Error) or not chromium.browser.is_connected():
+                raise
+            reason = error.message.splitlines()[0]
+            raise CommandFailed(f"The saved login cannot be loaded ({reason}). Sign in again.") from None
+        session = cls(chromium, context, proxy, journal, profiles, checkout, call)
+        await session._tabs.sockets.install(context)
+        return session
+
+    @property
+    def claims(self) -> Claims:
+        return self._gate.claims
+
+    @property
+    def has_messages_waiting(self) -> bool:
+        """What a site keeps for a WebSocket ends with it, so no replay could bring such a page back."""
+        return bool(self._tabs.sockets.asked_about)
+
+    @property
+    def page(self) -> Page | None:
+        """The one that it works in."""
+        tabs = (self._scene and self._scene.used, self._tabs.current)
+        return next((tab.page for tab in tabs if tab and not tab.page.is_closed()), None)
+
+    @property
+    def shown_url(self) -> str:
+        return self._redactor().text(self.page.url) if self.page else ""
+
+    def can_serve(self, call: BrowserCall) -> bool:
+        """Whether a worker's WebSockets work is fixed when a context is made."""
+        return self._is_alive and self._has_websockets == call.grant.background
+
+    async def call(self, call: BrowserCall) -> BrowserReply:
+        self._call = call
+        self._statuses.clear()
+        self._proxy.apply(with_login_hosts(call.destinations, self._checkout.hosts))
+        self._gate.begin(call)
+        reply = BrowserReply()
+        self._scene = Scene(self._tabs, self._gate, self._proxy, call, lambda: self._redactor().text)
+        try:
+            result = await self._perform(self._scene)
+            reply.view = self._scene.view
+        except CommandFailed as failure:
+            reply.ok, result = False, str(failure)
+        except Exception as error:
+            log.error("A browser call failed: %s", type(error).__name__)
+            reply.ok, result, self._lost = False, "", True
+        await self._gate.end(WRITE_SECONDS)
+        if history := self._gate.replay.to_save:
+            self._gate.replay.to_save = None
+            await self._journal.save_history(history)
+        # A script that fails because its write was held has done as expected.
+        if call.wants_screenshot and (not reply.ok or reports_failure(result)) and not self._gate.has_kept_work_back:
+            reply.screenshot = await self._screenshot()
+        if not await self._save_cookies() and not reply.ok:
+            reply.interrupted = True
+            result = "Chromium crashed during this call. The next call starts it again, at the last address."
+        return self._filled_in(reply, result)
+
+    async def close(self, *, abruptly: bool = False) -> None:
+        """Closing abruptly stops scripts before anything else, and so loses the tabs' sessionStorage."""
+        try:
+            if abruptly:
+                self._gate.revoke()
+            async with asyncio.timeout(SAVE_SECONDS):
+                await self._tabs.leave_dialog()
+                await (self._tabs.close_all() if abruptly else self._tabs.note_session_storage())
+                state = await read_login(self._tabs.context, self._tabs.session_storage)
+                await self._profiles.save_changes(self._checkout, state)
+                await self._tabs.close_all(lingering=self._call.grant.background and not abruptly)
+        except Exception as error:
+            log.warning("Of the login, only the cookies were saved: %s", type(error).__name__)
+        finally:
+            await self._gate.end(LAST_WRITE_SECONDS, for_good=True)
+            self._tabs.sockets.close()
+            self._proxy.close()
+            with suppress(Exception):
+                await asyncio.wait_for(self._tabs.context.close(), SAVE_SECONDS)
+            self._chromium.interceptor.forget(self._gate)
+
+    async def _perform(self, scene: Scene) -> JsonValue | File:
+        sockets, call = self._tabs.sockets, scene.call
+        if call.repeats and self.has_messages_waiting:
+            self._tabs.reactions.begin_step()
+            if sockets.send_again():
+                await scene.settle()
+                scene.view = await view_after_step(scene) if call.by_model else None
+                return "The owner said yes, and the page's message was sent."
+        if call.page == "current":
+            sockets.asked_about.clear()
+        saved = await self._journal.saved_history() if call.repeats else None
+        return await (repeat(scene, saved) if saved and saved.steps else perform(scene))
+
+    @property
+    def _is_alive(self) -> bool:
+        return self._chromium.browser.is_connected() and not self._lost
+
+    async def _screenshot(self) -> File | None:
+        with suppress(Exception):  # Whatever made the call fail may keep the page from being drawn.
+            if self.page and self.page.url.startswith("http") and not self._tabs.dialogs.waiting:
+                picture = await self.page.screenshot(type="jpeg", quality=60, caret="initial", timeout=3_000)
+                return File(name="failure.jpg", data=picture)
+        return None
+
+    def _filled_in(self, reply: BrowserReply, result: Any) -> BrowserReply:
+        tabs, proxy, redactor = self._tabs, self._proxy, self._redactor()
+        if isinstance(result, File):
+            reply.file = result
+        else:
+            reply.value = redactor.value(well_formed(result))
+        url = tabs.current.page.url if tabs.current and self._call.page == "current" else ""
+        if url.startswith("http") and not is_a_write("GET", url):  # It is opened again after a wait or a crash.
+            reply.url = redactor.text(url)
+        reply.may_write_later = tabs.current is not None and self._gate.steps.was_worked(tabs.current)
+        reply.passed_as_reads = [*self._gate.passed_as_reads]
+        notes = [*tabs.notes, *list(proxy.obstacles.values())[:10]]
+        reply.notes = [redactor.text(str(well_formed(note)))[:NOTE_CHARACTERS] for note in notes]
+        reply.blocked = list(map(redactor.text, proxy.blocked))
+        proxy.sites.report(reply, redactor.text)
+        reply.unauthorized = next((origin_of(url) for url, status in self._statuses.items() if status == 401), None)
+        for news in (tabs.notes, proxy.obstacles, proxy.blocked, self._gate.passed_as_reads):
+            news.clear()
+        return reply
+
+    def _note_status(self, response: Response) -> None:
+        """The last answer counts, since a page may refresh its token after a 401 and ask again."""
+        url, request = response.url.partition("?")[0], response.request
+        if response.status != 401 and url not in self._statuses:
+            return
+        is_a_logins = origin_of(url) in self._call.login_origins or place_of(url)[0] in self._checkout.hosts
+        is_the_calls = request.resource_type == "document" or (
+            request.resource_type in ("fetch", "xhr") and self._gate.steps.activity
+        )
+        if url in self._statuses or (is_a_logins and is_the_calls):
+            self._statuses[url] = response.status
+
+    def _redactor(self, *, all_cookies: bool = False) -> Redactor:
+        cookies = [
+            cookie.value
+            for cookie in self._checkout.state.cookies
+            if (cookie.http_only or all_cookies) and len(cookie.value) >= SHORTEST_SECRET_COOKIE
+        ]
+        return Redactor(dict.fromkeys([*self._tabs.passwords, *cookies], HIDDEN) | self._call.secrets)
+
+    async def _save_cookies(self) -> bool:
+        """After every call: a site that renews its cookie may refuse the old one after a crash."""
+        try:
+            cookies = await asyncio.wait_for(_cookies(self._tabs.context), SAVE_SECONDS)
+        except Exception:
+            self._lost = True
+            return False
+        await self._profiles.save_changes(self._checkout, self._checkout.state.model_copy(update={"cookies": cookies}))
+        return not self._lost
+
+
+async def _cookies(context: BrowserContext) -> list[Cookie]:
+    return [Cookie.model_validate(cookie) for cookie in await context.cookies()]

@@ -1,0 +1,133 @@
+"""A routine: a script that decides, in QuickJS, with no I/O of its own.
+
+Nothing of its state is stored. After a wait or a crash it runs again from the start, and is fed
+the recorded results until it has caught up.
+"""
+
+import asyncio
+import json
+import time
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import quickjs
+
+from deskhand_contracts.common import MAX_DEPTH, well_formed
+from deskhand_contracts.events import Decided, Ended, Event, HandedOver, Reported
+from deskhand_contracts.runs import Status
+from deskhand_runner.agent.context import Job
+from deskhand_runner.platform.tools import Definition, canonical_name, checked_arguments
+from deskhand_runner.runs.transcript import Transcript
+
+THINKING_SECONDS = 5
+MEMORY_BYTES = 128 * 1024 * 1024
+MAX_CALLS_AT_ONCE = 1_000
+
+_PRELUDE = Path(__file__).with_suffix(".js").read_text()
+
+
+class RoutineFailed(Exception):
+    pass
+
+
+class _CrowdedOut(Exception):
+    """QuickJS stopped a routine that was within its time, since it counts what the whole process computes."""
+
+
+class RoutineDecider:
+    def __init__(self, job: Job, script: str) -> None:
+        self._job = job
+        self._script = script
+        self._process_seconds = 2 * THINKING_SECONDS
+        self._sandbox: _Sandbox | None = None
+        self._asked: list[Any] = []
+        self._fed = 0
+        self._news: dict[str, Any] = {}
+
+    async def decide(self, transcript: Transcript, tools: Sequence[Definition]) -> list[Event]:
+        try:
+            await asyncio.to_thread(self._think, transcript)
+        except RoutineFailed as failure:
+            self._news = {"failed": str(failure)}
+        news, wanted = self._news, self._asked[len(transcript.calls) :]
+        if "failed" in news:
+            return [Ended(status=Status.FAILED, reason=f"The routine failed: {news['failed'][:1000]}")]
+        if wanted:
+            calls = transcript.number((tool, checked_arguments(args)) for tool, args in wanted)
+            return [Decided(decider="routine", text=news["logged"].strip(), calls=calls)]
+        if "handOver" in news:
+            return [HandedOver(note=news["handOver"])]
+        if "returned" in news:
+            text = news["returned"] or "The routine ended without a report."
+            return [Reported(kind="run_complete", text=text), Ended(status=Status.SUCCEEDED)]
+        return [Ended(status=Status.FAILED, reason="The routine failed: it waits for something that never comes.")]
+
+    def _think(self, transcript: Transcript) -> None:
+        while True:
+            try:
+                return self._catch_up(transcript)
+            except _CrowdedOut:
+                # It is replayed, as after a crash, with more room for what others compute meanwhile.
+                self._process_seconds *= 4
+                self._sandbox, self._asked, self._fed = None, [], 0
+
+    def _catch_up(self, transcript: Transcript) -> None:
+        job = self._job
+        if self._sandbox is None:
+            self._sandbox = _Sandbox(self._process_seconds)
+            told = job.trigger.model_dump(mode="json", exclude_none=True)
+            run = {
+                "config": job.setup.config,
+                "memory": job.setup.memory.fields,
+                "trigger": told | ({"body": told["payload"]} if "payload" in told else {}),
+                "mode": job.setup.mode,
+                "now": job.setup.now.isoformat(),
+            }
+            start = {
+                "source": job.package.script(self._script),
+                "seed": zlib.crc32(job.run_id.encode()),
+                "run": run,
+            }
+            self._hear(self._sandbox.tell("start", start))
+        for call, result in zip(transcript.calls[self._fed :], transcript.results[self._fed :], strict=True):
+            if self._fed >= len(self._asked) or canonical_name(self._asked[self._fed][0]) != canonical_name(call.tool):
+                raise RoutineFailed("run again, it did not make the calls that it made before.")
+            self._hear(self._sandbox.tell("settle", {"ok": result.ok, "value": result.value}))
+            self._fed += 1
+
+    def _hear(self, news: dict[str, Any]) -> None:
+        if len(news["calls"]) > MAX_CALLS_AT_ONCE:
+            raise RoutineFailed(f"it made more than {MAX_CALLS_AT_ONCE:,} calls without waiting for one.")
+        self._asked += news["calls"]
+        self._news = news
+
+
+class _Sandbox:
+    def __init__(self, process_seconds: float) -> None:
+        self._process_seconds = process_seconds
+        self._context = quickjs.Context()
+        self._context.set_memory_limit(MEMORY_BYTES)
+        self._context.set_time_limit(process_seconds)
+        self._entry = self._context.eval(_PRELUDE)
+
+    def tell(self, name: str, value: object) -> Any:
+        """Lets the routine run until it waits again, and returns what it wants by then."""
+        deadline = time.thread_time() + THINKING_SECONDS
+        process_deadline = time.process_time() + self._process_seconds
+        try:
+            self._entry(name, json.dumps(value))
+            while time.thread_time() <= deadline:
+                if not self._context.execute_pending_job():
+                    return well_formed(json.loads(self._entry("poll", "null")))
+        except quickjs.JSException as error:
+            said = str(error).partition("\n")[0]
+            if "interrupted" not in said:
+                raise RoutineFailed(said) from None
+            # A routine can throw those words itself, and must not be replayed for ever.
+            if time.thread_time() <= deadline and time.process_time() >= process_deadline:
+                raise _CrowdedOut from None
+        except RecursionError:
+            raise RoutineFailed(f"a call's arguments are nested over {MAX_DEPTH} deep.") from None
+        raise RoutineFailed(f"it computed for more than {THINKING_SECONDS} s between two calls.")

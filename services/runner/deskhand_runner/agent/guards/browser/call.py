@@ -1,0 +1,100 @@
+"""One command on its way through the browser's guards, and the rules that hold for it."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol
+
+from sqlmodel import Session
+
+from deskhand_contracts.browser import BrowserReply, Grant, Verdict, reports_failure
+from deskhand_contracts.commands import Command
+from deskhand_contracts.common import compact_json
+from deskhand_contracts.requests import WebRequest
+from deskhand_contracts.writes import JournalEntry, Mode, PageKind
+from deskhand_dhp.policy import Action, Policy, Read
+from deskhand_dhp.rules import same_script
+from deskhand_dhp.spec import Spec
+from deskhand_runner.agent.context import Job
+from deskhand_runner.db.tables import DigitalHumanRow
+from deskhand_runner.ledger import queries as ledger
+from deskhand_runner.platform.context import Runner
+
+
+@dataclass(frozen=True)
+class Rules:
+    """They are read for each call, so that what the owner changes holds at once."""
+
+    digital_human: DigitalHumanRow
+    mode: Mode
+    policy: Policy
+
+    @classmethod
+    async def now(cls, job: Job) -> "Rules":
+        row, mode = await job.as_it_is_now()
+        return await cls.of(job.runner, row, job.package.spec, mode)
+
+    @classmethod
+    async def of(cls, runner: Runner, row: DigitalHumanRow, spec: Spec, mode: Mode = Mode.REHEARSE) -> "Rules":
+        policy = spec.deskhand.under(row.policy)
+        if policy.reads and policy.actions:
+            policy.reads = await runner.database.read(_reads_that_are_no_action, row.id, policy)
+        return cls(row, mode, policy)
+
+
+@dataclass(frozen=True)
+class Errand:
+    id: str
+    """The call's id, with a part added by each guard that may send it more than once."""
+    command: Command
+    rules: Rules
+    script: str | None = None
+    action: Action | None = None
+    page: PageKind = "current"
+    url: str | None = None
+    """Where a clean page opens, if not at the current address."""
+    repeats: str | None = None
+    """The id of the errand whose write the owner has allowed."""
+    grant: Grant = field(default_factory=Grant)
+    judge: Callable[[BrowserReply], Awaitable[dict[str, Verdict]]] | None = None
+    """Gives the verdicts on the writes that wait. Without it, all are held."""
+
+    @property
+    def call_id(self) -> str:
+        return self.id.partition(".")[0]
+
+    def includes(self, id: str) -> bool:
+        """Whether that is its own id, or that of one of its steps."""
+        return f"{id}.".startswith(f"{self.id}.")
+
+    def step(self, part: str, **changes: Any) -> "Errand":
+        return replace(self, id=f"{self.id}.{part}", **changes)
+
+
+class Browser(Protocol):
+    async def send(self, errand: Errand) -> BrowserReply: ...
+
+
+def says_it_failed(reply: BrowserReply) -> bool:
+    return not reply.ok or reports_failure(reply.value)
+
+
+def _reads_that_are_no_action(session: Session, digital_human_id: str, policy: Policy) -> list[Read]:
+    """A rule so wide that it covers what an action has sent would let any script send the same."""
+    requests = [
+        request
+        for write in ledger.recent(session, digital_human_id, actions=True, limit=100)
+        for request in write.requests
+        if len(write.requests) == 1
+        and all(action.writes == 1 for action in policy.actions or [] if same_script(action.script, write.script))
+    ]
+    return [read for read in policy.reads or [] if not any(_may_cover(read, request) for request in requests)]
+
+
+def _may_cover(read: Read, request: JournalEntry) -> bool:
+    """The journal cuts a long body short. The rule that was drafted from it has all its fields, if there is one."""
+    body = request.body
+    if body.endswith("…") and request.as_read:
+        body = compact_json(request.as_read.body)
+    elif body.endswith("…"):
+        read = Read(method=read.method, url=read.url)
+    return WebRequest(request.method, request.url, body.encode()).is_read([read])

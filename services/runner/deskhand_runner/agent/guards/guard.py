@@ -1,0 +1,21 @@
+"""What every guard is: tools that wrap tools."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+from deskhand_contracts.events import Call, Event
+from deskhand_runner.agent.context import Job
+from deskhand_runner.platform.tools import Definition, Tools
+
+
+class Guard(ABC):
+    def __init__(self, job: Job, inner: Tools) -> None:
+        self.job = job
+        self.inner = inner
+
+    @property
+    def definitions(self) -> Sequence[Definition]:
+        return self.inner.definitions
+
+    @abstractmethod
+    async def call(self, call: Call) -> list[Event]: ...

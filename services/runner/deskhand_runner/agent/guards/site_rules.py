@@ -1,0 +1,72 @@
+"""Where a model that holds a login or a secret may send its own words, and what the browser has kept back."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from deskhand_contracts.browser import BrowserCall, BrowserReply, Destinations
+from deskhand_contracts.commands import Evaluate, RunScript
+from deskhand_contracts.logins import Login
+from deskhand_runner.agent.context import Job
+from deskhand_runner.agent.retry import patiently
+from deskhand_runner.db.tables import DigitalHumanRow
+from deskhand_runner.digital_humans.destinations import Reach
+from deskhand_runner.digital_humans.named_sites import sites_in, sites_of_package, texts_in
+from deskhand_service.sites import site_name, with_login_hosts
+
+
+@dataclass
+class BrowserNews:
+    unnamed_sites: list[str] = field(default_factory=list)
+    served_links: list[str] = field(default_factory=list)
+
+
+class SiteRules:
+    """The guard `UnnamedSites` brings it up to date before a call, and `Network` applies it."""
+
+    def __init__(self, job: Job) -> None:
+        self.news = BrowserNews()
+        self.has_model_code_run = False
+        self._job = job
+        self._login: Login | None = None
+        self._open_sites: list[str] | None = None
+
+    async def refresh(self, row: DigitalHumanRow) -> Destinations | None:
+        """None if it holds neither a login nor a secret."""
+        job, self.news = self._job, BrowserNews()
+        if self._login is None:
+            self._login = await patiently(job.runner.clock, lambda: job.runner.browser.login(row.login_profile))
+        reach = Reach(row, job.package.spec, job.setup.config)
+        if not (reach.login_origins or self._login.signed_in_at or job.secrets.stand_ins):
+            return None
+        rules = reach.destinations()
+        named = filter(None, map(site_name, rules.named + rules.named_by_owner))
+        agreed = (site for site, is_yes in row.site_answers.items() if is_yes)
+        self._open_sites = rules.open_sites = sorted({*named, *agreed, *self._named_in_words})
+        return with_login_hosts(rules, self._login.hosts)
+
+    def applied_to(self, call: BrowserCall) -> BrowserCall:
+        command = call.command
+        is_own_script = isinstance(command, RunScript) and command.source not in self._packaged_scripts
+        call.is_model_code = call.by_model and (is_own_script or isinstance(command, Evaluate))
+        call.destinations.open_sites = self._open_sites
+        self.has_model_code_run |= call.is_model_code
+        return call
+
+    def hear(self, reply: BrowserReply) -> None:
+        self.news.unnamed_sites += reply.unnamed_sites
+        self.news.served_links += reply.served_links
+
+    @cached_property
+    def _packaged_scripts(self) -> set[str]:
+        """By their text, since a model can rewrite the workspace's copy of a script."""
+        files = self._job.package.files
+        return {data.decode("utf-8-sig", errors="replace") for name, data in files.items() if name.endswith(".js")}
+
+    @cached_property
+    def _named_in_words(self) -> set[str]:
+        """By the package, a setting or the owner. What a teammate or an event says may come from a hostile page."""
+        job = self._job
+        words = [*texts_in(dict(job.setup.config))]
+        if job.trigger.type in ("manual", "message") and not job.trigger.started_by:
+            words += texts_in(job.trigger.input)
+        return sites_of_package(job.package) | sites_in("\n".join(words))

@@ -1,0 +1,1 @@
+"""The tools that operate Deskhand itself, through its public API."""

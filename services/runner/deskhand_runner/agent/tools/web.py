@@ -1,0 +1,95 @@
+"""`WebFetch` and `web_search`. Neither has the owner's login, and neither can write."""
+
+import asyncio
+import re
+from contextlib import suppress
+from typing import Annotated
+from urllib.parse import urljoin
+
+from pydantic import AfterValidator, BaseModel, Field
+
+from deskhand_contracts.events import Blocked, Call, Event
+from deskhand_contracts.links import looks_like_a_write
+from deskhand_runner.agent.context import Job
+from deskhand_runner.digital_humans.destinations import Reach
+from deskhand_runner.platform import web_search
+from deskhand_runner.platform.tools import Tool, ToolError, refused, returned
+from deskhand_service.web import Fetched, FetchFailed, fetch
+
+BYTES_AT_ONCE = 25_000
+MAX_MARKUP_CHARACTERS = 2_000_000
+
+_UNREAD = ["script", "style", "noscript", "template", "svg", "iframe", "nav", "select"]
+
+
+class WebFetch(BaseModel):
+    """Read a public page as text. It runs no script, and is not signed in."""
+
+    url: str
+    prompt: str = Field("", description="What you look for")
+    offset: int = Field(0, ge=0)
+
+
+class WebSearch(BaseModel, str_strip_whitespace=True, coerce_numbers_to_str=True):
+    """Search the web."""
+
+    query: str = Field(min_length=1, max_length=400)
+    max_results: Annotated[int, AfterValidator(lambda wanted: min(max(wanted, 1), 20))] = 8
+
+
+class WebTools:
+    def __init__(self, job: Job) -> None:
+        self._job = job
+
+    def tools(self) -> list[Tool]:
+        return [Tool("WebFetch", WebFetch, self._fetch), Tool("web_search", WebSearch, self._search)]
+
+    async def _fetch(self, call: Call, args: WebFetch) -> list[Event]:
+        job = self._job
+        row, _ = await job.as_it_is_now()
+        if looks_like_a_write(args.url):
+            raise ToolError("That address looks like a write, and WebFetch only reads. Use browser_navigate.")
+        try:
+            fetched = await fetch(
+                job.runner.settings, args.url, Reach(row, job.package.spec, job.setup.config).destinations()
+            )
+        except FetchFailed as failure:
+            is_new = failure.blocked and failure.blocked not in job.transcript.blocked
+            return [*([Blocked(origins=[failure.blocked or ""])] if is_new else []), *refused(call, str(failure))]
+        text = await asyncio.to_thread(_readable, fetched)
+        if not fetched.response.is_success:
+            raise ToolError(f"The page answered HTTP {fetched.response.status_code}. {text[:1000]}".strip())
+        shown = text[args.offset :].encode(errors="replace")[:BYTES_AT_ONCE].decode(errors="ignore")
+        end = args.offset + len(shown)
+        more = f"\n\n[It goes on. Call again with offset={end}.]" if end < len(text) else ""
+        return returned(
+            call, f"{fetched.url}\n\n{shown or 'The page has no text without its scripts. Use the browser.'}{more}"
+        )
+
+    async def _search(self, call: Call, args: WebSearch) -> list[Event]:
+        runner = self._job.runner
+        choice = await runner.database.read(web_search.chosen, runner.vault)
+        return returned(call, await web_search.search(runner.settings, choice, args.query, args.max_results))
+
+
+def _readable(fetched: Fetched) -> str:
+    from bs4 import BeautifulSoup, UnicodeDammit  # Most runs fetch nothing.
+    from markdownify import MarkdownConverter
+
+    kind, charset = fetched.response.headers.get("Content-Type", "text/html").lower(), fetched.response.charset_encoding
+    if not re.search(r"^text/|json|xml|javascript", kind):
+        raise ToolError(f"It is {kind[:100]}, and not text. browser_download can save it.")
+    text = UnicodeDammit(fetched.data, [charset] if charset else [], is_html="html" in kind).unicode_markup or ""
+    if "html" not in kind:
+        return text
+    page = BeautifulSoup(text[:MAX_MARKUP_CHARACTERS], "html.parser")
+    for element in page(_UNREAD):
+        element.extract()
+    for link in page("a", href=True):
+        with suppress(ValueError):
+            link["href"] = urljoin(fetched.url, str(link["href"]))
+    try:
+        plain = MarkdownConverter(heading_style="ATX", strip=["img"], escape_underscores=False).convert_soup(page)
+    except RecursionError:
+        plain = page.get_text("\n")
+    return re.sub(r"\n\s*\n", "\n\n", plain).strip()

@@ -1,0 +1,1 @@
+"""The HTTP routes, with a folder or a file for each feature."""

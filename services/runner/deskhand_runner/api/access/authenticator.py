@@ -1,0 +1,79 @@
+"""The public API's door: a token first, then its scope, and a line in the audit trail for whatever it changes."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from starlette.requests import HTTPConnection
+
+from deskhand_contracts.access import allows
+from deskhand_runner.db.tables import AuditRow, TokenRow
+from deskhand_runner.platform.access import audit
+from deskhand_runner.platform.access.own_api import INSIDER
+from deskhand_runner.platform.access.subjects import subject_of
+from deskhand_runner.platform.context import Runner
+from deskhand_service.access import Access, Arguments, bearer_of
+from deskhand_service.errors import Forbidden, Unauthorized
+from deskhand_service.reach import address_of_caller
+from deskhand_service.routes import IDENTIFIED, Endpoint
+
+
+class Door(Access):
+    def __init__(self, runner: Runner) -> None:
+        self._runner = runner
+
+    async def identify(self, request: HTTPConnection) -> Arguments:
+        credentials, caller = self._runner.credentials, request.scope.get(INSIDER)
+        caller = caller or await credentials.holder_of(bearer_of(request), address_of_caller(request))
+        if caller is None or caller.kind == "link":
+            raise Unauthorized
+        return {"caller": caller, "tied_to": caller.tied_to}
+
+    async def admit(self, request: HTTPConnection, endpoint: Endpoint) -> None:
+        if why := await self._objection(request, endpoint):
+            if endpoint.method != "GET":
+                await self._note(request, endpoint, why, "refused")
+            raise Forbidden(why)
+
+    async def witness(
+        self, request: HTTPConnection, endpoint: Endpoint, arguments: Arguments, handle: Callable[[], Awaitable[Any]]
+    ) -> Any:
+        if endpoint.method == "GET":
+            return await handle()
+        # Written first, so that no crash can leave a change that the trail lacks.
+        entry = await self._note(request, endpoint, audit.detail_of(arguments), "unknown")
+        try:
+            reply = await handle()
+        except Exception:
+            await self._runner.database.write(audit.conclude, entry, "refused", None)
+            raise
+        await self._runner.database.write(audit.conclude, entry, "done", getattr(reply, "id", None))
+        return reply
+
+    async def _objection(self, request: HTTPConnection, endpoint: Endpoint) -> str | None:
+        caller: TokenRow = request.scope[IDENTIFIED]["caller"]
+        if endpoint.scope is None:
+            return None
+        if not allows(caller.scopes, endpoint.scope):
+            return f"This needs the scope '{endpoint.scope}'."
+        # A list that takes `tied_to` keeps to it by itself.
+        if caller.tied_to and (request.path_params or "tied_to" not in endpoint.hints):
+            subject = await self._runner.database.read(subject_of, _first_id(request))
+            if subject is None or subject.id != caller.tied_to:
+                return f"This token works only for {caller.tied_to}."
+        return None
+
+    async def _note(self, request: HTTPConnection, endpoint: Endpoint, detail: str, outcome: str) -> AuditRow:
+        entry = audit.entry(
+            self._runner.clock.now(),
+            request.scope[IDENTIFIED]["caller"],
+            address_of_caller(request),
+            endpoint.handler.__name__,
+            outcome,
+            detail,
+        )
+        await self._runner.database.write(audit.add, entry, _first_id(request))
+        return entry
+
+
+def _first_id(request: HTTPConnection) -> str:
+    return str(next(iter(request.path_params.values()), ""))

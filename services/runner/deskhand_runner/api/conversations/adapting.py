@@ -1,0 +1,76 @@
+"""The API for giving a conversation what it needs to adapt a package: the folder, and the system's requests."""
+
+import asyncio
+from itertools import chain, count
+
+from sqlmodel import Session
+
+from deskhand_contracts.conversations import FolderName, NewConversationMessage
+from deskhand_contracts.runs import Run, Wait
+from deskhand_dhp.files import MAX_PACKED_BYTES, Files, read_zip
+from deskhand_runner.api.digital_humans.logins import after_signing_in
+from deskhand_runner.api.runs.routes import get_run
+from deskhand_runner.conversations import inbox
+from deskhand_runner.db import idempotency
+from deskhand_runner.db.rows import get
+from deskhand_runner.db.tables import ConversationRow, DigitalHumanRow
+from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.tools import ToolError
+from deskhand_runner.platform.workspaces.files import WorkspaceFiles
+from deskhand_service.app import API
+from deskhand_service.errors import Conflict, Invalid
+from deskhand_service.routes import Routes, Upload
+
+route = Routes(f"{API}/conversations", "Conversations")
+
+
+@route("POST", "/{id}/folders", 201, MAX_PACKED_BYTES)
+async def add_folder(runner: Runner, id: str, query: FolderName, upload: Upload) -> FolderName:
+    """Unpacks a package's zip into a new folder of the workspace. Nothing is installed."""
+    workspace = WorkspaceFiles(runner.workspace_folder((await _own_speaker(runner, id)).workspace_id), {})
+    try:
+        name = await asyncio.to_thread(lambda: _unpack(workspace, query.name, read_zip(upload.data)))
+    except (ToolError, OSError) as error:
+        raise Invalid(str(getattr(error, "strerror", error))) from None
+    await runner.commit(inbox.note, runner.clock.now(), id, f"The owner added the folder {name} to the workspace.")
+    return FolderName.model_construct(name=name)
+
+
+@route("POST", "/{id}/recordings/{view_id}")
+async def start_recording(runner: Runner, id: str, view_id: str) -> None:
+    """Records from now on, in a live view that was opened for the conversation's `speaker_id`."""
+    await runner.browser.record_view((await _own_speaker(runner, id)).login_profile, view_id)
+
+
+@route("POST", "/{id}/recordings/{view_id}/finish", 201)
+async def finish_recording(runner: Runner, id: str, view_id: str, body: NewConversationMessage, query: Wait) -> Run:
+    """Saves the login, closes the view, and sends the message with the requests. The run is the turn that reads it."""
+    speaker = await _own_speaker(runner, id)
+    finished = await runner.browser.finish_view(speaker.login_profile, view_id)
+    await after_signing_in(runner, speaker, finished.needs)
+    if (recording := finished.recording) is None:
+        raise Conflict("The login is saved, but no recording had been started.")
+
+    def hand_over(session: Session) -> str:
+        inbox.lock(session, id)
+        now = runner.local_time()
+        return idempotency.once(
+            session, id, view_id, "", now, lambda: inbox.from_the_owner(session, now, id, body, recording)
+        )
+
+    return await get_run(runner, await runner.commit(hand_over), query)
+
+
+async def _own_speaker(runner: Runner, id: str) -> DigitalHumanRow:
+    speaker = await runner.digital_human((await runner.database.read(get, ConversationRow, id)).speaker_id)
+    if not speaker.conversation_id:
+        raise Invalid(f"This conversation is with '{speaker.name}'. To adapt a package, start one in a workspace.")
+    return speaker
+
+
+def _unpack(workspace: WorkspaceFiles, wanted: str, files: Files) -> str:
+    names = chain([wanted], (f"{wanted}-{number}" for number in count(2)))
+    folder = next(name for name in names if not (workspace.root / name).exists())
+    for name, data in files.items():
+        workspace.write(f"{folder}/{name}", data)
+    return folder

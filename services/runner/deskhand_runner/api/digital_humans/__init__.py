@@ -1,0 +1,1 @@
+"""Routes for Digital Humans, and for their logins, memory and ledger."""

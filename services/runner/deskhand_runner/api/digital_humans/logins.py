@@ -1,0 +1,99 @@
+"""The API for logins, and for what signing in needs."""
+
+from contextlib import suppress
+
+from sqlmodel import Session, col, select
+
+from deskhand_contracts.logins import MAX_LOGIN_BYTES, Login, NewLogin, SignInNeeds, StorageState
+from deskhand_contracts.runs import Answer
+from deskhand_runner.agent.guards.browser.logins import SIGNED_IN
+from deskhand_runner.api.runs.questions import answer
+from deskhand_runner.db.rows import get
+from deskhand_runner.db.tables import DigitalHumanRow, QuestionRow
+from deskhand_runner.digital_humans.changes import confine
+from deskhand_runner.platform.context import Runner
+from deskhand_runner.runs.recorders import recorder_of
+from deskhand_service.app import API
+from deskhand_service.errors import Conflict
+from deskhand_service.routes import Routes
+
+route = Routes(f"{API}/digital-humans", "Logins")
+
+
+@route("PUT", "/{id}/login", max_body_bytes=MAX_LOGIN_BYTES)
+async def save_login(runner: Runner, id: str, body: NewLogin) -> Login:
+    """Replaces the login, for all who share it, and answers their requests to sign in."""
+
+    row = await runner.digital_human(id)
+    await runner.browser.save_login(row.login_profile, StorageState(cookies=body.cookies, origins=body.origins))
+    return await after_signing_in(runner, row, body.sign_in)
+
+
+async def after_signing_in(
+    runner: Runner, signed_in: DigitalHumanRow, needs: SignInNeeds, question_id: str | None = None
+) -> Login:
+    """`question_id` names a question in which the decider, in its own words, asked for this login."""
+
+    def note(session: Session) -> list[QuestionRow]:
+        users = _users_of(session, signed_in.login_profile)
+        for row in users:
+            if row.conversation_id:
+                confine(row, needs.origins if row.id == signed_in.id else [])
+            row.sign_in_to_confirm = needs.minus(row.sign_in)
+        theirs = col(QuestionRow.digital_human_id).in_([row.id for row in users])
+        return list(session.exec(select(QuestionRow).where(theirs, QuestionRow.status == "open")))
+
+    def answer_with(session: Session, question: QuestionRow, said: Answer) -> None:
+        recorder = recorder_of(session, question.run_id, runner.clock.now())
+        answer(recorder, get(session, QuestionRow, question.id, lock=True), said)
+
+    # Each in a transaction of its own, since a member's question needs its team locked before the member.
+    for question in await runner.database.write(note):
+        is_ours = question.asked.kind == "login"
+        if is_ours or (question.id == question_id and question.asked.kind == "decider"):
+            with suppress(Conflict):
+                await runner.commit(
+                    answer_with, question, Answer(choice=SIGNED_IN) if is_ours else Answer(text=SIGNED_IN)
+                )
+    return await get_login(runner, signed_in.id)
+
+
+@route("GET", "/{id}/login")
+async def get_login(runner: Runner, id: str) -> Login:
+    """When the owner signed in, and where. Cookies are never given out."""
+    row = await runner.digital_human(id)
+    login = await runner.browser.login(row.login_profile)
+    login.confirmed, login.to_confirm = row.sign_in, row.sign_in_to_confirm
+    return login
+
+
+@route("POST", "/{id}/login/confirm")
+async def confirm_sign_in(runner: Runner, id: str, body: SignInNeeds) -> Login:
+    """Lets what signing in used work in every mode. With a body, that becomes the whole confirmed list."""
+
+    def confirm(session: Session) -> None:
+        for row in _users_of(session, get(session, DigitalHumanRow, id).login_profile):
+            row.sign_in = body if body.model_fields_set else row.sign_in.plus(row.sign_in_to_confirm)
+            row.sign_in_to_confirm = SignInNeeds()
+
+    await runner.database.write(confirm)
+    return await get_login(runner, id)
+
+
+@route("DELETE", "/{id}/login")
+async def forget_login(runner: Runner, id: str) -> None:
+    """Deletes its own login. If it uses another's, it only stops doing so."""
+
+    def forget(session: Session) -> None:
+        row = get(session, DigitalHumanRow, id, lock=True)
+        row.login_profile, row.sign_in, row.sign_in_to_confirm = id, SignInNeeds(), SignInNeeds()
+
+    profile = (await runner.digital_human(id)).login_profile
+    if profile == id or len(await runner.database.write(_users_of, profile)) == 1:
+        await runner.browser.forget_login(profile)
+    await runner.database.write(forget)
+
+
+def _users_of(session: Session, profile: str) -> list[DigitalHumanRow]:
+    rows = select(DigitalHumanRow).where(DigitalHumanRow.login_profile == profile).order_by(col(DigitalHumanRow.id))
+    return list(session.exec(rows.with_for_update().execution_options(populate_existing=True)))

@@ -1,0 +1,69 @@
+"""What a Digital Human still needs from this installation."""
+
+from contextlib import suppress
+
+from sqlmodel import Session, select
+
+from deskhand_contracts.client import Unreachable
+from deskhand_contracts.common import Page
+from deskhand_contracts.notifications import Audience
+from deskhand_dhp.needs import Need, needs_of
+from deskhand_dhp.rules import INSTALLED_SKILLS
+from deskhand_runner.db.tables import ChannelRow, DigitalHumanRow
+from deskhand_runner.digital_humans import effective
+from deskhand_runner.digital_humans.mcp_servers import required_by
+from deskhand_runner.digital_humans.permissions import grants_of
+from deskhand_runner.digital_humans.triggers.sources import settled
+from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.notifications.outbox import audience_of, channels_for
+from deskhand_runner.platform.web_search import chosen
+from deskhand_service.app import API
+from deskhand_service.routes import Routes
+
+route = Routes(API, "Digital Humans")
+
+
+@route("GET", "/digital-humans/{id}/needs")
+async def list_needs(runner: Runner, id: str) -> Page[Need]:
+    """Settings, a login, the shell, a folder, a search provider, a channel, an MCP server or a skill."""
+    row = await runner.digital_human(id)
+    package, grants, is_signed_in = await runner.packages.get(row.digest), grants_of(row, runner.vault), False
+    with suppress(Unreachable):
+        is_signed_in = (await runner.browser.login(row.login_profile)).signed_in_at is not None
+    allowed = {it.id for it in await required_by(runner, row.workspace_id, package) if it.grant_in(grants)}
+
+    def unmet(session: Session) -> list[Need]:
+        def is_unmet(need: Need) -> bool:
+            match need.kind:
+                case "login":
+                    return not is_signed_in and "browser" not in row.tools_off
+                case "shell":
+                    return not grants.may_use_the_shell
+                case "network":
+                    return not grants.shell_has_network
+                case "search":
+                    return chosen(session, runner.vault) is None and "web" not in row.tools_off
+                case "channel":
+                    return not need.subject and session.exec(select(ChannelRow.id)).first() is None
+                case "mcp":
+                    return need.subject not in allowed
+                case "skill":
+                    return not (runner.workspace_folder(row.workspace_id) / INSTALLED_SKILLS / need.subject).is_dir()
+            return False
+
+        return [*_by_the_owners_choices(session, runner, row), *filter(is_unmet, needs_of(package))]
+
+    return Page(items=await runner.database.read(unmet))
+
+
+def _by_the_owners_choices(session: Session, runner: Runner, row: DigitalHumanRow) -> list[Need]:
+    """These follow from its settings as they are now, and not from the package alone."""
+    triggers = [it for it in settled(session, runner.vault, runner.settings, row.id) if it.is_enabled]
+    lacking = [
+        name for name in audience_of(row).channels if not channels_for(session, Audience(system=False, channels=[name]))
+    ]
+    return [
+        *(Need(kind="setting", subject=key) for key in effective.missing(row, runner.vault)),
+        *(Need(kind="folder", subject=it.wanted_folder) for it in triggers if it.wanted_folder),
+        *(Need(kind="channel", subject=name) for name in lacking),
+    ]

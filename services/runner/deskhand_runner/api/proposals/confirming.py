@@ -1,0 +1,63 @@
+"""Carries a proposal out, exactly as the owner was shown it. It is closed last, and each step can be repeated."""
+
+from sqlmodel import Session, select
+
+from deskhand_contracts.digital_humans import DigitalHumanChange, Placement
+from deskhand_contracts.runs import Answer, Wait, is_team
+from deskhand_runner.api.proposals import preview
+from deskhand_runner.api.runs.questions import answer_question
+from deskhand_runner.conversations import proposals
+from deskhand_runner.db.tables import ProposalRow
+from deskhand_runner.digital_humans import install
+from deskhand_runner.digital_humans.changes import apply_change
+from deskhand_runner.platform.context import Runner
+from deskhand_runner.teams import create
+from deskhand_service.errors import Conflict
+
+_OUTDATED = "It has changed since this was proposed. Decline this, and ask again."
+
+
+async def confirm(runner: Runner, id: str) -> ProposalRow:
+    row = await runner.database.read(proposals.get_open, id)
+    target, made_id = row.target_id or "", None
+    match row.action:
+        case "change":
+            await runner.commit(_change, runner, row)
+        case "answer":
+            await answer_question(runner, target, preview.parsed(Answer, row.plan.body), Wait(), id)
+        case "delete":
+            if await runner.database.read(preview.state_of, target) not in (row.plan.subject_was, ""):
+                raise Conflict(_OUTDATED)
+            await (create.dissolve if is_team(target) else create.delete_digital_human)(runner, target)
+        case "update":
+            await _update(runner, row)
+        case "install":
+            made_id = await _install(runner, row)
+    return await runner.commit(proposals.close, runner.clock.now(), id, "confirmed", made_id)
+
+
+def _change(session: Session, runner: Runner, row: ProposalRow) -> None:
+    before = preview.state_of(session, id := row.target_id or "")
+    differences = preview.change(session, runner, id, row.plan.body).differences
+    if any(before != row.plan.subject_was or difference not in row.effect.differences for difference in differences):
+        raise Conflict(_OUTDATED)
+    # The owner has seen this change, so it does not outdate the other changes that wait.
+    for other in session.exec(select(ProposalRow).filter_by(status="open", action="change", target_id=id)):
+        if other.plan.subject_was == before:
+            other.plan = other.plan.model_copy(update={"subject_was": preview.state_of(session, id)})
+
+
+async def _update(runner: Runner, row: ProposalRow) -> None:
+    installed = await runner.digital_human(row.target_id or "")
+    if installed.digest != row.plan.digest and preview.fingerprint(installed) != row.plan.subject_was:
+        raise Conflict(_OUTDATED)
+    await install.update_by_hand(runner, installed, await runner.packages.get(row.plan.digest))
+
+
+async def _install(runner: Runner, row: ProposalRow) -> str:
+    package = await runner.packages.get(row.plan.digest)
+    id = await install.create(runner, package, Placement(workspace=row.plan.workspace_id), row.id)
+    if row.plan.login_of:
+        shared = DigitalHumanChange(login_profile=row.plan.login_of)
+        await runner.commit(apply_change, runner.vault, runner.settings, id, shared)
+    return id

@@ -1,0 +1,133 @@
+"""The API for runs."""
+
+from sqlmodel import Session, col, select
+
+from deskhand_contracts.access import allows
+from deskhand_contracts.common import Page, Paging
+from deskhand_contracts.events import Ended, Returned, Step
+from deskhand_contracts.runs import (
+    STOPPED_BY_THE_OWNER,
+    UNFINISHED,
+    Run,
+    RunFilter,
+    RunRequest,
+    Status,
+    Wait,
+    is_team,
+    is_team_run,
+)
+from deskhand_runner.db.rows import get
+from deskhand_runner.db.tables import DigitalHumanRow, EventRow, RunRow, ScreenshotRow, TeamRunRow, TokenRow
+from deskhand_runner.platform.context import Runner
+from deskhand_runner.runs import screenshots
+from deskhand_runner.runs.reconcile import settle
+from deskhand_runner.runs.recorders import recorder_of
+from deskhand_runner.runs.starting import by_hand, solo_runs, start_now
+from deskhand_runner.runs.view import bare, view_run
+from deskhand_runner.teams.queries import parts_of
+from deskhand_runner.teams.run_view import view_team_run
+from deskhand_runner.teams.stopping import stop_team_run
+from deskhand_service.app import API
+from deskhand_service.errors import Forbidden, NotFound
+from deskhand_service.paging import newest_first
+from deskhand_service.routes import Attachment, Routes
+
+route = Routes(API, "Runs")
+
+
+@route("POST", "/digital-humans/{id}/runs", 201, scope="run")
+async def start_run(
+    runner: Runner, id: str, body: RunRequest, query: Wait, idempotency_key: str | None, caller: TokenRow
+) -> Run:
+    """Runs it now. 409 while a run is going or waiting, or a required setting is missing."""
+    run_id = await runner.commit(
+        start_now, runner.vault, runner.local_time(), id, by_hand(body, caller), idempotency_key
+    )
+    return await get_run(runner, run_id, query)
+
+
+@route("GET", "/digital-humans/{id}/runs")
+async def list_runs_of(runner: Runner, id: str, query: RunFilter) -> Page[Run]:
+    return await runner.database.read(lambda session: _page(session, query, get(session, DigitalHumanRow, id).id))
+
+
+@route("GET", "/runs")
+async def list_runs(runner: Runner, query: RunFilter, tied_to: str | None) -> Page[Run]:
+    """The solo runs of all Digital Humans."""
+    return await runner.database.read(_page, query, tied_to)
+
+
+@route("GET", "/runs/{run_id}")
+async def get_run(runner: Runner, run_id: str, query: Wait) -> Run:
+    await runner.watch.hold(run_id, query)
+    return await runner.database.read(_view, run_id)
+
+
+@route("POST", "/runs/{run_id}/stop", scope="run")
+async def stop_run(runner: Runner, run_id: str, caller: TokenRow) -> Run:
+    """Stops it at once, with any script that it is running. Stopping a member's part stops its team's run.
+
+    Without the scope `read`, the reply has no report or writes.
+    """
+
+    def stop(session: Session) -> None:
+        recorder = recorder_of(session, run_id, runner.clock.now())
+        if recorder.run.status in UNFINISHED:
+            recorder.record("owner", Ended(status=Status.STOPPED, reason=STOPPED_BY_THE_OWNER))
+
+    run = await get_run(runner, run_id, Wait())
+    if run.team_id or run.team_run_id:
+        await stop_team_run(runner, run.team_run_id or run.id)
+    else:
+        await runner.commit(stop)
+        # The run's worker does this too, but the reply should not come before the script has stopped.
+        await settle(runner, run_id)
+    run = await get_run(runner, run_id, Wait())
+    return run if allows(caller.scopes, "read") else bare(run)
+
+
+@route("GET", "/runs/{run_id}/steps")
+async def list_steps(runner: Runner, run_id: str, query: Paging, tied_to: str | None) -> Page[Step]:
+    """The transcript: each decision, with its tokens, and each result. For a team's run, those of all members."""
+    _keep_from_a_team(tied_to)
+
+    def page(session: Session) -> Page[Step]:
+        run = get(session, TeamRunRow, run_id) if is_team_run(run_id) else get(session, RunRow, run_id)
+        ids = [part.id for part in parts_of(session, run.id)] or [run.id]
+        rows, next = newest_first(session, select(EventRow).where(col(EventRow.run_id).in_(ids)), EventRow.id, query)
+        pictured = {id: screenshots.calls_with_one(session, id) for id in ids}
+        steps = [Step(id=str(row.id), run_id=row.run_id, at=row.at, actor=row.actor, event=row.event) for row in rows]
+        for step in steps:
+            step.has_screenshot = isinstance(step.event, Returned) and step.event.call_id in pictured[step.run_id]
+        return Page(items=steps, next=next)
+
+    return await runner.database.read(page)
+
+
+@route("GET", "/runs/{run_id}/screenshots/{call_id}")
+async def get_screenshot(runner: Runner, run_id: str, call_id: str, tied_to: str | None) -> Attachment:
+    """What the page showed when this call failed. A run's last 10 are kept, by default for 30 days."""
+    _keep_from_a_team(tied_to)
+    row = await runner.database.read(lambda session: session.get(ScreenshotRow, (run_id, call_id)))
+    if row is None:
+        raise NotFound("This call has no screenshot.")
+    return Attachment(f"{run_id}-{call_id}.jpg", row.jpeg, "image/jpeg")
+
+
+def _keep_from_a_team(tied_to: str | None) -> None:
+    if is_team(tied_to):
+        raise Forbidden("A team's token cannot read steps, which show what members remember and see when signed in.")
+
+
+def _view(session: Session, id: str) -> Run:
+    if is_team_run(id):
+        return view_team_run(session, get(session, TeamRunRow, id))
+    return view_run(session, get(session, RunRow, id))
+
+
+def _page(session: Session, query: RunFilter, digital_human_id: str | None) -> Page[Run]:
+    rows = solo_runs(digital_human_id)
+    if query.status:
+        rows = rows.where(RunRow.status == query.status)
+    found, next = newest_first(session, rows, RunRow.id, query)
+    return Page(items=[view_run(session, row) for row in found], next=next)

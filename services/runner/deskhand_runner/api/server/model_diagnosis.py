@@ -1,0 +1,64 @@
+"""Tries a model, for `deskhand doctor` and the console, and says how to mend what fails."""
+
+import asyncio
+from contextlib import aclosing
+from importlib import import_module
+
+from deskhand_contracts.common import Diagnosis
+from deskhand_contracts.models import ModelChoice
+from deskhand_contracts.vendors import VENDORS
+from deskhand_runner.platform.models.choices import HOW_TO_SET
+from deskhand_service.clock import Clock
+from deskhand_service.errors import Conflict
+from deskhand_service.settings import Settings
+
+SECONDS = 240
+
+_KEY = "Check the API key."
+_REMEDIES = {
+    400: "Check the model's name, and that the model can call tools.",
+    401: _KEY,
+    402: "Check the account's balance.",
+    403: _KEY,
+    404: "Check the model's name, and its base URL, which often ends in /v1.",
+    429: "The provider is limiting this key. Check the account's quota.",
+}
+_SERVER = "Check that the model's server is running, and that the base URL is its address."
+_TOOLS = "Choose a model that can call tools, and check that its server has tool calls turned on."
+_CONTEXT = "Give the model a larger context, or choose another."
+
+
+async def diagnose_model(choice: ModelChoice | None, settings: Settings, clock: Clock) -> Diagnosis:
+    if choice is None:
+        detail = "No model is set, so only packages with a routine can run"
+        return Diagnosis(subject="model", ok=True, detail=detail, remedy=HOW_TO_SET)
+    await asyncio.to_thread(import_module, "deskhand_runner.api.server.model_probe")
+    from deskhand_runner.api.server.model_probe import NoToolCall, try_a_tool_call
+    from deskhand_runner.platform.models.connection import Connection
+    from deskhand_runner.platform.models.failures import ModelFailed, TooLong, Truncated
+
+    try:
+        async with aclosing(await Connection.open(choice, settings, clock)) as connection, asyncio.timeout(SECONDS):
+            await try_a_tool_call(connection, choice.context_tokens or settings.model_context_tokens)
+    except Conflict as refusal:
+        return _failed(refusal, _REMEDIES[404])
+    except NoToolCall as failure:
+        return _failed(failure, _TOOLS)
+    except (TooLong, Truncated) as failure:
+        return _failed(failure, _CONTEXT)
+    except ModelFailed as failure:
+        return _failed(failure, _remedy_for(failure.status, choice))
+    except TimeoutError:
+        return _failed(f"{choice.name} took over {SECONDS // 60} minutes", _SERVER)
+    return Diagnosis(subject="model", ok=True, detail=f"{choice.name} answers, and calls tools")
+
+
+def _remedy_for(status: int | None, choice: ModelChoice) -> str:
+    china_url = VENDORS[choice.name.partition(":")[0]].china_url
+    if status == 401 and china_url and not choice.base_url:
+        return f"{_KEY} A key from mainland China needs the base URL {china_url}"
+    return _REMEDIES.get(status or 0, _SERVER)
+
+
+def _failed(detail: Exception | str, remedy: str) -> Diagnosis:
+    return Diagnosis(subject="model", ok=False, detail=str(detail), remedy=remedy)

@@ -1,0 +1,1 @@
+"""Routes for teams, their runs, and the computers that join them."""

@@ -1,0 +1,133 @@
+"""What a host answers to other Deskhands. An invite's code opens the first routes, and a peer's credential the rest."""
+
+import asyncio
+from collections import Counter
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from datetime import timedelta
+from typing import Any
+
+from sqlmodel import Session, select
+from starlette.requests import HTTPConnection
+
+from deskhand_contracts import peer_protocol as protocol
+from deskhand_contracts.boards import MAX_FILE_BYTES
+from deskhand_runner.db.rows import get
+from deskhand_runner.db.tables import InviteRow, OutputRow, PeerRow, TeamRow, TeamRunRow
+from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.watch import until_written
+from deskhand_runner.teams.remote import files, guest_events, guests, invites
+from deskhand_runner.teams.remote.host_updates import news_for, shared_team
+from deskhand_service.access import Access, Arguments, bearer_of
+from deskhand_service.app import VERSION
+from deskhand_service.errors import NotFound, Throttled, Unauthorized
+from deskhand_service.routes import IDENTIFIED, Attachment, Endpoint, Routes, Upload
+
+INVITE = f"{protocol.PEERS}/v1/invite"
+TEAM = f"{protocol.PEERS}/v1/team"
+MOST_CALLS_AT_ONCE = 16
+
+route = Routes("", "Between Deskhands")
+
+
+class InviteDoor(Access):
+    def __init__(self, runner: Runner) -> None:
+        self._runner = runner
+
+    async def identify(self, request: HTTPConnection) -> Arguments:
+        if invite := await self._runner.database.read(invites.with_code, self._runner.clock.now(), bearer_of(request)):
+            return {"invite": invite}
+        raise Unauthorized(guests.NO_INVITE)
+
+
+class PeerDoor(Access):
+    def __init__(self, runner: Runner) -> None:
+        self._runner = runner
+        self._calls: Counter[str] = Counter()
+
+    async def identify(self, request: HTTPConnection) -> Arguments:
+        if peer := await self._runner.database.read(guests.with_credential, bearer_of(request)):
+            return {"peer": peer}
+        raise Unauthorized(guests.NO_PEER)
+
+    async def witness(
+        self, request: HTTPConnection, endpoint: Endpoint, arguments: Arguments, handle: Callable[[], Awaitable[Any]]
+    ) -> Any:
+        this_call = Counter([id := request.scope[IDENTIFIED]["peer"].id])
+        if self._calls[id] >= MOST_CALLS_AT_ONCE:
+            raise Throttled(f"A peer has at most {MOST_CALLS_AT_ONCE} calls open.", timedelta(seconds=10))
+        self._calls += this_call
+        try:
+            return await handle()
+        finally:
+            self._calls -= this_call
+
+
+@route("GET", f"{protocol.PEERS}/versions", scope=None)
+async def get_versions(runner: Runner) -> protocol.Versions:
+    """A guest uses the highest that both speak."""
+    return protocol.Versions(versions=[*protocol.VERSIONS], release=VERSION)
+
+
+@route("GET", INVITE, scope=None)
+async def preview_team(runner: Runner, invite: InviteRow) -> protocol.Preview:
+    team = await runner.database.read(get, TeamRow, invite.team_id)
+    return protocol.Preview(team_id=team.id, name=team.name, goal=team.goal)
+
+
+@route("POST", INVITE, 201, scope=None)
+async def admit_guest(runner: Runner, invite: InviteRow, body: protocol.Joining, address: str) -> protocol.Joined:
+    def admit(session: Session) -> protocol.Joined:
+        team = shared_team(session, guests.admit(session, runner.clock.now(), invite, body, address))
+        ids = {member.name: member.id for member in team.members}
+        return protocol.Joined(member_ids=[ids[newcomer.name] for newcomer in body.members], team=team)
+
+    return await runner.commit(admit)
+
+
+@route("GET", TEAM, scope=None)
+async def get_news(runner: Runner, peer: PeerRow, query: protocol.NewsQuery) -> protocol.News:
+    """Waits for up to 10 s while there is none."""
+    await runner.database.write(guests.note_call, runner.clock.now(), peer, query.taken)
+
+    def fresh(session: Session) -> protocol.News | None:
+        news = news_for(session, peer, query.taken)
+        return news if news.parcels or news.revision != query.revision else None
+
+    with suppress(TimeoutError):
+        return await asyncio.wait_for(until_written(runner.database, fresh), protocol.HOLD_SECONDS)
+    return await runner.database.read(news_for, peer, query.taken)
+
+
+@route("POST", f"{TEAM}/deeds", max_body_bytes=protocol.MAX_BODY_BYTES, scope=None)
+async def take_deeds(runner: Runner, peer: PeerRow, body: protocol.Deeds) -> None:
+    await runner.commit(guest_events.take, runner.clock.now(), peer, body.deeds)
+
+
+@route("DELETE", TEAM, scope=None)
+async def see_guest_off(runner: Runner, peer: PeerRow, address: str) -> None:
+    def leave(session: Session) -> None:
+        guests.dismiss(session, runner.clock.now(), *guests.still_in(session, peer, lock=True))
+        guests.note_in_the_trail(session, runner.clock.now(), peer, address, "see_guest_off", "")
+
+    await runner.commit(leave)
+
+
+@route("GET", f"{TEAM}/outputs/{{output_id}}/file", scope=None)
+async def hand_out_file(runner: Runner, peer: PeerRow, output_id: str) -> Attachment:
+    def shared(session: Session) -> OutputRow:
+        rows = select(OutputRow, TeamRunRow.ended_at).join(TeamRunRow).where(OutputRow.id == output_id)
+        row, ended_at = session.exec(rows.where(TeamRunRow.team_id == peer.team_id)).first() or (None, None)
+        if row is None or row.output.file is None or (ended_at and ended_at < peer.joined_at):
+            raise NotFound(f"There is no file '{output_id}'.")
+        return row
+
+    return Attachment(
+        output_id, await files.file_of(runner, await runner.database.read(shared)), "application/octet-stream"
+    )
+
+
+@route("PUT", f"{TEAM}/runs/{{run_id}}/files/{{digest}}", max_body_bytes=MAX_FILE_BYTES, scope=None)
+async def take_file(runner: Runner, peer: PeerRow, run_id: str, digest: str, upload: Upload) -> None:
+    """Only one that the news has asked for."""
+    await runner.database.write(files.take_wanted, peer, run_id, digest, upload.data)

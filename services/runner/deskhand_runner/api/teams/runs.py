@@ -1,0 +1,121 @@
+"""The API for a team's runs: starting and pausing, the board, the mail and the outputs."""
+
+from sqlmodel import Session, select
+
+from deskhand_contracts.boards import Board, Message, NewMessage, Output
+from deskhand_contracts.common import Page, Paging
+from deskhand_contracts.runs import Run, RunFilter, RunRequest, Wait
+from deskhand_runner.api.runs.routes import get_run
+from deskhand_runner.db import idempotency
+from deskhand_runner.db.rows import get
+from deskhand_runner.db.tables import MessageRow, OutputRow, TeamRow, TeamRunRow, TokenRow
+from deskhand_runner.platform.context import Runner
+from deskhand_runner.runs.starting import by_hand
+from deskhand_runner.teams import mail
+from deskhand_runner.teams.board import view_board
+from deskhand_runner.teams.record import TeamRecorder
+from deskhand_runner.teams.remote.files import file_of
+from deskhand_runner.teams.run_view import view_team_run
+from deskhand_runner.teams.starting import start_now
+from deskhand_runner.teams.stopping import pause
+from deskhand_service.app import API
+from deskhand_service.errors import Conflict, NotFound
+from deskhand_service.paging import newest_first
+from deskhand_service.routes import Attachment, Routes
+
+MOST_UNREAD = 1_000
+
+route = Routes(API, "Team runs")
+
+
+@route("POST", "/teams/{id}/runs", 201, scope="run")
+async def start_team_run(
+    runner: Runner, id: str, body: RunRequest, query: Wait, idempotency_key: str | None, caller: TokenRow
+) -> Run:
+    """Runs it now. `input` is a brief for the lead. 409 while a run is going or waiting."""
+    run_id = await runner.commit(
+        start_now, runner.vault, runner.local_time(), id, by_hand(body, caller), idempotency_key
+    )
+    return await get_run(runner, run_id, query)
+
+
+@route("GET", "/teams/{id}/runs")
+async def list_team_runs(runner: Runner, id: str, query: RunFilter) -> Page[Run]:
+    def page(session: Session) -> Page[Run]:
+        rows = select(TeamRunRow).where(TeamRunRow.team_id == get(session, TeamRow, id).id)
+        rows = rows.where(TeamRunRow.status == query.status) if query.status else rows
+        found, next = newest_first(session, rows, TeamRunRow.id, query)
+        return Page(items=[view_team_run(session, row) for row in found], next=next)
+
+    return await runner.database.read(page)
+
+
+@route("POST", "/teams/{id}/pause", scope="run")
+async def pause_team(runner: Runner, id: str) -> None:
+    """Stops the run that is going, if there is one. The schedule stays as it is."""
+    await pause(runner, id)
+
+
+@route("GET", "/runs/{run_id}/board")
+async def get_board(runner: Runner, run_id: str) -> Board:
+    """What each member is doing and has cost, and the tasks and periodic checks."""
+    return await runner.database.read(view_board, run_id)
+
+
+@route("GET", "/runs/{run_id}/messages")
+async def list_messages(runner: Runner, run_id: str, query: Paging) -> Page[Message]:
+    def page(session: Session) -> Page[Message]:
+        rows = select(MessageRow).where(MessageRow.run_id == get(session, TeamRunRow, run_id).id)
+        found, next = newest_first(session, rows, MessageRow.id, query)
+        return Page(items=list(map(mail.view, found)), next=next)
+
+    return await runner.database.read(page)
+
+
+@route("POST", "/runs/{run_id}/messages", 201, scope="answer")
+async def write_to_member(runner: Runner, run_id: str, body: NewMessage, idempotency_key: str | None) -> Message:
+    """Writes to the lead or a member, who reads it in its next turn. 409 once the run has ended."""
+
+    def write(session: Session) -> Message:
+        recorder = TeamRecorder.of(session, run_id, runner.clock.now())
+
+        def post() -> str:
+            if recorder.is_over:
+                raise Conflict("This run has ended, and can only be viewed. Start another, with a brief.")
+            to = recorder.roster.find(body.to) if body.to else recorder.roster.lead
+            if recorder.run.conversation_id and to is recorder.roster.lead:
+                raise Conflict("A conversation leads this collaboration. Write there.")
+            if recorder.roster.team.is_joined and to.digital_human_id is None:
+                raise Conflict(f"'{to.name}' is on another computer. In a joined team, write to your own members.")
+            if session.exec(mail.unread(run_id, to.id).offset(MOST_UNREAD - 1).limit(1)).first():
+                raise Conflict(f"'{to.name}' has {MOST_UNREAD:,} unread messages. Wait until it has read some.")
+            row = recorder.post(to, "owner", body.text)
+            recorder.run.was_nudged = False
+            recorder.review()
+            return str(row.id)
+
+        id = idempotency.once(session, f"message {run_id}", idempotency_key, body.model_dump_json(), recorder.now, post)
+        return mail.view(session.get_one(MessageRow, int(id)))
+
+    return await runner.commit(write)
+
+
+@route("GET", "/runs/{run_id}/outputs")
+async def list_outputs(runner: Runner, run_id: str, query: Paging) -> Page[Output]:
+    """Findings, results of tasks, and members' reports."""
+
+    def page(session: Session) -> Page[Output]:
+        rows = select(OutputRow).where(OutputRow.run_id == get(session, TeamRunRow, run_id).id)
+        found, next = newest_first(session, rows, OutputRow.id, query)
+        return Page(items=[row.output for row in found], next=next)
+
+    return await runner.database.read(page)
+
+
+@route("GET", "/runs/{run_id}/outputs/{output_id}/file")
+async def get_output_file(runner: Runner, run_id: str, output_id: str) -> Attachment:
+    """The file as it was when it was published. 409 if it is still on another computer, and that is offline."""
+    row = await runner.database.read(lambda session: session.get(OutputRow, output_id))
+    if not (row and row.run_id == run_id and (file := row.output.file)):
+        raise NotFound(f"This run has no file '{output_id}'.")
+    return Attachment(file.path.rpartition("/")[2], await file_of(runner, row), "application/octet-stream")

@@ -1,0 +1,1 @@
+"""Routes for triggers, and those at which the scheduler starts runs."""

@@ -1,0 +1,106 @@
+"""What the scheduler asks of the runner for its triggers."""
+
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from sqlmodel import Session
+
+from deskhand_contracts.commands import CheckLogin, RunScript
+from deskhand_contracts.runs import Trigger, is_team
+from deskhand_contracts.scheduler import Handover, PageReading, Source, Trouble, Uptake
+from deskhand_dhp.policy import origin_of
+from deskhand_runner.api.digital_humans.script_test import look
+from deskhand_runner.db import idempotency
+from deskhand_runner.db.rows import get
+from deskhand_runner.db.tables import DigitalHumanRow, TeamRow, TriggerRow
+from deskhand_runner.digital_humans import effective
+from deskhand_runner.digital_humans.triggers import own_writes
+from deskhand_runner.digital_humans.triggers.sources import settled
+from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.notifications import messages
+from deskhand_runner.runs import starting as runs
+from deskhand_runner.teams import starting as teams
+from deskhand_runner.teams.queries import roster_of
+from deskhand_service.app import INTERNAL
+from deskhand_service.errors import Conflict, NotFound
+from deskhand_service.routes import Routes
+
+_PAGE_TEXT = Path(__file__).with_name("page_text.js").read_text()
+
+route = Routes(INTERNAL)
+
+
+class _OwnWrite(Exception):
+    pass
+
+
+def target_of(session: Session, id: str) -> DigitalHumanRow | TeamRow:
+    """Locked."""
+    return get(session, TeamRow, id, lock=True) if is_team(id) else get(session, DigitalHumanRow, id, lock=True)
+
+
+@route("POST", "/handovers")
+async def take_delivery(runner: Runner, body: Handover) -> Uptake:
+    """Starts one run for a delivery, however often it is handed over."""
+    delivery, now, id = body.delivery, runner.local_time(), body.delivery.target_id
+    trigger = Trigger(**delivery.model_dump(include={"type", "name", "event", "payload"}), delivery_id=delivery.id)
+
+    def start(session: Session) -> str:
+        file = delivery.payload.get("filePath") if isinstance(delivery.payload, dict) else None
+        # Comes second, and undoes the first: only a target that is free has noted all that its last run wrote.
+        run_id: str = (teams if is_team(id) else runs).start_on_event(session, runner.vault, now, id, trigger)
+        if why := own_writes.why_own(session, id, Path(str(file)), body.changed_at_ns):
+            raise _OwnWrite(why)
+        return run_id
+
+    def start_once(session: Session) -> str:
+        target_of(session, id)
+        return idempotency.once(session, "delivery", delivery.id, "", now, lambda: start(session))
+
+    try:
+        return Uptake(state="started", run_id=await runner.commit(start_once))
+    except _OwnWrite as why:
+        return Uptake(state="ignored", reason=str(why))
+    except Conflict as obstacle:
+        return Uptake(state="waiting", reason=f"It waits, because {obstacle}")
+    except NotFound:
+        return Uptake(state="gone")
+
+
+@route("POST", "/triggers/{id}/readings")
+async def read_page(runner: Runner, id: str) -> PageReading:
+    """Signed in as its Digital Human is or, for a team, as its lead is."""
+
+    def load(session: Session) -> tuple[Source, DigitalHumanRow]:
+        target = get(session, TriggerRow, id).target_id
+        reader = roster_of(session, target).here[0][1] if is_team(target) else target
+        source = next(it.source for it in settled(session, runner.vault, runner.settings, target) if it.row.id == id)
+        return source, get(session, DigitalHumanRow, reader)
+
+    source, row = await runner.database.read(load)
+    if "browser" in row.tools_off:
+        return PageReading(problem=f"The browser has been taken away from {row.name}.")
+    where = effective.reach(row, runner.vault).destinations()
+    where.named += source.destinations.named
+    where.named_by_owner += source.destinations.named_by_owner
+    where.only = where.only if where.only is None else where.only + source.destinations.named_by_owner
+    if check := effective.policy(row).signed_in:
+        reply = await look(runner, row, check.url, CheckLogin(selector=check.selector), where)
+        if reply.ok and reply.value is False:
+            return PageReading(problem=f"The login at {origin_of(check.url)} has expired, or there is none yet.")
+    script = RunScript(source=_PAGE_TEXT, params={"selector": source.selector}, timeout=30_000)
+    reply = await look(runner, row, source.url or "", script, where)
+    return PageReading.model_validate(reply.value) if reply.ok else PageReading(problem=str(reply.value)[:500])
+
+
+@route("POST", "/triggers/{id}/troubles")
+async def tell_the_owner(runner: Runner, id: str, body: Trouble) -> None:
+    def tell(session: Session) -> None:
+        row, now = get(session, TriggerRow, id), runner.clock.now()
+        target, text = target_of(session, row.target_id), f"{row.name}: {body.text}"
+        alert = partial(messages.alert, session, now, target, "has a trigger that does not work", text, "/triggers")
+        idempotency.once(session, "trouble", body.id, "", now, alert)
+
+    with suppress(NotFound):
+        await runner.commit(tell)

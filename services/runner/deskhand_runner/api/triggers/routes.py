@@ -1,0 +1,203 @@
+"""The API for triggers and their deliveries."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from sqlmodel import Session, col, select
+
+from deskhand_contracts.client import Unreachable
+from deskhand_contracts.common import Page
+from deskhand_contracts.digital_humans import DigitalHumanChange
+from deskhand_contracts.scheduler import Schedule, SourceState
+from deskhand_contracts.triggers import (
+    HOOKS,
+    Delivery,
+    DeliveryDetail,
+    DeliveryFilter,
+    EventTrigger,
+    NewTrigger,
+    Target,
+    TriggerChange,
+)
+from deskhand_runner.api.triggers.deliveries import target_of
+from deskhand_runner.db.rows import get
+from deskhand_runner.db.tables import DigitalHumanRow, RunRow, TeamRow, TeamRunRow, TriggerRow
+from deskhand_runner.digital_humans import schedules
+from deskhand_runner.digital_humans.changes import apply_change
+from deskhand_runner.digital_humans.triggers import queries as store
+from deskhand_runner.digital_humans.triggers.sources import Settled, settled
+from deskhand_runner.platform.access.subjects import subject_of
+from deskhand_runner.platform.context import Runner
+from deskhand_runner.teams import schedules as team_schedules
+from deskhand_runner.teams.queries import roster_of
+from deskhand_service.app import API
+from deskhand_service.errors import Conflict, Invalid, NotFound
+from deskhand_service.reach import own_url
+from deskhand_service.routes import Routes
+
+MAX_OWN_TRIGGERS = 20
+
+_KEYS = {"webhook": {"path", "secret"}, "file": {"path", "pattern"}, "rss": {"url", "every"}}
+_KEYS["webpage"] = {"url", "every", "selector"}
+
+route = Routes(API, "Triggers")
+
+
+@route("GET", "/triggers", scope="manage")
+async def list_triggers(runner: Runner, query: Target) -> Page[EventTrigger]:
+    """Those of a Digital Human or a team, other than its schedules. With each hook's address and secret."""
+    return Page(items=await _views(runner, query.target_id))
+
+
+@route("POST", "/triggers", 201)
+async def create_trigger(runner: Runner, body: NewTrigger) -> EventTrigger:
+    def add(session: Session) -> TriggerRow:
+        target = target_of(session, body.target_id)
+        if isinstance(target, DigitalHumanRow) and target.team_id:
+            raise Invalid(f"'{target.name}' was built for a team, and never runs alone. Give the team a trigger.")
+        if isinstance(target, TeamRow):
+            roster_of(session, target.id).check_is_hosted()
+        others = store.triggers_of(session, target.id)
+        if sum(not other.is_packaged for other in others) >= MAX_OWN_TRIGGERS:
+            raise Conflict(f"You can add at most {MAX_OWN_TRIGGERS} triggers to it.")
+        name = body.name or store.free_name(body.type, {other.name for other in others})
+        row = store.add(session, runner.vault, target.id, body.type, name, is_packaged=False)
+        _change(session, runner, target, row, body)
+        return row
+
+    return await _view_of(runner, await runner.commit(add))
+
+
+@route("PATCH", "/triggers/{id}")
+async def change_trigger(runner: Runner, id: str, body: TriggerChange) -> EventTrigger:
+    def change(session: Session) -> TriggerRow:
+        target = target_of(session, get(session, TriggerRow, id).target_id)
+        _change(session, runner, target, row := get(session, TriggerRow, id, lock=True), body)
+        return row
+
+    return await _view_of(runner, await runner.commit(change))
+
+
+@route("DELETE", "/triggers/{id}")
+async def delete_trigger(runner: Runner, id: str) -> None:
+    """Its deliveries that wait still run."""
+
+    def delete(session: Session) -> None:
+        target = target_of(session, (row := get(session, TriggerRow, id)).target_id)
+        if row.is_packaged:
+            raise Conflict("This trigger is the package's. Turn it off instead.")
+        session.delete(row)
+        _announce(session, target)
+
+    await runner.commit(delete)
+
+
+@route("GET", "/deliveries", scope="manage")
+async def list_deliveries(runner: Runner, query: DeliveryFilter) -> Page[Delivery]:
+    page = await runner.scheduler.deliveries(query)
+    await runner.database.read(_add_run_statuses, page.items)
+    return page
+
+
+@route("GET", "/deliveries/{id}", scope="manage")
+async def get_delivery(runner: Runner, id: str) -> DeliveryDetail:
+    await runner.database.read(_add_run_statuses, [delivery := await runner.scheduler.delivery(id)])
+    return delivery
+
+
+@route("POST", "/deliveries/{id}/replay", 201)
+async def replay_delivery(runner: Runner, id: str, idempotency_key: str | None) -> Delivery:
+    """Queues its payload again, whatever the filters say."""
+    return await runner.scheduler.replay(id, idempotency_key)
+
+
+@route("POST", "/deliveries/{id}/discard")
+async def discard_delivery(runner: Runner, id: str) -> Delivery:
+    """Takes one that waits out of the queue."""
+    return await runner.scheduler.discard(id)
+
+
+def _add_run_statuses(session: Session, deliveries: Sequence[Delivery]) -> None:
+    ids = [it.run_id for it in deliveries]
+    statuses: dict[str, str] = {}
+    for table in (RunRow, TeamRunRow):
+        statuses |= dict(session.exec(select(table.id, table.status).where(col(table.id).in_(ids))).all())
+    for delivery in deliveries:
+        delivery.run_status = statuses.get(delivery.run_id or "")
+
+
+def _change(
+    session: Session, runner: Runner, target: DigitalHumanRow | TeamRow, row: TriggerRow, change: TriggerChange
+) -> None:
+    def settle() -> Settled:
+        return next(it for it in settled(session, runner.vault, runner.settings, target.id) if it.row.id == row.id)
+
+    given = {name: value for name, value in change if name in change.model_fields_set & set(TriggerChange.model_fields)}
+    if foreign := [name for name in given.keys() - {"enabled", "filters", *_KEYS[row.type]} if given[name]]:
+        raise Invalid(f"A trigger of the type '{row.type}' has no '{foreign[0]}'.")
+    before = settle()
+    if "secret" in given:
+        secret = given.pop("secret")
+        row.sealed_secret, row.is_secret_chosen = (
+            runner.vault.seal(secret) if secret else store.new_secret(runner.vault),
+            True,
+        )
+    if change.every and before.subscription and before.subscription.frequency:
+        schedules.check_within([before.subscription.frequency], Schedule(every=change.every))
+    # Where a setting holds the path or the address, that stays the one place for it.
+    if before.setting and (
+        place := next((name for name in ("path", "url") if name in given.keys() & _KEYS[row.type]), None)
+    ):
+        config = DigitalHumanChange(config={before.setting: given.pop(place)})
+        apply_change(session, runner.vault, runner.settings, target.id, config)
+    row.own = row.own.model_copy(update=given)
+    if (
+        (problem := settle().problem)
+        and (not row.is_packaged or change.path or change.url)
+        and change.enabled is not False
+    ):
+        raise Invalid(problem)
+    _announce(session, target)
+
+
+def _announce(session: Session, target: DigitalHumanRow | TeamRow) -> None:
+    if isinstance(target, TeamRow):
+        team_schedules.announce(session, target)
+    else:
+        schedules.announce(session, target)
+
+
+async def _view_of(runner: Runner, row: TriggerRow) -> EventTrigger:
+    return next(it for it in await _views(runner, row.target_id) if it.id == row.id)
+
+
+async def _views(runner: Runner, target_id: str) -> list[EventTrigger]:
+    states: dict[str, SourceState] | None = None
+    with suppress(Unreachable):
+        states = {state.id: state for state in await runner.scheduler.source_states(target_id)}
+
+    def views(session: Session) -> list[EventTrigger]:
+        if subject_of(session, target_id) is None:
+            raise NotFound(f"There is no Digital Human or team '{target_id}'.")
+        return [_view(session, runner, it, states) for it in settled(session, runner.vault, runner.settings, target_id)]
+
+    return await runner.database.read(views)
+
+
+def _view(session: Session, runner: Runner, it: Settled, states: dict[str, SourceState] | None) -> EventTrigger:
+    state, hooks = (states or {}).get(it.row.id), (runner.settings.hooks_url or own_url(runner.settings)) + HOOKS
+    problems = [it.problem, "The scheduler does not answer." if states is None else state and state.problem]
+    if it.subscription and it.source.secret and it.source.secret == it.subscription.source.config.secret:
+        problems.append("Its secret is the package's, so whoever has the package can set it off. Replace it.")
+    for rival in filter(None, (subject_of(session, id) for id in (state.rivals if state else []))):
+        problems.append(f"A hook of {rival.name} has the same path. A delivery goes to each whose secret fits.")
+    return EventTrigger(
+        **it.source.model_dump(exclude={"watch", "destinations"}),
+        target_id=it.row.target_id,
+        is_own=not it.row.is_packaged,
+        enabled=it.is_enabled,
+        address=f"{hooks}/{it.source.path}" if it.row.type == "webhook" else None,
+        problems=[problem for problem in problems if problem],
+        checked_at=state.checked_at if state else None,
+        waiting=state.waiting if state else 0,
+    )

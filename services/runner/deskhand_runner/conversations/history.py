@@ -1,0 +1,46 @@
+"""What a conversation's turn knows of that which came before it."""
+
+from typing import NamedTuple
+
+from sqlmodel import Session, col, func, select
+
+from deskhand_contracts.events import Decided, Event, Received, Returned
+from deskhand_contracts.runs import Run, Status
+from deskhand_runner.db.rows import get
+from deskhand_runner.db.tables import ConversationRow, EventRow, RunRow
+from deskhand_runner.runs.starting import solo_runs
+from deskhand_runner.runs.view import view_run
+
+# Old turns are forgotten this many at a time, so that most requests start as the last one did, and are cached.
+STRIDE = 20
+LEAST_REMEMBERED = 40
+
+
+class Talk(NamedTuple):
+    conversation: ConversationRow
+    earlier: list[Event]
+    """What was said and done in the turns before."""
+    about: Run | None
+    has_later_report: bool
+
+
+def last_report(session: Session, digital_human_id: str) -> RunRow | None:
+    reported = solo_runs(digital_human_id).where(RunRow.report != "", RunRow.status != Status.SKIPPED)
+    return session.exec(reported.order_by(col(RunRow.id).desc()).limit(1)).first()
+
+
+def talk_before(session: Session, turn: RunRow) -> Talk:
+    conversation = get(session, ConversationRow, turn.conversation_id or "")
+    turns = select(RunRow.id).where(RunRow.conversation_id == conversation.id, col(RunRow.id) < turn.id)
+    count = session.exec(select(func.count()).select_from(turns.subquery())).one()
+    remembered = turns.order_by(col(RunRow.id)).offset(max(count - LEAST_REMEMBERED, 0) // STRIDE * STRIDE)
+    events = select(col(EventRow.event)).where(col(EventRow.run_id).in_(remembered))
+    in_order = session.exec(events.order_by(col(EventRow.run_id), col(EventRow.id)))
+    about = session.get(RunRow, conversation.about_run_id) if conversation.about_run_id else None
+    last = last_report(session, conversation.speaker_id)
+    return Talk(
+        conversation=conversation,
+        earlier=[event for event in in_order if isinstance(event, Received | Decided | Returned)],
+        about=view_run(session, about) if about else None,
+        has_later_report=last is not None and last.id > (conversation.about_run_id or ""),
+    )

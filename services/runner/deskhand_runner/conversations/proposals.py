@@ -1,0 +1,60 @@
+"""Keeps proposals, and lets the owner and the proposer know of each other's steps."""
+
+from datetime import datetime, timedelta
+
+from sqlmodel import Session, col, delete, func, select
+
+from deskhand_contracts.notifications import Audience
+from deskhand_contracts.proposals import Proposal, ProposalStatus
+from deskhand_runner.conversations import inbox
+from deskhand_runner.db.rows import get
+from deskhand_runner.db.tables import ProposalRow
+from deskhand_runner.platform.notifications.outbox import Note, notify
+from deskhand_service.errors import Conflict
+
+MOST_OPEN = 50
+KEPT_FOR = timedelta(days=30)
+
+_NOTES = {"confirmed": "The owner confirmed the proposal about ", "declined": "The owner declined the proposal about "}
+
+
+def add(session: Session, row: ProposalRow) -> str:
+    """One that is open already is not made again."""
+    others = select(ProposalRow).filter_by(status="open", proposer=row.proposer, conversation_id=row.conversation_id)
+    for other in session.exec(others):
+        if (other.action, other.target_id, other.plan, other.effect) == (
+            row.action,
+            row.target_id,
+            row.plan,
+            row.effect,
+        ):
+            return other.id
+    if session.exec(select(func.count()).select_from(others.subquery())).one() >= MOST_OPEN:
+        raise Conflict(f"{MOST_OPEN} of its proposals wait for the owner already.")
+    session.add(row)
+    if not row.conversation_id:  # There, the owner is looking.
+        title, text = f"{row.proposer} has a proposal", f"It is about {row.effect.subject}."
+        notify(session, row.created_at, Note("question", row.id, title, text, f"/proposals/{row.id}"), Audience())
+    return row.id
+
+
+def get_open(session: Session, id: str, *, lock: bool = False) -> ProposalRow:
+    if (row := get(session, ProposalRow, id, lock=lock)).status != "open":
+        raise Conflict(f"This proposal is {row.status} already.")
+    return row
+
+
+def close(session: Session, now: datetime, id: str, status: ProposalStatus, made_id: str | None = None) -> ProposalRow:
+    row = get_open(session, id, lock=True)
+    row.status, row.target_id = status, made_id or row.target_id
+    if row.conversation_id:
+        inbox.note(session, now, row.conversation_id, _NOTES[status] + row.effect.subject)
+    return row
+
+
+def view(row: ProposalRow) -> Proposal:
+    return Proposal.model_validate(row, from_attributes=True)
+
+
+def forget_old(session: Session, now: datetime) -> None:
+    session.exec(delete(ProposalRow).where(col(ProposalRow.created_at) < now - KEPT_FOR))

@@ -1,0 +1,1 @@
+"""The tables, and the few queries that every layer needs."""

@@ -1,0 +1,43 @@
+"""Makes a repeated request harmless: the second time, it gets what the first one made."""
+
+import hashlib
+from collections.abc import Callable
+from datetime import datetime, timedelta
+
+from sqlmodel import Session, col, delete
+
+from deskhand_runner.db.tables import ReceiptRow
+from deskhand_service.errors import Invalid
+
+KEPT_FOR = timedelta(days=7)
+
+
+def once(session: Session, scope: str, key: str | None, request: str, now: datetime, make: Callable[[], str]) -> str:
+    """The id that `make` returns, now or on an earlier call with this key."""
+    if key is None:
+        return make()
+    key, fingerprint = _hashed(f"{scope} {key}"), _hashed(request)
+    receipt = session.get(ReceiptRow, key)
+    if receipt is None:
+        receipt = ReceiptRow(key=key, fingerprint=fingerprint, made_id=make(), at=now)
+        session.add(receipt)
+    elif receipt.fingerprint != fingerprint:
+        raise Invalid("This Idempotency-Key was used for a different request.")
+    return receipt.made_id
+
+
+def made(session: Session, scope: str, key: str) -> str | None:
+    receipt = session.get(ReceiptRow, _hashed(f"{scope} {key}"))
+    return receipt.made_id if receipt else None
+
+
+def is_done(session: Session, scope: str, key: str) -> bool:
+    return made(session, scope, key) is not None
+
+
+def forget_old(session: Session, now: datetime) -> None:
+    session.exec(delete(ReceiptRow).where(col(ReceiptRow.at) < now - KEPT_FOR))
+
+
+def _hashed(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()

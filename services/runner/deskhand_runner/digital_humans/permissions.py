@@ -1,0 +1,84 @@
+"""What the owner has granted a Digital Human. It holds secrets, so it is stored sealed."""
+
+import re
+
+from pydantic import BaseModel
+
+from deskhand_contracts.grants import Shell, ShellChange
+from deskhand_contracts.redaction import HIDDEN
+from deskhand_dhp.config import Config
+from deskhand_runner.db.tables import DigitalHumanRow
+from deskhand_runner.platform.sandbox import has_sandbox
+from deskhand_service.encryption import Vault
+
+_NAMES_A_SECRET = re.compile("key|token|secret|pass|pwd|auth(?!or_)|cookie|credential|dsn|connection", re.IGNORECASE)
+_HOLDS_A_SECRET = re.compile(r"://[^/\s]*:[^/\s]*@|(?=[\w-]*\d)[\w-]{20}", re.ASCII)
+
+
+def is_secret(name: str, value: object) -> bool:
+    """Neither Halo's format nor a variable says so, and hiding every value would spoil ordinary output."""
+    return bool(_NAMES_A_SECRET.search(name) or _HOLDS_A_SECRET.search(str(value)))
+
+
+class ShellGrant(BaseModel):
+    network: bool = False
+    unsandboxed: bool = False
+    variables: dict[str, str] = {}
+
+
+class ServerGrant(BaseModel):
+    digest: str
+    config: Config
+    secret_keys: list[str]
+
+
+class Grants(BaseModel):
+    shell: ShellGrant | None = None
+    servers: dict[str, ServerGrant] = {}
+
+    @property
+    def may_use_the_shell(self) -> bool:
+        return self.shell is not None and (self.shell.unsandboxed or has_sandbox())
+
+    @property
+    def shell_has_network(self) -> bool:
+        return self.shell is not None and self.may_use_the_shell and (self.shell.network or not has_sandbox())
+
+    @property
+    def have_a_way_out(self) -> bool:
+        """Past the destination rules."""
+        return self.shell_has_network or bool(self.servers)
+
+    def stand_ins(self) -> dict[str, str]:
+        """Each secret, and what a decider is shown in its place."""
+        variables = self.shell.variables.items() if self.shell else ()
+        hidden = {value: f"${name}" for name, value in variables if is_secret(name, value) and "{{secret." not in value}
+        return hidden | {str(it.config[key]): HIDDEN for it in self.servers.values() for key in it.secret_keys}
+
+
+def grants_of(row: DigitalHumanRow, vault: Vault) -> Grants:
+    return Grants.model_validate_json(vault.open(row.sealed_grants)) if row.sealed_grants else Grants()
+
+
+def not_allowed(servers: list[str]) -> str:
+    return f"it requires these MCP servers, which are missing or lack your consent: {', '.join(servers)}."
+
+
+def keep(row: DigitalHumanRow, vault: Vault, grants: Grants) -> None:
+    row.sealed_grants = vault.seal(grants.model_dump_json())
+
+
+def change_shell(row: DigitalHumanRow, vault: Vault, change: ShellChange | None) -> None:
+    grants = grants_of(row, vault)
+    shell = (grants.shell or ShellGrant()).model_copy(
+        update=change.model_dump(exclude_unset=True, exclude={"variables"}) if change else {}
+    )
+    merged = {**shell.variables, **change.variables} if change else {}
+    shell.variables = {name: value for name, value in merged.items() if value is not None}
+    grants.shell = shell if change else None
+    keep(row, vault, grants)
+
+
+def shown_shell(row: DigitalHumanRow, vault: Vault) -> Shell | None:
+    shell = grants_of(row, vault).shell
+    return Shell(**dict(shell) | {"variables": list(shell.variables)}, has_sandbox=has_sandbox()) if shell else None

@@ -1,0 +1,1 @@
+"""What every feature uses: the context, the queue, tokens, models, workspaces and notifications."""

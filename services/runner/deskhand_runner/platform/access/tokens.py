@@ -1,0 +1,92 @@
+"""Tokens, sessions and sign-in links. Each is a random secret, of which only the hash is kept."""
+
+import secrets
+from datetime import datetime, timedelta
+
+from sqlalchemy import ColumnElement
+from sqlmodel import Session, col, delete, or_, select
+
+from deskhand_contracts.access import IssuedToken, Scope, Token, TokenKind
+from deskhand_runner.db.tables import PreferenceRow, TokenRow
+from deskhand_service.access import hashed
+from deskhand_service.encryption import Vault
+from deskhand_service.ids import new_id
+
+LINK_LASTS = timedelta(minutes=15)
+SESSION_LASTS = timedelta(days=30)
+
+OWNER = "owner"
+"""The id and name of DESKHAND_TOKEN, which is in no table."""
+
+_OWNERS_HASH = "owners_token"
+
+
+def issue(
+    session: Session,
+    now: datetime,
+    kind: TokenKind,
+    name: str,
+    scopes: list[Scope],
+    expires_at: datetime | None,
+    *,
+    tied_to: str | None = None,
+    parent_id: str | None = None,
+) -> IssuedToken:
+    secret = f"dh{kind[0]}_{secrets.token_urlsafe(32)}"
+    row = TokenRow(
+        id=new_id("tok"),
+        kind=kind,
+        name=name,
+        hash=hashed(secret),
+        scopes=list(dict.fromkeys(scopes)),
+        tied_to=tied_to,
+        parent_id=parent_id,
+        created_at=now,
+        expires_at=expires_at,
+    )
+    session.add(row)
+    return IssuedToken(**dict(view(row)), token=secret)
+
+
+def find(session: Session, now: datetime, secret: str) -> TokenRow | None:
+    return session.exec(select(TokenRow).where(TokenRow.hash == hashed(secret), is_valid(now))).first()
+
+
+def token_behind(holder: TokenRow) -> str | None:
+    """The token that a session or link was made of. None for the owner's."""
+    return holder.id if holder.kind == "token" and holder.id != OWNER else holder.parent_id
+
+
+def open_session(session: Session, now: datetime, holder: TokenRow) -> IssuedToken | None:
+    """A session can do what its link or token could. It ends no later than the token behind it."""
+    # Of two who open a link at once, one deletes the row and the other finds it gone.
+    if holder.kind == "link" and not session.exec(delete(TokenRow).where(col(TokenRow.id) == holder.id)).rowcount:
+        return None
+    ends, parent = now + SESSION_LASTS, token_behind(holder)
+    if parent and (token := session.get(TokenRow, parent)):
+        ends = min(ends, token.expires_at or ends)
+    return issue(session, now, "session", holder.name, holder.scopes, ends, tied_to=holder.tied_to, parent_id=parent)
+
+
+def note_owners_token(session: Session, vault: Vault, secret: str) -> None:
+    """When DESKHAND_TOKEN changes, the sessions that were made of the old one end."""
+    row = session.get(PreferenceRow, _OWNERS_HASH)
+    if row is None or vault.open(row.sealed_value) != hashed(secret):
+        session.exec(delete(TokenRow).where(col(TokenRow.kind) != "token", col(TokenRow.parent_id).is_(None)))
+        session.merge(PreferenceRow(name=_OWNERS_HASH, sealed_value=vault.seal(hashed(secret))))
+
+
+def forget_expired(session: Session, now: datetime) -> None:
+    session.exec(delete(TokenRow).where(col(TokenRow.expires_at) <= now))
+
+
+def forget_tied_to(session: Session, id: str) -> None:
+    session.exec(delete(TokenRow).where(col(TokenRow.tied_to) == id))
+
+
+def is_valid(now: datetime) -> ColumnElement[bool]:
+    return or_(col(TokenRow.expires_at).is_(None), col(TokenRow.expires_at) > now)
+
+
+def view(row: TokenRow) -> Token:
+    return Token.model_validate(row, from_attributes=True)

@@ -1,0 +1,117 @@
+"""Sends one notification to one channel, as plain text that fits it.
+
+The three chat robots are not left to apprise. They answer a refusal with HTTP 200, which it takes for success;
+their limits are in bytes, where it counts characters; and it cannot sign for Feishu.
+"""
+
+import asyncio
+import base64
+import hmac
+import logging
+import re
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any, NamedTuple
+
+import httpx
+
+from deskhand_contracts.common import compact_json
+from deskhand_contracts.redaction import HIDDEN, Redactor
+from deskhand_runner.platform.notifications.addresses import Address
+from deskhand_service.settings import Settings
+from deskhand_service.web import transport_to
+
+SECONDS_A_TRY = 30
+
+# Bytes of text. DingTalk's and Feishu's limit is 20,000 for the whole request.
+_ROBOTS_ROOM = {"wecom": 2048, "dingtalk": 19_000, "feishu": 19_000}
+# Even in plain text, the robots make mentions and links of these.
+_MARKUP = re.compile(r"<(?=@|/?at?\b)", re.IGNORECASE)
+
+
+class Message(NamedTuple):
+    id: str
+    kind: str
+    title: str
+    text: str
+    link: str
+
+    def within(self, room: int, size: Callable[[str], int], *, with_title: bool) -> str:
+        """The words are cut, and never the link."""
+        words = f"{self.title}\n\n{self.text}" if with_title else self.text
+        while words and (over := size(f"{words}\n\n{self.link}") - room) > 0:
+            words = words[: -max(over // 6, 1) - 1]
+            words += "…" * bool(words)
+        return f"{words}\n\n{self.link}".strip()
+
+
+async def send(settings: Settings, address: Address, message: Message, now: datetime) -> str | None:
+    """What went wrong, with no secret in it. None if the channel took it."""
+    try:
+        async with asyncio.timeout(SECONDS_A_TRY):
+            if address.is_for_apprise:
+                problem = await asyncio.to_thread(_through_apprise, address, message)
+            else:
+                problem = await _post(settings, address, message, now)
+    except (TimeoutError, httpx.TimeoutException):
+        problem = f"There was no answer within {SECONDS_A_TRY} s."
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        problem = f"It cannot be reached: {error or type(error).__name__}"
+    secrets = {address.secret, *re.findall(r"[^/:@?&=]{8,}", address.url)} - {address.place}
+    return problem and Redactor(dict.fromkeys(secrets, HIDDEN)).text(problem)[:500]
+
+
+async def _post(settings: Settings, address: Address, message: Message, now: datetime) -> str | None:
+    url, headers = httpx.URL(address.url), {"Content-Type": "application/json; charset=utf-8"}
+    if address.kind == "webhook":
+        body = compact_json(message._asdict()).encode()
+        if address.secret:
+            headers["X-Hub-Signature-256"] = f"sha256={hmac.new(address.secret.encode(), body, 'sha256').hexdigest()}"
+    else:
+        query, fields = _for_a_robot(address, message, now)
+        url, body = url.copy_merge_params(query), compact_json(fields).encode()
+    async with httpx.AsyncClient(transport=transport_to(address.url, settings), timeout=SECONDS_A_TRY) as http:
+        response = await http.post(url, content=body, headers=headers)
+    if not response.is_success:
+        return f"It answered HTTP {response.status_code}. {response.text[:200]}".strip()
+    is_taken = address.kind == "webhook" or re.search(r'"(errcode|code|StatusCode)"\s*:\s*0\b', response.text)
+    return None if is_taken else f"It refused the message: {response.text[:300]}"
+
+
+def _for_a_robot(address: Address, message: Message, now: datetime) -> tuple[dict[str, str], dict[str, Any]]:
+    """The query and the body."""
+    inert = message._replace(title=_MARKUP.sub("‹", message.title), text=_MARKUP.sub("‹", message.text))
+    text = inert.within(_ROBOTS_ROOM[address.kind], lambda text: len(compact_json(text).encode()), with_title=True)
+    secret = address.secret
+    if address.kind == "feishu":
+        at = str(int(now.timestamp()))
+        signed = {"timestamp": at, "sign": _signature(f"{at}\n{secret}", "")} if secret else {}
+        return {}, {**signed, "msg_type": "text", "content": {"text": text}}
+    at = str(int(now.timestamp() * 1000))
+    is_signed = secret and address.kind == "dingtalk"
+    signed = {"timestamp": at, "sign": _signature(secret, f"{at}\n{secret}")} if is_signed else {}
+    return signed, {"msgtype": "text", "text": {"content": text}}
+
+
+def _signature(key: str, text: str) -> str:
+    return base64.b64encode(hmac.digest(key.encode(), text.encode(), "sha256")).decode()
+
+
+def _through_apprise(address: Address, message: Message) -> str | None:
+    import apprise  # Its plugins take a while to load.
+
+    apprise.logger.setLevel(logging.DEBUG)  # Only at this level does it say why a server refused.
+    apprise.logger.propagate = False
+    service = apprise.Apprise.instantiate(address.url, apprise.AppriseAsset(app_id="Deskhand", app_desc="Deskhand"))
+    if service is None:
+        return "apprise does not know this address any more."
+    if address.kind == "email" and address.secret:
+        service.password = address.secret  # In the address, apprise would decode it twice.
+    title = message.title[: max(service.title_maxlen, 0)]
+    # Some services count the title in.
+    body = message.within(service.body_maxlen - len(title) - 2, len, with_title=not title)
+    result = apprise.Apprise(service).notify(
+        body, title, body_format=apprise.NotifyFormat.TEXT, log_level=logging.DEBUG
+    )
+    said = [it.message for it in result.logs() if it.level in ("WARNING", "ERROR") or "Exception" in it.message]
+    return None if result else " ".join(said) or "It was not accepted."

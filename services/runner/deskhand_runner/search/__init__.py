@@ -1,1 +1,0 @@
-"""Searching the web, through the provider that the owner has set."""

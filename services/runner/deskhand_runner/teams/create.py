@@ -1,0 +1,188 @@
+"""Creates and dissolves teams, with the Digital Humans that are made for them. Each change is all or nothing."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+
+from sqlmodel import Session, select
+
+from deskhand_contracts.budgets import Budget, RunLimits
+from deskhand_contracts.scheduler import Schedule
+from deskhand_contracts.teams import MAX_BUILT_AT_ONCE, NO_MEMBERS, NewMember, NewTeam
+from deskhand_dhp.package import Package, read_package
+from deskhand_dhp.writing import written_package
+from deskhand_runner.db import idempotency
+from deskhand_runner.db.rows import get
+from deskhand_runner.db.tables import DigitalHumanRow, MemberRow, TeamRow
+from deskhand_runner.digital_humans import install
+from deskhand_runner.digital_humans.triggers.queries import forget_triggers
+from deskhand_runner.platform.access import tokens
+from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.notifications.outbox import forget_about
+from deskhand_runner.platform.workspaces.queries import find_workspace
+from deskhand_runner.teams import deleted_parts, members
+from deskhand_runner.teams.queries import roster_of, unfinished_team_run
+from deskhand_runner.teams.remote.outboxes import host_of
+from deskhand_runner.teams.roster import Roster
+from deskhand_runner.teams.schedules import announce
+from deskhand_runner.teams.stopping import pause, settle_ended_parts
+from deskhand_service.errors import Conflict, Invalid
+from deskhand_service.ids import new_id
+
+HOURLY = Schedule(every="1h")
+
+# How to lead is in the runtime's prompt, since any member can be made the lead.
+_LEADS_ROLE = "You have no speciality. You plan, check others' work against the goal, and write clear summaries."
+
+
+def lead_name(team_name: str) -> str:
+    return f"{team_name} Lead"
+
+
+async def create(
+    runner: Runner,
+    wanted: NewTeam,
+    idempotency_key: str | None,
+    then: Callable[[Session, Roster], None] = lambda *_: None,
+) -> str:
+    """`then` is done in the same transaction."""
+    if not wanted.members:
+        raise Invalid(NO_MEMBERS)
+    if sum(member.role is not None for member in wanted.members) > MAX_BUILT_AT_ONCE:
+        raise Invalid(f"At most {MAX_BUILT_AT_ONCE} members can be built with a new team.")
+    everyone = [NewMember(name=lead_name(wanted.name), role=_LEADS_ROLE), *wanted.members]
+    packages = [await _package_of(runner, member) for member in everyone]
+
+    def add(session: Session, on_disk: ExitStack) -> str:
+        workspace, now = find_workspace(session, wanted.workspace, lock=True), runner.clock.now()
+
+        def make() -> str:
+            team = TeamRow(
+                **{name: value for name, value in wanted if name not in ("members", "workspace", "schedule")},
+                id=new_id("team"),
+                workspace_id=workspace.id,
+                created_at=now,
+                scheduled=wanted.schedule is not None,
+                schedule=wanted.schedule or HOURLY,
+            )
+            session.add(team)
+            session.flush()
+            roster = Roster(team, [])
+            rows = [_hire(runner, session, on_disk, roster, *new) for new in zip(everyone, packages, strict=True)]
+            team.lead_id, rows[0].is_listed = roster.lead.id, False
+            for member, new in zip(roster.members, everyone, strict=True):
+                members.draw_line(roster, member, new.reports_to)
+            announce(session, team)
+            then(session, roster)
+            return team.id
+
+        return idempotency.once(session, "team", idempotency_key, wanted.model_dump_json(), now, make)
+
+    return await install.change(runner, add)
+
+
+async def add_member(runner: Runner, id: str, wanted: NewMember) -> str:
+    package = await _package_of(runner, wanted)
+
+    def add(session: Session, on_disk: ExitStack) -> str:
+        roster = _lock_with_workspace(session, id)
+        roster.check_is_hosted()
+        _hire(runner, session, on_disk, roster, wanted, package)
+        members.draw_line(roster, roster.members[-1], wanted.reports_to)
+        return roster.members[-1].id
+
+    return await install.change(runner, add)
+
+
+async def remove_member(runner: Runner, id: str, member_id: str) -> None:
+    """One that was built for the team is deleted."""
+    member = members.member_of(await runner.database.read(roster_of, id), member_id)
+    if member.digital_human_id and (await runner.digital_human(member.digital_human_id)).team_id:
+        await delete_digital_human(runner, member.digital_human_id)
+    else:
+        await _unseat(runner, member)
+
+
+async def delete_digital_human(runner: Runner, id: str) -> None:
+    """It leaves its teams first."""
+
+    def seats_to_leave(session: Session) -> list[MemberRow]:
+        seats = list(session.exec(select(MemberRow).where(MemberRow.digital_human_id == id)))
+        for seat in seats:
+            members.check_may_leave(roster_of(session, seat.team_id), seat)
+        return seats
+
+    def remove(session: Session, on_disk: ExitStack) -> None:
+        deleted_parts.keep(session, id)
+        install.remove(runner, session, on_disk, id)
+
+    if conversation_id := (await runner.digital_human(id)).conversation_id:
+        raise Conflict(f"It belongs to the conversation {conversation_id}. Delete that.")
+    # A transaction for each, since one that locked two teams could deadlock with their turns.
+    for seat in await runner.database.read(seats_to_leave):
+        await _unseat(runner, seat)
+    await install.forget_logins(runner, [id])
+    await install.change(runner, remove)
+
+
+async def dissolve(runner: Runner, id: str) -> None:
+    def built(session: Session) -> list[str]:
+        return list(session.exec(select(DigitalHumanRow.id).where(DigitalHumanRow.team_id == id)))
+
+    def remove(session: Session, on_disk: ExitStack) -> None:
+        team = _lock_with_workspace(session, id).team
+        if unfinished_team_run(session, id):
+            raise Conflict("Its run has not ended yet. Try again in a moment.")
+        for digital_human_id in built(session):
+            install.remove(runner, session, on_disk, digital_human_id)
+        team.scheduled = False
+        forget_triggers(session, id)
+        forget_about(session, id)
+        announce(session, team)
+        tokens.forget_tied_to(session, id)
+        if team.is_joined:
+            host_of(session, id).ended_at = runner.clock.now()
+        session.flush()
+        session.delete(team)
+
+    await pause(runner, id)
+    await install.forget_logins(runner, await runner.database.read(built))
+    await install.change(runner, remove)
+
+
+async def _unseat(runner: Runner, seat: MemberRow) -> None:
+    def unseat(session: Session) -> None:
+        roster = roster_of(session, seat.team_id, lock=True)
+        members.remove(session, roster, members.member_of(roster, seat.id), runner.clock.now())
+
+    await runner.commit(unseat)
+    if going := await runner.database.read(unfinished_team_run, seat.team_id):
+        await settle_ended_parts(runner, going.id)
+
+
+def _lock_with_workspace(session: Session, id: str) -> Roster:
+    """Whoever locks a workspace locks it first."""
+    find_workspace(session, get(session, TeamRow, id).workspace_id, lock=True)
+    return roster_of(session, id, lock=True)
+
+
+async def _package_of(runner: Runner, wanted: NewMember) -> Package | None:
+    if (instructions := wanted.instructions or wanted.role) is None:
+        return None
+    description = (wanted.duty or instructions).partition("\n")[0][:200]
+    package = read_package(written_package(wanted.name or "", "owner", description, instructions))
+    await runner.packages.put(package)
+    return package
+
+
+def _hire(
+    runner: Runner, session: Session, on_disk: ExitStack, roster: Roster, wanted: NewMember, package: Package | None
+) -> DigitalHumanRow:
+    if package is None:
+        row = get(session, DigitalHumanRow, wanted.digital_human_id or "")
+    else:
+        row = install.add(runner, session, on_disk, package, roster.team.workspace_id, wanted.name)
+        if wanted.role:  # The team's budget is the one that limits it.
+            row.team_id, row.budget = roster.team.id, Budget(per_run=RunLimits(steps=None, tokens=None))
+        session.flush()
+    members.seat(session, roster, row, wanted)
+    return row

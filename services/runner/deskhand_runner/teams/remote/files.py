@@ -1,0 +1,71 @@
+"""A published file stays on its author's computer until someone asks for it. It then travels by way of the host."""
+
+import asyncio
+
+from sqlmodel import Session
+
+from deskhand_contracts.boards import PublishedFile
+from deskhand_runner.db.rows import get
+from deskhand_runner.db.tables import HostRow, OutputRow, PeerRow, TeamRunRow, WantedFileRow
+from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.watch import until_written
+from deskhand_runner.teams.files import digest_of, store_file, stored_file
+from deskhand_runner.teams.queries import roster_of
+from deskhand_runner.teams.remote.guests import still_in
+from deskhand_runner.teams.remote.host_client import HostRefused, calling
+from deskhand_runner.teams.remote.outboxes import host_of
+from deskhand_service.errors import Conflict, Invalid, NotFound
+
+WAIT_SECONDS = 60
+
+
+async def file_of(runner: Runner, row: OutputRow) -> bytes:
+    """Raises `Conflict` if it cannot be had now."""
+    if (file := row.output.file) is None:
+        raise NotFound(f"There is no file '{row.id}'.")
+    if (data := await runner.database.read(stored_file, row.run_id, file.digest)) is not None:
+        return data
+    if host := await runner.database.write(_ask_for, row, file):
+        return await _from_the_host(runner, host, row, file)
+    try:
+        arrival = until_written(runner.database, lambda session: stored_file(session, row.run_id, file.digest))
+        return await asyncio.wait_for(arrival, WAIT_SECONDS)
+    except TimeoutError:
+        raise Conflict(
+            f"The file has not come from {row.output.author.name}'s computer yet. Try again later."
+        ) from None
+
+
+def take_wanted(session: Session, peer: PeerRow, run_id: str, digest: str, data: bytes) -> None:
+    still_in(session, peer, lock=True)
+    if (wanted := session.get(WantedFileRow, (peer.id, run_id, digest))) is None:
+        raise NotFound("Nobody has asked for this file.")
+    if digest_of(data) != digest:
+        raise Invalid("This is not the file that was published.")
+    store_file(session, run_id, data)
+    session.delete(wanted)
+
+
+def _ask_for(session: Session, row: OutputRow, file: PublishedFile) -> HostRow | None:
+    """A guest must call its host, which this returns. A host waits for the author's computer to call."""
+    roster, name = roster_of(session, get(session, TeamRunRow, row.run_id).team_id, lock=True), row.output.author.name
+    if roster.team.is_joined:
+        return host_of(session, roster.team.id)
+    if (author := roster.get(row.output.author.id)) is None or author.peer_id is None:
+        raise Conflict(f"{name} has left the team, and the file had not been fetched from its computer.")
+    if not author.is_online:
+        raise Conflict(f"The file is on {name}'s computer, which is offline. Try again later.")
+    session.merge(WantedFileRow(peer_id=author.peer_id, run_id=row.run_id, digest=file.digest))
+    return None
+
+
+async def _from_the_host(runner: Runner, host: HostRow, row: OutputRow, file: PublishedFile) -> bytes:
+    try:
+        async with calling(runner.settings, host.url, runner.vault.open(host.sealed_credential)) as client:
+            data = await client.file(row.id)
+    except HostRefused as refusal:
+        raise Conflict(str(refusal)) from None
+    if len(data) != file.size or digest_of(data) != file.digest:
+        raise Conflict("The host sent another file than the one that was published.")
+    await runner.database.write(store_file, row.run_id, data)
+    return data

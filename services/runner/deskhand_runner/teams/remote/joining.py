@@ -1,0 +1,105 @@
+"""A guest joins a team."""
+
+import hmac
+import socket
+
+from sqlmodel import Session, col, select
+
+from deskhand_contracts.peer_protocol import Joined, Joining, Newcomer
+from deskhand_contracts.peers import Invitation, JoinTeam
+from deskhand_contracts.teams import NewTeam, TeamBudget, TeamRunLimits
+from deskhand_runner.db.rows import get
+from deskhand_runner.db.tables import DigitalHumanRow, HostRow, MemberRow, TeamRow
+from deskhand_runner.platform.context import Runner
+from deskhand_runner.teams import create, members
+from deskhand_runner.teams.remote import invites
+from deskhand_runner.teams.remote.host_client import HostTrouble, calling
+from deskhand_runner.teams.remote.team_replica import Mirror
+from deskhand_runner.teams.roster import Roster
+from deskhand_service.errors import Conflict, Invalid
+from deskhand_service.ids import new_id
+
+_OWN_SAY = {"digital_human_id", "others_may"}
+
+
+async def read_invitation(runner: Runner, link: str) -> Invitation:
+    url, code = invites.parts_of_link(link)
+    async with calling(runner.settings, url, code) as host:
+        return Invitation(host=url, **(await host.preview()).model_dump())
+
+
+async def join(runner: Runner, wanted: JoinTeam) -> str:
+    """The id of the team's mirror."""
+    url, code = invites.parts_of_link(wanted.link)
+    newcomers = await runner.database.read(_newcomers, wanted)
+    # The same request makes the same credential, so trying again after a lost reply leaves the host no stray members.
+    purpose = " ".join(["peer", code, *sorted(member.digital_human_id for member in wanted.members)])
+    credential = hmac.new(runner.settings.key("secret_key").encode(), purpose.encode(), "sha256").hexdigest()
+    computer = wanted.computer or socket.gethostname()[:60]
+    async with calling(runner.settings, url, code) as host:
+        team_id_there = (await host.preview()).team_id
+        for ended in await runner.database.read(_ended_mirrors, team_id_there):
+            await create.dissolve(runner, ended)
+        # Or the farewell from an earlier time in this team, if it is still to be said, would end this one.
+        await runner.database.write(_forget_farewell, runner, credential)
+        joined = await host.join(Joining(computer=computer, credential=credential, members=newcomers))
+    row = HostRow(
+        id=new_id("host"), url=url, team_id_there=team_id_there, sealed_credential=runner.vault.seal(credential)
+    )
+    team_id = await runner.commit(_add_mirror, runner, wanted, row, joined)
+    runner.caller.wake()
+    return team_id
+
+
+def _newcomers(session: Session, wanted: JoinTeam) -> list[Newcomer]:
+    rows = [get(session, DigitalHumanRow, member.digital_human_id) for member in wanted.members]
+    for row in rows:
+        members.check_is_free(row, None)
+        if sum(other is row for other in rows) > 1:
+            raise Invalid(f"'{row.name}' can be in a team only once.")
+    return [Newcomer(name=it.name or row.name[:60], duty=it.duty) for it, row in zip(wanted.members, rows, strict=True)]
+
+
+def _ended_mirrors(session: Session, team_id_there: str) -> list[str]:
+    if session.get(TeamRow, team_id_there):
+        raise Conflict("That team is this Deskhand's own. Add members in its settings.")
+    hosts = select(HostRow).filter_by(team_id_there=team_id_there).where(col(HostRow.team_id).is_not(None))
+    if any(host.ended_at is None for host in session.exec(hosts)):
+        raise Conflict("This computer is in that team already. To bring other members, leave it and join again.")
+    return [host.team_id for host in session.exec(hosts) if host.team_id]
+
+
+def _forget_farewell(session: Session, runner: Runner, credential: str) -> None:
+    for host in session.exec(select(HostRow).where(col(HostRow.team_id).is_(None))).all():
+        if runner.vault.open(host.sealed_credential) == credential:
+            session.delete(host)
+
+
+def _add_mirror(session: Session, runner: Runner, wanted: JoinTeam, host: HostRow, joined: Joined) -> str:
+    ids, now = joined.member_ids, runner.local_time()
+    if len({*ids}) != len(ids) or len(ids) != len(wanted.members) or any(session.get(MemberRow, id) for id in ids):
+        raise HostTrouble(f"{host.url} does not answer as a Deskhand would.")
+    team = TeamRow(
+        **joined.team.model_dump(include={"name", "goal", "mode"}),
+        id=new_id("team"),
+        workspace_id=get(session, DigitalHumanRow, wanted.members[0].digital_human_id).workspace_id,
+        created_at=now,
+        is_joined=True,
+        escalation="owner",
+        scheduled=False,
+        schedule=create.HOURLY,
+        budget=TeamBudget(per_run=TeamRunLimits(tokens=None)),
+        deadline_hours=NewTeam.model_fields["deadline_hours"].default,
+    )
+    session.add(team)
+    session.flush()
+    host.team_id = team.id
+    session.add(host)
+    own = [
+        MemberRow(id=id, team_id=team.id, name="", duty="", accepts_checks=True, **it.model_dump(include=_OWN_SAY))
+        for id, it in zip(ids, wanted.members, strict=True)
+    ]
+    session.add_all(own)
+    session.flush()
+    Mirror(session, now, host, Roster(team, own)).copy(runner.vault, joined.team)
+    return team.id

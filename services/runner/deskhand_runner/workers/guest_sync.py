@@ -1,0 +1,143 @@
+"""A guest keeps in touch with each of its hosts. It only ever calls out, so it needs no address of its own."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from datetime import timedelta
+
+from sqlmodel import Session, col, delete, select
+
+from deskhand_contracts.peer_protocol import MOST_AT_ONCE, Deeds, NewsQuery, WantedFile
+from deskhand_runner.db.rows import get
+from deskhand_runner.db.tables import DeedRow, HostRow, TeamRunRow
+from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.watch import SHORTEST_PAUSE_SECONDS, until_written
+from deskhand_runner.teams.files import stored_file
+from deskhand_runner.teams.remote.host_client import HostClient, HostRefused, HostTrouble, Unwelcome, calling
+from deskhand_runner.teams.remote.team_replica import Mirror
+from deskhand_service.background import first_of
+from deskhand_service.errors import NotFound
+
+log = logging.getLogger(__name__)
+
+FIRST_PAUSE = timedelta(seconds=0.5)
+LONGEST_PAUSE = timedelta(seconds=8)
+FAREWELL_SECONDS = 5
+FAREWELL_IS_TRIED_FOR = timedelta(days=7)
+
+
+@asynccontextmanager
+async def keeping_in_touch(runner: Runner) -> AsyncIterator[None]:
+    lines: dict[str, asyncio.Task[None]] = {}
+    in_a_team = select(HostRow.id).where(col(HostRow.ended_at).is_(None))
+
+    async def look() -> None:
+        for id in [id for id, task in lines.items() if task.done()]:
+            del lines[id]
+        for id in await runner.database.read(lambda session: {*session.exec(in_a_team)} - lines.keys()):
+            lines[id] = asyncio.create_task(_Line(runner, id).keep_up())
+        await say_farewells(runner)
+
+    try:
+        async with runner.caller.doing(look):
+            yield
+    finally:
+        for task in lines.values():
+            task.cancel()
+        await asyncio.gather(*lines.values(), return_exceptions=True)
+
+
+async def say_farewells(runner: Runner) -> None:
+    """Leaving holds here at once. A host that is away hears of it when it is back."""
+
+    async def say(host: HostRow) -> None:
+        try:
+            async with (
+                asyncio.timeout(FAREWELL_SECONDS),
+                calling(runner.settings, host.url, runner.vault.open(host.sealed_credential)) as client,
+            ):
+                await client.leave()
+        except HostRefused:
+            pass
+        except (HostTrouble, TimeoutError):
+            if host.ended_at and runner.clock.now() < host.ended_at + FAREWELL_IS_TRIED_FOR:
+                return
+        await runner.database.write(lambda session: session.exec(delete(HostRow).filter_by(id=host.id)))
+
+    left = select(HostRow).where(col(HostRow.team_id).is_(None))
+    await asyncio.gather(*map(say, await runner.database.read(lambda session: session.exec(left).all())))
+
+
+@dataclass
+class _Line:
+    runner: Runner
+    host_id: str
+    pause: timedelta = FIRST_PAUSE
+
+    async def keep_up(self) -> None:
+        """Until this computer leaves, or is removed."""
+        runner = self.runner
+        while True:
+            try:
+                await self._talk()
+            except NotFound:
+                return
+            except Exception:
+                log.exception("A joined team could not be kept up to date")
+            await runner.clock.sleep_until(runner.clock.now() + self.pause)
+            self.pause = min(self.pause * 2, LONGEST_PAUSE)
+
+    async def _talk(self) -> None:
+        runner, host = self.runner, await self.runner.database.read(self._host)
+        try:
+            async with calling(runner.settings, host.url, runner.vault.open(host.sealed_credential)) as client:
+                await first_of(self._listen(client), self._tell(client))
+        except Unwelcome:
+            await self._change(Mirror.note_dismissal)
+        except (HostTrouble, HostRefused) as trouble:
+            if (problem := str(trouble)) != (await runner.database.read(self._host)).problem:
+                await self._change(lambda mirror: mirror.note_trouble(problem))
+
+    async def _listen(self, client: HostClient) -> None:
+        while True:
+            await self._hear(client)
+            self.pause = FIRST_PAUSE
+            await asyncio.sleep(SHORTEST_PAUSE_SECONDS)
+
+    async def _hear(self, client: HostClient) -> None:
+        runner, host = self.runner, await self.runner.database.read(self._host)
+        news = await client.news(asked := NewsQuery(taken=host.taken, revision=host.revision))
+        if news.parcels or news.revision != asked.revision:
+            await self._change(lambda mirror: mirror.take_news(runner.vault, asked, news))
+            for wanted in news.team.wanted:
+                if (data := await runner.database.read(_published, host, wanted)) is not None:
+                    with suppress(HostRefused):
+                        await client.give(wanted, data)
+
+    async def _tell(self, client: HostClient) -> None:
+        while True:
+            await client.tell(untold := await until_written(self.runner.database, self._untold))
+            await self.runner.database.write(self._forget_deeds, untold.deeds[-1].number)
+
+    def _untold(self, session: Session) -> Deeds | None:
+        waiting = select(col(DeedRow.deed)).filter_by(host_id=self._host(session).id).order_by(col(DeedRow.number))
+        return Deeds(deeds=[*deeds]) if (deeds := session.exec(waiting.limit(MOST_AT_ONCE)).all()) else None
+
+    def _forget_deeds(self, session: Session, up_to: int) -> None:
+        session.exec(delete(DeedRow).filter_by(host_id=self.host_id).where(col(DeedRow.number) <= up_to))
+
+    def _host(self, session: Session) -> HostRow:
+        if (host := get(session, HostRow, self.host_id)).ended_at:
+            raise NotFound
+        return host
+
+    async def _change(self, change: Callable[[Mirror], None]) -> None:
+        await self.runner.commit(lambda session: change(Mirror.of(session, self.runner.local_time(), self.host_id)))
+
+
+def _published(session: Session, host: HostRow, wanted: WantedFile) -> bytes | None:
+    """Only from this team's runs, whatever the host asks for."""
+    run = session.get(TeamRunRow, wanted.run_id)
+    return stored_file(session, run.id, wanted.digest) if run and run.team_id == host.team_id else None

@@ -1,0 +1,39 @@
+"""Tells each Digital Human of a later version of its package, or that its own was taken down."""
+
+from datetime import datetime, timedelta
+
+from sqlmodel import Session, col, select
+
+from deskhand_contracts.client import Unreachable
+from deskhand_contracts.registry import Installed
+from deskhand_contracts.stores import StoreNews
+from deskhand_runner.db.tables import DigitalHumanRow
+from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.notifications import messages
+
+READ_EVERY = timedelta(minutes=15)
+RETRY_AFTER = timedelta(minutes=1)
+
+
+async def read_news(runner: Runner) -> datetime | None:
+    """Returns when to try again, if the registry is down."""
+    row = DigitalHumanRow
+    columns = select(col(row.id), col(row.digest), col(row.provenance), col(row.news))
+    rows = await runner.database.read(lambda session: session.exec(columns).all())
+    installed = {id: Installed(digest=digest, provenance=provenance) for id, digest, provenance, _ in rows}
+    try:
+        news = await runner.registry.news(installed) if installed else {}
+    except Unreachable:
+        return runner.clock.now() + RETRY_AFTER
+    if changed := {id: news[id] for id, _, _, known in rows if news[id] != known}:
+        await runner.commit(_note, installed, changed, runner.clock.now())
+    return None
+
+
+def _note(session: Session, asked: dict[str, Installed], changed: dict[str, StoreNews], now: datetime) -> None:
+    for id, news in sorted(changed.items()):
+        row = session.get(DigitalHumanRow, id, with_for_update=True)
+        if row and row.digest == asked[id].digest:
+            if news.takedown and not row.news.takedown:
+                messages.alert(session, now, row, "runs a version that was taken down", news.takedown, "/update")
+            row.news = news
