@@ -33,8 +33,8 @@ def _copy(session, run, times):
 
     add(RunRow, ((run, {"id": id, "day": day}) for id, day in days.items()))
     add(EventRow, ((event, {"id": None, "run_id": id}) for id in days for event in events))
-    anew = ((row, row.write.but(id=new_id("w"), run_id=id)) for id in days for row in writes)
-    add(WriteRow, ((row, {"id": it.id, "run_id": it.run_id, "write": it, "claim": it.id}) for row, it in anew))
+    anew = ((row, row.write.model_copy(update={"id": new_id("w"), "run_id": id})) for id in days for row in writes)
+    add(WriteRow, ((row, {"id": it.id, "run_id": it.run_id, "write": it}) for row, it in anew))
     add(AuditRow, ((entry, {"id": new_id("aud")}) for _ in days))
     for day in {*days.values()}:
         session.merge(TallyRow(day=day, subject_id=run.digital_human_id, status=run.status, runs=48))

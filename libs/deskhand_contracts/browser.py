@@ -25,7 +25,7 @@ class Destinations(Input):
     )
 
 
-class Grant(Input):
+class WritePermit(Input):
     """What may leave without the runner's verdict. By default, nothing."""
 
     background: bool = Field(False, description="What pages send by themselves.")
@@ -54,7 +54,7 @@ class BrowserCall(Input):
     repeats: str | None = Field(
         None, description="The call whose write the owner has allowed: its step is taken again."
     )
-    grant: Grant = Grant()
+    permit: WritePermit = WritePermit()
     verdicts: dict[str, Verdict] = Field({}, description="On the writes that the call's last reply said were waiting.")
     reads: list[Read] = []
     sign_in_requests: list[Read] = []

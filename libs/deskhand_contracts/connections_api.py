@@ -2,8 +2,8 @@
 
 from deskhand_contracts.client import PublicClient, segment
 from deskhand_contracts.common import Diagnosis, Page
-from deskhand_contracts.grants import Addon, McpConsent, McpServer, SearchChoice, SearchProvider
 from deskhand_contracts.notifications import Channel, ChannelChange, NewChannel, Notification, NotificationFilter
+from deskhand_contracts.permissions import Addon, McpConsent, McpServer, SearchChoice, SearchProvider
 from deskhand_contracts.store_api import store_path
 from deskhand_contracts.stores import Installation
 from deskhand_contracts.triggers import (

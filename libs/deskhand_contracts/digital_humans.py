@@ -7,9 +7,9 @@ from pydantic import BaseModel, Field, JsonValue
 
 from deskhand_contracts.budgets import Budget
 from deskhand_contracts.common import Input, Label, Paging
-from deskhand_contracts.grants import Folder, Shell, ShellChange
 from deskhand_contracts.models import Model, ModelChoice
 from deskhand_contracts.notifications import Audience
+from deskhand_contracts.permissions import Folder, Shell, ShellChange
 from deskhand_contracts.runs import DeciderName, Run
 from deskhand_contracts.scheduler import Schedule
 from deskhand_contracts.stores import Provenance

@@ -164,7 +164,7 @@ class Unscheduled(BaseModel):
     check_id: str
 
 
-class Rested(BaseModel):
+class TurnEnded(BaseModel):
     """A member's turn ends. Calls that it has not made by now are never made."""
 
     type: Literal["rested"] = "rested"
@@ -207,7 +207,7 @@ Event = Annotated[
     | Published
     | Scheduled
     | Unscheduled
-    | Rested
+    | TurnEnded
     | Concluded
     | Ended,
     Field(discriminator="type"),

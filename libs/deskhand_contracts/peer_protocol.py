@@ -1,6 +1,6 @@
 """What a team's host and a guest say to each other. Neither trusts the other, so every field is bounded.
 
-The guest sends deeds, and asks for news. Deeds and parcels are numbered, kept until the other side says that it has
+The guest sends its events, and asks for the host's. Both are numbered, kept until the other side says that it has
 taken them, and skipped if they come again. Unknown keys are ignored, so a version may gain optional ones.
 """
 
@@ -119,7 +119,7 @@ class Leaves(BaseModel):
 Act = Stands | Writes | Assigns | Updates | Publishes | SetsCheck | StopsCheck | Leaves
 
 
-class Deed(BaseModel):
+class GuestEvent(BaseModel):
     """What a guest's member wants done. The host checks it by the rules that hold for its own members."""
 
     number: Number
@@ -128,8 +128,8 @@ class Deed(BaseModel):
     act: Act = Field(discriminator="type")
 
 
-class Deeds(BaseModel):
-    deeds: list[Deed] = Field(max_length=MOST_AT_ONCE)
+class GuestEvents(BaseModel):
+    deeds: list[GuestEvent] = Field(max_length=MOST_AT_ONCE)
 
 
 class Mail(BaseModel):
@@ -142,7 +142,7 @@ class Mail(BaseModel):
     text: Text
 
 
-class Parcel(BaseModel):
+class HostEvent(BaseModel):
     """Mail for one of the guest's members, or something new on the board."""
 
     number: Number
@@ -186,15 +186,15 @@ class SharedTeam(BaseModel):
     members: list[SharedMember] = Field(min_length=1, max_length=MAX_MEMBERS + 1, description="The lead comes first.")
     runs: list[SharedRun] = Field(max_length=10, description="The latest since the guest joined, the oldest first.")
     wanted: list[WantedFile] = Field(max_length=MOST_AT_ONCE)
-    taken: Number = Field(description="The last of the guest's deeds that all this reflects.")
+    taken: Number = Field(description="The last of the guest's events that all this reflects.")
 
 
-class NewsQuery(BaseModel):
-    taken: Number = Field(0, description="The last parcel that the guest has stored.")
-    revision: str = Field("", max_length=100, description="The reply waits until there is a parcel, or this changes.")
+class HostUpdateQuery(BaseModel):
+    taken: Number = Field(0, description="The last event that the guest has stored.")
+    revision: str = Field("", max_length=100, description="The reply waits until there is an event, or this changes.")
 
 
-class News(BaseModel):
+class HostUpdate(BaseModel):
     revision: Id
     team: SharedTeam
-    parcels: list[Parcel] = Field(max_length=MOST_AT_ONCE)
+    parcels: list[HostEvent] = Field(max_length=MOST_AT_ONCE)

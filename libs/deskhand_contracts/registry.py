@@ -3,7 +3,7 @@
 from pydantic import BaseModel
 
 from deskhand_contracts.store_api import StoreClient, store_path
-from deskhand_contracts.stores import Named, OfferDetail, Provenance, StoreNews
+from deskhand_contracts.stores import Named, OfferDetail, Provenance, StoreStatus
 
 
 class StoredPackage(BaseModel):
@@ -17,12 +17,12 @@ class Installed(BaseModel):
     provenance: Provenance | None
 
 
-class NewsWanted(BaseModel):
+class UpdateCheck(BaseModel):
     installed: dict[str, Installed]
 
 
-class News(BaseModel):
-    news: dict[str, StoreNews]
+class UpdateCheckResult(BaseModel):
+    news: dict[str, StoreStatus]
 
 
 class RegistryClient(StoreClient):
@@ -38,5 +38,5 @@ class RegistryClient(StoreClient):
         """Has the registry keep the package, under the digest in its provenance."""
         return await self._ask(OfferDetail, "POST", f"{store_path(store_id)}/downloads", Named(slug=slug))
 
-    async def news(self, installed: dict[str, Installed]) -> dict[str, StoreNews]:
-        return (await self._ask(News, "POST", "/news", NewsWanted(installed=installed))).news
+    async def news(self, installed: dict[str, Installed]) -> dict[str, StoreStatus]:
+        return (await self._ask(UpdateCheckResult, "POST", "/news", UpdateCheck(installed=installed))).news

@@ -154,8 +154,10 @@ class WebRequest:
         base, _, query = self._steady_url.partition("?")
         base = _PATH_PARAMETER.sub(lambda it: f"{it[1]}*" if _SECRET.search(it[1]) else it[0], base)
         pairs = [pair.partition("=") for pair in query.split("&") if pair]
-        pattern = "&".join(name + eq + (value if _is_telling(name, value, exact) else "*") for name, eq, value in pairs)
-        body = _telling(dict(self.fields or []), exact)
+        pattern = "&".join(
+            name + eq + (value if _is_identifying(name, value, exact) else "*") for name, eq, value in pairs
+        )
+        body = _identifying(dict(self.fields or []), exact)
         if self.method == WEBSOCKET:  # Its query names a session.
             return Read(method=self.method, url=f"{base}?*" if pairs else base)
         return Read(method=self.method, url=f"{base}?{pattern}" if pairs else base, body=body)
@@ -226,15 +228,15 @@ def _holds(value: Any, wanted: Any) -> bool:
     return bool(as_written(value) == as_written(wanted))
 
 
-def _is_telling(name: str, value: Any, exact: bool) -> bool:
+def _is_identifying(name: str, value: Any, exact: bool) -> bool:
     if _SECRET.search(name) or is_changing(name, value, None):
         return False
     return bool(_OPERATION.fullmatch(name)) or (exact and not (is_paging(name) and str(value).isdigit()))
 
 
-def _telling(fields: dict[str, Any], exact: bool) -> dict[str, Any]:
-    kept = {name: value for name, value in fields.items() if _is_telling(name, value, exact)}
-    nested = {name: _telling(value, exact) for name, value in kept.items() if isinstance(value, dict)}
+def _identifying(fields: dict[str, Any], exact: bool) -> dict[str, Any]:
+    kept = {name: value for name, value in fields.items() if _is_identifying(name, value, exact)}
+    nested = {name: _identifying(value, exact) for name, value in kept.items() if isinstance(value, dict)}
     return {name: value for name, value in (kept | nested).items() if value is not None and _hidden(value) == value}
 
 

@@ -69,12 +69,12 @@ class SourceState(BaseModel):
     rivals: list[str] = Field(description="The targets of other hooks on its path.")
 
 
-class Handover(Input):
+class DeliveryOffer(Input):
     delivery: DeliveryDetail
     changed_at_ns: list[int] = Field(description="For a file: the time of each change that this stands for.")
 
 
-class Uptake(BaseModel):
+class OfferResult(BaseModel):
     state: Literal["started", "waiting", "ignored", "gone"]
     reason: str | None = None
     run_id: str | None = None
@@ -89,7 +89,7 @@ class Replay(Input):
     key: str | None = Field(description="The caller's Idempotency-Key.")
 
 
-class Trouble(Input):
+class SourceError(Input):
     id: Id
     text: str
 
@@ -100,7 +100,7 @@ class DueTimes(BaseModel):
     warnings: list[str] = []
 
 
-class Firing(Input):
+class ScheduleTick(Input):
     id: Id
     target: Id
     schedule: Schedule
@@ -138,14 +138,14 @@ class SchedulerClient(Client):
 class RunnerClient(Client):
     service = "The runner"
 
-    async def fire(self, firing: Firing) -> None:
-        await self._send("POST", "/firings", firing)
+    async def fire(self, tick: ScheduleTick) -> None:
+        await self._send("POST", "/ticks", tick)
 
-    async def hand_over(self, handover: Handover) -> Uptake:
-        return await self._ask(Uptake, "POST", "/handovers", handover)
+    async def offer_delivery(self, offer: DeliveryOffer) -> OfferResult:
+        return await self._ask(OfferResult, "POST", "/handovers", offer)
 
     async def read_page(self, trigger_id: str) -> PageReading:
         return await self._ask(PageReading, "POST", f"/triggers/{trigger_id}/readings")
 
-    async def tell_of(self, trigger_id: str, trouble: Trouble) -> None:
-        await self._send("POST", f"/triggers/{trigger_id}/troubles", trouble)
+    async def tell_of(self, trigger_id: str, error: SourceError) -> None:
+        await self._send("POST", f"/triggers/{trigger_id}/troubles", error)

@@ -99,7 +99,7 @@ class Installation(Named):
     name: Label | None = None
 
 
-class StoreNews(BaseModel):
+class StoreStatus(BaseModel):
     later_version: str | None = None
     takedown: str | None = Field(None, description="Set if a store has taken this version down, and says why.")
 

@@ -114,7 +114,7 @@ class JournalEntry(BaseModel):
         return self.fate in ("no_reply", "answered")
 
     @property
-    def is_in_doubt(self) -> bool:
+    def outcome_unknown(self) -> bool:
         """A gateway's 502 may come after the site has committed."""
         is_unclear = self.fate == "no_reply" or (self.status or 0) >= 500 or self.rejection == "unclear"
         return is_unclear and not self.is_query

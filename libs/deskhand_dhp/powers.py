@@ -128,15 +128,15 @@ def _action(action: Action, values: Config) -> Power:
 
 def _sends(package: Package, *, is_confined: bool) -> Iterator[Power]:
     """Each write and, where no origins hold it in, each other host."""
-    for name, deeds in read_scripts(package).items():
-        if any(deed.kind == "unreadable" for deed in deeds):
+    for name, operations in read_scripts(package).items():
+        if any(operation.kind == "unreadable" for operation in operations):
             mark = digest_of({name: package.files.get(name, b"")})[:8]
             yield Power(kind="sends", subject=f"wherever {name} says ({mark}, not read)")
-        for deed in deeds:
-            if deed.is_write:
-                yield Power(kind="sends", subject=f"{deed.what.partition('?')[0]} ({deed.method})")
-            elif deed.kind == "request" and deed.host and not is_confined:
-                yield Power(kind="sends", subject=deed.host)
+        for operation in operations:
+            if operation.is_write:
+                yield Power(kind="sends", subject=f"{operation.what.partition('?')[0]} ({operation.method})")
+            elif operation.kind == "request" and operation.host and not is_confined:
+                yield Power(kind="sends", subject=operation.host)
 
 
 def _servers(package: Package) -> Iterator[Power]:

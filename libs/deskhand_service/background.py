@@ -28,7 +28,7 @@ async def first_of(*waits: Awaitable[Any]) -> int:
     return position
 
 
-class Chore:
+class PeriodicTask:
     """Does its work at the start, when woken, at the time that the work asks for, and every so often."""
 
     def __init__(self, clock: Clock, every: timedelta) -> None:

@@ -16,7 +16,7 @@ from deskhand_contracts.browser import Destinations
 from deskhand_service.settings import Settings
 
 Address = IPv4Address | IPv6Address
-Place = tuple[str, int]
+TeamContext = tuple[str, int]
 Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 
 CONNECT_SECONDS = 15
@@ -33,23 +33,23 @@ class AlwaysClosed(Closed):
     """No owner can open it."""
 
 
-def place_of(url: str) -> Place:
+def place_of(url: str) -> TeamContext:
     address = urlsplit(url)
     default = 443 if address.scheme in ("https", "wss") else 80
     return (address.hostname or "").rstrip("."), default if address.port is None else address.port
 
 
-def host_and_port(place: Place) -> str:
+def host_and_port(place: TeamContext) -> str:
     return f"[{place[0]}]:{place[1]}" if ":" in place[0] else f"{place[0]}:{place[1]}"
 
 
-def check_name(place: Place, rules: Destinations) -> None:
+def check_name(place: TeamContext, rules: Destinations) -> None:
     """Comes before the name is looked up, since a lookup can itself carry data out."""
     if rules.only is not None and place not in map(place_of, rules.only):
         raise Closed("it is not among the allowed origins")
 
 
-def check_address(place: Place, address: Address, rules: Destinations) -> None:
+def check_address(place: TeamContext, address: Address, rules: Destinations) -> None:
     address = _embedded(address)
     if (address.is_global and not address.is_multicast) or place in map(place_of, rules.named_by_owner):
         return
@@ -93,7 +93,7 @@ class Outbound:
             place_of(url) for url in (*urls, settings.public_url, settings.live_url, settings.hooks_url) if url
         }
 
-    async def connect(self, place: Place, rules: Destinations, *, tunnel: bool) -> Streams:
+    async def connect(self, place: TeamContext, rules: Destinations, *, tunnel: bool) -> Streams:
         """Raises Closed or OSError. Without `tunnel`, the streams may lead to the company's proxy itself."""
         async with asyncio.timeout(CONNECT_SECONDS):
             addresses = await self.checked_addresses(place, rules)
@@ -104,7 +104,7 @@ class Outbound:
                     return await asyncio.wait_for(asyncio.open_connection(str(address), place[1]), 2)
             return await asyncio.open_connection(str(addresses[-1]), place[1])
 
-    async def checked_addresses(self, place: Place, rules: Destinations) -> list[Address]:
+    async def checked_addresses(self, place: TeamContext, rules: Destinations) -> list[Address]:
         """Connect to one of these, and never to the name, which may by then lead elsewhere."""
         check_name(place, rules)
         try:
@@ -118,7 +118,7 @@ class Outbound:
             check_address(place, address, rules)
         return addresses
 
-    async def _check_not_ours(self, place: Place, addresses: list[Address]) -> None:
+    async def _check_not_ours(self, place: TeamContext, addresses: list[Address]) -> None:
         hosts = [host for host, port in self._own if port == place[1]]
         if not hosts and place[1] not in self.settings.listening_on:
             return
@@ -138,7 +138,7 @@ def proxy_authorization(proxy: str) -> str:
     return f"Proxy-Authorization: Basic {credentials}\r\n" if address.username else ""
 
 
-async def _through(proxy: str, place: Place, tunnel: bool) -> Streams:
+async def _through(proxy: str, place: TeamContext, tunnel: bool) -> Streams:
     reader, writer = await asyncio.open_connection(*place_of(proxy))
     if tunnel:
         target = host_and_port(place)

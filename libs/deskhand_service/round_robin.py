@@ -18,7 +18,7 @@ KEEP_ALIVE = [(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)] + [
 ]
 
 
-class Spreading(httpx.AsyncHTTPTransport):
+class RoundRobinTransport(httpx.AsyncHTTPTransport):
     """For one name. A call goes on to the next replica only if it cannot have reached the last."""
 
     def __init__(self) -> None:

@@ -145,7 +145,7 @@ def test_the_sentences_of_the_api_that_are_translated_still_exist():
 
 def test_the_audit_trail_has_words_for_every_change():
     changes = {e.handler.__name__ for e in ENDPOINTS if e.method != "GET" and not e.path.startswith("/internal")}
-    assert set(audit_labels.ACTIONS) == changes - {"take_deeds", "take_file"}  # A guest's mail is no change.
+    assert set(audit_labels.ACTIONS) == changes - {"take_guest_events", "take_file"}  # A guest's mail is no change.
 
 
 def test_every_page_needs_a_session_and_every_form_its_token(server):

@@ -26,7 +26,7 @@ def test_a_spec_s_values_and_characters(lower):
 @pytest.mark.limit("metadata.MAX_SLUG_CHARACTERS", "metadata.MAX_LISTED_CHARACTERS")
 def test_a_submission_and_a_static_copy(tmp_path, lower):
     lower("javascript.MAX_SCRIPT_BYTES", 100)
-    lower("javascript.MAX_DEEDS", 1)
+    lower("javascript.MAX_OPERATIONS", 1)
     lower("static_copy.MAX_COPY_BYTES", 10)
     with closing(LoneStore(tmp_path / "store")) as store:
         publisher = Publisher(store)

@@ -12,7 +12,7 @@ UNITS = {"KB": 1 << 10, "MB": 1 << 20, "GB": 1 << 30, "minutes": 60_000}
 # These shorten what is shown or remembered for a moment, or size a batch. They refuse nothing, and lose no work.
 ONLY_SHORTEN = """comparing.MAX_BYTES comparing.MAX_LINES comparing.MAX_LINES_A_FILE disclosures.MAX_DISCLOSURES
 documents.MAX_FINDINGS editor.MAX_EDITED_BYTES files.MAX_CHANGES_KEPT files.MAX_LISTED_SKILLS gate.MAX_KEPT_BACK_A_CALL
-hands.MAX_OPTIONS journal.MAX_KINDS_OF_BACKGROUND mail.MOST_BYTES_A_TURN mail.MOST_MESSAGES_A_TURN
+input.MAX_OPTIONS journal.MAX_KINDS_OF_BACKGROUND mail.MOST_BYTES_A_TURN mail.MOST_MESSAGES_A_TURN
 offers.MAX_README_CHARACTERS outbox.MAX_TEXT_CHARACTERS peer_protocol.MOST_AT_ONCE
 polling.MAX_TEXT_CHARACTERS proxy.MAX_OBSTACLES queue.MAX_KEPT recorder.MAX_BODY_BYTES recorder.MAX_RECORDING_BYTES
 recorder.MOST_REQUESTS reviewing.MAX_SHOWN_BYTES screenshots.MOST_A_RUN scrubbing.MAX_TEXT secrets.MOST_KNOWN

@@ -77,7 +77,7 @@ def test_payloads_folders_and_feeds(server, model, site, lower):
     folder = Trigger(server.install(), "file")
     assert "more than 2 files" in eventually(lambda: folder.get()["problems"])[0]
 
-    site.pages["/feed"] = "<rss version='2.0'><channel><title>News</title></channel></rss>"
+    site.pages["/feed"] = "<rss version='2.0'><channel><title>HostUpdate</title></channel></rss>"
     feed = Trigger(server.install(package(ECHOES)), "rss", url=f"{site.url}/feed").until_it_works()
     items = "".join(f"<item><guid>{n}</guid></item>" for n in range(3))
     site.pages["/feed"] = site.pages["/feed"].replace("</title>", f"</title>{items}")

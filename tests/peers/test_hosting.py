@@ -77,7 +77,7 @@ def test_the_host_holds_a_guest_to_the_team_s_rules(server, team, lead):
     assert server.http.patch(team.path_of("Scout"), json={"is_lead": True}).status_code == 409
 
 
-@pytest.mark.limit("guest_events.DEEDS_A_MESSAGE")
+@pytest.mark.limit("guest_events.EVENTS_A_MESSAGE")
 def test_a_guest_cannot_fill_the_host(server, team):
     server.send("PATCH", "/team-limits", {"messages": 1})
     guest = BareGuest(team, "Scout")

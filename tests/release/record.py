@@ -10,11 +10,11 @@ from pathlib import Path
 import httpx
 import sqlmodel
 
-from deskhand_browser.storage.tables import HomeRow
-from deskhand_contracts.peer_protocol import Deed
+from deskhand_browser.storage.tables import SessionOwnerRow
+from deskhand_contracts.peer_protocol import GuestEvent
 from deskhand_contracts.scheduler import Schedule, Schedules
 from deskhand_runner.db import tables
-from deskhand_scheduler.tables import FiringRow
+from deskhand_scheduler.tables import ScheduleTickRow
 from deskhand_service.app import VERSION
 from deskhand_service.encryption import Vault
 from tests.release import surface
@@ -67,7 +67,9 @@ def add_passing_rows(data, now):
 
     def runners(any_id):
         run_id, target = any_id(tables.TeamRunRow), any_id(tables.DigitalHumanRow)
-        deed = Deed(number=1, run_id=run_id, member_id="mem_1", act={"type": "writes", "to": None, "text": "Bye."})
+        deed = GuestEvent(
+            number=1, run_id=run_id, member_id="mem_1", act={"type": "writes", "to": None, "text": "Bye."}
+        )
         return [
             tables.OwnWriteRow(target_id=target, path="report.md", from_ns=1, to_ns=2),
             tables.ReplicaRow(id="replica", beats=1),
@@ -79,15 +81,15 @@ def add_passing_rows(data, now):
                 sealed_credential=vault.seal("left"),
                 ended_at=now,
             ),
-            tables.DeedRow(host_id="host_1", number=1, deed=deed),
-            tables.RemoteSeatRow(run_id=run_id, member_id="mem_1", member="Visitor"),
+            tables.GuestEventRow(host_id="host_1", number=1, deed=deed),
+            tables.RemoteParticipantRow(run_id=run_id, member_id="mem_1", member="Visitor"),
             tables.WantedFileRow(peer_id=any_id(tables.PeerRow), run_id=run_id, digest="0" * 64),
         ]
 
     vault = Vault((data / "secret_key").read_text().strip())
     add("runner", runners)
-    add("browser", lambda _: [HomeRow(key="run_1", holder="replica", url="http://127.0.0.1:9", at=now)])
-    add("scheduler", lambda _: [FiringRow(id="fir_1", target="dh_1", schedule=hourly, due_at=now)])
+    add("browser", lambda _: [SessionOwnerRow(key="run_1", holder="replica", url="http://127.0.0.1:9", at=now)])
+    add("scheduler", lambda _: [ScheduleTickRow(id="fir_1", target="dh_1", schedule=hourly, due_at=now)])
 
 
 if __name__ == "__main__":

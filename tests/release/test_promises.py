@@ -19,6 +19,7 @@ from deskhand_runner.ledger import claims, outcomes
 from deskhand_runner.ledger.rules import Terms
 from deskhand_service.database import Database
 from tests.release import surface
+from tests.support.packages import TABLES
 from tests.support.processes import SERVICES
 from tests.support.server import Server
 
@@ -39,7 +40,7 @@ def as_far_as(now, was):
 
 
 def check_every_row_is_migrated_and_can_be_read(data, service):
-    tables = import_module(f"deskhand_{service}.tables")
+    tables = import_module(TABLES[service])
     with closing(sqlite3.connect(file := data / f"{service}.db")) as raw:
         names = [name for (name,) in raw.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
         before = {name: raw.execute(f"SELECT count(*) FROM {name}").fetchone()[0] for name in names}

@@ -26,7 +26,7 @@ def ended(it):
     return it.finished_runs(1)[0]
 
 
-@pytest.mark.parametrize(("owner", "name"), [(acquire, "recall"), (worker.Stretch, "_finish"), (record, "wind_up")])
+@pytest.mark.parametrize(("owner", "name"), [(acquire, "recall"), (worker.RunSegment, "_finish"), (record, "wind_up")])
 def test_an_error_outside_the_loop_fails_the_run(server, monkeypatch, owner, name):
     monkeypatch.setattr(owner, name, broken)
     run = ended(server.install(package("async () => 'Done.'")))
@@ -74,7 +74,7 @@ def test_a_job_of_the_upkeep_that_fails_holds_up_no_later_one(server, monkeypatc
     later = []
     server.stop()
     monkeypatch.setattr(maintenance, "overdue_questions", broken)
-    monkeypatch.setattr(maintenance, "_unsettled", lambda _: later.append("settling") or [])
+    monkeypatch.setattr(maintenance, "_unreconciled", lambda _: later.append("settling") or [])
     server.start()
     assert eventually(lambda: later)
 

@@ -9,7 +9,7 @@ from sqlmodel import Session, select
 
 from deskhand_contracts.scheduler import Schedule, Schedules
 from deskhand_scheduler import timetable
-from deskhand_scheduler.tables import FiringRow
+from deskhand_scheduler.tables import ScheduleTickRow
 from deskhand_service.database import Database
 from deskhand_service.settings import Settings
 from tests.support.lone_service import lone_service
@@ -103,7 +103,7 @@ def test_two_schedulers_on_one_database_fire_a_due_time_once(database_url):
             together.wait()
             with Session(engine) as session, session.begin():
                 timetable.fire_due(session, zone, now + timedelta(hours=1))
-                return {(row.id, row.target) for row in session.exec(select(FiringRow))}
+                return {(row.id, row.target) for row in session.exec(select(ScheduleTickRow))}
 
         with ThreadPoolExecutor() as pool:
             first, second = pool.map(fire, range(2))

@@ -9,12 +9,13 @@ from sqlalchemy import text
 
 from deskhand_service.database import Database, DatabaseUnusable
 from deskhand_service.settings import Settings
+from tests.support.packages import TABLES
 
 
 @pytest.mark.both_databases(quick="both")
 @pytest.mark.parametrize("service", ["runner", "browser", "scheduler", "registry"])
 def test_migrations_make_the_tables_that_the_code_expects(service, database_url):
-    tables = import_module(f"deskhand_{service}.tables")
+    tables = import_module(TABLES[service])
     versions = Path(import_module(f"deskhand_{service}").__file__).with_name("migrations")
     with closing(Database(Settings(database_url=database_url).database_for(service))) as database:
         database.migrate(service, versions)

@@ -48,3 +48,11 @@ def unpack(files, folder):
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(data)
     return folder
+
+
+TABLES = {
+    "runner": "deskhand_runner.db.tables",
+    "browser": "deskhand_browser.storage.tables",
+    "scheduler": "deskhand_scheduler.tables",
+    "registry": "deskhand_registry.tables",
+}

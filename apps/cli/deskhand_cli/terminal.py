@@ -18,7 +18,7 @@ from rich.table import Table
 from rich.text import Text
 
 from deskhand_contracts.digital_humans import DigitalHuman
-from deskhand_contracts.grants import Addon
+from deskhand_contracts.permissions import Addon
 from deskhand_contracts.runs import Question, Run
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]

@@ -10,7 +10,7 @@ import regex
 from deskhand_dhp.inspection.passages import Passage
 from deskhand_dhp.placeholders import placeholders
 
-Reach = Literal["public", "private", "loopback", "placeholder"]
+DestinationRules = Literal["public", "private", "loopback", "placeholder"]
 
 _PRIVATE_ENDINGS = ("corp", "internal", "intranet", "intra", "lan", "local", "localdomain", "home", "private", "arpa")
 _PRIVATE_LABELS = {"corp", "internal", "intranet"}
@@ -46,7 +46,7 @@ def hosts_in(passage: Passage) -> Iterator[Host]:
         yield Host(name, passage.file, line, is_certain)
 
 
-def reach_of(host: str) -> Reach:
+def reach_of(host: str) -> DestinationRules:
     if host.startswith(_FOR_EXAMPLES):
         return "placeholder"
     with suppress(ValueError):

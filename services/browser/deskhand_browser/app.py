@@ -16,7 +16,7 @@ from deskhand_browser.live.watching import WatchedRun
 from deskhand_browser.network.proxy import Proxies
 from deskhand_browser.sessions.pool import Sessions
 from deskhand_browser.storage.profiles import Profiles
-from deskhand_browser.storage.session_owners import Homes
+from deskhand_browser.storage.session_owners import SessionOwners
 from deskhand_contracts.browser import BrowserCall, BrowserReply, Closing, FinishedView, Journal, SignInOrder
 from deskhand_contracts.commands import MAX_FILE_BYTES
 from deskhand_contracts.common import Diagnosis
@@ -24,7 +24,7 @@ from deskhand_contracts.live import LIVE, LiveView, Ticket
 from deskhand_contracts.logins import MAX_LOGIN_BYTES, Login, StorageState
 from deskhand_service.access import SharedKey
 from deskhand_service.app import INTERNAL, service_app
-from deskhand_service.background import Chore
+from deskhand_service.background import PeriodicTask
 from deskhand_service.clock import Clock
 from deskhand_service.database import Database
 from deskhand_service.encryption import Vault
@@ -113,25 +113,25 @@ def create_app(settings: Settings, clock: Clock) -> Starlette:
     vault = Vault(settings.key("secret_key"))
     profiles = Profiles(database, vault)
     chromium, proxies = Chromium(settings), Proxies(settings)
-    homes = Homes(database, clock, settings.replica_url) if settings.may_have_replicas else None
-    sessions = Sessions(clock, database, vault, chromium, proxies, profiles, homes)
+    owners = SessionOwners(database, clock, settings.replica_url) if settings.may_have_replicas else None
+    sessions = Sessions(clock, database, vault, chromium, proxies, profiles, owners)
     views = Views(clock, chromium, proxies, profiles)
-    forwarding = Forwarding(settings.key("service_key"), homes, sessions, views) if homes else None
+    forwarding = Forwarding(settings.key("service_key"), owners, sessions, views) if owners else None
 
-    async def tidy() -> None:
-        await views.tidy()
-        await sessions.tidy(is_chromium_needed=views.are_open)
-        if homes:
-            await homes.forget_old()
+    async def maintain() -> None:
+        await views.maintain()
+        await sessions.maintain(is_chromium_needed=views.are_open)
+        if owners:
+            await owners.delete_expired()
 
     @asynccontextmanager
     async def lifespan() -> AsyncIterator[None]:
         with closing(database):
             try:
-                async with Chore(clock, timedelta(seconds=30)).doing(tidy):
+                async with PeriodicTask(clock, timedelta(seconds=30)).doing(maintain):
                     yield
             finally:
-                await views.tidy(everything=True)
+                await views.maintain(everything=True)
                 await sessions.close_all()
                 if forwarding:
                     await forwarding.aclose()

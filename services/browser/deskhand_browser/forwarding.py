@@ -14,8 +14,8 @@ from websockets.exceptions import WebSocketException
 
 from deskhand_browser.live.views import Views
 from deskhand_browser.sessions.pool import Sessions
-from deskhand_browser.storage.session_owners import Homes
-from deskhand_browser.storage.tables import HomeRow
+from deskhand_browser.storage.session_owners import SessionOwners
+from deskhand_browser.storage.tables import SessionOwnerRow
 from deskhand_contracts.client import RUN_ID_HEADER, Unreachable
 from deskhand_contracts.live import LIVE, TICKET_REFUSED, VIEW_ENDED
 from deskhand_service.access import Arguments, SharedKey
@@ -29,9 +29,9 @@ _PASSED_ON = ("Authorization", "Content-Type", RUN_ID_HEADER)
 
 
 class Forwarding(SharedKey):
-    def __init__(self, key: str, homes: Homes, sessions: Sessions, views: Views) -> None:
+    def __init__(self, key: str, owners: SessionOwners, sessions: Sessions, views: Views) -> None:
         super().__init__(key)
-        self._homes = homes
+        self._owners = owners
         self._sessions = sessions
         self._views = views
         self._http = httpx.AsyncClient(
@@ -47,25 +47,25 @@ class Forwarding(SharedKey):
     ) -> Any:
         if not ("/sessions/" in endpoint.path or "/views" in endpoint.path or endpoint.method == "DELETE"):
             return await handle()
-        while (home := await self._homes.of(arguments["id"])).holder != self._homes.holder:
-            if self._is_elsewhere(home) and FORWARDED not in request.headers:
+        while (owner := await self._owners.of(arguments["id"])).holder != self._owners.holder:
+            if self._is_elsewhere(owner) and FORWARDED not in request.headers:
                 with suppress(httpx.ConnectError, httpx.ConnectTimeout):
-                    return await self._forward(request, endpoint, arguments, home)
+                    return await self._forward(request, endpoint, arguments, owner)
             elif endpoint.path.endswith("/tickets"):
                 break  # Watching a run must not take its session away.
-            # What is left here of an earlier time as its home is out of date.
-            await self._sessions.close(home.key)
-            await self._views.close(home.key)
-            await self._homes.take_over(home)
+            # What is left here of an earlier time as its owner is out of date.
+            await self._sessions.close(owner.key)
+            await self._views.close(owner.key)
+            await self._owners.take_over(owner)
         return await handle()
 
     async def admit_viewer(self, socket: WebSocket) -> None:
         key, ticket = (socket.query_params.get(name, "") for name in ("for", "ticket"))
         is_ours = re.fullmatch(r"[\w-]{1,200}", key + ticket, re.ASCII) and FORWARDED not in socket.headers
-        if not (is_ours and (home := await self._homes.find(key)) and self._is_elsewhere(home)):
+        if not (is_ours and (owner := await self._owners.find(key)) and self._is_elsewhere(owner)):
             await self._views.admit(socket)
             return
-        url, code = f"ws{(home.url or '').removeprefix('http').rstrip('/')}{LIVE}?ticket={ticket}", TICKET_REFUSED
+        url, code = f"ws{(owner.url or '').removeprefix('http').rstrip('/')}{LIVE}?ticket={ticket}", TICKET_REFUSED
         with suppress(OSError, WebSocketException, WebSocketDisconnect):
             async with connect(url, additional_headers={FORWARDED: "1"}, proxy=None, max_size=None) as theirs:
                 await socket.accept()
@@ -75,16 +75,16 @@ class Forwarding(SharedKey):
         with suppress(RuntimeError, WebSocketDisconnect):  # The viewer has left.
             await socket.close(code)
 
-    def _is_elsewhere(self, home: HomeRow) -> bool:
-        return home.url not in (None, self._homes.own_url)
+    def _is_elsewhere(self, owner: SessionOwnerRow) -> bool:
+        return owner.url not in (None, self._owners.own_url)
 
     async def _forward(
-        self, request: HTTPConnection, endpoint: Endpoint, arguments: Arguments, home: HomeRow
+        self, request: HTTPConnection, endpoint: Endpoint, arguments: Arguments, owner: SessionOwnerRow
     ) -> Response:
         try:
             reply = await self._http.request(
                 endpoint.method,
-                (home.url or "").rstrip("/") + request.scope["raw_path"].decode(),
+                (owner.url or "").rstrip("/") + request.scope["raw_path"].decode(),
                 params=request.url.query,
                 content=arguments["body"].model_dump_json(by_alias=True) if "body" in arguments else None,
                 headers={FORWARDED: "1"} | {it: request.headers[it] for it in _PASSED_ON if it in request.headers},

@@ -12,7 +12,7 @@ from deskhand_registry import packages
 from deskhand_registry.browsing import offers, publishing, stores
 from deskhand_registry.context import Registry
 from deskhand_registry.store import publishers, publishing_routes, reading_routes, reviewing, static_copy
-from deskhand_registry.store.authenticator import ChosenToken, StoreDoor
+from deskhand_registry.store.authenticator import ChosenToken, StoreAuthenticator
 from deskhand_service.access import SharedKey
 from deskhand_service.app import API, INTERNAL, service_app
 from deskhand_service.clock import Clock
@@ -51,7 +51,7 @@ def create_app(settings: Settings, clock: Clock) -> Starlette:
     access = {
         INTERNAL: SharedKey(settings.key("service_key")),
         "/api": ChosenToken(settings.key("token"), clock),
-        reading_routes.STORE: StoreDoor(registry),
+        reading_routes.STORE: StoreAuthenticator(registry),
     }
     app = service_app("registry", registry, ROUTES, database=database, access=access, lifespan=lifespan)
     return app

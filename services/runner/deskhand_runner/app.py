@@ -14,7 +14,7 @@ from deskhand_contracts.browser import BrowserClient
 from deskhand_contracts.registry import RegistryClient
 from deskhand_contracts.scheduler import SchedulerClient
 from deskhand_runner.api.access import routes as access
-from deskhand_runner.api.access.authenticator import Door
+from deskhand_runner.api.access.authenticator import Authenticator
 from deskhand_runner.api.conversations import adapting
 from deskhand_runner.api.conversations import routes as conversations
 from deskhand_runner.api.digital_humans import ledger, live_views, logins, memory, needs, script_test, sites
@@ -50,19 +50,19 @@ from deskhand_runner.teams import schedules as team_schedules
 from deskhand_runner.teams.limits import team_limits
 from deskhand_runner.workers import notification_delivery, update_check
 from deskhand_runner.workers.dispatch import dispatch
-from deskhand_runner.workers.guest_sync import keeping_in_touch
+from deskhand_runner.workers.guest_sync import syncing_with_hosts
 from deskhand_runner.workers.heartbeat import BEAT_EVERY, Heartbeat
-from deskhand_runner.workers.maintenance import tidy
+from deskhand_runner.workers.maintenance import maintain
 from deskhand_runner.workers.run import work_on
 from deskhand_service.access import SharedKey
 from deskhand_service.app import INTERNAL, service_app
-from deskhand_service.background import Chore
+from deskhand_service.background import PeriodicTask
 from deskhand_service.clock import Clock
 from deskhand_service.database import Database, take_turns_starting
 from deskhand_service.encryption import Vault
 from deskhand_service.settings import Settings
 
-UPKEEP_EVERY = timedelta(seconds=10)
+MAINTAIN_EVERY = timedelta(seconds=10)
 
 ROUTES = [
     digital_humans.route,
@@ -130,10 +130,10 @@ def create_app(
         credentials=Credentials(database, clock, settings.key("token")),
         watch=Watch(database),
         queue=RunQueue(settings),
-        dispatcher=Chore(clock, UPKEEP_EVERY),
-        news_reader=Chore(clock, update_check.READ_EVERY),
-        postman=Chore(clock, notification_delivery.LOOK_EVERY),
-        caller=Chore(clock, UPKEEP_EVERY),
+        dispatcher=PeriodicTask(clock, MAINTAIN_EVERY),
+        update_checker=PeriodicTask(clock, update_check.READ_EVERY),
+        postman=PeriodicTask(clock, notification_delivery.LOOK_EVERY),
+        caller=PeriodicTask(clock, MAINTAIN_EVERY),
         connections=Connections(settings, clock),
     )
     heartbeat = Heartbeat(database, runner.queue)
@@ -147,31 +147,33 @@ def create_app(
     async def lifespan() -> AsyncIterator[None]:
         with closing(database):
             await database.write(check_secrets)
-            await database.write(schedules.announce_all)
-            await database.write(team_schedules.announce_all)
+            await database.write(schedules.sync_all_schedules)
+            await database.write(team_schedules.sync_all_schedules)
             limits = await database.read(team_limits, runner.vault)
             async with (
                 aclosing(runner.connections),
                 runner.queue.open(partial(work_on, runner), limits.turns_at_once),
                 runner.dispatcher.doing(partial(dispatch, runner)),
-                Chore(clock, UPKEEP_EVERY).doing(partial(tidy, runner)),
-                runner.news_reader.doing(partial(update_check.read_news, runner)),
+                PeriodicTask(clock, MAINTAIN_EVERY).doing(partial(maintain, runner)),
+                runner.update_checker.doing(partial(update_check.check_for_updates, runner)),
                 runner.postman.doing(partial(notification_delivery.deliver, runner)),
-                keeping_in_touch(runner),
-                Chore(clock, BEAT_EVERY).doing(heartbeat.beat) if settings.may_have_replicas else nullcontext(),
+                syncing_with_hosts(runner),
+                PeriodicTask(clock, BEAT_EVERY).doing(heartbeat.beat) if settings.may_have_replicas else nullcontext(),
             ):
                 yield
 
-    door = Door(runner)
-    doors = {
-        "/api": door,
-        access.SESSION: door,
-        MCP: door,
-        metrics.METRICS: door,
+    authenticator = Authenticator(runner)
+    authenticators = {
+        "/api": authenticator,
+        access.SESSION: authenticator,
+        MCP: authenticator,
+        metrics.METRICS: authenticator,
         INTERNAL: SharedKey(settings.key("service_key")),
     }
-    doors |= {host.INVITE: host.InviteDoor(runner), host.TEAM: host.PeerDoor(runner)}
+    authenticators |= {host.INVITE: host.InviteAuthenticator(runner), host.TEAM: host.PeerAuthenticator(runner)}
     mcp = Route(MCP, McpEndpoint(runner), methods=["POST"])
-    app = service_app("runner", runner, ROUTES, database=database, access=doors, lifespan=lifespan, others=[mcp])
+    app = service_app(
+        "runner", runner, ROUTES, database=database, access=authenticators, lifespan=lifespan, others=[mcp]
+    )
     runner.own_api.app = app
     return app

@@ -14,10 +14,10 @@ from deskhand_scheduler import outbox, routes, timetable
 from deskhand_scheduler.clock_changes import ClockWatch
 from deskhand_scheduler.context import Scheduler
 from deskhand_scheduler.events import dispatcher, queue, webhooks
-from deskhand_scheduler.events.source_watcher import Lookout
+from deskhand_scheduler.events.source_watcher import SourceWatcher
 from deskhand_service.access import SharedKey
 from deskhand_service.app import INTERNAL, service_app
-from deskhand_service.background import Chore
+from deskhand_service.background import PeriodicTask
 from deskhand_service.clock import Clock
 from deskhand_service.database import Database
 from deskhand_service.encryption import Vault
@@ -26,7 +26,7 @@ from deskhand_service.settings import Settings
 # No longer than the shortest interval, so that what another replica was told is seen in time.
 LOOK_EVERY = timedelta(seconds=10)
 RETRY_AFTER = timedelta(seconds=2)
-TIDY_EVERY = timedelta(hours=1)
+MAINTAIN_EVERY = timedelta(hours=1)
 
 
 async def _tick(scheduler: Scheduler, clock_watch: ClockWatch) -> datetime | None:
@@ -41,8 +41,8 @@ async def _tick(scheduler: Scheduler, clock_watch: ClockWatch) -> datetime | Non
 def create_app(settings: Settings, clock: Clock, runner: RunnerClient) -> Starlette:
     database = Database(settings.database_for("scheduler"))
     database.migrate("scheduler", Path(__file__).parent / "migrations")
-    chores = {name: Chore(clock, LOOK_EVERY) for name in ("ticker", "lookout", "courier")}
-    scheduler = Scheduler(settings, clock, database, Vault(settings.key("secret_key")), runner, **chores)
+    periodic_tasks = {name: PeriodicTask(clock, LOOK_EVERY) for name in ("ticker", "watcher", "dispatcher")}
+    scheduler = Scheduler(settings, clock, database, Vault(settings.key("secret_key")), runner, **periodic_tasks)
 
     @asynccontextmanager
     async def lifespan() -> AsyncIterator[None]:
@@ -50,10 +50,10 @@ def create_app(settings: Settings, clock: Clock, runner: RunnerClient) -> Starle
             await database.write(timetable.move_to_zone, scheduler.zone, clock.now())
             async with (
                 scheduler.ticker.doing(partial(_tick, scheduler, ClockWatch(scheduler))),
-                aclosing(Lookout(scheduler)) as lookout,
-                scheduler.lookout.doing(lookout.look),
-                scheduler.courier.doing(partial(dispatcher.make_rounds, scheduler)),
-                Chore(clock, TIDY_EVERY).doing(lambda: database.write(queue.forget_old, clock.now())),
+                aclosing(SourceWatcher(scheduler)) as watcher,
+                scheduler.watcher.doing(watcher.look),
+                scheduler.dispatcher.doing(partial(dispatcher.offer_deliveries, scheduler)),
+                PeriodicTask(clock, MAINTAIN_EVERY).doing(lambda: database.write(queue.delete_expired, clock.now())),
             ):
                 yield
 

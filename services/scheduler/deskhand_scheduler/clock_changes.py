@@ -20,8 +20,8 @@ class ClockWatch:
         """The first check mends too, since the clock may have been set back while the service was down."""
         if self._last_seen is None or now < self._last_seen:
             await self._scheduler.database.write(_bring_back, self._scheduler.zone, now)
-            self._scheduler.lookout.wake()
-            self._scheduler.courier.wake()
+            self._scheduler.watcher.wake()
+            self._scheduler.dispatcher.wake()
         self._last_seen = now
 
 

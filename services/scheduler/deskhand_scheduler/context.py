@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from zoneinfo import ZoneInfo
 
 from deskhand_contracts.scheduler import RunnerClient
-from deskhand_service.background import Chore
+from deskhand_service.background import PeriodicTask
 from deskhand_service.clock import Clock
 from deskhand_service.database import Database
 from deskhand_service.encryption import Vault
@@ -18,11 +18,11 @@ class Scheduler:
     database: Database
     vault: Vault
     runner: RunnerClient
-    ticker: Chore
+    ticker: PeriodicTask
     """Fires the schedules."""
-    lookout: Chore
+    watcher: PeriodicTask
     """Keeps watch on files, feeds and pages."""
-    courier: Chore
+    dispatcher: PeriodicTask
     """Hands deliveries to the runner."""
 
     @property

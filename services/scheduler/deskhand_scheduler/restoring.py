@@ -8,7 +8,7 @@ from deskhand_scheduler.tables import SourceRow
 from deskhand_service.encryption import Vault
 
 
-def forget_folders(session: Session) -> None:
+def delete_folders(session: Session) -> None:
     """Restored files are all new to the file system, and each would start a run."""
     session.exec(update(SourceRow).filter_by(type="file").values(seen=None))
 

@@ -28,9 +28,9 @@ async def set_schedules(scheduler: Scheduler, body: ScheduleChanges) -> None:
         return have_sources_changed
 
     if await scheduler.database.write(put):
-        scheduler.lookout.wake()
+        scheduler.watcher.wake()
     scheduler.ticker.wake()
-    scheduler.courier.wake()
+    scheduler.dispatcher.wake()
 
 
 @route("GET", "/targets/{target}")
@@ -68,7 +68,7 @@ async def get_delivery(scheduler: Scheduler, id: str) -> DeliveryDetail:
 @route("POST", "/deliveries/{id}/replay")
 async def replay(scheduler: Scheduler, id: str, body: Replay) -> Delivery:
     delivery = await scheduler.database.write(queue.replay, id, body.key, scheduler.clock.now())
-    scheduler.courier.wake()
+    scheduler.dispatcher.wake()
     return delivery
 
 

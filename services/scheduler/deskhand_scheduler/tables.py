@@ -7,7 +7,7 @@ from sqlalchemy import BigInteger, Index, String
 from sqlalchemy.orm import registry
 from sqlmodel import Field, SQLModel
 
-from deskhand_contracts.scheduler import Schedule, Source, Trouble
+from deskhand_contracts.scheduler import Schedule, Source, SourceError
 from deskhand_contracts.triggers import DeliveryState, EventType
 from deskhand_service.columns import Prose, document
 
@@ -38,7 +38,7 @@ class ScheduleRow(Table, table=True):
     due_at: datetime | None = Field(index=True)
 
 
-class FiringRow(Table, table=True):
+class ScheduleTickRow(Table, table=True):
     """The outbox: a due time that the runner has not confirmed yet."""
 
     __tablename__ = "scheduler_firings"
@@ -73,7 +73,7 @@ class SourceRow(Table, table=True):
     problem: str | None = Field(default=None, sa_type=Prose)
     failures: int = 0
     # An outbox of one: what the owner has yet to be told.
-    trouble: Trouble | None = document(Trouble, nullable=True)
+    unreported_error: SourceError | None = document(SourceError, nullable=True)
 
 
 class DeliveryRow(Table, table=True):

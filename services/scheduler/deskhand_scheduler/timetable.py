@@ -1,4 +1,4 @@
-"""Keeps schedules, and turns their due times into firings."""
+"""Keeps schedules, and turns their due times into ticks."""
 
 from datetime import datetime
 from heapq import merge
@@ -10,7 +10,7 @@ from sqlmodel import Session, col, delete, func, insert, select, update
 
 from deskhand_contracts.scheduler import DueTimes, Schedule, Schedules
 from deskhand_scheduler.due_times import calendar_warning, next_due, upcoming
-from deskhand_scheduler.tables import FiringRow, ScheduleRow, TargetRow
+from deskhand_scheduler.tables import ScheduleRow, ScheduleTickRow, TargetRow
 from deskhand_service.database import add_unless_there
 from deskhand_service.ids import new_id
 
@@ -66,19 +66,19 @@ def describe(first_due: list[tuple[Schedule, datetime | None]], zone: ZoneInfo) 
 def fire_due(session: Session, zone: ZoneInfo, now: datetime) -> datetime | None:
     """Puts what is due in the outbox, and returns the next due time.
 
-    The next due time is counted from now, and a firing replaces its target's undelivered one.
+    The next due time is counted from now, and a tick replaces its target's undelivered one.
     So downtime, of this service or of the runner, ends in one catch-up run.
     """
     due = select(ScheduleRow).where(col(ScheduleRow.due_at) <= now).order_by(col(ScheduleRow.id))
-    firings = {}
+    ticks = {}
     for row in session.exec(due.limit(BATCH).with_for_update(skip_locked=True)).all():
         change = {"claimed": row.id, "was": row.due_at, "due_at": next_due(row.schedule, zone, now, row.due_at)}
         if session.connection().execute(_CLAIM, change).rowcount:
-            firing = {"id": new_id("fir"), "target": row.target, "schedule": row.schedule, "due_at": row.due_at}
-            firings[row.target] = firing
-    if firings:
-        session.exec(delete(FiringRow).where(col(FiringRow.target).in_(firings)))
-        session.connection().execute(insert(FiringRow), list(firings.values()))
+            tick = {"id": new_id("fir"), "target": row.target, "schedule": row.schedule, "due_at": row.due_at}
+            ticks[row.target] = tick
+    if ticks:
+        session.exec(delete(ScheduleTickRow).where(col(ScheduleTickRow.target).in_(ticks)))
+        session.connection().execute(insert(ScheduleTickRow), list(ticks.values()))
     return session.exec(select(func.min(ScheduleRow.due_at))).one()
 
 

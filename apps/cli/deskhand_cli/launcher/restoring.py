@@ -28,7 +28,7 @@ from deskhand_runner.backups.lost_key import drop_secrets
 from deskhand_runner.backups.plain_settings import PlainSettings
 from deskhand_runner.backups.restoring import ask_first, stop_runs
 from deskhand_runner.platform.key_check import check_key
-from deskhand_scheduler.restoring import close_hooks, forget_folders
+from deskhand_scheduler.restoring import close_hooks, delete_folders
 from deskhand_service.database import place_of
 from deskhand_service.encryption import Vault, WrongKey
 from deskhand_service.settings import Settings
@@ -82,7 +82,7 @@ def restore(settings: Settings, file: Path, now: datetime, tell: Tell, choices: 
             with Session(source) as session:
                 restored.lost = _drop_secrets(session, Vault(secret_key), unpacked) if is_key_lost else None
                 _check_key(session, Vault(secret_key))
-                forget_folders(session)
+                delete_folders(session)
                 if not choices.resumes:
                     restored.stopped = stop_runs(session, now)
                     restored.asking = ask_first(session, now, restored.made_at.astimezone(ZoneInfo(settings.timezone)))

@@ -13,7 +13,7 @@ from deskhand_contracts.client import Client
 from deskhand_contracts.registry import RegistryClient
 from deskhand_contracts.scheduler import RunnerClient, SchedulerClient
 from deskhand_service.clock import Clock
-from deskhand_service.round_robin import Spreading
+from deskhand_service.round_robin import RoundRobinTransport
 from deskhand_service.settings import Settings
 
 # In the order in which they start. They stop in reverse, so each outlives those that call it for a run.
@@ -33,7 +33,7 @@ async def running(names: tuple[str, ...], settings: Settings, clock: Clock) -> A
     apps: dict[str, Starlette] = {}
 
     def transport(name: str) -> httpx.AsyncBaseTransport:
-        return httpx.ASGITransport(_later(lambda: apps[name])) if name in names else Spreading()
+        return httpx.ASGITransport(_later(lambda: apps[name])) if name in names else RoundRobinTransport()
 
     async with AsyncExitStack() as stack:
         for name in names:

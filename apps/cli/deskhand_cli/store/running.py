@@ -13,14 +13,7 @@ from deskhand_cli.failure import Failure
 from deskhand_cli.store.describing import describe_powers, describe_review
 from deskhand_cli.terminal import AsJson, brief, moment, paragraphs, progress, show, table
 from deskhand_contracts.api import Deskhand
-from deskhand_contracts.publishing import (
-    Approval,
-    Rejection,
-    Removal,
-    Submission,
-    SubmissionFilter,
-    SubmissionStatus,
-)
+from deskhand_contracts.publishing import Approval, Rejection, Removal, Submission, SubmissionFilter, SubmissionStatus
 from deskhand_dhp.comparing import ComparedFile
 from deskhand_dhp.files import text_of
 from deskhand_dhp.inspection.invisible import revealed

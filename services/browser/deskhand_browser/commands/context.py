@@ -32,7 +32,7 @@ class Found(NamedTuple):
 
 
 @dataclass
-class Scene:
+class CommandContext:
     tabs: Tabs
     gate: Gate
     proxy: Proxy

@@ -7,7 +7,7 @@ from urllib.parse import unquote, urljoin, urlsplit
 
 import httpx
 
-from deskhand_browser.commands.context import CommandFailed, Scene, web_url
+from deskhand_browser.commands.context import CommandContext, CommandFailed, web_url
 from deskhand_browser.network import relay
 from deskhand_contracts.commands import MAX_FILE_BYTES, Download, File
 from deskhand_contracts.requests import WebRequest, is_a_write
@@ -15,35 +15,35 @@ from deskhand_contracts.requests import WebRequest, is_a_write
 MAX_REDIRECTS = 10
 
 
-async def download(scene: Scene, command: Download) -> File:
+async def download(context: CommandContext, command: Download) -> File:
     try:
         async with asyncio.timeout(command.timeout / 1000):
-            return await (_fetch(scene, command.url) if command.url else _take_from_page(scene))
+            return await (_fetch(context, command.url) if command.url else _take_from_page(context))
     except TimeoutError:
         hint = "" if command.url else " Click its link first, or give a url."
         raise CommandFailed(f"Nothing was downloaded within {command.timeout / 1000:g} s.{hint}") from None
 
 
-async def _take_from_page(scene: Scene) -> File:
-    started = await scene.tabs.downloads.get()
+async def _take_from_page(context: CommandContext) -> File:
+    started = await context.tabs.downloads.get()
     path = await started.path()
     if path.stat().st_size > MAX_FILE_BYTES:
         raise CommandFailed(f"The file is larger than {MAX_FILE_BYTES >> 20} MB.")
     return File(name=started.suggested_filename, data=await asyncio.to_thread(path.read_bytes))
 
 
-async def _fetch(scene: Scene, url: str) -> File:
+async def _fetch(context: CommandContext, url: str) -> File:
     for _ in range(MAX_REDIRECTS):
         url = _encoded(web_url(url))
-        if is_a_write("GET", url) and not scene.gate.passes_as_a_read(WebRequest("GET", url)):
+        if is_a_write("GET", url) and not context.gate.passes_as_a_read(WebRequest("GET", url)):
             raise CommandFailed("That address looks like a write. Open it with browser_navigate, or click its link.")
-        cookies = await scene.tabs.context.cookies(url)
-        scene.proxy.sites.admit(url)
-        headers = {"User-Agent": scene.tabs.user_agent.encode(), "Accept": b"*/*"}
+        cookies = await context.tabs.context.cookies(url)
+        context.proxy.sites.admit(url)
+        headers = {"User-Agent": context.tabs.user_agent.encode(), "Accept": b"*/*"}
         if cookies:
             headers["Cookie"] = "; ".join(f"{cookie['name']}={cookie['value']}" for cookie in cookies).encode()
         try:
-            answer = await relay.deliver(scene.proxy, WebRequest("GET", url), headers)
+            answer = await relay.deliver(context.proxy, WebRequest("GET", url), headers)
         except (relay.NotSent, relay.NoReply) as error:
             raise CommandFailed(f"The download failed: {error}") from None
         if answer.status // 100 == 3 and "location" in answer.headers:

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from deskhand_browser.commands.context import CommandFailed, Found, Scene
+from deskhand_browser.commands.context import CommandContext, CommandFailed, Found
 from deskhand_browser.commands.field_value import holds
 from deskhand_browser.commands.interact import aim_at
 from deskhand_browser.page.helpers import ask, ask_for_element
@@ -25,32 +25,32 @@ class Filled:
     """As the page's `heldText` would give it."""
 
 
-async def fill(scene: Scene, command: Fill) -> JsonValue:
+async def fill(context: CommandContext, command: Fill) -> JsonValue:
     done: list[Filled] = []
     for entry in command.entries:
         try:
-            done.append(await _fill_one(scene, entry))
-            await _check(scene, done[-1])
+            done.append(await _fill_one(context, entry))
+            await _check(context, done[-1])
         except CommandFailed as failure:
             earlier = [it.uid for it in done if it.uid != entry.uid]
             raise CommandFailed(
                 f"{failure} Before it, {', '.join(earlier)} was filled." if earlier else str(failure)
             ) from None
-    await scene.settle()
+    await context.settle()
     # A page may take a value back a moment later, or when the next field is filled.
     for filled in {it.uid: it for it in done}.values():
-        await _check(scene, filled)
+        await _check(context, filled)
     return f"Filled {', '.join(it.uid for it in done)}."
 
 
-async def _fill_one(scene: Scene, entry: Entry) -> Filled:
-    uid, found = entry.uid, await scene.element(entry.uid)
-    scene.check_for_input(found.frame)
+async def _fill_one(context: CommandContext, entry: Entry) -> Filled:
+    uid, found = entry.uid, await context.element(entry.uid)
+    context.check_for_input(found.frame)
     if not (element := await ask_for_element(found.frame, "fieldOf", found.element)):
         raise CommandFailed(f"{uid} takes no text. If it opens a list or an editor, click it, and use what appears.")
     field = Found(found.frame, element)
     if await ask(found.frame, "isBehindBackdrop", found.element):
-        await aim_at(scene, uid)  # It waits a moment, and says what is in the way.
+        await aim_at(context, uid)  # It waits a moment, and says what is in the way.
     facts = await ask(field.frame, "describeField", element)
     if facts["isLocked"]:
         raise CommandFailed(f"{uid} is disabled or read-only. If it opens a list or a calendar, click it.")
@@ -63,13 +63,13 @@ async def _fill_one(scene: Scene, entry: Entry) -> Filled:
     value = entry.value if isinstance(entry.value, str) else str(entry.value).lower()
     filled = Filled(uid, field, facts, value.lower() if facts["kind"] == "toggle" else value)
     if facts["isPassword"]:
-        scene.tabs.note_passwords([value])
+        context.tabs.note_passwords([value])
     if facts["kind"] == "toggle":
-        await _toggle(scene, filled)
+        await _toggle(context, filled)
     elif facts["kind"] == "picked":
         await element.fill(value)
     else:
-        await _type(scene, filled)
+        await _type(context, filled)
     return filled
 
 
@@ -89,19 +89,19 @@ def _indexes_of(value: str | bool | list[str], facts: dict[str, Any]) -> list[in
     return sorted({known[name] for name in wanted})
 
 
-async def _toggle(scene: Scene, filled: Filled) -> None:
+async def _toggle(context: CommandContext, filled: Filled) -> None:
     if filled.wanted not in ("true", "false"):
         raise CommandFailed(f"{filled.uid} is ticked or not: its value is true or false.")
     if await ask(filled.field.frame, "heldText", filled.field.element) != filled.wanted:
-        found, position, force = await aim_at(scene, filled.uid)
+        found, position, force = await aim_at(context, filled.uid)
         await found.element.click(position=position, force=force, no_wait_after=True)
-        await scene.settle()
+        await context.settle()
 
 
-async def _type(scene: Scene, filled: Filled) -> None:
-    tab, field, kind = await scene.tab(), filled.field, filled.facts["kind"]
+async def _type(context: CommandContext, filled: Filled) -> None:
+    tab, field, kind = await context.tab(), filled.field, filled.facts["kind"]
     if not await ask(field.frame, "focusAndSelect", field.element):
-        await aim_at(scene, filled.uid)  # It shows the field, or says what is in the way.
+        await aim_at(context, filled.uid)  # It shows the field, or says what is in the way.
         if not await ask(field.frame, "focusAndSelect", field.element):
             raise CommandFailed(f"{filled.uid} does not take the keyboard. Click it, and use what appears.")
     keyboard, text = tab.page.keyboard, filled.wanted
@@ -129,18 +129,18 @@ async def _type(scene: Scene, filled: Filled) -> None:
         await keyboard.press("End")  # For a page that reads the field as a key comes up.
 
 
-async def _check(scene: Scene, filled: Filled) -> None:
+async def _check(context: CommandContext, filled: Filled) -> None:
     uid, kind = filled.uid, filled.facts["kind"]
-    if (held := await scene.ask_unless_gone(filled.field, "heldText")) is None:
+    if (held := await context.ask_unless_gone(filled.field, "heldText")) is None:
         return
-    is_secret = filled.facts["isPassword"] or scene.call.holds_secret
+    is_secret = filled.facts["isPassword"] or context.call.holds_secret
     if is_secret and held != filled.wanted:
-        scene.tabs.note_passwords([held])  # It may be the secret in part, or in another form.
+        context.tabs.note_passwords([held])  # It may be the secret in part, or in another form.
     if kind in ("select", "toggle"):
         if held != filled.wanted:
             raise CommandFailed(f"{uid} did not keep that choice.")
     elif not holds(held, filled.wanted, kind):
-        what = "something else" if is_secret else f'"{scene.hider()(held)[:200]}"' if held.strip() else "nothing"
+        what = "something else" if is_secret else f'"{context.hider()(held)[:200]}"' if held.strip() else "nothing"
         raise CommandFailed(
             f"{uid} did not take the text: it holds {what} ({len(held):,} of {len(filled.wanted):,} characters)."
         )

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from playwright.async_api import Frame, Position
 from pydantic import JsonValue
 
-from deskhand_browser.commands.context import CommandFailed, Found, Scene
+from deskhand_browser.commands.context import CommandContext, CommandFailed, Found
 from deskhand_browser.page.helpers import ask, ask_for_element
 from deskhand_contracts.commands import Click, HandleDialog, Hover, PressKey
 
@@ -36,11 +36,11 @@ class Aim(NamedTuple):
     """Playwright would wait in vain: the point is on the element's label, or the element never stops moving."""
 
 
-async def click(scene: Scene, command: Click) -> JsonValue:
+async def click(context: CommandContext, command: Click) -> JsonValue:
     if command.drag_to:
-        await _drag(scene, command.uid, command.drag_to)
+        await _drag(context, command.uid, command.drag_to)
         return f"Dragged {command.uid} to {command.drag_to}."
-    found, position, force = await aim_at(scene, command.uid)
+    found, position, force = await aim_at(context, command.uid)
     if command.x is not None and command.y is not None:
         position = Position(x=command.x, y=command.y)
     await found.element.click(
@@ -54,38 +54,38 @@ async def click(scene: Scene, command: Click) -> JsonValue:
     return f"Clicked {command.uid}."
 
 
-async def hover(scene: Scene, command: Hover) -> JsonValue:
-    found, position, force = await aim_at(scene, command.uid, may_be_disabled=True)
+async def hover(context: CommandContext, command: Hover) -> JsonValue:
+    found, position, force = await aim_at(context, command.uid, may_be_disabled=True)
     await found.element.hover(position=position, force=force)
     return f"The mouse is over {command.uid}."
 
 
-async def press_key(scene: Scene, command: PressKey) -> JsonValue:
-    page = (await scene.tab()).page
-    if scene.proxy.sites.is_on and command.key not in _KEYS_THAT_MOVE:
-        scene.check_for_input(await _focused_frame(page.main_frame))
+async def press_key(context: CommandContext, command: PressKey) -> JsonValue:
+    page = (await context.tab()).page
+    if context.proxy.sites.is_on and command.key not in _KEYS_THAT_MOVE:
+        context.check_for_input(await _focused_frame(page.main_frame))
     await page.keyboard.press(command.key)
     return f"Pressed {command.key}."
 
 
-async def handle_dialog(scene: Scene, command: HandleDialog) -> JsonValue:
-    dialog = scene.tabs.dialogs.waiting
+async def handle_dialog(context: CommandContext, command: HandleDialog) -> JsonValue:
+    dialog = context.tabs.dialogs.waiting
     if dialog is None:
         raise CommandFailed("No dialog is open. If the page was opened anew, take again the step that brought it up.")
     if command.prompt_text is not None and not (dialog.type == "prompt" and command.accept):
         raise CommandFailed("promptText would be ignored: it is only for accepting a prompt.")
     if command.prompt_text and dialog.page:
-        scene.check_for_input(dialog.page.main_frame)
-    await scene.tabs.dialogs.answer(accept=command.accept, text=command.prompt_text)
+        context.check_for_input(dialog.page.main_frame)
+    await context.tabs.dialogs.answer(accept=command.accept, text=command.prompt_text)
     return f"{'Accepted' if command.accept else 'Dismissed'} the dialog."
 
 
-async def aim_at(scene: Scene, uid: str, *, may_be_disabled: bool = False) -> Aim:
+async def aim_at(context: CommandContext, uid: str, *, may_be_disabled: bool = False) -> Aim:
     """Scrolls to the element, and points at whatever makes it show. Fails soon if a person could not click it."""
     deadline, hovers, may_scroll = time.monotonic() + OBSTACLE_SECONDS, count(), True
     is_pointed_at = False
     while True:
-        found = await scene.element(uid)  # Anew each time, since scrolling may redraw a list.
+        found = await context.element(uid)  # Anew each time, since scrolling may redraw a list.
         options = {"mayScroll": may_scroll, "mayBeDisabled": may_be_disabled}
         seen = await _seen_from_the_top(found, options)
         if seen["obstacle"] == "hidden" and (part := await ask_for_element(found.frame, "drawnPartOf", found.element)):
@@ -103,7 +103,7 @@ async def aim_at(scene: Scene, uid: str, *, may_be_disabled: bool = False) -> Ai
         elif obstacle != "disabled" and (number := next(hovers)) < _HOVER_TARGETS and await _point_near(found, number):
             may_scroll = True
         elif time.monotonic() > deadline:
-            raise CommandFailed(_why_not(uid, obstacle, scene.hider()(seen.get("cover", ""))))
+            raise CommandFailed(_why_not(uid, obstacle, context.hider()(seen.get("cover", ""))))
         await asyncio.sleep(_PAUSE_SECONDS)
 
 
@@ -132,9 +132,9 @@ async def _point_near(found: Found, number: int) -> bool:
     return True
 
 
-async def _drag(scene: Scene, uid: str, target_uid: str) -> None:
-    mouse, target = (await scene.tab()).page.mouse, await scene.element(target_uid)
-    found, position, force = await aim_at(scene, uid)
+async def _drag(context: CommandContext, uid: str, target_uid: str) -> None:
+    mouse, target = (await context.tab()).page.mouse, await context.element(target_uid)
+    found, position, force = await aim_at(context, uid)
     await found.element.hover(position=position, force=force)
     await mouse.down()
     try:

@@ -7,28 +7,28 @@ from playwright.async_api import Error
 from playwright.async_api import TimeoutError as PlaywrightTimeout
 from pydantic import JsonValue
 
-from deskhand_browser.commands.context import CommandFailed, Scene, web_url
+from deskhand_browser.commands.context import CommandContext, CommandFailed, web_url
 from deskhand_contracts.commands import CheckLogin, Navigate, Settle, Tab, WaitFor
 
 
-async def navigate(scene: Scene, command: Navigate) -> JsonValue:
+async def navigate(context: CommandContext, command: Navigate) -> JsonValue:
     web_url(command.url)
-    await scene.tabs.note_session_storage()
-    tab = scene.used = scene.tabs.current or await scene.tabs.open()
-    await scene.tabs.use_device(tab, command.device or tab.device)
-    status = await scene.visit(tab.page, command.url, command.timeout)
+    await context.tabs.note_session_storage()
+    tab = context.used = context.tabs.current or await context.tabs.open()
+    await context.tabs.use_device(tab, command.device or tab.device)
+    status = await context.visit(tab.page, command.url, command.timeout)
     title = ""
     with suppress(Error):  # The page may be on its way elsewhere already.
         title = await tab.page.title()
     return {"url": tab.page.url, "status": status, "title": title[:300]}
 
 
-async def wait_for(scene: Scene, command: WaitFor) -> JsonValue:
+async def wait_for(context: CommandContext, command: WaitFor) -> JsonValue:
     seconds = command.timeout / 1000
     if not command.text:
         await asyncio.sleep(seconds)
         return f"Waited {seconds:g} s."
-    page = (await scene.tab()).page
+    page = (await context.tab()).page
     with suppress(TimeoutError):
         async with asyncio.timeout(max(seconds, 0.5)):
             while True:
@@ -40,16 +40,16 @@ async def wait_for(scene: Scene, command: WaitFor) -> JsonValue:
     raise CommandFailed(f"'{command.text}' did not appear within {seconds:g} s.")
 
 
-async def settle(scene: Scene, command: Settle) -> JsonValue:
+async def settle(context: CommandContext, command: Settle) -> JsonValue:
     """All the waiting is done before any command that may leave the page."""
     return None
 
 
-async def check_login(scene: Scene, command: CheckLogin) -> JsonValue:
+async def check_login(context: CommandContext, command: CheckLogin) -> JsonValue:
     """It waits a little, since single sign-on may take a few redirects to come back."""
-    page = (await scene.tab()).page
-    if (scene.status or 0) >= 500 or scene.status == 429:
-        raise CommandFailed(f"The site answered HTTP {scene.status}, which says nothing of the login.")
+    page = (await context.tab()).page
+    if (context.status or 0) >= 500 or context.status == 429:
+        raise CommandFailed(f"The site answered HTTP {context.status}, which says nothing of the login.")
     try:
         await page.locator(command.selector).first.wait_for(state="attached", timeout=5_000)
     except PlaywrightTimeout:
@@ -57,16 +57,16 @@ async def check_login(scene: Scene, command: CheckLogin) -> JsonValue:
     return True
 
 
-async def manage_tabs(scene: Scene, command: Tab) -> JsonValue:
-    tabs = scene.tabs
+async def manage_tabs(context: CommandContext, command: Tab) -> JsonValue:
+    tabs = context.tabs
     if command.action == "new":
         url = command.url and web_url(command.url)
         tab = await tabs.open()
         if url:
-            await scene.visit(tab.page, url, 30_000)
+            await context.visit(tab.page, url, 30_000)
     elif command.action != "list":
         if command.page_idx is None and command.action == "close":
-            tab = await scene.tab()
+            tab = await context.tab()
         elif command.page_idx is not None and 0 <= command.page_idx < len(tabs.all):
             tab = tabs.all[command.page_idx]
         else:

@@ -9,14 +9,14 @@ from playwright.async_api import Error
 from pydantic import JsonValue
 
 from deskhand_browser.commands import download, fill, interact, navigate, read, scripts, scroll, snapshots, upload
-from deskhand_browser.commands.context import CommandFailed, Scene
+from deskhand_browser.commands.context import CommandContext, CommandFailed
 from deskhand_browser.commands.steps import begin_step, end_last_step
 from deskhand_browser.network.reactions import LONGEST_STEP_SECONDS
 from deskhand_contracts.browser import reports_failure
 from deskhand_contracts.commands import Evaluate, File, HandleDialog, Navigate, RunScript, Scroll, Settle, Tab
 from deskhand_service.background import first_of
 
-Handler = Callable[[Scene, Any], Awaitable[JsonValue | File]]
+Handler = Callable[[CommandContext, Any], Awaitable[JsonValue | File]]
 
 # Playwright's own timeouts come first. This one is for a page whose main thread hangs.
 GRACE_SECONDS = 10
@@ -51,25 +51,25 @@ _HANDLERS: dict[str, Handler] = {
 }
 
 
-async def perform(scene: Scene) -> JsonValue | File:
-    dialogs = scene.tabs.dialogs
-    if scene.call.page != "current":
+async def perform(context: CommandContext) -> JsonValue | File:
+    dialogs = context.tabs.dialogs
+    if context.call.page != "current":
         with dialogs.treated_as("accept"):
-            return await _within_its_time(scene)
-    await _prepare_for_dialogs(scene)
-    await end_last_step(scene)
+            return await _within_its_time(context)
+    await _prepare_for_dialogs(context)
+    await end_last_step(context)
     answered = dialogs.waiting
-    work = asyncio.ensure_future(_within_its_time(scene))
+    work = asyncio.ensure_future(_within_its_time(context))
     await first_of(work, dialogs.next_after(answered))
     # A dialog stops the page, and nothing more can be done or read until it is answered.
     return dialogs.describe() if work.cancelled() else work.result()
 
 
-async def _prepare_for_dialogs(scene: Scene) -> None:
-    call, dialogs = scene.call, scene.tabs.dialogs
+async def _prepare_for_dialogs(context: CommandContext) -> None:
+    call, dialogs = context.call, context.tabs.dialogs
     command = call.command
     if isinstance(command, Navigate) or (isinstance(command, Tab) and command.action != "list"):
-        await scene.tabs.leave_dialog()
+        await context.tabs.leave_dialog()
     if dialogs.waiting and not isinstance(command, HandleDialog | Settle):
         raise CommandFailed(dialogs.describe())
     if command.do in _TOUCHES or (call.by_model and isinstance(command, Evaluate | Navigate | Tab)):
@@ -78,40 +78,40 @@ async def _prepare_for_dialogs(scene: Scene) -> None:
         dialogs.treatment = "accept"
 
 
-async def _within_its_time(scene: Scene) -> JsonValue | File:
-    command, gate = scene.call.command, scene.gate
+async def _within_its_time(context: CommandContext) -> JsonValue | File:
+    command, gate = context.call.command, context.gate
     is_script, is_touch = isinstance(command, RunScript | Evaluate), command.do in _TOUCHES
-    shows_page = scene.call.by_model and (is_touch or command.do in _MOVES)
+    shows_page = context.call.by_model and (is_touch or command.do in _MOVES)
     seconds = getattr(command, "timeout", LONGEST_STEP_SECONDS * 1000) / 1000 + (0 if is_script else GRACE_SECONDS)
     try:
         if is_script or is_touch:
             # Opening the page is not on the command's time, and what it sends as it loads is not the command's doing.
-            await begin_step(scene, tab := await scene.tab(), "script" if is_script else "touch")
+            await begin_step(context, tab := await context.tab(), "script" if is_script else "touch")
         elif isinstance(command, Navigate | Tab | Scroll):
-            await begin_step(scene, scene.tabs.current, None)
+            await begin_step(context, context.tabs.current, None)
         async with asyncio.timeout(seconds):
-            scene.tabs.reactions.begin_step()
-            result = await _HANDLERS[command.do](scene, command)
+            context.tabs.reactions.begin_step()
+            result = await _HANDLERS[command.do](context, command)
             if is_script:
-                await scene.tabs.hear_out(tab)
+                await context.tabs.hear_out(tab)
         if is_touch or shows_page:
-            await scene.settle()
+            await context.settle()
         if shows_page:
-            scene.view = await snapshots.view_after_step(scene)
-        if scene.call.page == "action" and not reports_failure(result):
+            context.view = await snapshots.view_after_step(context)
+        if context.call.page == "action" and not reports_failure(result):
             with suppress(TimeoutError):
                 await asyncio.wait_for(gate.has_written.wait(), ACTION_ECHO_SECONDS)
         return result
     except TimeoutError:
         # A script that is merely no longer awaited goes on sending requests.
-        if scene.used:
-            await scene.tabs.close(scene.used)
+        if context.used:
+            await context.tabs.close(context.used)
         what = "Script execution failed: it" if is_script else "The page"
         raise CommandFailed(f"{what} timed out after {seconds:g} s and was stopped.") from None
     except Error as error:
         raise CommandFailed(_in_short(error)) from None
     finally:
-        scene.tabs.reactions.end_step()
+        context.tabs.reactions.end_step()
 
 
 def _in_short(error: Error) -> str:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from playwright.async_api import Error, Request
 from pydantic import JsonValue
 
-from deskhand_browser.commands.context import CommandFailed, Scene
+from deskhand_browser.commands.context import CommandContext, CommandFailed
 from deskhand_contracts.commands import File, Inspect, Screenshot
 from deskhand_contracts.redaction import HIDDEN
 from deskhand_contracts.requests import WebRequest
@@ -15,16 +15,16 @@ _SHOWN_BODY_CHARACTERS = 10_000
 _SECRET_HEADER_WORDS = ("auth", "cookie", "token", "key", "secret", "session", "csrf", "xsrf")
 
 
-async def screenshot(scene: Scene, command: Screenshot) -> File:
+async def screenshot(context: CommandContext, command: Screenshot) -> File:
     if command.uid:
-        picture = await (await scene.element(command.uid)).element.screenshot(type=command.format)
+        picture = await (await context.element(command.uid)).element.screenshot(type=command.format)
     else:
-        picture = await (await scene.tab()).page.screenshot(type=command.format, full_page=command.full_page)
+        picture = await (await context.tab()).page.screenshot(type=command.format, full_page=command.full_page)
     return File(name=f"screenshot.{command.format}", data=picture)
 
 
-async def inspect(scene: Scene, command: Inspect) -> JsonValue:
-    page = (await scene.tab()).page
+async def inspect(context: CommandContext, command: Inspect) -> JsonValue:
+    page = (await context.tab()).page
     rows: list[dict[str, JsonValue]]
     requests = await page.requests() if command.target == "network" else []
     if command.target == "network":

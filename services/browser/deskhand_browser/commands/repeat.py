@@ -10,7 +10,7 @@ from playwright.async_api import Error
 from pydantic import JsonValue
 
 from deskhand_browser.commands import snapshots
-from deskhand_browser.commands.context import CommandFailed, Scene
+from deskhand_browser.commands.context import CommandContext, CommandFailed
 from deskhand_browser.commands.perform import perform
 from deskhand_browser.network.replay import KEPT_OF_A_CALL, UID_ARGUMENTS, History, TakenStep
 from deskhand_browser.page.helpers import ask
@@ -22,64 +22,64 @@ TARGET_SECONDS = 5
 _NOT_FOUND = "The owner said yes, but the page has changed, and what the step used is no longer on it."
 
 
-async def repeat(scene: Scene, saved: History) -> JsonValue | File:
+async def repeat(context: CommandContext, saved: History) -> JsonValue | File:
     """The last step is the one that set the write off. If this call's command is another, that follows."""
-    replay, (*earlier, last) = scene.gate.replay, saved.steps
-    is_own = last.call_id == scene.call.repeats
+    replay, (*earlier, last) = context.gate.replay, saved.steps
+    is_own = last.call_id == context.call.repeats
     replay.use(saved)
     try:
-        await _restore(scene, saved.url, earlier)
-        result = await _take(scene, last.model_copy(update={"call_id": scene.call.id}) if is_own else last)
-        await perform(replace(scene, call=scene.call.model_copy(update={"command": Settle(), "by_model": False})))
+        await _restore(context, saved.url, earlier)
+        result = await _take(context, last.model_copy(update={"call_id": context.call.id}) if is_own else last)
+        await perform(replace(context, call=context.call.model_copy(update={"command": Settle(), "by_model": False})))
     finally:
         replay.use(None)
-    return result if is_own else await perform(scene)
+    return result if is_own else await perform(context)
 
 
-async def _restore(scene: Scene, url: str | None, steps: list[TakenStep]) -> None:
-    replay = scene.gate.replay
-    if scene.tabs.current:
-        await scene.tabs.close(scene.tabs.current)
-    scene.call = scene.call.model_copy(update={"last_url": url})
+async def _restore(context: CommandContext, url: str | None, steps: list[TakenStep]) -> None:
+    replay = context.gate.replay
+    if context.tabs.current:
+        await context.tabs.close(context.tabs.current)
+    context.call = context.call.model_copy(update={"last_url": url})
     if url is None:
         return
     replay.is_restoring = True
     try:
         with suppress(TimeoutError):
             async with asyncio.timeout(RESTORE_SECONDS):
-                scene.tabs.reactions.begin_step()
-                await scene.tab()
-                await scene.settle()
+                context.tabs.reactions.begin_step()
+                await context.tab()
+                await context.settle()
                 for step in steps:
                     # One whose item has left the page since is passed over. What the last step sends is checked anyway.
                     with suppress(CommandFailed):
-                        await _take(replace(scene, used=None), step, seconds=0.5)
+                        await _take(replace(context, used=None), step, seconds=0.5)
     finally:
         replay.is_restoring = False
 
 
-async def _take(scene: Scene, step: TakenStep, seconds: float = TARGET_SECONDS) -> JsonValue | File:
-    uids = {uid: await _find(scene, target, seconds) for uid, target in step.targets.items()}
-    if scene.tabs.current:
-        scene.tabs.current.shown = []  # The model knows none of the new uids.
+async def _take(context: CommandContext, step: TakenStep, seconds: float = TARGET_SECONDS) -> JsonValue | File:
+    uids = {uid: await _find(context, target, seconds) for uid, target in step.targets.items()}
+    if context.tabs.current:
+        context.tabs.current.shown = []  # The model knows none of the new uids.
     command = step.command.model_validate(_with_uids(step.command.model_dump(), uids))
     again = replace(
-        scene,
-        call=scene.call.model_copy(
+        context,
+        call=context.call.model_copy(
             update={**step.model_dump(include=KEPT_OF_A_CALL), "id": step.call_id, "command": command}
         ),
     )
     try:
         return await perform(again)
     finally:
-        scene.view, scene.used = again.view, again.used
+        context.view, context.used = again.view, again.used
 
 
-async def _find(scene: Scene, target: JsonValue, seconds: float) -> str:
-    tab, deadline = await scene.tab(), time.monotonic() + seconds
-    while not scene.tabs.dialogs.waiting:
+async def _find(context: CommandContext, target: JsonValue, seconds: float) -> str:
+    tab, deadline = await context.tab(), time.monotonic() + seconds
+    while not context.tabs.dialogs.waiting:
         with suppress(Error):
-            await snapshots.read(scene, tab, verbose=False)
+            await snapshots.read(context, tab, verbose=False)
             for frame in tab.frames:
                 if uid := await ask(frame, "uidOfTarget", target):
                     return f"e{uid}"

@@ -6,7 +6,7 @@ from contextlib import suppress
 from playwright.async_api import ElementHandle, Error, Page
 from pydantic import JsonValue
 
-from deskhand_browser.commands.context import CommandFailed, Scene
+from deskhand_browser.commands.context import CommandContext, CommandFailed
 from deskhand_browser.network.causes import SCRIPT_NAME
 from deskhand_contracts.commands import Evaluate, RunScript
 from deskhand_contracts.common import MAX_DEPTH, depth_of
@@ -45,20 +45,20 @@ _CALL = """async ([source, params, elements, limit, name]) => {
 }"""
 
 
-async def run_script(scene: Scene, command: RunScript) -> JsonValue:
-    return await _run(scene, command.source, json.dumps(command.params), [])
+async def run_script(context: CommandContext, command: RunScript) -> JsonValue:
+    return await _run(context, command.source, json.dumps(command.params), [])
 
 
-async def evaluate(scene: Scene, command: Evaluate) -> JsonValue:
-    elements = [(await scene.element(element.uid)).element for element in command.args]
-    return await _run(scene, command.function, None, elements)
+async def evaluate(context: CommandContext, command: Evaluate) -> JsonValue:
+    elements = [(await context.element(element.uid)).element for element in command.args]
+    return await _run(context, command.function, None, elements)
 
 
-async def _run(scene: Scene, source: str, params: str | None, elements: list[ElementHandle]) -> JsonValue:
-    tab, sites = await scene.tab(), scene.proxy.sites
-    if not scene.call.is_model_code:
+async def _run(context: CommandContext, source: str, params: str | None, elements: list[ElementHandle]) -> JsonValue:
+    tab, sites = await context.tab(), context.proxy.sites
+    if not context.call.is_model_code:
         return await _call(tab.page, source, params, elements)
-    scene.check_for_input(tab.page.main_frame)
+    context.check_for_input(tab.page.main_frame)
     sites.note_code(source)
     with sites.model_code.use(tab, await tab.devtools).running():
         return await _call(tab.page, source, params, elements)

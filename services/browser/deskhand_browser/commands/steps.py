@@ -7,7 +7,7 @@ from playwright.async_api import Error
 from pydantic import JsonValue
 
 from deskhand_browser.chromium.tabs import Tab
-from deskhand_browser.commands.context import CommandFailed, Scene
+from deskhand_browser.commands.context import CommandContext, CommandFailed
 from deskhand_browser.network.causes import Activity
 from deskhand_browser.network.replay import KEPT_OF_A_CALL, UID_ARGUMENTS, TakenStep
 from deskhand_browser.page.helpers import ask
@@ -19,18 +19,18 @@ LATE_WRITE_SECONDS = 30
 QUESTION_SECONDS = 1
 
 
-async def end_last_step(scene: Scene) -> None:
+async def end_last_step(context: CommandContext) -> None:
     """A click that has sent nothing may have queued its write, which would be lost with the page."""
-    gate, tab, step = scene.gate, scene.tabs.current, scene.gate.steps.current
-    may_leave = isinstance(scene.call.command, commands.Navigate | commands.Tab | commands.Settle)
+    gate, tab, step = context.gate, context.tabs.current, context.gate.steps.current
+    may_leave = isinstance(context.call.command, commands.Navigate | commands.Tab | commands.Settle)
     is_silent_click = step.kind == "touch" and step.tab is tab and not step.has_written
-    if tab and may_leave and is_silent_click and gate.steps.was_worked(tab) and not scene.tabs.dialogs.waiting:
+    if tab and may_leave and is_silent_click and gate.steps.was_worked(tab) and not context.tabs.dialogs.waiting:
         with suppress(Error, TimeoutError):
             async with asyncio.timeout(QUEUE_SECONDS):
                 if (left_ms := await ask(tab.page.main_frame, "queuesLeft")) is not None:
-                    scene.tabs.reactions.begin_step()
+                    context.tabs.reactions.begin_step()
                     await asyncio.sleep(left_ms / 1000)
-                    await scene.settle()
+                    await context.settle()
     with suppress(TimeoutError):
         async with asyncio.timeout(LATE_WRITE_SECONDS):
             while gate.has_late_writes:  # noqa: ASYNC110
@@ -39,30 +39,31 @@ async def end_last_step(scene: Scene) -> None:
         raise CommandFailed("This call was not made, since the owner is first asked about a write of an earlier step.")
 
 
-async def begin_step(scene: Scene, tab: Tab | None, kind: Activity) -> None:
-    call, is_current = scene.call, scene.call.page == "current"
-    words = tokens_in(await _text_of(scene, tab)) if tab and is_current else set()
+async def begin_step(context: CommandContext, tab: Tab | None, kind: Activity) -> None:
+    call, is_current = context.call, context.call.page == "current"
+    words = tokens_in(await _text_of(context, tab)) if tab and is_current else set()
     if is_current and not isinstance(call.command, commands.Tab):
         targets = {
-            uid: await _target_of(scene, uid) for uid in _uids_in(call.command.model_dump(exclude={"params", "files"}))
+            uid: await _target_of(context, uid)
+            for uid in _uids_in(call.command.model_dump(exclude={"params", "files"}))
         }
         facts = call.model_dump(include=KEPT_OF_A_CALL)
         step = TakenStep(call_id=call.id, command=call.command, targets=targets, **facts)
-        scene.gate.replay.note_step(tab, tab.page.url if tab else "", step)
-    scene.gate.steps.begin(tab, kind, words)
+        context.gate.replay.note_step(tab, tab.page.url if tab else "", step)
+    context.gate.steps.begin(tab, kind, words)
 
 
-async def _text_of(scene: Scene, tab: Tab) -> str:
+async def _text_of(context: CommandContext, tab: Tab) -> str:
     """A model's page has been read already."""
-    if not ((scene.call.by_model and tab.outline) or scene.tabs.dialogs.waiting):
+    if not ((context.call.by_model and tab.outline) or context.tabs.dialogs.waiting):
         with suppress(Error, TimeoutError):
             text = await asyncio.wait_for(tab.page.evaluate("document.body?.innerText"), QUESTION_SECONDS)
             return f"{tab.page.url} {text}"
     return "\n".join(tab.outline)
 
 
-async def _target_of(scene: Scene, uid: str) -> JsonValue:
-    found = await scene.element(uid)
+async def _target_of(context: CommandContext, uid: str) -> JsonValue:
+    found = await context.element(uid)
     target: JsonValue = await ask(found.frame, "targetOf", found.element)
     return target
 

@@ -8,7 +8,7 @@ import time
 from playwright.async_api import FileChooser, FilePayload
 from pydantic import JsonValue
 
-from deskhand_browser.commands.context import CommandFailed, Found, Scene
+from deskhand_browser.commands.context import CommandContext, CommandFailed, Found
 from deskhand_browser.commands.interact import aim_at
 from deskhand_browser.page.helpers import ask, ask_for_element
 from deskhand_contracts.commands import File, Upload
@@ -16,9 +16,9 @@ from deskhand_contracts.commands import File, Upload
 CHOOSER_SECONDS = 2
 
 
-async def upload(scene: Scene, command: Upload) -> JsonValue:
-    found, files = await scene.element(command.uid), command.files
-    scene.check_for_input(found.frame)
+async def upload(context: CommandContext, command: Upload) -> JsonValue:
+    found, files = await context.element(command.uid), command.files
+    context.check_for_input(found.frame)
     done = f"Chose {', '.join(file.name for file in files)}."
     if field := await ask_for_element(found.frame, "fileInputOf", found.element):
         await field.set_input_files(_from_memory(files))
@@ -26,7 +26,7 @@ async def upload(scene: Scene, command: Upload) -> JsonValue:
     ways = await ask(found.frame, "waysToTakeFiles", found.element)
     for way in ways:
         if await (
-            _choose_after_a_click(scene, command, found)
+            _choose_after_a_click(context, command, found)
             if way == "click"
             else ask(found.frame, f"{way}Files", found.element, _for_the_page(files))
         ):
@@ -35,10 +35,10 @@ async def upload(scene: Scene, command: Upload) -> JsonValue:
     raise CommandFailed(f"{command.uid} takes no files. {clicked}Use the button or the area that is meant for them.")
 
 
-async def _choose_after_a_click(scene: Scene, command: Upload, found: Found) -> bool:
-    target, position, force = await aim_at(scene, command.uid)
+async def _choose_after_a_click(context: CommandContext, command: Upload, found: Found) -> bool:
+    target, position, force = await aim_at(context, command.uid)
     chooser: asyncio.Future[FileChooser] = asyncio.Future()
-    scene.tabs.wanted_chooser = chooser
+    context.tabs.wanted_chooser = chooser
     await ask(found.frame, "offerFiles", _for_the_page(command.files))
     try:
         await target.element.click(position=position, force=force, no_wait_after=True)
@@ -49,8 +49,8 @@ async def _choose_after_a_click(scene: Scene, command: Upload, found: Found) -> 
             if time.monotonic() > deadline:
                 return False
     finally:
-        scene.tabs.wanted_chooser = None
-        await scene.ask_unless_gone(found, "endOffer")
+        context.tabs.wanted_chooser = None
+        await context.ask_unless_gone(found, "endOffer")
     await chooser.result().set_files(_from_memory(command.files))
     return True
 

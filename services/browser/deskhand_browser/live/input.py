@@ -22,7 +22,7 @@ _TEXT_FIELD = (
 )
 
 
-class Hands:
+class InputDevices:
     def __init__(self) -> None:
         self.options: list[DropdownOption] | None = None
         """Chromium draws a dropdown's list outside the picture, so the viewer is given it to show."""

@@ -10,7 +10,7 @@ from playwright.async_api import BrowserContext, Dialog, Error, Page, ViewportSi
 
 from deskhand_browser.chromium.process import Running
 from deskhand_browser.chromium.tabs import restore_session_storage
-from deskhand_browser.live.input import LOOK_SECONDS, Hands, focused_field, typed_password
+from deskhand_browser.live.input import LOOK_SECONDS, InputDevices, focused_field, typed_password
 from deskhand_browser.live.pages import OwnersPages
 from deskhand_browser.live.recording.recorder import Recorder
 from deskhand_browser.network.proxy import Proxy
@@ -57,7 +57,7 @@ class SignInView:
         self._proxy = proxy
         self._clock = clock
         self._pages = OwnersPages(chromium, context)
-        self._hands = Hands()
+        self._devices = InputDevices()
         self._session_storage = {stored.origin: stored.session_storage for stored in checkout.state.origins}
         self._size: ViewportSize | None = None
         self._titles: dict[Page, str] = {}
@@ -105,7 +105,7 @@ class SignInView:
             "notice": next((why for at, why in self._proxy.obstacles.items() if at not in self._proxy.blocked), None),
         }
         shown = ViewState.model_validate(well_formed(state))
-        shown.field, shown.options, shown.blocked = field, self._hands.options, list(self._proxy.blocked)
+        shown.field, shown.options, shown.blocked = field, self._devices.options, list(self._proxy.blocked)
         return shown
 
     def take(self, given: ViewerInput) -> None:
@@ -175,7 +175,7 @@ class SignInView:
                 else:
                     await (page.go_back if given.do == "back" else page.reload)(wait_until="commit")
             case Mouse() | Wheel() | Key() | Text() | Pick(do="option") if self.page:
-                await self._hands.do(self.page, given)
+                await self._devices.do(self.page, given)
                 if self.recorder and isinstance(given, Key | Text):
                     self.recorder.secrets.learn_typed(await typed_password(self.page))
 

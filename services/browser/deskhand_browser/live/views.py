@@ -99,7 +99,7 @@ class Views:
             if view.checkout.id == profile and id in (None, found):
                 await self._close(found)
 
-    async def tidy(self, *, everything: bool = False) -> None:
+    async def maintain(self, *, everything: bool = False) -> None:
         for id, view in list(self._open.items()):
             if everything or view.is_over or self._clock.now() - view.used_at >= VIEW_IDLE:
                 await self._close(id)

@@ -20,7 +20,7 @@ from deskhand_browser.network.request_headers import Source, headers_for
 from deskhand_browser.network.steps import Steps
 from deskhand_browser.network.watcher import Watcher
 from deskhand_browser.storage.journal import SessionJournal
-from deskhand_contracts.browser import BrowserCall, Grant, Verdict
+from deskhand_contracts.browser import BrowserCall, Verdict, WritePermit
 from deskhand_contracts.redaction import Redactor
 from deskhand_contracts.requests import WebRequest
 from deskhand_contracts.writes import Cause, JournalEntry
@@ -49,10 +49,10 @@ class Gate:
         self._stopped: set[str] = set()
         """Work that was kept back or is in doubt. A page that tries it again must not get it out as its own traffic."""
         self._late: set[asyncio.Task[object] | None] = set()
-        self._call, self._grant, self._kept_back = call, Grant(), set[str]()
+        self._call, self._permit, self._kept_back = call, WritePermit(), set[str]()
 
     def begin(self, call: BrowserCall) -> None:
-        self._call, self._grant = call, call.grant
+        self._call, self._permit = call, call.permit
         self._kept_back.clear()
         self.has_written.clear()
         self.watcher.announced.clear()
@@ -75,7 +75,7 @@ class Gate:
                 break
         self.steps.activity = None
         self.claims.close(for_good=for_good)
-        self._grant = Grant() if for_good else self._grant
+        self._permit = WritePermit() if for_good else self._permit
         await self._finish(seconds, background_too=for_good)  # What the runner has been asked about is in this reply.
 
     @property
@@ -93,7 +93,7 @@ class Gate:
         return any(not (entry and entry.background) for task, entry in self._judging.items() if task in self._late)
 
     def revoke(self) -> None:
-        self._grant = Grant()
+        self._permit = WritePermit()
         self.claims.close(for_good=True)
         self._redirected.clear()
 
@@ -145,7 +145,7 @@ class Gate:
             self.has_written.set()
         if self.replay.keeps_back(entry):
             return _HELD
-        is_news = not entry.background or self._journal.is_first(f"{self._grant.background} {shape_of(request)}")
+        is_news = not entry.background or self._journal.is_first(f"{self._permit.background} {shape_of(request)}")
         kind = f"{entry.page} {entry.fingerprint}"
         # A page that retries is noted once, and a flood only in part.
         if not entry.background and (kind in self._kept_back or len(self._kept_back) >= MAX_KEPT_BACK_A_CALL):
@@ -163,7 +163,7 @@ class Gate:
         """For a write that was admitted, once its entry says what came of it."""
         step = self.steps.current
         step.has_written |= not entry.background
-        if entry.is_in_doubt and not entry.background:
+        if entry.outcome_unknown and not entry.background:
             self._stopped.add(entry.fingerprint)
         elif entry.was_taken and not entry.background:
             self._stopped.discard(entry.fingerprint)
@@ -178,8 +178,8 @@ class Gate:
     async def _verdict_on(self, entry: JournalEntry) -> Verdict:
         if not entry.background:
             return await self.claims.verdict_on(entry)
-        is_stopped = entry.fingerprint in self._stopped or entry.fingerprint in self._grant.never
-        return _SEND if self._grant.background and not is_stopped else _HELD
+        is_stopped = entry.fingerprint in self._stopped or entry.fingerprint in self._permit.never
+        return _SEND if self._permit.background and not is_stopped else _HELD
 
     async def _keep_back(self, entry: JournalEntry, kind: str, verdict: Verdict, *, is_news: bool) -> None:
         if not entry.background:

@@ -11,9 +11,9 @@ from deskhand_browser.chromium.process import Chromium
 from deskhand_browser.commands.context import CommandFailed
 from deskhand_browser.network.proxy import Proxies
 from deskhand_browser.sessions.session import Session
-from deskhand_browser.storage.journal import SessionJournal, forget_old
+from deskhand_browser.storage.journal import SessionJournal, delete_expired
 from deskhand_browser.storage.profiles import Profiles
-from deskhand_browser.storage.session_owners import Homes
+from deskhand_browser.storage.session_owners import SessionOwners
 from deskhand_contracts.browser import BrowserCall, BrowserReply, Journal
 from deskhand_contracts.client import Unreachable
 from deskhand_service.background import first_of
@@ -58,9 +58,9 @@ class Sessions:
         chromium: Chromium,
         proxies: Proxies,
         profiles: Profiles,
-        homes: Homes | None,
+        owners: SessionOwners | None,
     ) -> None:
-        self._journal_of = partial(SessionJournal, database, clock, vault, homes=homes)
+        self._journal_of = partial(SessionJournal, database, clock, vault, owners=owners)
         self._clock = clock
         self._database = database
         self._profiles = profiles
@@ -113,7 +113,7 @@ class Sessions:
     def find(self, id: str) -> Session | None:
         return self._slots[id].session if id in self._slots else None
 
-    async def tidy(self, *, is_chromium_needed: bool) -> None:
+    async def maintain(self, *, is_chromium_needed: bool) -> None:
         now = self._clock.now()
         for id, slot in list(self._slots.items()):
             if not slot.turn.locked() and now - slot.used_at >= SESSION_IDLE:
@@ -122,7 +122,7 @@ class Sessions:
             self._used_at = now
         elif not self._slots and now - self._used_at >= CHROMIUM_IDLE:
             await self._chromium.stop()
-        await self._database.write(forget_old, now)
+        await self._database.write(delete_expired, now)
 
     async def close_all(self) -> None:
         await asyncio.gather(*map(self.close, list(self._slots)), return_exceptions=True)

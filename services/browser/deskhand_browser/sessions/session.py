@@ -10,7 +10,7 @@ from pydantic import JsonValue
 
 from deskhand_browser.chromium.process import Running
 from deskhand_browser.chromium.tabs import Tabs
-from deskhand_browser.commands.context import CommandFailed, Scene
+from deskhand_browser.commands.context import CommandContext, CommandFailed
 from deskhand_browser.commands.perform import perform
 from deskhand_browser.commands.repeat import repeat
 from deskhand_browser.commands.snapshots import view_after_step
@@ -60,9 +60,9 @@ class Session:
         self._checkout = checkout
         self._call = call
         self._lost = False
-        self._scene: Scene | None = None
+        self._context: CommandContext | None = None
         self._statuses: dict[str, int] = {}
-        self._has_websockets = call.grant.background
+        self._has_websockets = call.permit.background
         self._gate = Gate(journal, proxy, call, lambda: self._redactor(all_cookies=True))
         self._tabs = Tabs(context, chromium, self._gate, proxy, checkout.state)
         context.on("response", self._note_status)
@@ -75,7 +75,7 @@ class Session:
         checkout.may_delete = call.may_sign_out
         await proxy.start()
         try:
-            context = await chromium.new_context(checkout.state, proxy.port, websockets=call.grant.background)
+            context = await chromium.new_context(checkout.state, proxy.port, websockets=call.permit.background)
             context.set_default_timeout(ACTION_MILLISECONDS)
             await context.add_init_script(helpers.INSTALL)
             # Chromium rounds and drops some of what it is given, and that is no change of this run's.
@@ -102,7 +102,7 @@ class Session:
     @property
     def page(self) -> Page | None:
         """The one that it works in."""
-        tabs = (self._scene and self._scene.used, self._tabs.current)
+        tabs = (self._context and self._context.used, self._tabs.current)
         return next((tab.page for tab in tabs if tab and not tab.page.is_closed()), None)
 
     @property
@@ -111,7 +111,7 @@ class Session:
 
     def can_serve(self, call: BrowserCall) -> bool:
         """Whether a worker's WebSockets work is fixed when a context is made."""
-        return self._is_alive and self._has_websockets == call.grant.background
+        return self._is_alive and self._has_websockets == call.permit.background
 
     async def call(self, call: BrowserCall) -> BrowserReply:
         self._call = call
@@ -119,10 +119,10 @@ class Session:
         self._proxy.apply(with_login_hosts(call.destinations, self._checkout.hosts))
         self._gate.begin(call)
         reply = BrowserReply()
-        self._scene = Scene(self._tabs, self._gate, self._proxy, call, lambda: self._redactor().text)
+        self._context = CommandContext(self._tabs, self._gate, self._proxy, call, lambda: self._redactor().text)
         try:
-            result = await self._perform(self._scene)
-            reply.view = self._scene.view
+            result = await self._perform(self._context)
+            reply.view = self._context.view
         except CommandFailed as failure:
             reply.ok, result = False, str(failure)
         except Exception as error:
@@ -150,7 +150,7 @@ class Session:
                 await (self._tabs.close_all() if abruptly else self._tabs.note_session_storage())
                 state = await read_login(self._tabs.context, self._tabs.session_storage)
                 await self._profiles.save_changes(self._checkout, state)
-                await self._tabs.close_all(lingering=self._call.grant.background and not abruptly)
+                await self._tabs.close_all(lingering=self._call.permit.background and not abruptly)
         except Exception as error:
             log.warning("Of the login, only the cookies were saved: %s", type(error).__name__)
         finally:
@@ -161,18 +161,18 @@ class Session:
                 await asyncio.wait_for(self._tabs.context.close(), SAVE_SECONDS)
             self._chromium.interceptor.forget(self._gate)
 
-    async def _perform(self, scene: Scene) -> JsonValue | File:
-        sockets, call = self._tabs.sockets, scene.call
+    async def _perform(self, context: CommandContext) -> JsonValue | File:
+        sockets, call = self._tabs.sockets, context.call
         if call.repeats and self.has_messages_waiting:
             self._tabs.reactions.begin_step()
             if sockets.send_again():
-                await scene.settle()
-                scene.view = await view_after_step(scene) if call.by_model else None
+                await context.settle()
+                context.view = await view_after_step(context) if call.by_model else None
                 return "The owner said yes, and the page's message was sent."
         if call.page == "current":
             sockets.asked_about.clear()
         saved = await self._journal.saved_history() if call.repeats else None
-        return await (repeat(scene, saved) if saved and saved.steps else perform(scene))
+        return await (repeat(context, saved) if saved and saved.steps else perform(context))
 
     @property
     def _is_alive(self) -> bool:

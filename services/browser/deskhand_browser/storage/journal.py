@@ -10,7 +10,7 @@ from functools import partial
 from sqlmodel import Session, col, delete, or_, select
 
 from deskhand_browser.network.replay import History
-from deskhand_browser.storage.session_owners import Homes
+from deskhand_browser.storage.session_owners import SessionOwners
 from deskhand_browser.storage.tables import EntryRow, ReplyRow, SavedStepsRow
 from deskhand_contracts.browser import BrowserCall, BrowserReply
 from deskhand_contracts.writes import JournalEntry, has_sent
@@ -25,9 +25,11 @@ _INTERRUPTED = "The browser was restarted during this call, so its result is los
 
 
 class SessionJournal:
-    def __init__(self, database: Database, clock: Clock, vault: Vault, session_id: str, homes: Homes | None) -> None:
+    def __init__(
+        self, database: Database, clock: Clock, vault: Vault, session_id: str, owners: SessionOwners | None
+    ) -> None:
         self._vault = vault
-        self._homes = homes
+        self._owners = owners
         self._database = database
         self._clock = clock
         self._id = session_id
@@ -113,13 +115,13 @@ class SessionJournal:
 
     async def _write(self, work: Callable[[Session], object]) -> None:
         def write(session: Session) -> None:
-            if self._homes:
-                self._homes.check_is_here(session, self._id)
+            if self._owners:
+                self._owners.check_is_here(session, self._id)
             work(session)
 
         await self._database.write(write)
 
 
-def forget_old(session: Session, now: datetime) -> None:
+def delete_expired(session: Session, now: datetime) -> None:
     for table in (EntryRow, ReplyRow, SavedStepsRow):
         session.exec(delete(table).where(col(table.at) < now - KEPT_FOR))

@@ -58,7 +58,7 @@ class SavedStepsRow(Table, table=True):
     at: datetime = Field(index=True)
 
 
-class HomeRow(Table, table=True):
+class SessionOwnerRow(Table, table=True):
     """Which replica has a run's session, or a login's live view."""
 
     __tablename__ = "browser_homes"

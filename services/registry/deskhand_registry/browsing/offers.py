@@ -4,8 +4,8 @@ import asyncio
 
 from sqlmodel import Session
 
-from deskhand_contracts.registry import Installed, News, NewsWanted
-from deskhand_contracts.stores import Named, OfferDetail, OfferQuery, Offers, Provenance, Search, StoreNews
+from deskhand_contracts.registry import Installed, UpdateCheck, UpdateCheckResult
+from deskhand_contracts.stores import Named, OfferDetail, OfferQuery, Offers, Provenance, Search, StoreStatus
 from deskhand_dhp.findings import PackageError
 from deskhand_dhp.package import Package
 from deskhand_dhp.powers import powers_of
@@ -53,12 +53,14 @@ async def download(registry: Registry, id: str, body: Named) -> OfferDetail:
 
 
 @route("POST", "/news", max_body_bytes=MAX_BATCH_BYTES)
-async def news(registry: Registry, body: NewsWanted) -> News:
+async def news(registry: Registry, body: UpdateCheck) -> UpdateCheckResult:
     """Nothing about what is installed is sent to a store."""
     stores = await index_cache.refresh_all(registry)
 
-    def of_all(session: Session) -> News:
-        return News(news={id: _news(session, stores, installed) for id, installed in body.installed.items()})
+    def of_all(session: Session) -> UpdateCheckResult:
+        return UpdateCheckResult(
+            news={id: _news(session, stores, installed) for id, installed in body.installed.items()}
+        )
 
     return await registry.database.read(of_all)
 
@@ -93,9 +95,9 @@ def _entry(session: Session, store_id: str, slug: str) -> Entry | None:
     return row.entry if row else None
 
 
-def _news(session: Session, stores: list[StoreRow], installed: Installed) -> StoreNews:
+def _news(session: Session, stores: list[StoreRow], installed: Installed) -> StoreStatus:
     """A package that came as a file is known by its digest."""
-    found, source = StoreNews(), installed.provenance
+    found, source = StoreStatus(), installed.provenance
     if (
         source
         and (entry := _entry(session, source.store_id, source.slug))

@@ -30,7 +30,7 @@ class ChosenToken(Access):
         raise Unauthorized
 
 
-class StoreDoor(Access):
+class StoreAuthenticator(Access):
     """A publisher may always read."""
 
     def __init__(self, registry: Registry) -> None:

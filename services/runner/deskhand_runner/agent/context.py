@@ -13,7 +13,7 @@ from deskhand_contracts.runs import Answer, Trigger
 from deskhand_contracts.teams import TeamLimits
 from deskhand_contracts.writes import Mode
 from deskhand_dhp.package import Package
-from deskhand_runner.conversations.history import Talk
+from deskhand_runner.conversations.history import ConversationContext
 from deskhand_runner.db.tables import DigitalHumanRow, MemberRow, Setup
 from deskhand_runner.digital_humans.memory.queries import recall
 from deskhand_runner.digital_humans.memory.rules import changed
@@ -31,7 +31,7 @@ class Halt(Exception):
         self.event = event
 
 
-class Place(NamedTuple):
+class TeamContext(NamedTuple):
     """A member's place in its team, as this turn began."""
 
     team_run_id: str
@@ -46,14 +46,14 @@ class Place(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Job:
+class RunContext:
     runner: Runner
     run_id: str
     trigger: Trigger
     setup: Setup
     package: Package
     digital_human: DigitalHumanRow
-    """As it was when this stretch began."""
+    """As it was when this segment began."""
     secrets: Secrets
     files: WorkspaceFiles
     transcript: Transcript
@@ -61,9 +61,9 @@ class Job:
     """Saves events and adds them to the transcript. Raises if the run has been stopped."""
     record_from: Callable[[Callable[[Session], list[Event]]], Awaitable[list[Event]]]
     """Saves the events that a function makes, in the transaction in which it ran, with the Digital Human locked."""
-    place: Place | None
+    place: TeamContext | None
     """Set for a member's turn."""
-    talk: Talk | None
+    talk: ConversationContext | None
     """Set for a conversation's turn."""
     browser_used: asyncio.Event
 

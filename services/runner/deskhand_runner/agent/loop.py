@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Protocol
 
-from deskhand_contracts.events import Concluded, Ended, Event, Rested
-from deskhand_runner.agent.context import Job
+from deskhand_contracts.events import Concluded, Ended, Event, TurnEnded
+from deskhand_runner.agent.context import RunContext
 from deskhand_runner.platform.tools import Definition, Tools
 from deskhand_runner.runs.record import Outdated
 from deskhand_runner.runs.transcript import Transcript
@@ -15,7 +15,7 @@ class Decider(Protocol):
     async def decide(self, transcript: Transcript, tools: Sequence[Definition]) -> list[Event]: ...
 
 
-async def work(job: Job, decider: Decider, tools: Tools) -> list[Event]:
+async def work(job: RunContext, decider: Decider, tools: Tools) -> list[Event]:
     """Works until the run or the turn ends, and returns the events that say so, unsaved. `Halt` leaves it sooner.
 
     Each step is chosen from the saved transcript alone. After a crash or a wait, the same loop
@@ -26,7 +26,7 @@ async def work(job: Job, decider: Decider, tools: Tools) -> list[Event]:
             events = await tools.call(call)
         else:
             events = await decider.decide(job.transcript, tools.definitions)
-        if any(isinstance(event, Ended | Rested | Concluded) for event in events):
+        if any(isinstance(event, Ended | TurnEnded | Concluded) for event in events):
             return events
         with suppress(Outdated):
             await job.record(events)

@@ -12,10 +12,10 @@ log = logging.getLogger(__name__)
 
 Reply = TypeVar("Reply")
 
-PATIENCE = timedelta(minutes=5)
+RETRY_FOR = timedelta(minutes=5)
 
 
-async def patiently(clock: Clock, call: Callable[[], Awaitable[Reply]]) -> Reply:
+async def retry_while_unreachable(clock: Clock, call: Callable[[], Awaitable[Reply]]) -> Reply:
     """Repeats a call that is safe to repeat, until the service answers."""
     give_up = None
     pause = 0.25
@@ -25,7 +25,7 @@ async def patiently(clock: Clock, call: Callable[[], Awaitable[Reply]]) -> Reply
         except Unreachable as silence:
             if give_up is None:
                 log.warning("%s; the run waits for it", silence)
-                give_up = clock.now() + PATIENCE
+                give_up = clock.now() + RETRY_FOR
             elif clock.now() >= give_up:
                 raise
         await clock.sleep_until(clock.now() + timedelta(seconds=pause))

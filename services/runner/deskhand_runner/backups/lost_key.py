@@ -14,7 +14,7 @@ from deskhand_runner.platform.models.choices import DEFAULT_MODEL, seal_choice
 from deskhand_runner.teams.limits import change_limits
 from deskhand_service.encryption import Vault
 
-_NO_PLAIN_SETTINGS = "all settings, models and grants, which this backup holds only under its key"
+_NO_PLAIN_SETTINGS = "all settings, models and permissions, which this backup holds only under its key"
 
 
 def drop_secrets(session: Session, vault: Vault, plain: PlainSettings | None, logins: list[str]) -> list[str]:
@@ -25,7 +25,7 @@ def drop_secrets(session: Session, vault: Vault, plain: PlainSettings | None, lo
         own = plain.digital_humans.get(row.id, OwnSettings())
         row.sealed_config = vault.seal(json.dumps(own.config))
         row.sealed_model = seal_choice(vault, own.model) if own.model else None
-        permissions.keep(row, vault, own.grants)
+        permissions.keep(row, vault, own.permissions)
     _put_preferences(session, vault, plain)
     return [
         *(f"the login of {row.name}" for row in everyone if row.login_profile in logins),

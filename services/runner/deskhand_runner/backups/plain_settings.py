@@ -7,12 +7,12 @@ import httpx
 from pydantic import BaseModel
 from sqlmodel import Session, col, select
 
-from deskhand_contracts.grants import SearchChoice
 from deskhand_contracts.models import ModelChoice
+from deskhand_contracts.permissions import SearchChoice
 from deskhand_contracts.teams import TeamLimits
 from deskhand_dhp.config import Config
 from deskhand_runner.db.tables import DigitalHumanRow, PreferenceRow
-from deskhand_runner.digital_humans.permissions import Grants, is_secret
+from deskhand_runner.digital_humans.permissions import Permissions, is_secret
 from deskhand_runner.platform import web_search
 from deskhand_runner.platform.models.choices import DEFAULT_MODEL, open_choice
 from deskhand_runner.teams.limits import team_limits
@@ -26,7 +26,7 @@ _HOLDS_A_PASSWORD = re.compile(r"://[^/\s]*:[^/\s]*@")
 class OwnSettings(BaseModel):
     config: Config = {}
     model: ModelChoice | None = None
-    grants: Grants = Grants()
+    permissions: Permissions = Permissions()
 
 
 class PlainSettings(BaseModel):
@@ -45,7 +45,7 @@ def plain_settings(session: Session, vault: Vault) -> PlainSettings:
     if search := web_search.chosen(session, vault):
         plain.search = _search(search, plain.left_out)
     # Only columns that every release has: the server's tables may be older than this code.
-    names = ("id", "name", "spec", "secret_settings", "sealed_config", "sealed_model", "sealed_grants")
+    names = ("id", "name", "spec", "secret_settings", "sealed_config", "sealed_model", "sealed_permissions")
     columns = [getattr(DigitalHumanRow, name) for name in names]
     for row in session.execute(select(*columns).order_by(col(DigitalHumanRow.id))):
         own = plain.digital_humans[row.id] = OwnSettings(config=json.loads(vault.open(row.sealed_config)))
@@ -55,8 +55,10 @@ def plain_settings(session: Session, vault: Vault) -> PlainSettings:
             plain.left_out.append(f"the setting {key} of {row.name}")
         if row.sealed_model:
             own.model = _model(open_choice(vault, row.sealed_model), f"the model of {row.name}", plain.left_out)
-        if row.sealed_grants:
-            own.grants = _grants(Grants.model_validate_json(vault.open(row.sealed_grants)), row.name, plain.left_out)
+        if row.sealed_permissions:
+            own.permissions = _permissions(
+                Permissions.model_validate_json(vault.open(row.sealed_permissions)), row.name, plain.left_out
+            )
     return plain
 
 
@@ -80,15 +82,15 @@ def _search(choice: SearchChoice, left_out: list[str]) -> SearchChoice | None:
     return SearchChoice(provider=choice.provider, url=str(url.copy_with(userinfo=b"")))
 
 
-def _grants(grants: Grants, name: str, left_out: list[str]) -> Grants:
-    if shell := grants.shell:
+def _permissions(permissions: Permissions, name: str, left_out: list[str]) -> Permissions:
+    if shell := permissions.shell:
         for variable in [variable for variable, value in shell.variables.items() if is_secret(variable, value)]:
             del shell.variables[variable]
             left_out.append(f"the shell variable {variable} of {name}")
-    for id, server in grants.servers.items():
+    for id, server in permissions.servers.items():
         for key in server.secret_keys:
             del server.config[key]
             left_out.append(f"the setting {key} of the MCP server {id} of {name}")
         if server.secret_keys:  # The consent ends, so that the owner is asked for those values again.
             server.digest, server.secret_keys = "", []
-    return grants
+    return permissions

@@ -16,7 +16,7 @@ STRIDE = 20
 LEAST_REMEMBERED = 40
 
 
-class Talk(NamedTuple):
+class ConversationContext(NamedTuple):
     conversation: ConversationRow
     earlier: list[Event]
     """What was said and done in the turns before."""
@@ -29,7 +29,7 @@ def last_report(session: Session, digital_human_id: str) -> RunRow | None:
     return session.exec(reported.order_by(col(RunRow.id).desc()).limit(1)).first()
 
 
-def talk_before(session: Session, turn: RunRow) -> Talk:
+def context_of_turn(session: Session, turn: RunRow) -> ConversationContext:
     conversation = get(session, ConversationRow, turn.conversation_id or "")
     turns = select(RunRow.id).where(RunRow.conversation_id == conversation.id, col(RunRow.id) < turn.id)
     count = session.exec(select(func.count()).select_from(turns.subquery())).one()
@@ -38,7 +38,7 @@ def talk_before(session: Session, turn: RunRow) -> Talk:
     in_order = session.exec(events.order_by(col(EventRow.run_id), col(EventRow.id)))
     about = session.get(RunRow, conversation.about_run_id) if conversation.about_run_id else None
     last = last_report(session, conversation.speaker_id)
-    return Talk(
+    return ConversationContext(
         conversation=conversation,
         earlier=[event for event in in_order if isinstance(event, Received | Decided | Returned)],
         about=view_run(session, about) if about else None,

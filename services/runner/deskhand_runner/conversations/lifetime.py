@@ -91,8 +91,8 @@ async def delete(runner: Runner, id: str) -> None:
         if (row := session.get(ConversationRow, id)) is None:  # It went with its own Digital Human.
             return
         inbox.lock(session, id)
-        unsettled = select(RunRow.id).filter_by(conversation_id=id).where(col(RunRow.is_settled).is_(False))
-        if session.exec(unsettled).first() or inbox.unfinished_turns(session, id):
+        unreconciled = select(RunRow.id).filter_by(conversation_id=id).where(col(RunRow.is_reconciled).is_(False))
+        if session.exec(unreconciled).first() or inbox.unfinished_turns(session, id):
             raise Conflict("Its last writes are not in the ledger yet. Try again in a moment.")
         session.delete(row)
 

@@ -56,5 +56,5 @@ def view(row: ProposalRow) -> Proposal:
     return Proposal.model_validate(row, from_attributes=True)
 
 
-def forget_old(session: Session, now: datetime) -> None:
+def delete_expired(session: Session, now: datetime) -> None:
     session.exec(delete(ProposalRow).where(col(ProposalRow.created_at) < now - KEPT_FOR))

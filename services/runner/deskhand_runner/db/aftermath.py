@@ -1,4 +1,4 @@
-"""What a transaction leaves to be done once it has committed. Upkeep makes good whatever a crash cuts off."""
+"""What a transaction leaves to be done once it has committed. Maintenance makes good whatever a crash cuts off."""
 
 from dataclasses import dataclass, field
 
@@ -13,7 +13,7 @@ class Aftermath:
     moved: set[str] = field(default_factory=set)
     """The runs whose status has changed."""
     has_queued: bool = False
-    announced: set[str] = field(default_factory=set)
+    changed_schedules: set[str] = field(default_factory=set)
     """The targets that the scheduler is to be told of."""
     has_notified: bool = False
     held_no_work: list[str] = field(default_factory=list)
@@ -25,7 +25,7 @@ def aftermath(session: Session) -> Aftermath:
     return found
 
 
-def move(session: Session, run: RunRow | TeamRunRow, status: Status, reason: str | None = None) -> None:
+def set_status(session: Session, run: RunRow | TeamRunRow, status: Status, reason: str | None = None) -> None:
     if run.status != status:
         aftermath(session).moved.add(run.id)
     aftermath(session).has_queued |= status == Status.QUEUED

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 
 from sqlmodel import Session, col, delete
 
-from deskhand_runner.db.tables import ReceiptRow
+from deskhand_runner.db.tables import IdempotencyKeyRow
 from deskhand_service.errors import Invalid
 
 KEPT_FOR = timedelta(days=7)
@@ -17,9 +17,9 @@ def once(session: Session, scope: str, key: str | None, request: str, now: datet
     if key is None:
         return make()
     key, fingerprint = _hashed(f"{scope} {key}"), _hashed(request)
-    receipt = session.get(ReceiptRow, key)
+    receipt = session.get(IdempotencyKeyRow, key)
     if receipt is None:
-        receipt = ReceiptRow(key=key, fingerprint=fingerprint, made_id=make(), at=now)
+        receipt = IdempotencyKeyRow(key=key, fingerprint=fingerprint, made_id=make(), at=now)
         session.add(receipt)
     elif receipt.fingerprint != fingerprint:
         raise Invalid("This Idempotency-Key was used for a different request.")
@@ -27,7 +27,7 @@ def once(session: Session, scope: str, key: str | None, request: str, now: datet
 
 
 def made(session: Session, scope: str, key: str) -> str | None:
-    receipt = session.get(ReceiptRow, _hashed(f"{scope} {key}"))
+    receipt = session.get(IdempotencyKeyRow, _hashed(f"{scope} {key}"))
     return receipt.made_id if receipt else None
 
 
@@ -35,8 +35,8 @@ def is_done(session: Session, scope: str, key: str) -> bool:
     return made(session, scope, key) is not None
 
 
-def forget_old(session: Session, now: datetime) -> None:
-    session.exec(delete(ReceiptRow).where(col(ReceiptRow.at) < now - KEPT_FOR))
+def delete_expired(session: Session, now: datetime) -> None:
+    session.exec(delete(IdempotencyKeyRow).where(col(IdempotencyKeyRow.at) < now - KEPT_FOR))
 
 
 def _hashed(text: str) -> str:

@@ -78,9 +78,9 @@ def apply_change(session: Session, vault: Vault, settings: Settings, id: str, ch
     if row.mode != Mode.REHEARSE:  # After all that can refuse the change, since files are not rolled back.
         staged_files.take_back(session, settings, row)
     if given & {"schedules", "paused"}:
-        schedules.announce(session, row)
+        schedules.sync_schedules(session, row)
     else:
-        schedules.announce_if_listening(session, row)
+        schedules.sync_schedules_if_listening(session, row)
 
 
 def check_policy(policy: Policy, spec: Spec, scripts: list[str]) -> None:

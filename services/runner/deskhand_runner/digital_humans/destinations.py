@@ -10,7 +10,7 @@ from deskhand_runner.db.tables import DigitalHumanRow
 
 
 @dataclass(frozen=True)
-class Reach:
+class DestinationRules:
     row: DigitalHumanRow
     spec: Spec
     config: Config

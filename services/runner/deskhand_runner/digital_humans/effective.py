@@ -8,8 +8,8 @@ from deskhand_contracts.writes import Mode
 from deskhand_dhp.config import Config, effective_config, missing_settings
 from deskhand_dhp.policy import Policy
 from deskhand_runner.db.tables import DigitalHumanRow
-from deskhand_runner.digital_humans.destinations import Reach
-from deskhand_runner.digital_humans.permissions import grants_of
+from deskhand_runner.digital_humans.destinations import DestinationRules
+from deskhand_runner.digital_humans.permissions import permissions_of
 from deskhand_runner.digital_humans.secrets import Secrets
 from deskhand_service.encryption import Vault
 
@@ -31,15 +31,15 @@ def secret_keys(row: DigitalHumanRow) -> list[str]:
 
 
 def secrets(row: DigitalHumanRow, vault: Vault) -> Secrets:
-    return Secrets(config(row, vault), secret_keys(row), grants_of(row, vault).stand_ins())
+    return Secrets(config(row, vault), secret_keys(row), permissions_of(row, vault).stand_ins())
 
 
 def shown_config(row: DigitalHumanRow, vault: Vault) -> Config:
     return secrets(row, vault).hidden_in(config(row, vault))
 
 
-def reach(row: DigitalHumanRow, vault: Vault) -> Reach:
-    return Reach(row, row.spec, shown_config(row, vault))
+def reach(row: DigitalHumanRow, vault: Vault) -> DestinationRules:
+    return DestinationRules(row, row.spec, shown_config(row, vault))
 
 
 def missing(row: DigitalHumanRow, vault: Vault) -> list[str]:

@@ -1,4 +1,4 @@
-"""Which promises the runtime keeps for a Digital Human, given its mode, policy and grants."""
+"""Which promises the runtime keeps for a Digital Human, given its mode, policy and permissions."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from deskhand_contracts.digital_humans import Guarantee
 from deskhand_contracts.writes import Mode
 from deskhand_dhp.policy import Action, Policy
-from deskhand_runner.digital_humans.permissions import Grants
+from deskhand_runner.digital_humans.permissions import Permissions
 
 NO_ACTIONS = (
     "No actions are declared, so any script or click may write, with no cap. Only an exact repeat of a write is "
@@ -19,7 +19,7 @@ _MODES = {
 }
 
 
-def guarantees(mode: Mode, policy: Policy, grants: Grants) -> Iterator[Guarantee]:
+def guarantees(mode: Mode, policy: Policy, permissions: Permissions) -> Iterator[Guarantee]:
     def for_each_action(name: Any, promise: str, key: str, has: Callable[[Action], object]) -> Guarantee:
         lacking = [action.script for action in policy.actions or [] if not has(action)]
         if policy.actions is None:
@@ -35,6 +35,6 @@ def guarantees(mode: Mode, policy: Policy, grants: Grants) -> Iterator[Guarantee
     yield for_each_action("once_each", "Each item is acted on once", "key", lambda action: action.key)
     yield for_each_action("capped", "A run's writes are capped", "max_per_run", lambda a: a.max_per_run is not None)
     yield for_each_action("verified", "Each write is read back", "verify", lambda action: action.verify)
-    gap = ": its shell or an MCP server can reach others" if grants.have_a_way_out else ""
+    gap = ": its shell or an MCP server can reach others" if permissions.have_a_way_out else ""
     gap = ": needs 'origins'" if policy.origins is None else gap
     yield Guarantee(name="origins", enforced=not gap, detail=f"Only the allowed origins are open{gap}")

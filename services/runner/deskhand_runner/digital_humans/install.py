@@ -8,7 +8,7 @@ from typing import TypeVar
 from sqlmodel import Session, col, select
 
 from deskhand_contracts.digital_humans import Placement
-from deskhand_contracts.stores import Provenance, StoreNews
+from deskhand_contracts.stores import Provenance, StoreStatus
 from deskhand_dhp.files import SPEC_NAMES, Files, read_zip
 from deskhand_dhp.findings import refusal
 from deskhand_dhp.package import Package, read_package, slug_of
@@ -18,10 +18,10 @@ from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import DigitalHumanRow, EarlierPackage
 from deskhand_runner.digital_humans import effective, schedules
 from deskhand_runner.digital_humans.changes import apply_policy
-from deskhand_runner.digital_humans.triggers.queries import follow_package, forget_triggers
+from deskhand_runner.digital_humans.triggers.queries import delete_triggers, follow_package
 from deskhand_runner.platform.access import tokens
 from deskhand_runner.platform.context import Runner
-from deskhand_runner.platform.notifications.outbox import forget_about
+from deskhand_runner.platform.notifications.outbox import delete_about
 from deskhand_runner.platform.workspaces.queries import find_workspace
 from deskhand_runner.platform.workspaces.skills import skill_shelf, skills_of_others
 from deskhand_runner.runs.starting import unfinished_run
@@ -71,7 +71,7 @@ async def create(
         return idempotency.once(session, "import", idempotency_key, request, runner.clock.now(), make)
 
     id = await change(runner, add_once)
-    runner.news_reader.wake()
+    runner.update_checker.wake()
     return id
 
 
@@ -103,7 +103,7 @@ async def update(runner: Runner, seen: DigitalHumanRow, package: Package, proven
         if row.digest != package.digest:
             row.earlier = EarlierPackage(digest=row.digest, version=row.spec.version, provenance=row.provenance)
         if provenance is None or provenance != row.provenance:
-            row.news = StoreNews()
+            row.news = StoreStatus()
         row.provenance = provenance
         # What was a secret stays one, even if the new version calls it a plain setting.
         row.secret_settings = list(dict.fromkeys([*row.secret_settings, *effective.secret_keys(row)]))
@@ -112,7 +112,7 @@ async def update(runner: Runner, seen: DigitalHumanRow, package: Package, proven
         _put_package(runner, session, on_disk, row, package)
 
     await change(runner, replace)
-    runner.news_reader.wake()
+    runner.update_checker.wake()
 
 
 async def update_by_hand(runner: Runner, seen: DigitalHumanRow, package: Package) -> None:
@@ -137,10 +137,10 @@ def remove(runner: Runner, session: Session, on_disk: ExitStack, id: str) -> Non
         aftermath(session).moved.add(run.id)
     _put_skills(runner, session, on_disk, row, {})
     row.paused = True
-    forget_triggers(session, id)
-    forget_about(session, id)
-    schedules.announce(session, row)
-    tokens.forget_tied_to(session, id)
+    delete_triggers(session, id)
+    delete_about(session, id)
+    schedules.sync_schedules(session, row)
+    tokens.delete_tied_to(session, id)
     session.delete(row)
 
 
@@ -170,7 +170,7 @@ def _put_package(runner: Runner, session: Session, on_disk: ExitStack, row: Digi
     _put_skills(runner, session, on_disk, row, package.skills)
     session.add(row)
     follow_package(session, runner.vault, row)
-    schedules.announce(session, row)
+    schedules.sync_schedules(session, row)
 
 
 def _put_skills(

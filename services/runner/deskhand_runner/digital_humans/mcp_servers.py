@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from sqlmodel import Session, select
 
-from deskhand_contracts.grants import McpServer
+from deskhand_contracts.permissions import McpServer
 from deskhand_dhp.package import Package
 from deskhand_runner.db.tables import AddonRow, DigitalHumanRow
-from deskhand_runner.digital_humans.permissions import Grants, ServerGrant, grants_of, not_allowed
+from deskhand_runner.digital_humans.permissions import Permissions, ServerPermission, not_allowed, permissions_of
 from deskhand_runner.platform.context import Runner
 from deskhand_service.errors import Conflict
 
@@ -18,26 +18,26 @@ class Required(NamedTuple):
     package: Package | None
     is_bundled: bool
 
-    def grant_in(self, grants: Grants) -> ServerGrant | None:
+    def permission_in(self, permissions: Permissions) -> ServerPermission | None:
         """Consent is to the server's files, so it ends when they change."""
-        grant = grants.servers.get(self.id)
+        grant = permissions.servers.get(self.id)
         return grant if grant and self.package and grant.digest == self.package.digest else None
 
-    def view(self, grants: Grants) -> McpServer:
+    def view(self, permissions: Permissions) -> McpServer:
         if self.package is None or (server := self.package.spec.mcp_server) is None:
             return McpServer(id=self.id, state="missing", is_bundled=False)
         variables = [f"{name}={value}" for name, value in server.env.items()]
         line = " ".join([*variables, server.command, *map(shlex.quote, server.args)])
         return McpServer(
             id=self.id,
-            state="allowed" if self.grant_in(grants) else "needs_consent",
+            state="allowed" if self.permission_in(permissions) else "needs_consent",
             is_bundled=self.is_bundled,
             digest=self.package.digest,
             description=self.package.spec.description,
             transport=server.transport,
             command="\n".join([line, *(f"{name}: {value}" for name, value in server.headers.items())]),
             config_schema=self.package.spec.config_schema,
-            config_given=list(grants.servers[self.id].config) if self.id in grants.servers else [],
+            config_given=list(permissions.servers[self.id].config) if self.id in permissions.servers else [],
         )
 
 
@@ -59,6 +59,8 @@ async def required_by(runner: Runner, workspace_id: str, package: Package) -> li
 
 async def check_allowed(runner: Runner, row: DigitalHumanRow, package: Package) -> None:
     """Without a server that it requires, a run would do part of its work and report it as the whole."""
-    grants = grants_of(row, runner.vault)
-    if lacking := [it.id for it in await required_by(runner, row.workspace_id, package) if not it.grant_in(grants)]:
+    permissions = permissions_of(row, runner.vault)
+    if lacking := [
+        it.id for it in await required_by(runner, row.workspace_id, package) if not it.permission_in(permissions)
+    ]:
         raise Conflict(f"'{row.name}' cannot start: {not_allowed(lacking)}")

@@ -4,7 +4,7 @@ import re
 
 from pydantic import BaseModel
 
-from deskhand_contracts.grants import Shell, ShellChange
+from deskhand_contracts.permissions import Shell, ShellChange
 from deskhand_contracts.redaction import HIDDEN
 from deskhand_dhp.config import Config
 from deskhand_runner.db.tables import DigitalHumanRow
@@ -20,21 +20,21 @@ def is_secret(name: str, value: object) -> bool:
     return bool(_NAMES_A_SECRET.search(name) or _HOLDS_A_SECRET.search(str(value)))
 
 
-class ShellGrant(BaseModel):
+class ShellPermission(BaseModel):
     network: bool = False
     unsandboxed: bool = False
     variables: dict[str, str] = {}
 
 
-class ServerGrant(BaseModel):
+class ServerPermission(BaseModel):
     digest: str
     config: Config
     secret_keys: list[str]
 
 
-class Grants(BaseModel):
-    shell: ShellGrant | None = None
-    servers: dict[str, ServerGrant] = {}
+class Permissions(BaseModel):
+    shell: ShellPermission | None = None
+    servers: dict[str, ServerPermission] = {}
 
     @property
     def may_use_the_shell(self) -> bool:
@@ -56,29 +56,31 @@ class Grants(BaseModel):
         return hidden | {str(it.config[key]): HIDDEN for it in self.servers.values() for key in it.secret_keys}
 
 
-def grants_of(row: DigitalHumanRow, vault: Vault) -> Grants:
-    return Grants.model_validate_json(vault.open(row.sealed_grants)) if row.sealed_grants else Grants()
+def permissions_of(row: DigitalHumanRow, vault: Vault) -> Permissions:
+    return (
+        Permissions.model_validate_json(vault.open(row.sealed_permissions)) if row.sealed_permissions else Permissions()
+    )
 
 
 def not_allowed(servers: list[str]) -> str:
     return f"it requires these MCP servers, which are missing or lack your consent: {', '.join(servers)}."
 
 
-def keep(row: DigitalHumanRow, vault: Vault, grants: Grants) -> None:
-    row.sealed_grants = vault.seal(grants.model_dump_json())
+def keep(row: DigitalHumanRow, vault: Vault, permissions: Permissions) -> None:
+    row.sealed_permissions = vault.seal(permissions.model_dump_json())
 
 
 def change_shell(row: DigitalHumanRow, vault: Vault, change: ShellChange | None) -> None:
-    grants = grants_of(row, vault)
-    shell = (grants.shell or ShellGrant()).model_copy(
+    permissions = permissions_of(row, vault)
+    shell = (permissions.shell or ShellPermission()).model_copy(
         update=change.model_dump(exclude_unset=True, exclude={"variables"}) if change else {}
     )
     merged = {**shell.variables, **change.variables} if change else {}
     shell.variables = {name: value for name, value in merged.items() if value is not None}
-    grants.shell = shell if change else None
-    keep(row, vault, grants)
+    permissions.shell = shell if change else None
+    keep(row, vault, permissions)
 
 
 def shown_shell(row: DigitalHumanRow, vault: Vault) -> Shell | None:
-    shell = grants_of(row, vault).shell
+    shell = permissions_of(row, vault).shell
     return Shell(**dict(shell) | {"variables": list(shell.variables)}, has_sandbox=has_sandbox()) if shell else None

@@ -23,7 +23,7 @@ def put(session: Session, target: DigitalHumanRow | TeamRow | CheckRow, schedule
     revision = target.schedule_revision = max(target.schedule_revision + 1, time.time_ns() // 1000)
     update = Schedules(revision=revision, schedules=schedules)
     session.add(ScheduleUpdateRow(target=target.id, revision=revision, schedules=update))
-    aftermath(session).announced.add(target.id)
+    aftermath(session).changed_schedules.add(target.id)
 
 
 async def deliver(
@@ -32,7 +32,7 @@ async def deliver(
     sources_of: Callable[[Session, str], list[Source]],
     only_of: set[str] | None,
 ) -> None:
-    """What cannot be delivered now stays in the outbox, for upkeep. Triggers hold secrets, so they are added last."""
+    """What cannot be delivered now waits in the outbox. Triggers hold secrets, so they are added last."""
     waiting = select(ScheduleUpdateRow).order_by(col(ScheduleUpdateRow.revision)).limit(BATCH)
     waiting = waiting.where(col(ScheduleUpdateRow.target).in_(only_of)) if only_of else waiting
 

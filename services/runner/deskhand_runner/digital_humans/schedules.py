@@ -32,21 +32,21 @@ def check_within(bounds: list[Frequency], schedule: Schedule) -> None:
         raise Invalid(f"'{schedule}' is outside this package's frequency, which is {allowed}.")
 
 
-def announce(session: Session, row: DigitalHumanRow) -> None:
+def sync_schedules(session: Session, row: DigitalHumanRow) -> None:
     schedule_outbox.put(session, row, [] if row.paused else effective.schedules(row))
 
 
-def announce_if_listening(session: Session, row: DigitalHumanRow) -> None:
+def sync_schedules_if_listening(session: Session, row: DigitalHumanRow) -> None:
     """Its triggers may have changed, or it may have become free for a delivery that waits."""
     if triggers_of(session, row.id):
-        announce(session, row)
+        sync_schedules(session, row)
 
 
-def announce_all(session: Session) -> None:
+def sync_all_schedules(session: Session) -> None:
     """At each start, in case the scheduler has lost its data or has other data."""
     for row in session.exec(select(DigitalHumanRow).order_by(col(DigitalHumanRow.id)).with_for_update()).all():
         if effective.schedules(row) or triggers_of(session, row.id):
-            announce(session, row)
+            sync_schedules(session, row)
 
 
 def _shortest_gap(schedule: Schedule) -> timedelta:

@@ -62,7 +62,7 @@ def take_back(session: Session, settings: Settings, row: DigitalHumanRow) -> Non
         own_writes.note(session, own_writes.watchers_among(session, [row.id]), workspace.written)
 
 
-def forget_old(session: Session, settings: Settings) -> None:
+def delete_expired(session: Session, settings: Settings) -> None:
     """A run's folder goes with its transcript, and a Digital Human's with it."""
     root = staging_root(settings)
     ids = [folder.name for folder in root.glob("*")]

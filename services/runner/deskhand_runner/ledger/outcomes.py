@@ -48,7 +48,7 @@ def _reason_for(requests: list[JournalEntry], left: list[JournalEntry]) -> tuple
     for request in left:
         if request.rejection == "unclear":
             return Reason.UNCLEAR_ANSWER, code(request.reason or "")
-        if request.is_in_doubt:
+        if request.outcome_unknown:
             return Reason.NO_ANSWER, _what_came(request)
     for request in left:
         if not request.was_taken:
@@ -72,7 +72,7 @@ def _what_came(request: JournalEntry) -> str:
 def is_worth_reading_back(write: Write) -> bool:
     """Not after a refusal: whatever the system shows then is not this write's doing."""
     left = [request for request in write.requests if request.may_have_left]
-    return bool(left) and write.state != "verified" and all(it.was_taken or it.is_in_doubt for it in left)
+    return bool(left) and write.state != "verified" and all(it.was_taken or it.outcome_unknown for it in left)
 
 
 def verify_for(action: Action, params: Mapping[str, JsonValue]) -> Verify | None:

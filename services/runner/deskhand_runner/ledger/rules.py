@@ -60,7 +60,7 @@ def _refusal(write: Write, terms: Terms, facts: Facts) -> Write | None:
         if (is_this_runs and is_cut_off) or (earlier.blocks and not _is_sent_beside(earlier, write)):
             return because(write, Reason.MAY_HAVE_ARRIVED)
     # A page that retries by itself must not bring a second question beside "did it go through?".
-    if any(it.call_id == write.call_id and it.run_id == write.run_id for it in _in_doubt_and_like(write, facts)):
+    if any(it.call_id == write.call_id and it.run_id == write.run_id for it in _unknown_and_like(write, facts)):
         return because(write, Reason.MAY_HAVE_ARRIVED)
     if terms.cap is not None and facts.calls_made >= terms.cap:
         return because(write, Reason.CAP_REACHED, terms.cap)
@@ -72,7 +72,7 @@ def _question(write: Write, terms: Terms, facts: Facts) -> tuple[Reason | None, 
         for earlier in facts.alike:
             return Reason.ITEM_IS_ALIKE, earlier
     else:
-        for earlier in _in_doubt_and_like(write, facts):
+        for earlier in _unknown_and_like(write, facts):
             return Reason.LIKE_ONE_IN_DOUBT, earlier
         for earlier in facts.alike:
             if earlier.state != "unknown" and _name_the_same_item(earlier.requests[0], write.requests[0]):
@@ -85,7 +85,7 @@ def _question(write: Write, terms: Terms, facts: Facts) -> tuple[Reason | None, 
     return Reason.NEEDS_YES if terms.mode == Mode.ASK else None, None
 
 
-def _in_doubt_and_like(write: Write, facts: Facts) -> list[Write]:
+def _unknown_and_like(write: Write, facts: Facts) -> list[Write]:
     """No list of the fields that change each time is complete, so only another id tells a request from a retry."""
     return [
         earlier

@@ -26,7 +26,7 @@ from deskhand_runner.platform.queue import RunQueue
 from deskhand_runner.platform.watch import Watch
 from deskhand_runner.platform.workspaces.queries import folder_of
 from deskhand_runner.runs.transcript import Transcript
-from deskhand_service.background import Chore
+from deskhand_service.background import PeriodicTask
 from deskhand_service.clock import Clock
 from deskhand_service.database import Database
 from deskhand_service.encryption import Vault
@@ -49,13 +49,13 @@ class Runner:
     credentials: Credentials
     watch: Watch
     queue: RunQueue
-    dispatcher: Chore
-    news_reader: Chore
-    postman: Chore
-    caller: Chore
+    dispatcher: PeriodicTask
+    update_checker: PeriodicTask
+    postman: PeriodicTask
+    caller: PeriodicTask
     connections: Connections
     own_api: OwnApi = field(default_factory=OwnApi)
-    at_hand: dict[str, Transcript] = field(default_factory=dict)
+    transcript_cache: dict[str, Transcript] = field(default_factory=dict)
     """The transcripts of members that have just rested, so that a turn need not load all that came before it."""
 
     async def commit(
@@ -76,8 +76,8 @@ class Runner:
             self.watch.changed(run_id)
         if after.has_notified:
             self.postman.wake()
-        if after.announced:
-            await self.tell_the_scheduler(after.announced)
+        if after.changed_schedules:
+            await self.tell_the_scheduler(after.changed_schedules)
         return result
 
     async def tell_the_scheduler(self, only_of: set[str] | None = None) -> None:

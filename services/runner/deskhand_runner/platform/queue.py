@@ -1,6 +1,6 @@
 """Keeps runs going through crashes, and limits how many work at once. The only module that knows DBOS.
 
-One workflow is one stretch of a run. The transcript is its checkpoint, so the workflow has
+One workflow is one segment of a run. The transcript is its checkpoint, so the workflow has
 no steps, and an upgrade that changes the loop cannot strand a run halfway through a replay.
 """
 
@@ -28,9 +28,9 @@ _NOT_OVER = ["ENQUEUED", "PENDING"]
 _OVER = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 
 
-class Ticket(NamedTuple):
+class QueueEntry(NamedTuple):
     run_id: str
-    stretch: int
+    segment: int
     queue: Queue
     position: int
     """Lower goes first."""
@@ -89,11 +89,11 @@ class RunQueue:
         await self._turns.set_global_concurrency_async(at_once)
         DBOS.wake_queue("turns")
 
-    async def ensure(self, tickets: list[Ticket]) -> None:
-        """Each ticket is queued once, however often it is given, since it names its workflow."""
-        ids = {f"{ticket.run_id}/{ticket.stretch}": ticket for ticket in tickets}
+    async def ensure(self, entries: list[QueueEntry]) -> None:
+        """Each entry is queued once, however often it is given, since it names its workflow."""
+        ids = {f"{entry.run_id}/{entry.segment}": entry for entry in entries}
         self._queued &= ids.keys()
-        self._unstarted &= {ticket.run_id for ticket in tickets}
+        self._unstarted &= {entry.run_id for entry in entries}
         for id in sorted(ids.keys() - self._queued, key=lambda id: ids[id].position):
             self._unstarted.add(ids[id].run_id)
             with SetWorkflowID(id), SetEnqueueOptions(priority=ids[id].position % 2**31 or 1):
@@ -101,7 +101,7 @@ class RunQueue:
             DBOS.wake_queue(ids[id].queue)
             self._queued.add(id)
 
-    async def forget_finished(self) -> None:
+    async def delete_finished(self) -> None:
         """Our tables keep the history. A run whose workflow broke off can then be queued again."""
         finished = await DBOS.list_workflows_async(status=_OVER, load_input=False, load_output=False, limit=5_000)
         if ids := [workflow.workflow_id for workflow in finished]:
@@ -122,15 +122,15 @@ class RunQueue:
         _dbos_log.handlers.clear()
         _dbos_log.propagate, _dbos_log.disabled = True, False
 
-        @DBOS.workflow(name="stretch")
-        async def workflow(run_id: str, stretch: int, queue: Queue) -> None:
+        @DBOS.workflow(name="segment")
+        async def workflow(run_id: str, segment: int, queue: Queue) -> None:
             task = asyncio.current_task()
             self._at_work.add(task)
             if task:
                 task.add_done_callback(partial(self._done, queue))
             self._unstarted.discard(run_id)
             if not self._closing.is_set():
-                await first_of(work(run_id, stretch), self._closing.wait())
+                await first_of(work(run_id, segment), self._closing.wait())
 
         self._workflow = workflow
 

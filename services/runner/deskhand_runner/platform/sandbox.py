@@ -10,7 +10,7 @@ from pathlib import Path
 
 from sqlalchemy import make_url
 
-from deskhand_contracts.grants import Folder
+from deskhand_contracts.permissions import Folder
 from deskhand_service.errors import Invalid
 from deskhand_service.settings import Settings
 

@@ -9,7 +9,7 @@ from pydantic import JsonValue
 from sqlmodel import Session
 
 from deskhand_contracts.common import well_formed
-from deskhand_contracts.grants import SearchChoice
+from deskhand_contracts.permissions import SearchChoice
 from deskhand_runner.db.tables import PreferenceRow
 from deskhand_service.encryption import Vault
 from deskhand_service.errors import Invalid

@@ -47,14 +47,14 @@ def wind_up(session: Session, digital_human: DigitalHumanRow, run: RunRow, now: 
             ledger.put(session, digital_human.id, transitions.lapsed(write))
     if run.member:  # The rest is done when its team's run ends.
         return
-    if run.is_settled and not outcomes.holds_work(writes):
+    if run.is_reconciled and not outcomes.holds_work(writes):
         apply_staged(session, digital_human, run)
     if run.conversation_id or digital_human.conversation_id:  # The owner is there, and it is no work of its own.
         return
     if not run.skipped_ticks:
         tally(session, digital_human.id, run)
         messages.run_ended(session, now, digital_human, view_run(session, run))
-        schedules.announce_if_listening(session, digital_human)
+        schedules.sync_schedules_if_listening(session, digital_human)
     _count_failures(session, digital_human, run, now)
 
 
@@ -80,7 +80,7 @@ def _count_failures(session: Session, digital_human: DigitalHumanRow, run: RunRo
             digital_human.paused_reason = (
                 f"Paused after {FAILURES_BEFORE_PAUSE} failures in a row. The last: {run.reason}"
             )
-            schedules.announce(session, digital_human)
+            schedules.sync_schedules(session, digital_human)
             messages.alert(session, now, digital_human, "was paused", digital_human.paused_reason)
     elif run.status != Status.STOPPED and not run.skipped_ticks:
         digital_human.failures_in_a_row = 0

@@ -14,14 +14,14 @@ from deskhand_runner.runs.recorders import recorder_of
 
 
 async def close_session(runner: Runner, run_id: str, *, for_good: bool = False) -> list[JournalEntry] | None:
-    """None if the browser service does not answer. The run then stays unsettled, and upkeep asks again."""
+    """None if the browser service does not answer. The run then stays unreconciled, and maintenance asks again."""
     try:
         return (await runner.browser.close_session(run_id, for_good=for_good)).entries
     except (Unreachable, ServiceError):
         return None
 
 
-def take_in(recorder: Recorder, journal: list[JournalEntry], *, is_over: bool) -> None:
+def import_journal(recorder: Recorder, journal: list[JournalEntry], *, is_over: bool) -> None:
     for write in ledger.unrecorded(recorder.session, recorder.run.id, journal, recorder.now, is_over=is_over):
         recorder.record("runtime", Wrote(write=write))
     recorder.settle()
@@ -31,7 +31,7 @@ async def settle(runner: Runner, run_id: str) -> None:
     """For a run that has been stopped, or that ended while the browser service was away."""
 
     def settle(session: Session, journal: list[JournalEntry], now: datetime) -> None:
-        take_in(recorder_of(session, run_id, now), journal, is_over=True)
+        import_journal(recorder_of(session, run_id, now), journal, is_over=True)
 
     if (journal := await close_session(runner, run_id, for_good=True)) is not None:
         await runner.commit(settle, journal, runner.clock.now())

@@ -21,7 +21,7 @@ from deskhand_contracts.events import (
     Wrote,
 )
 from deskhand_contracts.runs import Status, Usage
-from deskhand_runner.db.aftermath import move
+from deskhand_runner.db.aftermath import set_status
 from deskhand_runner.db.tables import DigitalHumanRow, EventRow, QuestionRow, RunRow, SetupRow
 from deskhand_runner.digital_humans import site_answers
 from deskhand_runner.digital_humans.memory.queries import remember
@@ -54,7 +54,7 @@ class Recorder:
         self.run.usage += usage
 
     def settle(self) -> None:
-        self.run.is_settled = True
+        self.run.is_reconciled = True
 
     def record(self, actor: Actor, event: Event) -> None:
         run = self.run
@@ -87,12 +87,12 @@ class Recorder:
                 self._wait(event)
             case Answered():
                 site_answers.remember(self.digital_human, event)
-                next_stretch(self.session, run)
+                next_segment(self.session, run)
             case Ended():
                 self._end(event)
 
     def _wait(self, asked: Asked) -> None:
-        move(self.session, self.run, Status.WAITING, f"Waiting for your answer: {_headline(asked.text)}")
+        set_status(self.session, self.run, Status.WAITING, f"Waiting for your answer: {_headline(asked.text)}")
         hours = self.digital_human.spec.escalation.timeout_hours
         question = QuestionRow(
             id=new_id("q"),
@@ -110,15 +110,15 @@ class Recorder:
         messages.asked(self.session, self.digital_human, question)
 
     def _end(self, ended: Ended) -> None:
-        move(self.session, self.run, ended.status, ended.reason)
+        set_status(self.session, self.run, ended.status, ended.reason)
         self.run.ended_at = self.now
         self.session.exec(delete(SetupRow).where(col(SetupRow.run_id) == self.run.id))
         wind_up(self.session, self.digital_human, self.run, self.now)
 
 
-def next_stretch(session: Session, run: RunRow) -> None:
-    run.stretch += 1
-    move(session, run, Status.QUEUED)
+def next_segment(session: Session, run: RunRow) -> None:
+    run.segment += 1
+    set_status(session, run, Status.QUEUED)
 
 
 def _headline(text: str) -> str:

@@ -8,13 +8,13 @@ from sqlmodel.sql.expression import SelectOfScalar
 from deskhand_contracts.common import compact_json
 from deskhand_contracts.events import Actor, Ended, Triggered
 from deskhand_contracts.runs import UNFINISHED, RunRequest, Status, Trigger, Usage
-from deskhand_contracts.scheduler import Firing
+from deskhand_contracts.scheduler import ScheduleTick
 from deskhand_runner.db import idempotency
 from deskhand_runner.db.aftermath import aftermath
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import DigitalHumanRow, RunRow, TeamRunRow, TokenRow
 from deskhand_runner.digital_humans import effective
-from deskhand_runner.digital_humans.permissions import grants_of, not_allowed
+from deskhand_runner.digital_humans.permissions import not_allowed, permissions_of
 from deskhand_runner.platform.spending import daily_budget
 from deskhand_runner.runs.record import Recorder
 from deskhand_service.encryption import Vault
@@ -49,19 +49,19 @@ def start_now(session: Session, vault: Vault, now: datetime, id: str, trigger: T
     return idempotency.once(session, f"run {id}", key, compact_json(trigger.input), now, start)
 
 
-def start_on_schedule(session: Session, vault: Vault, now: datetime, firing: Firing) -> None:
-    row = session.get(DigitalHumanRow, firing.target, with_for_update=True)
-    # The firing may have left before the scheduler heard of a pause or a new time.
-    if row is None or row.paused or firing.schedule not in effective.schedules(row):
+def start_on_schedule(session: Session, vault: Vault, now: datetime, tick: ScheduleTick) -> None:
+    row = session.get(DigitalHumanRow, tick.target, with_for_update=True)
+    # The tick may have left before the scheduler heard of a pause or a new time.
+    if row is None or row.paused or tick.schedule not in effective.schedules(row):
         return
-    trigger = Trigger(type="schedule", schedule=str(firing.schedule), due_at=firing.due_at)
+    trigger = Trigger(type="schedule", schedule=str(tick.schedule), due_at=tick.due_at)
 
     def start() -> str:
         if obstacle := _obstacle(session, vault, row, now):
             return _skip(session, now, row, trigger, obstacle)
         return queue_run(session, now, row, "scheduler", trigger).run.id
 
-    idempotency.once(session, f"firing {row.id}", firing.due_at.isoformat(), "", now, start)
+    idempotency.once(session, f"firing {row.id}", tick.due_at.isoformat(), "", now, start)
 
 
 def start_on_event(session: Session, vault: Vault, now: datetime, id: str, trigger: Trigger) -> str:
@@ -80,7 +80,7 @@ def _obstacle(session: Session, vault: Vault, row: DigitalHumanRow, now: datetim
         return still_going(going)
     if missing := effective.missing(row, vault):
         return f"these required settings are missing: {', '.join(missing)}."
-    granted = grants_of(row, vault).servers
+    granted = permissions_of(row, vault).servers
     if lacking := [id for id in row.spec.requires.servers if id not in granted]:
         return not_allowed(lacking)
     if over := daily_budget.reached(session, now, row):

@@ -98,8 +98,8 @@ class Transcript:
     def all(self, kind: type[Kind]) -> list[Kind]:
         return self._by_kind[kind]
 
-    def has_asked_about(self, errand_id: str) -> bool:
-        return any(key.startswith(f"{errand_id}/") for key in self.answers)
+    def has_asked_about(self, call_id: str) -> bool:
+        return any(key.startswith(f"{call_id}/") for key in self.answers)
 
     def number(self, wanted: Iterable[tuple[str, dict[str, JsonValue] | str]]) -> list[Call]:
         """Makes calls of a decider's choices: each a tool's name with its arguments, or with their fault."""

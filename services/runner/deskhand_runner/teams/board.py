@@ -21,7 +21,7 @@ _LOOKS_BACK = 20
 def view_board(session: Session, run_id: str) -> Board:
     run = get(session, TeamRunRow, run_id)
     return Board(
-        seats=sorted(seats_of(session, run), key=lambda seat: not seat.is_lead),
+        seats=sorted(participants_of(session, run), key=lambda participant: not participant.is_lead),
         tasks=[row.task for row in tasks_of(session, run_id)],
         checks=[row.check for row in checks.active(session, run_id)],
         messages_sent=run.messages_sent,
@@ -29,7 +29,7 @@ def view_board(session: Session, run_id: str) -> Board:
     )
 
 
-def seats_of(session: Session, run: TeamRunRow) -> Iterator[Seat]:
+def participants_of(session: Session, run: TeamRunRow) -> Iterator[Seat]:
     """Those who took part. While the run goes on, also those who have had no mail yet."""
     roster, parts = roster_of(session, run.team_id), parts_of(session, run.id)
     waiting = select(MessageRow.recipient_id, func.count()).group_by(col(MessageRow.recipient_id))
@@ -48,14 +48,20 @@ def seats_of(session: Session, run: TeamRunRow) -> Iterator[Seat]:
             unread=unread.get(member.id, 0),
             usage=part.usage,
         )
-    yield from (deleted.seat for deleted in deleted_parts_of(session, run.id))
-    seated = {part.member_id for part in parts} | ({roster.lead.id} if run.conversation_id else set())
-    for seat in participants.all_in(session, run.id):
-        seated.add(seat.member_id)
-        state = seat.state if run.ending is None else "idle"
-        yield _without_a_part(run, Who(id=seat.member_id, name=seat.member), None, state, unread.get(seat.member_id, 0))
+    yield from (deleted.participant for deleted in deleted_parts_of(session, run.id))
+    present = {part.member_id for part in parts} | ({roster.lead.id} if run.conversation_id else set())
+    for participant in participants.all_in(session, run.id):
+        present.add(participant.member_id)
+        state = participant.state if run.ending is None else "idle"
+        yield _without_a_part(
+            run,
+            Who(id=participant.member_id, name=participant.member),
+            None,
+            state,
+            unread.get(participant.member_id, 0),
+        )
     for absent in roster.members if run.ending is None else []:
-        if absent.id not in seated:
+        if absent.id not in present:
             yield _without_a_part(run, who(absent), absent.digital_human_id, "idle", 0)
 
 

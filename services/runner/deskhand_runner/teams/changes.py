@@ -12,7 +12,7 @@ from deskhand_runner.teams import create
 from deskhand_runner.teams.queries import roster_of
 from deskhand_runner.teams.record import TeamRecorder
 from deskhand_runner.teams.roster import Roster
-from deskhand_runner.teams.schedules import announce
+from deskhand_runner.teams.schedules import sync_schedules
 from deskhand_service.errors import Conflict
 
 
@@ -30,7 +30,7 @@ def apply_team_change(session: Session, id: str, change: TeamChange) -> None:
         team.budget = merged_budget(team.budget, change.budget) if change.budget else TeamBudget()
     if change.model_fields_set & {"schedule", "scheduled"}:
         team.scheduled = change.schedule is not None if change.scheduled is None else change.scheduled
-        announce(session, team)
+        sync_schedules(session, team)
 
 
 def keep(session: Session, now: datetime, id: str, name: str | None) -> None:

@@ -14,17 +14,17 @@ from deskhand_runner.db import idempotency
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import DigitalHumanRow, MemberRow, TeamRow
 from deskhand_runner.digital_humans import install
-from deskhand_runner.digital_humans.triggers.queries import forget_triggers
+from deskhand_runner.digital_humans.triggers.queries import delete_triggers
 from deskhand_runner.platform.access import tokens
 from deskhand_runner.platform.context import Runner
-from deskhand_runner.platform.notifications.outbox import forget_about
+from deskhand_runner.platform.notifications.outbox import delete_about
 from deskhand_runner.platform.workspaces.queries import find_workspace
 from deskhand_runner.teams import deleted_parts, members
 from deskhand_runner.teams.queries import roster_of, unfinished_team_run
 from deskhand_runner.teams.remote.outboxes import host_of
 from deskhand_runner.teams.roster import Roster
-from deskhand_runner.teams.schedules import announce
-from deskhand_runner.teams.stopping import pause, settle_ended_parts
+from deskhand_runner.teams.schedules import sync_schedules
+from deskhand_runner.teams.stopping import pause, reconcile_ended_parts
 from deskhand_service.errors import Conflict, Invalid
 from deskhand_service.ids import new_id
 
@@ -71,7 +71,7 @@ async def create(
             team.lead_id, rows[0].is_listed = roster.lead.id, False
             for member, new in zip(roster.members, everyone, strict=True):
                 members.draw_line(roster, member, new.reports_to)
-            announce(session, team)
+            sync_schedules(session, team)
             then(session, roster)
             return team.id
 
@@ -99,17 +99,17 @@ async def remove_member(runner: Runner, id: str, member_id: str) -> None:
     if member.digital_human_id and (await runner.digital_human(member.digital_human_id)).team_id:
         await delete_digital_human(runner, member.digital_human_id)
     else:
-        await _unseat(runner, member)
+        await _remove_member(runner, member)
 
 
 async def delete_digital_human(runner: Runner, id: str) -> None:
     """It leaves its teams first."""
 
-    def seats_to_leave(session: Session) -> list[MemberRow]:
-        seats = list(session.exec(select(MemberRow).where(MemberRow.digital_human_id == id)))
-        for seat in seats:
-            members.check_may_leave(roster_of(session, seat.team_id), seat)
-        return seats
+    def memberships(session: Session) -> list[MemberRow]:
+        found = list(session.exec(select(MemberRow).where(MemberRow.digital_human_id == id)))
+        for member in found:
+            members.check_may_leave(roster_of(session, member.team_id), member)
+        return found
 
     def remove(session: Session, on_disk: ExitStack) -> None:
         deleted_parts.keep(session, id)
@@ -118,8 +118,8 @@ async def delete_digital_human(runner: Runner, id: str) -> None:
     if conversation_id := (await runner.digital_human(id)).conversation_id:
         raise Conflict(f"It belongs to the conversation {conversation_id}. Delete that.")
     # A transaction for each, since one that locked two teams could deadlock with their turns.
-    for seat in await runner.database.read(seats_to_leave):
-        await _unseat(runner, seat)
+    for member in await runner.database.read(memberships):
+        await _remove_member(runner, member)
     await install.forget_logins(runner, [id])
     await install.change(runner, remove)
 
@@ -135,10 +135,10 @@ async def dissolve(runner: Runner, id: str) -> None:
         for digital_human_id in built(session):
             install.remove(runner, session, on_disk, digital_human_id)
         team.scheduled = False
-        forget_triggers(session, id)
-        forget_about(session, id)
-        announce(session, team)
-        tokens.forget_tied_to(session, id)
+        delete_triggers(session, id)
+        delete_about(session, id)
+        sync_schedules(session, team)
+        tokens.delete_tied_to(session, id)
         if team.is_joined:
             host_of(session, id).ended_at = runner.clock.now()
         session.flush()
@@ -149,14 +149,14 @@ async def dissolve(runner: Runner, id: str) -> None:
     await install.change(runner, remove)
 
 
-async def _unseat(runner: Runner, seat: MemberRow) -> None:
-    def unseat(session: Session) -> None:
-        roster = roster_of(session, seat.team_id, lock=True)
-        members.remove(session, roster, members.member_of(roster, seat.id), runner.clock.now())
+async def _remove_member(runner: Runner, member: MemberRow) -> None:
+    def remove(session: Session) -> None:
+        roster = roster_of(session, member.team_id, lock=True)
+        members.remove(session, roster, members.member_of(roster, member.id), runner.clock.now())
 
-    await runner.commit(unseat)
-    if going := await runner.database.read(unfinished_team_run, seat.team_id):
-        await settle_ended_parts(runner, going.id)
+    await runner.commit(remove)
+    if going := await runner.database.read(unfinished_team_run, member.team_id):
+        await reconcile_ended_parts(runner, going.id)
 
 
 def _lock_with_workspace(session: Session, id: str) -> Roster:
@@ -184,5 +184,5 @@ def _hire(
         if wanted.role:  # The team's budget is the one that limits it.
             row.team_id, row.budget = roster.team.id, Budget(per_run=RunLimits(steps=None, tokens=None))
         session.flush()
-    members.seat(session, roster, row, wanted)
+    members.add_digital_human(session, roster, row, wanted)
     return row

@@ -12,7 +12,7 @@ def keep(session: Session, digital_human_id: str) -> None:
     parts = select(RunRow, TeamRunRow).join(TeamRunRow).where(col(RunRow.digital_human_id) == digital_human_id)
     for part, run in session.exec(parts).all():
         writes = ledger.writes_of(session, part.id)
-        seat = Seat(
+        participant = Seat(
             member=Who(id=part.member_id or "", name=part.member or ""),
             digital_human_id=digital_human_id,
             is_lead=part.member_id == run.lead_id,
@@ -23,5 +23,7 @@ def keep(session: Session, digital_human_id: str) -> None:
             usage=part.usage,
         )
         session.add(
-            DeletedPartRow(id=part.id, run_id=run.id, seat=seat, writes=writes, account=account_of(part, writes))
+            DeletedPartRow(
+                id=part.id, run_id=run.id, participant=participant, writes=writes, account=account_of(part, writes)
+            )
         )

@@ -7,7 +7,7 @@ from sqlmodel import Session
 
 from deskhand_contracts.events import Ended
 from deskhand_contracts.runs import Status
-from deskhand_runner.db.aftermath import move
+from deskhand_runner.db.aftermath import set_status
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import DigitalHumanRow, RunRow, TeamRow, TeamRunRow
 from deskhand_runner.digital_humans.triggers.queries import triggers_of
@@ -19,7 +19,7 @@ from deskhand_runner.runs.ending import apply_staged, as_the_writes_allow
 from deskhand_runner.teams.queries import deleted_parts_of
 from deskhand_runner.teams.remote import participants
 from deskhand_runner.teams.run_view import view_team_run
-from deskhand_runner.teams.schedules import announce
+from deskhand_runner.teams.schedules import sync_schedules
 
 
 def finish(
@@ -27,20 +27,24 @@ def finish(
 ) -> None:
     by_member = [ledger.writes_of(session, part.id) for part in parts]
     by_member += [deleted.writes for deleted in deleted_parts_of(session, run.id)]
-    seats = participants.all_in(session, run.id)
+    taking_part = participants.all_in(session, run.id)
     # One member may have noted as done what another's rehearsal held, so all the writes count for each.
-    run.has_held_work |= any(map(outcomes.holds_work, by_member)) or any(seat.has_held_work for seat in seats)
+    run.has_held_work |= any(map(outcomes.holds_work, by_member)) or any(
+        participant.has_held_work for participant in taking_part
+    )
     for part in [] if run.has_held_work else parts:
         apply_staged(session, get(session, DigitalHumanRow, part.digital_human_id), part)
     for own in by_member:
         ended = as_the_writes_allow(own, ended)
-    if ended.status == Status.SUCCEEDED and (failed := [seat.member for seat in seats if seat.has_unresolved_writes]):
+    if ended.status == Status.SUCCEEDED and (
+        failed := [participant.member for participant in taking_part if participant.has_unresolved_writes]
+    ):
         reason = f"A write of {failed[0]}, on another computer, failed or could not be confirmed."
         ended = Ended(status=Status.FAILED, reason=reason)
-    move(session, run, ended.status, ended.reason)
+    set_status(session, run, ended.status, ended.reason)
     run.ended_at = now
     tally(session, team.id, run)
     if not run.conversation_id and (parts or not team.is_joined):
         messages.run_ended(session, now, team, view_team_run(session, run))
     if triggers_of(session, team.id):  # It is free for the next delivery.
-        announce(session, team)
+        sync_schedules(session, team)

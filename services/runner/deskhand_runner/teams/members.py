@@ -9,7 +9,7 @@ from deskhand_contracts.events import Ended, Tasked
 from deskhand_contracts.peer_protocol import Leaves
 from deskhand_contracts.runs import Status
 from deskhand_contracts.teams import MAX_MEMBERS, MemberChange, NewMember
-from deskhand_runner.db.tables import DigitalHumanRow, MemberRow, PeerRow, RemoteSeatRow
+from deskhand_runner.db.tables import DigitalHumanRow, MemberRow, PeerRow, RemoteParticipantRow
 from deskhand_runner.teams import checks, tasks
 from deskhand_runner.teams.mail import NO_MEMBER, Sender
 from deskhand_runner.teams.queries import tasks_of, unfinished_team_run
@@ -33,7 +33,7 @@ def check_is_free(row: DigitalHumanRow, team_id: str | None) -> None:
         raise Invalid(f"'{row.name}' belongs to a conversation, and cannot join a team.")
 
 
-def seat(session: Session, roster: Roster, row: DigitalHumanRow, wanted: NewMember) -> MemberRow:
+def add_digital_human(session: Session, roster: Roster, row: DigitalHumanRow, wanted: NewMember) -> MemberRow:
     check_is_free(row, roster.team.id)
     # Twice in one team, it would have twice its cap.
     if any(member.digital_human_id == row.id for member in roster.members):
@@ -115,13 +115,13 @@ def leave_run(recorder: TeamRecorder, member: MemberRow, what_happened: str) -> 
     session, run = recorder.session, recorder.run
     if part := recorder.part_of(member):
         recorder.end_part("owner", part, Ended(status=Status.STOPPED, reason="It was removed from the team."))
-    if seat := session.get(RemoteSeatRow, (run.id, member.id)):
-        seat.state = "left"
+    if participant := session.get(RemoteParticipantRow, (run.id, member.id)):
+        participant.state = "left"
     if not recorder.roster.team.is_joined:
         for row in checks.active(session, run.id):
             if member.id in (row.check.member.id, row.check.setter.id):
                 checks.stop(session, row)
-        if part or seat:
+        if part or participant:
             _tell_the_lead(recorder, member, what_happened)
     recorder.review()
 

@@ -10,10 +10,10 @@ from deskhand_contracts.boards import Check, MessageKind
 from deskhand_contracts.events import Actor, Ended, Published, Sent, Tasked
 from deskhand_contracts.runs import BUSY, UNFINISHED, Status
 from deskhand_runner.conversations import inbox
-from deskhand_runner.db.aftermath import move
+from deskhand_runner.db.aftermath import set_status
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import DigitalHumanRow, MemberRow, MessageRow, OutputRow, RunRow, TaskRow, TeamRunRow
-from deskhand_runner.runs.record import Outdated, Recorder, next_stretch
+from deskhand_runner.runs.record import Outdated, Recorder, next_segment
 from deskhand_runner.runs.starting import queue_run
 from deskhand_runner.teams import checks, mail
 from deskhand_runner.teams.finishing import finish
@@ -101,7 +101,7 @@ class TeamRecorder:
             row.delivered_at = self.now
             inbox.from_the_team(self.session, self.now, self.run.conversation_id, row.sender, text)
         elif to.digital_human_id is None:
-            participants.seat_of(self.session, self.run.id, to)
+            participants.participant_of(self.session, self.run.id, to)
             outboxes.forward(self.session, to, row)
         elif (part := self.part_of(to)) is None:
             trigger = self.run.trigger.without_content()
@@ -109,7 +109,7 @@ class TeamRecorder:
             part = queue_run(self.session, self.now, digital_human, "runtime", trigger).run
             part.team_run_id, part.member_id, part.member, part.needs_mail = self.run.id, to.id, to.name, True
         elif part.status == Status.WAITING and part.needs_mail:
-            next_stretch(self.session, part)
+            next_segment(self.session, part)
         return row
 
     def part_of(self, member: MemberRow) -> RunRow | None:
@@ -139,20 +139,20 @@ class TeamRecorder:
         leads_failure = next((part.reason for part in parts if part.member_id == self.roster.lead.id), None)
         if self.run.ending:
             # It shows as over only once every member's scripts have stopped, and their writes are in the ledger.
-            if all(part.is_settled for part in parts):
+            if all(part.is_reconciled for part in parts):
                 finish(self.session, self.now, self.roster.team, self.run, parts, self.run.ending)
             else:
-                move(self.session, self.run, Status.RUNNING, "It is ending, and waits for its members' browsers.")
+                set_status(self.session, self.run, Status.RUNNING, "It is ending, and waits for its members' browsers.")
         elif any(part.status in BUSY for part in parts):
-            move(self.session, self.run, Status.RUNNING)
+            set_status(self.session, self.run, Status.RUNNING)
         elif asking:
-            move(self.session, self.run, Status.WAITING, asking[0].reason)
+            set_status(self.session, self.run, Status.WAITING, asking[0].reason)
         elif self.roster.team.is_joined:  # Its host says when it is over.
-            move(self.session, self.run, Status.RUNNING)
+            set_status(self.session, self.run, Status.RUNNING)
         elif self._awaits_other_computers():
-            move(self.session, self.run, Status.RUNNING, "It waits for members on other computers.")
+            set_status(self.session, self.run, Status.RUNNING, "It waits for members on other computers.")
         elif not leads_failure and checks.active(self.session, self.run.id):
-            move(self.session, self.run, Status.RUNNING, "All are idle until a periodic check is due.")
+            set_status(self.session, self.run, Status.RUNNING, "All are idle until a periodic check is due.")
         elif self.run.conversation_id:
             self._review_collaboration(self.run.conversation_id, has_begun=bool(parts))
         elif not self.run.was_nudged:
@@ -164,12 +164,12 @@ class TeamRecorder:
             self.end("runtime", Status.FAILED, f"The lead's turn failed. {leads_failure}" if leads_failure else reason)
 
     def _awaits_other_computers(self) -> bool:
-        seats = participants.all_in(self.session, self.run.id) if self.roster.elsewhere else []
-        return any(participants.is_awaited(self.session, seat) for seat in seats)
+        taking_part = participants.all_in(self.session, self.run.id) if self.roster.elsewhere else []
+        return any(participants.is_awaited(self.session, participant) for participant in taking_part)
 
     def _review_collaboration(self, conversation_id: str, *, has_begun: bool) -> None:
         """No member is at work. Unless the team is kept, it stays as it is, for whatever the owner asks next."""
-        move(self.session, self.run, Status.RUNNING)
+        set_status(self.session, self.run, Status.RUNNING)
         if inbox.unfinished_turns(self.session, conversation_id):
             return
         if not has_begun and not self.run.was_nudged:

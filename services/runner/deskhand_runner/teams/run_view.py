@@ -15,7 +15,7 @@ def view_team_run(session: Session, row: TeamRunRow) -> Run:
     deleted = deleted_parts_of(session, row.id)
     writes = [write for _, own in parts for write in own] + [write for part in deleted for write in part.writes]
     accounts = [(part.member or "", account_of(part, own)) for part, own in parts]
-    accounts += [(part.seat.member.name, part.account) for part in deleted]
+    accounts += [(part.participant.member.name, part.account) for part in deleted]
     sections = [f"By {code(name)}:\n\n{account}" for name, account in accounts if account]
     expected = row.status == Status.SUCCEEDED and any(part.has_actions for part, _ in parts)
     return Run(

@@ -1,4 +1,4 @@
-"""Starts a team's runs, one at a time, and takes in the scheduler's firings."""
+"""Starts a team's runs, one at a time, and takes in the scheduler's ticks."""
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -9,7 +9,7 @@ from sqlmodel.sql.expression import SelectOfScalar
 from deskhand_contracts.common import compact_json
 from deskhand_contracts.events import Ended
 from deskhand_contracts.runs import Status, Trigger, Usage
-from deskhand_contracts.scheduler import Firing
+from deskhand_contracts.scheduler import ScheduleTick
 from deskhand_contracts.teams import NO_MEMBERS
 from deskhand_runner.agent.deciders.prompt import cause_of
 from deskhand_runner.agent.deciders.truncation import cut
@@ -45,12 +45,12 @@ def start_now(session: Session, vault: Vault, now: datetime, id: str, trigger: T
     return idempotency.once(session, f"run {id}", key, compact_json(trigger.input), now, start)
 
 
-def start_on_schedule(session: Session, vault: Vault, now: datetime, firing: Firing) -> None:
-    roster = roster_of(session, firing.target, lock=True)
-    # The firing may have left before the scheduler heard of a change.
-    if not roster.team.scheduled or firing.schedule != roster.team.schedule:
+def start_on_schedule(session: Session, vault: Vault, now: datetime, tick: ScheduleTick) -> None:
+    roster = roster_of(session, tick.target, lock=True)
+    # The tick may have left before the scheduler heard of a change.
+    if not roster.team.scheduled or tick.schedule != roster.team.schedule:
         return
-    trigger = Trigger(type="schedule", schedule=str(firing.schedule), due_at=firing.due_at)
+    trigger = Trigger(type="schedule", schedule=str(tick.schedule), due_at=tick.due_at)
 
     def start() -> str:
         if not (obstacle := next(_obstacles(session, vault, roster, now, trigger), None)):
@@ -63,7 +63,7 @@ def start_on_schedule(session: Session, vault: Vault, now: datetime, firing: Fir
         run.ending = Ended(status=Status.SKIPPED, reason=run.reason)
         return run.id
 
-    idempotency.once(session, f"firing {roster.team.id}", firing.due_at.isoformat(), "", now, start)
+    idempotency.once(session, f"firing {roster.team.id}", tick.due_at.isoformat(), "", now, start)
 
 
 def start_on_event(session: Session, vault: Vault, now: datetime, id: str, trigger: Trigger) -> str:
@@ -73,14 +73,14 @@ def start_on_event(session: Session, vault: Vault, now: datetime, id: str, trigg
     return _begin(session, vault, roster, now, trigger)
 
 
-def tick(session: Session, now: datetime, firing: Firing) -> None:
+def post_check(session: Session, now: datetime, tick: ScheduleTick) -> None:
     """Ticks that come while the member is busy make one message."""
-    recorder = TeamRecorder.of(session, get(session, CheckRow, firing.target).run_id, now)
-    row = get(session, CheckRow, firing.target, lock=True)
+    recorder = TeamRecorder.of(session, get(session, CheckRow, tick.target).run_id, now)
+    row = get(session, CheckRow, tick.target, lock=True)
     check, member = row.check, recorder.roster.get(row.check.member.id)
-    if not (row.is_active and member) or (row.last_due_at and firing.due_at <= row.last_due_at):
+    if not (row.is_active and member) or (row.last_due_at and tick.due_at <= row.last_due_at):
         return
-    row.last_due_at = firing.due_at
+    row.last_due_at = tick.due_at
     if check.once_at:
         checks.stop(session, row)
     if not checks.has_unread_tick(session, row):
@@ -117,7 +117,7 @@ def _begin(session: Session, vault: Vault, roster: Roster, now: datetime, trigge
         cause_of(trigger),
         *_past(session, roster.team.id),
     ]
-    outboxes.forget_parcels(session, roster.team.id)  # They are about a run that is over.
+    outboxes.delete_host_events(session, roster.team.id)  # They are about a run that is over.
     recorder = TeamRecorder(session, roster, add_run(session, vault, roster, now, trigger), now)
     recorder.post(roster.lead, "start", "\n\n".join(start))
     return recorder.run.id

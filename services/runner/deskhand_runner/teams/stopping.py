@@ -28,7 +28,7 @@ async def stop_team_run(runner: Runner, id: str) -> None:
         end_here(TeamRecorder.of(session, id, runner.clock.now()), STOPPED_BY_THE_OWNER)
 
     await runner.commit(stop)
-    await settle_ended_parts(runner, id)
+    await reconcile_ended_parts(runner, id)
 
 
 def end_here(recorder: TeamRecorder, reason: str) -> None:
@@ -39,10 +39,10 @@ def end_here(recorder: TeamRecorder, reason: str) -> None:
     recorder.end("owner", Status.STOPPED, reason)
 
 
-async def settle_ended_parts(runner: Runner, team_run_id: str) -> None:
+async def reconcile_ended_parts(runner: Runner, team_run_id: str) -> None:
     """Their workers do this too, but a reply should not come before their scripts have stopped."""
     for part in await runner.database.read(parts_of, team_run_id):
-        if part.status not in UNFINISHED and not part.is_settled:
+        if part.status not in UNFINISHED and not part.is_reconciled:
             await settle(runner, part.id)
 
 

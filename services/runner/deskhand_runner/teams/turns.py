@@ -15,17 +15,17 @@ from deskhand_contracts.events import (
     Published,
     Received,
     Reported,
-    Rested,
     Scheduled,
     Sent,
     Tasked,
+    TurnEnded,
     Unscheduled,
 )
 from deskhand_contracts.runs import UNFINISHED, Status, Usage
-from deskhand_runner.db.aftermath import move
+from deskhand_runner.db.aftermath import set_status
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import CheckRow, MessageRow
-from deskhand_runner.runs.record import Recorder, next_stretch
+from deskhand_runner.runs.record import Recorder, next_segment
 from deskhand_runner.teams import checks, mail
 from deskhand_runner.teams.record import TeamRecorder
 from deskhand_service.ids import new_id
@@ -51,7 +51,7 @@ class TurnRecorder(Recorder):
     def begin_turn(self) -> bool:
         """Hands over the mail. False if there is none after all: a check was stopped before its tick was read."""
         if not (taken := mail.take(self.session, self.team.run.id, self.run.member_id, self.now)):
-            self.record("runtime", Rested())
+            self.record("runtime", TurnEnded())
             return False
         self._read(taken)
         return True
@@ -67,9 +67,9 @@ class TurnRecorder(Recorder):
 
     def record(self, actor: Actor, event: Event) -> None:
         # What would end a solo run ends only the turn.
-        event = Rested(failure=event.reason or "It failed.") if isinstance(event, Ended) else event
+        event = TurnEnded(failure=event.reason or "It failed.") if isinstance(event, Ended) else event
         if isinstance(event, Concluded) and event.summary and self._has_mail_from_the_owner():
-            self.team.run.report, event = event.summary, Rested()
+            self.team.run.report, event = event.summary, TurnEnded()
         super().record(actor, event)
         if self.run.status in UNFINISHED:
             self._apply(event)
@@ -95,7 +95,7 @@ class TurnRecorder(Recorder):
             case Concluded():
                 team.run.report = event.summary or team.run.report
                 team.end("runtime", event.status, event.reason)
-            case Rested():
+            case TurnEnded():
                 self._rest(event.failure)
             case Answered():
                 self.run.chain = 0
@@ -106,9 +106,9 @@ class TurnRecorder(Recorder):
     def _rest(self, failure: str | None) -> None:
         run, team = self.run, self.team
         run.needs_mail = True
-        move(self.session, run, Status.WAITING, failure)
+        set_status(self.session, run, Status.WAITING, failure)
         if self.session.exec(mail.unread(team.run.id, run.member_id).limit(1)).first():
-            next_stretch(self.session, run)
+            next_segment(self.session, run)
         if failure and run.member_id != team.roster.lead.id and not team.roster.team.is_joined:
             notice = f"The turn of {self._me.name} failed. {failure}"
             team.post(team.roster.lead, "notice", notice, mail.Sender(through=run.through))

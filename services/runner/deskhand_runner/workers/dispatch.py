@@ -11,7 +11,7 @@ from sqlmodel.sql.expression import Select
 from deskhand_contracts.runs import BUSY, UNFINISHED, Status
 from deskhand_runner.db.tables import EventRow, RunRow
 from deskhand_runner.platform.context import Runner
-from deskhand_runner.platform.queue import Ticket
+from deskhand_runner.platform.queue import QueueEntry
 
 BACKLOG_PAUSE_SECONDS = 0.3
 
@@ -20,18 +20,18 @@ async def dispatch(runner: Runner) -> None:
     """Our tables say which runs have work to do, so a crash between a commit and DBOS loses none."""
     # DBOS is given only the head of a long line. Queueing the rest would slow the runs that they wait for.
     head = 3 * runner.settings.max_runs
-    solo, turns = await runner.database.read(_tickets, head)
+    solo, turns = await runner.database.read(_entries, head)
     runner.queue.has_backlog = len(solo) == head
     await runner.queue.ensure(solo + turns)
     if runner.queue.has_backlog:  # Finding the head takes time, and it lasts a while.
         await asyncio.sleep(BACKLOG_PAUSE_SECONDS)
 
 
-def _tickets(session: Session, head: int) -> tuple[list[Ticket], list[Ticket]]:
+def _entries(session: Session, head: int) -> tuple[list[QueueEntry], list[QueueEntry]]:
     solo, turns = _busy_runs()
     return (
-        [Ticket(id, stretch, "runs", position) for id, stretch, position in session.exec(solo.limit(head))],
-        [Ticket(id, stretch, "turns", position) for id, stretch, position in session.exec(turns)],
+        [QueueEntry(id, segment, "runs", position) for id, segment, position in session.exec(solo.limit(head))],
+        [QueueEntry(id, segment, "turns", position) for id, segment, position in session.exec(turns)],
     )
 
 
@@ -50,6 +50,6 @@ def _busy_runs() -> tuple[Select[str, int, Any], Select[str, int, Any]]:
         other.conversation_id == RunRow.conversation_id, col(other.id) < RunRow.id, col(other.status).in_(UNFINISHED)
     )
     return (
-        select(RunRow.id, RunRow.stretch, first).where(is_busy, is_solo).order_by(first),
-        select(RunRow.id, RunRow.stretch, position).where(is_busy, ~is_solo, ~turns_ahead.exists()),
+        select(RunRow.id, RunRow.segment, first).where(is_busy, is_solo).order_by(first),
+        select(RunRow.id, RunRow.segment, position).where(is_busy, ~is_solo, ~turns_ahead.exists()),
     )

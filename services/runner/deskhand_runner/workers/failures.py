@@ -8,7 +8,7 @@ from sqlmodel import Session
 
 from deskhand_contracts.events import Ended
 from deskhand_contracts.runs import BUSY, Status
-from deskhand_runner.db.aftermath import move
+from deskhand_runner.db.aftermath import set_status
 from deskhand_runner.db.tables import DigitalHumanRow, RunRow
 from deskhand_runner.platform.context import Runner
 from deskhand_runner.platform.notifications import messages
@@ -21,11 +21,16 @@ def unexpected(error: Exception) -> str:
     return f"Something went wrong in Deskhand ({type(error).__name__}). Its log has the details."
 
 
-async def give_up(runner: Runner, run_id: str, stretch: int, takings: int | None, error: Exception) -> None:
-    """`takings` is the run's when this worker took it up, or None if it could not."""
+async def give_up(runner: Runner, run_id: str, segment: int, fencing_token: int | None, error: Exception) -> None:
+    """`fencing_token` is the run's when this worker took it up, or None if it could not."""
 
     def is_ours(run: RunRow | None) -> bool:
-        return run is not None and run.status in BUSY and run.stretch == stretch and takings in (None, run.takings)
+        return (
+            run is not None
+            and run.status in BUSY
+            and run.segment == segment
+            and fencing_token in (None, run.fencing_token)
+        )
 
     def record_failure(session: Session) -> None:
         recorder = recorder_of(session, run_id, runner.clock.now())
@@ -52,6 +57,6 @@ async def give_up(runner: Runner, run_id: str, stretch: int, takings: int | None
 
 def _mark_failed(session: Session, run: RunRow, reason: str, now: datetime) -> None:
     """Without the rest that an ending brings, since that may be what is broken."""
-    move(session, run, Status.FAILED, reason)
+    set_status(session, run, Status.FAILED, reason)
     run.ended_at = now
     messages.alert(session, now, session.get_one(DigitalHumanRow, run.digital_human_id), "failed", reason)

@@ -9,14 +9,14 @@ from datetime import timedelta
 
 from sqlmodel import Session, col, delete, select
 
-from deskhand_contracts.peer_protocol import MOST_AT_ONCE, Deeds, NewsQuery, WantedFile
+from deskhand_contracts.peer_protocol import MOST_AT_ONCE, GuestEvents, HostUpdateQuery, WantedFile
 from deskhand_runner.db.rows import get
-from deskhand_runner.db.tables import DeedRow, HostRow, TeamRunRow
+from deskhand_runner.db.tables import GuestEventRow, HostRow, TeamRunRow
 from deskhand_runner.platform.context import Runner
 from deskhand_runner.platform.watch import SHORTEST_PAUSE_SECONDS, until_written
 from deskhand_runner.teams.files import stored_file
-from deskhand_runner.teams.remote.host_client import HostClient, HostRefused, HostTrouble, Unwelcome, calling
-from deskhand_runner.teams.remote.team_replica import Mirror
+from deskhand_runner.teams.remote.host_client import HostClient, HostRefused, HostUnreachable, Unwelcome, calling
+from deskhand_runner.teams.remote.team_replica import TeamReplica
 from deskhand_service.background import first_of
 from deskhand_service.errors import NotFound
 
@@ -29,7 +29,7 @@ FAREWELL_IS_TRIED_FOR = timedelta(days=7)
 
 
 @asynccontextmanager
-async def keeping_in_touch(runner: Runner) -> AsyncIterator[None]:
+async def syncing_with_hosts(runner: Runner) -> AsyncIterator[None]:
     lines: dict[str, asyncio.Task[None]] = {}
     in_a_team = select(HostRow.id).where(col(HostRow.ended_at).is_(None))
 
@@ -61,7 +61,7 @@ async def say_farewells(runner: Runner) -> None:
                 await client.leave()
         except HostRefused:
             pass
-        except (HostTrouble, TimeoutError):
+        except (HostUnreachable, TimeoutError):
             if host.ended_at and runner.clock.now() < host.ended_at + FAREWELL_IS_TRIED_FOR:
                 return
         await runner.database.write(lambda session: session.exec(delete(HostRow).filter_by(id=host.id)))
@@ -95,10 +95,10 @@ class _Line:
             async with calling(runner.settings, host.url, runner.vault.open(host.sealed_credential)) as client:
                 await first_of(self._listen(client), self._tell(client))
         except Unwelcome:
-            await self._change(Mirror.note_dismissal)
-        except (HostTrouble, HostRefused) as trouble:
+            await self._change(TeamReplica.note_dismissal)
+        except (HostUnreachable, HostRefused) as trouble:
             if (problem := str(trouble)) != (await runner.database.read(self._host)).problem:
-                await self._change(lambda mirror: mirror.note_trouble(problem))
+                await self._change(lambda replica: replica.note_error(problem))
 
     async def _listen(self, client: HostClient) -> None:
         while True:
@@ -108,10 +108,10 @@ class _Line:
 
     async def _hear(self, client: HostClient) -> None:
         runner, host = self.runner, await self.runner.database.read(self._host)
-        news = await client.news(asked := NewsQuery(taken=host.taken, revision=host.revision))
-        if news.parcels or news.revision != asked.revision:
-            await self._change(lambda mirror: mirror.take_news(runner.vault, asked, news))
-            for wanted in news.team.wanted:
+        update = await client.update(asked := HostUpdateQuery(taken=host.taken, revision=host.revision))
+        if update.parcels or update.revision != asked.revision:
+            await self._change(lambda replica: replica.apply_update(runner.vault, asked, update))
+            for wanted in update.team.wanted:
                 if (data := await runner.database.read(_published, host, wanted)) is not None:
                     with suppress(HostRefused):
                         await client.give(wanted, data)
@@ -119,22 +119,28 @@ class _Line:
     async def _tell(self, client: HostClient) -> None:
         while True:
             await client.tell(untold := await until_written(self.runner.database, self._untold))
-            await self.runner.database.write(self._forget_deeds, untold.deeds[-1].number)
+            await self.runner.database.write(self._delete_sent_events, untold.deeds[-1].number)
 
-    def _untold(self, session: Session) -> Deeds | None:
-        waiting = select(col(DeedRow.deed)).filter_by(host_id=self._host(session).id).order_by(col(DeedRow.number))
-        return Deeds(deeds=[*deeds]) if (deeds := session.exec(waiting.limit(MOST_AT_ONCE)).all()) else None
+    def _untold(self, session: Session) -> GuestEvents | None:
+        waiting = (
+            select(col(GuestEventRow.event))
+            .filter_by(host_id=self._host(session).id)
+            .order_by(col(GuestEventRow.number))
+        )
+        return GuestEvents(deeds=[*events]) if (events := session.exec(waiting.limit(MOST_AT_ONCE)).all()) else None
 
-    def _forget_deeds(self, session: Session, up_to: int) -> None:
-        session.exec(delete(DeedRow).filter_by(host_id=self.host_id).where(col(DeedRow.number) <= up_to))
+    def _delete_sent_events(self, session: Session, up_to: int) -> None:
+        session.exec(delete(GuestEventRow).filter_by(host_id=self.host_id).where(col(GuestEventRow.number) <= up_to))
 
     def _host(self, session: Session) -> HostRow:
         if (host := get(session, HostRow, self.host_id)).ended_at:
             raise NotFound
         return host
 
-    async def _change(self, change: Callable[[Mirror], None]) -> None:
-        await self.runner.commit(lambda session: change(Mirror.of(session, self.runner.local_time(), self.host_id)))
+    async def _change(self, change: Callable[[TeamReplica], None]) -> None:
+        await self.runner.commit(
+            lambda session: change(TeamReplica.of(session, self.runner.local_time(), self.host_id))
+        )
 
 
 def _published(session: Session, host: HostRow, wanted: WantedFile) -> bytes | None:

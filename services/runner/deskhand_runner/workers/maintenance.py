@@ -24,9 +24,16 @@ from deskhand_runner.workers import retention
 log = logging.getLogger(__name__)
 
 
-async def tidy(runner: Runner) -> None:
-    runner.at_hand.clear()
-    for job in (_queue_again, _expire_questions, _end_overdue_teams, _note_silent_guests, _forget_old, _settle_runs):
+async def maintain(runner: Runner) -> None:
+    runner.transcript_cache.clear()
+    for job in (
+        _queue_again,
+        _expire_questions,
+        _end_overdue_teams,
+        _note_silent_guests,
+        _delete_expired,
+        _reconcile_runs,
+    ):
         with _failing_alone():
             await job(runner)
     await runner.tell_the_scheduler()
@@ -38,11 +45,11 @@ def _failing_alone() -> Iterator[None]:
     try:
         yield
     except Exception:
-        log.exception("A part of the upkeep failed, and will be tried again")
+        log.exception("A part of the maintenance failed, and will be tried again")
 
 
 async def _queue_again(runner: Runner) -> None:
-    await runner.queue.forget_finished()
+    await runner.queue.delete_finished()
     runner.dispatcher.wake()
 
 
@@ -64,21 +71,21 @@ async def _note_silent_guests(runner: Runner) -> None:
             await runner.database.write(guests.note_silence, runner.clock.now(), peer)
 
 
-async def _forget_old(runner: Runner) -> None:
+async def _delete_expired(runner: Runner) -> None:
     kinds = (idempotency, audit, outbox, own_writes, proposals, invites)
-    for forget in (tokens.forget_expired, *(records.forget_old for records in kinds)):
+    for forget in (tokens.delete_expired, *(records.delete_expired for records in kinds)):
         with _failing_alone():
             await runner.database.write(forget, runner.clock.now())
-    await runner.database.write(retention.forget_old, runner.settings, runner.clock.now())
-    await runner.database.read(staged_files.forget_old, runner.settings)
+    await runner.database.write(retention.delete_expired, runner.settings, runner.clock.now())
+    await runner.database.read(staged_files.delete_expired, runner.settings)
 
 
-async def _settle_runs(runner: Runner) -> None:
-    for run_id in await runner.database.read(_unsettled):
+async def _reconcile_runs(runner: Runner) -> None:
+    for run_id in await runner.database.read(_unreconciled):
         with _failing_alone():
             await settle(runner, run_id)
 
 
-def _unsettled(session: Session) -> list[str]:
-    runs = select(RunRow.id).where(col(RunRow.is_settled).is_(False), col(RunRow.status).not_in(UNFINISHED))
+def _unreconciled(session: Session) -> list[str]:
+    runs = select(RunRow.id).where(col(RunRow.is_reconciled).is_(False), col(RunRow.status).not_in(UNFINISHED))
     return list(session.exec(runs))

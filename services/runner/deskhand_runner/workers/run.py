@@ -1,4 +1,4 @@
-"""Works on one run for one stretch: until it or its turn ends, it has to wait, is stopped or runs out of time."""
+"""Works on one run for one segment: until it or its turn ends, it has to wait, is stopped or runs out of time."""
 
 import asyncio
 import logging
@@ -15,11 +15,11 @@ from deskhand_contracts.events import Actor, Asked, Decided, Ended, Event, Hande
 from deskhand_contracts.runs import UNFINISHED, Status, Usage
 from deskhand_contracts.writes import JournalEntry
 from deskhand_runner.agent import loop
-from deskhand_runner.agent.context import Halt, Job
+from deskhand_runner.agent.context import Halt, RunContext
 from deskhand_runner.agent.deciders.choice import ChosenDecider
 from deskhand_runner.agent.guards.chain import guarded_tools
 from deskhand_runner.agent.guards.rehearsal import staging_of
-from deskhand_runner.agent.retry import patiently
+from deskhand_runner.agent.retry import retry_while_unreachable
 from deskhand_runner.db.aftermath import aftermath
 from deskhand_runner.db.tables import RunRow
 from deskhand_runner.digital_humans import effective
@@ -27,11 +27,11 @@ from deskhand_runner.digital_humans.mcp_servers import check_allowed
 from deskhand_runner.platform.context import Runner
 from deskhand_runner.platform.spending.queries import spend
 from deskhand_runner.platform.workspaces.files import WorkspaceFiles
-from deskhand_runner.runs.reconcile import close_session, take_in
+from deskhand_runner.runs.reconcile import close_session, import_journal
 from deskhand_runner.runs.record import Recorder
 from deskhand_runner.runs.recorders import recorder_of
 from deskhand_runner.runs.transcript import Transcript
-from deskhand_runner.workers.acquire import TakenUp, take_up
+from deskhand_runner.workers.acquire import AcquiredRun, acquire
 from deskhand_runner.workers.failures import give_up, unexpected
 from deskhand_service.background import first_of
 from deskhand_service.errors import Conflict, Refusal
@@ -47,24 +47,26 @@ class Superseded(Exception):
     """The run was stopped or deleted, or another worker has it."""
 
 
-async def work_on(runner: Runner, run_id: str, stretch: int) -> None:
+async def work_on(runner: Runner, run_id: str, segment: int) -> None:
     current_run_id.set(run_id)
     taken = None
     try:
-        if taken := await runner.commit(take_up, runner, run_id, stretch, runner.at_hand.pop(run_id, Transcript())):
-            await Stretch(runner, taken).work()
+        if taken := await runner.commit(
+            acquire, runner, run_id, segment, runner.transcript_cache.pop(run_id, Transcript())
+        ):
+            await RunSegment(runner, taken).work()
     except Superseded:
         pass
     except OperationalError:
         raise  # With the database down nothing can be recorded. The run is taken up again later.
     except Exception as error:
-        await give_up(runner, run_id, stretch, taken.run.takings if taken else None, error)
+        await give_up(runner, run_id, segment, taken.run.fencing_token if taken else None, error)
     if runner.queue.has_backlog:
         runner.dispatcher.wake()
 
 
-class Stretch:
-    def __init__(self, runner: Runner, taken: TakenUp) -> None:
+class RunSegment:
+    def __init__(self, runner: Runner, taken: AcquiredRun) -> None:
         self._runner = runner
         self._taken = taken
         self._run = taken.run
@@ -75,7 +77,7 @@ class Stretch:
 
     async def work(self) -> None:
         runner, run, place = self._runner, self._run, self._taken.place
-        log.info("Run %s", "resumed" if run.stretch else "started")
+        log.info("Run %s", "resumed" if run.segment else "started")
         own_minutes = self._taken.digital_human.deadline_minutes or runner.settings.deadline_minutes
         minutes = place.limits.turn_minutes if place else own_minutes
         deadline = self._saved_at + timedelta(minutes=minutes, seconds=run.seconds_before_turn - run.usage.seconds)
@@ -92,7 +94,7 @@ class Stretch:
             await runner.commit(self._finish, events, journal)
         self._transcript.extend(events)
         if place and self._transcript.length == self._run.event_count:
-            runner.at_hand[run.id] = self._transcript
+            runner.transcript_cache[run.id] = self._transcript
         log.info("Run %s", self._run.status, extra={"usage": self._run.usage.model_dump()})
 
     async def _loop(self) -> list[Event]:
@@ -112,23 +114,23 @@ class Stretch:
             log.exception("A run failed unexpectedly")
             return _failure(unexpected(error))
 
-    async def _job(self) -> Job:
+    async def _job(self) -> RunContext:
         runner, digital_human, setup = self._runner, self._taken.digital_human, self._taken.setup
         if (self._taken.place or self._taken.talk) and (missing := effective.missing(digital_human, runner.vault)):
             raise Conflict(f"These required settings are missing: {', '.join(missing)}.")
-        if self._run.takings - self._run.stretch - 1 > MAX_INTERRUPTIONS:
+        if self._run.fencing_token - self._run.segment - 1 > MAX_INTERRUPTIONS:
             raise Conflict("The run was cut off too often. The server's log may say by what.")
         if digital_human.paused and self._run.trigger.type == "host":
             raise Conflict("It is paused.")
-        package = await patiently(runner.clock, lambda: runner.packages.get(setup.digest))
+        package = await retry_while_unreachable(runner.clock, lambda: runner.packages.get(setup.digest))
         if not digital_human.conversation_id:  # A conversation's draft can be given no server, and only rehearses.
-            await patiently(runner.clock, lambda: check_allowed(runner, digital_human, package))
+            await retry_while_unreachable(runner.clock, lambda: check_allowed(runner, digital_human, package))
         workspace = runner.workspace_folder(digital_human.workspace_id)
         folders, skills = [Path(it.path) for it in digital_human.folders], digital_human.skills
         # Whoever steers a conversation, or writes a brief, must not get to change what an installed Digital Human runs.
         is_steered = self._taken.talk or digital_human.conversation_id or self._run.trigger.started_by
         own_skills = [] if is_steered else [it.folder for it in skills.values()]
-        return Job(
+        return RunContext(
             runner=runner,
             run_id=self._run.id,
             trigger=self._run.trigger,
@@ -146,10 +148,10 @@ class Stretch:
         )
 
     async def _close_session(self) -> list[JournalEntry] | None:
-        if self._taken.was_settled and not self._browser_used.is_set():
+        if self._taken.was_reconciled and not self._browser_used.is_set():
             return []
         run = await self._runner.database.read(lambda session: session.get(RunRow, self._run.id))
-        if run and run.takings != self._run.takings:
+        if run and run.fencing_token != self._run.fencing_token:
             return None  # The session is another worker's now.
         # For good if the run is over, so that a call that is still on its way cannot open the session again.
         return await close_session(self._runner, self._run.id, for_good=not run or run.status not in UNFINISHED)
@@ -182,15 +184,18 @@ class Stretch:
         if recorder.run.status in UNFINISHED:
             self._record(recorder, events, journal)
         elif journal is not None:
-            take_in(recorder, journal, is_over=True)
+            import_journal(recorder, journal, is_over=True)
             self._run = recorder.run
 
     def _record(self, recorder: Recorder, events: list[Event], journal: list[JournalEntry] | None) -> None:
         run = recorder.run
-        if run.status != Status.RUNNING or (run.takings, run.event_count) != (self._run.takings, self._run.event_count):
+        if run.status != Status.RUNNING or (run.fencing_token, run.event_count) != (
+            self._run.fencing_token,
+            self._run.event_count,
+        ):
             raise Superseded
         if journal is not None:
-            take_in(recorder, journal, is_over=not isinstance(events[-1], Asked))
+            import_journal(recorder, journal, is_over=not isinstance(events[-1], Asked))
         seconds = Usage(seconds=(recorder.now - self._saved_at).total_seconds())
         recorder.count(seconds)
         for event in events:

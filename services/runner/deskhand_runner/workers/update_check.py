@@ -6,7 +6,7 @@ from sqlmodel import Session, col, select
 
 from deskhand_contracts.client import Unreachable
 from deskhand_contracts.registry import Installed
-from deskhand_contracts.stores import StoreNews
+from deskhand_contracts.stores import StoreStatus
 from deskhand_runner.db.tables import DigitalHumanRow
 from deskhand_runner.platform.context import Runner
 from deskhand_runner.platform.notifications import messages
@@ -15,7 +15,7 @@ READ_EVERY = timedelta(minutes=15)
 RETRY_AFTER = timedelta(minutes=1)
 
 
-async def read_news(runner: Runner) -> datetime | None:
+async def check_for_updates(runner: Runner) -> datetime | None:
     """Returns when to try again, if the registry is down."""
     row = DigitalHumanRow
     columns = select(col(row.id), col(row.digest), col(row.provenance), col(row.news))
@@ -30,7 +30,7 @@ async def read_news(runner: Runner) -> datetime | None:
     return None
 
 
-def _note(session: Session, asked: dict[str, Installed], changed: dict[str, StoreNews], now: datetime) -> None:
+def _note(session: Session, asked: dict[str, Installed], changed: dict[str, StoreStatus], now: datetime) -> None:
     for id, news in sorted(changed.items()):
         row = session.get(DigitalHumanRow, id, with_for_update=True)
         if row and row.digest == asked[id].digest:

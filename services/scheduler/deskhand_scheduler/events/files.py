@@ -33,12 +33,12 @@ async def watch(scheduler: Scheduler, row: SourceRow) -> None:
     try:
         while batch := await loop.run_in_executor(thread, next, batches, None):
             has_room = await database.write(_take_in, row, *batch, scheduler.clock.now())
-            scheduler.courier.wake()
+            scheduler.dispatcher.wake()
             if not has_room:
                 return
     except OSError as error:
         await database.write(_note_failure, row, error, began_at_ns)
-        scheduler.courier.wake()
+        scheduler.dispatcher.wake()
     finally:
         stop.set()
         thread.submit(batches.close)

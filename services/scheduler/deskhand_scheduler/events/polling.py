@@ -33,7 +33,7 @@ async def read(scheduler: Scheduler, row: SourceRow) -> None:
     else:
         arrivals = await asyncio.to_thread(lambda: [it.filtered_by(row.source) for it in news if row.seen])
         await scheduler.database.write(_take_in, row, seen, arrivals, scheduler.clock.now())
-    scheduler.courier.wake()
+    scheduler.dispatcher.wake()
 
 
 async def _feed(scheduler: Scheduler, source: Source, before: Seen) -> tuple[Seen, list[Arrival]]:

@@ -127,7 +127,7 @@ def detail(session: Session, row: DeliveryRow) -> DeliveryDetail:
     return DeliveryDetail(**dict(view(session, row)), payload=row.payload)
 
 
-def forget_old(session: Session, now: datetime) -> None:
+def delete_expired(session: Session, now: datetime) -> None:
     """Never one that waits, or that might yet come again."""
     session.exec(delete(MarkRow).where(col(MarkRow.until) <= now))
     is_over = col(DeliveryRow.state) != "waiting"

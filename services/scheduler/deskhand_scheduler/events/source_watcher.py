@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 READINGS_AT_ONCE = 4
 
 
-class Lookout:
+class SourceWatcher:
     def __init__(self, scheduler: Scheduler) -> None:
         self._scheduler = scheduler
         self._watching: dict[str, tuple[Source, asyncio.Task[None]]] = {}
@@ -56,7 +56,7 @@ class Lookout:
         if len(self._reading) < READINGS_AT_ONCE:
             for row in await scheduler.database.write(_claim, list(self._reading), now):
                 self._reading[row.id] = _started(polling.read(scheduler, row))
-                self._reading[row.id].add_done_callback(lambda _: scheduler.lookout.wake())
+                self._reading[row.id].add_done_callback(lambda _: scheduler.watcher.wake())
         return None
 
 

@@ -4,12 +4,12 @@ from datetime import datetime
 
 from sqlmodel import Session, col, func, select
 
-from deskhand_contracts.scheduler import Source, SourceState, Trouble
+from deskhand_contracts.scheduler import Source, SourceError, SourceState
 from deskhand_scheduler.tables import DeliveryRow, SourceRow, TargetRow
 from deskhand_service.encryption import Vault
 from deskhand_service.ids import new_id
 
-FAILURES_BEFORE_TELLING = 3
+FAILURES_BEFORE_ALERT = 3
 
 _WHAT_IS_READ = {"url", "selector", "path", "pattern"}
 
@@ -52,9 +52,9 @@ def note_success(row: SourceRow, now: datetime) -> None:
 def note_failure(row: SourceRow, problem: str, *, is_urgent: bool = False) -> None:
     """The owner is told once, until it has worked again."""
     before = row.failures
-    row.problem, row.failures = problem, max(before + 1, FAILURES_BEFORE_TELLING * is_urgent)
-    if before < FAILURES_BEFORE_TELLING <= row.failures:
-        row.trouble = Trouble(id=new_id("tro"), text=problem)
+    row.problem, row.failures = problem, max(before + 1, FAILURES_BEFORE_ALERT * is_urgent)
+    if before < FAILURES_BEFORE_ALERT <= row.failures:
+        row.unreported_error = SourceError(id=new_id("tro"), text=problem)
 
 
 def note_failure_of(session: Session, seen: SourceRow, problem: str) -> None:

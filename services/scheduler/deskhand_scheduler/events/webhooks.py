@@ -74,7 +74,7 @@ async def receive(scheduler: Scheduler, path: str, upload: Upload, headers: Mapp
         raise
     arrivals = await asyncio.to_thread(lambda: [(hook, arrival.filtered_by(hook.source)) for hook in signed])
     has_room = await database.write(_take_in, arrivals, now)
-    scheduler.courier.wake()
+    scheduler.dispatcher.wake()
     if not has_room:
         raise Throttled("Too many deliveries wait for a run. Send this one again later.", SAME_WITHIN)
     return Received()

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from deskhand_contracts.events import Ended, Event, HandedOver, Reported
 from deskhand_contracts.runs import Status
-from deskhand_runner.agent.context import Job
+from deskhand_runner.agent.context import RunContext
 from deskhand_runner.agent.deciders.routine import RoutineDecider
 from deskhand_runner.agent.loop import Decider
 from deskhand_runner.platform.models.choices import HOW_TO_SET, choose
@@ -13,7 +13,7 @@ from deskhand_runner.runs.transcript import Transcript
 
 
 class ChosenDecider:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: RunContext) -> None:
         self._job = job
         self._routine = RoutineDecider(job, job.setup.routine) if job.setup.routine else None
         self._model: Decider | None = None

@@ -1,7 +1,7 @@
 """What the runtime says to the model of a conversation."""
 
 from deskhand_runner.agent.deciders.truncation import cut
-from deskhand_runner.conversations.history import Talk
+from deskhand_runner.conversations.history import ConversationContext
 from deskhand_runner.teams.mail import quoted
 
 ASSISTANT = """\
@@ -35,11 +35,11 @@ _OPERATE = {
 }
 
 
-def situation(talk: Talk, timezone: str) -> str:
+def situation(talk: ConversationContext, timezone: str) -> str:
     return f"Times and schedules are in {timezone}. {_OPERATE[talk.conversation.operate]}"
 
 
-def report_under_discussion(talk: Talk) -> str:
+def report_under_discussion(talk: ConversationContext) -> str:
     later = "\n\nYou have made a later report since. If the owner may mean that one, ask." * talk.has_later_report
     if talk.about is None:
         return f"There was none when this conversation began.{later}"

@@ -7,10 +7,10 @@ from itertools import takewhile
 from pydantic_ai.messages import ModelResponse
 
 from deskhand_contracts.common import compact_json, well_formed
-from deskhand_contracts.events import Decided, Ended, Event, Reported, Rested, Told
+from deskhand_contracts.events import Decided, Ended, Event, Reported, Told, TurnEnded
 from deskhand_contracts.models import ModelChoice
 from deskhand_contracts.runs import Status, Usage
-from deskhand_runner.agent.context import Job
+from deskhand_runner.agent.context import RunContext
 from deskhand_runner.agent.deciders import history, prompt
 from deskhand_runner.agent.deciders.pictures import PICTURE_TOKENS, latest_pictures, may_be_for_a_picture
 from deskhand_runner.agent.deciders.streaming import drafting
@@ -31,7 +31,7 @@ _BE_BRIEFER = "Your reply was cut off at its limit on length. Go on with your ta
 
 
 class ModelDecider:
-    def __init__(self, job: Job, connection: Connection, context_tokens: int) -> None:
+    def __init__(self, job: RunContext, connection: Connection, context_tokens: int) -> None:
         self._job = job
         self._connection = connection
         self._context = history.room_in(context_tokens)
@@ -44,7 +44,7 @@ class ModelDecider:
         if not transcript.all(Told):
             return [Told(text=job.secrets.redactor.text(prompt.opening(job, await job.memory())))]
         if isinstance(last, Decided) and last.verbatim:
-            return [Rested()] if job.place else _reply(last) if job.talk else _remind(transcript)
+            return [TurnEnded()] if job.place else _reply(last) if job.talk else _remind(transcript)
         paid: list[Usage] = []
         try:
             response = await self._ask(transcript, tools, paid)
@@ -57,7 +57,7 @@ class ModelDecider:
         if response.finish_reason == "length":
             return self._after_a_cut(transcript, decided)
         # With no browser to close first, a turn's last words and its end are saved together.
-        return [decided, Rested()] if job.place and not (decided.calls or job.browser_used.is_set()) else [decided]
+        return [decided, TurnEnded()] if job.place and not (decided.calls or job.browser_used.is_set()) else [decided]
 
     async def _ask(
         self, transcript: Transcript, tools: Sequence[Definition], paid: list[Usage]

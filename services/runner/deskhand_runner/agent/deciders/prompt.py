@@ -7,7 +7,7 @@ from deskhand_contracts.events import HandedOver, Returned
 from deskhand_contracts.memory import Memory
 from deskhand_contracts.runs import Trigger
 from deskhand_contracts.writes import Mode
-from deskhand_runner.agent.context import Job, Place
+from deskhand_runner.agent.context import RunContext, TeamContext
 from deskhand_runner.agent.deciders import conversation_prompt
 from deskhand_runner.agent.deciders.truncation import cut
 from deskhand_runner.digital_humans.memory.rules import overview
@@ -66,7 +66,7 @@ MAX_PAYLOAD_BYTES = 60_000
 _SHOWN_ROUTINE_CALLS = 40
 
 
-def instructions(job: Job) -> str:
+def instructions(job: RunContext) -> str:
     task = f"\n# Your task\n\n{job.package.spec.system_prompt}"
     if job.talk:
         return (
@@ -103,7 +103,7 @@ def cause_of(trigger: Trigger) -> str:
     return f"{cause}\n{heading}\n{cut(brief, 30_000)}"
 
 
-def opening(job: Job, memory: Memory) -> str:
+def opening(job: RunContext, memory: Memory) -> str:
     """The first message. Packages' prompts refer to its sections by these names."""
     now, timezone = job.setup.now, job.runner.settings.timezone
     if job.talk and job.digital_human.conversation_id:
@@ -137,7 +137,7 @@ def result_text(result: Returned, *, is_out_of_date: bool = False) -> str:
     return "\n".join([text if result.ok else f"Error: {text}", *(f"Note: {note}" for note in result.notes), *page])
 
 
-def _team(place: Place) -> str:
+def _team(place: TeamContext) -> str:
     roster = place.roster
     parts = [
         f"\n\n# Your team: {roster.team.name}",

@@ -17,7 +17,7 @@ import quickjs
 from deskhand_contracts.common import MAX_DEPTH, well_formed
 from deskhand_contracts.events import Decided, Ended, Event, HandedOver, Reported
 from deskhand_contracts.runs import Status
-from deskhand_runner.agent.context import Job
+from deskhand_runner.agent.context import RunContext
 from deskhand_runner.platform.tools import Definition, canonical_name, checked_arguments
 from deskhand_runner.runs.transcript import Transcript
 
@@ -37,7 +37,7 @@ class _CrowdedOut(Exception):
 
 
 class RoutineDecider:
-    def __init__(self, job: Job, script: str) -> None:
+    def __init__(self, job: RunContext, script: str) -> None:
         self._job = job
         self._script = script
         self._process_seconds = 2 * THINKING_SECONDS

@@ -7,14 +7,14 @@ from contextlib import asynccontextmanager
 from sqlmodel import col, update
 
 from deskhand_contracts.common import well_formed
-from deskhand_runner.agent.context import Job
+from deskhand_runner.agent.context import RunContext
 from deskhand_runner.db.tables import RunRow
 
 PAUSE_SECONDS = 0.15
 
 
 @asynccontextmanager
-async def drafting(job: Job) -> AsyncIterator[Callable[[str], None] | None]:
+async def drafting(job: RunContext) -> AsyncIterator[Callable[[str], None] | None]:
     """What to give the text so far to. None if nobody has asked to see it."""
     if not (job.talk and job.talk.conversation.streams):
         yield None

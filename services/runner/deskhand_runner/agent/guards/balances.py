@@ -14,7 +14,7 @@ from deskhand_runner.runs.record import Recorder
 from deskhand_runner.teams.turns import TurnRecorder
 
 
-class Purse(NamedTuple):
+class BudgetBalance(NamedTuple):
     period: str
     limits: Limits
     spent: Usage
@@ -22,19 +22,23 @@ class Purse(NamedTuple):
     is_the_teams: bool = False
 
 
-def shared_purses(recorder: Recorder, today: date) -> list[Purse]:
+def shared_balances(recorder: Recorder, today: date) -> list[BudgetBalance]:
     """Those that runs which work at the same time may spend from."""
     session, run, own = recorder.session, recorder.run, recorder.digital_human
-    purses = []
+    balances = []
     if own.budget.per_day != Limits():
         reserved = _reserved(session, run, col(RunRow.digital_human_id) == own.id)
-        purses.append(Purse("day", own.budget.per_day, spent_on(session, today, digital_human_id=own.id), reserved))
+        balances.append(
+            BudgetBalance("day", own.budget.per_day, spent_on(session, today, digital_human_id=own.id), reserved)
+        )
     if isinstance(recorder, TurnRecorder):
         team, reserved = recorder.team.roster.team, _reserved(session, run, col(RunRow.team_run_id) == run.team_run_id)
-        purses.append(Purse("run", team.budget.per_run, recorder.team.run.usage, reserved, True))
+        balances.append(BudgetBalance("run", team.budget.per_run, recorder.team.run.usage, reserved, True))
         if team.budget.per_day != Limits():
-            purses.append(Purse("day", team.budget.per_day, spent_on(session, today, team_id=team.id), reserved, True))
-    return purses
+            balances.append(
+                BudgetBalance("day", team.budget.per_day, spent_on(session, today, team_id=team.id), reserved, True)
+            )
+    return balances
 
 
 def _reserved(session: Session, run: RunRow, sharing: ColumnElement[bool]) -> Usage:

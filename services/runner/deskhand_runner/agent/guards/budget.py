@@ -13,8 +13,8 @@ from sqlmodel import Session
 from deskhand_contracts.budgets import Limits
 from deskhand_contracts.events import Call, Concluded, Ended, Event
 from deskhand_contracts.runs import Status, Usage
-from deskhand_runner.agent.context import Halt, Job
-from deskhand_runner.agent.guards.balances import Purse, shared_purses
+from deskhand_runner.agent.context import Halt, RunContext
+from deskhand_runner.agent.guards.balances import BudgetBalance, shared_balances
 from deskhand_runner.agent.guards.guard import Guard
 from deskhand_runner.agent.tools.reports import is_final_report
 from deskhand_runner.db.rows import get
@@ -39,21 +39,25 @@ class StepBudget(Guard):
         return await self.inner.call(call)
 
 
-async def affordable_reply(job: Job, request_tokens: int, most: int, price: Callable[[Usage], float | None]) -> int:
+async def affordable_reply(
+    job: RunContext, request_tokens: int, most: int, price: Callable[[Usage], float | None]
+) -> int:
     """How many tokens the reply to a request may have, so that the two together stay within every budget."""
 
-    def a_request(purses: list[Purse]) -> Usage:
+    def a_request(balances: list[BudgetBalance]) -> Usage:
         cost = Usage(input_tokens=request_tokens, output_tokens=most)
-        for purse in purses:
+        for balance in balances:
             while True:
-                if purse.limits.usd is not None:
+                if balance.limits.usd is not None:
                     if (usd := price(cost)) is None:
-                        raise _stop(purse, "is in money, but the model's price is not known. Give the model a 'price'")
+                        raise _stop(
+                            balance, "is in money, but the model's price is not known. Give the model a 'price'"
+                        )
                     cost.usd = usd
-                if not (over := exceeded(purse.limits.model_copy(update={"steps": None}), purse.spent + cost)):
+                if not (over := exceeded(balance.limits.model_copy(update={"steps": None}), balance.spent + cost)):
                     break
                 if cost.output_tokens <= SHORTEST_REPLY:
-                    raise _reached(purse, over, "has no room for another model request")
+                    raise _reached(balance, over, "has no room for another model request")
                 cost.output_tokens = max(cost.output_tokens // 2, SHORTEST_REPLY)
         return cost
 
@@ -61,23 +65,23 @@ async def affordable_reply(job: Job, request_tokens: int, most: int, price: Call
     return (await _reserve(job, a_request, is_shared=is_shared)).output_tokens
 
 
-def _a_step(purses: list[Purse]) -> Usage:
-    for purse in purses:
-        if over := exceeded(Limits(steps=purse.limits.steps), purse.spent + _STEP):
-            raise _reached(purse, over, "is used up")
+def _a_step(balances: list[BudgetBalance]) -> Usage:
+    for balance in balances:
+        if over := exceeded(Limits(steps=balance.limits.steps), balance.spent + _STEP):
+            raise _reached(balance, over, "is used up")
     return _STEP
 
 
-async def _reserve(job: Job, cost_within: Callable[[list[Purse]], Usage], *, is_shared: bool) -> Usage:
-    runner, own = job.runner, Purse("run", job.digital_human.budget.per_run, job.transcript.usage)
+async def _reserve(job: RunContext, cost_within: Callable[[list[BudgetBalance]], Usage], *, is_shared: bool) -> Usage:
+    runner, own = job.runner, BudgetBalance("run", job.digital_human.budget.per_run, job.transcript.usage)
 
     def reserve(session: Session) -> Usage:
         recorder = recorder_of(session, job.run_id, runner.clock.now())
-        purses = shared_purses(recorder, runner.today())
+        balances = shared_balances(recorder, runner.today())
         if job.place:  # So a limit on steps that is set during a turn holds from its next request.
             job.place.roster.team.budget = get(session, TeamRow, job.place.roster.team.id).budget
-        cost = cost_within([*purses, own])
-        if any(purse.reserved != Usage() and _is_crowded(purse, cost) for purse in purses):
+        cost = cost_within([*balances, own])
+        if any(balance.reserved != Usage() and _is_crowded(balance, cost) for balance in balances):
             raise _Reserved  # Not a return: a transaction that commits would wake all who wait.
         recorder.run.reserved = cost
         return cost
@@ -99,23 +103,23 @@ async def _reserve(job: Job, cost_within: Callable[[list[Purse]], Usage], *, is_
     return cost_within([own])
 
 
-def _is_crowded(purse: Purse, cost: Usage) -> bool:
-    limits = Limits(steps=purse.limits.steps) if cost.steps else purse.limits.model_copy(update={"steps": None})
-    return exceeded(limits, purse.spent + purse.reserved + cost) is not None
+def _is_crowded(balance: BudgetBalance, cost: Usage) -> bool:
+    limits = Limits(steps=balance.limits.steps) if cost.steps else balance.limits.model_copy(update={"steps": None})
+    return exceeded(limits, balance.spent + balance.reserved + cost) is not None
 
 
-def _shared_limits(job: Job) -> list[Limits]:
+def _shared_limits(job: RunContext) -> list[Limits]:
     team = job.place.roster.team.budget if job.place else None
     return [job.digital_human.budget.per_day, *([team.per_run, team.per_day] if team else [])]
 
 
-def _reached(purse: Purse, limit: str, how: str) -> Halt:
-    halt = _stop(purse, f"of {limit} a {purse.period} {how}")
-    return _DayIsSpent(halt, limit) if purse.period == "day" and not purse.is_the_teams else halt
+def _reached(balance: BudgetBalance, limit: str, how: str) -> Halt:
+    halt = _stop(balance, f"of {limit} a {balance.period} {how}")
+    return _DayIsSpent(halt, limit) if balance.period == "day" and not balance.is_the_teams else halt
 
 
-def _stop(purse: Purse, why: str) -> Halt:
-    if purse.is_the_teams:
+def _stop(balance: BudgetBalance, why: str) -> Halt:
+    if balance.is_the_teams:
         return Halt(Concluded(status=Status.FAILED, reason=f"The team's budget {why}."))
     return Halt(Ended(status=Status.FAILED, reason=f"Its budget {why}."))
 

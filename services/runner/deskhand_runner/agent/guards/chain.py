@@ -5,7 +5,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 
 from sqlmodel import Session
 
-from deskhand_runner.agent.context import Job, Place
+from deskhand_runner.agent.context import RunContext, TeamContext
 from deskhand_runner.agent.guards.browser.actions import Actions
 from deskhand_runner.agent.guards.browser.logins import Logins
 from deskhand_runner.agent.guards.browser.network import Network
@@ -14,11 +14,11 @@ from deskhand_runner.agent.guards.browser.writes import Writes
 from deskhand_runner.agent.guards.budget import StepBudget
 from deskhand_runner.agent.guards.other_computers import OtherComputers, limit_of
 from deskhand_runner.agent.guards.own_writes import OwnWrites
-from deskhand_runner.agent.guards.permissions import Permissions
+from deskhand_runner.agent.guards.permissions import AllowedTools
 from deskhand_runner.agent.guards.redaction import Redaction
 from deskhand_runner.agent.guards.rehearsal import StagedFiles, StagedMemory
 from deskhand_runner.agent.guards.repetition import Repetition
-from deskhand_runner.agent.guards.shell_and_mcp import Effects
+from deskhand_runner.agent.guards.shell_and_mcp import ShellAndMcp
 from deskhand_runner.agent.guards.site_rules import SiteRules
 from deskhand_runner.agent.guards.unnamed_sites import UnnamedSites
 from deskhand_runner.agent.tools import shell
@@ -34,16 +34,16 @@ from deskhand_runner.agent.tools.reports import ReportTools
 from deskhand_runner.agent.tools.shell import ShellTool
 from deskhand_runner.agent.tools.team.board import BoardTools
 from deskhand_runner.agent.tools.team.checks import CheckTools
-from deskhand_runner.agent.tools.team.messages import TalkTools
+from deskhand_runner.agent.tools.team.messages import MessageTools
 from deskhand_runner.agent.tools.web import WebTools
-from deskhand_runner.conversations.history import Talk
+from deskhand_runner.conversations.history import ConversationContext
 from deskhand_runner.digital_humans.mcp_servers import addons_in
 from deskhand_runner.digital_humans.triggers.own_writes import watchers_among
 from deskhand_runner.platform.tools import Tool, Toolbox, Tools, canonical_name
 
 
 @asynccontextmanager
-async def guarded_tools(job: Job) -> AsyncIterator[Tools]:
+async def guarded_tools(job: RunContext) -> AsyncIterator[Tools]:
     """Halts the run, before a token is spent, if its login has expired."""
     sites = SiteRules(job)
     writes = Writes(job, Network(job, sites))
@@ -66,16 +66,16 @@ async def guarded_tools(job: Job) -> AsyncIterator[Tools]:
         tools: Tools = Toolbox([*own, *servers.tools])
         if watchers:
             tools = OwnWrites(job, tools, watchers, {shell.NAME, *servers.writing_here})
-        tools = Effects(job, tools, {shell.NAME, *servers.writing})
+        tools = ShellAndMcp(job, tools, {shell.NAME, *servers.writing})
         tools = Redaction(job, StagedFiles(job, StagedMemory(job, tools)))
         tools = UnnamedSites(job, tools, sites)
-        for guard in (Permissions, OtherComputers, Repetition, StepBudget):
+        for guard in (AllowedTools, OtherComputers, Repetition, StepBudget):
             tools = guard(job, tools)
         yield tools
         await writes.settle()
 
 
-def _surroundings(session: Session, job: Job) -> tuple[list[str], list[str]]:
+def _surroundings(session: Session, job: RunContext) -> tuple[list[str], list[str]]:
     """The skills to tell it of, and who would hear of the files that it writes."""
     row = job.digital_human
     required = (skill.folder for skill in job.package.spec.requires.skills)
@@ -91,14 +91,14 @@ def _names(of_servers: list[Tool], own: list[Tool]) -> dict[str, str]:
     }
 
 
-def _workers_tools(job: Job) -> list[Tool]:
+def _workers_tools(job: RunContext) -> list[Tool]:
     reporting = _team_tools(job, job.place) if job.place else ReportTools(job).tools()
     return [*MemoryTools(job).tools(), notifying_tool(job), *reporting, ShellTool(job).tool()]
 
 
-def _assistants_tools(job: Job, talk: Talk) -> list[Tool]:
+def _assistants_tools(job: RunContext, talk: ConversationContext) -> list[Tool]:
     return [tool for kind in (CollaborationTools, PackageTools, OperatingTools) for tool in kind(job, talk).tools()]
 
 
-def _team_tools(job: Job, place: Place) -> list[Tool]:
-    return [*TalkTools(job, place).tools(), *BoardTools(job, place).tools(), *CheckTools(job, place).tools()]
+def _team_tools(job: RunContext, place: TeamContext) -> list[Tool]:
+    return [*MessageTools(job, place).tools(), *BoardTools(job, place).tools(), *CheckTools(job, place).tools()]

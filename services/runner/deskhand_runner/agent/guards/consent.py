@@ -5,7 +5,7 @@ from sqlmodel import Session
 from deskhand_contracts.events import Asked, Event, Wrote
 from deskhand_contracts.runs import NO, YES, Answer
 from deskhand_contracts.writes import Reason, Write
-from deskhand_runner.agent.context import Job
+from deskhand_runner.agent.context import RunContext
 from deskhand_runner.ledger import claims, transitions
 from deskhand_runner.ledger.report import describe
 from deskhand_runner.ledger.rules import Terms
@@ -20,7 +20,7 @@ _LISTED = 50
 _PARTLY = Reason.REJECTED, "The site took some of its requests, and the owner says that the rest did not go through."
 
 
-async def claim(job: Job, write: Write, terms: Terms, *, records_a_question: bool = True) -> Write:
+async def claim(job: RunContext, write: Write, terms: Terms, *, records_a_question: bool = True) -> Write:
     """The ledger's decision, recorded in the transaction that made it."""
     decided = write
 
@@ -33,7 +33,7 @@ async def claim(job: Job, write: Write, terms: Terms, *, records_a_question: boo
     return decided
 
 
-async def claim_after_asking(job: Job, write: Write, terms: Terms, key: str, question: str) -> Write:
+async def claim_after_asking(job: RunContext, write: Write, terms: Terms, key: str, question: str) -> Write:
     """For a write that is known before its call: an action, a command or an MCP call."""
     while (write := await claim(job, write, terms, records_a_question=False)).reason in QUESTIONS:
         own_key = key if write.reason == Reason.NEEDS_YES else f"{key}/{write.reason}"
@@ -44,7 +44,7 @@ async def claim_after_asking(job: Job, write: Write, terms: Terms, key: str, que
     return write
 
 
-def ask_to_allow(job: Job, key: str, text: str, writes: list[Write]) -> Answer:
+def ask_to_allow(job: RunContext, key: str, text: str, writes: list[Write]) -> Answer:
     always = [ALWAYS] if any(write.reason == Reason.REPEATS for write in writes) else []
     return job.ask(Asked(key=key, kind="approval", text=text, choices=[YES, NO, NOT_NOW, *always]))
 
@@ -56,11 +56,11 @@ def after_the_answer(write: Write, answer: Answer) -> Write:
     return because(write, Reason.DECLINED if answer.choice == NO else Reason.NOT_NOW, answer.text or "")
 
 
-def doubt_key(write: Write) -> str:
+def arrival_question_key(write: Write) -> str:
     return f"{write.call_id}/doubt/{write.id}"
 
 
-async def ask_whether_arrived(job: Job, writes: list[Write]) -> list[Write]:
+async def ask_whether_arrived(job: RunContext, writes: list[Write]) -> list[Write]:
     """One question for all of a step's. Only a clear no lets them be sent again; other words leave them unknown."""
     first, advice = writes[0], "Look in the system. It can be sent again only if you say no."
     text = f"Did this go through? {describe(first)}\n\n{first.detail} {advice}"
@@ -68,7 +68,7 @@ async def ask_whether_arrived(job: Job, writes: list[Write]) -> list[Write]:
         listed = "\n".join(f"- {describe(write, 300)} {write.detail}" for write in writes[:_LISTED])
         advice = "Look in the system. Say no only if none of them did."
         text = f"Did these {len(writes)} go through?\n\n{listed}\n\n{advice}"
-    answer = job.ask(Asked(key=doubt_key(first), kind="doubt", text=text, choices=[ARRIVED, DID_NOT_ARRIVE]))
+    answer = job.ask(Asked(key=arrival_question_key(first), kind="doubt", text=text, choices=[ARRIVED, DID_NOT_ARRIVE]))
     if not answer.choice or first.state != "unknown":
         return writes
     reason = Reason.OWNER_SAYS_ARRIVED if answer.choice == ARRIVED else Reason.OWNER_SAYS_NOT_ARRIVED
@@ -79,5 +79,5 @@ async def ask_whether_arrived(job: Job, writes: list[Write]) -> list[Write]:
 
 def _has_partly_arrived(write: Write, reason: Reason) -> bool:
     """Such an action is not run again, since that would repeat the requests that did arrive."""
-    is_mixed = any(it.was_taken for it in write.requests) and any(it.is_in_doubt for it in write.requests)
+    is_mixed = any(it.was_taken for it in write.requests) and any(it.outcome_unknown for it in write.requests)
     return is_mixed and reason == Reason.OWNER_SAYS_NOT_ARRIVED

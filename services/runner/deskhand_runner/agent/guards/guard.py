@@ -4,12 +4,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 from deskhand_contracts.events import Call, Event
-from deskhand_runner.agent.context import Job
+from deskhand_runner.agent.context import RunContext
 from deskhand_runner.platform.tools import Definition, Tools
 
 
 class Guard(ABC):
-    def __init__(self, job: Job, inner: Tools) -> None:
+    def __init__(self, job: RunContext, inner: Tools) -> None:
         self.job = job
         self.inner = inner
 

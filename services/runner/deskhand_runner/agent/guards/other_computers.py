@@ -2,7 +2,7 @@
 
 from deskhand_contracts.events import Call, Event
 from deskhand_contracts.peers import OthersMay
-from deskhand_runner.agent.context import Job
+from deskhand_runner.agent.context import RunContext
 from deskhand_runner.agent.guards.guard import Guard
 from deskhand_runner.platform.tools import refused
 from deskhand_runner.teams.queries import roster_of
@@ -28,7 +28,7 @@ class OtherComputers(Guard):
         return await self.inner.call(call)
 
 
-async def limit_of(job: Job) -> OthersMay:
+async def limit_of(job: RunContext) -> OthersMay:
     """Read anew each time, so that what the owner changes holds at once."""
     if not (job.place and job.transcript.through):
         return "everything"

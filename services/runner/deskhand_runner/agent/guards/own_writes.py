@@ -5,7 +5,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from deskhand_contracts.events import Call, Event
-from deskhand_runner.agent.context import Job
+from deskhand_runner.agent.context import RunContext
 from deskhand_runner.agent.guards.guard import Guard
 from deskhand_runner.agent.tools import shell
 from deskhand_runner.digital_humans.triggers import own_writes
@@ -16,7 +16,7 @@ _LONGEST_CALL_NS = shell.MAX_MILLISECONDS * 10**6
 
 
 class OwnWrites(Guard):
-    def __init__(self, job: Job, inner: Tools, watchers: list[str], writing: Collection[str]) -> None:
+    def __init__(self, job: RunContext, inner: Tools, watchers: list[str], writing: Collection[str]) -> None:
         """`watchers` are the ids of those among its Digital Human and its team that have a file trigger."""
         super().__init__(job, inner)
         self._watchers = watchers

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from deskhand_contracts.events import Call, Event
-from deskhand_runner.agent.context import Job
+from deskhand_runner.agent.context import RunContext
 from deskhand_runner.agent.guards.guard import Guard
 from deskhand_runner.agent.tools import shell
-from deskhand_runner.digital_humans.permissions import grants_of
+from deskhand_runner.digital_humans.permissions import permissions_of
 from deskhand_runner.platform.tools import Definition, Tools, refused
 
 NO_SHELL = "Refused: the owner has not granted the shell, or it has no sandbox here. Say so in your report."
@@ -14,10 +14,10 @@ NO_SHELL = "Refused: the owner has not granted the shell, or it has no sandbox h
 _GROUPS = dict.fromkeys(("Read", "Write", "Edit", "Glob", "Grep", "Skill"), "files") | {"WebFetch": "web"}
 
 
-class Permissions(Guard):
-    def __init__(self, job: Job, inner: Tools) -> None:
+class AllowedTools(Guard):
+    def __init__(self, job: RunContext, inner: Tools) -> None:
         super().__init__(job, inner)
-        self._has_shell = grants_of(job.digital_human, job.runner.vault).may_use_the_shell
+        self._has_shell = permissions_of(job.digital_human, job.runner.vault).may_use_the_shell
 
     @property
     def definitions(self) -> Sequence[Definition]:

@@ -8,7 +8,7 @@ from deskhand_runner.agent.guards.guard import Guard
 from deskhand_runner.db.tables import DigitalHumanRow, RunRow
 from deskhand_runner.platform.context import Runner
 from deskhand_runner.platform.workspaces.staging import Staging, staging_root
-from deskhand_runner.workers.acquire import TakenUp
+from deskhand_runner.workers.acquire import AcquiredRun
 
 
 class StagedMemory(Guard):
@@ -31,7 +31,7 @@ class StagedFiles(Guard):
         return await self.inner.call(call)
 
 
-async def staging_of(runner: Runner, taken: TakenUp) -> Staging | None:
+async def staging_of(runner: Runner, taken: AcquiredRun) -> Staging | None:
     """None for a conversation's own assistant. It rehearses no package, and its files are what the owner asked for."""
     run, digital_human, root = taken.run, taken.digital_human, staging_root(runner.settings)
     if taken.talk and digital_human.conversation_id:

@@ -7,12 +7,12 @@ from deskhand_contracts.changing_values import without_changing
 from deskhand_contracts.common import compact_json
 from deskhand_contracts.events import Call, Event, Returned, Wrote
 from deskhand_contracts.writes import MCP, SHELL, JournalEntry, Reason, Write
-from deskhand_runner.agent.context import Job
+from deskhand_runner.agent.context import RunContext
 from deskhand_runner.agent.guards.consent import REHEARSED, ask_whether_arrived, claim_after_asking
 from deskhand_runner.agent.guards.guard import Guard
 from deskhand_runner.agent.tools import shell
 from deskhand_runner.db.tables import DigitalHumanRow
-from deskhand_runner.digital_humans.permissions import grants_of
+from deskhand_runner.digital_humans.permissions import permissions_of
 from deskhand_runner.ledger import outcomes
 from deskhand_runner.ledger.report import block
 from deskhand_runner.ledger.rules import Terms
@@ -22,8 +22,8 @@ from deskhand_runner.platform.tools import OutcomeUnknown, ToolError, Tools, arg
 from deskhand_service.ids import new_id
 
 
-class Effects(Guard):
-    def __init__(self, job: Job, inner: Tools, writing: Collection[str]) -> None:
+class ShellAndMcp(Guard):
+    def __init__(self, job: RunContext, inner: Tools, writing: Collection[str]) -> None:
         super().__init__(job, inner)
         self._writing = writing
 
@@ -54,8 +54,8 @@ class Effects(Guard):
         [write] = await ask_whether_arrived(self.job, [begun])
         if write.state == "failed":
             states = (event.write for event in reversed(self.job.transcript.all(Wrote)))
-            doubted = next(it for it in states if it.id == write.id and it.state == "unknown")
-            return refused(call, f"{doubted.detail} {write.detail}") if doubted.reason == Reason.CUT_OFF else None
+            unknown = next(it for it in states if it.id == write.id and it.state == "unknown")
+            return refused(call, f"{unknown.detail} {write.detail}") if unknown.reason == Reason.CUT_OFF else None
         said = f"It was cut off, and its result is lost. {write.detail} Do not repeat it."
         return returned(call, said) if write.state == "sent" else refused(call, said)
 
@@ -64,7 +64,7 @@ class Effects(Guard):
             method, what, body = SHELL, arguments_of(call, shell.Bash).command, ""
         else:
             method, what, body = MCP, call.tool.removeprefix("mcp__"), compact_json(call.args)
-        grant = grants_of(row, self.job.runner.vault).shell
+        grant = permissions_of(row, self.job.runner.vault).shell
         reaches_out = not sandbox.has_sandbox() or (grant and grant.network) or any(it.writable for it in row.folders)
         same = compact_json(without_changing(dict(sorted(call.args.items())), None)) if method == MCP else ""
         return JournalEntry(

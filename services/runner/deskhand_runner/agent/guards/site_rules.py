@@ -6,16 +6,16 @@ from functools import cached_property
 from deskhand_contracts.browser import BrowserCall, BrowserReply, Destinations
 from deskhand_contracts.commands import Evaluate, RunScript
 from deskhand_contracts.logins import Login
-from deskhand_runner.agent.context import Job
-from deskhand_runner.agent.retry import patiently
+from deskhand_runner.agent.context import RunContext
+from deskhand_runner.agent.retry import retry_while_unreachable
 from deskhand_runner.db.tables import DigitalHumanRow
-from deskhand_runner.digital_humans.destinations import Reach
+from deskhand_runner.digital_humans.destinations import DestinationRules
 from deskhand_runner.digital_humans.named_sites import sites_in, sites_of_package, texts_in
 from deskhand_service.sites import site_name, with_login_hosts
 
 
 @dataclass
-class BrowserNews:
+class SeenByBrowser:
     unnamed_sites: list[str] = field(default_factory=list)
     served_links: list[str] = field(default_factory=list)
 
@@ -23,8 +23,8 @@ class BrowserNews:
 class SiteRules:
     """The guard `UnnamedSites` brings it up to date before a call, and `Network` applies it."""
 
-    def __init__(self, job: Job) -> None:
-        self.news = BrowserNews()
+    def __init__(self, job: RunContext) -> None:
+        self.news = SeenByBrowser()
         self.has_model_code_run = False
         self._job = job
         self._login: Login | None = None
@@ -32,10 +32,12 @@ class SiteRules:
 
     async def refresh(self, row: DigitalHumanRow) -> Destinations | None:
         """None if it holds neither a login nor a secret."""
-        job, self.news = self._job, BrowserNews()
+        job, self.news = self._job, SeenByBrowser()
         if self._login is None:
-            self._login = await patiently(job.runner.clock, lambda: job.runner.browser.login(row.login_profile))
-        reach = Reach(row, job.package.spec, job.setup.config)
+            self._login = await retry_while_unreachable(
+                job.runner.clock, lambda: job.runner.browser.login(row.login_profile)
+            )
+        reach = DestinationRules(row, job.package.spec, job.setup.config)
         if not (reach.login_origins or self._login.signed_in_at or job.secrets.stand_ins):
             return None
         rules = reach.destinations()

@@ -5,7 +5,7 @@ from pydantic import JsonValue
 from deskhand_contracts.browser import Destinations
 from deskhand_contracts.events import Call, Event, Returned
 from deskhand_contracts.runs import YES
-from deskhand_runner.agent.context import Halt, Job
+from deskhand_runner.agent.context import Halt, RunContext
 from deskhand_runner.agent.guards.guard import Guard
 from deskhand_runner.agent.guards.site_rules import SiteRules
 from deskhand_runner.db.tables import DigitalHumanRow
@@ -27,7 +27,7 @@ _WEB_TOOLS = ("WebFetch", "web_search")
 
 
 class UnnamedSites(Guard):
-    def __init__(self, job: Job, inner: Tools, sites: SiteRules) -> None:
+    def __init__(self, job: RunContext, inner: Tools, sites: SiteRules) -> None:
         super().__init__(job, inner)
         self._sites = sites
         earlier = [event for event in job.talk.earlier if isinstance(event, Returned)] if job.talk else []

@@ -13,8 +13,8 @@ from deskhand_contracts.commands import Arguments, Command, File, Milliseconds
 from deskhand_contracts.events import Call, Event, Returned
 from deskhand_dhp.findings import did_you_mean
 from deskhand_dhp.rules import INSTALLED_SKILLS, installed_path, packaged_path, same_script
-from deskhand_runner.agent.context import Job
-from deskhand_runner.agent.guards.browser.call import Browser, Errand, Rules
+from deskhand_runner.agent.context import RunContext
+from deskhand_runner.agent.guards.browser.call import Browser, EffectivePolicy, GuardedCall
 from deskhand_runner.platform.tools import Tool, ToolError
 
 
@@ -53,7 +53,7 @@ class UploadFile(Arguments):
 
 
 class BrowserTools:
-    def __init__(self, job: Job, browser: Browser) -> None:
+    def __init__(self, job: RunContext, browser: Browser) -> None:
         self._job = job
         self._browser = browser
 
@@ -85,14 +85,14 @@ class BrowserTools:
         return await self._send(call, commands.Tab(action="new", url=args.url))
 
     async def _run_file(self, call: Call, args: RunFile) -> list[Event]:
-        rules, script = await Rules.now(self._job), self._job.files.script_name(args.file)
+        rules, script = await EffectivePolicy.now(self._job), self._job.files.script_name(args.file)
         actions = rules.policy.actions or []
         action = next((action for action in actions if same_script(action.script, script)), None)
         declared = [verify.script for action in actions for verify in action.verify]
         name = action.script if action else next((name for name in declared if same_script(name, script)), None)
         source = await asyncio.to_thread(self._source, args.file, script, name)
         command = commands.RunScript(source=source, params=args.params, timeout=args.timeout)
-        return [_result(call, await self._browser.send(Errand(call.id, command, rules, script, action)))]
+        return [_result(call, await self._browser.send(GuardedCall(call.id, command, rules, script, action)))]
 
     def _source(self, file: str, script: str, declared: str | None) -> str:
         """What a policy declares comes from the installed version, since a decider can write to the workspace."""
@@ -146,7 +146,7 @@ class BrowserTools:
         return {"filePath": await asyncio.to_thread(self._job.files.write, name, data), "bytes": len(data)}
 
     async def _perform(self, call: Call, command: Command) -> BrowserReply:
-        return await self._browser.send(Errand(call.id, command, await Rules.now(self._job)))
+        return await self._browser.send(GuardedCall(call.id, command, await EffectivePolicy.now(self._job)))
 
 
 def _result(call: Call, reply: BrowserReply) -> Returned:

@@ -5,7 +5,7 @@ from pydantic import BaseModel, Field, JsonValue
 from deskhand_contracts.common import compact_json
 from deskhand_contracts.events import Call, Event, Remembered
 from deskhand_contracts.memory import MemoryChange
-from deskhand_runner.agent.context import Job
+from deskhand_runner.agent.context import RunContext
 from deskhand_runner.digital_humans.memory.rules import changed
 from deskhand_runner.platform.tools import Tool, ToolError, returned
 
@@ -20,7 +20,7 @@ class MemoryRead(BaseModel):
 
 
 class MemoryTools:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: RunContext) -> None:
         self._job = job
 
     def tools(self) -> list[Tool]:

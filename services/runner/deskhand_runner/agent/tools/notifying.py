@@ -4,7 +4,7 @@ from pydantic import AliasChoices, BaseModel, Field
 from sqlmodel import select
 
 from deskhand_contracts.events import Call, Event, Notified
-from deskhand_runner.agent.context import Job
+from deskhand_runner.agent.context import RunContext
 from deskhand_runner.db.tables import ChannelRow
 from deskhand_runner.platform.notifications.outbox import THE_DEFAULT
 from deskhand_runner.platform.tools import Tool, ToolError, returned
@@ -20,7 +20,7 @@ class NotifyChannel(BaseModel, str_strip_whitespace=True, coerce_numbers_to_str=
     message: str = Field(min_length=1, validation_alias=AliasChoices("message", "body"))
 
 
-def notifying_tool(job: Job) -> Tool:
+def notifying_tool(job: RunContext) -> Tool:
     async def notify(call: Call, args: NotifyChannel) -> list[Event]:
         if len(job.transcript.all(Notified)) >= MAX_A_RUN:
             raise ToolError(f"A run sends at most {MAX_A_RUN} messages. Put the rest in the report.")

@@ -6,7 +6,7 @@ from pydantic import AliasChoices, BaseModel, Field, JsonValue
 
 from deskhand_contracts.events import Asked, Call, Ended, Event, Reported, ReportType
 from deskhand_contracts.runs import QuestionPart, Status
-from deskhand_runner.agent.context import Job
+from deskhand_runner.agent.context import RunContext
 from deskhand_runner.platform.tools import Tool, ToolError, returned
 
 MAX_REPORT_CHARACTERS = 200_000
@@ -26,7 +26,7 @@ class Report(BaseModel, coerce_numbers_to_str=True):
 
 
 class ReportTools:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: RunContext) -> None:
         self._job = job
 
     def tools(self) -> list[Tool]:

@@ -11,10 +11,10 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, Field
 
 from deskhand_contracts.events import Call, Event, Returned
-from deskhand_runner.agent.context import Job
+from deskhand_runner.agent.context import RunContext
 from deskhand_runner.db.tables import DigitalHumanRow
 from deskhand_runner.digital_humans import effective
-from deskhand_runner.digital_humans.permissions import ShellGrant, grants_of
+from deskhand_runner.digital_humans.permissions import ShellPermission, permissions_of
 from deskhand_runner.digital_humans.secrets import Secrets
 from deskhand_runner.platform import sandbox
 from deskhand_runner.platform.tools import OutcomeUnknown, Tool, ToolError, define
@@ -37,12 +37,12 @@ class Bash(BaseModel):
 
 
 class ShellTool:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: RunContext) -> None:
         self._job = job
 
     def tool(self) -> Tool:
         row, definition = self._job.digital_human, define(NAME, Bash)
-        grant = grants_of(row, self._job.runner.vault).shell or ShellGrant()
+        grant = permissions_of(row, self._job.runner.vault).shell or ShellPermission()
         facts = [definition.description, f"It has {'the' if grant.network else 'no'} network."]
         facts += [f"It can {'change' if folder.writable else 'read'} {folder.path}." for folder in row.folders]
         facts += [f"These variables are set: {', '.join(grant.variables)}."] * bool(grant.variables)
@@ -73,13 +73,13 @@ class ShellTool:
 
     async def _start(self, row: DigitalHumanRow, secrets: Secrets, command: str) -> asyncio.subprocess.Process:
         job, settings = self._job, self._job.runner.settings
-        grants = grants_of(row, job.runner.vault)
-        if not (grants.shell and grants.may_use_the_shell):
+        permissions = permissions_of(row, job.runner.vault)
+        if not (permissions.shell and permissions.may_use_the_shell):
             raise ToolError("The owner has taken the shell away.")
         variables = {"PATH": USUAL_PATH, "HOME": "/tmp", "LANG": "C.UTF-8", "TZ": settings.timezone}
-        if grants.shell.network and settings.proxy:
+        if permissions.shell.network and settings.proxy:
             variables |= {"http_proxy": settings.proxy, "https_proxy": settings.proxy, "no_proxy": settings.no_proxy}
-        variables |= {name: str(secrets.put_in(value)) for name, value in grants.shell.variables.items()}
+        variables |= {name: str(secrets.put_in(value)) for name, value in permissions.shell.variables.items()}
         start = partial(
             asyncio.create_subprocess_exec,
             stdin=asyncio.subprocess.DEVNULL,
@@ -90,7 +90,7 @@ class ShellTool:
         )
         if not sandbox.has_sandbox():
             return await start("bash", "-c", command, env=variables)
-        box = sandbox.for_the_shell(settings, job.files.root, row.folders, network=grants.shell.network)
+        box = sandbox.for_the_shell(settings, job.files.root, row.folders, network=permissions.shell.network)
         with sandbox.handing_over(variables) as file:
             return await start(*box, "--args", str(file), "--", "bash", "-c", command, env={}, pass_fds=[file])
 

@@ -10,8 +10,8 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from deskhand_contracts.events import Blocked, Call, Event
 from deskhand_contracts.links import looks_like_a_write
-from deskhand_runner.agent.context import Job
-from deskhand_runner.digital_humans.destinations import Reach
+from deskhand_runner.agent.context import RunContext
+from deskhand_runner.digital_humans.destinations import DestinationRules
 from deskhand_runner.platform import web_search
 from deskhand_runner.platform.tools import Tool, ToolError, refused, returned
 from deskhand_service.web import Fetched, FetchFailed, fetch
@@ -38,7 +38,7 @@ class WebSearch(BaseModel, str_strip_whitespace=True, coerce_numbers_to_str=True
 
 
 class WebTools:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: RunContext) -> None:
         self._job = job
 
     def tools(self) -> list[Tool]:
@@ -51,7 +51,7 @@ class WebTools:
             raise ToolError("That address looks like a write, and WebFetch only reads. Use browser_navigate.")
         try:
             fetched = await fetch(
-                job.runner.settings, args.url, Reach(row, job.package.spec, job.setup.config).destinations()
+                job.runner.settings, args.url, DestinationRules(row, job.package.spec, job.setup.config).destinations()
             )
         except FetchFailed as failure:
             is_new = failure.blocked and failure.blocked not in job.transcript.blocked

@@ -1,4 +1,4 @@
-"""The public API's door: a token first, then its scope, and a line in the audit trail for whatever it changes."""
+"""Checks a request's token, then its scope, and puts whatever it changes in the audit trail."""
 
 from collections.abc import Awaitable, Callable
 from typing import Any
@@ -17,7 +17,7 @@ from deskhand_service.reach import address_of_caller
 from deskhand_service.routes import IDENTIFIED, Endpoint
 
 
-class Door(Access):
+class Authenticator(Access):
     def __init__(self, runner: Runner) -> None:
         self._runner = runner
 

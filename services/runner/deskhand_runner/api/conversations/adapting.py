@@ -51,14 +51,14 @@ async def finish_recording(runner: Runner, id: str, view_id: str, body: NewConve
     if (recording := finished.recording) is None:
         raise Conflict("The login is saved, but no recording had been started.")
 
-    def hand_over(session: Session) -> str:
+    def offer_delivery(session: Session) -> str:
         inbox.lock(session, id)
         now = runner.local_time()
         return idempotency.once(
             session, id, view_id, "", now, lambda: inbox.from_the_owner(session, now, id, body, recording)
         )
 
-    return await get_run(runner, await runner.commit(hand_over), query)
+    return await get_run(runner, await runner.commit(offer_delivery), query)
 
 
 async def _own_speaker(runner: Runner, id: str) -> DigitalHumanRow:

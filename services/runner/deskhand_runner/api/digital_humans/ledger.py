@@ -42,7 +42,7 @@ async def release_write(runner: Runner, id: str) -> Write:
     def release(session: Session) -> Write:
         recorder = recorder_of(session, get(session, WriteRow, id).run_id, runner.clock.now())
         write = get(session, WriteRow, id, lock=True).write
-        if recorder.run.status in UNFINISHED or not recorder.run.is_settled:
+        if recorder.run.status in UNFINISHED or not recorder.run.is_reconciled:
             raise Conflict("This write's run is not over. Answer its question or stop it, and try again.")
         if write.blocks or write.always:
             write = transitions.released(write)

@@ -12,7 +12,7 @@ from deskhand_dhp.rules import INSTALLED_SKILLS
 from deskhand_runner.db.tables import ChannelRow, DigitalHumanRow
 from deskhand_runner.digital_humans import effective
 from deskhand_runner.digital_humans.mcp_servers import required_by
-from deskhand_runner.digital_humans.permissions import grants_of
+from deskhand_runner.digital_humans.permissions import permissions_of
 from deskhand_runner.digital_humans.triggers.sources import settled
 from deskhand_runner.platform.context import Runner
 from deskhand_runner.platform.notifications.outbox import audience_of, channels_for
@@ -27,10 +27,10 @@ route = Routes(API, "Digital Humans")
 async def list_needs(runner: Runner, id: str) -> Page[Need]:
     """Settings, a login, the shell, a folder, a search provider, a channel, an MCP server or a skill."""
     row = await runner.digital_human(id)
-    package, grants, is_signed_in = await runner.packages.get(row.digest), grants_of(row, runner.vault), False
+    package, permissions, is_signed_in = await runner.packages.get(row.digest), permissions_of(row, runner.vault), False
     with suppress(Unreachable):
         is_signed_in = (await runner.browser.login(row.login_profile)).signed_in_at is not None
-    allowed = {it.id for it in await required_by(runner, row.workspace_id, package) if it.grant_in(grants)}
+    allowed = {it.id for it in await required_by(runner, row.workspace_id, package) if it.permission_in(permissions)}
 
     def unmet(session: Session) -> list[Need]:
         def is_unmet(need: Need) -> bool:
@@ -38,9 +38,9 @@ async def list_needs(runner: Runner, id: str) -> Page[Need]:
                 case "login":
                     return not is_signed_in and "browser" not in row.tools_off
                 case "shell":
-                    return not grants.may_use_the_shell
+                    return not permissions.may_use_the_shell
                 case "network":
-                    return not grants.shell_has_network
+                    return not permissions.shell_has_network
                 case "search":
                     return chosen(session, runner.vault) is None and "web" not in row.tools_off
                 case "channel":

@@ -5,13 +5,7 @@ import asyncio
 from sqlmodel import Session, col, select
 
 from deskhand_contracts.common import Page
-from deskhand_contracts.digital_humans import (
-    DigitalHuman,
-    DigitalHumanChange,
-    DigitalHumanFilter,
-    Language,
-    Placement,
-)
+from deskhand_contracts.digital_humans import DigitalHuman, DigitalHumanChange, DigitalHumanFilter, Language, Placement
 from deskhand_contracts.stores import PackagePreview, UpdateRequest
 from deskhand_dhp.files import MAX_PACKED_BYTES
 from deskhand_runner.api.access.operate_scope import check_change, check_import

@@ -5,7 +5,7 @@ from typing import Any
 from deskhand_contracts.browser import BrowserCall, BrowserReply, Destinations
 from deskhand_contracts.commands import Command, RunScript
 from deskhand_contracts.digital_humans import Trial, TrialResult
-from deskhand_runner.agent.guards.browser.call import Rules
+from deskhand_runner.agent.guards.browser.call import EffectivePolicy
 from deskhand_runner.db.tables import DigitalHumanRow
 from deskhand_runner.digital_humans import effective
 from deskhand_runner.platform.context import Runner
@@ -42,7 +42,7 @@ async def look(
         profile=row.login_profile,
         last_url=url,
         command=command,
-        reads=(await Rules.of(runner, row, row.spec)).policy.reads or [],
+        reads=(await EffectivePolicy.of(runner, row, row.spec)).policy.reads or [],
         sign_in_requests=row.sign_in.requests,
         destinations=where,
         login_origins=effective.reach(row, runner.vault).login_origins,

@@ -16,7 +16,7 @@ from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import DigitalHumanRow, MemberRow, RunRow, TeamRow
 from deskhand_runner.digital_humans import effective, permissions
 from deskhand_runner.digital_humans.guarantees import NO_ACTIONS, guarantees
-from deskhand_runner.digital_humans.permissions import grants_of
+from deskhand_runner.digital_humans.permissions import permissions_of
 from deskhand_runner.digital_humans.policy_draft import draft_policy
 from deskhand_runner.ledger import queries as ledger
 from deskhand_runner.platform.context import Runner
@@ -77,7 +77,7 @@ def describe(session: Session, runner: Runner, row: DigitalHumanRow, locale: str
         draft_policy=draft_policy(row, ledger.recent(session, row.id, actions=False, limit=50))
         if is_unguarded
         else None,
-        guarantees=list(guarantees(mode, policy, grants_of(row, runner.vault))),
+        guarantees=list(guarantees(mode, policy, permissions_of(row, runner.vault))),
         allowed_origins=row.allowed_origins,
         site_answers=row.site_answers,
         budget=row.budget,

@@ -3,14 +3,7 @@
 from sqlmodel import Session, select
 
 from deskhand_contracts.common import Page
-from deskhand_contracts.proposals import (
-    Effect,
-    NewProposal,
-    PackageProposal,
-    Proposal,
-    ProposalFilter,
-    ProposedAction,
-)
+from deskhand_contracts.proposals import Effect, NewProposal, PackageProposal, Proposal, ProposalFilter, ProposedAction
 from deskhand_contracts.runs import is_conversation
 from deskhand_dhp.files import MAX_PACKED_BYTES
 from deskhand_runner.api.proposals.confirming import confirm

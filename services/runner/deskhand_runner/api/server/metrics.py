@@ -78,7 +78,7 @@ class _Figures:
         yield _by_status(ended, none | dict(self.session.exec(over).all()))
 
         oldest = self.session.exec(
-            solo_runs().filter_by(status=Status.QUEUED, stretch=0).order_by(run.id).limit(1)
+            solo_runs().filter_by(status=Status.QUEUED, segment=0).order_by(run.id).limit(1)
         ).first()
         waited = (self.runner.clock.now() - oldest.created_at).total_seconds() if oldest else 0
         yield GaugeMetricFamily("deskhand_queue_seconds", "How long the oldest solo run has waited to start.", waited)

@@ -4,7 +4,7 @@ import httpx
 from sqlmodel import Session, col, delete
 
 from deskhand_contracts.common import Diagnosis
-from deskhand_contracts.grants import SearchChoice, SearchProvider
+from deskhand_contracts.permissions import SearchChoice, SearchProvider
 from deskhand_runner.db.tables import PreferenceRow
 from deskhand_runner.platform.context import Runner
 from deskhand_runner.platform.web_search import PREFERENCE, chosen, search

@@ -1,7 +1,7 @@
 """The API that installs a store's package, updates it, and rolls an update back."""
 
 from deskhand_contracts.digital_humans import DigitalHuman, Placement
-from deskhand_contracts.grants import Addon
+from deskhand_contracts.permissions import Addon
 from deskhand_contracts.registry import Installed
 from deskhand_contracts.stores import Installation, OfferDetail, Provenance, Update, UpdateRequest
 from deskhand_dhp.package import Package
@@ -12,7 +12,7 @@ from deskhand_runner.db.tables import DigitalHumanRow
 from deskhand_runner.digital_humans import install
 from deskhand_runner.digital_humans.update_consent import check_consent, widenings_of
 from deskhand_runner.platform.context import Runner
-from deskhand_runner.workers.update_check import read_news
+from deskhand_runner.workers.update_check import check_for_updates
 from deskhand_service.app import API
 from deskhand_service.errors import Conflict
 from deskhand_service.routes import Routes
@@ -40,14 +40,14 @@ async def install_addon_from_store(runner: Runner, id: str, body: Installation) 
 @route("GET", "/digital-humans/{id}/update", scope="manage")
 async def get_update(runner: Runner, id: str) -> Update:
     """What its store offers now, and what more that may do."""
-    await read_news(runner)
+    await check_for_updates(runner)
     return await _update_for(runner, await runner.digital_human(id))
 
 
 @route("POST", "/digital-humans/{id}/update")
 async def update_from_store(runner: Runner, id: str, body: UpdateRequest) -> DigitalHuman:
     """Keeps settings, policy, mode, memory, login and ledger. 409 while it lacks the consent that it needs."""
-    await read_news(runner)
+    await check_for_updates(runner)
     row = await runner.digital_human(id)
     update = await _update_for(runner, row)
     provenance = _installable(update.offer)
@@ -59,7 +59,7 @@ async def update_from_store(runner: Runner, id: str, body: UpdateRequest) -> Dig
             changes.append("Replace the changes that were made to the package here")
         check_consent(body.consent, provenance.digest, provenance.version, changes)
     await install.update(runner, row, await runner.packages.get(provenance.digest), provenance)
-    await read_news(runner)
+    await check_for_updates(runner)
     return await view_digital_human(runner, id)
 
 
@@ -73,7 +73,7 @@ async def roll_back(runner: Runner, id: str) -> DigitalHuman:
     if why := (await runner.registry.news({id: earlier}))[id].takedown:
         raise Conflict(f"It cannot go back to a version that was taken down. {why}")
     await install.update(runner, row, await runner.packages.get(row.earlier.digest), row.earlier.provenance)
-    await read_news(runner)
+    await check_for_updates(runner)
     return await view_digital_human(runner, id)
 
 

@@ -16,7 +16,7 @@ from deskhand_contracts.publishing import (
 )
 from deskhand_contracts.stores import Named, NewStore, OfferDetail, OfferQuery, Offers, Search, Store, StoreChange
 from deskhand_runner.platform.context import Runner
-from deskhand_runner.workers.update_check import read_news
+from deskhand_runner.workers.update_check import check_for_updates
 from deskhand_service.app import API
 from deskhand_service.routes import Attachment, Routes
 
@@ -28,7 +28,7 @@ running_a_store = Routes(API, "Running a store")
 async def list_stores(runner: Runner) -> Page[Store]:
     """This Deskhand's own, whose id is `own`, and those that were added."""
     found = await runner.registry.stores()
-    await read_news(runner)
+    await check_for_updates(runner)
     return Page(items=found)
 
 
@@ -36,7 +36,7 @@ async def list_stores(runner: Runner) -> Page[Store]:
 async def add_store(runner: Runner, body: NewStore) -> Store:
     """422 unless its index can be read."""
     store = await runner.registry.add_store(body)
-    await read_news(runner)
+    await check_for_updates(runner)
     return store
 
 
@@ -49,7 +49,7 @@ async def change_store(runner: Runner, id: str, body: StoreChange) -> Store:
 async def remove_store(runner: Runner, id: str) -> None:
     """What was installed from it stays, and hears of no more updates or takedowns."""
     await runner.registry.remove_store(id)
-    await read_news(runner)
+    await check_for_updates(runner)
 
 
 @stores("GET", "/offers")
@@ -121,7 +121,7 @@ async def get_submitted_file(runner: Runner, id: str, query: FilePath) -> Attach
 @running_a_store("POST", "/submissions/{id}/approve")
 async def approve_submission(runner: Runner, id: str, body: Approval) -> Submission:
     submission = await runner.registry.approve(id, body)
-    await read_news(runner)
+    await check_for_updates(runner)
     return submission
 
 
@@ -134,7 +134,7 @@ async def reject_submission(runner: Runner, id: str, body: Rejection) -> Submiss
 async def take_down_submission(runner: Runner, id: str, body: Removal) -> Submission:
     """Removes an approved version for good, and warns those who run it."""
     submission = await runner.registry.take_down(id, body)
-    await read_news(runner)
+    await check_for_updates(runner)
     return submission
 
 

@@ -54,5 +54,5 @@ async def _shared(runner: Runner, row: DigitalHumanRow, wanted: Sharing) -> Pack
 
 async def _submit(runner: Runner, store_id: str, package: Package) -> Receipt:
     receipt = await runner.registry.submit(store_id, await asyncio.to_thread(write_zip, package.files))
-    runner.news_reader.wake()
+    runner.update_checker.wake()
     return receipt

@@ -17,7 +17,7 @@ from deskhand_runner.db.tables import InviteRow, OutputRow, PeerRow, TeamRow, Te
 from deskhand_runner.platform.context import Runner
 from deskhand_runner.platform.watch import until_written
 from deskhand_runner.teams.remote import files, guest_events, guests, invites
-from deskhand_runner.teams.remote.host_updates import news_for, shared_team
+from deskhand_runner.teams.remote.host_updates import shared_team, update_for
 from deskhand_service.access import Access, Arguments, bearer_of
 from deskhand_service.app import VERSION
 from deskhand_service.errors import NotFound, Throttled, Unauthorized
@@ -30,7 +30,7 @@ MOST_CALLS_AT_ONCE = 16
 route = Routes("", "Between Deskhands")
 
 
-class InviteDoor(Access):
+class InviteAuthenticator(Access):
     def __init__(self, runner: Runner) -> None:
         self._runner = runner
 
@@ -40,7 +40,7 @@ class InviteDoor(Access):
         raise Unauthorized(guests.NO_INVITE)
 
 
-class PeerDoor(Access):
+class PeerAuthenticator(Access):
     def __init__(self, runner: Runner) -> None:
         self._runner = runner
         self._calls: Counter[str] = Counter()
@@ -86,21 +86,21 @@ async def admit_guest(runner: Runner, invite: InviteRow, body: protocol.Joining,
 
 
 @route("GET", TEAM, scope=None)
-async def get_news(runner: Runner, peer: PeerRow, query: protocol.NewsQuery) -> protocol.News:
+async def get_host_update(runner: Runner, peer: PeerRow, query: protocol.HostUpdateQuery) -> protocol.HostUpdate:
     """Waits for up to 10 s while there is none."""
     await runner.database.write(guests.note_call, runner.clock.now(), peer, query.taken)
 
-    def fresh(session: Session) -> protocol.News | None:
-        news = news_for(session, peer, query.taken)
-        return news if news.parcels or news.revision != query.revision else None
+    def fresh(session: Session) -> protocol.HostUpdate | None:
+        update = update_for(session, peer, query.taken)
+        return update if update.parcels or update.revision != query.revision else None
 
     with suppress(TimeoutError):
         return await asyncio.wait_for(until_written(runner.database, fresh), protocol.HOLD_SECONDS)
-    return await runner.database.read(news_for, peer, query.taken)
+    return await runner.database.read(update_for, peer, query.taken)
 
 
 @route("POST", f"{TEAM}/deeds", max_body_bytes=protocol.MAX_BODY_BYTES, scope=None)
-async def take_deeds(runner: Runner, peer: PeerRow, body: protocol.Deeds) -> None:
+async def take_guest_events(runner: Runner, peer: PeerRow, body: protocol.GuestEvents) -> None:
     await runner.commit(guest_events.take, runner.clock.now(), peer, body.deeds)
 
 
@@ -129,5 +129,5 @@ async def hand_out_file(runner: Runner, peer: PeerRow, output_id: str) -> Attach
 
 @route("PUT", f"{TEAM}/runs/{{run_id}}/files/{{digest}}", max_body_bytes=MAX_FILE_BYTES, scope=None)
 async def take_file(runner: Runner, peer: PeerRow, run_id: str, digest: str, upload: Upload) -> None:
-    """Only one that the news has asked for."""
+    """Only one that the update has asked for."""
     await runner.database.write(files.take_wanted, peer, run_id, digest, upload.data)

@@ -32,11 +32,11 @@ def describe_team(session: Session, runner: Runner, id: str) -> Team:
     runs = select(TeamRunRow).where(TeamRunRow.team_id == id, TeamRunRow.skipped_ticks == 0)
     last = going or session.exec(runs.order_by(col(TeamRunRow.id).desc()).limit(1)).first()
     active = [row.check for row in checks.active(session, going.id)] if going else []
-    seated = {member.id: get(session, DigitalHumanRow, id) for member, id in roster.here}
+    present = {member.id: get(session, DigitalHumanRow, id) for member, id in roster.here}
     state: Any = "idle" if going is None else "waiting" if going.status == Status.WAITING else "running"
-    has_models = all(choose(session, runner.vault, runner.settings, row.sealed_model) for row in seated.values())
+    has_models = all(choose(session, runner.vault, runner.settings, row.sealed_model) for row in present.values())
     warnings = [] if has_models else [Finding(message=f"A team needs a model. {HOW_TO_SET}")]
-    warnings += [it for member, _ in roster.here for it in _warnings(runner.vault, roster, member, seated[member.id])]
+    warnings += [it for member, _ in roster.here for it in _warnings(runner.vault, roster, member, present[member.id])]
     warnings += [
         Finding(field=it.name, message=_NO_DUTY) for it in roster.elsewhere if it.suggested_duty and not it.duty
     ]
@@ -44,7 +44,7 @@ def describe_team(session: Session, runner: Runner, id: str) -> Team:
     return Team(
         **{name: getattr(team, name) for name in Team.model_fields.keys() & type(team).model_fields.keys()},
         state=state,
-        members=[_member(roster, member, seated.get(member.id), active) for member in roster.members],
+        members=[_member(roster, member, present.get(member.id), active) for member in roster.members],
         host=_host(host_of(session, id)) if team.is_joined else None,
         peers=[Peer(**peer.model_dump()) for peer in peers],
         next_due=[],

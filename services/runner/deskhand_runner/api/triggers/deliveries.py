@@ -8,7 +8,7 @@ from sqlmodel import Session
 
 from deskhand_contracts.commands import CheckLogin, RunScript
 from deskhand_contracts.runs import Trigger, is_team
-from deskhand_contracts.scheduler import Handover, PageReading, Source, Trouble, Uptake
+from deskhand_contracts.scheduler import DeliveryOffer, OfferResult, PageReading, Source, SourceError
 from deskhand_dhp.policy import origin_of
 from deskhand_runner.api.digital_humans.script_test import look
 from deskhand_runner.db import idempotency
@@ -41,7 +41,7 @@ def target_of(session: Session, id: str) -> DigitalHumanRow | TeamRow:
 
 
 @route("POST", "/handovers")
-async def take_delivery(runner: Runner, body: Handover) -> Uptake:
+async def take_delivery(runner: Runner, body: DeliveryOffer) -> OfferResult:
     """Starts one run for a delivery, however often it is handed over."""
     delivery, now, id = body.delivery, runner.local_time(), body.delivery.target_id
     trigger = Trigger(**delivery.model_dump(include={"type", "name", "event", "payload"}), delivery_id=delivery.id)
@@ -59,13 +59,13 @@ async def take_delivery(runner: Runner, body: Handover) -> Uptake:
         return idempotency.once(session, "delivery", delivery.id, "", now, lambda: start(session))
 
     try:
-        return Uptake(state="started", run_id=await runner.commit(start_once))
+        return OfferResult(state="started", run_id=await runner.commit(start_once))
     except _OwnWrite as why:
-        return Uptake(state="ignored", reason=str(why))
+        return OfferResult(state="ignored", reason=str(why))
     except Conflict as obstacle:
-        return Uptake(state="waiting", reason=f"It waits, because {obstacle}")
+        return OfferResult(state="waiting", reason=f"It waits, because {obstacle}")
     except NotFound:
-        return Uptake(state="gone")
+        return OfferResult(state="gone")
 
 
 @route("POST", "/triggers/{id}/readings")
@@ -95,12 +95,12 @@ async def read_page(runner: Runner, id: str) -> PageReading:
 
 
 @route("POST", "/triggers/{id}/troubles")
-async def tell_the_owner(runner: Runner, id: str, body: Trouble) -> None:
+async def tell_the_owner(runner: Runner, id: str, body: SourceError) -> None:
     def tell(session: Session) -> None:
         row, now = get(session, TriggerRow, id), runner.clock.now()
         target, text = target_of(session, row.target_id), f"{row.name}: {body.text}"
         alert = partial(messages.alert, session, now, target, "has a trigger that does not work", text, "/triggers")
-        idempotency.once(session, "trouble", body.id, "", now, alert)
+        idempotency.once(session, "error", body.id, "", now, alert)
 
     with suppress(NotFound):
         await runner.commit(tell)

@@ -25,7 +25,7 @@ from deskhand_runner.db.tables import DigitalHumanRow, RunRow, TeamRow, TeamRunR
 from deskhand_runner.digital_humans import schedules
 from deskhand_runner.digital_humans.changes import apply_change
 from deskhand_runner.digital_humans.triggers import queries as store
-from deskhand_runner.digital_humans.triggers.sources import Settled, settled
+from deskhand_runner.digital_humans.triggers.sources import ResolvedTrigger, settled
 from deskhand_runner.platform.access.subjects import subject_of
 from deskhand_runner.platform.context import Runner
 from deskhand_runner.teams import schedules as team_schedules
@@ -87,7 +87,7 @@ async def delete_trigger(runner: Runner, id: str) -> None:
         if row.is_packaged:
             raise Conflict("This trigger is the package's. Turn it off instead.")
         session.delete(row)
-        _announce(session, target)
+        _sync_schedules(session, target)
 
     await runner.commit(delete)
 
@@ -129,7 +129,7 @@ def _add_run_statuses(session: Session, deliveries: Sequence[Delivery]) -> None:
 def _change(
     session: Session, runner: Runner, target: DigitalHumanRow | TeamRow, row: TriggerRow, change: TriggerChange
 ) -> None:
-    def settle() -> Settled:
+    def settle() -> ResolvedTrigger:
         return next(it for it in settled(session, runner.vault, runner.settings, target.id) if it.row.id == row.id)
 
     given = {name: value for name, value in change if name in change.model_fields_set & set(TriggerChange.model_fields)}
@@ -157,14 +157,14 @@ def _change(
         and change.enabled is not False
     ):
         raise Invalid(problem)
-    _announce(session, target)
+    _sync_schedules(session, target)
 
 
-def _announce(session: Session, target: DigitalHumanRow | TeamRow) -> None:
+def _sync_schedules(session: Session, target: DigitalHumanRow | TeamRow) -> None:
     if isinstance(target, TeamRow):
-        team_schedules.announce(session, target)
+        team_schedules.sync_schedules(session, target)
     else:
-        schedules.announce(session, target)
+        schedules.sync_schedules(session, target)
 
 
 async def _view_of(runner: Runner, row: TriggerRow) -> EventTrigger:
@@ -184,7 +184,7 @@ async def _views(runner: Runner, target_id: str) -> list[EventTrigger]:
     return await runner.database.read(views)
 
 
-def _view(session: Session, runner: Runner, it: Settled, states: dict[str, SourceState] | None) -> EventTrigger:
+def _view(session: Session, runner: Runner, it: ResolvedTrigger, states: dict[str, SourceState] | None) -> EventTrigger:
     state, hooks = (states or {}).get(it.row.id), (runner.settings.hooks_url or own_url(runner.settings)) + HOOKS
     problems = [it.problem, "The scheduler does not answer." if states is None else state and state.problem]
     if it.subscription and it.source.secret and it.source.secret == it.subscription.source.config.secret:

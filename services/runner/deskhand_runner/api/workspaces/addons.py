@@ -7,7 +7,7 @@ from sqlmodel import Session, col, select
 
 from deskhand_contracts.common import Page
 from deskhand_contracts.digital_humans import Placement
-from deskhand_contracts.grants import Addon, McpConsent, McpServer
+from deskhand_contracts.permissions import Addon, McpConsent, McpServer
 from deskhand_dhp.config import change_config, missing_settings
 from deskhand_dhp.files import MAX_PACKED_BYTES, Files
 from deskhand_dhp.package import Package
@@ -16,7 +16,7 @@ from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import AddonRow, DigitalHumanRow
 from deskhand_runner.digital_humans import effective, install, permissions
 from deskhand_runner.digital_humans.mcp_servers import Required, addons_in, required_by
-from deskhand_runner.digital_humans.permissions import ServerGrant, grants_of, is_secret
+from deskhand_runner.digital_humans.permissions import ServerPermission, is_secret, permissions_of
 from deskhand_runner.platform.context import Runner
 from deskhand_runner.platform.workspaces.queries import find_workspace
 from deskhand_runner.platform.workspaces.skills import skill_shelf, skills_of_others
@@ -54,7 +54,7 @@ async def delete_addon(runner: Runner, id: str) -> None:
 async def list_mcp_servers(runner: Runner, id: str) -> Page[McpServer]:
     """Those that it requires. It is given no other."""
     row = await runner.digital_human(id)
-    return Page(items=[required.view(grants_of(row, runner.vault)) for required in await _required(runner, row)])
+    return Page(items=[required.view(permissions_of(row, runner.vault)) for required in await _required(runner, row)])
 
 
 @route("PUT", "/digital-humans/{id}/mcp-servers/{server:path}")
@@ -68,7 +68,7 @@ async def allow_mcp_server(runner: Runner, id: str, server: str, body: McpConsen
 
     def allow(session: Session) -> McpServer:
         row, schema = get(session, DigitalHumanRow, id, lock=True), package.spec.config_schema
-        granted = grants_of(row, runner.vault)
+        granted = permissions_of(row, runner.vault)
         config = change_config(schema, granted.servers[server].config if server in granted.servers else {}, body.config)
         if missing := missing_settings(
             schema, (effective.config(row, runner.vault) if required.is_bundled else {}) | config
@@ -77,7 +77,7 @@ async def allow_mcp_server(runner: Runner, id: str, server: str, body: McpConsen
         secret = [
             it.key for it in schema if it.key in config and (it.type == "secret" or is_secret(it.key, config[it.key]))
         ]
-        granted.servers[server] = ServerGrant(digest=package.digest, config=config, secret_keys=secret)
+        granted.servers[server] = ServerPermission(digest=package.digest, config=config, secret_keys=secret)
         permissions.keep(row, runner.vault, granted)
         return required.view(granted)
 
@@ -89,7 +89,7 @@ async def revoke_mcp_server(runner: Runner, id: str, server: str) -> None:
     """Its settings are forgotten too."""
 
     def revoke(session: Session) -> None:
-        granted = grants_of(row := get(session, DigitalHumanRow, id, lock=True), runner.vault)
+        granted = permissions_of(row := get(session, DigitalHumanRow, id, lock=True), runner.vault)
         granted.servers.pop(server, None)
         permissions.keep(row, runner.vault, granted)
 

@@ -8,13 +8,13 @@ from sqlalchemy import BigInteger, Index, String
 from sqlmodel import Field
 
 from deskhand_contracts.budgets import Budget
-from deskhand_contracts.grants import Folder
 from deskhand_contracts.logins import SignInNeeds
 from deskhand_contracts.memory import Memory
 from deskhand_contracts.notifications import Audience
+from deskhand_contracts.permissions import Folder
 from deskhand_contracts.runs import DeciderName, Usage
 from deskhand_contracts.scheduler import Schedule
-from deskhand_contracts.stores import Provenance, StoreNews
+from deskhand_contracts.stores import Provenance, StoreStatus
 from deskhand_contracts.writes import Mode, Write
 from deskhand_dhp.findings import Finding
 from deskhand_dhp.policy import Policy
@@ -79,7 +79,7 @@ class DigitalHumanRow(Table, table=True):
     warnings: list[Finding] = document(list[Finding])
     provenance: Provenance | None = document(Provenance, nullable=True)
     earlier: EarlierPackage | None = document(EarlierPackage, nullable=True)
-    news: StoreNews = document(StoreNews, StoreNews)
+    news: StoreStatus = document(StoreStatus, StoreStatus)
 
     sealed_config: str
     sealed_model: str | None = None
@@ -101,7 +101,7 @@ class DigitalHumanRow(Table, table=True):
     budget: Budget = document(Budget, Budget)
     secret_settings: list[str] = document(list[str], list)
     tools_off: list[str] = document(list[str], list)
-    sealed_grants: str | None = None
+    sealed_permissions: str | None = None
     folders: list[Folder] = document(list[Folder], list)
     notify: Audience | None = document(Audience, nullable=True)
 

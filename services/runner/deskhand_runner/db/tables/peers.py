@@ -6,7 +6,7 @@ from sqlalchemy import BigInteger, String
 from sqlmodel import Field
 
 from deskhand_contracts.boards import SeatState
-from deskhand_contracts.peer_protocol import Deed, Parcel
+from deskhand_contracts.peer_protocol import GuestEvent, HostEvent
 from deskhand_runner.db.tables.base import Table
 from deskhand_service.columns import Prose, document
 
@@ -34,7 +34,7 @@ class PeerRow(Table, table=True):
     joined_at: datetime
     seen_at: datetime
     is_online: bool = True
-    # The numbers of the last parcel for it, and of the last deed of its.
+    # The numbers of the last event for it, and of the last event of its.
     sent: int = Field(default=0, sa_type=BigInteger)
     taken: int = Field(default=0, sa_type=BigInteger)
 
@@ -45,7 +45,7 @@ class HostRow(Table, table=True):
     __tablename__ = "runner_hosts"
 
     id: str = Field(primary_key=True)
-    # This computer's mirror of the team. Null once it has left, until the host has been told so.
+    # This computer's replica of the team. Null once it has left, until the host has been told so.
     team_id: str | None = Field(default=None, foreign_key="runner_teams.id", ondelete="SET NULL", index=True)
     url: str
     team_id_there: str
@@ -54,32 +54,32 @@ class HostRow(Table, table=True):
     problem: str | None = Field(default=None, sa_type=Prose)
     # When this computer left, or learned that it was removed.
     ended_at: datetime | None = None
-    # The numbers of the last deed for it, and of the last parcel of its.
+    # The numbers of the last event for it, and of the last event of its.
     sent: int = Field(default=0, sa_type=BigInteger)
     taken: int = Field(default=0, sa_type=BigInteger)
 
 
-class ParcelRow(Table, table=True):
+class HostEventRow(Table, table=True):
     """A host's outbox."""
 
     __tablename__ = "runner_parcels"
 
     peer_id: str = Field(primary_key=True, foreign_key="runner_peers.id", ondelete="CASCADE")
     number: int = Field(primary_key=True, sa_type=BigInteger)
-    parcel: Parcel = document(Parcel)
+    event: HostEvent = document(HostEvent)
 
 
-class DeedRow(Table, table=True):
+class GuestEventRow(Table, table=True):
     """A guest's outbox."""
 
     __tablename__ = "runner_deeds"
 
     host_id: str = Field(primary_key=True, foreign_key="runner_hosts.id", ondelete="CASCADE")
     number: int = Field(primary_key=True, sa_type=BigInteger)
-    deed: Deed = document(Deed)
+    event: GuestEvent = document(GuestEvent)
 
 
-class RemoteSeatRow(Table, table=True):
+class RemoteParticipantRow(Table, table=True):
     """What is known of the part that a member on another computer has in a run."""
 
     __tablename__ = "runner_remote_seats"
@@ -89,7 +89,7 @@ class RemoteSeatRow(Table, table=True):
     member: str
     state: SeatState = Field(default="idle", sa_type=String)
     chain: int = 0
-    deeds: int = 0
+    event_count: int = 0
     has_held_work: bool = False
     has_unresolved_writes: bool = False
 

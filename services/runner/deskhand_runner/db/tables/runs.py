@@ -53,11 +53,11 @@ class RunRow(Table, table=True):
     passed_as_reads: list[str] = document(list[str], list)
     has_staged_memory: bool = False
     # False while the browser's journal may hold a write that the ledger lacks.
-    is_settled: bool = Field(default=True, index=True)
-    # A stretch is the work between two waits. Each is one durable workflow.
-    stretch: int = 0
+    is_reconciled: bool = Field(default=True, index=True)
+    # A segment is the work between two waits. Each is one durable workflow.
+    segment: int = 0
     # How often a worker has taken it up. Only the latest may record, though an earlier one may still be alive.
-    takings: int = 0
+    fencing_token: int = 0
     event_count: int = 0
     has_steps: bool = True
     skipped_ticks: int = 0

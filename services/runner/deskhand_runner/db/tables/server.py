@@ -39,8 +39,8 @@ class ReplicaRow(Table, table=True):
     beats: int = Field(default=0, sa_type=BigInteger)
 
 
-class ReceiptRow(Table, table=True):
-    """What an idempotency key, or a firing, has already made."""
+class IdempotencyKeyRow(Table, table=True):
+    """What an idempotency key, or a tick, has already made."""
 
     __tablename__ = "runner_receipts"
 

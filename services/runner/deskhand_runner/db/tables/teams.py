@@ -29,7 +29,7 @@ class TeamRow(Table, table=True):
     created_at: datetime
     lead_id: str = ""
     is_kept: bool = True
-    # Another Deskhand keeps the team, and this is a mirror.
+    # Another Deskhand keeps the team, and this is a replica.
     is_joined: bool = False
     mode: Coordination = Field(sa_type=String)
     escalation: Escalation = Field(sa_type=String)
@@ -99,7 +99,7 @@ class DeletedPartRow(Table, table=True):
 
     id: str = Field(primary_key=True)
     run_id: str = Field(foreign_key="runner_team_runs.id", ondelete="CASCADE", index=True)
-    seat: Seat = document(Seat)
+    participant: Seat = document(Seat)
     writes: list[Write] = document(list[Write])
     account: str = Field(sa_type=Prose)
 

@@ -51,5 +51,5 @@ def why_own(session: Session, target: str, file: Path, changes_ns: list[int]) ->
     return "It changed while a command of its own could write there. If that was not the cause, replay it."
 
 
-def forget_old(session: Session, _: datetime) -> None:
+def delete_expired(session: Session, _: datetime) -> None:
     session.exec(delete(OwnWriteRow).where(col(OwnWriteRow.to_ns) < time.time_ns() - _KEPT_FOR_NS))

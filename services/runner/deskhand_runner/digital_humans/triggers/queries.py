@@ -58,5 +58,5 @@ def follow_package(session: Session, vault: Vault, row: DigitalHumanRow) -> None
         add(session, vault, row.id, type, name, is_packaged=True)
 
 
-def forget_triggers(session: Session, target_id: str) -> None:
+def delete_triggers(session: Session, target_id: str) -> None:
     session.exec(delete(TriggerRow).where(col(TriggerRow.target_id) == target_id))

@@ -27,7 +27,7 @@ _HOOK_PATH_SETTING = "webhook_path"
 
 
 @dataclass
-class Settled:
+class ResolvedTrigger:
     row: TriggerRow
     source: Source
     subscription: Subscription | None
@@ -45,7 +45,7 @@ def sources_of(vault: Vault, settings: Settings, session: Session, target_id: st
     return [it.source for it in settled(session, vault, settings, target_id) if it.is_enabled and not it.problem]
 
 
-def settled(session: Session, vault: Vault, settings: Settings, target_id: str) -> list[Settled]:
+def settled(session: Session, vault: Vault, settings: Settings, target_id: str) -> list[ResolvedTrigger]:
     if not (rows := triggers_of(session, target_id)):
         return []
     owner = None if is_team(target_id) else session.get_one(DigitalHumanRow, target_id)
@@ -61,7 +61,7 @@ def settled(session: Session, vault: Vault, settings: Settings, target_id: str) 
     return found
 
 
-def _merged(vault: Vault, row: TriggerRow, owner: DigitalHumanRow | None) -> Settled:
+def _merged(vault: Vault, row: TriggerRow, owner: DigitalHumanRow | None) -> ResolvedTrigger:
     own, subscription = row.own, subscriptions_of(owner.spec).get(row.name) if owner and row.is_packaged else None
     packaged, setting, value = subscription.source.config if subscription else SourceConfig(), None, None
     if owner and subscription:
@@ -84,10 +84,10 @@ def _merged(vault: Vault, row: TriggerRow, owner: DigitalHumanRow | None) -> Set
         source.pattern = own.pattern or packaged.pattern
     elif row.type == "webpage":
         source.selector, source.watch = own.selector or packaged.selector, packaged.watch
-    return Settled(row, source, subscription, setting)
+    return ResolvedTrigger(row, source, subscription, setting)
 
 
-def _complete(it: Settled, workspace: Path, allowed: list[Path]) -> None:
+def _complete(it: ResolvedTrigger, workspace: Path, allowed: list[Path]) -> None:
     source = it.source
     if it.setting and not (source.path or source.url) and source.type != "webhook":
         raise ValueError(f"the setting {it.setting} has no value")
@@ -105,7 +105,7 @@ def _complete(it: Settled, workspace: Path, allowed: list[Path]) -> None:
         source.destinations = Destinations(named=origins, named_by_owner=origins if it.row.own.url else [])
 
 
-def _place_folder(it: Settled, workspace: Path, allowed: list[Path]) -> None:
+def _place_folder(it: ResolvedTrigger, workspace: Path, allowed: list[Path]) -> None:
     """A path may be a folder, a file, or a folder with a pattern after it. So may a pattern that is absolute."""
     source = it.source
     if (source.pattern or "").startswith(("/", "~")):

@@ -60,5 +60,5 @@ def detail_of(arguments: Arguments) -> str:
     return "; ".join(parts)
 
 
-def forget_old(session: Session, now: datetime) -> None:
+def delete_expired(session: Session, now: datetime) -> None:
     session.exec(delete(AuditRow).where(col(AuditRow.at) < now - KEPT_FOR))

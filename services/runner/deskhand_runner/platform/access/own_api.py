@@ -1,4 +1,4 @@
-"""The public API from inside: the same routes, door and audit trail, under a token that has no secret to leak."""
+"""The public API from inside: the same routes, checks and audit trail, under a token that has no secret to leak."""
 
 from datetime import datetime
 

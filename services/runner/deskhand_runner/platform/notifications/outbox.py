@@ -59,9 +59,9 @@ def notify(session: Session, now: datetime, note: Note, audience: Audience) -> s
     return row.id
 
 
-def forget_old(session: Session, now: datetime) -> None:
+def delete_expired(session: Session, now: datetime) -> None:
     session.exec(delete(NotificationRow).where(col(NotificationRow.at) < now - KEPT_FOR))
 
 
-def forget_about(session: Session, subject_id: str) -> None:
+def delete_about(session: Session, subject_id: str) -> None:
     session.exec(delete(NotificationRow).where(col(NotificationRow.subject_id) == subject_id))

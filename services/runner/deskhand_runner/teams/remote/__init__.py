@@ -1,1 +1,1 @@
-"""Teams across computers. A host keeps the team, and each guest keeps a mirror of it and calls the host."""
+"""Teams across computers. A host keeps the team, and each guest keeps a replica of it and calls the host."""

@@ -1,4 +1,4 @@
-"""A host takes in a guest's deeds. It believes none: each is checked by the rules that its own members are held to."""
+"""A host takes in a guest's events. It believes none: each is checked by the rules that its own members are held to."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,7 +8,7 @@ from sqlmodel import Session, col
 from deskhand_contracts import peer_protocol as acts
 from deskhand_contracts.boards import Check, Output, Task
 from deskhand_contracts.events import Published, Sent, Tasked
-from deskhand_runner.db.tables import CheckRow, MemberRow, MessageRow, OutputRow, PeerRow, RemoteSeatRow, TaskRow
+from deskhand_runner.db.tables import CheckRow, MemberRow, MessageRow, OutputRow, PeerRow, RemoteParticipantRow, TaskRow
 from deskhand_runner.teams import checks, mail, members, rules, tasks
 from deskhand_runner.teams.record import TeamRecorder
 from deskhand_runner.teams.remote import outboxes, participants
@@ -16,38 +16,40 @@ from deskhand_runner.teams.remote.guests import still_in
 from deskhand_runner.teams.roster import Roster, who
 from deskhand_service.errors import Invalid
 
-# A member's deeds in one run, for each message that the run allows. It bounds what a guest can store here.
-DEEDS_A_MESSAGE = 5
-FEWEST_DEEDS = 100
+# A member's events in one run, for each message that the run allows. It bounds what a guest can store here.
+EVENTS_A_MESSAGE = 5
+FEWEST_EVENTS = 100
 
 
-def take(session: Session, now: datetime, peer: PeerRow, deeds: list[acts.Deed]) -> None:
+def take(session: Session, now: datetime, peer: PeerRow, events: list[acts.GuestEvent]) -> None:
     roster, peer = still_in(session, peer, lock=True)
-    for deed in deeds:
-        if deed.number > peer.taken:
-            peer.taken = deed.number
-            if (member := roster.get(deed.member_id)) and member.peer_id == peer.id:
-                _do(session, now, roster, member, deed)
+    for event in events:
+        if event.number > peer.taken:
+            peer.taken = event.number
+            if (member := roster.get(event.member_id)) and member.peer_id == peer.id:
+                _do(session, now, roster, member, event)
 
 
-def _do(session: Session, now: datetime, roster: Roster, member: MemberRow, deed: acts.Deed) -> None:
-    if isinstance(deed.act, acts.Leaves):
+def _do(session: Session, now: datetime, roster: Roster, member: MemberRow, event: acts.GuestEvent) -> None:
+    if isinstance(event.act, acts.Leaves):
         members.remove(session, roster, member, now)
         return
     recorder = TeamRecorder.going(session, roster, now)
-    if recorder is None or recorder.run.id != deed.run_id or recorder.is_over:
+    if recorder is None or recorder.run.id != event.run_id or recorder.is_over:
         return
-    if (seat := participants.seat_of(session, recorder.run.id, member)).state == "left":
+    if (participant := participants.participant_of(session, recorder.run.id, member)).state == "left":
         return
-    seat.deeds += not isinstance(deed.act, acts.Stands) or deed.act.has_failed  # Beginning a turn stores nothing.
-    if seat.deeds > max(DEEDS_A_MESSAGE * recorder.run.limits.messages, FEWEST_DEEDS):
+    participant.event_count += (
+        not isinstance(event.act, acts.Stands) or event.act.has_failed
+    )  # Beginning a turn stores nothing.
+    if participant.event_count > max(EVENTS_A_MESSAGE * recorder.run.limits.messages, FEWEST_EVENTS):
         members.leave_run(recorder, member, "has done too much for one run")
         return
     try:
-        _Doer(recorder, member, seat).do(deed.act)
+        _Doer(recorder, member, participant).do(event.act)
     except Invalid as refusal:
         recorder.post(member, "notice", f"The team's host did not carry out a call of yours. {refusal}"[:20_000])
-        task = session.get(TaskRow, deed.act.task_id) if isinstance(deed.act, acts.Updates) else None
+        task = session.get(TaskRow, event.act.task_id) if isinstance(event.act, acts.Updates) else None
         if task and task.run_id == recorder.run.id:  # The guest's board shows the update by now.
             outboxes.share(session, [member], task.run_id, task.task)
     recorder.review()
@@ -59,7 +61,7 @@ class _Doer:
 
     team: TeamRecorder
     me: MemberRow
-    seat: RemoteSeatRow
+    participant: RemoteParticipantRow
 
     def do(self, act: acts.Act) -> None:
         team, me, session, roster = self.team, self.me, self.team.session, self.team.roster
@@ -95,15 +97,18 @@ class _Doer:
                         checks.stop(session, row)
 
     def _stand(self, stands: acts.Stands) -> None:
-        team, seat = self.team, self.seat
+        team, participant = self.team, self.participant
         if stands.state == "left":
             members.leave_run(team, self.me, "was stopped by its owner")
             return
-        seat.state, seat.member = stands.state, self.me.name
-        seat.has_held_work, seat.has_unresolved_writes = stands.has_held_work, stands.has_unresolved_writes
+        participant.state, participant.member = stands.state, self.me.name
+        participant.has_held_work, participant.has_unresolved_writes = (
+            stands.has_held_work,
+            stands.has_unresolved_writes,
+        )
         unread = mail.unread(team.run.id, self.me.id).where(col(MessageRow.id) <= (stands.read_up_to or 0))
         if taken := team.session.exec(unread).all():
-            seat.chain = mail.chain_after(taken, team.roster.lead.id)
+            participant.chain = mail.chain_after(taken, team.roster.lead.id)
         for row in taken:
             row.delivered_at = team.now
         if stands.has_failed:
@@ -126,4 +131,4 @@ class _Doer:
 
     @property
     def _sender(self) -> mail.Sender:
-        return mail.Sender(self.me.id, self.me.name, self.seat.chain, [self.me.id])
+        return mail.Sender(self.me.id, self.me.name, self.participant.chain, [self.me.id])

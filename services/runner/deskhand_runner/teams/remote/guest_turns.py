@@ -1,4 +1,4 @@
-"""A member's turn in a team that another computer keeps. What it does to the team goes to the host, as deeds."""
+"""A member's turn in a team that another computer keeps. What it does to the team goes to the host, as events."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -13,10 +13,10 @@ from deskhand_contracts.events import (
     Event,
     Limited,
     Published,
-    Rested,
     Scheduled,
     Sent,
     Tasked,
+    TurnEnded,
     Unscheduled,
 )
 from deskhand_runner.db.tables import CheckRow, MessageRow
@@ -66,7 +66,7 @@ class GuestTurnRecorder(TurnRecorder):
                 self._tell_state("waiting")
             case Answered():
                 self._tell_state("working")
-            case Rested():
+            case TurnEnded():
                 self._tell_state("idle", has_failed=event.failure is not None)
 
     def _write(self, sent: Sent) -> None:

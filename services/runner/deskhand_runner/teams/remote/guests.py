@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from sqlmodel import Session, col, delete, select
 
 from deskhand_contracts.peer_protocol import Joining
-from deskhand_runner.db.tables import InviteRow, ParcelRow, PeerRow
+from deskhand_runner.db.tables import HostEventRow, InviteRow, PeerRow
 from deskhand_runner.platform.access import audit
 from deskhand_runner.platform.notifications import messages
 from deskhand_runner.teams import members
@@ -42,13 +42,13 @@ def admit(session: Session, now: datetime, invite: InviteRow, joining: Joining, 
     session.add(peer)
     session.flush()
     common = {"peer_id": peer.id, "computer": peer.computer, "duty": "", "accepts_checks": True}
-    seated = [members.add(session, roster, it.name, suggested_duty=it.duty, **common) for it in joining.members]
+    present = [members.add(session, roster, it.name, suggested_duty=it.duty, **common) for it in joining.members]
     if going := unfinished_team_run(session, peer.team_id):
         for task in tasks_of(session, going.id):
-            outboxes.share(session, seated, going.id, task.task)
+            outboxes.share(session, present, going.id, task.task)
         for output in outputs_of(session, going.id):
-            outboxes.share(session, seated, going.id, output.output)
-    names = ", ".join(member.name for member in seated)
+            outboxes.share(session, present, going.id, output.output)
+    names = ", ".join(member.name for member in present)
     note_in_the_trail(session, now, peer, address, "admit_guest", names)
     messages.alert(
         session, now, roster.team, "has new members", f"{peer.computer} has joined, with {names}.", "/settings"
@@ -77,7 +77,7 @@ def note_call(session: Session, now: datetime, peer: PeerRow, taken: int) -> Non
     roster, peer = still_in(session, peer, lock=True)
     peer.seen_at = now
     _set_online(roster, peer, True)
-    session.exec(delete(ParcelRow).where(col(ParcelRow.peer_id) == peer.id, col(ParcelRow.number) <= taken))
+    session.exec(delete(HostEventRow).where(col(HostEventRow.peer_id) == peer.id, col(HostEventRow.number) <= taken))
 
 
 def silent(session: Session, now: datetime) -> list[PeerRow]:

@@ -22,7 +22,7 @@ SECONDS_FOR_A_FILE = 120
 Reply = TypeVar("Reply", bound=BaseModel)
 
 
-class HostTrouble(Conflict):
+class HostUnreachable(Conflict):
     """It gave no answer that could be used. The call may or may not have arrived."""
 
 
@@ -41,7 +41,7 @@ async def calling(settings: Settings, url: str, secret: str) -> AsyncIterator["H
         theirs = await HostClient(http, url, "", protocol.PEERS).ask(protocol.Versions, "GET", "/versions")
         if not (common := {*theirs.versions} & {*protocol.VERSIONS}):
             older = "this one" if max(theirs.versions, default=0) > max(protocol.VERSIONS) else "the host"
-            raise HostTrouble(
+            raise HostUnreachable(
                 f"The two Deskhands share no version of their protocol. The host, release {theirs.release}, speaks "
                 f"{theirs.versions}, and this one, release {VERSION}, speaks {[*protocol.VERSIONS]}. Upgrade {older}."
             )
@@ -61,11 +61,11 @@ class HostClient:
     async def join(self, joining: protocol.Joining) -> protocol.Joined:
         return await self.ask(protocol.Joined, "POST", "/invite", content=joining.model_dump_json())
 
-    async def news(self, query: protocol.NewsQuery) -> protocol.News:
-        return await self.ask(protocol.News, "GET", "/team", params=query.model_dump())
+    async def update(self, query: protocol.HostUpdateQuery) -> protocol.HostUpdate:
+        return await self.ask(protocol.HostUpdate, "GET", "/team", params=query.model_dump())
 
-    async def tell(self, deeds: protocol.Deeds) -> None:
-        await self._send("POST", "/team/deeds", SECONDS_FOR_A_FILE, content=deeds.model_dump_json())
+    async def tell(self, events: protocol.GuestEvents) -> None:
+        await self._send("POST", "/team/deeds", SECONDS_FOR_A_FILE, content=events.model_dump_json())
 
     async def leave(self) -> None:
         await self._send("DELETE", "/team")
@@ -80,7 +80,7 @@ class HostClient:
         try:
             return reply.model_validate_json(await self._send(method, path, **options))
         except ValidationError:
-            raise HostTrouble(f"{self.url} does not answer as a Deskhand would.") from None
+            raise HostUnreachable(f"{self.url} does not answer as a Deskhand would.") from None
 
     async def _send(self, method: str, path: str, seconds: float = SECONDS, **options: Any) -> bytes:
         headers = {"Authorization": f"Bearer {self.secret}"} if self.secret else {}
@@ -91,13 +91,13 @@ class HostClient:
             ):
                 data = await read_at_most(response, protocol.MAX_BODY_BYTES)
         except (TimeoutError, httpx.HTTPError, httpx.InvalidURL, OSError) as error:
-            raise HostTrouble(f"The host does not answer at {self.url}: {str(error) or 'it timed out'}.") from None
+            raise HostUnreachable(f"The host does not answer at {self.url}: {str(error) or 'it timed out'}.") from None
         if data is None:
-            raise HostTrouble(f"The host sent more than {protocol.MAX_BODY_BYTES >> 20} MB.")
+            raise HostUnreachable(f"The host sent more than {protocol.MAX_BODY_BYTES >> 20} MB.")
         if response.is_success:
             return data
         status = response.status_code
         with suppress(ValidationError):
-            kind = Unwelcome if status == 401 else HostRefused if status in (404, 409, 422) else HostTrouble
+            kind = Unwelcome if status == 401 else HostRefused if status in (404, 409, 422) else HostUnreachable
             raise kind(f"The host says: {Problem.model_validate_json(data).detail[:500]}")
-        raise HostTrouble(f"{self.url} answered HTTP {status}, and not as a Deskhand would.")
+        raise HostUnreachable(f"{self.url} answered HTTP {status}, and not as a Deskhand would.")

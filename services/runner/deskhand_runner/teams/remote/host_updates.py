@@ -4,9 +4,9 @@ import hashlib
 
 from sqlmodel import Session, col, or_, select
 
-from deskhand_contracts.peer_protocol import MOST_AT_ONCE, News, SharedMember, SharedRun, SharedTeam, WantedFile
+from deskhand_contracts.peer_protocol import MOST_AT_ONCE, HostUpdate, SharedMember, SharedRun, SharedTeam, WantedFile
 from deskhand_contracts.runs import Status
-from deskhand_runner.db.tables import ParcelRow, PeerRow, TeamRunRow, WantedFileRow
+from deskhand_runner.db.tables import HostEventRow, PeerRow, TeamRunRow, WantedFileRow
 from deskhand_runner.teams import checks
 from deskhand_runner.teams.board import state_of
 from deskhand_runner.teams.queries import parts_of
@@ -17,12 +17,14 @@ from deskhand_runner.teams.roster import Roster
 RUNS_SHOWN = 3
 
 
-def news_for(session: Session, peer: PeerRow, taken: int) -> News:
+def update_for(session: Session, peer: PeerRow, taken: int) -> HostUpdate:
     # Read first, so that the rest is at least as new as they are.
-    waiting = select(col(ParcelRow.parcel)).where(ParcelRow.peer_id == peer.id, ParcelRow.number > taken)
-    parcels = session.exec(waiting.order_by(col(ParcelRow.number)).limit(MOST_AT_ONCE)).all()
+    waiting = select(col(HostEventRow.event)).where(HostEventRow.peer_id == peer.id, HostEventRow.number > taken)
+    events = session.exec(waiting.order_by(col(HostEventRow.number)).limit(MOST_AT_ONCE)).all()
     team = shared_team(session, peer)
-    return News(revision=hashlib.sha256(team.model_dump_json().encode()).hexdigest(), team=team, parcels=[*parcels])
+    return HostUpdate(
+        revision=hashlib.sha256(team.model_dump_json().encode()).hexdigest(), team=team, parcels=[*events]
+    )
 
 
 def shared_team(session: Session, peer: PeerRow) -> SharedTeam:
@@ -42,7 +44,7 @@ def shared_team(session: Session, peer: PeerRow) -> SharedTeam:
 
 def _shared_run(session: Session, roster: Roster, run: TeamRunRow) -> SharedRun:
     states = {part.member_id or "": state_of(part) for part in parts_of(session, run.id)}
-    states |= {seat.member_id: seat.state for seat in participants.all_in(session, run.id)}
+    states |= {participant.member_id: participant.state for participant in participants.all_in(session, run.id)}
     return SharedRun(
         **run.model_dump(include={"id", "created_at", "deadline_at", "messages_sent", "has_held_work"}),
         status=Status(run.status),

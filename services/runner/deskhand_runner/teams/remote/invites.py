@@ -44,5 +44,5 @@ def parts_of_link(link: str) -> tuple[str, str]:
     return f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/').removesuffix(JOIN)}", code
 
 
-def forget_old(session: Session, now: datetime) -> None:
+def delete_expired(session: Session, now: datetime) -> None:
     session.exec(delete(InviteRow).where(col(InviteRow.expires_at) <= now))

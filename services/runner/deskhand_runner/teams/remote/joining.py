@@ -13,8 +13,8 @@ from deskhand_runner.db.tables import DigitalHumanRow, HostRow, MemberRow, TeamR
 from deskhand_runner.platform.context import Runner
 from deskhand_runner.teams import create, members
 from deskhand_runner.teams.remote import invites
-from deskhand_runner.teams.remote.host_client import HostTrouble, calling
-from deskhand_runner.teams.remote.team_replica import Mirror
+from deskhand_runner.teams.remote.host_client import HostUnreachable, calling
+from deskhand_runner.teams.remote.team_replica import TeamReplica
 from deskhand_runner.teams.roster import Roster
 from deskhand_service.errors import Conflict, Invalid
 from deskhand_service.ids import new_id
@@ -29,7 +29,7 @@ async def read_invitation(runner: Runner, link: str) -> Invitation:
 
 
 async def join(runner: Runner, wanted: JoinTeam) -> str:
-    """The id of the team's mirror."""
+    """The id of the team's replica."""
     url, code = invites.parts_of_link(wanted.link)
     newcomers = await runner.database.read(_newcomers, wanted)
     # The same request makes the same credential, so trying again after a lost reply leaves the host no stray members.
@@ -38,7 +38,7 @@ async def join(runner: Runner, wanted: JoinTeam) -> str:
     computer = wanted.computer or socket.gethostname()[:60]
     async with calling(runner.settings, url, code) as host:
         team_id_there = (await host.preview()).team_id
-        for ended in await runner.database.read(_ended_mirrors, team_id_there):
+        for ended in await runner.database.read(_ended_replicas, team_id_there):
             await create.dissolve(runner, ended)
         # Or the farewell from an earlier time in this team, if it is still to be said, would end this one.
         await runner.database.write(_forget_farewell, runner, credential)
@@ -46,7 +46,7 @@ async def join(runner: Runner, wanted: JoinTeam) -> str:
     row = HostRow(
         id=new_id("host"), url=url, team_id_there=team_id_there, sealed_credential=runner.vault.seal(credential)
     )
-    team_id = await runner.commit(_add_mirror, runner, wanted, row, joined)
+    team_id = await runner.commit(_add_replica, runner, wanted, row, joined)
     runner.caller.wake()
     return team_id
 
@@ -60,7 +60,7 @@ def _newcomers(session: Session, wanted: JoinTeam) -> list[Newcomer]:
     return [Newcomer(name=it.name or row.name[:60], duty=it.duty) for it, row in zip(wanted.members, rows, strict=True)]
 
 
-def _ended_mirrors(session: Session, team_id_there: str) -> list[str]:
+def _ended_replicas(session: Session, team_id_there: str) -> list[str]:
     if session.get(TeamRow, team_id_there):
         raise Conflict("That team is this Deskhand's own. Add members in its settings.")
     hosts = select(HostRow).filter_by(team_id_there=team_id_there).where(col(HostRow.team_id).is_not(None))
@@ -75,10 +75,10 @@ def _forget_farewell(session: Session, runner: Runner, credential: str) -> None:
             session.delete(host)
 
 
-def _add_mirror(session: Session, runner: Runner, wanted: JoinTeam, host: HostRow, joined: Joined) -> str:
+def _add_replica(session: Session, runner: Runner, wanted: JoinTeam, host: HostRow, joined: Joined) -> str:
     ids, now = joined.member_ids, runner.local_time()
     if len({*ids}) != len(ids) or len(ids) != len(wanted.members) or any(session.get(MemberRow, id) for id in ids):
-        raise HostTrouble(f"{host.url} does not answer as a Deskhand would.")
+        raise HostUnreachable(f"{host.url} does not answer as a Deskhand would.")
     team = TeamRow(
         **joined.team.model_dump(include={"name", "goal", "mode"}),
         id=new_id("team"),
@@ -101,5 +101,5 @@ def _add_mirror(session: Session, runner: Runner, wanted: JoinTeam, host: HostRo
     ]
     session.add_all(own)
     session.flush()
-    Mirror(session, now, host, Roster(team, own)).copy(runner.vault, joined.team)
+    TeamReplica(session, now, host, Roster(team, own)).copy(runner.vault, joined.team)
     return team.id

@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from sqlmodel import Session, col, delete, select
 
 from deskhand_contracts.boards import Output, Task
-from deskhand_contracts.peer_protocol import Act, Deed, Mail, Parcel
-from deskhand_runner.db.tables import DeedRow, HostRow, MemberRow, MessageRow, ParcelRow, PeerRow
+from deskhand_contracts.peer_protocol import Act, GuestEvent, HostEvent, Mail
+from deskhand_runner.db.tables import GuestEventRow, HostEventRow, HostRow, MemberRow, MessageRow, PeerRow
 
 
 def host_of(session: Session, team_id: str) -> HostRow:
@@ -16,32 +16,32 @@ def host_of(session: Session, team_id: str) -> HostRow:
 
 def tell_the_host(session: Session, team_id: str, run_id: str | None, member_id: str, act: Act) -> None:
     if (host := host_of(session, team_id)).ended_at is None:
-        deed = Deed(number=_next_number(host), run_id=run_id, member_id=member_id, act=act)
-        session.add(DeedRow(host_id=host.id, number=deed.number, deed=deed))
+        event = GuestEvent(number=_next_number(host), run_id=run_id, member_id=member_id, act=act)
+        session.add(GuestEventRow(host_id=host.id, number=event.number, event=event))
 
 
 def forward(session: Session, to: MemberRow, row: MessageRow) -> None:
     session.flush()
     facts = row.model_dump(include=set(Mail.model_fields)) | ({"kind": "host"} if row.kind == "owner" else {})
-    _send(session, [to], Parcel(number=0, run_id=row.run_id, mail=Mail(**facts)))
+    _send(session, [to], HostEvent(number=0, run_id=row.run_id, mail=Mail(**facts)))
 
 
 def share(session: Session, among: Iterable[MemberRow], run_id: str, it: Task | Output) -> None:
     if isinstance(it, Task):
-        _send(session, among, Parcel(number=0, run_id=run_id, task=it))
+        _send(session, among, HostEvent(number=0, run_id=run_id, task=it))
     elif it.kind != "report":
-        _send(session, among, Parcel(number=0, run_id=run_id, output=it))
+        _send(session, among, HostEvent(number=0, run_id=run_id, output=it))
 
 
-def forget_parcels(session: Session, team_id: str) -> None:
+def delete_host_events(session: Session, team_id: str) -> None:
     peers = select(PeerRow.id).filter_by(team_id=team_id)
-    session.exec(delete(ParcelRow).where(col(ParcelRow.peer_id).in_(peers)))
+    session.exec(delete(HostEventRow).where(col(HostEventRow.peer_id).in_(peers)))
 
 
-def _send(session: Session, members: Iterable[MemberRow], parcel: Parcel) -> None:
+def _send(session: Session, members: Iterable[MemberRow], event: HostEvent) -> None:
     for peer_id in {member.peer_id for member in members if member.peer_id}:
         number = _next_number(session.get_one(PeerRow, peer_id))
-        session.add(ParcelRow(peer_id=peer_id, number=number, parcel=parcel.model_copy(update={"number": number})))
+        session.add(HostEventRow(peer_id=peer_id, number=number, event=event.model_copy(update={"number": number})))
 
 
 def _next_number(other: PeerRow | HostRow) -> int:

@@ -1,4 +1,4 @@
-"""A guest's copy of a team, brought up to date from its host's news. Its own members then work as in any team."""
+"""A guest's copy of a team, brought up to date from its host's update. Its own members then work as in any team."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -7,7 +7,15 @@ from urllib.parse import urlsplit
 
 from sqlmodel import Session, select
 
-from deskhand_contracts.peer_protocol import Mail, News, NewsQuery, Parcel, SharedMember, SharedRun, SharedTeam
+from deskhand_contracts.peer_protocol import (
+    HostEvent,
+    HostUpdate,
+    HostUpdateQuery,
+    Mail,
+    SharedMember,
+    SharedRun,
+    SharedTeam,
+)
 from deskhand_contracts.runs import UNFINISHED, Status, Trigger
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import CheckRow, HostRow, MemberRow, OutputRow, TaskRow, TeamRunRow
@@ -17,7 +25,7 @@ from deskhand_runner.teams.limits import team_limits
 from deskhand_runner.teams.queries import roster_of
 from deskhand_runner.teams.record import TeamRecorder
 from deskhand_runner.teams.remote import participants
-from deskhand_runner.teams.remote.host_client import HostTrouble
+from deskhand_runner.teams.remote.host_client import HostUnreachable
 from deskhand_runner.teams.roster import Roster
 from deskhand_service.encryption import Vault
 
@@ -27,42 +35,42 @@ Row = TypeVar("Row", MemberRow, TeamRunRow, TaskRow, OutputRow, CheckRow)
 
 
 @dataclass(frozen=True)
-class Mirror:
+class TeamReplica:
     session: Session
     now: datetime
     host: HostRow
     roster: Roster
 
     @classmethod
-    def of(cls, session: Session, now: datetime, host_id: str) -> "Mirror":
+    def of(cls, session: Session, now: datetime, host_id: str) -> "TeamReplica":
         """Raises `NotFound` once this computer has left."""
         team_id = session.exec(select(HostRow.team_id).filter_by(id=host_id)).first()
         roster = roster_of(session, team_id or "", lock=True)
         return cls(session, now, get(session, HostRow, host_id, lock=True), roster)
 
-    def take_news(self, vault: Vault, asked: NewsQuery, news: News) -> None:
+    def apply_update(self, vault: Vault, asked: HostUpdateQuery, update: HostUpdate) -> None:
         host = self.host
         if (host.taken, host.revision) != (asked.taken, asked.revision) or host.ended_at:
-            return  # Another replica of the runner was quicker, and may have had later news.
-        host.revision, host.problem = news.revision, None
-        self.copy(vault, news.team)
-        for parcel in news.parcels:
-            if parcel.number > host.taken:
-                host.taken = parcel.number
-                self._unpack(parcel)
+            return  # Another replica of the runner was quicker, and may have had later update.
+        host.revision, host.problem = update.revision, None
+        self.copy(vault, update.team)
+        for event in update.parcels:
+            if event.number > host.taken:
+                host.taken = event.number
+                self._unpack(event)
 
     def copy(self, vault: Vault, shared: SharedTeam) -> None:
         team = self.roster.team
         team.name, team.goal, team.mode = shared.name, shared.goal, shared.mode
         self._copy_members(shared.members)
-        # Until the host has taken all this computer's deeds, its board would undo them.
+        # Until the host has taken all this computer's events, its board would undo them.
         is_caught_up = shared.taken >= self.host.sent
         for run in shared.runs:
             self._copy_run(vault, run, is_caught_up)
         if (going := self._going()) and all(run.id != going.run.id for run in shared.runs):
             going.end("runtime", Status.STOPPED, "It ended while this computer was away.")
 
-    def note_trouble(self, problem: str) -> None:
+    def note_error(self, problem: str) -> None:
         self.host.problem, self.host.revision = problem, ""
         for member in self.roster.elsewhere:
             member.is_online = False
@@ -70,7 +78,7 @@ class Mirror:
     def note_dismissal(self) -> None:
         if self.host.ended_at is None:
             self.host.ended_at = self.now
-            self.note_trouble(DISMISSED)
+            self.note_error(DISMISSED)
             if going := self._going():
                 going.end("runtime", Status.STOPPED, DISMISSED)
             messages.alert(self.session, self.now, self.roster.team, "has ended for this computer", DISMISSED)
@@ -79,7 +87,7 @@ class Mirror:
         roster, known = self.roster, {member.id: member for member in self.roster.members}
         own = {member.id for member, _ in roster.here}
         if shared[0].is_yours or shared[0].id in own:
-            raise HostTrouble("The host has made a member of this computer the lead, which the protocol forbids.")
+            raise HostUnreachable("The host has made a member of this computer the lead, which the protocol forbids.")
         roster.members.clear()
         for it in {it.id: it for it in shared if it.id in own or not it.is_yours}.values():
             row = known.pop(it.id, None) or self._row(MemberRow, it.id, team_id=roster.team.id)
@@ -110,7 +118,7 @@ class Mirror:
         run.messages_sent, run.has_held_work = shared.messages_sent, shared.has_held_work
         for member in self.roster.elsewhere:
             if member.id in shared.seats:
-                participants.seat_of(self.session, run.id, member).state = shared.seats[member.id]
+                participants.participant_of(self.session, run.id, member).state = shared.seats[member.id]
         if is_caught_up:
             self._copy_checks(shared)
         if shared.status not in UNFINISHED:
@@ -125,18 +133,18 @@ class Mirror:
             row.check, row.is_active = check, True
             self.session.add(row)
 
-    def _unpack(self, parcel: Parcel) -> None:
-        run = self.session.get(TeamRunRow, parcel.run_id)
+    def _unpack(self, event: HostEvent) -> None:
+        run = self.session.get(TeamRunRow, event.run_id)
         if run is None or run.team_id != self.roster.team.id:
             return
-        if parcel.task:
-            (task := self._row(TaskRow, parcel.task.id, run_id=run.id)).task = parcel.task
+        if event.task:
+            (task := self._row(TaskRow, event.task.id, run_id=run.id)).task = event.task
             self.session.add(task)
-        if parcel.output and (output := self._row(OutputRow, parcel.output.id, run_id=run.id)) not in self.session:
-            output.output = parcel.output
+        if event.output and (output := self._row(OutputRow, event.output.id, run_id=run.id)) not in self.session:
+            output.output = event.output
             self.session.add(output)
-        if parcel.mail and run.ending is None:
-            self._deliver(TeamRecorder(self.session, self.roster, run, self.now), parcel.mail)
+        if event.mail and run.ending is None:
+            self._deliver(TeamRecorder(self.session, self.roster, run, self.now), event.mail)
 
     def _deliver(self, recorder: TeamRecorder, it: Mail) -> None:
         if (to := self.roster.get(it.recipient_id)) is None or to.digital_human_id is None:
@@ -155,5 +163,5 @@ class Mirror:
         """The host chooses the ids, and must not reach another team's rows with one."""
         row = self.session.get(table, id) or table(id=id, **belonging)
         if any(getattr(row, name) != value for name, value in belonging.items()):
-            raise HostTrouble(f"The host has used the id '{id}', which is taken on this computer.")
+            raise HostUnreachable(f"The host has used the id '{id}', which is taken on this computer.")
         return row

@@ -13,10 +13,15 @@ from deskhand_contracts.events import Returned, Wrote
 from deskhand_contracts.writes import JournalEntry, Mode, Reason, Write
 from deskhand_dhp.policy import Action
 from deskhand_dhp.rules import installed_path
-from deskhand_runner.agent.context import Job
-from deskhand_runner.agent.guards.browser.call import Browser, Errand, says_it_failed
+from deskhand_runner.agent.context import RunContext
+from deskhand_runner.agent.guards.browser.call import Browser, GuardedCall, says_it_failed
 from deskhand_runner.agent.guards.browser.verifier import Verifier
-from deskhand_runner.agent.guards.consent import REHEARSED, ask_whether_arrived, claim_after_asking, doubt_key
+from deskhand_runner.agent.guards.consent import (
+    REHEARSED,
+    arrival_question_key,
+    ask_whether_arrived,
+    claim_after_asking,
+)
 from deskhand_runner.ledger import claims, outcomes
 from deskhand_runner.ledger.items import NoKey, item_of, key_values
 from deskhand_runner.ledger.report import code, describe
@@ -26,41 +31,41 @@ from deskhand_service.ids import new_id
 
 
 class Actions:
-    def __init__(self, job: Job, inner: Browser, verifier: Verifier) -> None:
+    def __init__(self, job: RunContext, inner: Browser, verifier: Verifier) -> None:
         self._job = job
         self._inner = inner
         self._verifier = verifier
 
-    async def send(self, errand: Errand) -> BrowserReply:
-        if not (errand.action and isinstance(errand.command, RunScript)):
-            return await self._inner.send(errand)
+    async def send(self, call: GuardedCall) -> BrowserReply:
+        if not (call.action and isinstance(call.command, RunScript)):
+            return await self._inner.send(call)
         for attempt in count():
-            call = ActionCall(self._job, errand.step(f"a{attempt}", page="action"), errand.action, errand.command)
-            write, reply = await call.carry_out(self._inner, self._verifier)
+            action = ActionCall(self._job, call.step(f"a{attempt}", page="action"), call.action, call.command)
+            write, reply = await action.carry_out(self._inner, self._verifier)
             if write.reason != Reason.OWNER_SAYS_NOT_ARRIVED:
                 break
         return _for_the_decider(write, reply)
 
 
 class ActionCall:
-    def __init__(self, job: Job, errand: Errand, action: Action, command: RunScript) -> None:
+    def __init__(self, job: RunContext, call: GuardedCall, action: Action, command: RunScript) -> None:
         self._job = job
-        self._errand = errand
+        self._call = call
         self._action = action
         self._params = command.params
 
     async def carry_out(self, browser: Browser, verifier: Verifier) -> tuple[Write, BrowserReply]:
         transcript = self._job.transcript
-        write = next((w for w in transcript.writes.values() if w.action and w.call_id == self._errand.id), None)
+        write = next((w for w in transcript.writes.values() if w.action and w.call_id == self._call.id), None)
         write = write or await self._claim()
         earlier = transcript.action_results.get(write.id)
         reply = BrowserReply(ok=earlier.ok, value=earlier.value) if earlier else BrowserReply()
         if write.state in ("unknown", "held") and not write.requests:
             write, reply = await self._run(write, browser)
-        was_asked = doubt_key(write) in transcript.answers
+        was_asked = arrival_question_key(write) in transcript.answers
         verify = outcomes.verify_for(self._action, self._params)
         if verify and outcomes.is_worth_reading_back(write) and not was_asked:
-            write = await self._save(await verifier.verify(write, verify, self._keys(), self._errand))
+            write = await self._save(await verifier.verify(write, verify, self._keys(), self._call))
         if write.state == "unknown":
             [write] = await ask_whether_arrived(self._job, [write])
         return write, reply
@@ -72,7 +77,7 @@ class ActionCall:
             Write,
             id=new_id("w"),
             run_id=job.run_id,
-            call_id=self._errand.id,
+            call_id=self._call.id,
             at=job.runner.clock.now(),
             state="held",
             script=installed_path(action.script),
@@ -85,17 +90,17 @@ class ActionCall:
         except NoKey as fault:
             return await self._save(because(new(), Reason.NO_KEY, fault))
         cap = job.setup.config.get(action.max_per_run, 0) if isinstance(action.max_per_run, str) else action.max_per_run
-        terms = Terms(self._errand.rules.mode, cap=0 if isinstance(cap, str) else None if cap is None else int(cap))
+        terms = Terms(self._call.rules.mode, cap=0 if isinstance(cap, str) else None if cap is None else int(cap))
         asks = f"May it act on {code(', '.join(self._keys()))}?" if write.item else "May it act?"
         question = f"{asks}\n\n{describe(write, limit=20_000)}"
-        return await claim_after_asking(job, write, terms, f"{self._errand.call_id}/act", question)
+        return await claim_after_asking(job, write, terms, f"{self._call.call_id}/act", question)
 
     def _keys(self) -> list[str]:
         return key_values(self._action, self._params, self._job.transcript.last_url)
 
     async def _run(self, claim: Write, browser: Browser) -> tuple[Write, BrowserReply]:
-        may_send = claim.state == "unknown" and self._errand.rules.mode != Mode.REHEARSE
-        reply = await browser.send(self._errand.step("run", judge=partial(self._judge, claim) if may_send else None))
+        may_send = claim.state == "unknown" and self._call.rules.mode != Mode.REHEARSE
+        reply = await browser.send(self._call.step("run", judge=partial(self._judge, claim) if may_send else None))
         requests = [entry for entry in reply.journal if entry.by_action]
         if not requests and says_it_failed(reply):
             write = because(claim, Reason.NOT_SENT, "The script failed before it sent anything.")
@@ -103,7 +108,7 @@ class ActionCall:
             write = outcomes.after(claim, requests)
         if reply.interrupted and write.state == "sent" and len(requests) < self._action.writes:
             write = because(write, Reason.CUT_OFF, "A crash cut it off between two requests")
-        result = Returned(call_id=self._errand.call_id, ok=reply.ok, value=reply.value)
+        result = Returned(call_id=self._call.call_id, ok=reply.ok, value=reply.value)
         await self._job.record([Wrote(write=write, result=result)])
         return write, reply
 
@@ -119,7 +124,7 @@ class ActionCall:
     async def _refusal_of(self, claim: Write, entry: JournalEntry, sent: int, ended: list[JournalEntry]) -> str | None:
         if sent >= self._action.writes:
             return f"one call of this action may send {self._action.writes} request(s)"
-        is_a_retry = any(it.is_in_doubt and it.endpoint == entry.endpoint for it in ended)
+        is_a_retry = any(it.outcome_unknown and it.endpoint == entry.endpoint for it in ended)
         database, id = self._job.runner.database, self._job.digital_human.id
         if is_a_retry or await database.read(claims.was_sent_for_an_item, id, claim, entry):
             return MEANINGS[Reason.MAY_HAVE_ARRIVED].sentence
@@ -136,7 +141,7 @@ def _for_the_decider(write: Write, reply: BrowserReply) -> BrowserReply:
     verdict = f"The write is {write.state}. {REHEARSED if write.state == 'held' else write.detail}"
     if write.state == "refused" and write.reason != Reason.NOTHING_SENT:
         reply.ok, reply.value = False, write.detail
-    elif has_worked and says_it_failed(reply) and (write.state == "verified" or write.requests[-1].is_in_doubt):
+    elif has_worked and says_it_failed(reply) and (write.state == "verified" or write.requests[-1].outcome_unknown):
         reply.ok, reply.value = True, {"success": True, "note": verdict}
     elif not has_worked and not says_it_failed(reply) and write.state != "held":
         reply.ok, reply.value = False, verdict

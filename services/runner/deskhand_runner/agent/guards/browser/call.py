@@ -6,7 +6,7 @@ from typing import Any, Protocol
 
 from sqlmodel import Session
 
-from deskhand_contracts.browser import BrowserReply, Grant, Verdict, reports_failure
+from deskhand_contracts.browser import BrowserReply, Verdict, WritePermit, reports_failure
 from deskhand_contracts.commands import Command
 from deskhand_contracts.common import compact_json
 from deskhand_contracts.requests import WebRequest
@@ -14,14 +14,14 @@ from deskhand_contracts.writes import JournalEntry, Mode, PageKind
 from deskhand_dhp.policy import Action, Policy, Read
 from deskhand_dhp.rules import same_script
 from deskhand_dhp.spec import Spec
-from deskhand_runner.agent.context import Job
+from deskhand_runner.agent.context import RunContext
 from deskhand_runner.db.tables import DigitalHumanRow
 from deskhand_runner.ledger import queries as ledger
 from deskhand_runner.platform.context import Runner
 
 
 @dataclass(frozen=True)
-class Rules:
+class EffectivePolicy:
     """They are read for each call, so that what the owner changes holds at once."""
 
     digital_human: DigitalHumanRow
@@ -29,12 +29,14 @@ class Rules:
     policy: Policy
 
     @classmethod
-    async def now(cls, job: Job) -> "Rules":
+    async def now(cls, job: RunContext) -> "EffectivePolicy":
         row, mode = await job.as_it_is_now()
         return await cls.of(job.runner, row, job.package.spec, mode)
 
     @classmethod
-    async def of(cls, runner: Runner, row: DigitalHumanRow, spec: Spec, mode: Mode = Mode.REHEARSE) -> "Rules":
+    async def of(
+        cls, runner: Runner, row: DigitalHumanRow, spec: Spec, mode: Mode = Mode.REHEARSE
+    ) -> "EffectivePolicy":
         policy = spec.deskhand.under(row.policy)
         if policy.reads and policy.actions:
             policy.reads = await runner.database.read(_reads_that_are_no_action, row.id, policy)
@@ -42,19 +44,19 @@ class Rules:
 
 
 @dataclass(frozen=True)
-class Errand:
+class GuardedCall:
     id: str
     """The call's id, with a part added by each guard that may send it more than once."""
     command: Command
-    rules: Rules
+    rules: EffectivePolicy
     script: str | None = None
     action: Action | None = None
     page: PageKind = "current"
     url: str | None = None
     """Where a clean page opens, if not at the current address."""
     repeats: str | None = None
-    """The id of the errand whose write the owner has allowed."""
-    grant: Grant = field(default_factory=Grant)
+    """The id of the call whose write the owner has allowed."""
+    permit: WritePermit = field(default_factory=WritePermit)
     judge: Callable[[BrowserReply], Awaitable[dict[str, Verdict]]] | None = None
     """Gives the verdicts on the writes that wait. Without it, all are held."""
 
@@ -66,12 +68,12 @@ class Errand:
         """Whether that is its own id, or that of one of its steps."""
         return f"{id}.".startswith(f"{self.id}.")
 
-    def step(self, part: str, **changes: Any) -> "Errand":
+    def step(self, part: str, **changes: Any) -> "GuardedCall":
         return replace(self, id=f"{self.id}.{part}", **changes)
 
 
 class Browser(Protocol):
-    async def send(self, errand: Errand) -> BrowserReply: ...
+    async def send(self, call: GuardedCall) -> BrowserReply: ...
 
 
 def says_it_failed(reply: BrowserReply) -> bool:

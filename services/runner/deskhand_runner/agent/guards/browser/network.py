@@ -6,11 +6,11 @@ from deskhand_contracts.browser import BrowserCall, BrowserReply, Verdict
 from deskhand_contracts.commands import Command, Upload
 from deskhand_contracts.events import Blocked, Call, PassedAsReads
 from deskhand_contracts.writes import JournalEntry, has_sent
-from deskhand_runner.agent.context import Job
-from deskhand_runner.agent.guards.browser.call import Errand
+from deskhand_runner.agent.context import RunContext
+from deskhand_runner.agent.guards.browser.call import GuardedCall
 from deskhand_runner.agent.guards.site_rules import SiteRules
-from deskhand_runner.agent.retry import patiently
-from deskhand_runner.digital_humans.destinations import Reach
+from deskhand_runner.agent.retry import retry_while_unreachable
+from deskhand_runner.digital_humans.destinations import DestinationRules
 from deskhand_runner.runs import screenshots
 
 TRIES = 4
@@ -18,28 +18,28 @@ MAX_LISTED_READS = 100
 
 
 class Network:
-    def __init__(self, job: Job, sites: SiteRules) -> None:
+    def __init__(self, job: RunContext, sites: SiteRules) -> None:
         self._job = job
         self._listed_reads: set[str] = set()
         self._sites = sites
 
-    async def send(self, errand: Errand) -> BrowserReply:
+    async def send(self, call: GuardedCall) -> BrowserReply:
         job, runner = self._job, self._job.runner
         # Always under one id. Under a new one, the journal could not tell that an earlier try had sent something.
-        call = self._sites.applied_to(self._call(errand))
+        request = self._sites.applied_to(self._request(call))
         journal: dict[str, JournalEntry] = {}
         job.browser_used.set()
         for _ in range(TRIES):
-            reply = await self._call_with_verdicts(call, errand)
+            reply = await self._call_with_verdicts(request, call)
             journal |= {entry.id: entry for entry in reply.journal}
             # A model is told of a crash, and decides. A routine and the guards' own calls just go on.
-            if not reply.interrupted or has_sent(reply.journal) or call.by_model:
+            if not reply.interrupted or has_sent(reply.journal) or request.by_model:
                 break
         self._sites.hear(reply)
         reply.journal = list(journal.values())
         if reply.screenshot:
             jpeg = reply.screenshot.data
-            await runner.database.write(screenshots.keep, job.run_id, errand.call_id, jpeg, runner.clock.now())
+            await runner.database.write(screenshots.keep, job.run_id, call.call_id, jpeg, runner.clock.now())
         if new := [origin for origin in reply.blocked if origin not in job.transcript.blocked]:
             await job.record([Blocked(origins=new)])
         room = max(MAX_LISTED_READS - len(self._listed_reads), 0)
@@ -48,37 +48,41 @@ class Network:
             await job.record([PassedAsReads(requests=new)])
         return reply
 
-    async def _call_with_verdicts(self, call: BrowserCall, errand: Errand) -> BrowserReply:
+    async def _call_with_verdicts(self, request: BrowserCall, call: GuardedCall) -> BrowserReply:
         runner = self._job.runner
-        while (reply := await patiently(runner.clock, partial(runner.browser.call, self._job.run_id, call))).waiting:
+        while (
+            reply := await retry_while_unreachable(
+                runner.clock, partial(runner.browser.call, self._job.run_id, request)
+            )
+        ).waiting:
             held = {entry.id: Verdict(fate="held") for entry in reply.waiting}
-            call = call.model_copy(update={"verdicts": held | (await errand.judge(reply) if errand.judge else {})})
+            request = request.model_copy(update={"verdicts": held | (await call.judge(reply) if call.judge else {})})
         return reply
 
-    def _call(self, errand: Errand) -> BrowserCall:
-        job, rules, secrets = self._job, errand.rules, self._job.secrets
-        command = self._with_secrets(errand.command)
+    def _request(self, call: GuardedCall) -> BrowserCall:
+        job, rules, secrets = self._job, call.rules, self._job.secrets
+        command = self._with_secrets(call.command)
         # From the first use of a secret on, a page may hold it, so the run keeps to where a secret may go.
-        is_confined = command is not errand.command or any(secrets.are_in(call.args) for call in self._browser_calls())
-        url = errand.url or job.transcript.last_url
-        reach = Reach(rules.digital_human, job.package.spec, job.setup.config)
+        is_confined = command is not call.command or any(secrets.are_in(call.args) for call in self._browser_calls())
+        url = call.url or job.transcript.last_url
+        reach = DestinationRules(rules.digital_human, job.package.spec, job.setup.config)
         return BrowserCall(
-            id=errand.id,
+            id=call.id,
             profile=job.digital_human.login_profile,
             last_url=url and str(secrets.put_in(url) if is_confined else url),
             command=command,
-            page=errand.page,
-            by_model=errand.page == "current" and job.transcript.decider == "model",
-            repeats=errand.repeats,
-            grant=errand.grant,
+            page=call.page,
+            by_model=call.page == "current" and job.transcript.decider == "model",
+            repeats=call.repeats,
+            permit=call.permit,
             reads=rules.policy.reads or [],
             sign_in_requests=rules.digital_human.sign_in.requests,
             destinations=reach.destinations(is_confined=is_confined),
             login_origins=reach.login_origins,
             secrets=dict(secrets.stand_ins),
-            holds_secret=command is not errand.command,
+            holds_secret=command is not call.command,
             # No secret can be taken out of a picture.
-            wants_screenshot=not is_confined and errand.page != "clean",
+            wants_screenshot=not is_confined and call.page != "clean",
         )
 
     def _browser_calls(self) -> list[Call]:

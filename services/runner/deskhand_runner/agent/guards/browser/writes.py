@@ -3,14 +3,14 @@
 from dataclasses import replace
 from functools import partial
 
-from deskhand_contracts.browser import BrowserReply, Grant, Verdict
+from deskhand_contracts.browser import BrowserReply, Verdict, WritePermit
 from deskhand_contracts.commands import Evaluate, RunScript, Settle, Snapshot
 from deskhand_contracts.events import Event, Wrote
 from deskhand_contracts.runs import YES
 from deskhand_contracts.writes import JournalEntry, Mode, Reason, Write
-from deskhand_runner.agent.context import Job
+from deskhand_runner.agent.context import RunContext
 from deskhand_runner.agent.guards import consent
-from deskhand_runner.agent.guards.browser.call import Browser, Errand, Rules
+from deskhand_runner.agent.guards.browser.call import Browser, EffectivePolicy, GuardedCall
 from deskhand_runner.agent.guards.consent import ARRIVED, DID_NOT_ARRIVE, REHEARSED
 from deskhand_runner.ledger import claims, outcomes, transitions
 from deskhand_runner.ledger.report import describe
@@ -19,79 +19,79 @@ from deskhand_runner.ledger.transitions import QUESTIONS, because
 
 
 class Writes:
-    def __init__(self, job: Job, inner: Browser) -> None:
+    def __init__(self, job: RunContext, inner: Browser) -> None:
         self._job = job
         self._inner = inner
         self._may_write_later = False
 
-    async def send(self, errand: Errand) -> BrowserReply:
+    async def send(self, call: GuardedCall) -> BrowserReply:
         reply = None
-        if errand.page != "current" or not self._job.transcript.has_asked_about(errand.id):
-            judge = partial(self._judge, errand)
-            reply = await self._inner.send(replace(errand, grant=await self._grant(errand.rules), judge=judge))
-            await self._record(errand, reply)
+        if call.page != "current" or not self._job.transcript.has_asked_about(call.id):
+            judge = partial(self._judge, call)
+            reply = await self._inner.send(replace(call, permit=await self._permit(call.rules), judge=judge))
+            await self._record(call, reply)
             self._may_write_later = reply.may_write_later
-        if errand.page == "current":
-            await self._ask_the_owner(errand)
+        if call.page == "current":
+            await self._ask_the_owner(call)
         if reply is None:
-            return await self._after_the_answers(errand)
-        reply.notes += [_note(it) for it in self._writes_of(errand) if it.state != "sent" or it.result_lost]
+            return await self._after_the_answers(call)
+        reply.notes += [_note(it) for it in self._writes_of(call) if it.state != "sent" or it.result_lost]
         return reply
 
     async def settle(self) -> None:
         """Before a run ends, its page may send what a click has queued."""
         id = f"end{len(self._job.transcript.calls)}"
         if self._may_write_later or self._job.transcript.has_asked_about(id):
-            await self.send(Errand(id, Settle(), await Rules.now(self._job)))
+            await self.send(GuardedCall(id, Settle(), await EffectivePolicy.now(self._job)))
 
-    async def _grant(self, rules: Rules) -> Grant:
+    async def _permit(self, rules: EffectivePolicy) -> WritePermit:
         if rules.mode != Mode.ACT or rules.policy.actions is not None:
-            return Grant()
+            return WritePermit()
         blocked = await self._job.runner.database.read(claims.blocked_requests, self._job.digital_human.id)
-        return Grant(background=True, never=[write.requests[0].fingerprint for write in blocked])
+        return WritePermit(background=True, never=[write.requests[0].fingerprint for write in blocked])
 
-    async def _judge(self, errand: Errand, reply: BrowserReply) -> dict[str, Verdict]:
-        """An action's own requests are judged by whoever sent the errand."""
-        await self._record(errand, reply)
-        verdicts = await errand.judge(reply) if errand.judge else {}
+    async def _judge(self, call: GuardedCall, reply: BrowserReply) -> dict[str, Verdict]:
+        """An action's own requests are judged by whoever sent the call."""
+        await self._record(call, reply)
+        verdicts = await call.judge(reply) if call.judge else {}
         for entry in reply.waiting:
             if entry.page == "current":
-                terms = Terms(self._mode_for(errand), only_actions=errand.rules.policy.actions is not None)
-                write = self._known(entry) or await consent.claim(self._job, self._new_write(entry, errand), terms)
+                terms = Terms(self._mode_for(call), only_actions=call.rules.policy.actions is not None)
+                write = self._known(entry) or await consent.claim(self._job, self._new_write(entry, call), terms)
                 verdicts[entry.id] = _verdict_on(write)
         return verdicts
 
-    def _mode_for(self, errand: Errand) -> Mode:
+    def _mode_for(self, call: GuardedCall) -> Mode:
         """A step that is taken again may send only what the owner saw, until it has sent that."""
-        is_waiting = any(it.allowed and it.call_id == errand.repeats for it in self._job.transcript.writes.values())
-        return Mode.ASK if is_waiting and errand.rules.mode == Mode.ACT else errand.rules.mode
+        is_waiting = any(it.allowed and it.call_id == call.repeats for it in self._job.transcript.writes.values())
+        return Mode.ASK if is_waiting and call.rules.mode == Mode.ACT else call.rules.mode
 
-    def _new_write(self, entry: JournalEntry, errand: Errand) -> Write:
+    def _new_write(self, entry: JournalEntry, call: GuardedCall) -> Write:
         job = self._job
-        write = outcomes.new_write(entry, job.run_id, errand.id, job.runner.clock.now())
-        if errand.script and entry.cause == "script" and entry.call_id == errand.id:
-            params = getattr(errand.command, "params", {})
-            write = Write(**dict(write) | {"script": errand.script, "params": params, "page": job.transcript.last_url})
+        write = outcomes.new_write(entry, job.run_id, call.id, job.runner.clock.now())
+        if call.script and entry.cause == "script" and entry.call_id == call.id:
+            params = getattr(call.command, "params", {})
+            write = Write(**dict(write) | {"script": call.script, "params": params, "page": job.transcript.last_url})
         # If it is the one that the owner has said yes to, it takes that one's place.
         asked = next(
-            (it for it in job.transcript.writes.values() if it.allowed and _is_what_was_seen(it, entry, errand)), None
+            (it for it in job.transcript.writes.values() if it.allowed and _is_what_was_seen(it, entry, call)), None
         )
-        return Write(**dict(asked) | {"call_id": errand.id, "requests": [entry]}) if asked else write
+        return Write(**dict(asked) | {"call_id": call.id, "requests": [entry]}) if asked else write
 
     def _known(self, entry: JournalEntry) -> Write | None:
         transcript = self._job.transcript
         return transcript.writes[transcript.journaled[entry.id]] if entry.id in transcript.journaled else None
 
-    async def _record(self, errand: Errand, reply: BrowserReply) -> None:
-        is_cut_off = reply.interrupted or any(it.is_in_doubt and not it.background for it in reply.journal)
+    async def _record(self, call: GuardedCall, reply: BrowserReply) -> None:
+        is_cut_off = reply.interrupted or any(it.outcome_unknown and not it.background for it in reply.journal)
         changed = []
         for entry in (it for it in reply.journal if not it.by_action):
             known = self._known(entry)
             if known is None or known.reason == Reason.CLAIMED:
-                changed.append(outcomes.after(known or self._new_write(entry, errand), [entry]))
+                changed.append(outcomes.after(known or self._new_write(entry, call), [entry]))
         # The browser journals a write before it sends it. So one that a crash has left out of the journal never left.
         there = {entry.id for entry in (*reply.journal, *reply.waiting, *reply.under_way)}
-        own = {write.id: write for write in (*self._writes_of(errand), *changed)}.values()
+        own = {write.id: write for write in (*self._writes_of(call), *changed)}.values()
         changed += [
             because(it, *_NEVER_LEFT) for it in own if it.reason == Reason.CLAIMED and it.requests[0].id not in there
         ]
@@ -100,32 +100,32 @@ class Writes:
             changed += map(transitions.with_result_lost, sent)
         await self._save(changed)
 
-    async def _ask_the_owner(self, errand: Errand) -> None:
+    async def _ask_the_owner(self, call: GuardedCall) -> None:
         job = self._job
-        if doubted := [write for write in self._writes_of(errand) if write.state == "unknown"]:
-            await consent.ask_whether_arrived(job, doubted)
-        if held := [write for write in self._writes_of(errand) if write.reason in QUESTIONS and not write.allowed]:
-            earlier = (it for it in job.transcript.writes.values() if it.allowed and it.call_id == errand.repeats)
+        if unknown := [write for write in self._writes_of(call) if write.state == "unknown"]:
+            await consent.ask_whether_arrived(job, unknown)
+        if held := [write for write in self._writes_of(call) if write.reason in QUESTIONS and not write.allowed]:
+            earlier = (it for it in job.transcript.writes.values() if it.allowed and it.call_id == call.repeats)
             await self._save([because(write, Reason.CHANGED) for write in earlier])
             listed = "\n".join(f"- {describe(write, limit=2_200)} {write.detail}".strip() for write in held)
-            answer = consent.ask_to_allow(job, f"{errand.id}/allow", f"May it send this?\n\n{listed}", held)
+            answer = consent.ask_to_allow(job, f"{call.id}/allow", f"May it send this?\n\n{listed}", held)
             await self._save([consent.after_the_answer(write, answer) for write in held])
 
-    async def _after_the_answers(self, errand: Errand) -> BrowserReply:
-        writes, transcript = self._writes_of(errand), self._job.transcript
-        answers = {answer.choice for key, answer in transcript.answers.items() if key.startswith(f"{errand.id}/")}
+    async def _after_the_answers(self, call: GuardedCall) -> BrowserReply:
+        writes, transcript = self._writes_of(call), self._job.transcript
+        answers = {answer.choice for key, answer in transcript.answers.items() if key.startswith(f"{call.id}/")}
         if answers & {YES, consent.ALWAYS} and not any(it.blocks for it in writes):
-            reply = await self.send(errand.step("again", repeats=errand.id))
-            reply.notes += [_note(it) for it in self._writes_of(errand) if it.allowed]
+            reply = await self.send(call.step("again", repeats=call.id))
+            reply.notes += [_note(it) for it in self._writes_of(call) if it.allowed]
             return reply
         can_redo = DID_NOT_ARRIVE in answers and not any(it.blocks or it.state == "sent" for it in writes)
-        if can_redo and isinstance(errand.command, RunScript | Evaluate) and transcript.decider == "routine":
-            return await self.send(errand.step("again"))  # A routine cannot be told to redo a step.
+        if can_redo and isinstance(call.command, RunScript | Evaluate) and transcript.decider == "routine":
+            return await self.send(call.step("again"))  # A routine cannot be told to redo a step.
         said = " ".join([*map(_note, writes), "The page was opened anew."])
         has_worked = ARRIVED in answers and all(write.state in ("sent", "refused") for write in writes)
         reply = BrowserReply(ok=has_worked, value={"success": True, "note": said} if has_worked else said)
-        if transcript.decider == "model" and not isinstance(errand.command, Settle):
-            page = await self.send(Errand(f"{errand.id}.page", Snapshot(), errand.rules))
+        if transcript.decider == "model" and not isinstance(call.command, Settle):
+            page = await self.send(GuardedCall(f"{call.id}.page", Snapshot(), call.rules))
             reply.view = page.view and page.view.model_copy(update={"text": str(page.value)})
         return reply
 
@@ -133,19 +133,19 @@ class Writes:
         if events := list[Event](Wrote(write=write) for write in writes):
             await self._job.record(events)
 
-    def _writes_of(self, errand: Errand) -> list[Write]:
+    def _writes_of(self, call: GuardedCall) -> list[Write]:
         writes = self._job.transcript.writes.values()
-        return [write for write in writes if write.call_id == errand.id and not (write.action or write.is_background)]
+        return [write for write in writes if write.call_id == call.id and not (write.action or write.is_background)]
 
 
 _NEVER_LEFT = Reason.NOT_SENT, "A crash came before it left."
 
 
-def _is_what_was_seen(asked: Write, entry: JournalEntry, errand: Errand) -> bool:
+def _is_what_was_seen(asked: Write, entry: JournalEntry, call: GuardedCall) -> bool:
     """A page may make up an id for each request. Unless an id that it shows names the item, that takes a second yes."""
     seen = asked.requests[0]
-    is_loosely_same = asked.call_id == errand.repeats and seen.loose_fingerprint == entry.loose_fingerprint
-    is_same_item = bool(seen.shown_ids) or errand.id.count(".again") > 1
+    is_loosely_same = asked.call_id == call.repeats and seen.loose_fingerprint == entry.loose_fingerprint
+    is_same_item = bool(seen.shown_ids) or call.id.count(".again") > 1
     return seen.fingerprint == entry.fingerprint or (is_loosely_same and is_same_item)
 
 

@@ -9,7 +9,7 @@ from deskhand_contracts.common import Label
 from deskhand_contracts.events import Call, Event
 from deskhand_contracts.runs import Status
 from deskhand_contracts.teams import MAX_BUILT_AT_ONCE, Duty, NewMember, NewTeam, TeamName, Words
-from deskhand_runner.agent.context import Place
+from deskhand_runner.agent.context import TeamContext
 from deskhand_runner.agent.tools.conversation.operating import ConversationTools
 from deskhand_runner.agent.tools.operating.arguments import Arguments
 from deskhand_runner.agent.tools.team import board, messages, outputs
@@ -89,19 +89,19 @@ class CollaborationTools(ConversationTools):
 
     async def _as_the_lead(self, call: Call, _: Any) -> list[Event]:
         place = await self.runner.database.read(self._place)
-        tools = [*messages.TalkTools(self.job, place).tools(), *board.BoardTools(self.job, place).tools()]
+        tools = [*messages.MessageTools(self.job, place).tools(), *board.BoardTools(self.job, place).tools()]
         return await Toolbox(tools).call(call)
 
     async def _complete(self, call: Call, given: Complete) -> list[Event]:
         await self.runner.commit(self._end, given)
         return returned(call, "The collaboration has ended. Now reply to the owner, who has not seen the summary.")
 
-    def _place(self, session: Session) -> Place:
+    def _place(self, session: Session) -> TeamContext:
         run = latest_collaboration(session, self.conversation.id)
         if run is None or run.ending:
             raise ToolError(_NONE_IS_GOING)
         roster = roster_of(session, run.team_id)
-        return Place(run.id, roster, roster.lead, run.limits, is_collaboration=True)
+        return TeamContext(run.id, roster, roster.lead, run.limits, is_collaboration=True)
 
     def _end(self, session: Session, given: Complete) -> None:
         if team := collaborations.going(session, self.runner.clock.now(), self.conversation.id):

@@ -5,11 +5,11 @@ from functools import partial
 from deskhand_contracts.access import Scope
 from deskhand_contracts.api import Deskhand
 from deskhand_contracts.events import Call, Event
-from deskhand_runner.agent.context import Job
+from deskhand_runner.agent.context import RunContext
 from deskhand_runner.agent.tools.operating.arguments import Arguments, RunTeam
 from deskhand_runner.agent.tools.operating.operations import OPERATIONS, WITH_SAVED_TEAMS, Operation, Operator
 from deskhand_runner.conversations import collaborations
-from deskhand_runner.conversations.history import Talk
+from deskhand_runner.conversations.history import ConversationContext
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import ConversationRow
 from deskhand_runner.platform.access.own_api import limited_token
@@ -17,7 +17,7 @@ from deskhand_runner.platform.tools import Tool, ToolError, returned
 
 
 class ConversationTools:
-    def __init__(self, job: Job, talk: Talk) -> None:
+    def __init__(self, job: RunContext, talk: ConversationContext) -> None:
         self.job = job
         self.runner = job.runner
         self.conversation = talk.conversation

@@ -1,4 +1,4 @@
-"""One MCP server, for one stretch of a run. The `mcp` library takes a second to load, so this is loaded late."""
+"""One MCP server, for one segment of a run. The `mcp` library takes a second to load, so this is loaded late."""
 
 import asyncio
 import re

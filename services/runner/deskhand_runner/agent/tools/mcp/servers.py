@@ -17,11 +17,11 @@ from deskhand_contracts.common import compact_json, well_formed
 from deskhand_contracts.events import Call, Event, Returned
 from deskhand_contracts.redaction import HIDDEN, Redactor
 from deskhand_dhp.config import effective_config
-from deskhand_runner.agent.context import Job
+from deskhand_runner.agent.context import RunContext
 from deskhand_runner.agent.tools.mcp.schemas import acceptable
 from deskhand_runner.digital_humans import effective
 from deskhand_runner.digital_humans.mcp_servers import Required, required_by
-from deskhand_runner.digital_humans.permissions import grants_of
+from deskhand_runner.digital_humans.permissions import permissions_of
 from deskhand_runner.platform.tools import Definition, OutcomeUnknown, Tool, ToolError
 from deskhand_service.errors import Conflict
 
@@ -39,7 +39,7 @@ class _Anything(BaseModel):
 
 @dataclass
 class ServerTools:
-    job: Job
+    job: RunContext
     tools: list[Tool] = field(default_factory=list)
     writing: set[str] = field(default_factory=set)
     """All but those that their server marks as read-only."""
@@ -50,7 +50,7 @@ class ServerTools:
     async def start(self, stack: AsyncExitStack) -> None:
         job, row = self.job, self.job.digital_human
         for required in await required_by(job.runner, row.workspace_id, job.package):
-            if (grant := required.grant_in(grants_of(row, job.runner.vault))) and required.package:
+            if (grant := required.permission_in(permissions_of(row, job.runner.vault))) and required.package:
                 connection = await asyncio.to_thread(import_module, _CONNECTION)
                 # Only a server that came with the package may have the package's settings.
                 config = effective.config(row, job.runner.vault) if required.is_bundled else {}
@@ -79,7 +79,7 @@ class ServerTools:
 
     async def _call(self, required: Required, client: Any, name: str, call: Call, _: object) -> list[Event]:
         row, _mode = await self.job.as_it_is_now()
-        if not required.grant_in(grants_of(row, self.job.runner.vault)):
+        if not required.permission_in(permissions_of(row, self.job.runner.vault)):
             raise ToolError(f"The owner has withdrawn their consent to '{required.id}'.")
         try:
             result = await client.call_tool(name, call.args)

@@ -11,7 +11,7 @@ from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import CheckRow, OutputRow, RunRow, TaskRow, TeamRunRow
 from deskhand_runner.platform.tools import Tool, ToolError, returned
 from deskhand_runner.teams import checks, tasks
-from deskhand_runner.teams.board import seats_of
+from deskhand_runner.teams.board import participants_of
 from deskhand_runner.teams.queries import outputs_of, tasks_of
 from deskhand_runner.teams.roster import who
 from deskhand_service.ids import new_id
@@ -110,13 +110,13 @@ class BoardTools(OutputTools):
         member = (await self.caller()).roster.find(args.member)
 
         def look(session: Session) -> list[Event]:
-            seats = seats_of(session, get(session, TeamRunRow, self.run_id))
-            seat = next((seat for seat in seats if seat.member.id == member.id), None)
+            taking_part = participants_of(session, get(session, TeamRunRow, self.run_id))
+            participant = next((participant for participant in taking_part if participant.member.id == member.id), None)
             own = [row for row in tasks_of(session, self.run_id) if row.task.assignee.id == member.id][-SHOWN:]
-            doing = seat.model_dump(include={"state", "doing", "unread"}) if seat else {}
+            doing = participant.model_dump(include={"state", "doing", "unread"}) if participant else {}
             doing |= {} if member.digital_human_id else {"online": member.is_online}
             facts = {"name": member.name, "duty": member.duty, **doing, "tasks": [_brief(row.task) for row in own]}
-            its = get(session, RunRow, seat.run_id).through if seat and seat.run_id else []
+            its = get(session, RunRow, participant.run_id).through if participant and participant.run_id else []
             return [*returned(call, facts), *self.having_read(its, *(row.through for row in own))]
 
         return await self.read(look)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from deskhand_contracts.events import Event, Limited
-from deskhand_runner.agent.context import Job, Place
+from deskhand_runner.agent.context import RunContext, TeamContext
 from deskhand_runner.db.tables import MemberRow
 from deskhand_runner.platform.tools import ToolError
 from deskhand_runner.teams.queries import roster_of
@@ -17,7 +17,7 @@ class Caller(NamedTuple):
 
 
 class MemberTools:
-    def __init__(self, job: Job, place: Place) -> None:
+    def __init__(self, job: RunContext, place: TeamContext) -> None:
         self.job = job
         self.place = place
         self.run_id = place.team_run_id

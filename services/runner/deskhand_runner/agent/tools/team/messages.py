@@ -36,7 +36,7 @@ class MemberReport(Report):
     """Tell the owner something. No type ends the run. Only run_failed also tells the lead. escalation asks."""
 
 
-class TalkTools(MemberTools):
+class MessageTools(MemberTools):
     def tools(self) -> list[Tool]:
         tools = [Tool("report_to_user", MemberReport, self._report), Tool("team_send", Send, self._send)]
         return [*tools, Tool("team_complete", Complete, self._complete)] if self.place.is_lead else tools

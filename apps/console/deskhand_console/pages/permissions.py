@@ -8,7 +8,7 @@ from deskhand_console.language import _
 from deskhand_console.routing import Pages
 from deskhand_console.visit import Visit
 from deskhand_contracts.digital_humans import DigitalHumanChange
-from deskhand_contracts.grants import Folder, McpConsent, SearchChoice, ShellChange
+from deskhand_contracts.permissions import Folder, McpConsent, SearchChoice, ShellChange
 
 page = Pages()
 

@@ -10,7 +10,7 @@ from deskhand_cli.connection import Name, among, connected, find
 from deskhand_cli.failure import Failure
 from deskhand_cli.terminal import AsJson, Yes, confirm, given, paragraphs, show, table
 from deskhand_contracts.digital_humans import DigitalHumanChange
-from deskhand_contracts.grants import Folder, McpConsent, McpServer, SearchChoice, Shell, ShellChange
+from deskhand_contracts.permissions import Folder, McpConsent, McpServer, SearchChoice, Shell, ShellChange
 
 Values = Annotated[list[str] | None, typer.Option(metavar="KEY=VALUE", help="KEY alone asks for it. KEY= removes it.")]
 
