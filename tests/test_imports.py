@@ -16,5 +16,5 @@ def test_no_modules_import_each_other_even_inside_a_function():
         for package in SOURCE_FOLDERS
         for path in package.rglob("*.py")
     }
-    assert "deskhand_runner.agent.context" in imports["deskhand_runner.agent.loop"]
+    assert "deskhand_runner.runs.context" in imports["deskhand_runner.agent.loop"]
     TopologicalSorter(imports).prepare()  # Raises, and names the cycle.

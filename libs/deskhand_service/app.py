@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from functools import cache, partial
@@ -35,7 +35,7 @@ def is_under(path: str, prefix: str) -> bool:
 
 def service_app(
     name: str,
-    service: object,
+    dependencies: Iterable[object],
     tables: Sequence[Routes],
     *,
     database: Database,
@@ -45,7 +45,8 @@ def service_app(
 ) -> Starlette:
     """`access` says what guards each prefix of the paths. `others` are routes that speak more than JSON."""
     endpoints = [endpoint for table in tables for endpoint in table]
-    dispatcher = _Dispatcher(service, tables, access, logging.getLogger(f"deskhand_{name}.http"))
+    by_type = {type(it): it for it in dependencies}
+    dispatcher = _Dispatcher(by_type, tables, access, logging.getLogger(f"deskhand_{name}.http"))
 
     @cache
     def document(internal: bool) -> Json:
@@ -83,7 +84,7 @@ _OPEN = Access()
 
 @dataclass(frozen=True)
 class _Dispatcher:
-    service: object
+    dependencies: Mapping[type, object]
     tables: Sequence[Routes]
     access: Mapping[str, Access]
     log: logging.Logger
@@ -127,7 +128,10 @@ class _Dispatcher:
         try:
             await access.admit(request, endpoint)
             arguments = await endpoint.arguments(request)
-            handle = partial(endpoint.handler, self.service, **arguments)
+            given = {
+                name: self.dependencies[hint] for name, hint in endpoint.hints.items() if hint in self.dependencies
+            }
+            handle = partial(endpoint.handler, **given, **arguments)
             return endpoint.response(request, await access.witness(request, endpoint, arguments, handle))
         except ClientDisconnect:
             return self.explain(request, Refusal("The request was cut off."))

@@ -57,9 +57,10 @@ class PeriodicTask:
                 again = min(again, await work() or again)
             except Exception:
                 log.exception("Background work failed, and will be tried again")
-            await first_of(self._woken.wait(), self._clock.sleep_until(again), self._until_set_back(began))
+            await first_of(self._woken.wait(), self._clock.sleep_until(again), until_set_back(self._clock, began))
 
-    async def _until_set_back(self, began: datetime) -> None:
-        """If the clock was ahead, the time that the work waits for may be weeks away."""
-        while self._clock.now() >= began:  # noqa: ASYNC110
-            await asyncio.sleep(CHECK_CLOCK_SECONDS)
+
+async def until_set_back(clock: Clock, moment: datetime) -> None:
+    """Returns once the clock shows a time before that. If it was ahead, what it has booked may be weeks away."""
+    while clock.now() >= moment:  # noqa: ASYNC110
+        await asyncio.sleep(CHECK_CLOCK_SECONDS)

@@ -2,7 +2,7 @@
 
 import asyncio
 import contextvars
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -32,6 +32,17 @@ class DatabaseUnusable(Exception):
     pass
 
 
+def emit(session: Session, name: str, id: str = "") -> None:
+    """Says what this transaction has changed, to whoever listens by `before_commit` or `after_commit`."""
+    signals_of(session).setdefault(name, {})[id] = None
+
+
+def signals_of(session: Session) -> dict[str, dict[str, None]]:
+    """For each signal so far, its ids in the order in which they came."""
+    found: dict[str, dict[str, None]] = session.info.setdefault("signals", {})
+    return found
+
+
 class Database:
     def __init__(self, url: str) -> None:
         self.engine = connect(url)
@@ -41,6 +52,16 @@ class Database:
         self._writing = self.engine.execution_options(writing=True)
         self.next_write = asyncio.Event()
         """Set when a transaction of this process commits, and then replaced."""
+        self._before: list[tuple[str, Callable[[Session, list[str]], None]]] = []
+        self._after: list[tuple[str, Callable[[list[str]], Awaitable[None] | None]]] = []
+
+    def before_commit(self, name: str, listener: Callable[[Session, list[str]], None]) -> None:
+        """The listener gets the signal's ids, as the last part of each transaction that gave it."""
+        self._before.append((name, listener))
+
+    def after_commit(self, name: str, listener: Callable[[list[str]], Awaitable[None] | None]) -> None:
+        """For what only saves waiting, since a crash may come first. `write` returns when the listener has."""
+        self._after.append((name, listener))
 
     async def read(
         self, work: Callable[Concatenate[Session, Args], Result], *args: Args.args, **kwargs: Args.kwargs
@@ -50,10 +71,21 @@ class Database:
     async def write(
         self, work: Callable[Concatenate[Session, Args], Result], *args: Args.args, **kwargs: Args.kwargs
     ) -> Result:
-        """Runs `work` in one transaction."""
-        result = await _transact(self._writers, self._writing, lambda session: work(session, *args, **kwargs))
+        """Runs `work` in one transaction, and then whatever listens to its signals."""
+
+        def transaction(session: Session) -> tuple[Result, dict[str, dict[str, None]]]:
+            result, signals = work(session, *args, **kwargs), signals_of(session)
+            for name, listener in self._before:
+                if name in signals:
+                    listener(session, [*signals[name]])
+            return result, signals
+
+        result, signals = await _transact(self._writers, self._writing, transaction)
         self.next_write.set()
         self.next_write = asyncio.Event()
+        for name, listener in self._after:
+            if name in signals and (waiting := listener([*signals[name]])):
+                await waiting
         return result
 
     async def answers(self) -> bool:

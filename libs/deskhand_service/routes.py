@@ -1,8 +1,9 @@
 """Routes whose input and output are read from the handler's annotations.
 
-A handler's first parameter is its service. The others are filled by name: `body` and `query` are contracts,
-`upload` is the raw body, `idempotency_key` and `if_none_match` are those headers, `headers` is all of them, and
-`address` is the caller's. The rest are in the path, or are what the route's `Access` found out about the caller.
+A parameter whose type is that of one of the service's dependencies gets it. The others are filled by name:
+`body` and `query` are contracts, `upload` is the raw body, `idempotency_key` and `if_none_match` are those headers,
+`headers` is all of them, and `address` is the caller's. The rest are in the path, or are what the route's `Access`
+found out about the caller.
 """
 
 import json

@@ -4,7 +4,7 @@ from pydantic_ai.messages import ModelResponse, ToolCallPart, ToolReturnPart
 
 from deskhand_contracts.events import Received, Returned, Told
 from deskhand_runner.agent.deciders import history
-from deskhand_runner.agent.deciders.truncation import Turn, cut, fit
+from deskhand_runner.platform.models.truncation import Turn, cut, fit
 from deskhand_runner.runs.transcript import Transcript
 
 SIZES = st.lists(st.lists(st.integers(0, 60_000), max_size=4), max_size=25)

@@ -140,7 +140,7 @@ def create_app(settings: Settings, clock: Clock) -> Starlette:
     access = {INTERNAL: forwarding or SharedKey(settings.key("service_key"))}
     return service_app(
         "browser",
-        service,
+        [service],
         [route],
         database=database,
         access=access,

@@ -53,5 +53,5 @@ def create_app(settings: Settings, clock: Clock) -> Starlette:
         "/api": ChosenToken(settings.key("token"), clock),
         reading_routes.STORE: StoreAuthenticator(registry),
     }
-    app = service_app("registry", registry, ROUTES, database=database, access=access, lifespan=lifespan)
+    app = service_app("registry", [registry], ROUTES, database=database, access=access, lifespan=lifespan)
     return app

@@ -1,8 +1,7 @@
-"""The runner's wiring."""
+"""The runner's wiring: what is handed to what, which kinds of run there are, and what follows a transaction."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import aclosing, asynccontextmanager, closing, nullcontext
-from datetime import timedelta
 from functools import partial
 from pathlib import Path
 
@@ -13,48 +12,42 @@ from starlette.routing import Route
 from deskhand_contracts.browser import BrowserClient
 from deskhand_contracts.registry import RegistryClient
 from deskhand_contracts.scheduler import SchedulerClient
-from deskhand_runner.api.access import routes as access
+from deskhand_runner.agent.assembly import run_agent
+from deskhand_runner.agent.kinds.assistant import AssistantTurn
+from deskhand_runner.agent.kinds.conversation import ConversationTurn
+from deskhand_runner.agent.kinds.guest import GuestTurn
+from deskhand_runner.agent.kinds.member import MemberTurn
+from deskhand_runner.agent.kinds.solo import SoloRun
 from deskhand_runner.api.access.authenticator import Authenticator
-from deskhand_runner.api.conversations import adapting
-from deskhand_runner.api.conversations import routes as conversations
-from deskhand_runner.api.digital_humans import ledger, live_views, logins, memory, needs, script_test, sites
-from deskhand_runner.api.digital_humans import routes as digital_humans
-from deskhand_runner.api.halo import apps as halo_apps
-from deskhand_runner.api.halo import teams as halo_teams
+from deskhand_runner.api.access.routes import SESSION
 from deskhand_runner.api.mcp import MCP, McpEndpoint
-from deskhand_runner.api.proposals import routes as proposals
-from deskhand_runner.api.runs import files as run_files
-from deskhand_runner.api.runs import questions
-from deskhand_runner.api.runs import routes as runs
-from deskhand_runner.api.server import diagnosis, metrics, models, notifications, revision, search, spending
-from deskhand_runner.api.store import installing, registry_proxy, sharing
+from deskhand_runner.api.routes import ROUTES
+from deskhand_runner.api.server.metrics import METRICS
 from deskhand_runner.api.teams import host
-from deskhand_runner.api.teams import remote as peers
-from deskhand_runner.api.teams import routes as teams
-from deskhand_runner.api.teams import runs as team_runs
-from deskhand_runner.api.triggers import deliveries, due_times, schedule_ticks
-from deskhand_runner.api.triggers import routes as triggers
-from deskhand_runner.api.workspaces import addons
-from deskhand_runner.api.workspaces import files as workspace_files
-from deskhand_runner.api.workspaces import routes as workspaces
-from deskhand_runner.digital_humans import schedules
+from deskhand_runner.db.signals import Signal
+from deskhand_runner.digital_humans import schedule_outbox, schedules, staged_files
 from deskhand_runner.platform.access.credentials import Credentials
+from deskhand_runner.platform.access.own_api import OwnApi
 from deskhand_runner.platform.access.tokens import note_owners_token
-from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.key_check import check_key
 from deskhand_runner.platform.models.pool import Connections
 from deskhand_runner.platform.packages import Packages
-from deskhand_runner.platform.queue import RunQueue
+from deskhand_runner.platform.queue import Queues, Work
 from deskhand_runner.platform.watch import Watch
+from deskhand_runner.runs.context import RunKind
+from deskhand_runner.runs.record import Recorder
+from deskhand_runner.runs.service import Runs
 from deskhand_runner.teams import schedules as team_schedules
 from deskhand_runner.teams.limits import team_limits
-from deskhand_runner.workers import notification_delivery, update_check
-from deskhand_runner.workers.dispatch import dispatch
+from deskhand_runner.workers import queueing, update_check
 from deskhand_runner.workers.guest_sync import syncing_with_hosts
 from deskhand_runner.workers.heartbeat import BEAT_EVERY, Heartbeat
-from deskhand_runner.workers.maintenance import maintain
-from deskhand_runner.workers.run import work_on
-from deskhand_service.access import SharedKey
+from deskhand_runner.workers.maintenance import MAINTAIN_EVERY, maintain
+from deskhand_runner.workers.notification_delivery import Notifier
+from deskhand_runner.workers.question_expiry import expire
+from deskhand_runner.workers.run import Worker
+from deskhand_service.access import Access, SharedKey
 from deskhand_service.app import INTERNAL, service_app
 from deskhand_service.background import PeriodicTask
 from deskhand_service.clock import Clock
@@ -62,118 +55,86 @@ from deskhand_service.database import Database, take_turns_starting
 from deskhand_service.encryption import Vault
 from deskhand_service.settings import Settings
 
-MAINTAIN_EVERY = timedelta(seconds=10)
-
-ROUTES = [
-    digital_humans.route,
-    needs.route,
-    script_test.route,
-    logins.route,
-    live_views.route,
-    runs.route,
-    run_files.route,
-    schedule_ticks.route,
-    triggers.route,
-    deliveries.route,
-    teams.route,
-    team_runs.route,
-    peers.route,
-    conversations.route,
-    adapting.route,
-    proposals.route,
-    questions.route,
-    ledger.route,
-    sites.route,
-    memory.route,
-    workspaces.route,
-    workspace_files.route,
-    addons.route,
-    notifications.route,
-    search.route,
-    sharing.route,
-    installing.route,
-    registry_proxy.stores,
-    registry_proxy.running_a_store,
-    spending.route,
-    models.route,
-    diagnosis.route,
-    due_times.route,
-    revision.route,
-    metrics.route,
-    access.route,
-    access.auth,
-    halo_apps.route,
-    halo_teams.route,
-    host.route,
-]
 ENDPOINTS = [endpoint for table in ROUTES for endpoint in table]
 
 
 def create_app(
-    settings: Settings,
-    clock: Clock,
-    browser: BrowserClient,
-    scheduler: SchedulerClient,
-    registry: RegistryClient,
+    settings: Settings, clock: Clock, browser: BrowserClient, scheduler: SchedulerClient, registry: RegistryClient
 ) -> Starlette:
-    database = Database(settings.database_for("runner"))
-    database.migrate("runner", Path(__file__).parent / "migrations")
-    runner = Runner(
-        settings=settings,
-        clock=clock,
-        database=database,
-        vault=Vault(settings.key("secret_key")),
-        browser=browser,
-        scheduler=scheduler,
-        registry=registry,
-        packages=Packages(registry),
-        credentials=Credentials(database, clock, settings.key("token")),
-        watch=Watch(database),
-        queue=RunQueue(settings),
-        dispatcher=PeriodicTask(clock, MAINTAIN_EVERY),
-        update_checker=PeriodicTask(clock, update_check.READ_EVERY),
-        postman=PeriodicTask(clock, notification_delivery.LOOK_EVERY),
-        caller=PeriodicTask(clock, MAINTAIN_EVERY),
-        connections=Connections(settings, clock),
-    )
-    heartbeat = Heartbeat(database, runner.queue)
+    db = Database(settings.database_for("runner"))
+    db.migrate("runner", Path(__file__).parent / "migrations")
+    context = Context(settings, clock, db, Vault(settings.key("secret_key")))
+    packages, connections, own_api = Packages(registry), Connections(settings, clock), OwnApi()
+    credentials, queues = Credentials(db, clock, settings.key("token")), Queues(settings)
 
-    def check_secrets(session: Session) -> None:
-        take_turns_starting(session.connection())
-        check_key(session, runner.vault)
-        note_owners_token(session, runner.vault, settings.key("token"))
+    kinds: dict[str, Callable[[Recorder], RunKind]] = {
+        "solo": partial(SoloRun, context),
+        "member": partial(MemberTurn, context),
+        "guest": partial(GuestTurn, context),
+        "conversation": partial(ConversationTurn, context),
+        "assistant": lambda recorder: AssistantTurn(runs, packages, own_api, recorder),
+    }
+    runs = Runs(context, browser, Watch(db), kinds)
+    worker = Worker(context, runs, packages, partial(run_agent, runs, packages, connections))
+    workflows: dict[str, Work] = {
+        queueing.SEGMENT: worker.work_on,
+        queueing.EXPIRE: partial(expire, context, runs),
+        queueing.NOTIFY: Notifier(context).send,
+    }
+
+    tell_the_scheduler = partial(schedule_outbox.deliver, context, scheduler)
+    update_checks = PeriodicTask(clock, update_check.READ_EVERY)
+    db.before_commit(Signal.FILES_TO_APPLY, partial(staged_files.apply, settings))
+    db.before_commit(Signal.RUN_QUEUED, partial(queueing.queue_runs, queues))
+    db.before_commit(Signal.QUESTION_ASKED, partial(queueing.queue_expiries, queues))
+    db.before_commit(Signal.NOTIFICATION, partial(queueing.queue_notifications, queues))
+    db.after_commit(Signal.WORK_QUEUED, queues.wake)
+    db.after_commit(Signal.RUN_STATUS, runs.watch.changed)
+    db.after_commit(Signal.PACKAGE, lambda _: update_checks.wake())
 
     @asynccontextmanager
     async def lifespan() -> AsyncIterator[None]:
-        with closing(database):
-            await database.write(check_secrets)
-            await database.write(schedules.sync_all_schedules)
-            await database.write(team_schedules.sync_all_schedules)
-            limits = await database.read(team_limits, runner.vault)
+        with closing(db):
+            await db.write(_start, context)
+            turns = (await db.read(team_limits, context.vault)).turns_at_once
+            limits = {queueing.RUNS: settings.max_runs, queueing.TURNS: turns, queueing.WAITS: None}
+            housekeeping: list[Callable[[], Awaitable[None]]] = [
+                worker.clear_cache,
+                queues.delete_finished,
+                tell_the_scheduler,
+            ]
+            heartbeat = PeriodicTask(clock, BEAT_EVERY).doing(Heartbeat(db, queues).beat)
+            # Only now, since the scheduler may not be up yet. The first maintenance tells it of the rest.
+            db.after_commit(Signal.SCHEDULES, tell_the_scheduler)
             async with (
-                aclosing(runner.connections),
-                runner.queue.open(partial(work_on, runner), limits.turns_at_once),
-                runner.dispatcher.doing(partial(dispatch, runner)),
-                PeriodicTask(clock, MAINTAIN_EVERY).doing(partial(maintain, runner)),
-                runner.update_checker.doing(partial(update_check.check_for_updates, runner)),
-                runner.postman.doing(partial(notification_delivery.deliver, runner)),
-                syncing_with_hosts(runner),
-                PeriodicTask(clock, BEAT_EVERY).doing(heartbeat.beat) if settings.may_have_replicas else nullcontext(),
+                aclosing(connections),
+                queues.open(workflows, limits),
+                PeriodicTask(clock, MAINTAIN_EVERY).doing(partial(maintain, context, runs, housekeeping)),
+                update_checks.doing(partial(update_check.check_for_updates, context, registry)),
+                syncing_with_hosts(context),
+                heartbeat if settings.may_have_replicas else nullcontext(),
             ):
+                await db.write(queueing.queue_all, queues)
                 yield
 
-    authenticator = Authenticator(runner)
-    authenticators = {
-        "/api": authenticator,
-        access.SESSION: authenticator,
-        MCP: authenticator,
-        metrics.METRICS: authenticator,
+    by_token = Authenticator(context, credentials)
+    access: dict[str, Access] = {
+        **dict.fromkeys(("/api", SESSION, MCP, METRICS), by_token),
         INTERNAL: SharedKey(settings.key("service_key")),
+        host.INVITE: host.InviteAuthenticator(context),
+        host.TEAM: host.PeerAuthenticator(context),
     }
-    authenticators |= {host.INVITE: host.InviteAuthenticator(runner), host.TEAM: host.PeerAuthenticator(runner)}
-    mcp = Route(MCP, McpEndpoint(runner), methods=["POST"])
-    app = service_app(
-        "runner", runner, ROUTES, database=database, access=authenticators, lifespan=lifespan, others=[mcp]
+    dependencies = [context, runs, packages, queues, credentials, connections, browser, scheduler, registry]
+    mcp = Route(MCP, McpEndpoint(clock, own_api), methods=["POST"])
+    own_api.app = app = service_app(
+        "runner", dependencies, ROUTES, database=db, access=access, lifespan=lifespan, others=[mcp]
     )
-    runner.own_api.app = app
     return app
+
+
+def _start(session: Session, context: Context) -> None:
+    take_turns_starting(session.connection())
+    check_key(session, context.vault)
+    note_owners_token(session, context.vault, context.settings.key("token"))
+    schedules.sync_all_schedules(session)
+    team_schedules.sync_all_schedules(session)

@@ -59,4 +59,4 @@ def create_app(settings: Settings, clock: Clock, runner: RunnerClient) -> Starle
 
     access = {INTERNAL: SharedKey(settings.key("service_key")), HOOKS: webhooks.NotesLargeBodies(scheduler)}
     tables = [routes.route, webhooks.route]
-    return service_app("scheduler", scheduler, tables, database=database, access=access, lifespan=lifespan)
+    return service_app("scheduler", [scheduler], tables, database=database, access=access, lifespan=lifespan)

@@ -12,8 +12,9 @@ from pydantic import JsonValue
 from deskhand_browser.commands import snapshots
 from deskhand_browser.commands.context import CommandContext, CommandFailed
 from deskhand_browser.commands.perform import perform
-from deskhand_browser.network.replay import KEPT_OF_A_CALL, UID_ARGUMENTS, History, TakenStep
+from deskhand_browser.network.replay import KEPT_OF_A_CALL, UID_ARGUMENTS
 from deskhand_browser.page.helpers import ask
+from deskhand_browser.storage.saved_steps import History, TakenStep
 from deskhand_contracts.commands import File, Settle
 
 RESTORE_SECONDS = 90

@@ -9,8 +9,9 @@ from pydantic import JsonValue
 from deskhand_browser.chromium.tabs import Tab
 from deskhand_browser.commands.context import CommandContext, CommandFailed
 from deskhand_browser.network.causes import Activity
-from deskhand_browser.network.replay import KEPT_OF_A_CALL, UID_ARGUMENTS, TakenStep
+from deskhand_browser.network.replay import KEPT_OF_A_CALL, UID_ARGUMENTS
 from deskhand_browser.page.helpers import ask
+from deskhand_browser.storage.saved_steps import TakenStep
 from deskhand_contracts import commands
 from deskhand_contracts.requests import tokens_in
 

@@ -7,10 +7,9 @@ already sent is given its saved answer instead of being sent twice.
 from collections import Counter
 
 import httpx
-from pydantic import BaseModel, JsonValue
 
 from deskhand_browser.network.answers import Answer
-from deskhand_contracts.commands import Command
+from deskhand_browser.storage.saved_steps import History, SavedAnswer, TakenStep
 from deskhand_contracts.writes import JournalEntry
 
 # Past these, the page is opened at its latest address, and only what comes after is taken again.
@@ -19,34 +18,6 @@ MOST_ANSWER_BYTES = 2_000_000
 
 KEPT_OF_A_CALL = {"by_model", "is_model_code", "holds_secret"}
 UID_ARGUMENTS = ("uid", "drag_to")
-
-
-class TakenStep(BaseModel):
-    call_id: str
-    command: Command
-    targets: dict[str, JsonValue]
-    """For each uid in the command, how to find its element in a page that was loaded anew."""
-    by_model: bool
-    is_model_code: bool
-    holds_secret: bool
-
-
-class SavedAnswer(BaseModel, ser_json_bytes="base64", val_json_bytes="base64"):
-    status: int
-    headers: list[tuple[str, str]]
-    body: bytes
-
-
-class History(BaseModel):
-    """Of one tab, since it last loaded a page by an ordinary GET."""
-
-    url: str | None = None
-    steps: list[TakenStep] = []
-    answers: dict[str, SavedAnswer] = {}
-    """By the request's fingerprint."""
-    sent_by_last_step: Counter[str] = Counter()
-    asked: set[str] = set()
-    """The fingerprints of the writes that the owner is asked about."""
 
 
 class Replay:

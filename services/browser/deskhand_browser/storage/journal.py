@@ -9,7 +9,7 @@ from functools import partial
 
 from sqlmodel import Session, col, delete, or_, select
 
-from deskhand_browser.network.replay import History
+from deskhand_browser.storage.saved_steps import History
 from deskhand_browser.storage.session_owners import SessionOwners
 from deskhand_browser.storage.tables import EntryRow, ReplyRow, SavedStepsRow
 from deskhand_contracts.browser import BrowserCall, BrowserReply

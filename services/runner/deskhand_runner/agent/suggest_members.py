@@ -7,9 +7,10 @@ from pydantic import BaseModel, Field, ValidationError
 
 from deskhand_contracts.common import well_formed
 from deskhand_contracts.teams import MAX_BUILT_AT_ONCE, ProposedMember, ProposedMembers
-from deskhand_runner.agent.deciders.truncation import BYTES_PER_TOKEN
-from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.models.choices import HOW_TO_SET, choose
+from deskhand_runner.platform.models.pool import Connections
+from deskhand_runner.platform.models.truncation import BYTES_PER_TOKEN
 from deskhand_runner.platform.spending.queries import spend
 from deskhand_runner.platform.tools import define
 from deskhand_service.errors import Conflict, Invalid, Refusal
@@ -22,7 +23,7 @@ You staff a team of AI agents for the goal that the user gives. Each agent has a
 The team already has a lead, who hands out the work and writes the summary, so propose none.
 
 Call propose_members once, with as few members as the goal needs and at most {MAX_BUILT_AT_ONCE}. Write in the \
-goal's language. A name is a job title, never a person's name. A role is the agent's standing instructions, addressed \
+goal's language. A name is a run title, never a person's name. A role is the agent's standing instructions, addressed \
 to it. If the goal is too vague to staff, give no members, and advise what it should say."""
 
 
@@ -37,10 +38,10 @@ class ProposeMembers(BaseModel):
     advice: str = Field("", description="Only if there are no members")
 
 
-async def propose(runner: Runner, goal: str) -> ProposedMembers:
-    if (choice := await runner.database.read(choose, runner.vault, runner.settings)) is None:
+async def propose(context: Context, connections: Connections, goal: str) -> ProposedMembers:
+    if (choice := await context.db.read(choose, context.vault, context.settings)) is None:
         raise Conflict(f"Proposing members needs a model, but no model is set. {HOW_TO_SET}")
-    connection = await runner.connections.to(choice)
+    connection = await connections.to(choice)
     from pydantic_ai.messages import ModelRequest, ModelResponse
 
     from deskhand_runner.agent.deciders.model import usage_of
@@ -56,7 +57,7 @@ async def propose(runner: Runner, goal: str) -> ProposedMembers:
     finally:
         for reply in paid_for:
             usage = usage_of(choice, reply, len((_INSTRUCTIONS + goal).encode()) // BYTES_PER_TOKEN)
-            await runner.database.write(spend, runner.today(), "", "", choice.name, usage)
+            await context.db.write(spend, context.today(), "", "", choice.name, usage)
 
     if response.finish_reason == "length":
         raise ModelUnavailable(cut_off(choice.name))

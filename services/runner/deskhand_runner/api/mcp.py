@@ -12,10 +12,10 @@ from deskhand_contracts.common import compact_json
 from deskhand_contracts.events import Call
 from deskhand_runner.agent.tools.operating.operations import OPERATIONS, Operation, Operator
 from deskhand_runner.db.tables import TokenRow
-from deskhand_runner.platform.access.own_api import limited_token
-from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.access.own_api import OwnApi, limited_token
 from deskhand_runner.platform.tools import ToolError, arguments_of, checked_arguments, define
 from deskhand_service.app import VERSION
+from deskhand_service.clock import Clock
 from deskhand_service.reach import address_of_caller
 from deskhand_service.routes import IDENTIFIED, MAX_BODY_BYTES
 
@@ -30,7 +30,8 @@ _INSTRUCTIONS = (
 
 @dataclass(frozen=True)
 class McpEndpoint:
-    runner: Runner
+    clock: Clock
+    own_api: OwnApi
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         await asyncio.to_thread(import_module, "mcp.server.streamable_http_manager")  # It takes a second.
@@ -75,11 +76,11 @@ class McpEndpoint:
     def _limited(self, caller: TokenRow) -> TokenRow:
         """Even the owner's token gets no more than a conversation does."""
         scopes = [scope for scope in _AT_MOST if access.allows(caller.scopes, scope)]
-        return limited_token(caller.id, f"{caller.name} (MCP)", scopes, self.runner.clock.now(), caller.tied_to)
+        return limited_token(caller.id, f"{caller.name} (MCP)", scopes, self.clock.now(), caller.tied_to)
 
     async def _perform(self, token: TokenRow, address: str, operation: Operation, arguments: object) -> str:
         if isinstance(given := checked_arguments(arguments or {}), str):
             raise ToolError(given)
         checked = arguments_of(Call(id="", tool=operation.name, args=given), operation.arguments)
-        async with self.runner.own_api.client(token, address=address) as api:
+        async with self.own_api.client(token, address=address) as api:
             return compact_json(await operation.perform(Operator(api), checked))

@@ -7,9 +7,11 @@ from sqlmodel import Session, col, select
 from deskhand_contracts.events import Ended
 from deskhand_contracts.runs import UNFINISHED, Status
 from deskhand_contracts.writes import Mode
+from deskhand_runner.db.queries import SOLO
 from deskhand_runner.db.tables import DigitalHumanRow, RunRow, TeamRunRow
 from deskhand_runner.platform.notifications import messages
-from deskhand_runner.runs.recorders import recorder_of
+from deskhand_runner.runs.ending import report_to_the_owner
+from deskhand_runner.runs.record import Recorder
 from deskhand_runner.teams.record import TeamRecorder
 from deskhand_runner.teams.stopping import end_here
 
@@ -21,9 +23,13 @@ def stop_runs(session: Session, now: datetime) -> int:
     teams = session.exec(select(TeamRunRow.id).where(col(TeamRunRow.status).in_(UNFINISHED))).all()
     for id in teams:
         end_here(TeamRecorder.of(session, id, now), RESTORED)
-    others = session.exec(select(RunRow.id).where(col(RunRow.status).in_(UNFINISHED))).all()
-    for id in others:
-        recorder_of(session, id, now).record("runtime", Ended(status=Status.STOPPED, reason=RESTORED))
+    others = session.exec(
+        select(RunRow, DigitalHumanRow).join(DigitalHumanRow).where(col(RunRow.status).in_(UNFINISHED))
+    ).all()
+    for run, digital_human in others:
+        Recorder(session, digital_human, run, now).record("runtime", Ended(status=Status.STOPPED, reason=RESTORED))
+        if run.kind == SOLO and not digital_human.conversation_id:
+            report_to_the_owner(session, digital_human, run, now)
     return len(teams) + len(others)
 
 

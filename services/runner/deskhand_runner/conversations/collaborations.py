@@ -11,7 +11,9 @@ from deskhand_runner.conversations.lifetime import dissolve_unless_kept
 from deskhand_runner.db import idempotency
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import ConversationRow, DigitalHumanRow
-from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.context import Context
+from deskhand_runner.platform.packages import Packages
+from deskhand_runner.runs.service import Runs
 from deskhand_runner.teams import checks, create
 from deskhand_runner.teams.queries import is_idle, latest_collaboration
 from deskhand_runner.teams.record import TeamRecorder
@@ -20,7 +22,9 @@ from deskhand_runner.teams.starting import add_run
 from deskhand_service.errors import Invalid
 
 
-async def start(runner: Runner, conversation_id: str, wanted: NewTeam, idempotency_key: str) -> str:
+async def start(
+    context: Context, packages: Packages, runs: Runs, conversation_id: str, wanted: NewTeam, idempotency_key: str
+) -> str:
     """The id of the team. One that has finished, and is not kept, makes way for it."""
 
     def begin(session: Session, roster: Roster) -> None:
@@ -30,17 +34,17 @@ async def start(runner: Runner, conversation_id: str, wanted: NewTeam, idempoten
             # What the conversation sees when signed in must not leave through a member.
             row.policy, row.allowed_origins = Policy(origins=speaker.policy.origins), speaker.allowed_origins
             row.is_listed = False
-        run = add_run(session, runner.vault, roster, runner.local_time(), Trigger(type="message"))
+        run = add_run(session, context.vault, roster, context.local_time(), Trigger(type="message"))
         run.conversation_id = conversation_id
 
     names = [" ".join((member.name or "").casefold().split()) for member in wanted.members]
     if len({*names, create.lead_name(wanted.name).casefold()}) <= len(names):
         raise Invalid("Give each member a name of its own.")
-    if not await runner.database.read(idempotency.is_done, "team", idempotency_key):
-        if not await runner.commit(end_if_idle, runner.clock.now(), conversation_id):
+    if not await context.db.read(idempotency.is_done, "team", idempotency_key):
+        if not await context.db.write(end_if_idle, context.clock.now(), conversation_id):
             raise Invalid("This conversation's collaboration is still at work. Wait, or end it with team_complete.")
-        await dissolve_unless_kept(runner, conversation_id)
-    return await create.create(runner, wanted, idempotency_key, begin)
+        await dissolve_unless_kept(context, runs, conversation_id)
+    return await create.create(context, packages, wanted, idempotency_key, begin)
 
 
 def going(session: Session, now: datetime, conversation_id: str) -> TeamRecorder | None:

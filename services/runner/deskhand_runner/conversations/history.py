@@ -6,9 +6,9 @@ from sqlmodel import Session, col, func, select
 
 from deskhand_contracts.events import Decided, Event, Received, Returned
 from deskhand_contracts.runs import Run, Status
+from deskhand_runner.db.queries import solo_runs
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import ConversationRow, EventRow, RunRow
-from deskhand_runner.runs.starting import solo_runs
 from deskhand_runner.runs.view import view_run
 
 # Old turns are forgotten this many at a time, so that most requests start as the last one did, and are cached.

@@ -1,6 +1,5 @@
 """What is said to a conversation. Its turns are taken one at a time, in the order in which they were queued."""
 
-from collections.abc import Sequence
 from datetime import datetime
 
 from sqlmodel import Session, col, or_, select
@@ -8,10 +7,10 @@ from sqlmodel import Session, col, or_, select
 from deskhand_contracts.common import compact_json
 from deskhand_contracts.conversations import UNTITLED, NewConversationMessage
 from deskhand_contracts.recordings import Recording
-from deskhand_contracts.runs import UNFINISHED, Status, Trigger
-from deskhand_runner.db.rows import get
-from deskhand_runner.db.tables import ConversationMessageRow, ConversationRow, DigitalHumanRow, RunRow
-from deskhand_runner.runs.starting import queue_run
+from deskhand_contracts.runs import Status, Trigger
+from deskhand_runner.db.queries import lock_conversation, unfinished_turns
+from deskhand_runner.db.tables import ConversationMessageRow, RunRow
+from deskhand_runner.teams.conversation_lead import queue_turn
 from deskhand_runner.teams.mail import quoted, under_heading
 from deskhand_service.errors import Conflict
 
@@ -24,21 +23,11 @@ _RECORDING = (
 )
 
 
-def lock(session: Session, id: str) -> tuple[ConversationRow, DigitalHumanRow]:
-    speaker = get(session, DigitalHumanRow, get(session, ConversationRow, id).speaker_id, lock=True)
-    return get(session, ConversationRow, id, lock=True), speaker
-
-
-def unfinished_turns(session: Session, id: str) -> Sequence[RunRow]:
-    turns = select(RunRow).where(RunRow.conversation_id == id, col(RunRow.status).in_(UNFINISHED))
-    return session.exec(turns.order_by(col(RunRow.id))).all()
-
-
 def from_the_owner(
     session: Session, now: datetime, id: str, said: NewConversationMessage, recording: Recording | None = None
 ) -> str:
     """The id of the turn that will answer."""
-    conversation, speaker = lock(session, id)
+    conversation, speaker = lock_conversation(session, id)
     turns = unfinished_turns(session, id)
     if not recording and turns and turns[0].status == Status.WAITING:
         raise Conflict("It waits for your answer to a question. Answer that, or stop it.")
@@ -48,8 +37,7 @@ def from_the_owner(
     if conversation.name == UNTITLED:
         words = " ".join(said.text.split())
         conversation.name = words if len(words) <= TITLE_CHARACTERS else f"{words[: TITLE_CHARACTERS - 1]}…"
-    turn = queue_run(session, now, speaker, "owner", Trigger(type="message", input=said.text)).run
-    turn.conversation_id, turn.needs_mail = id, True
+    turn = queue_turn(session, now, speaker, id, "owner", Trigger(type="message", input=said.text))
     session.add(
         ConversationMessageRow(
             conversation_id=id, at=now, author="owner", text=said.text, run_id=turn.id, recording=recording
@@ -58,21 +46,9 @@ def from_the_owner(
     return turn.id
 
 
-def from_the_team(session: Session, now: datetime, id: str, member: str | None, text: str) -> None:
-    """All that comes while a turn is going is read in one later turn."""
-    _, speaker = lock(session, id)
-    turn = next((turn for turn in unfinished_turns(session, id) if turn.needs_mail), None)
-    if turn is None:
-        turn = queue_run(session, now, speaker, "runtime", Trigger(type="mail")).run
-        turn.conversation_id, turn.needs_mail = id, True
-    row = ConversationMessageRow(conversation_id=id, at=now, author="member" if member else "deskhand", text=text)
-    row.name, row.run_id = member, turn.id
-    session.add(row)
-
-
 def note(session: Session, now: datetime, id: str, text: str) -> None:
     """It wakes nobody, and is read with the next message."""
-    lock(session, id)
+    lock_conversation(session, id)
     session.add(ConversationMessageRow(conversation_id=id, at=now, author="deskhand", text=text))
 
 

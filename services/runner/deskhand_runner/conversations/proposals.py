@@ -1,8 +1,8 @@
 """Keeps proposals, and lets the owner and the proposer know of each other's steps."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 
-from sqlmodel import Session, col, delete, func, select
+from sqlmodel import Session, func, select
 
 from deskhand_contracts.notifications import Audience
 from deskhand_contracts.proposals import Proposal, ProposalStatus
@@ -13,7 +13,6 @@ from deskhand_runner.platform.notifications.outbox import Note, notify
 from deskhand_service.errors import Conflict
 
 MOST_OPEN = 50
-KEPT_FOR = timedelta(days=30)
 
 _NOTES = {"confirmed": "The owner confirmed the proposal about ", "declined": "The owner declined the proposal about "}
 
@@ -54,7 +53,3 @@ def close(session: Session, now: datetime, id: str, status: ProposalStatus, made
 
 def view(row: ProposalRow) -> Proposal:
     return Proposal.model_validate(row, from_attributes=True)
-
-
-def delete_expired(session: Session, now: datetime) -> None:
-    session.exec(delete(ProposalRow).where(col(ProposalRow.created_at) < now - KEPT_FOR))

@@ -6,7 +6,7 @@ from sqlmodel import Session
 
 from deskhand_contracts.conversations import Collaboration, Conversation, ConversationMessage
 from deskhand_contracts.runs import Status
-from deskhand_runner.conversations.inbox import unfinished_turns
+from deskhand_runner.db.queries import unfinished_turns
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import (
     ConversationMessageRow,

@@ -2,14 +2,12 @@
 
 import hashlib
 from collections.abc import Callable
-from datetime import datetime, timedelta
+from datetime import datetime
 
-from sqlmodel import Session, col, delete
+from sqlmodel import Session
 
 from deskhand_runner.db.tables import IdempotencyKeyRow
 from deskhand_service.errors import Invalid
-
-KEPT_FOR = timedelta(days=7)
 
 
 def once(session: Session, scope: str, key: str | None, request: str, now: datetime, make: Callable[[], str]) -> str:
@@ -33,10 +31,6 @@ def made(session: Session, scope: str, key: str) -> str | None:
 
 def is_done(session: Session, scope: str, key: str) -> bool:
     return made(session, scope, key) is not None
-
-
-def delete_expired(session: Session, now: datetime) -> None:
-    session.exec(delete(IdempotencyKeyRow).where(col(IdempotencyKeyRow.at) < now - KEPT_FOR))
 
 
 def _hashed(text: str) -> str:

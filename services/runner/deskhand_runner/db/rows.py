@@ -46,6 +46,7 @@ _NOUNS: dict[type, str] = {
 
 def get(session: Session, table: type[Row], id: str, *, lock: bool = False) -> Row:
     """Whoever changes a Digital Human's runs, questions or memory locks the Digital Human first."""
+    lock = lock and session.get_bind().dialect.name != "sqlite"  # There, a writer has the whole file.
     row = session.get(table, id, with_for_update=lock or None, populate_existing=lock)
     if row is None:
         raise NotFound(f"There is no {_NOUNS[table]} '{id}'.")

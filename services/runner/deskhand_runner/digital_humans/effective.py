@@ -12,6 +12,7 @@ from deskhand_runner.digital_humans.destinations import DestinationRules
 from deskhand_runner.digital_humans.permissions import permissions_of
 from deskhand_runner.digital_humans.secrets import Secrets
 from deskhand_service.encryption import Vault
+from deskhand_service.errors import Conflict
 
 
 def own_config(row: DigitalHumanRow, vault: Vault) -> Config:
@@ -44,6 +45,11 @@ def reach(row: DigitalHumanRow, vault: Vault) -> DestinationRules:
 
 def missing(row: DigitalHumanRow, vault: Vault) -> list[str]:
     return missing_settings(row.spec.config_schema, config(row, vault))
+
+
+def check_settings(row: DigitalHumanRow, vault: Vault) -> None:
+    if keys := missing(row, vault):
+        raise Conflict(f"These required settings are missing: {', '.join(keys)}.")
 
 
 def policy(row: DigitalHumanRow) -> Policy:

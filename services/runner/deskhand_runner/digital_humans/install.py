@@ -7,24 +7,27 @@ from typing import TypeVar
 
 from sqlmodel import Session, col, select
 
+from deskhand_contracts.browser import BrowserClient
 from deskhand_contracts.digital_humans import Placement
 from deskhand_contracts.stores import Provenance, StoreStatus
 from deskhand_dhp.files import SPEC_NAMES, Files, read_zip
 from deskhand_dhp.findings import refusal
 from deskhand_dhp.package import Package, read_package, slug_of
 from deskhand_runner.db import idempotency
-from deskhand_runner.db.aftermath import aftermath
+from deskhand_runner.db.queries import unfinished_run
 from deskhand_runner.db.rows import get
+from deskhand_runner.db.signals import Signal
 from deskhand_runner.db.tables import DigitalHumanRow, EarlierPackage
 from deskhand_runner.digital_humans import effective, schedules
 from deskhand_runner.digital_humans.changes import apply_policy
 from deskhand_runner.digital_humans.triggers.queries import delete_triggers, follow_package
 from deskhand_runner.platform.access import tokens
-from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.notifications.outbox import delete_about
-from deskhand_runner.platform.workspaces.queries import find_workspace
+from deskhand_runner.platform.packages import Packages
+from deskhand_runner.platform.workspaces.queries import find_workspace, folder_of
 from deskhand_runner.platform.workspaces.skills import skill_shelf, skills_of_others
-from deskhand_runner.runs.starting import unfinished_run
+from deskhand_service.database import emit
 from deskhand_service.errors import Conflict
 from deskhand_service.ids import new_id
 from deskhand_service.routes import Upload
@@ -41,19 +44,19 @@ async def read_upload(upload: Upload) -> Package:
     )
 
 
-async def receive(runner: Runner, upload: Upload) -> Package:
+async def receive(packages: Packages, upload: Upload) -> Package:
     """Checks an uploaded package and hands it to the registry, where an unused one does no harm."""
     package = await read_upload(upload)
     if package.spec.type != "automation":
         raise refusal(
             f"this package's type is '{package.spec.type}', and a Digital Human's is 'automation'; it is an add-on"
         )
-    await runner.packages.put(package)
+    await packages.put(package)
     return package
 
 
 async def create(
-    runner: Runner,
+    context: Context,
     package: Package,
     placement: Placement,
     idempotency_key: str | None,
@@ -63,37 +66,36 @@ async def create(
         workspace = find_workspace(session, placement.workspace, lock=True)
 
         def make() -> str:
-            row = add(runner, session, on_disk, package, workspace.id, placement.name)
+            row = add(context, session, on_disk, package, workspace.id, placement.name)
             row.provenance = provenance
+            emit(session, Signal.PACKAGE)
             return row.id
 
         request = package.digest + placement.model_dump_json()
-        return idempotency.once(session, "import", idempotency_key, request, runner.clock.now(), make)
+        return idempotency.once(session, "import", idempotency_key, request, context.clock.now(), make)
 
-    id = await change(runner, add_once)
-    runner.update_checker.wake()
-    return id
+    return await change(context, add_once)
 
 
 def add(
-    runner: Runner, session: Session, on_disk: ExitStack, package: Package, workspace_id: str, name: str | None
+    context: Context, session: Session, on_disk: ExitStack, package: Package, workspace_id: str, name: str | None
 ) -> DigitalHumanRow:
     id = new_id("dh")
     row = DigitalHumanRow(
         id=id,
         workspace_id=workspace_id,
         name=name or package.spec.name,
-        created_at=runner.clock.now(),
+        created_at=context.clock.now(),
         digest=package.digest,
         skills={},
-        sealed_config=runner.vault.seal("{}"),
+        sealed_config=context.vault.seal("{}"),
         login_profile=id,
     )
-    _put_package(runner, session, on_disk, row, package)
+    _put_package(context, session, on_disk, row, package)
     return row
 
 
-async def update(runner: Runner, seen: DigitalHumanRow, package: Package, provenance: Provenance | None) -> None:
+async def update(context: Context, seen: DigitalHumanRow, package: Package, provenance: Provenance | None) -> None:
     """`seen` is the Digital Human as it was when the update was decided on."""
 
     def replace(session: Session, on_disk: ExitStack) -> None:
@@ -109,33 +111,33 @@ async def update(runner: Runner, seen: DigitalHumanRow, package: Package, proven
         row.secret_settings = list(dict.fromkeys([*row.secret_settings, *effective.secret_keys(row)]))
         if row.name == row.spec.name:
             row.name = package.spec.name
-        _put_package(runner, session, on_disk, row, package)
+        _put_package(context, session, on_disk, row, package)
+        emit(session, Signal.PACKAGE)
 
-    await change(runner, replace)
-    runner.update_checker.wake()
+    await change(context, replace)
 
 
-async def update_by_hand(runner: Runner, seen: DigitalHumanRow, package: Package) -> None:
+async def update_by_hand(context: Context, seen: DigitalHumanRow, package: Package) -> None:
     """An edited copy of a store's package still hears of that package's updates and takedowns."""
-    await update(runner, seen, package, seen.provenance if package.slug == slug_of(seen.spec) != "" else None)
+    await update(context, seen, package, seen.provenance if package.slug == slug_of(seen.spec) != "" else None)
 
 
-async def forget_logins(runner: Runner, ids: list[str]) -> None:
+async def forget_logins(context: Context, browser: BrowserClient, ids: list[str]) -> None:
     """Before they are removed: if the browser service is down, nothing is deleted and no login is left behind."""
 
     def unused_profiles(session: Session) -> set[str]:
         others = select(DigitalHumanRow.login_profile).where(col(DigitalHumanRow.id).not_in(ids))
         return {*ids, *(get(session, DigitalHumanRow, id).login_profile for id in ids)} - set(session.exec(others))
 
-    for profile in await runner.database.read(unused_profiles):
-        await runner.browser.forget_login(profile)
+    for profile in await context.db.read(unused_profiles):
+        await browser.forget_login(profile)
 
 
-def remove(runner: Runner, session: Session, on_disk: ExitStack, id: str) -> None:
+def remove(context: Context, session: Session, on_disk: ExitStack, id: str) -> None:
     row = _lock_with_workspace(session, id)
     if run := unfinished_run(session, id):
-        aftermath(session).moved.add(run.id)
-    _put_skills(runner, session, on_disk, row, {})
+        emit(session, Signal.RUN_STATUS, run.id)
+    _put_skills(context, session, on_disk, row, {})
     row.paused = True
     delete_triggers(session, id)
     delete_about(session, id)
@@ -144,12 +146,12 @@ def remove(runner: Runner, session: Session, on_disk: ExitStack, id: str) -> Non
     session.delete(row)
 
 
-async def change(runner: Runner, work: Callable[[Session, ExitStack], Result]) -> Result:
+async def change(context: Context, work: Callable[[Session, ExitStack], Result]) -> Result:
     """The stack outlives the transaction, so a failed commit also puts the files back."""
 
     async def whole() -> Result:
         with ExitStack() as on_disk:
-            return await runner.commit(work, on_disk)
+            return await context.db.write(work, on_disk)
 
     return await asyncio.shield(whole())
 
@@ -163,19 +165,21 @@ def _lock_with_workspace(session: Session, id: str) -> DigitalHumanRow:
     return get(session, DigitalHumanRow, id, lock=True)
 
 
-def _put_package(runner: Runner, session: Session, on_disk: ExitStack, row: DigitalHumanRow, package: Package) -> None:
+def _put_package(
+    context: Context, session: Session, on_disk: ExitStack, row: DigitalHumanRow, package: Package
+) -> None:
     row.digest, row.spec, row.warnings = package.digest, package.spec, package.warnings
     row.scripts = scripts_of(package)
     apply_policy(session, row)
-    _put_skills(runner, session, on_disk, row, package.skills)
+    _put_skills(context, session, on_disk, row, package.skills)
     session.add(row)
-    follow_package(session, runner.vault, row)
+    follow_package(session, context.vault, row)
     schedules.sync_schedules(session, row)
 
 
 def _put_skills(
-    runner: Runner, session: Session, on_disk: ExitStack, row: DigitalHumanRow, skills: Mapping[str, Files]
+    context: Context, session: Session, on_disk: ExitStack, row: DigitalHumanRow, skills: Mapping[str, Files]
 ) -> None:
     if skills or row.skills:
-        shelf = on_disk.enter_context(skill_shelf(runner.workspace_folder(row.workspace_id)))
+        shelf = on_disk.enter_context(skill_shelf(folder_of(context.settings, row.workspace_id)))
         row.skills = shelf.replace(row.id, row.skills, skills, skills_of_others(session, row.workspace_id, row.id))

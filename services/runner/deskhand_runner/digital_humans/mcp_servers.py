@@ -8,8 +8,9 @@ from sqlmodel import Session, select
 from deskhand_contracts.permissions import McpServer
 from deskhand_dhp.package import Package
 from deskhand_runner.db.tables import AddonRow, DigitalHumanRow
-from deskhand_runner.digital_humans.permissions import Permissions, ServerPermission, not_allowed, permissions_of
-from deskhand_runner.platform.context import Runner
+from deskhand_runner.digital_humans.permissions import Permissions, ServerPermission, not_allowed
+from deskhand_runner.platform.context import Context
+from deskhand_runner.platform.packages import Packages
 from deskhand_service.errors import Conflict
 
 
@@ -20,8 +21,8 @@ class Required(NamedTuple):
 
     def permission_in(self, permissions: Permissions) -> ServerPermission | None:
         """Consent is to the server's files, so it ends when they change."""
-        grant = permissions.servers.get(self.id)
-        return grant if grant and self.package and grant.digest == self.package.digest else None
+        permission = permissions.servers.get(self.id)
+        return permission if permission and self.package and permission.digest == self.package.digest else None
 
     def view(self, permissions: Permissions) -> McpServer:
         if self.package is None or (server := self.package.spec.mcp_server) is None:
@@ -46,21 +47,18 @@ def addons_in(session: Session, workspace_id: str, type: str) -> dict[str, Addon
     return {row.name: row for row in session.exec(rows)}
 
 
-async def required_by(runner: Runner, workspace_id: str, package: Package) -> list[Required]:
+async def required_by(context: Context, packages: Packages, workspace_id: str, package: Package) -> list[Required]:
     found = []
     for id in package.spec.requires.servers:
         if id in package.servers:
             found.append(Required(id, package.servers[id], is_bundled=True))
         else:
-            row = (await runner.database.read(addons_in, workspace_id, "mcp")).get(id.rpartition("/")[2])
-            found.append(Required(id, await runner.packages.get(row.digest) if row else None, is_bundled=False))
+            row = (await context.db.read(addons_in, workspace_id, "mcp")).get(id.rpartition("/")[2])
+            found.append(Required(id, await packages.get(row.digest) if row else None, is_bundled=False))
     return found
 
 
-async def check_allowed(runner: Runner, row: DigitalHumanRow, package: Package) -> None:
+def check_allowed(row: DigitalHumanRow, permissions: Permissions, servers: list[Required]) -> None:
     """Without a server that it requires, a run would do part of its work and report it as the whole."""
-    permissions = permissions_of(row, runner.vault)
-    if lacking := [
-        it.id for it in await required_by(runner, row.workspace_id, package) if not it.permission_in(permissions)
-    ]:
+    if lacking := [it.id for it in servers if not it.permission_in(permissions)]:
         raise Conflict(f"'{row.name}' cannot start: {not_allowed(lacking)}")

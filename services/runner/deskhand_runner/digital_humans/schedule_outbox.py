@@ -2,15 +2,17 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Sequence
 
 from sqlmodel import Session, col, delete, or_, select
 
 from deskhand_contracts.client import ServiceError, Unreachable
-from deskhand_contracts.scheduler import Schedule, SchedulerClient, Schedules, Source
-from deskhand_runner.db.aftermath import aftermath
+from deskhand_contracts.scheduler import Schedule, SchedulerClient, Schedules
+from deskhand_runner.db.signals import Signal
 from deskhand_runner.db.tables import CheckRow, DigitalHumanRow, ScheduleUpdateRow, TeamRow
-from deskhand_service.database import Database
+from deskhand_runner.digital_humans.triggers.sources import sources_of
+from deskhand_runner.platform.context import Context
+from deskhand_service.database import emit
 
 log = logging.getLogger(__name__)
 
@@ -23,30 +25,27 @@ def put(session: Session, target: DigitalHumanRow | TeamRow | CheckRow, schedule
     revision = target.schedule_revision = max(target.schedule_revision + 1, time.time_ns() // 1000)
     update = Schedules(revision=revision, schedules=schedules)
     session.add(ScheduleUpdateRow(target=target.id, revision=revision, schedules=update))
-    aftermath(session).changed_schedules.add(target.id)
+    emit(session, Signal.SCHEDULES, target.id)
 
 
-async def deliver(
-    database: Database,
-    scheduler: SchedulerClient,
-    sources_of: Callable[[Session, str], list[Source]],
-    only_of: set[str] | None,
-) -> None:
+async def deliver(context: Context, scheduler: SchedulerClient, only_of: Sequence[str] = ()) -> None:
     """What cannot be delivered now waits in the outbox. Triggers hold secrets, so they are added last."""
     waiting = select(ScheduleUpdateRow).order_by(col(ScheduleUpdateRow.revision)).limit(BATCH)
     waiting = waiting.where(col(ScheduleUpdateRow.target).in_(only_of)) if only_of else waiting
 
     def latest(session: Session) -> dict[str, Schedules]:
         updates = {row.target: row.schedules for row in session.exec(waiting)}
-        return {id: it.model_copy(update={"sources": sources_of(session, id)}) for id, it in updates.items()}
+        for id, update in updates.items():
+            update.sources = sources_of(session, context.vault, context.settings, id)
+        return updates
 
-    while updates := await database.read(latest):
+    while updates := await context.db.read(latest):
         try:
             await scheduler.set_schedules(updates)
         except (Unreachable, ServiceError) as error:
             log.warning("A schedule change waits: %s", error)
             return
-        await database.write(_confirm, updates)
+        await context.db.write(_confirm, updates)
 
 
 def _confirm(session: Session, updates: dict[str, Schedules]) -> None:

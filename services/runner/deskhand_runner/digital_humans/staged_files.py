@@ -38,7 +38,7 @@ def staged_by(settings: Settings, run_ids: Iterable[str]) -> list[StagedFile]:
     return sorted(found, key=lambda file: _changed_at(file.copy))
 
 
-def apply(session: Session, settings: Settings, run_ids: list[str]) -> None:
+def apply(settings: Settings, session: Session, run_ids: list[str]) -> None:
     """In the transaction that ends the runs, so no later run finds the files missing. It can be repeated."""
     due = []
     for file in staged_by(settings, run_ids):

@@ -9,13 +9,14 @@ from deskhand_dhp.policy import Policy
 from deskhand_dhp.powers import Power, powers_of, widenings
 from deskhand_runner.db.tables import DigitalHumanRow
 from deskhand_runner.digital_humans import effective
-from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.context import Context
+from deskhand_runner.platform.packages import Packages
 from deskhand_service.errors import Conflict
 
 
-async def widenings_of(runner: Runner, row: DigitalHumanRow, new: Package) -> list[Power]:
-    old = await runner.packages.get(row.digest)
-    return await asyncio.to_thread(_widenings, old, new, row.policy, effective.own_config(row, runner.vault))
+async def widenings_of(context: Context, packages: Packages, row: DigitalHumanRow, new: Package) -> list[Power]:
+    old = await packages.get(row.digest)
+    return await asyncio.to_thread(_widenings, old, new, row.policy, effective.own_config(row, context.vault))
 
 
 def check_consent(given: str | None, digest: str, version: str, changes: list[str]) -> None:

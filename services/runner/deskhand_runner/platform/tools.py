@@ -104,6 +104,14 @@ def canonical_name(name: str) -> str:
     return _OTHER_NAMES.get(plain, plain)
 
 
+def name_among(tools: Sequence[Definition], name: str) -> str:
+    """A prompt may name a server's tool without its server, which works unless one of ours has that name."""
+    if any(tool.name == name for tool in tools):
+        return name
+    of_servers = (it.name for it in reversed(tools) if it.name.startswith("mcp__") and canonical_name(it.name) == name)
+    return next(of_servers, canonical_name(name))
+
+
 @cache
 def define(name: str, arguments: type[BaseModel]) -> Definition:
     schema = arguments.model_json_schema()

@@ -37,9 +37,10 @@ class Watch:
         self._database = database
         self._signals: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
 
-    def changed(self, run_id: str) -> None:
-        if signal := self._signals.pop(run_id, None):
-            signal.set()
+    def changed(self, run_ids: Iterable[str]) -> None:
+        for run_id in run_ids:
+            if signal := self._signals.pop(run_id, None):
+                signal.set()
 
     async def hold(self, run_id: str, query: Wait) -> None:
         """Holds a reply while the run is queued or running, for as long as the caller asked."""

@@ -8,7 +8,7 @@ from sqlmodel import Session, col, select
 from deskhand_contracts.events import Ended, Remembered
 from deskhand_contracts.runs import Status
 from deskhand_contracts.writes import Mode, Reason, Write
-from deskhand_runner.db.aftermath import aftermath
+from deskhand_runner.db.signals import Signal
 from deskhand_runner.db.tables import DigitalHumanRow, EventRow, QuestionRow, RunRow
 from deskhand_runner.digital_humans import effective, schedules
 from deskhand_runner.digital_humans.memory.queries import remember
@@ -17,6 +17,7 @@ from deskhand_runner.ledger import queries as ledger
 from deskhand_runner.platform.notifications import messages
 from deskhand_runner.platform.spending.queries import tally
 from deskhand_runner.runs.view import view_run
+from deskhand_service.database import emit
 from deskhand_service.errors import Invalid
 
 FAILURES_BEFORE_PAUSE = 5
@@ -37,29 +38,22 @@ def as_the_writes_allow(writes: list[Write], ended: Ended) -> Ended:
     return ended
 
 
-def wind_up(session: Session, digital_human: DigitalHumanRow, run: RunRow, now: datetime) -> None:
+def close_loose_ends(session: Session, run: RunRow) -> None:
     unanswered = select(QuestionRow).where(QuestionRow.run_id == run.id, QuestionRow.status == "open")
     for question in session.exec(unanswered):
         question.status = "withdrawn"
-    writes = ledger.writes_of(session, run.id)
-    for write in writes:
+    for write in ledger.writes_of(session, run.id):
         if write.allowed:
-            ledger.put(session, digital_human.id, transitions.lapsed(write))
-    if run.member:  # The rest is done when its team's run ends.
-        return
-    if run.is_reconciled and not outcomes.holds_work(writes):
+            ledger.put(session, run.digital_human_id, transitions.lapsed(write))
+
+
+def apply_unless_held(session: Session, digital_human: DigitalHumanRow, run: RunRow) -> None:
+    if run.is_reconciled and not outcomes.holds_work(ledger.writes_of(session, run.id)):
         apply_staged(session, digital_human, run)
-    if run.conversation_id or digital_human.conversation_id:  # The owner is there, and it is no work of its own.
-        return
-    if not run.skipped_ticks:
-        tally(session, digital_human.id, run)
-        messages.run_ended(session, now, digital_human, view_run(session, run))
-        schedules.sync_schedules_if_listening(session, digital_human)
-    _count_failures(session, digital_human, run, now)
 
 
 def apply_staged(session: Session, digital_human: DigitalHumanRow, run: RunRow) -> None:
-    aftermath(session).held_no_work.append(run.id)
+    emit(session, Signal.FILES_TO_APPLY, run.id)
     if not run.has_staged_memory:
         return
     # With `act_when`, a package holds its work back by itself, so the network sees none to hold.
@@ -72,7 +66,11 @@ def apply_staged(session: Session, digital_human: DigitalHumanRow, run: RunRow) 
                 remember(session, digital_human, event.change, provisional=provisional)
 
 
-def _count_failures(session: Session, digital_human: DigitalHumanRow, run: RunRow, now: datetime) -> None:
+def report_to_the_owner(session: Session, digital_human: DigitalHumanRow, run: RunRow, now: datetime) -> None:
+    """For a run that was its own work, and no part of a team's or a conversation's."""
+    tally(session, digital_human.id, run)
+    messages.run_ended(session, now, digital_human, view_run(session, run))
+    schedules.sync_schedules_if_listening(session, digital_human)
     if run.status == Status.FAILED:
         digital_human.failures_in_a_row += 1
         if digital_human.failures_in_a_row >= FAILURES_BEFORE_PAUSE and not digital_human.paused:
@@ -82,5 +80,5 @@ def _count_failures(session: Session, digital_human: DigitalHumanRow, run: RunRo
             )
             schedules.sync_schedules(session, digital_human)
             messages.alert(session, now, digital_human, "was paused", digital_human.paused_reason)
-    elif run.status != Status.STOPPED and not run.skipped_ticks:
+    elif run.status != Status.STOPPED:
         digital_human.failures_in_a_row = 0

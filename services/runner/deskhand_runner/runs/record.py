@@ -21,13 +21,15 @@ from deskhand_contracts.events import (
     Wrote,
 )
 from deskhand_contracts.runs import Status, Usage
-from deskhand_runner.db.aftermath import set_status
-from deskhand_runner.db.tables import DigitalHumanRow, EventRow, QuestionRow, RunRow, SetupRow
+from deskhand_runner.db.signals import Signal
+from deskhand_runner.db.tables import DigitalHumanRow, EventRow, QuestionRow, RunRow, SetupRow, TeamRunRow
 from deskhand_runner.digital_humans import site_answers
 from deskhand_runner.digital_humans.memory.queries import remember
 from deskhand_runner.ledger import queries as ledger
 from deskhand_runner.platform.notifications import messages
-from deskhand_runner.runs.ending import as_the_writes_allow, wind_up
+from deskhand_runner.runs.context import RunKind
+from deskhand_runner.runs.ending import as_the_writes_allow, close_loose_ends
+from deskhand_service.database import emit
 from deskhand_service.ids import new_id
 
 MAX_REPORT_CHARACTERS = 400_000
@@ -37,26 +39,30 @@ class Outdated(Exception):
     """What a call read has changed since. Nothing of it is recorded, so it is made again."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class Recorder:
-    """`recorder_of` makes one, with the locks that it needs."""
+    """`Runs.lock` makes one, with the locks that it needs."""
 
     session: Session
     digital_human: DigitalHumanRow
     run: RunRow
     now: datetime
+    kind: RunKind | None = None
+    """None if the caller sees to all that is particular to this kind of run."""
 
-    @property
-    def team_id(self) -> str | None:
-        return None
+    def record(self, actor: Actor, event: Event) -> None:
+        if self.kind:
+            self.kind.on_event(actor, event)
+        else:
+            self.append(actor, event)
 
     def count(self, usage: Usage) -> None:
         self.run.usage += usage
+        if self.kind:
+            self.kind.on_usage(usage)
 
-    def settle(self) -> None:
-        self.run.is_reconciled = True
-
-    def record(self, actor: Actor, event: Event) -> None:
+    def append(self, actor: Actor, event: Event) -> None:
+        """What an event means for every kind of run."""
         run = self.run
         if isinstance(event, Ended):
             event = as_the_writes_allow(ledger.writes_of(self.session, run.id), event)
@@ -98,7 +104,7 @@ class Recorder:
             id=new_id("q"),
             run_id=self.run.id,
             digital_human_id=self.digital_human.id,
-            team_id=self.team_id,
+            team_id=self.kind.team_id if self.kind else None,
             team_run_id=self.run.team_run_id,
             member=self.run.member,
             status="open",
@@ -107,18 +113,26 @@ class Recorder:
             expires_at=self.now + timedelta(hours=hours) if hours else None,
         )
         self.session.add(question)
+        emit(self.session, Signal.QUESTION_ASKED, question.id)
         messages.asked(self.session, self.digital_human, question)
 
     def _end(self, ended: Ended) -> None:
         set_status(self.session, self.run, ended.status, ended.reason)
         self.run.ended_at = self.now
         self.session.exec(delete(SetupRow).where(col(SetupRow.run_id) == self.run.id))
-        wind_up(self.session, self.digital_human, self.run, self.now)
+        close_loose_ends(self.session, self.run)
+
+
+def set_status(session: Session, run: RunRow | TeamRunRow, status: Status, reason: str | None = None) -> None:
+    if run.status != status:
+        emit(session, Signal.RUN_STATUS, run.id)
+    run.status, run.reason = status, reason
 
 
 def next_segment(session: Session, run: RunRow) -> None:
     run.segment += 1
     set_status(session, run, Status.QUEUED)
+    emit(session, Signal.RUN_QUEUED, run.id)
 
 
 def _headline(text: str) -> str:

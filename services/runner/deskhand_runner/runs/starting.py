@@ -2,35 +2,27 @@
 
 from datetime import datetime
 
-from sqlmodel import Session, col, select
-from sqlmodel.sql.expression import SelectOfScalar
+from sqlmodel import Session, col
 
 from deskhand_contracts.common import compact_json
 from deskhand_contracts.events import Actor, Ended, Triggered
-from deskhand_contracts.runs import UNFINISHED, RunRequest, Status, Trigger, Usage
+from deskhand_contracts.runs import RunRequest, Status, Trigger, Usage
 from deskhand_contracts.scheduler import ScheduleTick
 from deskhand_runner.db import idempotency
-from deskhand_runner.db.aftermath import aftermath
+from deskhand_runner.db.queries import SOLO, solo_runs, unfinished_run
 from deskhand_runner.db.rows import get
+from deskhand_runner.db.signals import Signal
 from deskhand_runner.db.tables import DigitalHumanRow, RunRow, TeamRunRow, TokenRow
 from deskhand_runner.digital_humans import effective
 from deskhand_runner.digital_humans.permissions import not_allowed, permissions_of
 from deskhand_runner.platform.spending import daily_budget
 from deskhand_runner.runs.record import Recorder
+from deskhand_service.database import emit
 from deskhand_service.encryption import Vault
 from deskhand_service.errors import Conflict
 from deskhand_service.ids import new_id
 
 SKIPPED = "A scheduled run was skipped: "
-
-
-def solo_runs(digital_human_id: str | None = None) -> SelectOfScalar[RunRow]:
-    runs = select(RunRow).where(col(RunRow.member).is_(None), col(RunRow.conversation_id).is_(None))
-    return runs.where(RunRow.digital_human_id == digital_human_id) if digital_human_id else runs
-
-
-def unfinished_run(session: Session, digital_human_id: str) -> RunRow | None:
-    return session.exec(solo_runs(digital_human_id).where(col(RunRow.status).in_(UNFINISHED))).first()
 
 
 def by_hand(request: RunRequest, caller: TokenRow) -> Trigger:
@@ -89,10 +81,13 @@ def _obstacle(session: Session, vault: Vault, row: DigitalHumanRow, now: datetim
     return None
 
 
-def queue_run(session: Session, now: datetime, row: DigitalHumanRow, actor: Actor, trigger: Trigger) -> Recorder:
+def queue_run(
+    session: Session, now: datetime, row: DigitalHumanRow, actor: Actor, trigger: Trigger, kind: str = SOLO
+) -> Recorder:
     run = RunRow(
         id=new_id("run"),
         digital_human_id=row.id,
+        kind=kind,
         status=Status.QUEUED,
         trigger=trigger,
         usage=Usage(),
@@ -101,7 +96,7 @@ def queue_run(session: Session, now: datetime, row: DigitalHumanRow, actor: Acto
     )
     session.add(run)
     session.flush()
-    aftermath(session).has_queued = True
+    emit(session, Signal.RUN_QUEUED, run.id)
     recorder = Recorder(session, row, run, now)
     recorder.record(actor, Triggered(trigger=trigger))
     return recorder

@@ -1,7 +1,7 @@
 """A run's events so far, and what follows from them. No I/O."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
 from pydantic import JsonValue
@@ -21,7 +21,7 @@ from deskhand_contracts.events import (
 from deskhand_contracts.memory import MemoryChange
 from deskhand_contracts.runs import Answer, DeciderName, Usage
 from deskhand_contracts.writes import Write
-from deskhand_runner.platform.tools import canonical_name
+from deskhand_runner.platform.tools import Definition, name_among
 
 Kind = TypeVar("Kind")
 
@@ -35,10 +35,6 @@ class Transcript:
         """How many events it was given. `events` also holds results for the calls that a failed turn left."""
         self.replies: list[int] = []
         """Where in `events` each of the model's replies is."""
-        self.server_tools: dict[str, str] = {}
-        """The MCP servers' tools, by each name that they answer to."""
-        self.as_messages: dict[Any, Any] = {}
-        """The turns of the last model request, which the next one need not build again."""
         self.latest_mail = 0
         """Where in `events` it is."""
         self.calls_before_turn = 0
@@ -101,17 +97,16 @@ class Transcript:
     def has_asked_about(self, call_id: str) -> bool:
         return any(key.startswith(f"{call_id}/") for key in self.answers)
 
-    def number(self, wanted: Iterable[tuple[str, dict[str, JsonValue] | str]]) -> list[Call]:
+    def number(
+        self, wanted: Iterable[tuple[str, dict[str, JsonValue] | str]], tools: Sequence[Definition]
+    ) -> list[Call]:
         """Makes calls of a decider's choices: each a tool's name with its arguments, or with their fault."""
         return [
-            Call(id=f"c{n}", tool=self.name_of(tool), args={}, fault=args)
+            Call(id=f"c{n}", tool=name_among(tools, tool), args={}, fault=args)
             if isinstance(args, str)
-            else Call(id=f"c{n}", tool=self.name_of(tool), args=args)
+            else Call(id=f"c{n}", tool=name_among(tools, tool), args=args)
             for n, (tool, args) in enumerate(wanted, start=len(self.calls) + 1)
         ]
-
-    def name_of(self, tool: str) -> str:
-        return self.server_tools.get(tool) or canonical_name(tool)
 
     def _begin_turn(self) -> None:
         left = [Returned(call_id=call.id, ok=False, value=CUT_OFF) for call in self.calls[len(self.results) :]]

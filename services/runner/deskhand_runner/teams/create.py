@@ -16,9 +16,11 @@ from deskhand_runner.db.tables import DigitalHumanRow, MemberRow, TeamRow
 from deskhand_runner.digital_humans import install
 from deskhand_runner.digital_humans.triggers.queries import delete_triggers
 from deskhand_runner.platform.access import tokens
-from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.notifications.outbox import delete_about
+from deskhand_runner.platform.packages import Packages
 from deskhand_runner.platform.workspaces.queries import find_workspace
+from deskhand_runner.runs.service import Runs
 from deskhand_runner.teams import deleted_parts, members
 from deskhand_runner.teams.queries import roster_of, unfinished_team_run
 from deskhand_runner.teams.remote.outboxes import host_of
@@ -39,7 +41,8 @@ def lead_name(team_name: str) -> str:
 
 
 async def create(
-    runner: Runner,
+    context: Context,
+    packages: Packages,
     wanted: NewTeam,
     idempotency_key: str | None,
     then: Callable[[Session, Roster], None] = lambda *_: None,
@@ -50,10 +53,10 @@ async def create(
     if sum(member.role is not None for member in wanted.members) > MAX_BUILT_AT_ONCE:
         raise Invalid(f"At most {MAX_BUILT_AT_ONCE} members can be built with a new team.")
     everyone = [NewMember(name=lead_name(wanted.name), role=_LEADS_ROLE), *wanted.members]
-    packages = [await _package_of(runner, member) for member in everyone]
+    written = [await _package_of(packages, member) for member in everyone]
 
     def add(session: Session, on_disk: ExitStack) -> str:
-        workspace, now = find_workspace(session, wanted.workspace, lock=True), runner.clock.now()
+        workspace, now = find_workspace(session, wanted.workspace, lock=True), context.clock.now()
 
         def make() -> str:
             team = TeamRow(
@@ -67,7 +70,9 @@ async def create(
             session.add(team)
             session.flush()
             roster = Roster(team, [])
-            rows = [_hire(runner, session, on_disk, roster, *new) for new in zip(everyone, packages, strict=True)]
+            rows = [
+                _add_to_team(context, session, on_disk, roster, *new) for new in zip(everyone, written, strict=True)
+            ]
             team.lead_id, rows[0].is_listed = roster.lead.id, False
             for member, new in zip(roster.members, everyone, strict=True):
                 members.draw_line(roster, member, new.reports_to)
@@ -77,32 +82,32 @@ async def create(
 
         return idempotency.once(session, "team", idempotency_key, wanted.model_dump_json(), now, make)
 
-    return await install.change(runner, add)
+    return await install.change(context, add)
 
 
-async def add_member(runner: Runner, id: str, wanted: NewMember) -> str:
-    package = await _package_of(runner, wanted)
+async def add_member(context: Context, packages: Packages, id: str, wanted: NewMember) -> str:
+    package = await _package_of(packages, wanted)
 
     def add(session: Session, on_disk: ExitStack) -> str:
         roster = _lock_with_workspace(session, id)
         roster.check_is_hosted()
-        _hire(runner, session, on_disk, roster, wanted, package)
+        _add_to_team(context, session, on_disk, roster, wanted, package)
         members.draw_line(roster, roster.members[-1], wanted.reports_to)
         return roster.members[-1].id
 
-    return await install.change(runner, add)
+    return await install.change(context, add)
 
 
-async def remove_member(runner: Runner, id: str, member_id: str) -> None:
+async def remove_member(context: Context, runs: Runs, id: str, member_id: str) -> None:
     """One that was built for the team is deleted."""
-    member = members.member_of(await runner.database.read(roster_of, id), member_id)
-    if member.digital_human_id and (await runner.digital_human(member.digital_human_id)).team_id:
-        await delete_digital_human(runner, member.digital_human_id)
+    member = members.member_of(await context.db.read(roster_of, id), member_id)
+    if member.digital_human_id and (await context.digital_human(member.digital_human_id)).team_id:
+        await delete_digital_human(context, runs, member.digital_human_id)
     else:
-        await _remove_member(runner, member)
+        await _remove_member(context, runs, member)
 
 
-async def delete_digital_human(runner: Runner, id: str) -> None:
+async def delete_digital_human(context: Context, runs: Runs, id: str) -> None:
     """It leaves its teams first."""
 
     def memberships(session: Session) -> list[MemberRow]:
@@ -113,18 +118,18 @@ async def delete_digital_human(runner: Runner, id: str) -> None:
 
     def remove(session: Session, on_disk: ExitStack) -> None:
         deleted_parts.keep(session, id)
-        install.remove(runner, session, on_disk, id)
+        install.remove(context, session, on_disk, id)
 
-    if conversation_id := (await runner.digital_human(id)).conversation_id:
+    if conversation_id := (await context.digital_human(id)).conversation_id:
         raise Conflict(f"It belongs to the conversation {conversation_id}. Delete that.")
     # A transaction for each, since one that locked two teams could deadlock with their turns.
-    for member in await runner.database.read(memberships):
-        await _remove_member(runner, member)
-    await install.forget_logins(runner, [id])
-    await install.change(runner, remove)
+    for member in await context.db.read(memberships):
+        await _remove_member(context, runs, member)
+    await install.forget_logins(context, runs.browser, [id])
+    await install.change(context, remove)
 
 
-async def dissolve(runner: Runner, id: str) -> None:
+async def dissolve(context: Context, runs: Runs, id: str) -> None:
     def built(session: Session) -> list[str]:
         return list(session.exec(select(DigitalHumanRow.id).where(DigitalHumanRow.team_id == id)))
 
@@ -133,30 +138,30 @@ async def dissolve(runner: Runner, id: str) -> None:
         if unfinished_team_run(session, id):
             raise Conflict("Its run has not ended yet. Try again in a moment.")
         for digital_human_id in built(session):
-            install.remove(runner, session, on_disk, digital_human_id)
+            install.remove(context, session, on_disk, digital_human_id)
         team.scheduled = False
         delete_triggers(session, id)
         delete_about(session, id)
         sync_schedules(session, team)
         tokens.delete_tied_to(session, id)
         if team.is_joined:
-            host_of(session, id).ended_at = runner.clock.now()
+            host_of(session, id).ended_at = context.clock.now()
         session.flush()
         session.delete(team)
 
-    await pause(runner, id)
-    await install.forget_logins(runner, await runner.database.read(built))
-    await install.change(runner, remove)
+    await pause(context, runs, id)
+    await install.forget_logins(context, runs.browser, await context.db.read(built))
+    await install.change(context, remove)
 
 
-async def _remove_member(runner: Runner, member: MemberRow) -> None:
+async def _remove_member(context: Context, runs: Runs, member: MemberRow) -> None:
     def remove(session: Session) -> None:
         roster = roster_of(session, member.team_id, lock=True)
-        members.remove(session, roster, members.member_of(roster, member.id), runner.clock.now())
+        members.remove(session, roster, members.member_of(roster, member.id), context.clock.now())
 
-    await runner.commit(remove)
-    if going := await runner.database.read(unfinished_team_run, member.team_id):
-        await reconcile_ended_parts(runner, going.id)
+    await context.db.write(remove)
+    if going := await context.db.read(unfinished_team_run, member.team_id):
+        await reconcile_ended_parts(context, runs, going.id)
 
 
 def _lock_with_workspace(session: Session, id: str) -> Roster:
@@ -165,22 +170,22 @@ def _lock_with_workspace(session: Session, id: str) -> Roster:
     return roster_of(session, id, lock=True)
 
 
-async def _package_of(runner: Runner, wanted: NewMember) -> Package | None:
+async def _package_of(packages: Packages, wanted: NewMember) -> Package | None:
     if (instructions := wanted.instructions or wanted.role) is None:
         return None
     description = (wanted.duty or instructions).partition("\n")[0][:200]
     package = read_package(written_package(wanted.name or "", "owner", description, instructions))
-    await runner.packages.put(package)
+    await packages.put(package)
     return package
 
 
-def _hire(
-    runner: Runner, session: Session, on_disk: ExitStack, roster: Roster, wanted: NewMember, package: Package | None
+def _add_to_team(
+    context: Context, session: Session, on_disk: ExitStack, roster: Roster, wanted: NewMember, package: Package | None
 ) -> DigitalHumanRow:
     if package is None:
         row = get(session, DigitalHumanRow, wanted.digital_human_id or "")
     else:
-        row = install.add(runner, session, on_disk, package, roster.team.workspace_id, wanted.name)
+        row = install.add(context, session, on_disk, package, roster.team.workspace_id, wanted.name)
         if wanted.role:  # The team's budget is the one that limits it.
             row.team_id, row.budget = roster.team.id, Budget(per_run=RunLimits(steps=None, tokens=None))
         session.flush()

@@ -7,7 +7,6 @@ from sqlmodel import Session
 
 from deskhand_contracts.events import Ended
 from deskhand_contracts.runs import Status
-from deskhand_runner.db.aftermath import set_status
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import DigitalHumanRow, RunRow, TeamRow, TeamRunRow
 from deskhand_runner.digital_humans.triggers.queries import triggers_of
@@ -16,6 +15,7 @@ from deskhand_runner.ledger import queries as ledger
 from deskhand_runner.platform.notifications import messages
 from deskhand_runner.platform.spending.queries import tally
 from deskhand_runner.runs.ending import apply_staged, as_the_writes_allow
+from deskhand_runner.runs.record import set_status
 from deskhand_runner.teams.queries import deleted_parts_of
 from deskhand_runner.teams.remote import participants
 from deskhand_runner.teams.run_view import view_team_run

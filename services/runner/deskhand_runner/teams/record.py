@@ -9,13 +9,12 @@ from sqlmodel import Session, select
 from deskhand_contracts.boards import Check, MessageKind
 from deskhand_contracts.events import Actor, Ended, Published, Sent, Tasked
 from deskhand_contracts.runs import BUSY, UNFINISHED, Status
-from deskhand_runner.conversations import inbox
-from deskhand_runner.db.aftermath import set_status
+from deskhand_runner.db.queries import unfinished_turns
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import DigitalHumanRow, MemberRow, MessageRow, OutputRow, RunRow, TaskRow, TeamRunRow
-from deskhand_runner.runs.record import Outdated, Recorder, next_segment
+from deskhand_runner.runs.record import Outdated, Recorder, next_segment, set_status
 from deskhand_runner.runs.starting import queue_run
-from deskhand_runner.teams import checks, mail
+from deskhand_runner.teams import checks, conversation_lead, mail
 from deskhand_runner.teams.finishing import finish
 from deskhand_runner.teams.mail import NO_MEMBER, Sender
 from deskhand_runner.teams.queries import parts_of, roster_of, unfinished_team_run
@@ -38,8 +37,8 @@ class TeamRecorder:
 
     @classmethod
     def of(cls, session: Session, run_id: str, now: datetime) -> Self:
-        team_id = session.exec(select(TeamRunRow.team_id).where(TeamRunRow.id == run_id)).first()
-        roster = roster_of(session, team_id or get(session, TeamRunRow, run_id).team_id, lock=True)
+        run = get(session, TeamRunRow, run_id)
+        roster = roster_of(session, run.team_id, lock=True)
         return cls(session, roster, get(session, TeamRunRow, run_id, lock=True), now)
 
     @classmethod
@@ -99,14 +98,15 @@ class TeamRecorder:
         self.session.add(row := mail.written(self.run.id, self.now, kind, sender, who(to), text))
         if self.run.conversation_id and to is self.roster.lead:
             row.delivered_at = self.now
-            inbox.from_the_team(self.session, self.now, self.run.conversation_id, row.sender, text)
+            conversation_lead.post(self.session, self.now, self.run.conversation_id, row.sender, text)
         elif to.digital_human_id is None:
             participants.participant_of(self.session, self.run.id, to)
             outboxes.forward(self.session, to, row)
         elif (part := self.part_of(to)) is None:
             trigger = self.run.trigger.without_content()
             digital_human = get(self.session, DigitalHumanRow, to.digital_human_id)
-            part = queue_run(self.session, self.now, digital_human, "runtime", trigger).run
+            kind_of_run = "guest" if self.roster.team.is_joined else "member"
+            part = queue_run(self.session, self.now, digital_human, "runtime", trigger, kind_of_run).run
             part.team_run_id, part.member_id, part.member, part.needs_mail = self.run.id, to.id, to.name, True
         elif part.status == Status.WAITING and part.needs_mail:
             next_segment(self.session, part)
@@ -170,7 +170,7 @@ class TeamRecorder:
     def _review_collaboration(self, conversation_id: str, *, has_begun: bool) -> None:
         """No member is at work. Unless the team is kept, it stays as it is, for whatever the owner asks next."""
         set_status(self.session, self.run, Status.RUNNING)
-        if inbox.unfinished_turns(self.session, conversation_id):
+        if unfinished_turns(self.session, conversation_id):
             return
         if not has_begun and not self.run.was_nudged:
             self.run.was_nudged = True

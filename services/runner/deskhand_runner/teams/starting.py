@@ -11,14 +11,14 @@ from deskhand_contracts.events import Ended
 from deskhand_contracts.runs import Status, Trigger, Usage
 from deskhand_contracts.scheduler import ScheduleTick
 from deskhand_contracts.teams import NO_MEMBERS
-from deskhand_runner.agent.deciders.prompt import cause_of
-from deskhand_runner.agent.deciders.truncation import cut
 from deskhand_runner.db import idempotency
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import CheckRow, DigitalHumanRow, TeamRunRow
 from deskhand_runner.digital_humans import effective
+from deskhand_runner.platform.models.truncation import cut
 from deskhand_runner.platform.spending.queries import exceeded, spent_on
 from deskhand_runner.runs.starting import SKIPPED, add_to_skipped, still_going
+from deskhand_runner.runs.trigger_text import cause_of
 from deskhand_runner.teams import checks
 from deskhand_runner.teams.limits import team_limits
 from deskhand_runner.teams.mail import Sender

@@ -8,27 +8,27 @@ from deskhand_contracts.peer_protocol import Stands
 from deskhand_contracts.runs import STOPPED_BY_THE_OWNER, UNFINISHED, Status
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import TeamRow, TeamRunRow
-from deskhand_runner.platform.context import Runner
-from deskhand_runner.runs.reconcile import settle
+from deskhand_runner.platform.context import Context
+from deskhand_runner.runs.service import Runs
 from deskhand_runner.teams.queries import is_idle, parts_of, unfinished_team_run
 from deskhand_runner.teams.record import TeamRecorder
 from deskhand_runner.teams.remote.outboxes import tell_the_host
 
 
-async def pause(runner: Runner, team_id: str) -> str | None:
+async def pause(context: Context, runs: Runs, team_id: str) -> str | None:
     """The id of the run that it stopped."""
-    going = await runner.database.read(lambda session: unfinished_team_run(session, get(session, TeamRow, team_id).id))
+    going = await context.db.read(lambda session: unfinished_team_run(session, get(session, TeamRow, team_id).id))
     if going:
-        await stop_team_run(runner, going.id)
+        await stop_team_run(context, runs, going.id)
     return going.id if going else None
 
 
-async def stop_team_run(runner: Runner, id: str) -> None:
+async def stop_team_run(context: Context, runs: Runs, id: str) -> None:
     def stop(session: Session) -> None:
-        end_here(TeamRecorder.of(session, id, runner.clock.now()), STOPPED_BY_THE_OWNER)
+        end_here(TeamRecorder.of(session, id, context.clock.now()), STOPPED_BY_THE_OWNER)
 
-    await runner.commit(stop)
-    await reconcile_ended_parts(runner, id)
+    await context.db.write(stop)
+    await reconcile_ended_parts(context, runs, id)
 
 
 def end_here(recorder: TeamRecorder, reason: str) -> None:
@@ -39,11 +39,11 @@ def end_here(recorder: TeamRecorder, reason: str) -> None:
     recorder.end("owner", Status.STOPPED, reason)
 
 
-async def reconcile_ended_parts(runner: Runner, team_run_id: str) -> None:
+async def reconcile_ended_parts(context: Context, runs: Runs, team_run_id: str) -> None:
     """Their workers do this too, but a reply should not come before their scripts have stopped."""
-    for part in await runner.database.read(parts_of, team_run_id):
+    for part in await context.db.read(parts_of, team_run_id):
         if part.status not in UNFINISHED and not part.is_reconciled:
-            await settle(runner, part.id)
+            await runs.reconcile(part.id)
 
 
 def overdue(session: Session, now: datetime) -> list[str]:

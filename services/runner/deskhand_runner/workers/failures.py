@@ -1,4 +1,4 @@
-"""Fails a run that breaks outside its loop. Left as it is, it would be queued again for ever."""
+"""Fails a run that breaks outside its loop. Left as it is, it would never end."""
 
 import logging
 from datetime import datetime
@@ -8,11 +8,11 @@ from sqlmodel import Session
 
 from deskhand_contracts.events import Ended
 from deskhand_contracts.runs import BUSY, Status
-from deskhand_runner.db.aftermath import set_status
 from deskhand_runner.db.tables import DigitalHumanRow, RunRow
-from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.notifications import messages
-from deskhand_runner.runs.recorders import recorder_of
+from deskhand_runner.runs.record import set_status
+from deskhand_runner.runs.service import Runs
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +21,9 @@ def unexpected(error: Exception) -> str:
     return f"Something went wrong in Deskhand ({type(error).__name__}). Its log has the details."
 
 
-async def give_up(runner: Runner, run_id: str, segment: int, fencing_token: int | None, error: Exception) -> None:
+async def give_up(
+    context: Context, runs: Runs, run_id: str, segment: int, fencing_token: int | None, error: Exception
+) -> None:
     """`fencing_token` is the run's when this worker took it up, or None if it could not."""
 
     def is_ours(run: RunRow | None) -> bool:
@@ -33,26 +35,26 @@ async def give_up(runner: Runner, run_id: str, segment: int, fencing_token: int 
         )
 
     def record_failure(session: Session) -> None:
-        recorder = recorder_of(session, run_id, runner.clock.now())
+        recorder = runs.lock(session, run_id)
         if is_ours(recorder.run):
             recorder.record("runtime", Ended(status=Status.FAILED, reason=unexpected(error)))
 
     def mark_failed(session: Session) -> None:
         if (run := session.get(RunRow, run_id, with_for_update=True)) and is_ours(run):
-            _mark_failed(session, run, unexpected(error), runner.clock.now())
+            _mark_failed(session, run, unexpected(error), context.clock.now())
 
-    if (run := await runner.database.read(lambda session: session.get(RunRow, run_id))) is None:
+    if (run := await context.db.read(lambda session: session.get(RunRow, run_id))) is None:
         return  # It was deleted, which is what broke it.
     log.error("A run failed unexpectedly", exc_info=error)
     # A member whose turn fails before it has read its mail would be woken by that mail again.
     if not (run.member and run.needs_mail):
         try:
-            await runner.commit(record_failure)
+            await context.db.write(record_failure)
         except OperationalError:
             raise
         except Exception:
             log.exception("The end of a run could not be recorded")
-    await runner.commit(mark_failed)
+    await context.db.write(mark_failed)
 
 
 def _mark_failed(session: Session, run: RunRow, reason: str, now: datetime) -> None:

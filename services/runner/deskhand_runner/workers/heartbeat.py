@@ -7,7 +7,7 @@ from datetime import timedelta
 from sqlmodel import Session, col, delete, select, update
 
 from deskhand_runner.db.tables import ReplicaRow
-from deskhand_runner.platform.queue import RunQueue
+from deskhand_runner.platform.queue import Queues
 from deskhand_service.database import Database, add_unless_there
 
 log = logging.getLogger(__name__)
@@ -24,7 +24,7 @@ class Heartbeat:
     """
 
     database: Database
-    queue: RunQueue
+    queue: Queues
     _silences: dict[str, tuple[int | None, int]] = field(default_factory=dict)
     """For each other replica: its last beat, and how often that has been seen again."""
 

@@ -1,17 +1,32 @@
-"""Deletes old transcripts, screenshots and background traffic. A run's report, cost and writes stay."""
+"""Deletes what has grown old. A run's report, cost and writes stay."""
 
 from datetime import datetime, timedelta
 
 from sqlmodel import Session, col, delete, select, update
 
+from deskhand_runner.db import tables
 from deskhand_runner.db.tables import EventRow, RunRow, ScreenshotRow, WriteRow
+from deskhand_runner.digital_humans.triggers import own_writes
 from deskhand_service.settings import Settings
 
 RUNS_AT_ONCE = 200
 
 
 def delete_expired(session: Session, settings: Settings, now: datetime) -> None:
-    session.exec(delete(ScreenshotRow).where(col(ScreenshotRow.at) < now - timedelta(settings.keep_screenshots_days)))
+    for table, moment, days in (
+        (tables.TokenRow, tables.TokenRow.expires_at, 0),
+        (tables.InviteRow, tables.InviteRow.expires_at, 0),
+        (tables.IdempotencyKeyRow, tables.IdempotencyKeyRow.at, 7),
+        (tables.ProposalRow, tables.ProposalRow.created_at, 30),
+        (tables.NotificationRow, tables.NotificationRow.at, 90),
+        (tables.AuditRow, tables.AuditRow.at, 400),
+        (ScreenshotRow, ScreenshotRow.at, settings.keep_screenshots_days),
+    ):
+        session.exec(delete(table).where(col(moment) <= now - timedelta(days)))
+    own_writes.delete_expired(session)
+
+
+def delete_transcripts(session: Session, settings: Settings, now: datetime) -> None:
     # A conversation's turns are what it remembers, and go when it does.
     old = select(RunRow.id).filter_by(has_steps=True, is_reconciled=True, conversation_id=None)
     old = old.where(col(RunRow.ended_at) < now - timedelta(settings.keep_transcripts_days))

@@ -5,28 +5,28 @@ from datetime import datetime, timedelta
 from sqlmodel import Session, col, select
 
 from deskhand_contracts.client import Unreachable
-from deskhand_contracts.registry import Installed
+from deskhand_contracts.registry import Installed, RegistryClient
 from deskhand_contracts.stores import StoreStatus
 from deskhand_runner.db.tables import DigitalHumanRow
-from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.notifications import messages
 
 READ_EVERY = timedelta(minutes=15)
 RETRY_AFTER = timedelta(minutes=1)
 
 
-async def check_for_updates(runner: Runner) -> datetime | None:
+async def check_for_updates(context: Context, registry: RegistryClient) -> datetime | None:
     """Returns when to try again, if the registry is down."""
     row = DigitalHumanRow
     columns = select(col(row.id), col(row.digest), col(row.provenance), col(row.news))
-    rows = await runner.database.read(lambda session: session.exec(columns).all())
+    rows = await context.db.read(lambda session: session.exec(columns).all())
     installed = {id: Installed(digest=digest, provenance=provenance) for id, digest, provenance, _ in rows}
     try:
-        news = await runner.registry.news(installed) if installed else {}
+        news = await registry.news(installed) if installed else {}
     except Unreachable:
-        return runner.clock.now() + RETRY_AFTER
+        return context.clock.now() + RETRY_AFTER
     if changed := {id: news[id] for id, _, _, known in rows if news[id] != known}:
-        await runner.commit(_note, installed, changed, runner.clock.now())
+        await context.db.write(_note, installed, changed, context.clock.now())
     return None
 
 

@@ -1,7 +1,7 @@
 """What the runtime says to the model of a conversation."""
 
-from deskhand_runner.agent.deciders.truncation import cut
 from deskhand_runner.conversations.history import ConversationContext
+from deskhand_runner.platform.models.truncation import cut
 from deskhand_runner.teams.mail import quoted
 
 ASSISTANT = """\
@@ -28,6 +28,7 @@ is given below so that you know your tools and rules.
 - The owner may ask for something that you would only suggest by yourself. Try it: the runtime has the last word.
 - Before you act on an item of your report, find it in the system again. If you cannot tell which is meant, ask.
 """
+_LATER_REPORT = "\n\nYou have made a later report since. If the owner may mean that one, ask."
 _OPERATE = {
     True: "Operate Deskhand is on.",
     False: "Operate Deskhand is off. You can run this workspace's saved teams. To set a schedule, or to create, "
@@ -35,13 +36,13 @@ _OPERATE = {
 }
 
 
-def situation(talk: ConversationContext, timezone: str) -> str:
-    return f"Times and schedules are in {timezone}. {_OPERATE[talk.conversation.operate]}"
+def situation(history: ConversationContext, timezone: str) -> str:
+    return f"Times and schedules are in {timezone}. {_OPERATE[history.conversation.operate]}"
 
 
-def report_under_discussion(talk: ConversationContext) -> str:
-    later = "\n\nYou have made a later report since. If the owner may mean that one, ask." * talk.has_later_report
-    if talk.about is None:
+def report_under_discussion(history: ConversationContext) -> str:
+    later = _LATER_REPORT if history.has_later_report else ""
+    if history.about is None:
         return f"There was none when this conversation began.{later}"
-    run = talk.about
+    run = history.about
     return f"Of {run.created_at:%Y-%m-%d %H:%M} UTC ({run.status}):\n{quoted(cut(run.report, 30_000))}{later}"

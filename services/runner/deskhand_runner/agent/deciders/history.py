@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from pydantic_ai.messages import (
     BinaryContent,
@@ -23,15 +24,18 @@ from pydantic_ai.messages import (
 from deskhand_contracts.common import well_formed
 from deskhand_contracts.events import Decided, Received, Returned, Told
 from deskhand_runner.agent.deciders.prompt import result_text
-from deskhand_runner.agent.deciders.truncation import BYTES_PER_TOKEN, STRIDE, Turn, cut_all, fit
 from deskhand_runner.platform.models.clients import REPLY_TOKENS
-from deskhand_runner.platform.tools import checked_arguments
+from deskhand_runner.platform.models.truncation import BYTES_PER_TOKEN, STRIDE, Turn, cut_all, fit
+from deskhand_runner.platform.tools import Definition, checked_arguments
 from deskhand_runner.runs.transcript import Transcript
 
 _SMALLEST_TURN = 500
 _CUT_OFF_CALL = "Your reply was cut off at its limit on length, so this call was not made. Send a shorter one."
 _CUT_OFF_TEXT = "[The reply was cut off here, at the model's limit on length.]"
 _LATEST_MAIL = "[That was earlier in the run. The mail that you are now working on follows.]"
+
+# The turns of each transcript's last request, which the next one need not build again.
+_BUILT: WeakKeyDictionary[Transcript, dict[Turn, list[ModelMessage]]] = WeakKeyDictionary()
 
 
 def messages(
@@ -55,10 +59,10 @@ def messages(
     size = sum(len(text.encode()) for text in opening)
     if left_out := len(transcript.replies) - len(kept):
         opening += (f"[Your first {left_out} turns are left out here, to save room. Do not repeat their work.]",)
-    known = transcript.as_messages
-    transcript.as_messages = {turn: known.get(turn) or _as_messages(turn) for turn in kept}
+    known = _BUILT.get(transcript, {})
+    built = _BUILT[transcript] = {turn: known.get(turn) or _as_messages(turn) for turn in kept}
     history: list[Any] = [ModelRequest(list(map(UserPromptPart, opening)))]
-    history += [message for turn in kept for message in transcript.as_messages[turn]]
+    history += [message for turn in kept for message in built[turn]]
     if marks_cache and 0 < turns_at_risk <= len(kept):
         before = -1 - 2 * turns_at_risk
         history[before] = ModelRequest([*history[before].parts, UserPromptPart([CachePoint()])])
@@ -79,7 +83,7 @@ def room_in(context_tokens: int) -> int:
     return (context_tokens - min(REPLY_TOKENS, context_tokens // 4)) * BYTES_PER_TOKEN
 
 
-def decided(transcript: Transcript, response: ModelResponse) -> Decided:
+def decided(transcript: Transcript, response: ModelResponse, tools: Sequence[Definition] = ()) -> Decided:
     wanted = [
         (str(well_formed(call.tool_name))[:200], checked_arguments(_parsed(call.args))) for call in response.tool_calls
     ]
@@ -92,7 +96,7 @@ def decided(transcript: Transcript, response: ModelResponse) -> Decided:
     return Decided(
         decider="model",
         text=text,
-        calls=transcript.number(wanted),
+        calls=transcript.number(wanted, tools),
         verbatim=ModelMessagesTypeAdapter.dump_json([to_send_back(response)]).decode(),
     )
 

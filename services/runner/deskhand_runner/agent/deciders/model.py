@@ -7,22 +7,23 @@ from itertools import takewhile
 from pydantic_ai.messages import ModelResponse
 
 from deskhand_contracts.common import compact_json, well_formed
-from deskhand_contracts.events import Decided, Ended, Event, Reported, Told, TurnEnded
+from deskhand_contracts.events import Decided, Ended, Event, Reported, Told
 from deskhand_contracts.models import ModelChoice
 from deskhand_contracts.runs import Status, Usage
-from deskhand_runner.agent.context import RunContext
-from deskhand_runner.agent.deciders import history, prompt
+from deskhand_runner.agent.deciders import history
 from deskhand_runner.agent.deciders.pictures import PICTURE_TOKENS, latest_pictures, may_be_for_a_picture
 from deskhand_runner.agent.deciders.streaming import drafting
-from deskhand_runner.agent.deciders.truncation import BYTES_PER_TOKEN
-from deskhand_runner.agent.guards.budget import affordable_reply
+from deskhand_runner.agent.guards.budget import Budgets
 from deskhand_runner.platform.models.connection import Connection
 from deskhand_runner.platform.models.failures import ModelFailed, TooLong, cut_off
+from deskhand_runner.platform.models.truncation import BYTES_PER_TOKEN
 from deskhand_runner.platform.spending.prices import price_of
 from deskhand_runner.platform.tools import Definition
+from deskhand_runner.runs.context import RunContext
 from deskhand_runner.runs.transcript import Transcript
+from deskhand_service.database import Database
 
-REMINDERS = 2
+RETRIES_AFTER_A_CUT = 2
 SMALLEST_ROOM = 2_000
 # OpenAI, Azure and DeepSeek refuse a request with more.
 MAX_OFFERED_TOOLS = 128
@@ -31,8 +32,11 @@ _BE_BRIEFER = "Your reply was cut off at its limit on length. Go on with your ta
 
 
 class ModelDecider:
-    def __init__(self, job: RunContext, connection: Connection, context_tokens: int) -> None:
-        self._job = job
+    def __init__(
+        self, db: Database, run: RunContext, budgets: Budgets, connection: Connection, context_tokens: int
+    ) -> None:
+        self._db, self._budgets = db, budgets
+        self._run = run
         self._connection = connection
         self._context = history.room_in(context_tokens)
         self._sees_pictures = True
@@ -40,11 +44,11 @@ class ModelDecider:
         self._taken = 0
 
     async def decide(self, transcript: Transcript, tools: Sequence[Definition]) -> list[Event]:
-        job, last = self._job, transcript.events[-1]
+        run, last = self._run, transcript.events[-1]
         if not transcript.all(Told):
-            return [Told(text=job.secrets.redactor.text(prompt.opening(job, await job.memory())))]
+            return [Told(text=run.secrets.redactor.text(run.kind.opening(run, await run.memory())))]
         if isinstance(last, Decided) and last.verbatim:
-            return [TurnEnded()] if job.place else _reply(last) if job.talk else _remind(transcript)
+            return run.kind.after_a_reply(run, last)
         paid: list[Usage] = []
         try:
             response = await self._ask(transcript, tools, paid)
@@ -52,18 +56,21 @@ class ModelDecider:
             return [*self._only_paid(paid), Ended(status=Status.FAILED, reason=str(well_formed(str(failure))))]
         if response is None:
             return self._only_paid(paid)
-        decided = history.decided(transcript, response)
+        decided = history.decided(transcript, response, tools)
         decided.model, decided.usage = self._connection.choice.name, sum(paid, Usage())
         if response.finish_reason == "length":
             return self._after_a_cut(transcript, decided)
         # With no browser to close first, a turn's last words and its end are saved together.
-        return [decided, TurnEnded()] if job.place and not (decided.calls or job.browser_used.is_set()) else [decided]
+        is_a_turn = run.kind.turn_minutes is not None
+        if is_a_turn and not (decided.calls or run.browser_used.is_set()):
+            return [decided, *run.kind.after_a_reply(run, decided)]
+        return [decided]
 
     async def _ask(
         self, transcript: Transcript, tools: Sequence[Definition], paid: list[Usage]
     ) -> ModelResponse | None:
         """Adds what each reply costs to `paid`. None if the budgets must hear of that before it asks again."""
-        job, connection, instructions = self._job, self._connection, prompt.instructions(self._job)
+        run, connection, instructions = self._run, self._connection, self._run.kind.instructions(self._run)
         tools = _offered(tools, instructions)
         fixed = len(instructions.encode()) + len(compact_json(tools).encode())
         tokens = 0
@@ -72,7 +79,7 @@ class ModelDecider:
             paid.append(usage_of(connection.choice, response, tokens))
 
         while (room := self._context - fixed) >= SMALLEST_ROOM:
-            pictures = await latest_pictures(transcript, job.files, can_see=self._sees_pictures)
+            pictures = await latest_pictures(transcript, run.files, can_see=self._sees_pictures)
             has_picture = not isinstance(pictures, str)
             messages, size = history.messages(
                 self._with_earlier_turns(transcript),
@@ -82,9 +89,11 @@ class ModelDecider:
                 marks_cache=connection.takes_cache_marks,
             )
             tokens = (fixed + size) // BYTES_PER_TOKEN + (PICTURE_TOKENS if has_picture else 0)
-            most = await affordable_reply(job, tokens, connection.reply_tokens, partial(price_of, connection.choice))
+            most = await self._budgets.affordable_reply(
+                tokens, connection.reply_tokens, partial(price_of, connection.choice)
+            )
             try:
-                async with drafting(job) as on_text:
+                async with drafting(self._db, run) as on_text:
                     return await connection.ask(messages, tools, most, on_text=on_text, on_reply=pay_for)
             except ModelFailed as failure:
                 if has_picture and may_be_for_a_picture(failure):
@@ -105,24 +114,24 @@ class ModelDecider:
         return [Decided(decider="model", model=self._connection.choice.name, usage=sum(paid, Usage()))] if paid else []
 
     def _after_a_cut(self, transcript: Transcript, decided: Decided) -> list[Event]:
-        """The model gets as many more tries as it gets reminders. The owner, in a conversation, reads what there is."""
+        """The model gets more tries. The owner, in a conversation, reads what there is."""
         cut_before = list(takewhile(history.was_cut_off, reversed(transcript.all(Decided))))
-        if len(cut_before) < REMINDERS and decided.calls:
+        if len(cut_before) < RETRIES_AFTER_A_CUT and decided.calls:
             return [decided]
-        if len(cut_before) < REMINDERS and not self._job.talk:
+        if len(cut_before) < RETRIES_AFTER_A_CUT and not self._run.kind.is_attended:
             return [decided, Told(text=_BE_BRIEFER)]
         reason = cut_off(self._connection.choice.name)
         ended = Ended(status=Status.FAILED, reason=reason)
-        if self._job.talk and decided.text and not decided.calls:
+        if self._run.kind.is_attended and decided.text and not decided.calls:
             return [decided, Reported(kind="output", text=decided.text), ended]
         return [*self._only_paid([decided.usage]), ended]
 
     def _with_earlier_turns(self, turn: Transcript) -> Transcript:
         """A conversation as one transcript. It has this turn's opening, since memory may have changed."""
-        if self._job.talk is None:
+        if not self._run.kind.earlier:
             return turn
         if not self._taken:
-            self._conversation.extend([*turn.all(Told), *self._job.talk.earlier])
+            self._conversation.extend([*turn.all(Told), *self._run.kind.earlier])
         self._conversation.extend(event for event in turn.events[self._taken :] if not isinstance(event, Told))
         self._taken = len(turn.events)
         return self._conversation
@@ -151,18 +160,3 @@ def usage_of(choice: ModelChoice, response: ModelResponse, request_tokens: int) 
     usage.estimated_tokens = usage.tokens - counted.input_tokens - counted.output_tokens
     usage.usd = price_of(choice, usage, counted.cache_write_tokens) or 0
     return usage
-
-
-def _reply(last: Decided) -> list[Event]:
-    if not last.text:
-        return [Ended(status=Status.FAILED, reason="The model's reply was empty.")]
-    return [Reported(kind="output", text=last.text), Ended(status=Status.SUCCEEDED)]
-
-
-def _remind(transcript: Transcript) -> list[Event]:
-    silent = list(takewhile(lambda turn: not turn.calls, reversed(transcript.all(Decided))))
-    if sum(bool(turn.verbatim) for turn in silent) <= REMINDERS:
-        return [Told(text=prompt.REMINDER)]
-    reason = "The model never called report_to_user, although it was reminded twice."
-    words = next((f" Its last words, which nothing confirms:\n\n{turn.text}" for turn in silent if turn.text), "")
-    return [Reported(kind="run_failed", text=reason + words), Ended(status=Status.FAILED, reason=reason)]

@@ -17,8 +17,8 @@ import quickjs
 from deskhand_contracts.common import MAX_DEPTH, well_formed
 from deskhand_contracts.events import Decided, Ended, Event, HandedOver, Reported
 from deskhand_contracts.runs import Status
-from deskhand_runner.agent.context import RunContext
 from deskhand_runner.platform.tools import Definition, canonical_name, checked_arguments
+from deskhand_runner.runs.context import RunContext
 from deskhand_runner.runs.transcript import Transcript
 
 THINKING_SECONDS = 5
@@ -37,8 +37,8 @@ class _CrowdedOut(Exception):
 
 
 class RoutineDecider:
-    def __init__(self, job: RunContext, script: str) -> None:
-        self._job = job
+    def __init__(self, run: RunContext, script: str) -> None:
+        self._run = run
         self._script = script
         self._process_seconds = 2 * THINKING_SECONDS
         self._sandbox: _Sandbox | None = None
@@ -55,7 +55,7 @@ class RoutineDecider:
         if "failed" in news:
             return [Ended(status=Status.FAILED, reason=f"The routine failed: {news['failed'][:1000]}")]
         if wanted:
-            calls = transcript.number((tool, checked_arguments(args)) for tool, args in wanted)
+            calls = transcript.number([(tool, checked_arguments(args)) for tool, args in wanted], tools)
             return [Decided(decider="routine", text=news["logged"].strip(), calls=calls)]
         if "handOver" in news:
             return [HandedOver(note=news["handOver"])]
@@ -74,21 +74,21 @@ class RoutineDecider:
                 self._sandbox, self._asked, self._fed = None, [], 0
 
     def _catch_up(self, transcript: Transcript) -> None:
-        job = self._job
+        run = self._run
         if self._sandbox is None:
             self._sandbox = _Sandbox(self._process_seconds)
-            told = job.trigger.model_dump(mode="json", exclude_none=True)
-            run = {
-                "config": job.setup.config,
-                "memory": job.setup.memory.fields,
+            told = run.trigger.model_dump(mode="json", exclude_none=True)
+            given = {
+                "config": run.setup.config,
+                "memory": run.setup.memory.fields,
                 "trigger": told | ({"body": told["payload"]} if "payload" in told else {}),
-                "mode": job.setup.mode,
-                "now": job.setup.now.isoformat(),
+                "mode": run.setup.mode,
+                "now": run.setup.now.isoformat(),
             }
             start = {
-                "source": job.package.script(self._script),
-                "seed": zlib.crc32(job.run_id.encode()),
-                "run": run,
+                "source": run.package.script(self._script),
+                "seed": zlib.crc32(run.id.encode()),
+                "run": given,
             }
             self._hear(self._sandbox.tell("start", start))
         for call, result in zip(transcript.calls[self._fed :], transcript.results[self._fed :], strict=True):

@@ -7,22 +7,24 @@ work at once, and one that finds the rest reserved waits to see what the others 
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
-from sqlmodel import Session
+from sqlalchemy import ColumnElement
+from sqlmodel import Session, col, select
 
 from deskhand_contracts.budgets import Limits
 from deskhand_contracts.events import Call, Concluded, Ended, Event
 from deskhand_contracts.runs import Status, Usage
-from deskhand_runner.agent.context import Halt, RunContext
-from deskhand_runner.agent.guards.balances import BudgetBalance, shared_balances
 from deskhand_runner.agent.guards.guard import Guard
-from deskhand_runner.agent.tools.reports import is_final_report
 from deskhand_runner.db.rows import get
-from deskhand_runner.db.tables import DigitalHumanRow, TeamRow
+from deskhand_runner.db.tables import DigitalHumanRow, RunRow
 from deskhand_runner.platform.spending import daily_budget
-from deskhand_runner.platform.spending.queries import exceeded
+from deskhand_runner.platform.spending.queries import exceeded, spent_on
+from deskhand_runner.platform.tools import Tools
 from deskhand_runner.platform.watch import LOOK_EVERY_SECONDS
-from deskhand_runner.runs.recorders import recorder_of
+from deskhand_runner.runs.context import BudgetBalance, Halt, RunContext
+from deskhand_runner.runs.record import Recorder
+from deskhand_runner.runs.service import Runs
 
 # A reply that may be no longer than this could not hold a call.
 SHORTEST_REPLY = 256
@@ -31,38 +33,89 @@ _STEP = Usage(steps=1)
 
 
 class StepBudget(Guard):
+    def __init__(self, run: RunContext, inner: Tools, budgets: "Budgets") -> None:
+        super().__init__(run, inner)
+        self._budgets = budgets
+
     async def call(self, call: Call) -> list[Event]:
-        job = self.job
-        # A run that has done its work within the budget may still say so.
-        if not (call.tool == "team_complete" if job.place else is_final_report(call)):
-            await _reserve(job, _a_step, is_shared=any(limits.steps is not None for limits in _shared_limits(job)))
+        if not self.run.kind.is_last_call(call):
+            await self._budgets.reserve_a_step()
         return await self.inner.call(call)
 
 
-async def affordable_reply(
-    job: RunContext, request_tokens: int, most: int, price: Callable[[Usage], float | None]
-) -> int:
-    """How many tokens the reply to a request may have, so that the two together stay within every budget."""
+class Budgets:
+    def __init__(self, runs: Runs, run: RunContext) -> None:
+        self._runs, self._context, self._run = runs, runs.context, run
+        self._shared = [run.digital_human.budget.per_day, *run.kind.shared_limits]
 
-    def a_request(balances: list[BudgetBalance]) -> Usage:
-        cost = Usage(input_tokens=request_tokens, output_tokens=most)
-        for balance in balances:
-            while True:
-                if balance.limits.usd is not None:
-                    if (usd := price(cost)) is None:
-                        raise _stop(
-                            balance, "is in money, but the model's price is not known. Give the model a 'price'"
-                        )
-                    cost.usd = usd
-                if not (over := exceeded(balance.limits.model_copy(update={"steps": None}), balance.spent + cost)):
-                    break
-                if cost.output_tokens <= SHORTEST_REPLY:
-                    raise _reached(balance, over, "has no room for another model request")
-                cost.output_tokens = max(cost.output_tokens // 2, SHORTEST_REPLY)
-        return cost
+    async def reserve_a_step(self) -> None:
+        await self._reserve(_a_step, is_shared=any(limits.steps is not None for limits in self._shared))
 
-    is_shared = job.place is not None or any(limits != Limits() for limits in _shared_limits(job))
-    return (await _reserve(job, a_request, is_shared=is_shared)).output_tokens
+    async def affordable_reply(self, request_tokens: int, most: int, price: Callable[[Usage], float | None]) -> int:
+        """How many tokens the reply to a request may have, so that the two together stay within every budget."""
+        is_shared = bool(self._run.kind.shared_limits) or any(limits != Limits() for limits in self._shared)
+        wanted = Usage(input_tokens=request_tokens, output_tokens=most)
+        return (await self._reserve(partial(_a_request, wanted, price), is_shared=is_shared)).output_tokens
+
+    async def _reserve(self, cost_within: Callable[[list[BudgetBalance]], Usage], *, is_shared: bool) -> Usage:
+        db, run = self._context.db, self._run
+        own = BudgetBalance("run", run.digital_human.budget.per_run, run.transcript.usage)
+
+        def reserve(session: Session) -> Usage:
+            recorder = self._runs.lock(session, run.id)
+            balances = self._shared_balances(recorder)
+            # So a limit on steps that is set during a turn holds from its next request.
+            self._shared = [balance.limits for balance in balances]
+            cost = cost_within([*balances, own])
+            if any(balance.reserved != Usage() and _is_crowded(balance, cost) for balance in balances):
+                raise _Reserved  # Not a return: a transaction that commits would wake all who wait.
+            recorder.run.reserved = cost
+            return cost
+
+        def note_reached(session: Session, limit: str) -> None:
+            row = get(session, DigitalHumanRow, run.digital_human.id, lock=True)
+            daily_budget.note_reached(session, self._context.local_time(), row, limit)
+
+        while is_shared:
+            written = db.next_write
+            try:
+                return await db.write(reserve)
+            except _DayIsSpent as spent:
+                await db.write(note_reached, spent.limit)
+                raise
+            except _Reserved:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(written.wait(), LOOK_EVERY_SECONDS)
+        return cost_within([own])
+
+    def _shared_balances(self, recorder: Recorder) -> list[BudgetBalance]:
+        session, own, of_its_kind = recorder.session, recorder.digital_human, recorder.kind and recorder.kind.balances()
+        if own.budget.per_day == Limits():
+            return of_its_kind or []
+        spent = spent_on(session, self._context.today(), digital_human_id=own.id)
+        reserved = reserved_by_others(session, recorder.run, col(RunRow.digital_human_id) == own.id)
+        return [BudgetBalance("day", own.budget.per_day, spent, reserved), *(of_its_kind or [])]
+
+
+def reserved_by_others(session: Session, run: RunRow, sharing: ColumnElement[bool]) -> Usage:
+    others = select(col(RunRow.reserved)).where(sharing, RunRow.status == Status.RUNNING, RunRow.id != run.id)
+    return sum(filter(None, session.exec(others)), Usage())
+
+
+def _a_request(wanted: Usage, price: Callable[[Usage], float | None], balances: list[BudgetBalance]) -> Usage:
+    cost = wanted.model_copy()
+    for balance in balances:
+        while True:
+            if balance.limits.usd is not None:
+                if (usd := price(cost)) is None:
+                    raise _stop(balance, "is in money, but the model's price is not known. Give the model a 'price'")
+                cost.usd = usd
+            if not (over := exceeded(balance.limits.model_copy(update={"steps": None}), balance.spent + cost)):
+                break
+            if cost.output_tokens <= SHORTEST_REPLY:
+                raise _reached(balance, over, "has no room for another model request")
+            cost.output_tokens = max(cost.output_tokens // 2, SHORTEST_REPLY)
+    return cost
 
 
 def _a_step(balances: list[BudgetBalance]) -> Usage:
@@ -72,45 +125,9 @@ def _a_step(balances: list[BudgetBalance]) -> Usage:
     return _STEP
 
 
-async def _reserve(job: RunContext, cost_within: Callable[[list[BudgetBalance]], Usage], *, is_shared: bool) -> Usage:
-    runner, own = job.runner, BudgetBalance("run", job.digital_human.budget.per_run, job.transcript.usage)
-
-    def reserve(session: Session) -> Usage:
-        recorder = recorder_of(session, job.run_id, runner.clock.now())
-        balances = shared_balances(recorder, runner.today())
-        if job.place:  # So a limit on steps that is set during a turn holds from its next request.
-            job.place.roster.team.budget = get(session, TeamRow, job.place.roster.team.id).budget
-        cost = cost_within([*balances, own])
-        if any(balance.reserved != Usage() and _is_crowded(balance, cost) for balance in balances):
-            raise _Reserved  # Not a return: a transaction that commits would wake all who wait.
-        recorder.run.reserved = cost
-        return cost
-
-    def note_reached(session: Session, limit: str) -> None:
-        row = get(session, DigitalHumanRow, job.digital_human.id, lock=True)
-        daily_budget.note_reached(session, runner.local_time(), row, limit)
-
-    while is_shared:
-        written = runner.database.next_write
-        try:
-            return await runner.database.write(reserve)
-        except _DayIsSpent as spent:
-            await runner.commit(note_reached, spent.limit)
-            raise
-        except _Reserved:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(written.wait(), LOOK_EVERY_SECONDS)
-    return cost_within([own])
-
-
 def _is_crowded(balance: BudgetBalance, cost: Usage) -> bool:
     limits = Limits(steps=balance.limits.steps) if cost.steps else balance.limits.model_copy(update={"steps": None})
     return exceeded(limits, balance.spent + balance.reserved + cost) is not None
-
-
-def _shared_limits(job: RunContext) -> list[Limits]:
-    team = job.place.roster.team.budget if job.place else None
-    return [job.digital_human.budget.per_day, *([team.per_run, team.per_day] if team else [])]
 
 
 def _reached(balance: BudgetBalance, limit: str, how: str) -> Halt:

@@ -5,11 +5,11 @@ from sqlmodel import Session
 from deskhand_contracts.events import Asked, Event, Wrote
 from deskhand_contracts.runs import NO, YES, Answer
 from deskhand_contracts.writes import Reason, Write
-from deskhand_runner.agent.context import RunContext
 from deskhand_runner.ledger import claims, transitions
 from deskhand_runner.ledger.report import describe
 from deskhand_runner.ledger.rules import Terms
 from deskhand_runner.ledger.transitions import QUESTIONS, because
+from deskhand_runner.runs.context import RunContext
 
 NOT_NOW, ALWAYS = "Not now", "Always"
 ARRIVED = "Yes, it went through"
@@ -20,33 +20,33 @@ _LISTED = 50
 _PARTLY = Reason.REJECTED, "The site took some of its requests, and the owner says that the rest did not go through."
 
 
-async def claim(job: RunContext, write: Write, terms: Terms, *, records_a_question: bool = True) -> Write:
+async def claim(run: RunContext, write: Write, terms: Terms, *, records_a_question: bool = True) -> Write:
     """The ledger's decision, recorded in the transaction that made it."""
     decided = write
 
     def decide(session: Session) -> list[Event]:
         nonlocal decided
-        decided = claims.claim(session, job.digital_human.id, write, terms)
+        decided = claims.claim(session, run.digital_human.id, write, terms)
         return [Wrote(write=decided)] if records_a_question or decided.reason not in QUESTIONS else []
 
-    await job.record_from(decide)
+    await run.record_from(decide)
     return decided
 
 
-async def claim_after_asking(job: RunContext, write: Write, terms: Terms, key: str, question: str) -> Write:
+async def claim_after_asking(run: RunContext, write: Write, terms: Terms, key: str, question: str) -> Write:
     """For a write that is known before its call: an action, a command or an MCP call."""
-    while (write := await claim(job, write, terms, records_a_question=False)).reason in QUESTIONS:
+    while (write := await claim(run, write, terms, records_a_question=False)).reason in QUESTIONS:
         own_key = key if write.reason == Reason.NEEDS_YES else f"{key}/{write.reason}"
-        answer = ask_to_allow(job, own_key, f"{question}\n\n{write.detail}".strip(), [write])
+        answer = ask_to_allow(run, own_key, f"{question}\n\n{write.detail}".strip(), [write])
         if not (write := after_the_answer(write, answer)).allowed:
-            await job.record([Wrote(write=write)])
+            await run.record([Wrote(write=write)])
             break
     return write
 
 
-def ask_to_allow(job: RunContext, key: str, text: str, writes: list[Write]) -> Answer:
+def ask_to_allow(run: RunContext, key: str, text: str, writes: list[Write]) -> Answer:
     always = [ALWAYS] if any(write.reason == Reason.REPEATS for write in writes) else []
-    return job.ask(Asked(key=key, kind="approval", text=text, choices=[YES, NO, NOT_NOW, *always]))
+    return run.ask(Asked(key=key, kind="approval", text=text, choices=[YES, NO, NOT_NOW, *always]))
 
 
 def after_the_answer(write: Write, answer: Answer) -> Write:
@@ -60,7 +60,7 @@ def arrival_question_key(write: Write) -> str:
     return f"{write.call_id}/doubt/{write.id}"
 
 
-async def ask_whether_arrived(job: RunContext, writes: list[Write]) -> list[Write]:
+async def ask_whether_arrived(run: RunContext, writes: list[Write]) -> list[Write]:
     """One question for all of a step's. Only a clear no lets them be sent again; other words leave them unknown."""
     first, advice = writes[0], "Look in the system. It can be sent again only if you say no."
     text = f"Did this go through? {describe(first)}\n\n{first.detail} {advice}"
@@ -68,12 +68,12 @@ async def ask_whether_arrived(job: RunContext, writes: list[Write]) -> list[Writ
         listed = "\n".join(f"- {describe(write, 300)} {write.detail}" for write in writes[:_LISTED])
         advice = "Look in the system. Say no only if none of them did."
         text = f"Did these {len(writes)} go through?\n\n{listed}\n\n{advice}"
-    answer = job.ask(Asked(key=arrival_question_key(first), kind="doubt", text=text, choices=[ARRIVED, DID_NOT_ARRIVE]))
+    answer = run.ask(Asked(key=arrival_question_key(first), kind="doubt", text=text, choices=[ARRIVED, DID_NOT_ARRIVE]))
     if not answer.choice or first.state != "unknown":
         return writes
     reason = Reason.OWNER_SAYS_ARRIVED if answer.choice == ARRIVED else Reason.OWNER_SAYS_NOT_ARRIVED
     settled = [because(write, *(_PARTLY if _has_partly_arrived(write, reason) else (reason,))) for write in writes]
-    await job.record([Wrote(write=write) for write in settled])
+    await run.record([Wrote(write=write) for write in settled])
     return settled
 
 

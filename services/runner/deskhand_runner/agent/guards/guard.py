@@ -4,13 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 from deskhand_contracts.events import Call, Event
-from deskhand_runner.agent.context import RunContext
 from deskhand_runner.platform.tools import Definition, Tools
+from deskhand_runner.runs.context import RunContext
 
 
 class Guard(ABC):
-    def __init__(self, job: RunContext, inner: Tools) -> None:
-        self.job = job
+    def __init__(self, run: RunContext, inner: Tools) -> None:
+        self.run = run
         self.inner = inner
 
     @property

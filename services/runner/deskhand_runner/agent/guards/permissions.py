@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 
 from deskhand_contracts.events import Call, Event
-from deskhand_runner.agent.context import RunContext
 from deskhand_runner.agent.guards.guard import Guard
 from deskhand_runner.agent.tools import shell
-from deskhand_runner.digital_humans.permissions import permissions_of
 from deskhand_runner.platform.tools import Definition, Tools, refused
+from deskhand_runner.runs.context import RunContext
 
 NO_SHELL = "Refused: the owner has not granted the shell, or it has no sandbox here. Say so in your report."
 
@@ -15,9 +14,9 @@ _GROUPS = dict.fromkeys(("Read", "Write", "Edit", "Glob", "Grep", "Skill"), "fil
 
 
 class AllowedTools(Guard):
-    def __init__(self, job: RunContext, inner: Tools) -> None:
-        super().__init__(job, inner)
-        self._has_shell = permissions_of(job.digital_human, job.runner.vault).may_use_the_shell
+    def __init__(self, run: RunContext, inner: Tools, *, has_shell: bool) -> None:
+        super().__init__(run, inner)
+        self._has_shell = has_shell
 
     @property
     def definitions(self) -> Sequence[Definition]:
@@ -33,4 +32,4 @@ class AllowedTools(Guard):
     def _is_off(self, tool: str) -> bool:
         if tool == shell.NAME:
             return not self._has_shell
-        return _GROUPS.get(tool, tool.partition("_")[0]) in self.job.digital_human.tools_off
+        return _GROUPS.get(tool, tool.partition("_")[0]) in self.run.digital_human.tools_off

@@ -9,5 +9,5 @@ class Redaction(Guard):
         events = await self.inner.call(call)
         for event in events:
             if isinstance(event, Returned):
-                event.value = self.job.secrets.redactor.value(event.value)
+                event.value = self.run.secrets.redactor.value(event.value)
         return events

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from deskhand_contracts.common import compact_json
 from deskhand_contracts.events import Call, Ended, Event, Returned
 from deskhand_contracts.runs import Status
-from deskhand_runner.agent.context import Halt
 from deskhand_runner.agent.guards.guard import Guard
+from deskhand_runner.runs.context import Halt
 
 LONGEST_CYCLE = 4
 ROUNDS_WITH_NO_CHANGE = 5
@@ -17,7 +17,7 @@ ROUNDS_AT_ALL = 25
 
 class Repetition(Guard):
     async def call(self, call: Call) -> list[Event]:
-        transcript = self.job.transcript
+        transcript = self.run.transcript
         # A routine that repeats a call means to, and spends nothing.
         if transcript.decider == "routine":
             return await self.inner.call(call)

@@ -5,7 +5,6 @@ from pydantic import JsonValue
 from deskhand_contracts.browser import Destinations
 from deskhand_contracts.events import Call, Event, Returned
 from deskhand_contracts.runs import YES
-from deskhand_runner.agent.context import Halt, RunContext
 from deskhand_runner.agent.guards.guard import Guard
 from deskhand_runner.agent.guards.site_rules import SiteRules
 from deskhand_runner.db.tables import DigitalHumanRow
@@ -13,7 +12,9 @@ from deskhand_runner.digital_humans import site_answers
 from deskhand_runner.digital_humans.named_sites import addresses_in, destinations_of, texts_in
 from deskhand_runner.digital_humans.site_answers import SEARCH
 from deskhand_runner.platform import web_search
+from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.tools import Tools, refused
+from deskhand_runner.runs.context import Halt, RunContext
 from deskhand_service.sites import link_digest, unnamed_site
 
 SAID_NO = "The owner has said no to {site}, so nothing of yours goes there. Do without it, and say so in your report."
@@ -27,21 +28,22 @@ _WEB_TOOLS = ("WebFetch", "web_search")
 
 
 class UnnamedSites(Guard):
-    def __init__(self, job: RunContext, inner: Tools, sites: SiteRules) -> None:
-        super().__init__(job, inner)
+    def __init__(self, run: RunContext, inner: Tools, context: Context, sites: SiteRules) -> None:
+        super().__init__(run, inner)
+        self._context = context
         self._sites = sites
-        earlier = [event for event in job.talk.earlier if isinstance(event, Returned)] if job.talk else []
-        self._served = {link for result in [*earlier, *job.transcript.results] for link in result.served_links}
-        self._served |= _links_in(job.trigger.payload)
+        earlier = [event for event in run.kind.earlier if isinstance(event, Returned)]
+        self._served = {link for result in [*earlier, *run.transcript.results] for link in result.served_links}
+        self._served |= _links_in(run.trigger.payload)
 
     async def call(self, call: Call) -> list[Event]:
-        if self.job.transcript.decider != "model" or not (call.tool.startswith("browser_") or call.tool in _WEB_TOOLS):
+        if self.run.transcript.decider != "model" or not (call.tool.startswith("browser_") or call.tool in _WEB_TOOLS):
             return await self.inner.call(call)
-        row, _ = await self.job.as_it_is_now()
+        row, _ = await self.run.as_it_is_now()
         if (rules := await self._sites.refresh(row)) is None:
             return await self.inner.call(call)
         for site, sent in (await self._made_up(call, row, rules)).items():
-            if site not in row.site_answers and row.conversation_id and not (self.job.talk or self.job.place):
+            if site not in row.site_answers and not self.run.kind.can_ask:
                 return refused(call, CANNOT_ASK.format(site=site))
             if not self._is_allowed(call, row, site, sent):
                 return refused(call, SAID_NO.format(site=site))
@@ -54,7 +56,7 @@ class UnnamedSites(Guard):
     async def _made_up(self, call: Call, row: DigitalHumanRow, rules: Destinations) -> dict[str, str]:
         """Each site that needs a yes for this call, with what would be sent to it."""
         if call.tool == "web_search":
-            provider = await self.job.runner.database.read(web_search.chosen, self.job.runner.vault)
+            provider = await self._context.db.read(web_search.chosen, self._context.vault)
             # A conversation's `origins` were set for it when it got its login, so they are not the owner's choice.
             asks = provider and (rules.only is None or row.conversation_id)
             return {SEARCH: str(call.args.get("query", ""))} if asks else {}
@@ -66,14 +68,14 @@ class UnnamedSites(Guard):
 
     def _is_confined(self, call: Call) -> bool:
         """Once a secret has been used, the browser reaches no unnamed site, whatever the answer."""
-        transcript, secrets = self.job.transcript, self.job.secrets
+        transcript, secrets = self.run.transcript, self.run.secrets
         made = transcript.calls[: len(transcript.results) + 1] if call.tool.startswith("browser_") else []
         return any(secrets.are_in(it.args) for it in made if it.tool.startswith("browser_"))
 
     def _is_allowed(self, call: Call, row: DigitalHumanRow, site: str, sent: str) -> bool:
         if site in row.site_answers:
             return row.site_answers[site]
-        return self.job.ask(site_answers.question(call.id, site, sent)).choice == YES
+        return self.run.ask(site_answers.question(call.id, site, sent)).choice == YES
 
     def _note_links(self, call: Call, result: Returned) -> None:
         links = set(self._sites.news.served_links)
@@ -91,7 +93,7 @@ class UnnamedSites(Guard):
         result.notes += [SAID_NO.format(site=site) for site in held if row.site_answers.get(site) is False]
         if site := next((site for site in held if site not in row.site_answers), None):
             result.notes.append(IS_ASKED.format(site=site))
-            await self.job.record(events)
+            await self.run.record(events)
             raise Halt(site_answers.question(result.call_id, site, None))
 
 

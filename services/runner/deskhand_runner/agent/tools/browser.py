@@ -13,9 +13,10 @@ from deskhand_contracts.commands import Arguments, Command, File, Milliseconds
 from deskhand_contracts.events import Call, Event, Returned
 from deskhand_dhp.findings import did_you_mean
 from deskhand_dhp.rules import INSTALLED_SKILLS, installed_path, packaged_path, same_script
-from deskhand_runner.agent.context import RunContext
 from deskhand_runner.agent.guards.browser.call import Browser, EffectivePolicy, GuardedCall
+from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.tools import Tool, ToolError
+from deskhand_runner.runs.context import RunContext
 
 
 class RunFile(Arguments):
@@ -53,8 +54,9 @@ class UploadFile(Arguments):
 
 
 class BrowserTools:
-    def __init__(self, job: RunContext, browser: Browser) -> None:
-        self._job = job
+    def __init__(self, context: Context, run: RunContext, browser: Browser) -> None:
+        self._context = context
+        self._run = run
         self._browser = browser
 
     def tools(self) -> list[Tool]:
@@ -85,7 +87,7 @@ class BrowserTools:
         return await self._send(call, commands.Tab(action="new", url=args.url))
 
     async def _run_file(self, call: Call, args: RunFile) -> list[Event]:
-        rules, script = await EffectivePolicy.now(self._job), self._job.files.script_name(args.file)
+        rules, script = await EffectivePolicy.now(self._context.db, self._run), self._run.files.script_name(args.file)
         actions = rules.policy.actions or []
         action = next((action for action in actions if same_script(action.script, script)), None)
         declared = [verify.script for action in actions for verify in action.verify]
@@ -96,20 +98,20 @@ class BrowserTools:
 
     def _source(self, file: str, script: str, declared: str | None) -> str:
         """What a policy declares comes from the installed version, since a decider can write to the workspace."""
-        package = self._job.package
+        package = self._run.package
         if not script.lower().endswith(".js"):
             raise ToolError(f"Path not allowed: {file} is not a .js file.")
         # Any run in the workspace may write outside the shelf, so a file there must not stand in for the package's.
         is_packaged = not script.startswith(INSTALLED_SKILLS) and packaged_path(script) in package.files
-        if not (declared or is_packaged) and self._job.files.stored(file).exists():
-            return self._job.files.read_text(file)
+        if not (declared or is_packaged) and self._run.files.stored(file).exists():
+            return self._run.files.read_text(file)
         if packaged_path(declared or script) not in package.files:
             bundled = [installed_path(name) for name in package.files if re.fullmatch(r"skills/.*\.js", name)]
             raise ToolError(f"File not found: {file}{did_you_mean(script, bundled)}")
         return package.script(declared or script)
 
     async def _upload(self, call: Call, args: UploadFile) -> list[Event]:
-        workspace, files = self._job.files, []
+        workspace, files = self._run.files, []
         for path in [args.file_path] if isinstance(args.file_path, str) else args.file_path:
             files.append(File(name=workspace.locate(path).name, data=await asyncio.to_thread(workspace.read, path)))
             if sum(len(file.data) for file in files) > commands.MAX_FILE_BYTES:
@@ -127,7 +129,7 @@ class BrowserTools:
         reply = await self._perform(call, commands.Screenshot.model_validate(args.model_dump(exclude={"file_path"})))
         result = _result(call, reply)
         if reply.file:
-            name = args.file_path or f"screenshots/{self._job.run_id}-{call.id}.{args.format}"
+            name = args.file_path or f"screenshots/{self._run.id}-{call.id}.{args.format}"
             result.value = await self._keep(name, reply.file.data)
             result.image = None if args.file_path else name
         return [result]
@@ -137,16 +139,18 @@ class BrowserTools:
         if reply.file:
             # The site chose the name, so it may hold anything.
             name = PurePosixPath(re.sub(r"[^\w .()-]", "_", reply.file.name)[-80:].strip(". ") or "download")
-            if self._job.files.stored(f"downloads/{name}").exists():
-                name = name.with_stem(f"{name.stem[:40]}-{self._job.run_id[-8:]}-{call.id}")
+            if self._run.files.stored(f"downloads/{name}").exists():
+                name = name.with_stem(f"{name.stem[:40]}-{self._run.id[-8:]}-{call.id}")
             reply.value = await self._keep(f"downloads/{name}", reply.file.data)
         return [_result(call, reply)]
 
     async def _keep(self, name: str, data: bytes) -> JsonValue:
-        return {"filePath": await asyncio.to_thread(self._job.files.write, name, data), "bytes": len(data)}
+        return {"filePath": await asyncio.to_thread(self._run.files.write, name, data), "bytes": len(data)}
 
     async def _perform(self, call: Call, command: Command) -> BrowserReply:
-        return await self._browser.send(GuardedCall(call.id, command, await EffectivePolicy.now(self._job)))
+        return await self._browser.send(
+            GuardedCall(call.id, command, await EffectivePolicy.now(self._context.db, self._run))
+        )
 
 
 def _result(call: Call, reply: BrowserReply) -> Returned:

@@ -5,9 +5,9 @@ from pydantic import BaseModel, Field, JsonValue
 from deskhand_contracts.common import compact_json
 from deskhand_contracts.events import Call, Event, Remembered
 from deskhand_contracts.memory import MemoryChange
-from deskhand_runner.agent.context import RunContext
 from deskhand_runner.digital_humans.memory.rules import changed
 from deskhand_runner.platform.tools import Tool, ToolError, returned
+from deskhand_runner.runs.context import RunContext
 
 
 class MemoryRead(BaseModel):
@@ -20,8 +20,8 @@ class MemoryRead(BaseModel):
 
 
 class MemoryTools:
-    def __init__(self, job: RunContext) -> None:
-        self._job = job
+    def __init__(self, run: RunContext) -> None:
+        self._run = run
 
     def tools(self) -> list[Tool]:
         return [
@@ -30,7 +30,7 @@ class MemoryTools:
         ]
 
     async def _read(self, call: Call, args: MemoryRead) -> list[Event]:
-        memory = await self._job.memory()
+        memory = await self._run.memory()
         if args.field is None and args.contains is not None:
             raise ToolError("Give the 'field' that 'contains' should look in.")
         if args.field is None:
@@ -45,7 +45,7 @@ class MemoryTools:
 
     async def _update(self, call: Call, change: MemoryChange) -> list[Event]:
         # A dry run, to tell the decider of a fault. The change itself is made as its event is recorded.
-        changed(await self._job.memory(), change, self._job.digital_human.spec.memory_schema)
+        changed(await self._run.memory(), change, self._run.digital_human.spec.memory_schema)
         return [Remembered(change=change), *returned(call, "Memory is updated.")]
 
 

@@ -4,10 +4,11 @@ from pydantic import AliasChoices, BaseModel, Field
 from sqlmodel import select
 
 from deskhand_contracts.events import Call, Event, Notified
-from deskhand_runner.agent.context import RunContext
 from deskhand_runner.db.tables import ChannelRow
 from deskhand_runner.platform.notifications.outbox import THE_DEFAULT
 from deskhand_runner.platform.tools import Tool, ToolError, returned
+from deskhand_runner.runs.context import RunContext
+from deskhand_service.database import Database
 
 MAX_A_RUN = 20
 
@@ -20,11 +21,11 @@ class NotifyChannel(BaseModel, str_strip_whitespace=True, coerce_numbers_to_str=
     message: str = Field(min_length=1, validation_alias=AliasChoices("message", "body"))
 
 
-def notifying_tool(job: RunContext) -> Tool:
+def notifying_tool(db: Database, run: RunContext) -> Tool:
     async def notify(call: Call, args: NotifyChannel) -> list[Event]:
-        if len(job.transcript.all(Notified)) >= MAX_A_RUN:
+        if len(run.transcript.all(Notified)) >= MAX_A_RUN:
             raise ToolError(f"A run sends at most {MAX_A_RUN} messages. Put the rest in the report.")
-        channels = await job.runner.database.read(lambda session: session.exec(select(ChannelRow)).all())
+        channels = await db.read(lambda session: session.exec(select(ChannelRow)).all())
         wanted = args.channel.casefold()
         if wanted not in THE_DEFAULT and not any(wanted in (it.name.casefold(), it.kind) for it in channels):
             known = ", ".join(it.name for it in channels) or "none"

@@ -6,8 +6,8 @@ from pydantic import AliasChoices, BaseModel, Field, JsonValue
 
 from deskhand_contracts.events import Asked, Call, Ended, Event, Reported, ReportType
 from deskhand_contracts.runs import QuestionPart, Status
-from deskhand_runner.agent.context import RunContext
 from deskhand_runner.platform.tools import Tool, ToolError, returned
+from deskhand_runner.runs.context import RunContext
 
 MAX_REPORT_CHARACTERS = 200_000
 
@@ -26,8 +26,8 @@ class Report(BaseModel, coerce_numbers_to_str=True):
 
 
 class ReportTools:
-    def __init__(self, job: RunContext) -> None:
-        self._job = job
+    def __init__(self, run: RunContext) -> None:
+        self._run = run
 
     def tools(self) -> list[Tool]:
         return [Tool("report_to_user", Report, self.report)]
@@ -47,10 +47,10 @@ class ReportTools:
         return events
 
     def _escalate(self, call: Call, report: Report, text: str) -> list[Event]:
-        if not self._job.package.spec.escalation.enabled:
+        if not self._run.package.spec.escalation.enabled:
             raise ToolError("This Digital Human may not ask questions. Decide yourself, or report run_failed.")
         only = report.questions[0].choices if len(report.questions) == 1 else []
-        answer = self._job.ask(Asked(key=call.id, text=text, choices=report.choices or only, parts=report.questions))
+        answer = self._run.ask(Asked(key=call.id, text=text, choices=report.choices or only, parts=report.questions))
         return returned(call, answer.model_dump(exclude_defaults=True))
 
 

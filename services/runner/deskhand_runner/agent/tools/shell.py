@@ -11,13 +11,14 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, Field
 
 from deskhand_contracts.events import Call, Event, Returned
-from deskhand_runner.agent.context import RunContext
 from deskhand_runner.db.tables import DigitalHumanRow
 from deskhand_runner.digital_humans import effective
 from deskhand_runner.digital_humans.permissions import ShellPermission, permissions_of
 from deskhand_runner.digital_humans.secrets import Secrets
 from deskhand_runner.platform import sandbox
+from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.tools import OutcomeUnknown, Tool, ToolError, define
+from deskhand_runner.runs.context import RunContext
 from deskhand_service.background import first_of
 
 NAME = "Bash"
@@ -37,25 +38,26 @@ class Bash(BaseModel):
 
 
 class ShellTool:
-    def __init__(self, job: RunContext) -> None:
-        self._job = job
+    def __init__(self, context: Context, run: RunContext) -> None:
+        self._context = context
+        self._run = run
 
     def tool(self) -> Tool:
-        row, definition = self._job.digital_human, define(NAME, Bash)
-        grant = permissions_of(row, self._job.runner.vault).shell or ShellPermission()
-        facts = [definition.description, f"It has {'the' if grant.network else 'no'} network."]
+        row, definition = self._run.digital_human, define(NAME, Bash)
+        permission = permissions_of(row, self._context.vault).shell or ShellPermission()
+        facts = [definition.description, f"It has {'the' if permission.network else 'no'} network."]
         facts += [f"It can {'change' if folder.writable else 'read'} {folder.path}." for folder in row.folders]
-        facts += [f"These variables are set: {', '.join(grant.variables)}."] * bool(grant.variables)
-        return Tool(NAME, Bash, self._run, definition._replace(description=" ".join(facts)))
+        facts += [f"These variables are set: {', '.join(permission.variables)}."] * bool(permission.variables)
+        return Tool(NAME, Bash, self._execute, definition._replace(description=" ".join(facts)))
 
-    async def _run(self, call: Call, args: Bash) -> list[Event]:
-        job = self._job
-        row, _ = await job.as_it_is_now()
-        secrets = effective.secrets(row, job.runner.vault)
+    async def _execute(self, call: Call, args: Bash) -> list[Event]:
+        run = self._run
+        row, _ = await run.as_it_is_now()
+        secrets = effective.secrets(row, self._context.vault)
         process, output = await self._start(row, secrets, args.command), bytearray()
-        deadline = job.runner.clock.now() + timedelta(milliseconds=args.timeout)
+        deadline = self._context.clock.now() + timedelta(milliseconds=args.timeout)
         try:
-            is_late = await first_of(_read(process, output), job.runner.clock.sleep_until(deadline))
+            is_late = await first_of(_read(process, output), self._context.clock.sleep_until(deadline))
         finally:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
@@ -72,8 +74,8 @@ class ShellTool:
         return [Returned(call_id=call.id, ok=is_ok, value=value)]
 
     async def _start(self, row: DigitalHumanRow, secrets: Secrets, command: str) -> asyncio.subprocess.Process:
-        job, settings = self._job, self._job.runner.settings
-        permissions = permissions_of(row, job.runner.vault)
+        run, settings = self._run, self._context.settings
+        permissions = permissions_of(row, self._context.vault)
         if not (permissions.shell and permissions.may_use_the_shell):
             raise ToolError("The owner has taken the shell away.")
         variables = {"PATH": USUAL_PATH, "HOME": "/tmp", "LANG": "C.UTF-8", "TZ": settings.timezone}
@@ -85,12 +87,12 @@ class ShellTool:
             stdin=asyncio.subprocess.DEVNULL,
             stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.STDOUT,
-            cwd=job.files.root,
+            cwd=run.files.root,
             start_new_session=True,
         )
         if not sandbox.has_sandbox():
             return await start("bash", "-c", command, env=variables)
-        box = sandbox.for_the_shell(settings, job.files.root, row.folders, network=permissions.shell.network)
+        box = sandbox.for_the_shell(settings, run.files.root, row.folders, network=permissions.shell.network)
         with sandbox.handing_over(variables) as file:
             return await start(*box, "--args", str(file), "--", "bash", "-c", command, env={}, pass_fds=[file])
 

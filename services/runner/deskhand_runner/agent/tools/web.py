@@ -10,10 +10,11 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from deskhand_contracts.events import Blocked, Call, Event
 from deskhand_contracts.links import looks_like_a_write
-from deskhand_runner.agent.context import RunContext
 from deskhand_runner.digital_humans.destinations import DestinationRules
 from deskhand_runner.platform import web_search
+from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.tools import Tool, ToolError, refused, returned
+from deskhand_runner.runs.context import RunContext
 from deskhand_service.web import Fetched, FetchFailed, fetch
 
 BYTES_AT_ONCE = 25_000
@@ -38,23 +39,26 @@ class WebSearch(BaseModel, str_strip_whitespace=True, coerce_numbers_to_str=True
 
 
 class WebTools:
-    def __init__(self, job: RunContext) -> None:
-        self._job = job
+    def __init__(self, context: Context, run: RunContext) -> None:
+        self._context = context
+        self._run = run
 
     def tools(self) -> list[Tool]:
         return [Tool("WebFetch", WebFetch, self._fetch), Tool("web_search", WebSearch, self._search)]
 
     async def _fetch(self, call: Call, args: WebFetch) -> list[Event]:
-        job = self._job
-        row, _ = await job.as_it_is_now()
+        run = self._run
+        row, _ = await run.as_it_is_now()
         if looks_like_a_write(args.url):
             raise ToolError("That address looks like a write, and WebFetch only reads. Use browser_navigate.")
         try:
             fetched = await fetch(
-                job.runner.settings, args.url, DestinationRules(row, job.package.spec, job.setup.config).destinations()
+                self._context.settings,
+                args.url,
+                DestinationRules(row, run.package.spec, run.setup.config).destinations(),
             )
         except FetchFailed as failure:
-            is_new = failure.blocked and failure.blocked not in job.transcript.blocked
+            is_new = failure.blocked and failure.blocked not in run.transcript.blocked
             return [*([Blocked(origins=[failure.blocked or ""])] if is_new else []), *refused(call, str(failure))]
         text = await asyncio.to_thread(_readable, fetched)
         if not fetched.response.is_success:
@@ -67,9 +71,9 @@ class WebTools:
         )
 
     async def _search(self, call: Call, args: WebSearch) -> list[Event]:
-        runner = self._job.runner
-        choice = await runner.database.read(web_search.chosen, runner.vault)
-        return returned(call, await web_search.search(runner.settings, choice, args.query, args.max_results))
+        context = self._context
+        choice = await context.db.read(web_search.chosen, context.vault)
+        return returned(call, await web_search.search(context.settings, choice, args.query, args.max_results))
 
 
 def _readable(fetched: Fetched) -> str:

@@ -8,9 +8,10 @@ from starlette.requests import HTTPConnection
 from deskhand_contracts.access import allows
 from deskhand_runner.db.tables import AuditRow, TokenRow
 from deskhand_runner.platform.access import audit
+from deskhand_runner.platform.access.credentials import Credentials
 from deskhand_runner.platform.access.own_api import INSIDER
 from deskhand_runner.platform.access.subjects import subject_of
-from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.context import Context
 from deskhand_service.access import Access, Arguments, bearer_of
 from deskhand_service.errors import Forbidden, Unauthorized
 from deskhand_service.reach import address_of_caller
@@ -18,12 +19,13 @@ from deskhand_service.routes import IDENTIFIED, Endpoint
 
 
 class Authenticator(Access):
-    def __init__(self, runner: Runner) -> None:
-        self._runner = runner
+    def __init__(self, context: Context, credentials: Credentials) -> None:
+        self._context = context
+        self._credentials = credentials
 
     async def identify(self, request: HTTPConnection) -> Arguments:
-        credentials, caller = self._runner.credentials, request.scope.get(INSIDER)
-        caller = caller or await credentials.holder_of(bearer_of(request), address_of_caller(request))
+        caller = request.scope.get(INSIDER)
+        caller = caller or await self._credentials.holder_of(bearer_of(request), address_of_caller(request))
         if caller is None or caller.kind == "link":
             raise Unauthorized
         return {"caller": caller, "tied_to": caller.tied_to}
@@ -44,9 +46,9 @@ class Authenticator(Access):
         try:
             reply = await handle()
         except Exception:
-            await self._runner.database.write(audit.conclude, entry, "refused", None)
+            await self._context.db.write(audit.conclude, entry, "refused", None)
             raise
-        await self._runner.database.write(audit.conclude, entry, "done", getattr(reply, "id", None))
+        await self._context.db.write(audit.conclude, entry, "done", getattr(reply, "id", None))
         return reply
 
     async def _objection(self, request: HTTPConnection, endpoint: Endpoint) -> str | None:
@@ -57,21 +59,21 @@ class Authenticator(Access):
             return f"This needs the scope '{endpoint.scope}'."
         # A list that takes `tied_to` keeps to it by itself.
         if caller.tied_to and (request.path_params or "tied_to" not in endpoint.hints):
-            subject = await self._runner.database.read(subject_of, _first_id(request))
+            subject = await self._context.db.read(subject_of, _first_id(request))
             if subject is None or subject.id != caller.tied_to:
                 return f"This token works only for {caller.tied_to}."
         return None
 
     async def _note(self, request: HTTPConnection, endpoint: Endpoint, detail: str, outcome: str) -> AuditRow:
         entry = audit.entry(
-            self._runner.clock.now(),
+            self._context.clock.now(),
             request.scope[IDENTIFIED]["caller"],
             address_of_caller(request),
             endpoint.handler.__name__,
             outcome,
             detail,
         )
-        await self._runner.database.write(audit.add, entry, _first_id(request))
+        await self._context.db.write(audit.add, entry, _first_id(request))
         return entry
 
 

@@ -21,7 +21,8 @@ from deskhand_contracts.runs import is_team
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import AuditRow, DigitalHumanRow, TeamRow, TokenRow
 from deskhand_runner.platform.access import audit, tokens
-from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.access.credentials import Credentials
+from deskhand_runner.platform.context import Context
 from deskhand_service.app import API, VERSION
 from deskhand_service.errors import Throttled, Unauthorized
 from deskhand_service.paging import newest_first
@@ -35,58 +36,58 @@ auth = Routes("/auth", "Access")
 
 
 @route("POST", "/tokens", 201)
-async def add_token(runner: Runner, body: NewToken) -> IssuedToken:
+async def add_token(context: Context, body: NewToken) -> IssuedToken:
     """Makes a token for a program or a person."""
 
     def add(session: Session) -> IssuedToken:
-        now = runner.clock.now()
+        now = context.clock.now()
         if body.tied_to:
             get(session, TeamRow if is_team(body.tied_to) else DigitalHumanRow, body.tied_to)
         ends = now + timedelta(days=body.expires_in_days) if body.expires_in_days else None
         return tokens.issue(session, now, "token", body.name, body.scopes, ends, tied_to=body.tied_to)
 
-    return await runner.database.write(add)
+    return await context.db.write(add)
 
 
 @route("GET", "/tokens", scope="manage")
-async def list_tokens(runner: Runner, query: Paging) -> Page[Token]:
+async def list_tokens(context: Context, query: Paging) -> Page[Token]:
     """The tokens, sessions and unused sign-in links that work now."""
-    rows = select(TokenRow).where(tokens.is_valid(runner.clock.now()))
-    found, next = await runner.database.read(newest_first, rows, TokenRow.id, query)
+    rows = select(TokenRow).where(tokens.is_valid(context.clock.now()))
+    found, next = await context.db.read(newest_first, rows, TokenRow.id, query)
     return Page(items=list(map(tokens.view, found)), next=next)
 
 
 @route("DELETE", "/tokens/{id}")
-async def revoke_token(runner: Runner, id: str) -> None:
+async def revoke_token(context: Context, id: str) -> None:
     """Ends a token, with the sessions that were made of it, or a session, or a link."""
-    await runner.database.write(lambda session: session.delete(get(session, TokenRow, id)))
+    await context.db.write(lambda session: session.delete(get(session, TokenRow, id)))
 
 
 @route("POST", "/sign-in-links", 201)
-async def add_sign_in_link(runner: Runner, body: NewLink, caller: TokenRow) -> SignInLink:
+async def add_sign_in_link(context: Context, body: NewLink, caller: TokenRow) -> SignInLink:
     """Makes a link that signs one browser in to the console, within 15 minutes. That session ends with your token."""
-    now, remote = runner.clock.now(), remote_url(runner.settings)
+    now, remote = context.clock.now(), remote_url(context.settings)
     ends = now + tokens.LINK_LASTS
     parent = tokens.token_behind(caller)
-    link = await runner.database.write(tokens.issue, now, "link", body.name, body.scopes, ends, parent_id=parent)
+    link = await context.db.write(tokens.issue, now, "link", body.name, body.scopes, ends, parent_id=parent)
     pairing = remote and f"{remote}/pair?code={link.token}"
     return SignInLink(id=link.id, path=f"/sign-in?code={link.token}", pairing_url=pairing, expires_at=ends)
 
 
 @route("GET", "/audit", scope="manage")
-async def list_audit(runner: Runner, query: AuditFilter) -> Page[AuditEntry]:
+async def list_audit(context: Context, query: AuditFilter) -> Page[AuditEntry]:
     """Each change that was made or refused, and each sign-in, of the last 400 days."""
     rows = select(AuditRow).where(AuditRow.subject_id == query.subject_id) if query.subject_id else select(AuditRow)
-    found, next = await runner.database.read(newest_first, rows, AuditRow.id, query)
+    found, next = await context.db.read(newest_first, rows, AuditRow.id, query)
     return Page(items=[AuditEntry.model_validate(row, from_attributes=True) for row in found], next=next)
 
 
 @auth("POST", "/sign-in", 201, 8_192, scope=None)
-async def sign_in(runner: Runner, body: SignIn, address: str) -> IssuedToken:
+async def sign_in(context: Context, credentials: Credentials, body: SignIn, address: str) -> IssuedToken:
     """Trades a token, or the code of a link, for a session. After 10 failures in 10 minutes, a wrong one gets 429."""
-    now = runner.clock.now()
-    wait = runner.credentials.throttle.wait_for(address, now)
-    holder = await runner.credentials.holder_of(body.credential, address)
+    now = context.clock.now()
+    wait = credentials.throttle.wait_for(address, now)
+    holder = await credentials.holder_of(body.credential, address)
     if holder is None and wait:
         raise Throttled(f"Too many failed sign-ins. Try again in {ceil(wait / timedelta(minutes=1))} min.", wait)
 
@@ -96,27 +97,27 @@ async def sign_in(runner: Runner, body: SignIn, address: str) -> IssuedToken:
         audit.add(session, entry, opened.id if opened else "")
         return opened
 
-    if not (body.credential and (opened := await runner.database.write(admit))):
+    if not (body.credential and (opened := await context.db.write(admit))):
         raise Unauthorized("This token or link does not work. It may have expired, or been used or revoked.")
     return opened
 
 
 @auth("GET", "/session", scope=None)
-async def get_identity(runner: Runner, caller: TokenRow) -> Identity:
+async def get_identity(context: Context, caller: TokenRow) -> Identity:
     """Whom the token stands for."""
     return Identity(
         id=caller.id,
         name=caller.name,
         scopes=caller.scopes,
         tied_to=caller.tied_to,
-        timezone=runner.settings.timezone,
+        timezone=context.settings.timezone,
         version=VERSION,
-        remote_url=remote_url(runner.settings),
+        remote_url=remote_url(context.settings),
     )
 
 
 @auth("DELETE", "/session", scope=None)
-async def sign_out(runner: Runner, caller: TokenRow) -> None:
+async def sign_out(context: Context, caller: TokenRow) -> None:
     """Ends the session that asks. A token stays as it is."""
     own = delete(TokenRow).where(col(TokenRow.id) == caller.id, col(TokenRow.kind) == "session")
-    await runner.database.write(lambda session: session.exec(own))
+    await context.db.write(lambda session: session.exec(own))

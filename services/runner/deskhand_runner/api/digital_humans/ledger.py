@@ -6,14 +6,15 @@ from deskhand_contracts.common import Page, Paging, compact_json
 from deskhand_contracts.digital_humans import DigitalHuman, NewOrigin
 from deskhand_contracts.events import Wrote
 from deskhand_contracts.runs import UNFINISHED
+from deskhand_contracts.scheduler import SchedulerClient
 from deskhand_contracts.writes import ReadConfirmation, Write
 from deskhand_runner.api.digital_humans.view import view_digital_human
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import DigitalHumanRow, WriteRow
 from deskhand_runner.digital_humans import effective
 from deskhand_runner.ledger import transitions
-from deskhand_runner.platform.context import Runner
-from deskhand_runner.runs.recorders import recorder_of
+from deskhand_runner.platform.context import Context
+from deskhand_runner.runs.service import Runs
 from deskhand_service.app import API
 from deskhand_service.errors import Conflict
 from deskhand_service.paging import newest_first
@@ -23,7 +24,7 @@ route = Routes(API, "Ledger")
 
 
 @route("GET", "/digital-humans/{id}/ledger")
-async def list_ledger(runner: Runner, id: str, query: Paging) -> Page[Write]:
+async def list_ledger(context: Context, id: str, query: Paging) -> Page[Write]:
     """Its writes, of all runs. Background traffic is left out."""
 
     def page(session: Session) -> Page[Write]:
@@ -32,15 +33,15 @@ async def list_ledger(runner: Runner, id: str, query: Paging) -> Page[Write]:
         rows, next = newest_first(session, work, WriteRow.id, query)
         return Page(items=[row.write for row in rows], next=next)
 
-    return await runner.database.read(page)
+    return await context.db.read(page)
 
 
 @route("POST", "/writes/{id}/release")
-async def release_write(runner: Runner, id: str) -> Write:
+async def release_write(context: Context, runs: Runs, id: str) -> Write:
     """Lets this write's item be acted on again, lifts a no, or takes back an "always"."""
 
     def release(session: Session) -> Write:
-        recorder = recorder_of(session, get(session, WriteRow, id).run_id, runner.clock.now())
+        recorder = runs.lock(session, get(session, WriteRow, id).run_id)
         write = get(session, WriteRow, id, lock=True).write
         if recorder.run.status in UNFINISHED or not recorder.run.is_reconciled:
             raise Conflict("This write's run is not over. Answer its question or stop it, and try again.")
@@ -49,11 +50,11 @@ async def release_write(runner: Runner, id: str) -> Write:
             recorder.record("owner", Wrote(write=write))
         return write
 
-    return await runner.database.write(release)
+    return await context.db.write(release)
 
 
 @route("POST", "/writes/{id}/mark-as-read")
-async def mark_as_read(runner: Runner, id: str, query: ReadConfirmation) -> DigitalHuman:
+async def mark_as_read(context: Context, scheduler: SchedulerClient, id: str, query: ReadConfirmation) -> DigitalHuman:
     """Adds this request to the policy's `reads`. From then on it leaves in every mode, outside the ledger.
 
     Unless there is evidence that it only reads, the reply is a 409 that says what the rule would let through.
@@ -82,14 +83,14 @@ async def mark_as_read(runner: Runner, id: str, query: ReadConfirmation) -> Digi
         row.policy = row.policy.model_copy(update={"reads": reads if new in reads else [*reads, new]})
         return row.id
 
-    return await view_digital_human(runner, await runner.database.write(mark))
+    return await view_digital_human(context, scheduler, await context.db.write(mark))
 
 
 @route("POST", "/digital-humans/{id}/allowed-origins")
-async def allow_origin(runner: Runner, id: str, body: NewOrigin) -> DigitalHuman:
+async def allow_origin(context: Context, scheduler: SchedulerClient, id: str, body: NewOrigin) -> DigitalHuman:
     def allow(session: Session) -> None:
         row = get(session, DigitalHumanRow, id, lock=True)
         row.allowed_origins = list(dict.fromkeys([*row.allowed_origins, body.origin]))
 
-    await runner.database.write(allow)
-    return await view_digital_human(runner, id)
+    await context.db.write(allow)
+    return await view_digital_human(context, scheduler, id)

@@ -1,13 +1,14 @@
 """The API for the live view: signing in through the server's browser, and watching a run."""
 
-from deskhand_contracts.browser import SignInOrder
+from deskhand_contracts.browser import BrowserClient, SignInOrder
 from deskhand_contracts.live import Finish, LiveView, NewLiveView, Ticket
 from deskhand_contracts.logins import Login
 from deskhand_runner.api.digital_humans.logins import after_signing_in
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import RunRow
 from deskhand_runner.digital_humans import effective
-from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.context import Context
+from deskhand_runner.runs.service import Runs
 from deskhand_service.app import API
 from deskhand_service.errors import Conflict, Invalid
 from deskhand_service.routes import Routes
@@ -16,45 +17,45 @@ route = Routes(API, "Live view")
 
 
 @route("POST", "/digital-humans/{id}/live-views", 201)
-async def open_live_view(runner: Runner, id: str, body: NewLiveView) -> LiveView:
+async def open_live_view(context: Context, browser: BrowserClient, id: str, body: NewLiveView) -> LiveView:
     """Opens a page with its login, for you to sign in. No guard holds what you send there."""
-    row = await runner.digital_human(id)
-    reach = effective.reach(row, runner.vault)
+    row = await context.digital_human(id)
+    reach = effective.reach(row, context.vault)
     if not (url := body.url or reach.home):
         raise Invalid(f"'{row.name}' names no address to sign in at. Give one.")
     rules = reach.destinations().model_copy(update={"only": None})
     order = SignInOrder(url=url, destinations=rules, may_record=row.conversation_id is not None)
-    return await runner.browser.open_view(row.login_profile, order)
+    return await browser.open_view(row.login_profile, order)
 
 
 @route("POST", "/digital-humans/{id}/live-views/{view_id}/tickets", 201)
-async def add_ticket(runner: Runner, id: str, view_id: str) -> Ticket:
+async def add_ticket(context: Context, browser: BrowserClient, id: str, view_id: str) -> Ticket:
     """A way in to the view, good once and for a minute."""
-    return _located(runner, await runner.browser.view_ticket((await runner.digital_human(id)).login_profile, view_id))
+    return _located(context, await browser.view_ticket((await context.digital_human(id)).login_profile, view_id))
 
 
 @route("POST", "/digital-humans/{id}/live-views/{view_id}/finish")
-async def finish_live_view(runner: Runner, id: str, view_id: str, body: Finish) -> Login:
+async def finish_live_view(context: Context, runs: Runs, id: str, view_id: str, body: Finish) -> Login:
     """Saves the login, closes the view, and answers the questions that asked for a login."""
-    row = await runner.digital_human(id)
-    finished = await runner.browser.finish_view(row.login_profile, view_id)
-    return await after_signing_in(runner, row, finished.needs, body.question_id)
+    row = await context.digital_human(id)
+    finished = await runs.browser.finish_view(row.login_profile, view_id)
+    return await after_signing_in(context, runs, row, finished.needs, body.question_id)
 
 
 @route("DELETE", "/digital-humans/{id}/live-views/{view_id}")
-async def cancel_live_view(runner: Runner, id: str, view_id: str) -> None:
+async def cancel_live_view(context: Context, browser: BrowserClient, id: str, view_id: str) -> None:
     """Closes the view. The saved login stays as it was."""
-    await runner.browser.close_view((await runner.digital_human(id)).login_profile, view_id)
+    await browser.close_view((await context.digital_human(id)).login_profile, view_id)
 
 
 @route("POST", "/runs/{run_id}/tickets", 201)
-async def watch_run(runner: Runner, run_id: str) -> Ticket:
+async def watch_run(context: Context, browser: BrowserClient, run_id: str) -> Ticket:
     """A way to see the page that the run works in, good once and for a minute. It takes no input."""
-    run = await runner.database.read(lambda session: get(session, RunRow, run_id))
+    run = await context.db.read(lambda session: get(session, RunRow, run_id))
     if run.ended_at:
         raise Conflict("The run has ended.")
-    return _located(runner, await runner.browser.session_ticket(run.id))
+    return _located(context, await browser.session_ticket(run.id))
 
 
-def _located(runner: Runner, ticket: Ticket) -> Ticket:
-    return ticket.model_copy(update={"url": f"{runner.settings.live_url or ''}{ticket.url}"})
+def _located(context: Context, ticket: Ticket) -> Ticket:
+    return ticket.model_copy(update={"url": f"{context.settings.live_url or ''}{ticket.url}"})

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from sqlmodel import Session, col, select
 
+from deskhand_contracts.browser import BrowserClient
 from deskhand_contracts.logins import MAX_LOGIN_BYTES, Login, NewLogin, SignInNeeds, StorageState
 from deskhand_contracts.runs import Answer
 from deskhand_runner.agent.guards.browser.logins import SIGNED_IN
@@ -11,8 +12,8 @@ from deskhand_runner.api.runs.questions import answer
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import DigitalHumanRow, QuestionRow
 from deskhand_runner.digital_humans.changes import confine
-from deskhand_runner.platform.context import Runner
-from deskhand_runner.runs.recorders import recorder_of
+from deskhand_runner.platform.context import Context
+from deskhand_runner.runs.service import Runs
 from deskhand_service.app import API
 from deskhand_service.errors import Conflict
 from deskhand_service.routes import Routes
@@ -21,16 +22,16 @@ route = Routes(f"{API}/digital-humans", "Logins")
 
 
 @route("PUT", "/{id}/login", max_body_bytes=MAX_LOGIN_BYTES)
-async def save_login(runner: Runner, id: str, body: NewLogin) -> Login:
+async def save_login(context: Context, runs: Runs, id: str, body: NewLogin) -> Login:
     """Replaces the login, for all who share it, and answers their requests to sign in."""
 
-    row = await runner.digital_human(id)
-    await runner.browser.save_login(row.login_profile, StorageState(cookies=body.cookies, origins=body.origins))
-    return await after_signing_in(runner, row, body.sign_in)
+    row = await context.digital_human(id)
+    await runs.browser.save_login(row.login_profile, StorageState(cookies=body.cookies, origins=body.origins))
+    return await after_signing_in(context, runs, row, body.sign_in)
 
 
 async def after_signing_in(
-    runner: Runner, signed_in: DigitalHumanRow, needs: SignInNeeds, question_id: str | None = None
+    context: Context, runs: Runs, signed_in: DigitalHumanRow, needs: SignInNeeds, question_id: str | None = None
 ) -> Login:
     """`question_id` names a question in which the decider, in its own words, asked for this login."""
 
@@ -44,31 +45,31 @@ async def after_signing_in(
         return list(session.exec(select(QuestionRow).where(theirs, QuestionRow.status == "open")))
 
     def answer_with(session: Session, question: QuestionRow, said: Answer) -> None:
-        recorder = recorder_of(session, question.run_id, runner.clock.now())
+        recorder = runs.lock(session, question.run_id)
         answer(recorder, get(session, QuestionRow, question.id, lock=True), said)
 
     # Each in a transaction of its own, since a member's question needs its team locked before the member.
-    for question in await runner.database.write(note):
+    for question in await context.db.write(note):
         is_ours = question.asked.kind == "login"
         if is_ours or (question.id == question_id and question.asked.kind == "decider"):
             with suppress(Conflict):
-                await runner.commit(
+                await context.db.write(
                     answer_with, question, Answer(choice=SIGNED_IN) if is_ours else Answer(text=SIGNED_IN)
                 )
-    return await get_login(runner, signed_in.id)
+    return await get_login(context, runs.browser, signed_in.id)
 
 
 @route("GET", "/{id}/login")
-async def get_login(runner: Runner, id: str) -> Login:
+async def get_login(context: Context, browser: BrowserClient, id: str) -> Login:
     """When the owner signed in, and where. Cookies are never given out."""
-    row = await runner.digital_human(id)
-    login = await runner.browser.login(row.login_profile)
+    row = await context.digital_human(id)
+    login = await browser.login(row.login_profile)
     login.confirmed, login.to_confirm = row.sign_in, row.sign_in_to_confirm
     return login
 
 
 @route("POST", "/{id}/login/confirm")
-async def confirm_sign_in(runner: Runner, id: str, body: SignInNeeds) -> Login:
+async def confirm_sign_in(context: Context, browser: BrowserClient, id: str, body: SignInNeeds) -> Login:
     """Lets what signing in used work in every mode. With a body, that becomes the whole confirmed list."""
 
     def confirm(session: Session) -> None:
@@ -76,22 +77,22 @@ async def confirm_sign_in(runner: Runner, id: str, body: SignInNeeds) -> Login:
             row.sign_in = body if body.model_fields_set else row.sign_in.plus(row.sign_in_to_confirm)
             row.sign_in_to_confirm = SignInNeeds()
 
-    await runner.database.write(confirm)
-    return await get_login(runner, id)
+    await context.db.write(confirm)
+    return await get_login(context, browser, id)
 
 
 @route("DELETE", "/{id}/login")
-async def forget_login(runner: Runner, id: str) -> None:
+async def forget_login(context: Context, browser: BrowserClient, id: str) -> None:
     """Deletes its own login. If it uses another's, it only stops doing so."""
 
     def forget(session: Session) -> None:
         row = get(session, DigitalHumanRow, id, lock=True)
         row.login_profile, row.sign_in, row.sign_in_to_confirm = id, SignInNeeds(), SignInNeeds()
 
-    profile = (await runner.digital_human(id)).login_profile
-    if profile == id or len(await runner.database.write(_users_of, profile)) == 1:
-        await runner.browser.forget_login(profile)
-    await runner.database.write(forget)
+    profile = (await context.digital_human(id)).login_profile
+    if profile == id or len(await context.db.write(_users_of, profile)) == 1:
+        await browser.forget_login(profile)
+    await context.db.write(forget)
 
 
 def _users_of(session: Session, profile: str) -> list[DigitalHumanRow]:

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from sqlmodel import Session, select
 
+from deskhand_contracts.browser import BrowserClient
 from deskhand_contracts.client import Unreachable
 from deskhand_contracts.common import Page
 from deskhand_contracts.notifications import Audience
@@ -13,10 +14,12 @@ from deskhand_runner.db.tables import ChannelRow, DigitalHumanRow
 from deskhand_runner.digital_humans import effective
 from deskhand_runner.digital_humans.mcp_servers import required_by
 from deskhand_runner.digital_humans.permissions import permissions_of
-from deskhand_runner.digital_humans.triggers.sources import settled
-from deskhand_runner.platform.context import Runner
+from deskhand_runner.digital_humans.triggers.sources import resolved_triggers
+from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.notifications.outbox import audience_of, channels_for
+from deskhand_runner.platform.packages import Packages
 from deskhand_runner.platform.web_search import chosen
+from deskhand_runner.platform.workspaces.queries import folder_of
 from deskhand_service.app import API
 from deskhand_service.routes import Routes
 
@@ -24,13 +27,15 @@ route = Routes(API, "Digital Humans")
 
 
 @route("GET", "/digital-humans/{id}/needs")
-async def list_needs(runner: Runner, id: str) -> Page[Need]:
+async def list_needs(context: Context, packages: Packages, browser: BrowserClient, id: str) -> Page[Need]:
     """Settings, a login, the shell, a folder, a search provider, a channel, an MCP server or a skill."""
-    row = await runner.digital_human(id)
-    package, permissions, is_signed_in = await runner.packages.get(row.digest), permissions_of(row, runner.vault), False
+    row = await context.digital_human(id)
+    package, permissions, is_signed_in = await packages.get(row.digest), permissions_of(row, context.vault), False
     with suppress(Unreachable):
-        is_signed_in = (await runner.browser.login(row.login_profile)).signed_in_at is not None
-    allowed = {it.id for it in await required_by(runner, row.workspace_id, package) if it.permission_in(permissions)}
+        is_signed_in = (await browser.login(row.login_profile)).signed_in_at is not None
+    allowed = {
+        it.id for it in await required_by(context, packages, row.workspace_id, package) if it.permission_in(permissions)
+    }
 
     def unmet(session: Session) -> list[Need]:
         def is_unmet(need: Need) -> bool:
@@ -42,28 +47,30 @@ async def list_needs(runner: Runner, id: str) -> Page[Need]:
                 case "network":
                     return not permissions.shell_has_network
                 case "search":
-                    return chosen(session, runner.vault) is None and "web" not in row.tools_off
+                    return chosen(session, context.vault) is None and "web" not in row.tools_off
                 case "channel":
                     return not need.subject and session.exec(select(ChannelRow.id)).first() is None
                 case "mcp":
                     return need.subject not in allowed
                 case "skill":
-                    return not (runner.workspace_folder(row.workspace_id) / INSTALLED_SKILLS / need.subject).is_dir()
+                    return not (
+                        folder_of(context.settings, row.workspace_id) / INSTALLED_SKILLS / need.subject
+                    ).is_dir()
             return False
 
-        return [*_by_the_owners_choices(session, runner, row), *filter(is_unmet, needs_of(package))]
+        return [*_by_the_owners_choices(session, context, row), *filter(is_unmet, needs_of(package))]
 
-    return Page(items=await runner.database.read(unmet))
+    return Page(items=await context.db.read(unmet))
 
 
-def _by_the_owners_choices(session: Session, runner: Runner, row: DigitalHumanRow) -> list[Need]:
+def _by_the_owners_choices(session: Session, context: Context, row: DigitalHumanRow) -> list[Need]:
     """These follow from its settings as they are now, and not from the package alone."""
-    triggers = [it for it in settled(session, runner.vault, runner.settings, row.id) if it.is_enabled]
+    triggers = [it for it in resolved_triggers(session, context.vault, context.settings, row.id) if it.is_enabled]
     lacking = [
         name for name in audience_of(row).channels if not channels_for(session, Audience(system=False, channels=[name]))
     ]
     return [
-        *(Need(kind="setting", subject=key) for key in effective.missing(row, runner.vault)),
+        *(Need(kind="setting", subject=key) for key in effective.missing(row, context.vault)),
         *(Need(kind="folder", subject=it.wanted_folder) for it in triggers if it.wanted_folder),
         *(Need(kind="channel", subject=name) for name in lacking),
     ]

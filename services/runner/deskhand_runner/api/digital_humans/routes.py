@@ -6,6 +6,7 @@ from sqlmodel import Session, col, select
 
 from deskhand_contracts.common import Page
 from deskhand_contracts.digital_humans import DigitalHuman, DigitalHumanChange, DigitalHumanFilter, Language, Placement
+from deskhand_contracts.scheduler import SchedulerClient
 from deskhand_contracts.stores import PackagePreview, UpdateRequest
 from deskhand_dhp.files import MAX_PACKED_BYTES
 from deskhand_runner.api.access.operate_scope import check_change, check_import
@@ -16,8 +17,10 @@ from deskhand_runner.db.tables import DigitalHumanRow, TokenRow
 from deskhand_runner.digital_humans import install
 from deskhand_runner.digital_humans.changes import apply_change, check_policy
 from deskhand_runner.digital_humans.update_consent import check_consent, widenings_of
-from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.context import Context
+from deskhand_runner.platform.packages import Packages
 from deskhand_runner.platform.workspaces.queries import find_workspace
+from deskhand_runner.runs.service import Runs
 from deskhand_runner.teams import create
 from deskhand_service.app import API
 from deskhand_service.paging import newest_first
@@ -28,74 +31,88 @@ route = Routes(f"{API}/digital-humans", "Digital Humans")
 
 @route("POST", "", 201, MAX_PACKED_BYTES, scope="operate")
 async def import_digital_human(
-    runner: Runner, upload: Upload, query: Placement, idempotency_key: str | None, caller: TokenRow
+    context: Context,
+    packages: Packages,
+    scheduler: SchedulerClient,
+    upload: Upload,
+    query: Placement,
+    idempotency_key: str | None,
+    caller: TokenRow,
 ) -> DigitalHuman:
     """Makes a new Digital Human of a zip, a .dhpkg or a bare spec."""
-    check_import(caller, package := await install.receive(runner, upload))
-    id = await install.create(runner, package, query, idempotency_key)
-    return await view_digital_human(runner, id)
+    check_import(caller, package := await install.receive(packages, upload))
+    id = await install.create(context, package, query, idempotency_key)
+    return await view_digital_human(context, scheduler, id)
 
 
 @route("GET", "")
-async def list_digital_humans(runner: Runner, query: DigitalHumanFilter, tied_to: str | None) -> Page[DigitalHuman]:
+async def list_digital_humans(
+    context: Context, scheduler: SchedulerClient, query: DigitalHumanFilter, tied_to: str | None
+) -> Page[DigitalHuman]:
     def page(session: Session) -> Page[DigitalHuman]:
         rows = select(DigitalHumanRow).where(DigitalHumanRow.id == tied_to) if tied_to else select(DigitalHumanRow)
         rows = rows.where(col(DigitalHumanRow.is_listed).is_(True))
         if query.workspace:
             rows = rows.where(DigitalHumanRow.workspace_id == find_workspace(session, query.workspace).id)
         found, next = newest_first(session, rows, DigitalHumanRow.id, query)
-        return Page(items=[describe(session, runner, row, query.locale) for row in found], next=next)
+        return Page(items=[describe(session, context, row, query.locale) for row in found], next=next)
 
-    listed = await runner.database.read(page)
-    await asyncio.gather(*(with_due_times(runner, view) for view in listed.items if view.schedules and not view.paused))
+    listed = await context.db.read(page)
+    await asyncio.gather(
+        *(with_due_times(scheduler, view) for view in listed.items if view.schedules and not view.paused)
+    )
     return listed
 
 
 @route("GET", "/{id}")
-async def get_digital_human(runner: Runner, id: str, query: Language) -> DigitalHuman:
-    return await view_digital_human(runner, id, query.locale)
+async def get_digital_human(context: Context, scheduler: SchedulerClient, id: str, query: Language) -> DigitalHuman:
+    return await view_digital_human(context, scheduler, id, query.locale)
 
 
 @route("PATCH", "/{id}", scope="operate")
-async def change_digital_human(runner: Runner, id: str, body: DigitalHumanChange, caller: TokenRow) -> DigitalHuman:
+async def change_digital_human(
+    context: Context, scheduler: SchedulerClient, id: str, body: DigitalHumanChange, caller: TokenRow
+) -> DigitalHuman:
     def change(session: Session) -> None:
-        check_change(caller, runner.vault, get(session, DigitalHumanRow, id, lock=True), body)
-        apply_change(session, runner.vault, runner.settings, id, body)
+        check_change(caller, context.vault, get(session, DigitalHumanRow, id, lock=True), body)
+        apply_change(session, context.vault, context.settings, id, body)
 
-    await runner.commit(change)
-    return await view_digital_human(runner, id)
+    await context.db.write(change)
+    return await view_digital_human(context, scheduler, id)
 
 
 @route("DELETE", "/{id}")
-async def delete_digital_human(runner: Runner, id: str) -> None:
+async def delete_digital_human(context: Context, runs: Runs, id: str) -> None:
     """Stops its run, and deletes its runs, memory, skills and, unless another shares it, its login.
 
     It leaves its teams. 409 if it leads one.
     """
-    await create.delete_digital_human(runner, id)
+    await create.delete_digital_human(context, runs, id)
 
 
 @route("PUT", "/{id}/package", max_body_bytes=MAX_PACKED_BYTES)
-async def update_package(runner: Runner, id: str, upload: Upload, query: UpdateRequest) -> DigitalHuman:
+async def update_package(
+    context: Context, packages: Packages, scheduler: SchedulerClient, id: str, upload: Upload, query: UpdateRequest
+) -> DigitalHuman:
     """Replaces the package, even at the same version, and keeps all else. 409 if it may do more and lacks consent."""
-    row, package = await runner.digital_human(id), await install.receive(runner, upload)
+    row, package = await context.digital_human(id), await install.receive(packages, upload)
     check_policy(row.policy, package.spec, install.scripts_of(package))
-    if wider := await widenings_of(runner, row, package):
+    if wider := await widenings_of(context, packages, row, package):
         check_consent(query.consent, package.digest, package.spec.version, [power.text for power in wider])
-    await install.update_by_hand(runner, row, package)
-    return await view_digital_human(runner, id)
+    await install.update_by_hand(context, row, package)
+    return await view_digital_human(context, scheduler, id)
 
 
 @route("POST", "/{id}/package/preview", max_body_bytes=MAX_PACKED_BYTES)
-async def preview_package(runner: Runner, id: str, upload: Upload) -> PackagePreview:
+async def preview_package(context: Context, packages: Packages, id: str, upload: Upload) -> PackagePreview:
     """What more a package may do than the installed one. It changes nothing."""
-    row, package = await runner.digital_human(id), await install.read_upload(upload)
-    wider = await widenings_of(runner, row, package)
+    row, package = await context.digital_human(id), await install.read_upload(upload)
+    wider = await widenings_of(context, packages, row, package)
     return PackagePreview(version=package.spec.version, digest=package.digest, widenings=wider)
 
 
 @route("GET", "/{id}/package", scope="manage")
-async def get_package(runner: Runner, id: str) -> Attachment:
+async def get_package(context: Context, packages: Packages, id: str) -> Attachment:
     """The package exactly as it is installed, to edit. To give it to others, export it."""
-    digest = (await runner.digital_human(id)).digest
-    return Attachment((await runner.packages.get(digest)).file_name, await runner.packages.archive(digest))
+    digest = (await context.digital_human(id)).digest
+    return Attachment((await packages.get(digest)).file_name, await packages.archive(digest))

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from deskhand_contracts.browser import BrowserCall, BrowserReply, Destinations
+from deskhand_contracts.browser import BrowserCall, BrowserClient, BrowserReply, Destinations
 from deskhand_contracts.commands import Command, RunScript
 from deskhand_contracts.digital_humans import Trial, TrialResult
 from deskhand_runner.agent.guards.browser.call import EffectivePolicy
 from deskhand_runner.db.tables import DigitalHumanRow
 from deskhand_runner.digital_humans import effective
-from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.context import Context
 from deskhand_service.app import API
 from deskhand_service.errors import Invalid
 from deskhand_service.ids import new_id
@@ -18,23 +18,30 @@ route = Routes(API, "Digital Humans")
 
 
 @route("POST", "/digital-humans/{id}/trials")
-async def try_script(runner: Runner, id: str, body: Trial) -> TrialResult:
+async def try_script(context: Context, browser: BrowserClient, id: str, body: Trial) -> TrialResult:
     """Runs a script once with its login. No write leaves, and no run or ledger entry is made."""
-    row = await runner.digital_human(id)
-    reach, secrets = effective.reach(row, runner.vault), effective.secrets(row, runner.vault)
+    row = await context.digital_human(id)
+    reach, secrets = effective.reach(row, context.vault), effective.secrets(row, context.vault)
     if not (url := body.url or reach.home):
         raise Invalid(f"'{row.name}' names no address to try a script at. Give one.")
     params: Any = secrets.put_in(body.params)
     script, holds_secret = RunScript(source=body.source, params=params, timeout=30_000), params != body.params
     reply = await look(
-        runner, row, url, script, reach.destinations(is_confined=holds_secret), holds_secret=holds_secret
+        context, browser, row, url, script, reach.destinations(is_confined=holds_secret), holds_secret=holds_secret
     )
     held = [entry for entry in reply.journal if not entry.background]
     return TrialResult(ok=reply.ok, value=reply.value, url=reply.url, notes=reply.notes, held=held)
 
 
 async def look(
-    runner: Runner, row: DigitalHumanRow, url: str, command: Command, where: Destinations, *, holds_secret: bool = False
+    context: Context,
+    browser: BrowserClient,
+    row: DigitalHumanRow,
+    url: str,
+    command: Command,
+    where: Destinations,
+    *,
+    holds_secret: bool = False,
 ) -> BrowserReply:
     """One command, in a session of its own that has the login and no grant."""
     call = BrowserCall(
@@ -42,16 +49,16 @@ async def look(
         profile=row.login_profile,
         last_url=url,
         command=command,
-        reads=(await EffectivePolicy.of(runner, row, row.spec)).policy.reads or [],
+        reads=(await EffectivePolicy.of(context.db, row, row.spec)).policy.reads or [],
         sign_in_requests=row.sign_in.requests,
         destinations=where,
-        login_origins=effective.reach(row, runner.vault).login_origins,
-        secrets=dict(effective.secrets(row, runner.vault).stand_ins),
+        login_origins=effective.reach(row, context.vault).login_origins,
+        secrets=dict(effective.secrets(row, context.vault).stand_ins),
         may_sign_out=False,
         holds_secret=holds_secret,
     )
     session = new_id("trial")
     try:
-        return await runner.browser.call(session, call)
+        return await browser.call(session, call)
     finally:
-        await runner.browser.close_session(session, for_good=True)
+        await browser.close_session(session, for_good=True)

@@ -7,11 +7,13 @@ from sqlmodel import Session, col, select
 
 from deskhand_contracts.digital_humans import DigitalHuman, InstalledPackage
 from deskhand_contracts.runs import Status
+from deskhand_contracts.scheduler import SchedulerClient
 from deskhand_contracts.writes import Mode
 from deskhand_dhp.config import fitting
 from deskhand_dhp.findings import Finding
 from deskhand_dhp.translation import translated
 from deskhand_runner.api.triggers.due_times import with_due_times
+from deskhand_runner.db.queries import solo_runs, unfinished_run
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import DigitalHumanRow, MemberRow, RunRow, TeamRow
 from deskhand_runner.digital_humans import effective, permissions
@@ -19,21 +21,22 @@ from deskhand_runner.digital_humans.guarantees import NO_ACTIONS, guarantees
 from deskhand_runner.digital_humans.permissions import permissions_of
 from deskhand_runner.digital_humans.policy_draft import draft_policy
 from deskhand_runner.ledger import queries as ledger
-from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.models.choices import open_choice, shown
 from deskhand_runner.platform.notifications.outbox import audience_of
-from deskhand_runner.runs.starting import solo_runs, unfinished_run
 from deskhand_runner.runs.view import view_run
 
 
-async def view_digital_human(runner: Runner, id: str, locale: str | None = None) -> DigitalHuman:
-    view = await runner.database.read(lambda s: describe(s, runner, get(s, DigitalHumanRow, id), locale))
-    return await with_due_times(runner, view) if view.schedules and not view.paused else view
+async def view_digital_human(
+    context: Context, scheduler: SchedulerClient, id: str, locale: str | None = None
+) -> DigitalHuman:
+    view = await context.db.read(lambda s: describe(s, context, get(s, DigitalHumanRow, id), locale))
+    return await with_due_times(scheduler, view) if view.schedules and not view.paused else view
 
 
-def describe(session: Session, runner: Runner, row: DigitalHumanRow, locale: str | None = None) -> DigitalHuman:
+def describe(session: Session, context: Context, row: DigitalHumanRow, locale: str | None = None) -> DigitalHuman:
     spec = translated(row.spec, locale) if locale else row.spec
-    missing, secret = effective.missing(row, runner.vault), effective.secret_keys(row)
+    missing, secret = effective.missing(row, context.vault), effective.secret_keys(row)
     policy, mode = effective.policy(row), Mode(row.mode)
     is_unguarded = policy.actions is None
     runs = solo_runs(row.id).where(RunRow.skipped_ticks == 0)
@@ -66,7 +69,7 @@ def describe(session: Session, runner: Runner, row: DigitalHumanRow, locale: str
         mode_reason=row.mode_reason,
         paused=row.paused,
         paused_reason=row.paused_reason,
-        config=effective.shown_config(row, runner.vault),
+        config=effective.shown_config(row, context.vault),
         config_schema=[
             it.model_copy(update={"default": None}) if it.key in secret else it for it in spec.config_schema
         ],
@@ -77,20 +80,20 @@ def describe(session: Session, runner: Runner, row: DigitalHumanRow, locale: str
         draft_policy=draft_policy(row, ledger.recent(session, row.id, actions=False, limit=50))
         if is_unguarded
         else None,
-        guarantees=list(guarantees(mode, policy, permissions_of(row, runner.vault))),
+        guarantees=list(guarantees(mode, policy, permissions_of(row, context.vault))),
         allowed_origins=row.allowed_origins,
         site_answers=row.site_answers,
         budget=row.budget,
         tools_off=row.tools_off,
-        shell=permissions.shown_shell(row, runner.vault),
+        shell=permissions.shown_shell(row, context.vault),
         folders=row.folders,
         notify=audience_of(row),
         decider=effective.decider(row),
-        model=shown(open_choice(runner.vault, row.sealed_model)) if row.sealed_model else None,
-        deadline_minutes=row.deadline_minutes or runner.settings.deadline_minutes,
+        model=shown(open_choice(context.vault, row.sealed_model)) if row.sealed_model else None,
+        deadline_minutes=row.deadline_minutes or context.settings.deadline_minutes,
         login_profile=row.login_profile,
         browser_login=spec.browser_login,
-        home_url=effective.reach(row, runner.vault).home,
+        home_url=effective.reach(row, context.vault).home,
         schedules=effective.schedules(row),
         has_own_schedules=row.schedules is not None,
         next_due=[],
@@ -98,7 +101,7 @@ def describe(session: Session, runner: Runner, row: DigitalHumanRow, locale: str
         warnings=[
             *_takedown_warnings(row),
             *row.warnings,
-            *_setting_warnings(runner, row, missing),
+            *_setting_warnings(context, row, missing),
             *_mode_warnings(row.id, mode, is_unguarded),
         ],
     )
@@ -122,8 +125,8 @@ def _state(row: DigitalHumanRow, going: RunRow | None, missing: list[str]) -> An
     return "needs_settings" if missing else "idle"
 
 
-def _setting_warnings(runner: Runner, row: DigitalHumanRow, missing: list[str]) -> Iterator[Finding]:
-    own = effective.own_config(row, runner.vault)
+def _setting_warnings(context: Context, row: DigitalHumanRow, missing: list[str]) -> Iterator[Finding]:
+    own = effective.own_config(row, context.vault)
     for setting in row.spec.config_schema:
         if setting.key in own and fitting(setting, own[setting.key]) is None:
             yield Finding(field=setting.key, message="your value does not fit this version, and is not used")

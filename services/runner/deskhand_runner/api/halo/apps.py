@@ -20,10 +20,11 @@ from deskhand_contracts.runs import (
 )
 from deskhand_dhp.findings import findings_of
 from deskhand_runner.api.runs import questions
-from deskhand_runner.api.runs import routes as runs
+from deskhand_runner.api.runs.routes import list_runs_of, start_run
 from deskhand_runner.db.tables import DigitalHumanRow, QuestionRow, TokenRow
-from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.watch import LONGEST_HOLD_SECONDS
+from deskhand_runner.runs.service import Runs
 from deskhand_service.errors import Invalid, NotFound
 from deskhand_service.routes import Routes
 
@@ -39,7 +40,7 @@ _ENTRY_TYPES = {Status.SUCCEEDED: "run_complete", Status.SKIPPED: "run_skipped"}
 
 
 @route("GET", "")
-async def list_apps(runner: Runner, query: halo.AppFilter, tied_to: str | None) -> Success[list[halo.App]]:
+async def list_apps(context: Context, query: halo.AppFilter, tied_to: str | None) -> Success[list[halo.App]]:
     """The Digital Humans."""
 
     def listed(session: Session) -> list[halo.App]:
@@ -49,18 +50,18 @@ async def list_apps(runner: Runner, query: halo.AppFilter, tied_to: str | None) 
         wanted = (row for row in rows if tied_to in (None, row.id) and query.space_id in (None, row.workspace_id))
         return [_app(row, asking.get(row.id)) for row in wanted]
 
-    return Success(data=await runner.database.read(listed))
+    return Success(data=await context.db.read(listed))
 
 
 @route("POST", "/{id}/trigger", scope="run")
 async def trigger_app(
-    runner: Runner, id: str, idempotency_key: str | None, caller: TokenRow
+    context: Context, runs: Runs, id: str, idempotency_key: str | None, caller: TokenRow
 ) -> Success[halo.TriggerResult]:
     """Runs it, and waits until the run ends or asks a question, for an hour at most.
 
     A run that has not ended by then has the outcome `skipped`.
     """
-    run = await runs.start_run(runner, id, RunRequest(), Wait(wait=LONGEST_HOLD_SECONDS), idempotency_key, caller)
+    run = await start_run(context, runs, id, RunRequest(), Wait(wait=LONGEST_HOLD_SECONDS), idempotency_key, caller)
     outcome = _OUTCOMES.get(run.status, "skipped")
     result = halo.TriggerResult(
         app_id=id,
@@ -74,10 +75,10 @@ async def trigger_app(
 
 
 @route("GET", "/{id}/activity")
-async def list_activity(runner: Runner, id: str, query: halo.ActivityFilter) -> Success[list[halo.Entry]]:
+async def list_activity(context: Context, id: str, query: halo.ActivityFilter) -> Success[list[halo.Entry]]:
     """Its questions, as entries of the type `escalation`, and the reports of its runs."""
-    ended = (await runs.list_runs_of(runner, id, RunFilter(limit=query.limit))).items
-    asked = (await questions.list_questions(runner, QuestionFilter(limit=query.limit), tied_to=id)).items
+    ended = (await list_runs_of(context, id, RunFilter(limit=query.limit))).items
+    asked = (await questions.list_questions(context, QuestionFilter(limit=query.limit), tied_to=id)).items
     entries = [_report(run) for run in ended if run.status not in UNFINISHED]
     # A script takes an escalation with no response for one that waits, and these no longer do.
     entries += [_escalation(question) for question in asked if question.status in ("open", "answered")]
@@ -86,16 +87,18 @@ async def list_activity(runner: Runner, id: str, query: halo.ActivityFilter) -> 
 
 
 @route("POST", "/{id}/escalation/{entry}/respond", scope="answer")
-async def respond_to_escalation(runner: Runner, id: str, entry: str, body: halo.UserResponse) -> Success[halo.Entry]:
+async def respond_to_escalation(
+    context: Context, runs: Runs, id: str, entry: str, body: halo.UserResponse
+) -> Success[halo.Entry]:
     """Answers a question. The first answer is final."""
-    asked = await questions.get_question(runner, entry)
+    asked = await questions.get_question(context, entry)
     if asked.digital_human_id != id or asked.team_id:
         raise NotFound(f"There is no question '{entry}'.")
     try:
         answer = Answer.model_validate(body.model_dump())
     except ValidationError as invalid:
         raise Invalid(errors=findings_of(invalid)) from None
-    return Success(data=_escalation(await questions.answer_question(runner, entry, answer, Wait(), None)))
+    return Success(data=_escalation(await questions.answer_question(context, runs, entry, answer, Wait(), None)))
 
 
 def _app(row: DigitalHumanRow, asks: str | None) -> halo.App:

@@ -10,35 +10,41 @@ from deskhand_runner.conversations import proposals
 from deskhand_runner.db.tables import ProposalRow
 from deskhand_runner.digital_humans import install
 from deskhand_runner.digital_humans.changes import apply_change
-from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.context import Context
+from deskhand_runner.platform.packages import Packages
+from deskhand_runner.runs.service import Runs
 from deskhand_runner.teams import create
 from deskhand_service.errors import Conflict
 
 _OUTDATED = "It has changed since this was proposed. Decline this, and ask again."
 
 
-async def confirm(runner: Runner, id: str) -> ProposalRow:
-    row = await runner.database.read(proposals.get_open, id)
+async def confirm(context: Context, packages: Packages, runs: Runs, id: str) -> ProposalRow:
+    row = await context.db.read(proposals.get_open, id)
     target, made_id = row.target_id or "", None
     match row.action:
         case "change":
-            await runner.commit(_change, runner, row)
+            await context.db.write(_change, context, row)
         case "answer":
-            await answer_question(runner, target, preview.parsed(Answer, row.plan.body), Wait(), id)
+            await answer_question(context, runs, target, preview.parsed(Answer, row.plan.body), Wait(), id)
         case "delete":
-            if await runner.database.read(preview.state_of, target) not in (row.plan.subject_was, ""):
+            if await context.db.read(preview.state_of, target) not in (row.plan.subject_was, ""):
                 raise Conflict(_OUTDATED)
-            await (create.dissolve if is_team(target) else create.delete_digital_human)(runner, target)
+            await (
+                create.dissolve(context, runs, target)
+                if is_team(target)
+                else create.delete_digital_human(context, runs, target)
+            )
         case "update":
-            await _update(runner, row)
+            await _update(context, packages, row)
         case "install":
-            made_id = await _install(runner, row)
-    return await runner.commit(proposals.close, runner.clock.now(), id, "confirmed", made_id)
+            made_id = await _install(context, packages, row)
+    return await context.db.write(proposals.close, context.clock.now(), id, "confirmed", made_id)
 
 
-def _change(session: Session, runner: Runner, row: ProposalRow) -> None:
+def _change(session: Session, context: Context, row: ProposalRow) -> None:
     before = preview.state_of(session, id := row.target_id or "")
-    differences = preview.change(session, runner, id, row.plan.body).differences
+    differences = preview.change(session, context, id, row.plan.body).differences
     if any(before != row.plan.subject_was or difference not in row.effect.differences for difference in differences):
         raise Conflict(_OUTDATED)
     # The owner has seen this change, so it does not outdate the other changes that wait.
@@ -47,17 +53,17 @@ def _change(session: Session, runner: Runner, row: ProposalRow) -> None:
             other.plan = other.plan.model_copy(update={"subject_was": preview.state_of(session, id)})
 
 
-async def _update(runner: Runner, row: ProposalRow) -> None:
-    installed = await runner.digital_human(row.target_id or "")
+async def _update(context: Context, packages: Packages, row: ProposalRow) -> None:
+    installed = await context.digital_human(row.target_id or "")
     if installed.digest != row.plan.digest and preview.fingerprint(installed) != row.plan.subject_was:
         raise Conflict(_OUTDATED)
-    await install.update_by_hand(runner, installed, await runner.packages.get(row.plan.digest))
+    await install.update_by_hand(context, installed, await packages.get(row.plan.digest))
 
 
-async def _install(runner: Runner, row: ProposalRow) -> str:
-    package = await runner.packages.get(row.plan.digest)
-    id = await install.create(runner, package, Placement(workspace=row.plan.workspace_id), row.id)
+async def _install(context: Context, packages: Packages, row: ProposalRow) -> str:
+    package = await packages.get(row.plan.digest)
+    id = await install.create(context, package, Placement(workspace=row.plan.workspace_id), row.id)
     if row.plan.login_of:
         shared = DigitalHumanChange(login_profile=row.plan.login_of)
-        await runner.commit(apply_change, runner.vault, runner.settings, id, shared)
+        await context.db.write(apply_change, context.vault, context.settings, id, shared)
     return id

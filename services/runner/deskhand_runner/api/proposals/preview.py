@@ -21,7 +21,8 @@ from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import DigitalHumanRow, QuestionRow, TeamRow
 from deskhand_runner.digital_humans import effective
 from deskhand_runner.digital_humans.changes import apply_change
-from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.context import Context
+from deskhand_runner.platform.packages import Packages
 from deskhand_runner.teams.changes import apply_team_change
 from deskhand_runner.teams.queries import roster_of
 from deskhand_service.access import hashed
@@ -39,27 +40,29 @@ class _TakenBack(Exception):
         self.effect = effect
 
 
-async def effect_of(runner: Runner, wanted: NewProposal) -> Effect:
+async def effect_of(context: Context, wanted: NewProposal) -> Effect:
     def try_out(session: Session) -> None:
-        raise _TakenBack(change(session, runner, wanted.target_id, wanted.body))
+        raise _TakenBack(change(session, context, wanted.target_id, wanted.body))
 
     if wanted.action != "change":
-        return await runner.database.read(_of_an_answer if wanted.action == "answer" else _of_a_deletion, wanted)
+        return await context.db.read(_of_an_answer if wanted.action == "answer" else _of_a_deletion, wanted)
     try:
-        await runner.database.write(try_out)
+        await context.db.write(try_out)
     except _TakenBack as tried:
         if tried.effect.differences:
             return tried.effect
     raise Invalid("That would change nothing.")
 
 
-async def effect_of_package(runner: Runner, package: Package, row: DigitalHumanRow | None) -> Effect:
-    installed = await runner.packages.get(row.digest) if row else None
+async def effect_of_package(
+    context: Context, packages: Packages, package: Package, row: DigitalHumanRow | None
+) -> Effect:
+    installed = await packages.get(row.digest) if row else None
     if installed and installed.digest == package.digest:
         raise Invalid("That is the package which is installed.")
 
     def work_out() -> Effect:
-        terms = (row.policy, effective.shown_config(row, runner.vault)) if row else ()
+        terms = (row.policy, effective.shown_config(row, context.vault)) if row else ()
         powers = powers_of(package, *terms)
         return Effect(
             subject=row.name if row else package.spec.name,
@@ -71,7 +74,7 @@ async def effect_of_package(runner: Runner, package: Package, row: DigitalHumanR
     return await asyncio.to_thread(work_out)
 
 
-def change(session: Session, runner: Runner, id: str, body: dict[str, JsonValue]) -> Effect:
+def change(session: Session, context: Context, id: str, body: dict[str, JsonValue]) -> Effect:
     """Makes the change, and says what it did."""
     row: TeamRow | DigitalHumanRow
     labels = {}
@@ -83,9 +86,9 @@ def change(session: Session, runner: Runner, id: str, body: dict[str, JsonValue]
         row, wanted = get(session, DigitalHumanRow, id, lock=True), parsed(DigitalHumanChange, body)
         if owners := {*body} - _PROPOSABLE or {*(wanted.config or {})} & {*effective.secret_keys(row)}:
             raise Invalid(f"'{min(owners)}' cannot be proposed. The owner sets it in the console.")
-        before = _facts(session, runner, row)
-        apply_change(session, runner.vault, runner.settings, id, wanted)
-        after, labels = _facts(session, runner, row), {f"config.{it.key}": it.label for it in row.spec.config_schema}
+        before = _facts(session, context, row)
+        apply_change(session, context.vault, context.settings, id, wanted)
+        after, labels = _facts(session, context, row), {f"config.{it.key}": it.label for it in row.spec.config_schema}
     differences = [
         Difference(field=name, label=labels.get(name), before=before.get(name), after=after.get(name))
         for name in before | after
@@ -129,8 +132,8 @@ def _of_a_deletion(session: Session, wanted: NewProposal) -> Effect:
     return Effect(subject=get(session, TeamRow, id).name if is_team(id) else get(session, DigitalHumanRow, id).name)
 
 
-def _facts(session: Session, runner: Runner, row: DigitalHumanRow) -> dict[str, Any]:
-    it = describe(session, runner, row)
+def _facts(session: Session, context: Context, row: DigitalHumanRow) -> dict[str, Any]:
+    it = describe(session, context, row)
     policy = it.effective_policy.model_dump(mode="json", exclude_defaults=True)
     more = {"policy": policy, "policy_keys_of_your_own": [key for key, value in it.policy if value is not None]}
     return dict(_flat({**it.model_dump(mode="json", include=_SHOWN), **more, "schedules": [*map(str, it.schedules)]}))

@@ -8,12 +8,15 @@ from deskhand_contracts.runs import is_conversation
 from deskhand_dhp.files import MAX_PACKED_BYTES
 from deskhand_runner.api.proposals.confirming import confirm
 from deskhand_runner.api.proposals.preview import effect_of, effect_of_package, fingerprint, state_of
-from deskhand_runner.conversations import inbox, proposals
+from deskhand_runner.conversations import proposals
+from deskhand_runner.db.queries import lock_conversation
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import Plan, ProposalRow, TokenRow
 from deskhand_runner.digital_humans import install
-from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.context import Context
+from deskhand_runner.platform.packages import Packages
 from deskhand_runner.platform.workspaces.queries import find_workspace
+from deskhand_runner.runs.service import Runs
 from deskhand_service.app import API
 from deskhand_service.ids import new_id
 from deskhand_service.paging import newest_first
@@ -23,55 +26,57 @@ route = Routes(API, "Proposals")
 
 
 @route("POST", "/proposals", 201, scope="operate")
-async def propose(runner: Runner, body: NewProposal, caller: TokenRow) -> Proposal:
+async def propose(context: Context, body: NewProposal, caller: TokenRow) -> Proposal:
     """Asks the owner to make a change, to delete something, or to give an answer."""
-    plan = Plan(body=body.body, subject_was=await runner.database.read(state_of, body.target_id))
-    return await _add(runner, caller, body.action, body.target_id, plan, await effect_of(runner, body), body.reason)
+    plan = Plan(body=body.body, subject_was=await context.db.read(state_of, body.target_id))
+    return await _add(context, caller, body.action, body.target_id, plan, await effect_of(context, body), body.reason)
 
 
 @route("POST", "/package-proposals", 201, MAX_PACKED_BYTES, scope="operate")
-async def propose_package(runner: Runner, upload: Upload, query: PackageProposal, caller: TokenRow) -> Proposal:
+async def propose_package(
+    context: Context, packages: Packages, upload: Upload, query: PackageProposal, caller: TokenRow
+) -> Proposal:
     """Asks the owner to install these very bytes, as a new Digital Human or over an installed one."""
-    row = await runner.digital_human(query.digital_human_id) if query.digital_human_id else None
-    package = await install.receive(runner, upload)
-    effect = await effect_of_package(runner, package, row)
+    row = await context.digital_human(query.digital_human_id) if query.digital_human_id else None
+    package = await install.receive(packages, upload)
+    effect = await effect_of_package(context, packages, package, row)
     if row:
         plan = Plan(digest=package.digest, subject_was=fingerprint(row))
-        return await _add(runner, caller, "update", row.id, plan, effect, query.reason)
-    plan = Plan(digest=package.digest, workspace_id=(await runner.database.read(find_workspace, query.workspace)).id)
+        return await _add(context, caller, "update", row.id, plan, effect, query.reason)
+    plan = Plan(digest=package.digest, workspace_id=(await context.db.read(find_workspace, query.workspace)).id)
     if is_conversation(caller.id):
-        _, speaker = await runner.database.write(inbox.lock, caller.id)
+        _, speaker = await context.db.write(lock_conversation, caller.id)
         effect.shares_login = bool(speaker.sign_in.origins and package.spec.browser_login)
         plan.login_of = speaker.id if effect.shares_login else None
-    return await _add(runner, caller, "install", None, plan, effect, query.reason)
+    return await _add(context, caller, "install", None, plan, effect, query.reason)
 
 
 @route("GET", "/proposals")
-async def list_proposals(runner: Runner, query: ProposalFilter, caller: TokenRow) -> Page[Proposal]:
+async def list_proposals(context: Context, query: ProposalFilter, caller: TokenRow) -> Page[Proposal]:
     """Those of the last 30 days. With `status=open`, those that wait for the owner."""
     rows = select(ProposalRow).filter_by(**query.model_dump(include={"status", "conversation_id"}, exclude_none=True))
-    found, next = await runner.database.read(newest_first, rows, ProposalRow.id, query)
+    found, next = await context.db.read(newest_first, rows, ProposalRow.id, query)
     return Page(items=[_as_shown_to(caller, row) for row in found], next=next)
 
 
 @route("GET", "/proposals/{id}")
-async def get_proposal(runner: Runner, id: str, caller: TokenRow) -> Proposal:
-    return _as_shown_to(caller, await runner.database.read(get, ProposalRow, id))
+async def get_proposal(context: Context, id: str, caller: TokenRow) -> Proposal:
+    return _as_shown_to(caller, await context.db.read(get, ProposalRow, id))
 
 
 @route("POST", "/proposals/{id}/confirm")
-async def confirm_proposal(runner: Runner, id: str) -> Proposal:
+async def confirm_proposal(context: Context, packages: Packages, runs: Runs, id: str) -> Proposal:
     """Carries it out. 409 if it would now do anything other than its `effect` says."""
-    return proposals.view(await confirm(runner, id))
+    return proposals.view(await confirm(context, packages, runs, id))
 
 
 @route("POST", "/proposals/{id}/decline")
-async def decline_proposal(runner: Runner, id: str) -> Proposal:
-    return proposals.view(await runner.commit(proposals.close, runner.clock.now(), id, "declined"))
+async def decline_proposal(context: Context, id: str) -> Proposal:
+    return proposals.view(await context.db.write(proposals.close, context.clock.now(), id, "declined"))
 
 
 async def _add(
-    runner: Runner,
+    context: Context,
     caller: TokenRow,
     action: ProposedAction,
     target_id: str | None,
@@ -88,13 +93,13 @@ async def _add(
         proposer=caller.name,
         conversation_id=caller.id if is_conversation(caller.id) else None,
         reason=reason,
-        created_at=runner.clock.now(),
+        created_at=context.clock.now(),
     )
 
     def add(session: Session) -> Proposal:
         return _as_shown_to(caller, get(session, ProposalRow, proposals.add(session, row)))
 
-    return await runner.commit(add)
+    return await context.db.write(add)
 
 
 def _as_shown_to(caller: TokenRow, row: ProposalRow) -> Proposal:

@@ -1,18 +1,16 @@
 """Questions: a run waits on one until it is answered or expires."""
 
-from datetime import datetime
-
-from sqlmodel import Session, col, func, or_, select
+from sqlmodel import Session, func, or_, select
 
 from deskhand_contracts.common import Page
-from deskhand_contracts.events import Answered, Asked, Ended
-from deskhand_contracts.runs import Answer, Choice, Question, QuestionFilter, Status, Wait
+from deskhand_contracts.events import Answered, Asked
+from deskhand_contracts.runs import Answer, Choice, Question, QuestionFilter, Wait
 from deskhand_runner.db import idempotency
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import QuestionRow
-from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.context import Context
 from deskhand_runner.runs.record import Recorder
-from deskhand_runner.runs.recorders import recorder_of
+from deskhand_runner.runs.service import Runs
 from deskhand_service.app import API
 from deskhand_service.errors import Conflict, Invalid
 from deskhand_service.paging import newest_first
@@ -22,7 +20,7 @@ route = Routes(f"{API}/questions", "Questions")
 
 
 @route("GET", "")
-async def list_questions(runner: Runner, query: QuestionFilter, tied_to: str | None) -> Page[Question]:
+async def list_questions(context: Context, query: QuestionFilter, tied_to: str | None) -> Page[Question]:
     """With `status=open`, those that wait for an answer."""
     rows = select(QuestionRow)
     if query.status:
@@ -35,21 +33,23 @@ async def list_questions(runner: Runner, query: QuestionFilter, tied_to: str | N
         rows = rows.where(QuestionRow.team_id == query.team_id)
     if tied_to:  # A member's question is its team's.
         rows = rows.where(func.coalesce(QuestionRow.team_id, QuestionRow.digital_human_id) == tied_to)
-    found, next = await runner.database.read(lambda session: newest_first(session, rows, QuestionRow.id, query))
+    found, next = await context.db.read(lambda session: newest_first(session, rows, QuestionRow.id, query))
     return Page(items=list(map(_view, found)), next=next)
 
 
 @route("GET", "/{id}")
-async def get_question(runner: Runner, id: str) -> Question:
-    return _view(await runner.database.read(lambda session: get(session, QuestionRow, id)))
+async def get_question(context: Context, id: str) -> Question:
+    return _view(await context.db.read(lambda session: get(session, QuestionRow, id)))
 
 
 @route("POST", "/{id}/answer", scope="answer")
-async def answer_question(runner: Runner, id: str, body: Answer, query: Wait, idempotency_key: str | None) -> Question:
+async def answer_question(
+    context: Context, runs: Runs, id: str, body: Answer, query: Wait, idempotency_key: str | None
+) -> Question:
     """Resumes the run that asked. The first answer is final."""
 
     def answer_once(session: Session) -> QuestionRow:
-        recorder = recorder_of(session, get(session, QuestionRow, id).run_id, runner.clock.now())
+        recorder = runs.lock(session, get(session, QuestionRow, id).run_id)
         question = get(session, QuestionRow, id, lock=True)
         idempotency.once(
             session,
@@ -61,8 +61,8 @@ async def answer_question(runner: Runner, id: str, body: Answer, query: Wait, id
         )
         return question
 
-    question = await runner.commit(answer_once)
-    await runner.watch.hold(question.team_run_id or question.run_id, query)
+    question = await context.db.write(answer_once)
+    await runs.watch.hold(question.team_run_id or question.run_id, query)
     return _view(question)
 
 
@@ -74,21 +74,6 @@ def answer(recorder: Recorder, question: QuestionRow, given: Answer) -> str:
     question.status, question.answer = "answered", checked_answer(question.asked, given)
     recorder.record("owner", Answered(key=question.asked.key, answer=question.answer))
     return question.id
-
-
-def overdue_questions(session: Session, now: datetime) -> list[QuestionRow]:
-    due = select(QuestionRow).where(QuestionRow.status == "open", col(QuestionRow.expires_at) <= now)
-    return list(session.exec(due))
-
-
-def expire(session: Session, overdue: QuestionRow, now: datetime) -> None:
-    recorder = recorder_of(session, overdue.run_id, now)
-    question = get(session, QuestionRow, overdue.id, lock=True)
-    if question.status == "open":
-        question.status = "expired"
-        hours = ((question.expires_at or now) - question.asked_at).total_seconds() / 3600
-        reason = f"Its question expired: there was no answer within {hours:g} h."
-        recorder.record("runtime", Ended(status=Status.FAILED, reason=reason))
 
 
 def checked_answer(asked: Asked, given: Answer) -> Answer:

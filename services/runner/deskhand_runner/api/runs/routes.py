@@ -4,25 +4,22 @@ from sqlmodel import Session, col, select
 
 from deskhand_contracts.access import allows
 from deskhand_contracts.common import Page, Paging
-from deskhand_contracts.events import Ended, Returned, Step
+from deskhand_contracts.events import Returned, Step
 from deskhand_contracts.runs import (
-    STOPPED_BY_THE_OWNER,
-    UNFINISHED,
     Run,
     RunFilter,
     RunRequest,
-    Status,
     Wait,
     is_team,
     is_team_run,
 )
+from deskhand_runner.db.queries import solo_runs
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import DigitalHumanRow, EventRow, RunRow, ScreenshotRow, TeamRunRow, TokenRow
-from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.context import Context
 from deskhand_runner.runs import screenshots
-from deskhand_runner.runs.reconcile import settle
-from deskhand_runner.runs.recorders import recorder_of
-from deskhand_runner.runs.starting import by_hand, solo_runs, start_now
+from deskhand_runner.runs.service import Runs
+from deskhand_runner.runs.starting import by_hand, start_now
 from deskhand_runner.runs.view import bare, view_run
 from deskhand_runner.teams.queries import parts_of
 from deskhand_runner.teams.run_view import view_team_run
@@ -37,57 +34,50 @@ route = Routes(API, "Runs")
 
 @route("POST", "/digital-humans/{id}/runs", 201, scope="run")
 async def start_run(
-    runner: Runner, id: str, body: RunRequest, query: Wait, idempotency_key: str | None, caller: TokenRow
+    context: Context, runs: Runs, id: str, body: RunRequest, query: Wait, idempotency_key: str | None, caller: TokenRow
 ) -> Run:
     """Runs it now. 409 while a run is going or waiting, or a required setting is missing."""
-    run_id = await runner.commit(
-        start_now, runner.vault, runner.local_time(), id, by_hand(body, caller), idempotency_key
+    run_id = await context.db.write(
+        start_now, context.vault, context.local_time(), id, by_hand(body, caller), idempotency_key
     )
-    return await get_run(runner, run_id, query)
+    return await get_run(context, runs, run_id, query)
 
 
 @route("GET", "/digital-humans/{id}/runs")
-async def list_runs_of(runner: Runner, id: str, query: RunFilter) -> Page[Run]:
-    return await runner.database.read(lambda session: _page(session, query, get(session, DigitalHumanRow, id).id))
+async def list_runs_of(context: Context, id: str, query: RunFilter) -> Page[Run]:
+    return await context.db.read(lambda session: _page(session, query, get(session, DigitalHumanRow, id).id))
 
 
 @route("GET", "/runs")
-async def list_runs(runner: Runner, query: RunFilter, tied_to: str | None) -> Page[Run]:
+async def list_runs(context: Context, query: RunFilter, tied_to: str | None) -> Page[Run]:
     """The solo runs of all Digital Humans."""
-    return await runner.database.read(_page, query, tied_to)
+    return await context.db.read(_page, query, tied_to)
 
 
 @route("GET", "/runs/{run_id}")
-async def get_run(runner: Runner, run_id: str, query: Wait) -> Run:
-    await runner.watch.hold(run_id, query)
-    return await runner.database.read(_view, run_id)
+async def get_run(context: Context, runs: Runs, run_id: str, query: Wait) -> Run:
+    await runs.watch.hold(run_id, query)
+    return await context.db.read(_view, run_id)
 
 
 @route("POST", "/runs/{run_id}/stop", scope="run")
-async def stop_run(runner: Runner, run_id: str, caller: TokenRow) -> Run:
+async def stop_run(context: Context, runs: Runs, run_id: str, caller: TokenRow) -> Run:
     """Stops it at once, with any script that it is running. Stopping a member's part stops its team's run.
 
     Without the scope `read`, the reply has no report or writes.
     """
 
-    def stop(session: Session) -> None:
-        recorder = recorder_of(session, run_id, runner.clock.now())
-        if recorder.run.status in UNFINISHED:
-            recorder.record("owner", Ended(status=Status.STOPPED, reason=STOPPED_BY_THE_OWNER))
-
-    run = await get_run(runner, run_id, Wait())
+    run = await get_run(context, runs, run_id, Wait())
     if run.team_id or run.team_run_id:
-        await stop_team_run(runner, run.team_run_id or run.id)
+        await stop_team_run(context, runs, run.team_run_id or run.id)
     else:
-        await runner.commit(stop)
-        # The run's worker does this too, but the reply should not come before the script has stopped.
-        await settle(runner, run_id)
-    run = await get_run(runner, run_id, Wait())
+        await runs.stop(run_id)
+    run = await get_run(context, runs, run_id, Wait())
     return run if allows(caller.scopes, "read") else bare(run)
 
 
 @route("GET", "/runs/{run_id}/steps")
-async def list_steps(runner: Runner, run_id: str, query: Paging, tied_to: str | None) -> Page[Step]:
+async def list_steps(context: Context, run_id: str, query: Paging, tied_to: str | None) -> Page[Step]:
     """The transcript: each decision, with its tokens, and each result. For a team's run, those of all members."""
     _keep_from_a_team(tied_to)
 
@@ -101,14 +91,14 @@ async def list_steps(runner: Runner, run_id: str, query: Paging, tied_to: str | 
             step.has_screenshot = isinstance(step.event, Returned) and step.event.call_id in pictured[step.run_id]
         return Page(items=steps, next=next)
 
-    return await runner.database.read(page)
+    return await context.db.read(page)
 
 
 @route("GET", "/runs/{run_id}/screenshots/{call_id}")
-async def get_screenshot(runner: Runner, run_id: str, call_id: str, tied_to: str | None) -> Attachment:
+async def get_screenshot(context: Context, run_id: str, call_id: str, tied_to: str | None) -> Attachment:
     """What the page showed when this call failed. A run's last 10 are kept, by default for 30 days."""
     _keep_from_a_team(tied_to)
-    row = await runner.database.read(lambda session: session.get(ScreenshotRow, (run_id, call_id)))
+    row = await context.db.read(lambda session: session.get(ScreenshotRow, (run_id, call_id)))
     if row is None:
         raise NotFound("This call has no screenshot.")
     return Attachment(f"{run_id}-{call_id}.jpg", row.jpeg, "image/jpeg")

@@ -5,10 +5,11 @@ from contextlib import closing, suppress
 
 from sqlalchemy.exc import DBAPIError
 
+from deskhand_contracts.browser import BrowserClient
 from deskhand_contracts.client import ServiceError, Unreachable
 from deskhand_contracts.common import Diagnosis, Page
 from deskhand_runner.api.server.model_diagnosis import diagnose_model
-from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.models.choices import choose, configured_choice
 from deskhand_service.app import API
 from deskhand_service.clock import Clock
@@ -21,14 +22,14 @@ route = Routes(API, "Server")
 
 
 @route("POST", "/diagnosis")
-async def diagnose(runner: Runner) -> Page[Diagnosis]:
+async def diagnose(context: Context, browser: BrowserClient) -> Page[Diagnosis]:
     """Tries the browser, the default model and the database. The model is sent two requests of a run's size."""
     try:
-        browser = await runner.browser.diagnose()
+        found = await browser.diagnose()
     except (Unreachable, ServiceError) as error:
         remedy = "Start `deskhand serve browser`, and check DESKHAND_BROWSER_URL and DESKHAND_SERVICE_KEY."
-        browser = Diagnosis(subject="browser", ok=False, detail=str(error), remedy=remedy)
-    return Page(items=[browser, *await diagnose_runner(runner.settings, runner.clock)])
+        found = Diagnosis(subject="browser", ok=False, detail=str(error), remedy=remedy)
+    return Page(items=[found, *await diagnose_runner(context.settings, context.clock)])
 
 
 async def diagnose_runner(settings: Settings, clock: Clock) -> list[Diagnosis]:

@@ -12,9 +12,9 @@ from starlette.responses import Response
 
 from deskhand_contracts.runs import UNFINISHED, Status
 from deskhand_runner.db import tables
-from deskhand_runner.platform.context import Runner
+from deskhand_runner.db.queries import solo_runs
+from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.spending.queries import spent_on
-from deskhand_runner.runs.starting import solo_runs
 from deskhand_service.routes import Routes
 
 METRICS = "/metrics"
@@ -23,20 +23,20 @@ route = Routes(METRICS, "Server")
 
 
 @route("GET", "")
-async def get_metrics(runner: Runner) -> Response:
+async def get_metrics(context: Context) -> Response:
     """In Prometheus's text format."""
-    text = await runner.database.read(lambda session: generate_latest(_Figures(session, runner)))
+    text = await context.db.read(lambda session: generate_latest(_Figures(session, context)))
     return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
 @dataclass(frozen=True)
 class _Figures:
     session: Session
-    runner: Runner
+    context: Context
 
     def collect(self) -> Iterator[Metric]:
         yield from self._runs()
-        spent = spent_on(self.session, self.runner.today())
+        spent = spent_on(self.session, self.context.today())
         listed = select(tables.DigitalHumanRow.id).filter_by(is_listed=True)
         waiting = select(tables.SendingRow.channel_id).where(col(tables.SendingRow.due_at).is_not(None))
         for name, meaning, value in (
@@ -80,7 +80,7 @@ class _Figures:
         oldest = self.session.exec(
             solo_runs().filter_by(status=Status.QUEUED, segment=0).order_by(run.id).limit(1)
         ).first()
-        waited = (self.runner.clock.now() - oldest.created_at).total_seconds() if oldest else 0
+        waited = (self.context.clock.now() - oldest.created_at).total_seconds() if oldest else 0
         yield GaugeMetricFamily("deskhand_queue_seconds", "How long the oldest solo run has waited to start.", waited)
 
     def _count(self, rows: Any) -> int:

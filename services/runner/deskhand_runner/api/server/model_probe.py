@@ -6,9 +6,9 @@ from pydantic import BaseModel
 from pydantic_ai.messages import ModelMessage, ModelRequest, ToolReturnPart, UserPromptPart
 
 from deskhand_runner.agent.deciders.history import room_in, to_send_back
-from deskhand_runner.agent.deciders.truncation import MAX_RESULT
 from deskhand_runner.platform.models.connection import Connection
 from deskhand_runner.platform.models.failures import ModelFailed, TooLong, cut_off
+from deskhand_runner.platform.models.truncation import MAX_RESULT
 from deskhand_runner.platform.tools import define
 
 FIRST_REQUEST_CHARACTERS = 13_000

@@ -15,7 +15,7 @@ from deskhand_contracts.notifications import (
 )
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import ChannelRow, NotificationRow, SendingRow
-from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.notifications.addresses import read_address
 from deskhand_runner.platform.notifications.outbox import THE_DEFAULT
 from deskhand_runner.platform.notifications.senders import Message, send
@@ -32,7 +32,7 @@ route = Routes(API, "Notifications")
 
 
 @route("GET", "/notifications")
-async def list_notifications(runner: Runner, query: NotificationFilter, tied_to: str | None) -> Page[Notification]:
+async def list_notifications(context: Context, query: NotificationFilter, tied_to: str | None) -> Page[Notification]:
     def page(session: Session) -> Page[Notification]:
         rows = select(NotificationRow).filter_by(is_read=False) if query.unread else select(NotificationRow)
         found, next = newest_first(
@@ -42,23 +42,23 @@ async def list_notifications(runner: Runner, query: NotificationFilter, tied_to:
             items=[Notification(**row.model_dump(), sendings=_sendings(session, row.id)) for row in found], next=next
         )
 
-    return await runner.database.read(page)
+    return await context.db.read(page)
 
 
 @route("POST", "/notifications/read", scope="answer")
-async def read_notifications(runner: Runner) -> None:
+async def read_notifications(context: Context) -> None:
     """Marks them all as read."""
-    await runner.database.write(lambda s: s.exec(update(NotificationRow).filter_by(is_read=False).values(is_read=True)))
+    await context.db.write(lambda s: s.exec(update(NotificationRow).filter_by(is_read=False).values(is_read=True)))
 
 
 @route("GET", "/channels")
-async def list_channels(runner: Runner) -> Page[Channel]:
-    rows = await runner.database.read(lambda s: s.exec(select(ChannelRow).order_by(col(ChannelRow.id).desc())).all())
+async def list_channels(context: Context) -> Page[Channel]:
+    rows = await context.db.read(lambda s: s.exec(select(ChannelRow).order_by(col(ChannelRow.id).desc())).all())
     return Page(items=list(map(_view, rows)))
 
 
 @route("POST", "/channels", 201)
-async def add_channel(runner: Runner, body: NewChannel) -> Channel:
+async def add_channel(context: Context, body: NewChannel) -> Channel:
     """Its address is never shown again."""
     address = await asyncio.to_thread(read_address, body.address, body.secret)
 
@@ -71,37 +71,37 @@ async def add_channel(runner: Runner, body: NewChannel) -> Channel:
             kind=address.kind,
             place=address.place,
             is_default=not others if body.is_default is None else body.is_default,
-            sealed_address=runner.vault.seal(address.url),
-            sealed_secret=runner.vault.seal(address.secret),
+            sealed_address=context.vault.seal(address.url),
+            sealed_secret=context.vault.seal(address.secret),
         )
         session.add(row)
         return _view(row)
 
-    return await runner.database.write(add)
+    return await context.db.write(add)
 
 
 @route("PATCH", "/channels/{id}")
-async def change_channel(runner: Runner, id: str, body: ChannelChange) -> Channel:
+async def change_channel(context: Context, id: str, body: ChannelChange) -> Channel:
     def change(session: Session) -> Channel:
         row = get(session, ChannelRow, id)
         _others(session, id, body.name or row.name)
         return _view(row.sqlmodel_update(body.model_dump(exclude_none=True)))
 
-    return await runner.database.write(change)
+    return await context.db.write(change)
 
 
 @route("POST", "/channels/{id}/test")
-async def test_channel(runner: Runner, id: str) -> Diagnosis:
+async def test_channel(context: Context, id: str) -> Diagnosis:
     """Sends it one message now."""
-    row = await runner.database.read(get, ChannelRow, id)
-    message = Message(new_id("not"), "test", "A test from Deskhand", "This channel works.", own_url(runner.settings))
-    problem = await send(runner.settings, address_of(runner.vault, row), message, runner.clock.now())
+    row = await context.db.read(get, ChannelRow, id)
+    message = Message(new_id("not"), "test", "A test from Deskhand", "This channel works.", own_url(context.settings))
+    problem = await send(context.settings, address_of(context.vault, row), message, context.clock.now())
     return Diagnosis(subject=row.name, ok=problem is None, detail=problem or "It took the message.")
 
 
 @route("DELETE", "/channels/{id}")
-async def delete_channel(runner: Runner, id: str) -> None:
-    await runner.database.write(lambda session: session.delete(get(session, ChannelRow, id)))
+async def delete_channel(context: Context, id: str) -> None:
+    await context.db.write(lambda session: session.delete(get(session, ChannelRow, id)))
 
 
 def _others(session: Session, id: str, name: str) -> list[str]:

@@ -19,7 +19,7 @@ from deskhand_runner.db.tables import (
     SendingRow,
     TeamRunRow,
 )
-from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.watch import until_written
 from deskhand_service.app import API
 from deskhand_service.routes import Routes
@@ -28,7 +28,7 @@ route = Routes(API, "Server")
 
 
 @route("GET", "/revision")
-async def get_revision(runner: Runner, query: RevisionWait, tied_to: str | None) -> Revision:
+async def get_revision(context: Context, query: RevisionWait, tied_to: str | None) -> Revision:
     """A text that changes whenever a run or a setting does. With `after`, the reply waits until it differs."""
 
     def changed(session: Session) -> str | None:
@@ -36,8 +36,8 @@ async def get_revision(runner: Runner, query: RevisionWait, tied_to: str | None)
 
     if query.wait:
         with suppress(TimeoutError):
-            return Revision(revision=await asyncio.wait_for(until_written(runner.database, changed), query.wait))
-    return Revision(revision=await runner.database.read(_revision))
+            return Revision(revision=await asyncio.wait_for(until_written(context.db, changed), query.wait))
+    return Revision(revision=await context.db.read(_revision))
 
 
 def _revision(session: Session) -> str:

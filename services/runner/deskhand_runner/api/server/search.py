@@ -6,7 +6,7 @@ from sqlmodel import Session, col, delete
 from deskhand_contracts.common import Diagnosis
 from deskhand_contracts.permissions import SearchChoice, SearchProvider
 from deskhand_runner.db.tables import PreferenceRow
-from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.web_search import PREFERENCE, chosen, search
 from deskhand_service.app import API
 from deskhand_service.errors import Invalid
@@ -16,34 +16,34 @@ route = Routes(f"{API}/search-provider", "Server")
 
 
 @route("GET", "")
-async def get_search_provider(runner: Runner) -> SearchProvider:
-    return _shown(await runner.database.read(chosen, runner.vault))
+async def get_search_provider(context: Context) -> SearchProvider:
+    return _shown(await context.db.read(chosen, context.vault))
 
 
 @route("PUT", "")
-async def set_search_provider(runner: Runner, body: SearchChoice) -> SearchProvider:
+async def set_search_provider(context: Context, body: SearchChoice) -> SearchProvider:
     """An address is shown without its user and password, so sending it back as it was shown keeps them."""
 
     def store(session: Session) -> None:
-        before = _shown(chosen(session, runner.vault))
+        before = _shown(chosen(session, context.vault))
         is_as_shown = body.provider == before.provider == "searxng" and body.url == before.url
         if not is_as_shown:
-            session.merge(PreferenceRow(name=PREFERENCE, sealed_value=runner.vault.seal(body.model_dump_json())))
+            session.merge(PreferenceRow(name=PREFERENCE, sealed_value=context.vault.seal(body.model_dump_json())))
 
-    await runner.database.write(store)
+    await context.db.write(store)
     return _shown(body)
 
 
 @route("DELETE", "")
-async def clear_search_provider(runner: Runner) -> None:
-    await runner.database.write(lambda s: s.exec(delete(PreferenceRow).where(col(PreferenceRow.name) == PREFERENCE)))
+async def clear_search_provider(context: Context) -> None:
+    await context.db.write(lambda s: s.exec(delete(PreferenceRow).where(col(PreferenceRow.name) == PREFERENCE)))
 
 
 @route("POST", "/test")
-async def test_search_provider(runner: Runner) -> Diagnosis:
+async def test_search_provider(context: Context) -> Diagnosis:
     """Makes one search."""
     try:
-        found = await search(runner.settings, await runner.database.read(chosen, runner.vault), "weather", 1)
+        found = await search(context.settings, await context.db.read(chosen, context.vault), "weather", 1)
     except Invalid as error:
         return Diagnosis(subject="search", ok=False, detail=str(error))
     return Diagnosis(

@@ -11,7 +11,7 @@ from deskhand_contracts.budgets import Day, DaysFilter, UsageFilter, UsageTotal
 from deskhand_contracts.common import Page
 from deskhand_contracts.runs import Status, Usage
 from deskhand_runner.db.tables import SpendingRow, TallyRow
-from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.context import Context
 from deskhand_service.app import API
 from deskhand_service.routes import Routes
 
@@ -21,21 +21,21 @@ _COLUMNS = {"digital_human": "digital_human_id", "team": "team_id", "model": "mo
 
 
 @route("GET", "/usage")
-async def total_usage(runner: Runner, query: UsageFilter, tied_to: str | None) -> Page[UsageTotal]:
+async def total_usage(context: Context, query: UsageFilter, tied_to: str | None) -> Page[UsageTotal]:
     """Steps, tokens and money. Days are the owner's, and a routine's steps have no model."""
-    rows = select(SpendingRow).where(SpendingRow.day >= (query.since or runner.today() - timedelta(days=30)))
+    rows = select(SpendingRow).where(SpendingRow.day >= (query.since or context.today() - timedelta(days=30)))
     for id in filter(None, (query.digital_human_id, tied_to)):
         rows = rows.where(_spent_by(id))
     totals: dict[tuple[tuple[str, Any], ...], Usage] = defaultdict(Usage)
-    for row in await runner.database.read(lambda s: s.exec(rows.order_by(col(SpendingRow.day).desc())).all()):
+    for row in await context.db.read(lambda s: s.exec(rows.order_by(col(SpendingRow.day).desc())).all()):
         totals[tuple((_COLUMNS[by], getattr(row, _COLUMNS[by]) or None) for by in query.by)] += row.usage
     return Page(items=[UsageTotal(**dict(group), usage=usage) for group, usage in totals.items()])
 
 
 @route("GET", "/usage/days")
-async def usage_by_day(runner: Runner, query: DaysFilter, tied_to: str | None) -> Page[Day]:
+async def usage_by_day(context: Context, query: DaysFilter, tied_to: str | None) -> Page[Day]:
     """Runs and spending for each of the last days, today first."""
-    dates = [runner.today() - timedelta(days=back) for back in range(query.days)]
+    dates = [context.today() - timedelta(days=back) for back in range(query.days)]
     days = {day: Day(day=day, runs={}, usage=Usage()) for day in dates}
     spent = select(col(SpendingRow.day), col(SpendingRow.usage)).where(
         col(SpendingRow.day).between(dates[-1], dates[0])
@@ -52,7 +52,7 @@ async def usage_by_day(runner: Runner, query: DaysFilter, tied_to: str | None) -
         for day, status, count in session.exec(tallied):
             days[day].runs[Status(status)] = count
 
-    await runner.database.read(fill)
+    await context.db.read(fill)
     return Page(items=list(days.values()))
 
 

@@ -2,7 +2,8 @@
 
 from deskhand_contracts.digital_humans import DigitalHuman, Placement
 from deskhand_contracts.permissions import Addon
-from deskhand_contracts.registry import Installed
+from deskhand_contracts.registry import Installed, RegistryClient
+from deskhand_contracts.scheduler import SchedulerClient
 from deskhand_contracts.stores import Installation, OfferDetail, Provenance, Update, UpdateRequest
 from deskhand_dhp.package import Package
 from deskhand_dhp.versions import supersedes
@@ -11,7 +12,8 @@ from deskhand_runner.api.workspaces import addons
 from deskhand_runner.db.tables import DigitalHumanRow
 from deskhand_runner.digital_humans import install
 from deskhand_runner.digital_humans.update_consent import check_consent, widenings_of
-from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.context import Context
+from deskhand_runner.platform.packages import Packages
 from deskhand_runner.workers.update_check import check_for_updates
 from deskhand_service.app import API
 from deskhand_service.errors import Conflict
@@ -21,35 +23,52 @@ route = Routes(API, "Installing from a store")
 
 
 @route("POST", "/stores/{id}/installs", 201)
-async def install_from_store(runner: Runner, id: str, body: Installation, idempotency_key: str | None) -> DigitalHuman:
+async def install_from_store(
+    context: Context,
+    packages: Packages,
+    scheduler: SchedulerClient,
+    registry: RegistryClient,
+    id: str,
+    body: Installation,
+    idempotency_key: str | None,
+) -> DigitalHuman:
     """Installs a package with the skills that it requires, or nothing. It starts in rehearsal."""
-    package, provenance = await _as_shown(runner, id, body)
+    package, provenance = await _as_shown(packages, registry, id, body)
     if package.spec.type != "automation":
         raise Conflict(f"Its type is '{package.spec.type}', so it is installed as an add-on.")
     placement = Placement(workspace=body.workspace, name=body.name)
-    made = await install.create(runner, package, placement, idempotency_key, provenance)
-    return await view_digital_human(runner, made)
+    made = await install.create(context, package, placement, idempotency_key, provenance)
+    return await view_digital_human(context, scheduler, made)
 
 
 @route("POST", "/stores/{id}/addons", 201)
-async def install_addon_from_store(runner: Runner, id: str, body: Installation) -> Addon:
+async def install_addon_from_store(
+    context: Context, packages: Packages, registry: RegistryClient, id: str, body: Installation
+) -> Addon:
     """Installs a skill or an MCP server in a workspace. A server is not started until you consent."""
-    return await addons.add(runner, (await _as_shown(runner, id, body))[0], body.workspace)
+    return await addons.add(context, packages, (await _as_shown(packages, registry, id, body))[0], body.workspace)
 
 
 @route("GET", "/digital-humans/{id}/update", scope="manage")
-async def get_update(runner: Runner, id: str) -> Update:
+async def get_update(context: Context, packages: Packages, registry: RegistryClient, id: str) -> Update:
     """What its store offers now, and what more that may do."""
-    await check_for_updates(runner)
-    return await _update_for(runner, await runner.digital_human(id))
+    await check_for_updates(context, registry)
+    return await _update_for(context, packages, registry, await context.digital_human(id))
 
 
 @route("POST", "/digital-humans/{id}/update")
-async def update_from_store(runner: Runner, id: str, body: UpdateRequest) -> DigitalHuman:
+async def update_from_store(
+    context: Context,
+    packages: Packages,
+    scheduler: SchedulerClient,
+    registry: RegistryClient,
+    id: str,
+    body: UpdateRequest,
+) -> DigitalHuman:
     """Keeps settings, policy, mode, memory, login and ledger. 409 while it lacks the consent that it needs."""
-    await check_for_updates(runner)
-    row = await runner.digital_human(id)
-    update = await _update_for(runner, row)
+    await check_for_updates(context, registry)
+    row = await context.digital_human(id)
+    update = await _update_for(context, packages, registry, row)
     provenance = _installable(update.offer)
     if not update.is_available:
         raise Conflict(f"Its store offers nothing later than {row.spec.version}.")
@@ -58,30 +77,34 @@ async def update_from_store(runner: Runner, id: str, body: UpdateRequest) -> Dig
         if update.replaces_edits:
             changes.append("Replace the changes that were made to the package here")
         check_consent(body.consent, provenance.digest, provenance.version, changes)
-    await install.update(runner, row, await runner.packages.get(provenance.digest), provenance)
-    await check_for_updates(runner)
-    return await view_digital_human(runner, id)
+    await install.update(context, row, await packages.get(provenance.digest), provenance)
+    await check_for_updates(context, registry)
+    return await view_digital_human(context, scheduler, id)
 
 
 @route("POST", "/digital-humans/{id}/rollback")
-async def roll_back(runner: Runner, id: str) -> DigitalHuman:
+async def roll_back(
+    context: Context, packages: Packages, scheduler: SchedulerClient, registry: RegistryClient, id: str
+) -> DigitalHuman:
     """Puts back the package that it had before its last update or edit. A second rollback undoes the first."""
-    row = await runner.digital_human(id)
+    row = await context.digital_human(id)
     if row.earlier is None:
         raise Conflict("It has had no other package, so there is nothing to go back to.")
     earlier = Installed(digest=row.earlier.digest, provenance=row.earlier.provenance)
-    if why := (await runner.registry.news({id: earlier}))[id].takedown:
+    if why := (await registry.news({id: earlier}))[id].takedown:
         raise Conflict(f"It cannot go back to a version that was taken down. {why}")
-    await install.update(runner, row, await runner.packages.get(row.earlier.digest), row.earlier.provenance)
-    await check_for_updates(runner)
-    return await view_digital_human(runner, id)
+    await install.update(context, row, await packages.get(row.earlier.digest), row.earlier.provenance)
+    await check_for_updates(context, registry)
+    return await view_digital_human(context, scheduler, id)
 
 
-async def _as_shown(runner: Runner, store_id: str, wanted: Installation) -> tuple[Package, Provenance]:
-    provenance = _installable(await runner.registry.download(store_id, wanted.slug))
+async def _as_shown(
+    packages: Packages, registry: RegistryClient, store_id: str, wanted: Installation
+) -> tuple[Package, Provenance]:
+    provenance = _installable(await registry.download(store_id, wanted.slug))
     if wanted.digest not in (None, provenance.digest):
         raise Conflict("The store now serves other files than those that you were shown. Look at it again.")
-    return await runner.packages.get(provenance.digest), provenance
+    return await packages.get(provenance.digest), provenance
 
 
 def _installable(offer: OfferDetail) -> Provenance:
@@ -90,10 +113,10 @@ def _installable(offer: OfferDetail) -> Provenance:
     return offer.provenance
 
 
-async def _update_for(runner: Runner, row: DigitalHumanRow) -> Update:
+async def _update_for(context: Context, packages: Packages, registry: RegistryClient, row: DigitalHumanRow) -> Update:
     if (source := row.provenance) is None:
         raise Conflict(f"'{row.name}' did not come from a store. To update it, import the new package over it.")
-    offer = await runner.registry.download(source.store_id, source.slug)
+    offer = await registry.download(source.store_id, source.slug)
     is_later, wider = supersedes(offer.version, source.version), []
     if offer.type != "automation":
         raise Conflict(f"What its store now lists as {source.slug} is no Digital Human.")
@@ -102,7 +125,7 @@ async def _update_for(runner: Runner, row: DigitalHumanRow) -> Update:
         is_later |= offer.version == source.version and any(
             supersedes(skills.get(slug, version), version) for slug, version in source.skills.items()
         )
-        wider = await widenings_of(runner, row, await runner.packages.get(offer.provenance.digest))
+        wider = await widenings_of(context, packages, row, await packages.get(offer.provenance.digest))
     is_edited = row.digest != source.digest
     return Update(
         offer=offer,

@@ -14,7 +14,7 @@ from deskhand_contracts import peer_protocol as protocol
 from deskhand_contracts.boards import MAX_FILE_BYTES
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import InviteRow, OutputRow, PeerRow, TeamRow, TeamRunRow
-from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.watch import until_written
 from deskhand_runner.teams.remote import files, guest_events, guests, invites
 from deskhand_runner.teams.remote.host_updates import shared_team, update_for
@@ -31,22 +31,22 @@ route = Routes("", "Between Deskhands")
 
 
 class InviteAuthenticator(Access):
-    def __init__(self, runner: Runner) -> None:
-        self._runner = runner
+    def __init__(self, context: Context) -> None:
+        self._context = context
 
     async def identify(self, request: HTTPConnection) -> Arguments:
-        if invite := await self._runner.database.read(invites.with_code, self._runner.clock.now(), bearer_of(request)):
+        if invite := await self._context.db.read(invites.with_code, self._context.clock.now(), bearer_of(request)):
             return {"invite": invite}
         raise Unauthorized(guests.NO_INVITE)
 
 
 class PeerAuthenticator(Access):
-    def __init__(self, runner: Runner) -> None:
-        self._runner = runner
+    def __init__(self, context: Context) -> None:
+        self._context = context
         self._calls: Counter[str] = Counter()
 
     async def identify(self, request: HTTPConnection) -> Arguments:
-        if peer := await self._runner.database.read(guests.with_credential, bearer_of(request)):
+        if peer := await self._context.db.read(guests.with_credential, bearer_of(request)):
             return {"peer": peer}
         raise Unauthorized(guests.NO_PEER)
 
@@ -64,57 +64,57 @@ class PeerAuthenticator(Access):
 
 
 @route("GET", f"{protocol.PEERS}/versions", scope=None)
-async def get_versions(runner: Runner) -> protocol.Versions:
+async def get_versions() -> protocol.Versions:
     """A guest uses the highest that both speak."""
     return protocol.Versions(versions=[*protocol.VERSIONS], release=VERSION)
 
 
 @route("GET", INVITE, scope=None)
-async def preview_team(runner: Runner, invite: InviteRow) -> protocol.Preview:
-    team = await runner.database.read(get, TeamRow, invite.team_id)
+async def preview_team(context: Context, invite: InviteRow) -> protocol.Preview:
+    team = await context.db.read(get, TeamRow, invite.team_id)
     return protocol.Preview(team_id=team.id, name=team.name, goal=team.goal)
 
 
 @route("POST", INVITE, 201, scope=None)
-async def admit_guest(runner: Runner, invite: InviteRow, body: protocol.Joining, address: str) -> protocol.Joined:
+async def admit_guest(context: Context, invite: InviteRow, body: protocol.Joining, address: str) -> protocol.Joined:
     def admit(session: Session) -> protocol.Joined:
-        team = shared_team(session, guests.admit(session, runner.clock.now(), invite, body, address))
+        team = shared_team(session, guests.admit(session, context.clock.now(), invite, body, address))
         ids = {member.name: member.id for member in team.members}
         return protocol.Joined(member_ids=[ids[newcomer.name] for newcomer in body.members], team=team)
 
-    return await runner.commit(admit)
+    return await context.db.write(admit)
 
 
 @route("GET", TEAM, scope=None)
-async def get_host_update(runner: Runner, peer: PeerRow, query: protocol.HostUpdateQuery) -> protocol.HostUpdate:
+async def get_host_update(context: Context, peer: PeerRow, query: protocol.HostUpdateQuery) -> protocol.HostUpdate:
     """Waits for up to 10 s while there is none."""
-    await runner.database.write(guests.note_call, runner.clock.now(), peer, query.taken)
+    await context.db.write(guests.note_call, context.clock.now(), peer, query.taken)
 
     def fresh(session: Session) -> protocol.HostUpdate | None:
         update = update_for(session, peer, query.taken)
         return update if update.parcels or update.revision != query.revision else None
 
     with suppress(TimeoutError):
-        return await asyncio.wait_for(until_written(runner.database, fresh), protocol.HOLD_SECONDS)
-    return await runner.database.read(update_for, peer, query.taken)
+        return await asyncio.wait_for(until_written(context.db, fresh), protocol.HOLD_SECONDS)
+    return await context.db.read(update_for, peer, query.taken)
 
 
 @route("POST", f"{TEAM}/deeds", max_body_bytes=protocol.MAX_BODY_BYTES, scope=None)
-async def take_guest_events(runner: Runner, peer: PeerRow, body: protocol.GuestEvents) -> None:
-    await runner.commit(guest_events.take, runner.clock.now(), peer, body.deeds)
+async def take_guest_events(context: Context, peer: PeerRow, body: protocol.GuestEvents) -> None:
+    await context.db.write(guest_events.take, context.clock.now(), peer, body.deeds)
 
 
 @route("DELETE", TEAM, scope=None)
-async def see_guest_off(runner: Runner, peer: PeerRow, address: str) -> None:
+async def see_guest_off(context: Context, peer: PeerRow, address: str) -> None:
     def leave(session: Session) -> None:
-        guests.dismiss(session, runner.clock.now(), *guests.still_in(session, peer, lock=True))
-        guests.note_in_the_trail(session, runner.clock.now(), peer, address, "see_guest_off", "")
+        guests.dismiss(session, context.clock.now(), *guests.still_in(session, peer, lock=True))
+        guests.note_in_the_trail(session, context.clock.now(), peer, address, "see_guest_off", "")
 
-    await runner.commit(leave)
+    await context.db.write(leave)
 
 
 @route("GET", f"{TEAM}/outputs/{{output_id}}/file", scope=None)
-async def hand_out_file(runner: Runner, peer: PeerRow, output_id: str) -> Attachment:
+async def hand_out_file(context: Context, peer: PeerRow, output_id: str) -> Attachment:
     def shared(session: Session) -> OutputRow:
         rows = select(OutputRow, TeamRunRow.ended_at).join(TeamRunRow).where(OutputRow.id == output_id)
         row, ended_at = session.exec(rows.where(TeamRunRow.team_id == peer.team_id)).first() or (None, None)
@@ -123,11 +123,11 @@ async def hand_out_file(runner: Runner, peer: PeerRow, output_id: str) -> Attach
         return row
 
     return Attachment(
-        output_id, await files.file_of(runner, await runner.database.read(shared)), "application/octet-stream"
+        output_id, await files.file_of(context, await context.db.read(shared)), "application/octet-stream"
     )
 
 
 @route("PUT", f"{TEAM}/runs/{{run_id}}/files/{{digest}}", max_body_bytes=MAX_FILE_BYTES, scope=None)
-async def take_file(runner: Runner, peer: PeerRow, run_id: str, digest: str, upload: Upload) -> None:
+async def take_file(context: Context, peer: PeerRow, run_id: str, digest: str, upload: Upload) -> None:
     """Only one that the update has asked for."""
-    await runner.database.write(files.take_wanted, peer, run_id, digest, upload.data)
+    await context.db.write(files.take_wanted, peer, run_id, digest, upload.data)

@@ -4,11 +4,13 @@ from sqlmodel import Session, select
 
 from deskhand_contracts.common import Page, Paging
 from deskhand_contracts.peers import Invitation, Invite, InviteLink, IssuedInvite, JoinTeam, NewInvite
+from deskhand_contracts.scheduler import SchedulerClient
 from deskhand_contracts.teams import Team
 from deskhand_runner.api.teams.routes import get_team
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import InviteRow, PeerRow, TeamRow
-from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.context import Context
+from deskhand_runner.runs.service import Runs
 from deskhand_runner.teams.queries import roster_of
 from deskhand_runner.teams.remote import guests, invites, joining
 from deskhand_service.app import API
@@ -21,25 +23,25 @@ route = Routes(API, "Teams across computers")
 
 
 @route("POST", "/teams/{id}/invites", 201)
-async def invite_to_team(runner: Runner, id: str, body: NewInvite) -> IssuedInvite:
+async def invite_to_team(context: Context, id: str, body: NewInvite) -> IssuedInvite:
     """A link with which any number of colleagues can join, until it expires or is revoked."""
-    return await runner.database.write(invites.issue, runner.clock.now(), own_url(runner.settings), id, body)
+    return await context.db.write(invites.issue, context.clock.now(), own_url(context.settings), id, body)
 
 
 @route("GET", "/teams/{id}/invites")
-async def list_invites(runner: Runner, id: str, query: Paging) -> Page[Invite]:
+async def list_invites(context: Context, id: str, query: Paging) -> Page[Invite]:
     """Those that still work, without their links."""
 
     def page(session: Session) -> Page[Invite]:
         rows = select(InviteRow).filter_by(team_id=get(session, TeamRow, id).id)
-        found, next = newest_first(session, rows.where(InviteRow.expires_at > runner.clock.now()), InviteRow.id, query)
+        found, next = newest_first(session, rows.where(InviteRow.expires_at > context.clock.now()), InviteRow.id, query)
         return Page(items=[Invite(**row.model_dump()) for row in found], next=next)
 
-    return await runner.database.read(page)
+    return await context.db.read(page)
 
 
 @route("DELETE", "/teams/{id}/invites/{invite_id}")
-async def revoke_invite(runner: Runner, id: str, invite_id: str) -> None:
+async def revoke_invite(context: Context, id: str, invite_id: str) -> None:
     """Those who have joined with it stay."""
 
     def revoke(session: Session) -> None:
@@ -48,11 +50,11 @@ async def revoke_invite(runner: Runner, id: str, invite_id: str) -> None:
             raise NotFound(f"This team has no invite '{invite_id}'.")
         session.delete(invite)
 
-    await runner.database.write(revoke)
+    await context.db.write(revoke)
 
 
 @route("DELETE", "/teams/{id}/peers/{peer_id}")
-async def remove_peer(runner: Runner, id: str, peer_id: str) -> None:
+async def remove_peer(context: Context, id: str, peer_id: str) -> None:
     """Removes a computer with its members, and revokes its credential and the invite that it came by."""
 
     def remove(session: Session) -> None:
@@ -61,18 +63,18 @@ async def remove_peer(runner: Runner, id: str, peer_id: str) -> None:
             raise NotFound(f"This team has no peer '{peer_id}'.")
         if invite := session.get(InviteRow, peer.invite_id):
             session.delete(invite)
-        guests.dismiss(session, runner.clock.now(), roster, peer)
+        guests.dismiss(session, context.clock.now(), roster, peer)
 
-    await runner.commit(remove)
+    await context.db.write(remove)
 
 
 @route("POST", "/invitations")
-async def read_invitation(runner: Runner, body: InviteLink) -> Invitation:
+async def read_invitation(context: Context, body: InviteLink) -> Invitation:
     """Asks a link's host which team it invites to. Nothing is joined."""
-    return await joining.read_invitation(runner, body.link)
+    return await joining.read_invitation(context, body.link)
 
 
 @route("POST", "/joined-teams", 201)
-async def join_team(runner: Runner, body: JoinTeam) -> Team:
+async def join_team(context: Context, runs: Runs, scheduler: SchedulerClient, body: JoinTeam) -> Team:
     """Joins a team on another computer. It is then among the teams, and deleting it there leaves it."""
-    return await get_team(runner, await joining.join(runner, body))
+    return await get_team(context, scheduler, await joining.join(context, runs, body))

@@ -6,6 +6,7 @@ from sqlmodel import Session, select
 
 from deskhand_contracts.common import Page
 from deskhand_contracts.conversations import Keeping
+from deskhand_contracts.scheduler import SchedulerClient
 from deskhand_contracts.teams import (
     Goal,
     Member,
@@ -25,14 +26,19 @@ from deskhand_runner.api.teams.view import describe_team
 from deskhand_runner.api.triggers.due_times import with_due_times
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import DigitalHumanRow, MemberRow, TeamRow, TokenRow
-from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.context import Context
+from deskhand_runner.platform.models.pool import Connections
+from deskhand_runner.platform.packages import Packages
+from deskhand_runner.platform.queue import Queues
 from deskhand_runner.platform.workspaces.queries import find_workspace
+from deskhand_runner.runs.service import Runs
 from deskhand_runner.teams import checks, create, members
 from deskhand_runner.teams.changes import apply_team_change, keep
 from deskhand_runner.teams.limits import change_limits, team_limits
 from deskhand_runner.teams.queries import roster_of
 from deskhand_runner.teams.record import TeamRecorder
 from deskhand_runner.workers.guest_sync import say_farewells
+from deskhand_runner.workers.queueing import TURNS
 from deskhand_service.app import API
 from deskhand_service.errors import NotFound
 from deskhand_service.paging import newest_first
@@ -42,39 +48,45 @@ route = Routes(API, "Teams")
 
 
 @route("POST", "/teams", 201)
-async def create_team(runner: Runner, body: NewTeam, idempotency_key: str | None) -> Team:
+async def create_team(
+    context: Context, packages: Packages, scheduler: SchedulerClient, body: NewTeam, idempotency_key: str | None
+) -> Team:
     """Makes a team, with a lead for it."""
-    return await get_team(runner, await create.create(runner, body, idempotency_key))
+    return await get_team(context, scheduler, await create.create(context, packages, body, idempotency_key))
 
 
 @route("POST", "/team-proposals")
-async def propose_members(runner: Runner, body: Goal) -> ProposedMembers:
+async def propose_members(context: Context, connections: Connections, body: Goal) -> ProposedMembers:
     """Asks the default model for up to 5 members. 422, with advice, if the goal is too vague."""
-    return await propose(runner, body.goal)
+    return await propose(context, connections, body.goal)
 
 
 @route("GET", "/teams")
-async def list_teams(runner: Runner, query: TeamFilter, tied_to: str | None) -> Page[Team]:
+async def list_teams(
+    context: Context, scheduler: SchedulerClient, query: TeamFilter, tied_to: str | None
+) -> Page[Team]:
     def page(session: Session) -> Page[Team]:
         rows = select(TeamRow).where(TeamRow.id == tied_to) if tied_to else select(TeamRow).filter_by(is_kept=True)
         if query.workspace:
             rows = rows.where(TeamRow.workspace_id == find_workspace(session, query.workspace).id)
         found, next = newest_first(session, rows, TeamRow.id, query)
-        return Page(items=[describe_team(session, runner, row.id) for row in found], next=next)
+        return Page(items=[describe_team(session, context, row.id) for row in found], next=next)
 
-    listed = await runner.database.read(page)
-    await asyncio.gather(*(with_due_times(runner, team) for team in listed.items if team.scheduled))
+    listed = await context.db.read(page)
+    await asyncio.gather(*(with_due_times(scheduler, team) for team in listed.items if team.scheduled))
     return listed
 
 
 @route("GET", "/teams/{id}")
-async def get_team(runner: Runner, id: str) -> Team:
-    team = await runner.database.read(describe_team, runner, id)
-    return await with_due_times(runner, team) if team.scheduled else team
+async def get_team(context: Context, scheduler: SchedulerClient, id: str) -> Team:
+    team = await context.db.read(describe_team, context, id)
+    return await with_due_times(scheduler, team) if team.scheduled else team
 
 
 @route("PATCH", "/teams/{id}", scope="operate")
-async def change_team(runner: Runner, id: str, body: TeamChange, caller: TokenRow) -> Team:
+async def change_team(
+    context: Context, scheduler: SchedulerClient, id: str, body: TeamChange, caller: TokenRow
+) -> Team:
     """A new deadline holds from the next run, a budget from each member's next model request, and all else at once."""
 
     def change(session: Session) -> None:
@@ -84,57 +96,57 @@ async def change_team(runner: Runner, id: str, body: TeamChange, caller: TokenRo
         check_team_change(caller, team, body, any_acts=may_act)
         apply_team_change(session, id, body)
 
-    await runner.commit(change)
-    return await get_team(runner, id)
+    await context.db.write(change)
+    return await get_team(context, scheduler, id)
 
 
 @route("POST", "/teams/{id}/keep")
-async def keep_team(runner: Runner, id: str, body: Keeping) -> Team:
+async def keep_team(context: Context, scheduler: SchedulerClient, id: str, body: Keeping) -> Team:
     """Makes a saved team of a temporary collaboration. It can run by itself once the collaboration has ended."""
-    await runner.commit(keep, runner.clock.now(), id, body.name)
-    return await get_team(runner, id)
+    await context.db.write(keep, context.clock.now(), id, body.name)
+    return await get_team(context, scheduler, id)
 
 
 @route("DELETE", "/teams/{id}")
-async def dissolve_team(runner: Runner, id: str) -> None:
+async def dissolve_team(context: Context, runs: Runs, id: str) -> None:
     """Deletes it, with its runs, its generated lead and the members built for it. The workspace stays.
 
     Of a joined team, this computer leaves.
     """
-    await create.dissolve(runner, id)
-    await say_farewells(runner)
+    await create.dissolve(context, runs, id)
+    await say_farewells(context)
 
 
 @route("POST", "/teams/{id}/members", 201)
-async def add_member(runner: Runner, id: str, body: NewMember) -> Member:
-    return await _view_member(runner, id, await create.add_member(runner, id, body))
+async def add_member(context: Context, packages: Packages, id: str, body: NewMember) -> Member:
+    return await _view_member(context, id, await create.add_member(context, packages, id, body))
 
 
 @route("PATCH", "/teams/{id}/members/{member_id}")
-async def change_member(runner: Runner, id: str, member_id: str, body: MemberChange) -> Member:
+async def change_member(context: Context, id: str, member_id: str, body: MemberChange) -> Member:
     """What is set here holds in this team only."""
 
     def change(session: Session) -> None:
         roster = roster_of(session, id, lock=True)
-        members.change(session, roster, members.member_of(roster, member_id), body, runner.clock.now())
+        members.change(session, roster, members.member_of(roster, member_id), body, context.clock.now())
 
-    await runner.commit(change)
-    return await _view_member(runner, id, member_id)
+    await context.db.write(change)
+    return await _view_member(context, id, member_id)
 
 
 @route("DELETE", "/teams/{id}/members/{member_id}")
-async def remove_member(runner: Runner, id: str, member_id: str) -> None:
+async def remove_member(context: Context, runs: Runs, id: str, member_id: str) -> None:
     """It leaves the team, and is deleted if it was built for it. 409 for the lead."""
-    await create.remove_member(runner, id, member_id)
+    await create.remove_member(context, runs, id, member_id)
 
 
 @route("DELETE", "/teams/{id}/checks/{check_id}", scope="run")
-async def stop_check(runner: Runner, id: str, check_id: str) -> None:
+async def stop_check(context: Context, id: str, check_id: str) -> None:
     """Stops a periodic check. Its setter can set no other on that member in this run."""
 
     def stop(session: Session) -> None:
         (roster := roster_of(session, id, lock=True)).check_is_hosted()
-        recorder = TeamRecorder.going(session, roster, runner.clock.now())
+        recorder = TeamRecorder.going(session, roster, context.clock.now())
         found = [row for row in checks.active(session, recorder.run.id) if row.id == check_id] if recorder else []
         if not (recorder and found):
             raise NotFound(f"There is no periodic check '{check_id}'. It may have ended.")
@@ -142,22 +154,22 @@ async def stop_check(runner: Runner, id: str, check_id: str) -> None:
         checks.stop(session, found[0])
         recorder.review()
 
-    await runner.commit(stop)
+    await context.db.write(stop)
 
 
 @route("GET", "/team-limits")
-async def get_team_limits(runner: Runner) -> TeamLimits:
-    return await runner.database.read(team_limits, runner.vault)
+async def get_team_limits(context: Context) -> TeamLimits:
+    return await context.db.read(team_limits, context.vault)
 
 
 @route("PATCH", "/team-limits")
-async def change_team_limits(runner: Runner, body: TeamLimits) -> TeamLimits:
+async def change_team_limits(context: Context, queues: Queues, body: TeamLimits) -> TeamLimits:
     """Only the keys that are given change. `turns_at_once` holds at once, and the others from the next run."""
-    limits = await runner.database.write(change_limits, runner.vault, body)
-    await runner.queue.limit_turns(limits.turns_at_once)
+    limits = await context.db.write(change_limits, context.vault, body)
+    await queues.set_limit(TURNS, limits.turns_at_once)
     return limits
 
 
-async def _view_member(runner: Runner, id: str, member_id: str) -> Member:
-    team = await runner.database.read(describe_team, runner, id)
+async def _view_member(context: Context, id: str, member_id: str) -> Member:
+    team = await context.db.read(describe_team, context, id)
     return next(member for member in team.members if member.id == member_id)

@@ -9,7 +9,8 @@ from deskhand_runner.api.runs.routes import get_run
 from deskhand_runner.db import idempotency
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import MessageRow, OutputRow, TeamRow, TeamRunRow, TokenRow
-from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.context import Context
+from deskhand_runner.runs.service import Runs
 from deskhand_runner.runs.starting import by_hand
 from deskhand_runner.teams import mail
 from deskhand_runner.teams.board import view_board
@@ -30,54 +31,54 @@ route = Routes(API, "Team runs")
 
 @route("POST", "/teams/{id}/runs", 201, scope="run")
 async def start_team_run(
-    runner: Runner, id: str, body: RunRequest, query: Wait, idempotency_key: str | None, caller: TokenRow
+    context: Context, runs: Runs, id: str, body: RunRequest, query: Wait, idempotency_key: str | None, caller: TokenRow
 ) -> Run:
     """Runs it now. `input` is a brief for the lead. 409 while a run is going or waiting."""
-    run_id = await runner.commit(
-        start_now, runner.vault, runner.local_time(), id, by_hand(body, caller), idempotency_key
+    run_id = await context.db.write(
+        start_now, context.vault, context.local_time(), id, by_hand(body, caller), idempotency_key
     )
-    return await get_run(runner, run_id, query)
+    return await get_run(context, runs, run_id, query)
 
 
 @route("GET", "/teams/{id}/runs")
-async def list_team_runs(runner: Runner, id: str, query: RunFilter) -> Page[Run]:
+async def list_team_runs(context: Context, id: str, query: RunFilter) -> Page[Run]:
     def page(session: Session) -> Page[Run]:
         rows = select(TeamRunRow).where(TeamRunRow.team_id == get(session, TeamRow, id).id)
         rows = rows.where(TeamRunRow.status == query.status) if query.status else rows
         found, next = newest_first(session, rows, TeamRunRow.id, query)
         return Page(items=[view_team_run(session, row) for row in found], next=next)
 
-    return await runner.database.read(page)
+    return await context.db.read(page)
 
 
 @route("POST", "/teams/{id}/pause", scope="run")
-async def pause_team(runner: Runner, id: str) -> None:
+async def pause_team(context: Context, runs: Runs, id: str) -> None:
     """Stops the run that is going, if there is one. The schedule stays as it is."""
-    await pause(runner, id)
+    await pause(context, runs, id)
 
 
 @route("GET", "/runs/{run_id}/board")
-async def get_board(runner: Runner, run_id: str) -> Board:
+async def get_board(context: Context, run_id: str) -> Board:
     """What each member is doing and has cost, and the tasks and periodic checks."""
-    return await runner.database.read(view_board, run_id)
+    return await context.db.read(view_board, run_id)
 
 
 @route("GET", "/runs/{run_id}/messages")
-async def list_messages(runner: Runner, run_id: str, query: Paging) -> Page[Message]:
+async def list_messages(context: Context, run_id: str, query: Paging) -> Page[Message]:
     def page(session: Session) -> Page[Message]:
         rows = select(MessageRow).where(MessageRow.run_id == get(session, TeamRunRow, run_id).id)
         found, next = newest_first(session, rows, MessageRow.id, query)
         return Page(items=list(map(mail.view, found)), next=next)
 
-    return await runner.database.read(page)
+    return await context.db.read(page)
 
 
 @route("POST", "/runs/{run_id}/messages", 201, scope="answer")
-async def write_to_member(runner: Runner, run_id: str, body: NewMessage, idempotency_key: str | None) -> Message:
+async def write_to_member(context: Context, run_id: str, body: NewMessage, idempotency_key: str | None) -> Message:
     """Writes to the lead or a member, who reads it in its next turn. 409 once the run has ended."""
 
     def write(session: Session) -> Message:
-        recorder = TeamRecorder.of(session, run_id, runner.clock.now())
+        recorder = TeamRecorder.of(session, run_id, context.clock.now())
 
         def post() -> str:
             if recorder.is_over:
@@ -97,11 +98,11 @@ async def write_to_member(runner: Runner, run_id: str, body: NewMessage, idempot
         id = idempotency.once(session, f"message {run_id}", idempotency_key, body.model_dump_json(), recorder.now, post)
         return mail.view(session.get_one(MessageRow, int(id)))
 
-    return await runner.commit(write)
+    return await context.db.write(write)
 
 
 @route("GET", "/runs/{run_id}/outputs")
-async def list_outputs(runner: Runner, run_id: str, query: Paging) -> Page[Output]:
+async def list_outputs(context: Context, run_id: str, query: Paging) -> Page[Output]:
     """Findings, results of tasks, and members' reports."""
 
     def page(session: Session) -> Page[Output]:
@@ -109,13 +110,13 @@ async def list_outputs(runner: Runner, run_id: str, query: Paging) -> Page[Outpu
         found, next = newest_first(session, rows, OutputRow.id, query)
         return Page(items=[row.output for row in found], next=next)
 
-    return await runner.database.read(page)
+    return await context.db.read(page)
 
 
 @route("GET", "/runs/{run_id}/outputs/{output_id}/file")
-async def get_output_file(runner: Runner, run_id: str, output_id: str) -> Attachment:
+async def get_output_file(context: Context, run_id: str, output_id: str) -> Attachment:
     """The file as it was when it was published. 409 if it is still on another computer, and that is offline."""
-    row = await runner.database.read(lambda session: session.get(OutputRow, output_id))
+    row = await context.db.read(lambda session: session.get(OutputRow, output_id))
     if not (row and row.run_id == run_id and (file := row.output.file)):
         raise NotFound(f"This run has no file '{output_id}'.")
-    return Attachment(file.path.rpartition("/")[2], await file_of(runner, row), "application/octet-stream")
+    return Attachment(file.path.rpartition("/")[2], await file_of(context, row), "application/octet-stream")

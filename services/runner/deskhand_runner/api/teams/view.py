@@ -14,7 +14,7 @@ from deskhand_dhp.findings import Finding
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import DigitalHumanRow, HostRow, MemberRow, PeerRow, TeamRunRow
 from deskhand_runner.digital_humans import effective
-from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.models.choices import HOW_TO_SET, choose
 from deskhand_runner.teams import checks
 from deskhand_runner.teams.queries import roster_of, unfinished_team_run
@@ -26,7 +26,7 @@ from deskhand_service.encryption import Vault
 _NO_DUTY = "its owner suggests a duty, which teammates read only once you have adopted it"
 
 
-def describe_team(session: Session, runner: Runner, id: str) -> Team:
+def describe_team(session: Session, context: Context, id: str) -> Team:
     roster = roster_of(session, id)
     team, going = roster.team, unfinished_team_run(session, id)
     runs = select(TeamRunRow).where(TeamRunRow.team_id == id, TeamRunRow.skipped_ticks == 0)
@@ -34,9 +34,9 @@ def describe_team(session: Session, runner: Runner, id: str) -> Team:
     active = [row.check for row in checks.active(session, going.id)] if going else []
     present = {member.id: get(session, DigitalHumanRow, id) for member, id in roster.here}
     state: Any = "idle" if going is None else "waiting" if going.status == Status.WAITING else "running"
-    has_models = all(choose(session, runner.vault, runner.settings, row.sealed_model) for row in present.values())
+    has_models = all(choose(session, context.vault, context.settings, row.sealed_model) for row in present.values())
     warnings = [] if has_models else [Finding(message=f"A team needs a model. {HOW_TO_SET}")]
-    warnings += [it for member, _ in roster.here for it in _warnings(runner.vault, roster, member, present[member.id])]
+    warnings += [it for member, _ in roster.here for it in _warnings(context.vault, roster, member, present[member.id])]
     warnings += [
         Finding(field=it.name, message=_NO_DUTY) for it in roster.elsewhere if it.suggested_duty and not it.duty
     ]

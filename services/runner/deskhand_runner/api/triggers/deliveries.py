@@ -6,6 +6,7 @@ from pathlib import Path
 
 from sqlmodel import Session
 
+from deskhand_contracts.browser import BrowserClient
 from deskhand_contracts.commands import CheckLogin, RunScript
 from deskhand_contracts.runs import Trigger, is_team
 from deskhand_contracts.scheduler import DeliveryOffer, OfferResult, PageReading, Source, SourceError
@@ -16,8 +17,8 @@ from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import DigitalHumanRow, TeamRow, TriggerRow
 from deskhand_runner.digital_humans import effective
 from deskhand_runner.digital_humans.triggers import own_writes
-from deskhand_runner.digital_humans.triggers.sources import settled
-from deskhand_runner.platform.context import Runner
+from deskhand_runner.digital_humans.triggers.sources import resolved_triggers
+from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.notifications import messages
 from deskhand_runner.runs import starting as runs
 from deskhand_runner.teams import starting as teams
@@ -41,15 +42,15 @@ def target_of(session: Session, id: str) -> DigitalHumanRow | TeamRow:
 
 
 @route("POST", "/handovers")
-async def take_delivery(runner: Runner, body: DeliveryOffer) -> OfferResult:
+async def take_delivery(context: Context, body: DeliveryOffer) -> OfferResult:
     """Starts one run for a delivery, however often it is handed over."""
-    delivery, now, id = body.delivery, runner.local_time(), body.delivery.target_id
+    delivery, now, id = body.delivery, context.local_time(), body.delivery.target_id
     trigger = Trigger(**delivery.model_dump(include={"type", "name", "event", "payload"}), delivery_id=delivery.id)
 
     def start(session: Session) -> str:
         file = delivery.payload.get("filePath") if isinstance(delivery.payload, dict) else None
         # Comes second, and undoes the first: only a target that is free has noted all that its last run wrote.
-        run_id: str = (teams if is_team(id) else runs).start_on_event(session, runner.vault, now, id, trigger)
+        run_id: str = (teams if is_team(id) else runs).start_on_event(session, context.vault, now, id, trigger)
         if why := own_writes.why_own(session, id, Path(str(file)), body.changed_at_ns):
             raise _OwnWrite(why)
         return run_id
@@ -59,7 +60,7 @@ async def take_delivery(runner: Runner, body: DeliveryOffer) -> OfferResult:
         return idempotency.once(session, "delivery", delivery.id, "", now, lambda: start(session))
 
     try:
-        return OfferResult(state="started", run_id=await runner.commit(start_once))
+        return OfferResult(state="started", run_id=await context.db.write(start_once))
     except _OwnWrite as why:
         return OfferResult(state="ignored", reason=str(why))
     except Conflict as obstacle:
@@ -69,38 +70,40 @@ async def take_delivery(runner: Runner, body: DeliveryOffer) -> OfferResult:
 
 
 @route("POST", "/triggers/{id}/readings")
-async def read_page(runner: Runner, id: str) -> PageReading:
+async def read_page(context: Context, browser: BrowserClient, id: str) -> PageReading:
     """Signed in as its Digital Human is or, for a team, as its lead is."""
 
     def load(session: Session) -> tuple[Source, DigitalHumanRow]:
         target = get(session, TriggerRow, id).target_id
         reader = roster_of(session, target).here[0][1] if is_team(target) else target
-        source = next(it.source for it in settled(session, runner.vault, runner.settings, target) if it.row.id == id)
+        source = next(
+            it.source for it in resolved_triggers(session, context.vault, context.settings, target) if it.row.id == id
+        )
         return source, get(session, DigitalHumanRow, reader)
 
-    source, row = await runner.database.read(load)
+    source, row = await context.db.read(load)
     if "browser" in row.tools_off:
         return PageReading(problem=f"The browser has been taken away from {row.name}.")
-    where = effective.reach(row, runner.vault).destinations()
+    where = effective.reach(row, context.vault).destinations()
     where.named += source.destinations.named
     where.named_by_owner += source.destinations.named_by_owner
     where.only = where.only if where.only is None else where.only + source.destinations.named_by_owner
     if check := effective.policy(row).signed_in:
-        reply = await look(runner, row, check.url, CheckLogin(selector=check.selector), where)
+        reply = await look(context, browser, row, check.url, CheckLogin(selector=check.selector), where)
         if reply.ok and reply.value is False:
             return PageReading(problem=f"The login at {origin_of(check.url)} has expired, or there is none yet.")
     script = RunScript(source=_PAGE_TEXT, params={"selector": source.selector}, timeout=30_000)
-    reply = await look(runner, row, source.url or "", script, where)
+    reply = await look(context, browser, row, source.url or "", script, where)
     return PageReading.model_validate(reply.value) if reply.ok else PageReading(problem=str(reply.value)[:500])
 
 
 @route("POST", "/triggers/{id}/troubles")
-async def tell_the_owner(runner: Runner, id: str, body: SourceError) -> None:
+async def tell_the_owner(context: Context, id: str, body: SourceError) -> None:
     def tell(session: Session) -> None:
-        row, now = get(session, TriggerRow, id), runner.clock.now()
+        row, now = get(session, TriggerRow, id), context.clock.now()
         target, text = target_of(session, row.target_id), f"{row.name}: {body.text}"
         alert = partial(messages.alert, session, now, target, "has a trigger that does not work", text, "/triggers")
         idempotency.once(session, "error", body.id, "", now, alert)
 
     with suppress(NotFound):
-        await runner.commit(tell)
+        await context.db.write(tell)

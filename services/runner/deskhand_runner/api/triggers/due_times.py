@@ -4,10 +4,9 @@ from typing import TypeVar
 
 from deskhand_contracts.client import ServiceError, Unreachable
 from deskhand_contracts.digital_humans import DigitalHuman
-from deskhand_contracts.scheduler import DueTimes, Schedule
+from deskhand_contracts.scheduler import DueTimes, Schedule, SchedulerClient
 from deskhand_contracts.teams import Team
 from deskhand_dhp.findings import Finding
-from deskhand_runner.platform.context import Runner
 from deskhand_service.app import API
 from deskhand_service.routes import Routes
 
@@ -17,14 +16,14 @@ View = TypeVar("View", DigitalHuman, Team)
 
 
 @route("GET", "/due-times")
-async def preview_due_times(runner: Runner, query: Schedule, tied_to: str | None) -> DueTimes:
+async def preview_due_times(scheduler: SchedulerClient, query: Schedule, tied_to: str | None) -> DueTimes:
     """When a schedule would next be due, if it were set now."""
-    return await runner.scheduler.preview(query)
+    return await scheduler.preview(query)
 
 
-async def with_due_times(runner: Runner, view: View) -> View:
+async def with_due_times(scheduler: SchedulerClient, view: View) -> View:
     try:
-        due = await runner.scheduler.due_times(view.id)
+        due = await scheduler.due_times(view.id)
     except (Unreachable, ServiceError) as error:
         view.next_due = None
         view.warnings.append(Finding(message=f"{error}, so nothing runs on schedule."))

@@ -8,7 +8,7 @@ from sqlmodel import Session, col, select
 from deskhand_contracts.client import Unreachable
 from deskhand_contracts.common import Page
 from deskhand_contracts.digital_humans import DigitalHumanChange
-from deskhand_contracts.scheduler import Schedule, SourceState
+from deskhand_contracts.scheduler import Schedule, SchedulerClient, SourceState
 from deskhand_contracts.triggers import (
     HOOKS,
     Delivery,
@@ -25,9 +25,9 @@ from deskhand_runner.db.tables import DigitalHumanRow, RunRow, TeamRow, TeamRunR
 from deskhand_runner.digital_humans import schedules
 from deskhand_runner.digital_humans.changes import apply_change
 from deskhand_runner.digital_humans.triggers import queries as store
-from deskhand_runner.digital_humans.triggers.sources import ResolvedTrigger, settled
+from deskhand_runner.digital_humans.triggers.sources import ResolvedTrigger, resolved_triggers
 from deskhand_runner.platform.access.subjects import subject_of
-from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.context import Context
 from deskhand_runner.teams import schedules as team_schedules
 from deskhand_runner.teams.queries import roster_of
 from deskhand_service.app import API
@@ -44,13 +44,13 @@ route = Routes(API, "Triggers")
 
 
 @route("GET", "/triggers", scope="manage")
-async def list_triggers(runner: Runner, query: Target) -> Page[EventTrigger]:
+async def list_triggers(context: Context, scheduler: SchedulerClient, query: Target) -> Page[EventTrigger]:
     """Those of a Digital Human or a team, other than its schedules. With each hook's address and secret."""
-    return Page(items=await _views(runner, query.target_id))
+    return Page(items=await _views(context, scheduler, query.target_id))
 
 
 @route("POST", "/triggers", 201)
-async def create_trigger(runner: Runner, body: NewTrigger) -> EventTrigger:
+async def create_trigger(context: Context, scheduler: SchedulerClient, body: NewTrigger) -> EventTrigger:
     def add(session: Session) -> TriggerRow:
         target = target_of(session, body.target_id)
         if isinstance(target, DigitalHumanRow) and target.team_id:
@@ -61,25 +61,25 @@ async def create_trigger(runner: Runner, body: NewTrigger) -> EventTrigger:
         if sum(not other.is_packaged for other in others) >= MAX_OWN_TRIGGERS:
             raise Conflict(f"You can add at most {MAX_OWN_TRIGGERS} triggers to it.")
         name = body.name or store.free_name(body.type, {other.name for other in others})
-        row = store.add(session, runner.vault, target.id, body.type, name, is_packaged=False)
-        _change(session, runner, target, row, body)
+        row = store.add(session, context.vault, target.id, body.type, name, is_packaged=False)
+        _change(session, context, target, row, body)
         return row
 
-    return await _view_of(runner, await runner.commit(add))
+    return await _view_of(context, scheduler, await context.db.write(add))
 
 
 @route("PATCH", "/triggers/{id}")
-async def change_trigger(runner: Runner, id: str, body: TriggerChange) -> EventTrigger:
+async def change_trigger(context: Context, scheduler: SchedulerClient, id: str, body: TriggerChange) -> EventTrigger:
     def change(session: Session) -> TriggerRow:
         target = target_of(session, get(session, TriggerRow, id).target_id)
-        _change(session, runner, target, row := get(session, TriggerRow, id, lock=True), body)
+        _change(session, context, target, row := get(session, TriggerRow, id, lock=True), body)
         return row
 
-    return await _view_of(runner, await runner.commit(change))
+    return await _view_of(context, scheduler, await context.db.write(change))
 
 
 @route("DELETE", "/triggers/{id}")
-async def delete_trigger(runner: Runner, id: str) -> None:
+async def delete_trigger(context: Context, id: str) -> None:
     """Its deliveries that wait still run."""
 
     def delete(session: Session) -> None:
@@ -89,32 +89,32 @@ async def delete_trigger(runner: Runner, id: str) -> None:
         session.delete(row)
         _sync_schedules(session, target)
 
-    await runner.commit(delete)
+    await context.db.write(delete)
 
 
 @route("GET", "/deliveries", scope="manage")
-async def list_deliveries(runner: Runner, query: DeliveryFilter) -> Page[Delivery]:
-    page = await runner.scheduler.deliveries(query)
-    await runner.database.read(_add_run_statuses, page.items)
+async def list_deliveries(context: Context, scheduler: SchedulerClient, query: DeliveryFilter) -> Page[Delivery]:
+    page = await scheduler.deliveries(query)
+    await context.db.read(_add_run_statuses, page.items)
     return page
 
 
 @route("GET", "/deliveries/{id}", scope="manage")
-async def get_delivery(runner: Runner, id: str) -> DeliveryDetail:
-    await runner.database.read(_add_run_statuses, [delivery := await runner.scheduler.delivery(id)])
+async def get_delivery(context: Context, scheduler: SchedulerClient, id: str) -> DeliveryDetail:
+    await context.db.read(_add_run_statuses, [delivery := await scheduler.delivery(id)])
     return delivery
 
 
 @route("POST", "/deliveries/{id}/replay", 201)
-async def replay_delivery(runner: Runner, id: str, idempotency_key: str | None) -> Delivery:
+async def replay_delivery(scheduler: SchedulerClient, id: str, idempotency_key: str | None) -> Delivery:
     """Queues its payload again, whatever the filters say."""
-    return await runner.scheduler.replay(id, idempotency_key)
+    return await scheduler.replay(id, idempotency_key)
 
 
 @route("POST", "/deliveries/{id}/discard")
-async def discard_delivery(runner: Runner, id: str) -> Delivery:
+async def discard_delivery(scheduler: SchedulerClient, id: str) -> Delivery:
     """Takes one that waits out of the queue."""
-    return await runner.scheduler.discard(id)
+    return await scheduler.discard(id)
 
 
 def _add_run_statuses(session: Session, deliveries: Sequence[Delivery]) -> None:
@@ -127,10 +127,12 @@ def _add_run_statuses(session: Session, deliveries: Sequence[Delivery]) -> None:
 
 
 def _change(
-    session: Session, runner: Runner, target: DigitalHumanRow | TeamRow, row: TriggerRow, change: TriggerChange
+    session: Session, context: Context, target: DigitalHumanRow | TeamRow, row: TriggerRow, change: TriggerChange
 ) -> None:
     def settle() -> ResolvedTrigger:
-        return next(it for it in settled(session, runner.vault, runner.settings, target.id) if it.row.id == row.id)
+        return next(
+            it for it in resolved_triggers(session, context.vault, context.settings, target.id) if it.row.id == row.id
+        )
 
     given = {name: value for name, value in change if name in change.model_fields_set & set(TriggerChange.model_fields)}
     if foreign := [name for name in given.keys() - {"enabled", "filters", *_KEYS[row.type]} if given[name]]:
@@ -139,7 +141,7 @@ def _change(
     if "secret" in given:
         secret = given.pop("secret")
         row.sealed_secret, row.is_secret_chosen = (
-            runner.vault.seal(secret) if secret else store.new_secret(runner.vault),
+            context.vault.seal(secret) if secret else store.new_secret(context.vault),
             True,
         )
     if change.every and before.subscription and before.subscription.frequency:
@@ -149,7 +151,7 @@ def _change(
         place := next((name for name in ("path", "url") if name in given.keys() & _KEYS[row.type]), None)
     ):
         config = DigitalHumanChange(config={before.setting: given.pop(place)})
-        apply_change(session, runner.vault, runner.settings, target.id, config)
+        apply_change(session, context.vault, context.settings, target.id, config)
     row.own = row.own.model_copy(update=given)
     if (
         (problem := settle().problem)
@@ -167,25 +169,30 @@ def _sync_schedules(session: Session, target: DigitalHumanRow | TeamRow) -> None
         schedules.sync_schedules(session, target)
 
 
-async def _view_of(runner: Runner, row: TriggerRow) -> EventTrigger:
-    return next(it for it in await _views(runner, row.target_id) if it.id == row.id)
+async def _view_of(context: Context, scheduler: SchedulerClient, row: TriggerRow) -> EventTrigger:
+    return next(it for it in await _views(context, scheduler, row.target_id) if it.id == row.id)
 
 
-async def _views(runner: Runner, target_id: str) -> list[EventTrigger]:
+async def _views(context: Context, scheduler: SchedulerClient, target_id: str) -> list[EventTrigger]:
     states: dict[str, SourceState] | None = None
     with suppress(Unreachable):
-        states = {state.id: state for state in await runner.scheduler.source_states(target_id)}
+        states = {state.id: state for state in await scheduler.source_states(target_id)}
 
     def views(session: Session) -> list[EventTrigger]:
         if subject_of(session, target_id) is None:
             raise NotFound(f"There is no Digital Human or team '{target_id}'.")
-        return [_view(session, runner, it, states) for it in settled(session, runner.vault, runner.settings, target_id)]
+        return [
+            _view(session, context, it, states)
+            for it in resolved_triggers(session, context.vault, context.settings, target_id)
+        ]
 
-    return await runner.database.read(views)
+    return await context.db.read(views)
 
 
-def _view(session: Session, runner: Runner, it: ResolvedTrigger, states: dict[str, SourceState] | None) -> EventTrigger:
-    state, hooks = (states or {}).get(it.row.id), (runner.settings.hooks_url or own_url(runner.settings)) + HOOKS
+def _view(
+    session: Session, context: Context, it: ResolvedTrigger, states: dict[str, SourceState] | None
+) -> EventTrigger:
+    state, hooks = (states or {}).get(it.row.id), (context.settings.hooks_url or own_url(context.settings)) + HOOKS
     problems = [it.problem, "The scheduler does not answer." if states is None else state and state.problem]
     if it.subscription and it.source.secret and it.source.secret == it.subscription.source.config.secret:
         problems.append("Its secret is the package's, so whoever has the package can set it off. Replace it.")

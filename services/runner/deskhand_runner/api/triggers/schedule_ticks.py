@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from deskhand_contracts.scheduler import ScheduleTick
-from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.context import Context
 from deskhand_runner.runs import starting as runs
 from deskhand_runner.teams import starting as teams
 from deskhand_service.app import INTERNAL
@@ -14,10 +14,10 @@ route = Routes(INTERNAL)
 
 
 @route("POST", "/ticks")
-async def receive_tick(runner: Runner, body: ScheduleTick) -> None:
-    kind, now = body.target.partition("_")[0], runner.local_time()
+async def receive_tick(context: Context, body: ScheduleTick) -> None:
+    kind, now = body.target.partition("_")[0], context.local_time()
     with suppress(NotFound):  # It was deleted after the tick left.
         if kind == "chk":
-            await runner.commit(teams.post_check, now, body)
+            await context.db.write(teams.post_check, now, body)
         else:
-            await runner.commit((teams if kind == "team" else runs).start_on_schedule, runner.vault, now, body)
+            await context.db.write((teams if kind == "team" else runs).start_on_schedule, context.vault, now, body)

@@ -7,8 +7,8 @@ from sqlmodel import Session, select
 from deskhand_contracts.common import Page, Paging
 from deskhand_contracts.digital_humans import NewWorkspace, Workspace
 from deskhand_runner.db.tables import DigitalHumanRow, TeamRow, WorkspaceRow
-from deskhand_runner.platform.context import Runner
-from deskhand_runner.platform.workspaces.queries import DEFAULT, find_workspace
+from deskhand_runner.platform.context import Context
+from deskhand_runner.platform.workspaces.queries import DEFAULT, find_workspace, folder_of
 from deskhand_service.app import API
 from deskhand_service.errors import Conflict, NotFound
 from deskhand_service.ids import new_id
@@ -19,13 +19,13 @@ route = Routes(API, "Workspaces")
 
 
 @route("GET", "/workspaces")
-async def list_workspaces(runner: Runner, query: Paging) -> Page[Workspace]:
-    rows, next = await runner.database.read(lambda s: newest_first(s, select(WorkspaceRow), WorkspaceRow.id, query))
-    return Page(items=[_view(runner, row) for row in rows], next=next)
+async def list_workspaces(context: Context, query: Paging) -> Page[Workspace]:
+    rows, next = await context.db.read(lambda s: newest_first(s, select(WorkspaceRow), WorkspaceRow.id, query))
+    return Page(items=[_view(context, row) for row in rows], next=next)
 
 
 @route("POST", "/workspaces", 201)
-async def add_workspace(runner: Runner, body: NewWorkspace) -> Workspace:
+async def add_workspace(context: Context, body: NewWorkspace) -> Workspace:
     def add(session: Session) -> WorkspaceRow:
         find_workspace(session, DEFAULT, lock=True)  # One at a time, so that the check below holds.
         with suppress(NotFound):
@@ -34,11 +34,11 @@ async def add_workspace(runner: Runner, body: NewWorkspace) -> Workspace:
         session.add(row)
         return row
 
-    return _view(runner, await runner.database.write(add))
+    return _view(context, await context.db.write(add))
 
 
 @route("DELETE", "/workspaces/{id}")
-async def delete_workspace(runner: Runner, id: str) -> None:
+async def delete_workspace(context: Context, id: str) -> None:
     """Deletes a workspace that has no Digital Humans. Its folder stays on disk."""
 
     def delete(session: Session) -> None:
@@ -53,8 +53,8 @@ async def delete_workspace(runner: Runner, id: str) -> None:
             raise Conflict(f"The team '{name}' works in this workspace. Dissolve it first.")
         session.delete(row)
 
-    await runner.database.write(delete)
+    await context.db.write(delete)
 
 
-def _view(runner: Runner, row: WorkspaceRow) -> Workspace:
-    return Workspace(id=row.id, name=row.name, folder=str(runner.workspace_folder(row.id)))
+def _view(context: Context, row: WorkspaceRow) -> Workspace:
+    return Workspace(id=row.id, name=row.name, folder=str(folder_of(context.settings, row.id)))

@@ -37,6 +37,8 @@ class RunRow(Table, table=True):
 
     id: str = Field(primary_key=True)
     digital_human_id: str = Field(foreign_key="runner_digital_humans.id", ondelete="CASCADE")
+    # The name of its `RunKind`.
+    kind: str
     status: str = Field(index=True)
     reason: str | None = Field(default=None, sa_type=Prose)
     report: str = Field(default="", sa_type=Prose)

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterable
-from datetime import datetime
 from pathlib import Path
 
 from sqlmodel import Session, col, delete, select
@@ -51,5 +50,5 @@ def why_own(session: Session, target: str, file: Path, changes_ns: list[int]) ->
     return "It changed while a command of its own could write there. If that was not the cause, replay it."
 
 
-def delete_expired(session: Session, _: datetime) -> None:
+def delete_expired(session: Session) -> None:
     session.exec(delete(OwnWriteRow).where(col(OwnWriteRow.to_ns) < time.time_ns() - _KEPT_FOR_NS))

@@ -41,11 +41,13 @@ class ResolvedTrigger:
         return self.row.own.enabled is not False
 
 
-def sources_of(vault: Vault, settings: Settings, session: Session, target_id: str) -> list[Source]:
-    return [it.source for it in settled(session, vault, settings, target_id) if it.is_enabled and not it.problem]
+def sources_of(session: Session, vault: Vault, settings: Settings, target_id: str) -> list[Source]:
+    return [
+        it.source for it in resolved_triggers(session, vault, settings, target_id) if it.is_enabled and not it.problem
+    ]
 
 
-def settled(session: Session, vault: Vault, settings: Settings, target_id: str) -> list[ResolvedTrigger]:
+def resolved_triggers(session: Session, vault: Vault, settings: Settings, target_id: str) -> list[ResolvedTrigger]:
     if not (rows := triggers_of(session, target_id)):
         return []
     owner = None if is_team(target_id) else session.get_one(DigitalHumanRow, target_id)

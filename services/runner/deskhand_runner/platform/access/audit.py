@@ -1,17 +1,15 @@
 """The audit trail: who changed what, or tried to."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from pydantic_core import to_jsonable_python
-from sqlmodel import Session, col, delete
+from sqlmodel import Session
 
 from deskhand_contracts.common import compact_json
 from deskhand_runner.db.tables import AuditRow, TokenRow
 from deskhand_runner.platform.access.subjects import subject_of
 from deskhand_service.access import Arguments
 from deskhand_service.ids import new_id
-
-KEPT_FOR = timedelta(days=400)
 
 # Of any other field only the name is kept, since its value may be a secret.
 _SHOWN = {
@@ -58,7 +56,3 @@ def detail_of(arguments: Arguments) -> str:
             else:
                 parts.append(name)
     return "; ".join(parts)
-
-
-def delete_expired(session: Session, now: datetime) -> None:
-    session.exec(delete(AuditRow).where(col(AuditRow.at) < now - KEPT_FOR))

@@ -76,10 +76,6 @@ def note_owners_token(session: Session, vault: Vault, secret: str) -> None:
         session.merge(PreferenceRow(name=_OWNERS_HASH, sealed_value=vault.seal(hashed(secret))))
 
 
-def delete_expired(session: Session, now: datetime) -> None:
-    session.exec(delete(TokenRow).where(col(TokenRow.expires_at) <= now))
-
-
 def delete_tied_to(session: Session, id: str) -> None:
     session.exec(delete(TokenRow).where(col(TokenRow.tied_to) == id))
 

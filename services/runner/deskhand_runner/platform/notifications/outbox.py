@@ -1,17 +1,17 @@
 """A notification is stored in the transaction that causes it, and sent later. So none is lost, and none fails a run."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import NamedTuple
 
 from sqlmodel import Session, col, delete, select
 
 from deskhand_contracts.common import cut
 from deskhand_contracts.notifications import Audience, NotificationKind
-from deskhand_runner.db.aftermath import aftermath
+from deskhand_runner.db.signals import Signal
 from deskhand_runner.db.tables import ChannelRow, DigitalHumanRow, NotificationRow, SendingRow
+from deskhand_service.database import emit
 from deskhand_service.ids import new_id
 
-KEPT_FOR = timedelta(days=90)
 MAX_TEXT_CHARACTERS = 30_000
 THE_DEFAULT = ("", "system", "default")
 
@@ -55,12 +55,9 @@ def notify(session: Session, now: datetime, note: Note, audience: Audience) -> s
     session.add(row)
     session.flush()
     session.add_all(SendingRow(notification_id=row.id, channel_id=channel.id, due_at=now) for channel in channels)
-    aftermath(session).has_notified |= bool(channels)
+    if channels:
+        emit(session, Signal.NOTIFICATION, row.id)
     return row.id
-
-
-def delete_expired(session: Session, now: datetime) -> None:
-    session.exec(delete(NotificationRow).where(col(NotificationRow.at) < now - KEPT_FOR))
 
 
 def delete_about(session: Session, subject_id: str) -> None:

@@ -7,7 +7,7 @@ from sqlmodel import Session
 from deskhand_contracts.boards import PublishedFile
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import HostRow, OutputRow, PeerRow, TeamRunRow, WantedFileRow
-from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.watch import until_written
 from deskhand_runner.teams.files import digest_of, store_file, stored_file
 from deskhand_runner.teams.queries import roster_of
@@ -19,16 +19,16 @@ from deskhand_service.errors import Conflict, Invalid, NotFound
 WAIT_SECONDS = 60
 
 
-async def file_of(runner: Runner, row: OutputRow) -> bytes:
+async def file_of(context: Context, row: OutputRow) -> bytes:
     """Raises `Conflict` if it cannot be had now."""
     if (file := row.output.file) is None:
         raise NotFound(f"There is no file '{row.id}'.")
-    if (data := await runner.database.read(stored_file, row.run_id, file.digest)) is not None:
+    if (data := await context.db.read(stored_file, row.run_id, file.digest)) is not None:
         return data
-    if host := await runner.database.write(_ask_for, row, file):
-        return await _from_the_host(runner, host, row, file)
+    if host := await context.db.write(_ask_for, row, file):
+        return await _from_the_host(context, host, row, file)
     try:
-        arrival = until_written(runner.database, lambda session: stored_file(session, row.run_id, file.digest))
+        arrival = until_written(context.db, lambda session: stored_file(session, row.run_id, file.digest))
         return await asyncio.wait_for(arrival, WAIT_SECONDS)
     except TimeoutError:
         raise Conflict(
@@ -59,13 +59,13 @@ def _ask_for(session: Session, row: OutputRow, file: PublishedFile) -> HostRow |
     return None
 
 
-async def _from_the_host(runner: Runner, host: HostRow, row: OutputRow, file: PublishedFile) -> bytes:
+async def _from_the_host(context: Context, host: HostRow, row: OutputRow, file: PublishedFile) -> bytes:
     try:
-        async with calling(runner.settings, host.url, runner.vault.open(host.sealed_credential)) as client:
+        async with calling(context.settings, host.url, context.vault.open(host.sealed_credential)) as client:
             data = await client.file(row.id)
     except HostRefused as refusal:
         raise Conflict(str(refusal)) from None
     if len(data) != file.size or digest_of(data) != file.digest:
         raise Conflict("The host sent another file than the one that was published.")
-    await runner.database.write(store_file, row.run_id, data)
+    await context.db.write(store_file, row.run_id, data)
     return data

@@ -4,7 +4,7 @@ import secrets
 from datetime import datetime, timedelta
 from urllib.parse import urlsplit
 
-from sqlmodel import Session, col, delete, select
+from sqlmodel import Session, select
 
 from deskhand_contracts.peers import JOIN, IssuedInvite, NewInvite
 from deskhand_dhp.fields import web_address
@@ -42,7 +42,3 @@ def parts_of_link(link: str) -> tuple[str, str]:
     if parts.username is not None:
         raise Invalid("An invite link has no user name or password in it.")
     return f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/').removesuffix(JOIN)}", code
-
-
-def delete_expired(session: Session, now: datetime) -> None:
-    session.exec(delete(InviteRow).where(col(InviteRow.expires_at) <= now))

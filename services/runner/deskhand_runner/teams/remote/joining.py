@@ -9,46 +9,47 @@ from deskhand_contracts.peer_protocol import Joined, Joining, Newcomer
 from deskhand_contracts.peers import Invitation, JoinTeam
 from deskhand_contracts.teams import NewTeam, TeamBudget, TeamRunLimits
 from deskhand_runner.db.rows import get
+from deskhand_runner.db.signals import Signal
 from deskhand_runner.db.tables import DigitalHumanRow, HostRow, MemberRow, TeamRow
-from deskhand_runner.platform.context import Runner
+from deskhand_runner.platform.context import Context
+from deskhand_runner.runs.service import Runs
 from deskhand_runner.teams import create, members
 from deskhand_runner.teams.remote import invites
 from deskhand_runner.teams.remote.host_client import HostUnreachable, calling
 from deskhand_runner.teams.remote.team_replica import TeamReplica
 from deskhand_runner.teams.roster import Roster
+from deskhand_service.database import emit
 from deskhand_service.errors import Conflict, Invalid
 from deskhand_service.ids import new_id
 
 _OWN_SAY = {"digital_human_id", "others_may"}
 
 
-async def read_invitation(runner: Runner, link: str) -> Invitation:
+async def read_invitation(context: Context, link: str) -> Invitation:
     url, code = invites.parts_of_link(link)
-    async with calling(runner.settings, url, code) as host:
+    async with calling(context.settings, url, code) as host:
         return Invitation(host=url, **(await host.preview()).model_dump())
 
 
-async def join(runner: Runner, wanted: JoinTeam) -> str:
+async def join(context: Context, runs: Runs, wanted: JoinTeam) -> str:
     """The id of the team's replica."""
     url, code = invites.parts_of_link(wanted.link)
-    newcomers = await runner.database.read(_newcomers, wanted)
+    newcomers = await context.db.read(_newcomers, wanted)
     # The same request makes the same credential, so trying again after a lost reply leaves the host no stray members.
     purpose = " ".join(["peer", code, *sorted(member.digital_human_id for member in wanted.members)])
-    credential = hmac.new(runner.settings.key("secret_key").encode(), purpose.encode(), "sha256").hexdigest()
+    credential = hmac.new(context.settings.key("secret_key").encode(), purpose.encode(), "sha256").hexdigest()
     computer = wanted.computer or socket.gethostname()[:60]
-    async with calling(runner.settings, url, code) as host:
+    async with calling(context.settings, url, code) as host:
         team_id_there = (await host.preview()).team_id
-        for ended in await runner.database.read(_ended_replicas, team_id_there):
-            await create.dissolve(runner, ended)
+        for ended in await context.db.read(_ended_replicas, team_id_there):
+            await create.dissolve(context, runs, ended)
         # Or the farewell from an earlier time in this team, if it is still to be said, would end this one.
-        await runner.database.write(_forget_farewell, runner, credential)
+        await context.db.write(_forget_farewell, context, credential)
         joined = await host.join(Joining(computer=computer, credential=credential, members=newcomers))
     row = HostRow(
-        id=new_id("host"), url=url, team_id_there=team_id_there, sealed_credential=runner.vault.seal(credential)
+        id=new_id("host"), url=url, team_id_there=team_id_there, sealed_credential=context.vault.seal(credential)
     )
-    team_id = await runner.commit(_add_replica, runner, wanted, row, joined)
-    runner.caller.wake()
-    return team_id
+    return await context.db.write(_add_replica, context, wanted, row, joined)
 
 
 def _newcomers(session: Session, wanted: JoinTeam) -> list[Newcomer]:
@@ -69,14 +70,14 @@ def _ended_replicas(session: Session, team_id_there: str) -> list[str]:
     return [host.team_id for host in session.exec(hosts) if host.team_id]
 
 
-def _forget_farewell(session: Session, runner: Runner, credential: str) -> None:
+def _forget_farewell(session: Session, context: Context, credential: str) -> None:
     for host in session.exec(select(HostRow).where(col(HostRow.team_id).is_(None))).all():
-        if runner.vault.open(host.sealed_credential) == credential:
+        if context.vault.open(host.sealed_credential) == credential:
             session.delete(host)
 
 
-def _add_replica(session: Session, runner: Runner, wanted: JoinTeam, host: HostRow, joined: Joined) -> str:
-    ids, now = joined.member_ids, runner.local_time()
+def _add_replica(session: Session, context: Context, wanted: JoinTeam, host: HostRow, joined: Joined) -> str:
+    ids, now = joined.member_ids, context.local_time()
     if len({*ids}) != len(ids) or len(ids) != len(wanted.members) or any(session.get(MemberRow, id) for id in ids):
         raise HostUnreachable(f"{host.url} does not answer as a Deskhand would.")
     team = TeamRow(
@@ -95,11 +96,12 @@ def _add_replica(session: Session, runner: Runner, wanted: JoinTeam, host: HostR
     session.flush()
     host.team_id = team.id
     session.add(host)
+    emit(session, Signal.TEAM_JOINED)
     own = [
         MemberRow(id=id, team_id=team.id, name="", duty="", accepts_checks=True, **it.model_dump(include=_OWN_SAY))
         for id, it in zip(ids, wanted.members, strict=True)
     ]
     session.add_all(own)
     session.flush()
-    TeamReplica(session, now, host, Roster(team, own)).copy(runner.vault, joined.team)
+    TeamReplica(session, now, host, Roster(team, own)).copy(context.vault, joined.team)
     return team.id

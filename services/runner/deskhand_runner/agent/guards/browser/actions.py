@@ -13,7 +13,6 @@ from deskhand_contracts.events import Returned, Wrote
 from deskhand_contracts.writes import JournalEntry, Mode, Reason, Write
 from deskhand_dhp.policy import Action
 from deskhand_dhp.rules import installed_path
-from deskhand_runner.agent.context import RunContext
 from deskhand_runner.agent.guards.browser.call import Browser, GuardedCall, says_it_failed
 from deskhand_runner.agent.guards.browser.verifier import Verifier
 from deskhand_runner.agent.guards.consent import (
@@ -27,12 +26,15 @@ from deskhand_runner.ledger.items import NoKey, item_of, key_values
 from deskhand_runner.ledger.report import code, describe
 from deskhand_runner.ledger.rules import Terms
 from deskhand_runner.ledger.transitions import MEANINGS, because
+from deskhand_runner.platform.context import Context
+from deskhand_runner.runs.context import RunContext
 from deskhand_service.ids import new_id
 
 
 class Actions:
-    def __init__(self, job: RunContext, inner: Browser, verifier: Verifier) -> None:
-        self._job = job
+    def __init__(self, context: Context, run: RunContext, inner: Browser, verifier: Verifier) -> None:
+        self._context = context
+        self._run = run
         self._inner = inner
         self._verifier = verifier
 
@@ -40,7 +42,9 @@ class Actions:
         if not (call.action and isinstance(call.command, RunScript)):
             return await self._inner.send(call)
         for attempt in count():
-            action = ActionCall(self._job, call.step(f"a{attempt}", page="action"), call.action, call.command)
+            action = ActionCall(
+                self._context, self._run, call.step(f"a{attempt}", page="action"), call.action, call.command
+            )
             write, reply = await action.carry_out(self._inner, self._verifier)
             if write.reason != Reason.OWNER_SAYS_NOT_ARRIVED:
                 break
@@ -48,37 +52,40 @@ class Actions:
 
 
 class ActionCall:
-    def __init__(self, job: RunContext, call: GuardedCall, action: Action, command: RunScript) -> None:
-        self._job = job
+    def __init__(
+        self, context: Context, run: RunContext, call: GuardedCall, action: Action, command: RunScript
+    ) -> None:
+        self._context = context
+        self._run = run
         self._call = call
         self._action = action
         self._params = command.params
 
     async def carry_out(self, browser: Browser, verifier: Verifier) -> tuple[Write, BrowserReply]:
-        transcript = self._job.transcript
+        transcript = self._run.transcript
         write = next((w for w in transcript.writes.values() if w.action and w.call_id == self._call.id), None)
         write = write or await self._claim()
         earlier = transcript.action_results.get(write.id)
         reply = BrowserReply(ok=earlier.ok, value=earlier.value) if earlier else BrowserReply()
         if write.state in ("unknown", "held") and not write.requests:
-            write, reply = await self._run(write, browser)
+            write, reply = await self._send(write, browser)
         was_asked = arrival_question_key(write) in transcript.answers
         verify = outcomes.verify_for(self._action, self._params)
         if verify and outcomes.is_worth_reading_back(write) and not was_asked:
             write = await self._save(await verifier.verify(write, verify, self._keys(), self._call))
         if write.state == "unknown":
-            [write] = await ask_whether_arrived(self._job, [write])
+            [write] = await ask_whether_arrived(self._run, [write])
         return write, reply
 
     async def _claim(self) -> Write:
         """Recorded as unknown before anything can leave, so that a crash never frees the item."""
-        job, action = self._job, self._action
+        run, action = self._run, self._action
         new = partial(
             Write,
             id=new_id("w"),
-            run_id=job.run_id,
+            run_id=run.id,
             call_id=self._call.id,
-            at=job.runner.clock.now(),
+            at=self._context.clock.now(),
             state="held",
             script=installed_path(action.script),
             name=action.name,
@@ -89,16 +96,16 @@ class ActionCall:
             write = new(item=item_of(self._keys()))
         except NoKey as fault:
             return await self._save(because(new(), Reason.NO_KEY, fault))
-        cap = job.setup.config.get(action.max_per_run, 0) if isinstance(action.max_per_run, str) else action.max_per_run
+        cap = run.setup.config.get(action.max_per_run, 0) if isinstance(action.max_per_run, str) else action.max_per_run
         terms = Terms(self._call.rules.mode, cap=0 if isinstance(cap, str) else None if cap is None else int(cap))
         asks = f"May it act on {code(', '.join(self._keys()))}?" if write.item else "May it act?"
         question = f"{asks}\n\n{describe(write, limit=20_000)}"
-        return await claim_after_asking(job, write, terms, f"{self._call.call_id}/act", question)
+        return await claim_after_asking(run, write, terms, f"{self._call.call_id}/act", question)
 
     def _keys(self) -> list[str]:
-        return key_values(self._action, self._params, self._job.transcript.last_url)
+        return key_values(self._action, self._params, self._run.transcript.last_url)
 
-    async def _run(self, claim: Write, browser: Browser) -> tuple[Write, BrowserReply]:
+    async def _send(self, claim: Write, browser: Browser) -> tuple[Write, BrowserReply]:
         may_send = claim.state == "unknown" and self._call.rules.mode != Mode.REHEARSE
         reply = await browser.send(self._call.step("run", judge=partial(self._judge, claim) if may_send else None))
         requests = [entry for entry in reply.journal if entry.by_action]
@@ -109,7 +116,7 @@ class ActionCall:
         if reply.interrupted and write.state == "sent" and len(requests) < self._action.writes:
             write = because(write, Reason.CUT_OFF, "A crash cut it off between two requests")
         result = Returned(call_id=self._call.call_id, ok=reply.ok, value=reply.value)
-        await self._job.record([Wrote(write=write, result=result)])
+        await self._run.record([Wrote(write=write, result=result)])
         return write, reply
 
     async def _judge(self, claim: Write, reply: BrowserReply) -> dict[str, Verdict]:
@@ -125,13 +132,13 @@ class ActionCall:
         if sent >= self._action.writes:
             return f"one call of this action may send {self._action.writes} request(s)"
         is_a_retry = any(it.outcome_unknown and it.endpoint == entry.endpoint for it in ended)
-        database, id = self._job.runner.database, self._job.digital_human.id
+        database, id = self._context.db, self._run.digital_human.id
         if is_a_retry or await database.read(claims.was_sent_for_an_item, id, claim, entry):
             return MEANINGS[Reason.MAY_HAVE_ARRIVED].sentence
         return None
 
     async def _save(self, write: Write) -> Write:
-        await self._job.record([Wrote(write=write)])
+        await self._run.record([Wrote(write=write)])
         return write
 
 

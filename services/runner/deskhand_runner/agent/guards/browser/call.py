@@ -14,10 +14,10 @@ from deskhand_contracts.writes import JournalEntry, Mode, PageKind
 from deskhand_dhp.policy import Action, Policy, Read
 from deskhand_dhp.rules import same_script
 from deskhand_dhp.spec import Spec
-from deskhand_runner.agent.context import RunContext
 from deskhand_runner.db.tables import DigitalHumanRow
 from deskhand_runner.ledger import queries as ledger
-from deskhand_runner.platform.context import Runner
+from deskhand_runner.runs.context import RunContext
+from deskhand_service.database import Database
 
 
 @dataclass(frozen=True)
@@ -29,17 +29,15 @@ class EffectivePolicy:
     policy: Policy
 
     @classmethod
-    async def now(cls, job: RunContext) -> "EffectivePolicy":
-        row, mode = await job.as_it_is_now()
-        return await cls.of(job.runner, row, job.package.spec, mode)
+    async def now(cls, db: Database, run: RunContext) -> "EffectivePolicy":
+        row, mode = await run.as_it_is_now()
+        return await cls.of(db, row, run.package.spec, mode)
 
     @classmethod
-    async def of(
-        cls, runner: Runner, row: DigitalHumanRow, spec: Spec, mode: Mode = Mode.REHEARSE
-    ) -> "EffectivePolicy":
+    async def of(cls, db: Database, row: DigitalHumanRow, spec: Spec, mode: Mode = Mode.REHEARSE) -> "EffectivePolicy":
         policy = spec.deskhand.under(row.policy)
         if policy.reads and policy.actions:
-            policy.reads = await runner.database.read(_reads_that_are_no_action, row.id, policy)
+            policy.reads = await db.read(_reads_that_are_no_action, row.id, policy)
         return cls(row, mode, policy)
 
 

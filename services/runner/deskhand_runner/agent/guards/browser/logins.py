@@ -7,8 +7,9 @@ from deskhand_contracts.browser import BrowserReply
 from deskhand_contracts.commands import CheckLogin
 from deskhand_contracts.events import Asked
 from deskhand_dhp.policy import origin_of
-from deskhand_runner.agent.context import Halt, RunContext
 from deskhand_runner.agent.guards.browser.call import Browser, EffectivePolicy, GuardedCall, says_it_failed
+from deskhand_runner.platform.context import Context
+from deskhand_runner.runs.context import Halt, RunContext
 from deskhand_service.ids import new_id
 
 SIGNED_IN = "I have signed in"
@@ -16,16 +17,19 @@ GO_ON = "Go on without signing in"
 
 
 class Logins:
-    def __init__(self, job: RunContext, inner: Browser) -> None:
-        self._job = job
+    def __init__(self, context: Context, run: RunContext, inner: Browser) -> None:
+        self._context = context
+        self._run = run
         self._inner = inner
 
     async def require_login(self) -> None:
-        if not self._is_waived and (origin := await self._signed_out_at(await EffectivePolicy.now(self._job))):
-            raise Halt(self._question(f"start{len(self._job.transcript.events)}/login", origin))
+        if not self._is_waived and (
+            origin := await self._signed_out_at(await EffectivePolicy.now(self._context.db, self._run))
+        ):
+            raise Halt(self._question(f"start{len(self._run.transcript.events)}/login", origin))
 
     async def send(self, call: GuardedCall) -> BrowserReply:
-        answered = self._job.transcript.answers
+        answered = self._run.transcript.answers
         attempt = next(call.step(f"l{n}") for n in count() if f"{call.id}.l{n}/login" not in answered)
         if allowed := self._step_with_a_yes(call, but=attempt):
             attempt = replace(attempt, repeats=allowed)
@@ -36,17 +40,17 @@ class Logins:
 
     def _step_with_a_yes(self, call: GuardedCall, *, but: GuardedCall) -> str | None:
         """An earlier attempt that the owner allowed, and that then met the expired login."""
-        steps = (write.call_id for write in self._job.transcript.writes.values() if write.allowed and not write.action)
+        steps = (write.call_id for write in self._run.transcript.writes.values() if write.allowed and not write.action)
         return next((id for id in steps if call.includes(id) and not but.includes(id)), None)
 
     @property
     def _is_waived(self) -> bool:
-        return any(answer.choice == GO_ON for answer in self._job.transcript.answers.values())
+        return any(answer.choice == GO_ON for answer in self._run.transcript.answers.values())
 
     async def _expired_at(self, call: GuardedCall, reply: BrowserReply) -> str | None:
         if not (reply.unauthorized or says_it_failed(reply)):
             return None
-        writes = [w for w in self._job.transcript.writes.values() if call.includes(w.call_id)]
+        writes = [w for w in self._run.transcript.writes.values() if call.includes(w.call_id)]
         # The call is made again after the answer, so it must not have got a write through.
         if any(
             write.state != "failed" or write.blocks for write in writes if not (write.is_background or write.allowed)
@@ -66,6 +70,6 @@ class Logins:
     def _question(self, key: str, origin: str) -> Asked:
         text = (
             f"The login at {origin} has expired, or there is none yet. Sign in, and the run goes on by itself: "
-            f"use Open to log in, or `deskhand login {self._job.digital_human.id}`"
+            f"use Open to log in, or `deskhand login {self._run.digital_human.id}`"
         )
         return Asked(key=key, kind="login", text=text, choices=[SIGNED_IN, GO_ON], origin=origin)

@@ -2,33 +2,35 @@
 
 from functools import partial
 
-from deskhand_contracts.browser import BrowserCall, BrowserReply, Verdict
+from deskhand_contracts.browser import BrowserCall, BrowserClient, BrowserReply, Verdict
 from deskhand_contracts.commands import Command, Upload
 from deskhand_contracts.events import Blocked, Call, PassedAsReads
 from deskhand_contracts.writes import JournalEntry, has_sent
-from deskhand_runner.agent.context import RunContext
 from deskhand_runner.agent.guards.browser.call import GuardedCall
 from deskhand_runner.agent.guards.site_rules import SiteRules
 from deskhand_runner.agent.retry import retry_while_unreachable
 from deskhand_runner.digital_humans.destinations import DestinationRules
+from deskhand_runner.platform.context import Context
 from deskhand_runner.runs import screenshots
+from deskhand_runner.runs.context import RunContext
 
 TRIES = 4
 MAX_LISTED_READS = 100
 
 
 class Network:
-    def __init__(self, job: RunContext, sites: SiteRules) -> None:
-        self._job = job
+    def __init__(self, context: Context, browser: BrowserClient, run: RunContext, sites: SiteRules) -> None:
+        self._context, self._browser = context, browser
+        self._run = run
         self._listed_reads: set[str] = set()
         self._sites = sites
 
     async def send(self, call: GuardedCall) -> BrowserReply:
-        job, runner = self._job, self._job.runner
+        run, context = self._run, self._context
         # Always under one id. Under a new one, the journal could not tell that an earlier try had sent something.
         request = self._sites.applied_to(self._request(call))
         journal: dict[str, JournalEntry] = {}
-        job.browser_used.set()
+        run.browser_used.set()
         for _ in range(TRIES):
             reply = await self._call_with_verdicts(request, call)
             journal |= {entry.id: entry for entry in reply.journal}
@@ -39,40 +41,38 @@ class Network:
         reply.journal = list(journal.values())
         if reply.screenshot:
             jpeg = reply.screenshot.data
-            await runner.database.write(screenshots.keep, job.run_id, call.call_id, jpeg, runner.clock.now())
-        if new := [origin for origin in reply.blocked if origin not in job.transcript.blocked]:
-            await job.record([Blocked(origins=new)])
+            await context.db.write(screenshots.keep, run.id, call.call_id, jpeg, context.clock.now())
+        if new := [origin for origin in reply.blocked if origin not in run.transcript.blocked]:
+            await run.record([Blocked(origins=new)])
         room = max(MAX_LISTED_READS - len(self._listed_reads), 0)
         if new := [it for it in reply.passed_as_reads if it not in self._listed_reads][:room]:
             self._listed_reads.update(new)
-            await job.record([PassedAsReads(requests=new)])
+            await run.record([PassedAsReads(requests=new)])
         return reply
 
     async def _call_with_verdicts(self, request: BrowserCall, call: GuardedCall) -> BrowserReply:
-        runner = self._job.runner
+        clock = self._context.clock
         while (
-            reply := await retry_while_unreachable(
-                runner.clock, partial(runner.browser.call, self._job.run_id, request)
-            )
+            reply := await retry_while_unreachable(clock, partial(self._browser.call, self._run.id, request))
         ).waiting:
             held = {entry.id: Verdict(fate="held") for entry in reply.waiting}
             request = request.model_copy(update={"verdicts": held | (await call.judge(reply) if call.judge else {})})
         return reply
 
     def _request(self, call: GuardedCall) -> BrowserCall:
-        job, rules, secrets = self._job, call.rules, self._job.secrets
+        run, rules, secrets = self._run, call.rules, self._run.secrets
         command = self._with_secrets(call.command)
         # From the first use of a secret on, a page may hold it, so the run keeps to where a secret may go.
         is_confined = command is not call.command or any(secrets.are_in(call.args) for call in self._browser_calls())
-        url = call.url or job.transcript.last_url
-        reach = DestinationRules(rules.digital_human, job.package.spec, job.setup.config)
+        url = call.url or run.transcript.last_url
+        reach = DestinationRules(rules.digital_human, run.package.spec, run.setup.config)
         return BrowserCall(
             id=call.id,
-            profile=job.digital_human.login_profile,
+            profile=run.digital_human.login_profile,
             last_url=url and str(secrets.put_in(url) if is_confined else url),
             command=command,
             page=call.page,
-            by_model=call.page == "current" and job.transcript.decider == "model",
+            by_model=call.page == "current" and run.transcript.decider == "model",
             repeats=call.repeats,
             permit=call.permit,
             reads=rules.policy.reads or [],
@@ -86,15 +86,15 @@ class Network:
         )
 
     def _browser_calls(self) -> list[Call]:
-        transcript = self._job.transcript
-        made = transcript.calls[: len(transcript.results)] if self._job.secrets.stand_ins else []
+        transcript = self._run.transcript
+        made = transcript.calls[: len(transcript.results)] if self._run.secrets.stand_ins else []
         return [call for call in made if call.tool.startswith("browser_")]
 
     def _with_secrets(self, command: Command) -> Command:
         """A call's own arguments get secrets. The files that it names do not."""
-        if isinstance(command, Upload) or not self._job.secrets.stand_ins:
+        if isinstance(command, Upload) or not self._run.secrets.stand_ins:
             return command
         arguments = command.model_dump(exclude={"source"})
-        if not self._job.secrets.are_in(arguments):
+        if not self._run.secrets.are_in(arguments):
             return command
-        return command.model_validate(command.model_dump() | self._job.secrets.put_in(arguments))  # type: ignore[operator]
+        return command.model_validate(command.model_dump() | self._run.secrets.put_in(arguments))  # type: ignore[operator]

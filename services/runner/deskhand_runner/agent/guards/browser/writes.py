@@ -8,7 +8,6 @@ from deskhand_contracts.commands import Evaluate, RunScript, Settle, Snapshot
 from deskhand_contracts.events import Event, Wrote
 from deskhand_contracts.runs import YES
 from deskhand_contracts.writes import JournalEntry, Mode, Reason, Write
-from deskhand_runner.agent.context import RunContext
 from deskhand_runner.agent.guards import consent
 from deskhand_runner.agent.guards.browser.call import Browser, EffectivePolicy, GuardedCall
 from deskhand_runner.agent.guards.consent import ARRIVED, DID_NOT_ARRIVE, REHEARSED
@@ -16,17 +15,20 @@ from deskhand_runner.ledger import claims, outcomes, transitions
 from deskhand_runner.ledger.report import describe
 from deskhand_runner.ledger.rules import Terms
 from deskhand_runner.ledger.transitions import QUESTIONS, because
+from deskhand_runner.platform.context import Context
+from deskhand_runner.runs.context import RunContext
 
 
 class Writes:
-    def __init__(self, job: RunContext, inner: Browser) -> None:
-        self._job = job
+    def __init__(self, context: Context, run: RunContext, inner: Browser) -> None:
+        self._context = context
+        self._run = run
         self._inner = inner
         self._may_write_later = False
 
     async def send(self, call: GuardedCall) -> BrowserReply:
         reply = None
-        if call.page != "current" or not self._job.transcript.has_asked_about(call.id):
+        if call.page != "current" or not self._run.transcript.has_asked_about(call.id):
             judge = partial(self._judge, call)
             reply = await self._inner.send(replace(call, permit=await self._permit(call.rules), judge=judge))
             await self._record(call, reply)
@@ -40,14 +42,14 @@ class Writes:
 
     async def settle(self) -> None:
         """Before a run ends, its page may send what a click has queued."""
-        id = f"end{len(self._job.transcript.calls)}"
-        if self._may_write_later or self._job.transcript.has_asked_about(id):
-            await self.send(GuardedCall(id, Settle(), await EffectivePolicy.now(self._job)))
+        id = f"end{len(self._run.transcript.calls)}"
+        if self._may_write_later or self._run.transcript.has_asked_about(id):
+            await self.send(GuardedCall(id, Settle(), await EffectivePolicy.now(self._context.db, self._run)))
 
     async def _permit(self, rules: EffectivePolicy) -> WritePermit:
         if rules.mode != Mode.ACT or rules.policy.actions is not None:
             return WritePermit()
-        blocked = await self._job.runner.database.read(claims.blocked_requests, self._job.digital_human.id)
+        blocked = await self._context.db.read(claims.blocked_requests, self._run.digital_human.id)
         return WritePermit(background=True, never=[write.requests[0].fingerprint for write in blocked])
 
     async def _judge(self, call: GuardedCall, reply: BrowserReply) -> dict[str, Verdict]:
@@ -57,29 +59,29 @@ class Writes:
         for entry in reply.waiting:
             if entry.page == "current":
                 terms = Terms(self._mode_for(call), only_actions=call.rules.policy.actions is not None)
-                write = self._known(entry) or await consent.claim(self._job, self._new_write(entry, call), terms)
+                write = self._known(entry) or await consent.claim(self._run, self._new_write(entry, call), terms)
                 verdicts[entry.id] = _verdict_on(write)
         return verdicts
 
     def _mode_for(self, call: GuardedCall) -> Mode:
         """A step that is taken again may send only what the owner saw, until it has sent that."""
-        is_waiting = any(it.allowed and it.call_id == call.repeats for it in self._job.transcript.writes.values())
+        is_waiting = any(it.allowed and it.call_id == call.repeats for it in self._run.transcript.writes.values())
         return Mode.ASK if is_waiting and call.rules.mode == Mode.ACT else call.rules.mode
 
     def _new_write(self, entry: JournalEntry, call: GuardedCall) -> Write:
-        job = self._job
-        write = outcomes.new_write(entry, job.run_id, call.id, job.runner.clock.now())
+        run = self._run
+        write = outcomes.new_write(entry, run.id, call.id, self._context.clock.now())
         if call.script and entry.cause == "script" and entry.call_id == call.id:
             params = getattr(call.command, "params", {})
-            write = Write(**dict(write) | {"script": call.script, "params": params, "page": job.transcript.last_url})
+            write = Write(**dict(write) | {"script": call.script, "params": params, "page": run.transcript.last_url})
         # If it is the one that the owner has said yes to, it takes that one's place.
         asked = next(
-            (it for it in job.transcript.writes.values() if it.allowed and _is_what_was_seen(it, entry, call)), None
+            (it for it in run.transcript.writes.values() if it.allowed and _is_what_was_seen(it, entry, call)), None
         )
         return Write(**dict(asked) | {"call_id": call.id, "requests": [entry]}) if asked else write
 
     def _known(self, entry: JournalEntry) -> Write | None:
-        transcript = self._job.transcript
+        transcript = self._run.transcript
         return transcript.writes[transcript.journaled[entry.id]] if entry.id in transcript.journaled else None
 
     async def _record(self, call: GuardedCall, reply: BrowserReply) -> None:
@@ -101,18 +103,18 @@ class Writes:
         await self._save(changed)
 
     async def _ask_the_owner(self, call: GuardedCall) -> None:
-        job = self._job
+        run = self._run
         if unknown := [write for write in self._writes_of(call) if write.state == "unknown"]:
-            await consent.ask_whether_arrived(job, unknown)
+            await consent.ask_whether_arrived(run, unknown)
         if held := [write for write in self._writes_of(call) if write.reason in QUESTIONS and not write.allowed]:
-            earlier = (it for it in job.transcript.writes.values() if it.allowed and it.call_id == call.repeats)
+            earlier = (it for it in run.transcript.writes.values() if it.allowed and it.call_id == call.repeats)
             await self._save([because(write, Reason.CHANGED) for write in earlier])
             listed = "\n".join(f"- {describe(write, limit=2_200)} {write.detail}".strip() for write in held)
-            answer = consent.ask_to_allow(job, f"{call.id}/allow", f"May it send this?\n\n{listed}", held)
+            answer = consent.ask_to_allow(run, f"{call.id}/allow", f"May it send this?\n\n{listed}", held)
             await self._save([consent.after_the_answer(write, answer) for write in held])
 
     async def _after_the_answers(self, call: GuardedCall) -> BrowserReply:
-        writes, transcript = self._writes_of(call), self._job.transcript
+        writes, transcript = self._writes_of(call), self._run.transcript
         answers = {answer.choice for key, answer in transcript.answers.items() if key.startswith(f"{call.id}/")}
         if answers & {YES, consent.ALWAYS} and not any(it.blocks for it in writes):
             reply = await self.send(call.step("again", repeats=call.id))
@@ -131,10 +133,10 @@ class Writes:
 
     async def _save(self, writes: list[Write]) -> None:
         if events := list[Event](Wrote(write=write) for write in writes):
-            await self._job.record(events)
+            await self._run.record(events)
 
     def _writes_of(self, call: GuardedCall) -> list[Write]:
-        writes = self._job.transcript.writes.values()
+        writes = self._run.transcript.writes.values()
         return [write for write in writes if write.call_id == call.id and not (write.action or write.is_background)]
 
 

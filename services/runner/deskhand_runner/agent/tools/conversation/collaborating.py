@@ -9,10 +9,10 @@ from deskhand_contracts.common import Label
 from deskhand_contracts.events import Call, Event
 from deskhand_contracts.runs import Status
 from deskhand_contracts.teams import MAX_BUILT_AT_ONCE, Duty, NewMember, NewTeam, TeamName, Words
-from deskhand_runner.agent.context import TeamContext
 from deskhand_runner.agent.tools.conversation.operating import ConversationTools
 from deskhand_runner.agent.tools.operating.arguments import Arguments
 from deskhand_runner.agent.tools.team import board, messages, outputs
+from deskhand_runner.agent.tools.team.member import TeamContext
 from deskhand_runner.conversations import collaborations
 from deskhand_runner.platform.tools import Tool, Toolbox, ToolError, returned
 from deskhand_runner.teams.changes import keep
@@ -30,8 +30,8 @@ _AS_THE_LEAD: dict[str, type[BaseModel]] = {
 _NONE_IS_GOING = "No collaboration is going. collab_start forms one, and team_run runs a saved team."
 
 
-class Hire(Arguments, extra="ignore"):
-    member_name: Label = Field(description="A job title")
+class NewTeammate(Arguments, extra="ignore"):
+    member_name: Label = Field(description="A run title")
     role: Words = Field(description="Its standing instructions")
     responsibility: Duty = Field("", description="Its part of the goal")
 
@@ -42,7 +42,7 @@ class Start(Arguments, extra="ignore"):
 
     name: TeamName
     goal: Words
-    members: list[Hire] = Field(min_length=1, max_length=MAX_BUILT_AT_ONCE, description="At most 5")
+    members: list[NewTeammate] = Field(min_length=1, max_length=MAX_BUILT_AT_ONCE, description="At most 5")
 
 
 class Save(Arguments, extra="ignore"):
@@ -65,45 +65,50 @@ class CollaborationTools(ConversationTools):
         ]
 
     async def _start(self, call: Call, given: Start) -> list[Event]:
-        if self.job.trigger.type == "mail":  # Or one team could beget the next, each with a fresh budget.
+        if self.run.trigger.type == "mail":  # Or one team could beget the next, each with a fresh budget.
             raise ToolError("Refused: a new team can be formed only in answer to the owner. Ask them.")
         wanted = NewTeam(
             name=given.name,
             goal=given.goal,
             members=[NewMember(name=it.member_name, role=it.role, duty=it.responsibility) for it in given.members],
-            workspace=self.job.digital_human.workspace_id,
+            workspace=self.run.digital_human.workspace_id,
         )
         try:
-            id = await collaborations.start(self.runner, self.conversation.id, wanted, f"{self.job.run_id}/{call.id}")
+            id = await collaborations.start(
+                self.context, self.packages, self.runs, self.conversation.id, wanted, f"{self.run.id}/{call.id}"
+            )
         except Conflict as conflict:
             raise ToolError(str(conflict)) from None
         note = "Hand out the first tasks, and end your turn. If you hand out none, all start on their responsibilities."
         return returned(call, {"teamId": id, "members": [it.member_name for it in given.members], "note": note})
 
     async def _save(self, call: Call, given: Save) -> list[Event]:
-        if (run := await self.runner.database.read(latest_collaboration, self.conversation.id)) is None:
+        if (found := await self.context.db.read(latest_collaboration, self.conversation.id)) is None:
             raise ToolError("This conversation has no collaboration to keep.")
-        await self.runner.commit(keep, self.runner.clock.now(), run.team_id, given.name)
+        await self.context.db.write(keep, self.context.clock.now(), found.team_id, given.name)
         note = "It is under Teams now, and can run by itself once this collaboration has ended."
-        return returned(call, {"teamId": run.team_id, "note": note})
+        return returned(call, {"teamId": found.team_id, "note": note})
 
     async def _as_the_lead(self, call: Call, _: Any) -> list[Event]:
-        place = await self.runner.database.read(self._place)
-        tools = [*messages.MessageTools(self.job, place).tools(), *board.BoardTools(self.job, place).tools()]
+        team = await self.context.db.read(self._team_context)
+        tools = [
+            *messages.MessageTools(self.context, self.run, team).tools(),
+            *board.BoardTools(self.context, self.run, team).tools(),
+        ]
         return await Toolbox(tools).call(call)
 
     async def _complete(self, call: Call, given: Complete) -> list[Event]:
-        await self.runner.commit(self._end, given)
+        await self.context.db.write(self._end, given)
         return returned(call, "The collaboration has ended. Now reply to the owner, who has not seen the summary.")
 
-    def _place(self, session: Session) -> TeamContext:
-        run = latest_collaboration(session, self.conversation.id)
-        if run is None or run.ending:
+    def _team_context(self, session: Session) -> TeamContext:
+        found = latest_collaboration(session, self.conversation.id)
+        if found is None or found.ending:
             raise ToolError(_NONE_IS_GOING)
-        roster = roster_of(session, run.team_id)
-        return TeamContext(run.id, roster, roster.lead, run.limits, is_collaboration=True)
+        roster = roster_of(session, found.team_id)
+        return TeamContext(found.id, roster, roster.lead, is_collaboration=True)
 
     def _end(self, session: Session, given: Complete) -> None:
-        if team := collaborations.going(session, self.runner.clock.now(), self.conversation.id):
+        if team := collaborations.going(session, self.context.clock.now(), self.conversation.id):
             team.run.report = given.summary
             team.end("runtime", Status(given.outcome), messages.NOT_REACHED if given.outcome == "failed" else None)

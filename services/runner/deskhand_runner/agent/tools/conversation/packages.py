@@ -68,18 +68,23 @@ class PackageTools(ConversationTools):
         return returned(call, {"warnings": [*map(str, package.warnings)], "mayDo": [power.text for power in powers]})
 
     async def _rehearse(self, call: Call, given: Rehearse) -> list[Event]:
-        package, speaker = await self._package(given.folder), await self.runner.digital_human(self.job.digital_human.id)
+        package, speaker = (
+            await self._package(given.folder),
+            await self.context.digital_human(self.run.digital_human.id),
+        )
         if not (speaker.sign_in.origins or speaker.allowed_origins):
             raise ToolError(NO_LOGIN)
         try:
-            run = await rehearse(self.runner, speaker, package, given.config)
+            found = await rehearse(self.context, self.packages, self.runs, speaker, package, given.config)
         except ConfigError as error:
             raise ToolError(str(error)) from None
-        return returned(call, {"status": run.status, "reason": run.reason, "report": summaries.of_run(run)["report"]})
+        return returned(
+            call, {"status": found.status, "reason": found.reason, "report": summaries.of_run(found)["report"]}
+        )
 
     async def _propose(self, call: Call, given: Propose) -> list[Event]:
         archive = await asyncio.to_thread(write_zip, (await self._package(given.folder)).files)
-        wanted = PackageProposal(workspace=self.job.digital_human.workspace_id, reason=given.reason)
+        wanted = PackageProposal(workspace=self.run.digital_human.workspace_id, reason=given.reason)
         async with self.api_for(call, "operate") as api:
             if given.replaces:
                 operator = Operator(api, wanted.workspace, keeps_to_workspace=True)
@@ -90,7 +95,7 @@ class PackageTools(ConversationTools):
                 raise ToolError(str(refusal)) from None
 
     async def _package(self, folder: str) -> Package:
-        if not (path := self.job.files.locate(folder)).is_dir():
+        if not (path := self.run.files.locate(folder)).is_dir():
             raise ToolError(
                 f"There is no folder '{folder}' in the workspace. The owner can add it beside the messages."
             )

@@ -17,12 +17,13 @@ from deskhand_contracts.common import compact_json, well_formed
 from deskhand_contracts.events import Call, Event, Returned
 from deskhand_contracts.redaction import HIDDEN, Redactor
 from deskhand_dhp.config import effective_config
-from deskhand_runner.agent.context import RunContext
 from deskhand_runner.agent.tools.mcp.schemas import acceptable
 from deskhand_runner.digital_humans import effective
-from deskhand_runner.digital_humans.mcp_servers import Required, required_by
+from deskhand_runner.digital_humans.mcp_servers import Required
 from deskhand_runner.digital_humans.permissions import permissions_of
+from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.tools import Definition, OutcomeUnknown, Tool, ToolError
+from deskhand_runner.runs.context import RunContext
 from deskhand_service.errors import Conflict
 
 MAX_RESULT_CHARACTERS = 200_000
@@ -39,7 +40,8 @@ class _Anything(BaseModel):
 
 @dataclass
 class ServerTools:
-    job: RunContext
+    context: Context
+    run: RunContext
     tools: list[Tool] = field(default_factory=list)
     writing: set[str] = field(default_factory=set)
     """All but those that their server marks as read-only."""
@@ -47,17 +49,17 @@ class ServerTools:
     writing_here: set[str] = field(default_factory=set)
     """Of those, the ones whose server runs on this machine."""
 
-    async def start(self, stack: AsyncExitStack) -> None:
-        job, row = self.job, self.job.digital_human
-        for required in await required_by(job.runner, row.workspace_id, job.package):
-            if (grant := required.permission_in(permissions_of(row, job.runner.vault))) and required.package:
+    async def start(self, servers: list[Required], stack: AsyncExitStack) -> None:
+        run, row = self.run, self.run.digital_human
+        for required in servers:
+            if (permission := required.permission_in(permissions_of(row, self.context.vault))) and required.package:
                 connection = await asyncio.to_thread(import_module, _CONNECTION)
                 # Only a server that came with the package may have the package's settings.
-                config = effective.config(row, job.runner.vault) if required.is_bundled else {}
-                config |= effective_config(required.package.spec.config_schema, config | grant.config)
+                config = effective.config(row, self.context.vault) if required.is_bundled else {}
+                config |= effective_config(required.package.spec.config_schema, config | permission.config)
                 try:
                     client, offered = await stack.enter_async_context(
-                        connection.connected(job.runner.settings, job.files.root, required.package, config)
+                        connection.connected(self.context.settings, run.files.root, required.package, config)
                     )
                 except connection.NotStarted as failure:
                     said = self._redacted(str(failure))
@@ -78,8 +80,8 @@ class ServerTools:
                 self.writing_here.add(name)
 
     async def _call(self, required: Required, client: Any, name: str, call: Call, _: object) -> list[Event]:
-        row, _mode = await self.job.as_it_is_now()
-        if not required.permission_in(permissions_of(row, self.job.runner.vault)):
+        row, _mode = await self.run.as_it_is_now()
+        if not required.permission_in(permissions_of(row, self.context.vault)):
             raise ToolError(f"The owner has withdrawn their consent to '{required.id}'.")
         try:
             result = await client.call_tool(name, call.args)
@@ -89,7 +91,7 @@ class ServerTools:
             raise (ToolError if is_clear else OutcomeUnknown)(said[:1000]) from None
         returned, texts = Returned(call_id=call.id, ok=not result.is_error), []
         for number, part in enumerate(result.content, start=1):
-            if picture := await self._saved_picture(part, f"pictures/{self.job.run_id}-{call.id}-{number}"):
+            if picture := await self._saved_picture(part, f"pictures/{self.run.id}-{call.id}-{number}"):
                 returned.image = returned.image or picture
             texts.append(f"[A picture, saved as {picture}]" if picture else _text_of(part))
         text = self._redacted("\n".join(texts) or compact_json(result.structured_content))
@@ -102,13 +104,13 @@ class ServerTools:
         data = getattr(content, "data", None) or getattr(content, "blob", None)
         if data and (suffix := _PICTURE_SUFFIXES.get(content.mime_type)):
             with suppress(ToolError, OSError, ValueError):
-                return await asyncio.to_thread(self.job.files.write, f"{stem}.{suffix}", base64.b64decode(data))
+                return await asyncio.to_thread(self.run.files.write, f"{stem}.{suffix}", base64.b64decode(data))
         return None
 
     def _redacted(self, text: str) -> str:
         """A server that runs here is given the proxy's password, and may repeat it in an error."""
-        password = unquote(urlsplit(self.job.runner.settings.proxy or "").password or "")
-        return Redactor({password: HIDDEN}).text(self.job.secrets.redactor.text(text))
+        password = unquote(urlsplit(self.context.settings.proxy or "").password or "")
+        return Redactor({password: HIDDEN}).text(self.run.secrets.redactor.text(text))
 
 
 def _was_turned_away(error: Exception) -> bool:

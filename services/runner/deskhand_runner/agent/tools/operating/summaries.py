@@ -6,7 +6,7 @@ from deskhand_contracts.digital_humans import DigitalHuman
 from deskhand_contracts.proposals import Proposal
 from deskhand_contracts.runs import Question, Run
 from deskhand_contracts.teams import Team
-from deskhand_runner.agent.deciders.truncation import cut
+from deskhand_runner.platform.models.truncation import cut
 
 Facts = dict[str, Any]
 

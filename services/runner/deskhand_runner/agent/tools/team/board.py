@@ -61,7 +61,7 @@ class BoardTools(OutputTools):
             Tool("team_read_board", ReadBoard, self._read_board),
             *super().tools(),
         ]
-        return [*tools, Tool("team_read_member", ReadMember, self._read_member)] if self.place.is_lead else tools
+        return [*tools, Tool("team_read_member", ReadMember, self._read_member)] if self.team.is_lead else tools
 
     async def _post(self, call: Call, args: PostTask) -> list[Event]:
         roster, me = await self.caller()
@@ -90,10 +90,10 @@ class BoardTools(OutputTools):
         def board(session: Session) -> list[Event]:
             wanted = [
                 row
-                for row in tasks_of(session, self.run_id)
+                for row in tasks_of(session, self.team_run_id)
                 if args.status in (None, row.task.status) and (not args.mine or row.task.assignee.id == me.id)
             ]
-            outputs, active = outputs_of(session, self.run_id)[-SHOWN:], checks.active(session, self.run_id)
+            outputs, active = outputs_of(session, self.team_run_id)[-SHOWN:], checks.active(session, self.team_run_id)
             facts: JsonValue = {
                 "members": [*str(roster).splitlines()],
                 "taskCount": len(wanted),
@@ -110,9 +110,9 @@ class BoardTools(OutputTools):
         member = (await self.caller()).roster.find(args.member)
 
         def look(session: Session) -> list[Event]:
-            taking_part = participants_of(session, get(session, TeamRunRow, self.run_id))
+            taking_part = participants_of(session, get(session, TeamRunRow, self.team_run_id))
             participant = next((participant for participant in taking_part if participant.member.id == member.id), None)
-            own = [row for row in tasks_of(session, self.run_id) if row.task.assignee.id == member.id][-SHOWN:]
+            own = [row for row in tasks_of(session, self.team_run_id) if row.task.assignee.id == member.id][-SHOWN:]
             doing = participant.model_dump(include={"state", "doing", "unread"}) if participant else {}
             doing |= {} if member.digital_human_id else {"online": member.is_online}
             facts = {"name": member.name, "duty": member.duty, **doing, "tasks": [_brief(row.task) for row in own]}
@@ -123,7 +123,7 @@ class BoardTools(OutputTools):
 
     def _task(self, session: Session, id: str) -> TaskRow:
         row = session.get(TaskRow, id.strip()) if id.strip().isprintable() else None
-        if row is None or row.run_id != self.run_id:
+        if row is None or row.run_id != self.team_run_id:
             raise ToolError(f"There is no task '{id[:100]}' in this run. team_read_board lists them.")
         return row
 

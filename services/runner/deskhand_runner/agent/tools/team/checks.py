@@ -45,8 +45,8 @@ class CheckTools(MemberTools):
             raise ToolError("Give one of 'every', 'cron' and 'once'.")
         roster, me = await self.caller()
         member = roster.find(args.to) if args.to else me
-        await self.read(rules.check_may_set, roster, self.run_id, me, member)
-        now = self.job.runner.local_time()
+        await self.read(rules.check_may_set, roster, self.team_run_id, me, member)
+        now = self.context.local_time()
         delay = _delay(args.once, now) if args.once else None
         check = Check(
             id=new_id("chk"),
@@ -57,13 +57,13 @@ class CheckTools(MemberTools):
             schedule=Schedule(every=f"{ceil(delay.total_seconds())}s" if delay else args.every, cron=args.cron),
             once_at=now + delay if delay else None,
         )
-        deadline = (await self.read(get, TeamRunRow, self.run_id)).deadline_at.astimezone(now.tzinfo)
+        deadline = (await self.read(get, TeamRunRow, self.team_run_id)).deadline_at.astimezone(now.tzinfo)
         facts: JsonValue = {"checkId": check.id, "on": member.name, "endsWithTheRunBy": f"{deadline:%Y-%m-%d %H:%M}"}
         return [*returned(call, facts), Scheduled(check=check)]
 
     async def _stop(self, call: Call, args: StopCheck) -> list[Event]:
         roster, me = await self.caller()
-        active = [row.check for row in await self.read(checks.active, self.run_id)]
+        active = [row.check for row in await self.read(checks.active, self.team_run_id)]
         own = [check for check in active if rules.may_stop(roster, me, check)]
         if args.check_id:
             found = [check for check in own if check.id == args.check_id.strip()]

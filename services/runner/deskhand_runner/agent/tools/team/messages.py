@@ -39,12 +39,12 @@ class MemberReport(Report):
 class MessageTools(MemberTools):
     def tools(self) -> list[Tool]:
         tools = [Tool("report_to_user", MemberReport, self._report), Tool("team_send", Send, self._send)]
-        return [*tools, Tool("team_complete", Complete, self._complete)] if self.place.is_lead else tools
+        return [*tools, Tool("team_complete", Complete, self._complete)] if self.team.is_lead else tools
 
     async def _send(self, call: Call, args: Send) -> list[Event]:
         roster, me = await self.caller()
         to = roster.find(args.to)
-        await self.read(rules.check_may_write, roster, self.run_id, me, to)
+        await self.read(rules.check_may_write, roster, self.team_run_id, me, to)
         said = f"Sent to {to.name}." + ("" if to.is_online else " Its computer is offline, so the mail waits for it.")
         return [*returned(call, said), Sent(to=who(to), text=args.message)]
 
@@ -56,10 +56,10 @@ class MessageTools(MemberTools):
     async def _report(self, call: Call, report: Report) -> list[Event]:
         roster, me = await self.caller()
         is_for_the_lead = roster.team.escalation == "lead" and me is not roster.lead
-        if report.type == "escalation" and is_for_the_lead and call.id not in self.job.transcript.answers:
+        if report.type == "escalation" and is_for_the_lead and call.id not in self.run.transcript.answers:
             return self._ask_the_lead(call, report, roster.lead)
-        events = await ReportTools(self.job).report(call, report)
-        if self.place.is_collaboration and report.type != "escalation" and (text := text_of(call, report)):
+        events = await ReportTools(self.run).report(call, report)
+        if self.team.is_collaboration and report.type != "escalation" and (text := text_of(call, report)):
             news = Sent(to=who(roster.lead), text=text[:MAX_CHARACTERS])
             return [events[0], *returned(call, "The owner and the lead have it."), news]
         if not any(isinstance(event, Ended) for event in events):

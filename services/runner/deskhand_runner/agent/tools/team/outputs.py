@@ -45,12 +45,12 @@ class OutputTools(MemberTools):
 
     def is_own_file(self, ref: str) -> bool:
         with suppress(ToolError, OSError):
-            return "files" not in self.job.digital_human.tools_off and self.job.files.stored(ref).is_file()
+            return "files" not in self.run.digital_human.tools_off and self.run.files.stored(ref).is_file()
         return False
 
     async def output(self, author: Who, kind: Literal["finding", "result"], text: str, ref: str | None) -> Output:
         file = await self._copy(ref) if ref else None
-        return Output(id=new_id("out"), at=self.job.runner.clock.now(), author=author, kind=kind, text=text, file=file)
+        return Output(id=new_id("out"), at=self.context.clock.now(), author=author, kind=kind, text=text, file=file)
 
     async def _post_finding(self, call: Call, args: PostFinding) -> list[Event]:
         if not (args.content.strip() or args.ref):
@@ -64,7 +64,7 @@ class OutputTools(MemberTools):
     async def _read_artifact(self, call: Call, args: ReadArtifact) -> list[Event]:
         row = await self.read(self._find, args.ref.strip().replace("\\", "/").removeprefix("./"))
         try:
-            text = (await file_of(self.job.runner, row)).decode("utf-8-sig") if row.output.file else row.output.text
+            text = (await file_of(self.context, row)).decode("utf-8-sig") if row.output.file else row.output.text
         except Conflict as absence:
             raise ToolError(str(absence)) from None
         except UnicodeDecodeError:
@@ -75,24 +75,24 @@ class OutputTools(MemberTools):
 
     async def _copy(self, ref: str) -> PublishedFile:
         """Stored before its event is, under its hash, so a call that is made again stores nothing new."""
-        files = self.job.files
-        if "files" in self.job.digital_human.tools_off:
+        files = self.run.files
+        if "files" in self.run.digital_human.tools_off:
             raise ToolError("Refused: the owner has taken your files away.")
         data = await asyncio.to_thread(files.read, ref)
         # The reader's guard knows only the reader's secrets.
-        text = await asyncio.to_thread(self.job.secrets.redactor.text, data.decode(errors="surrogateescape"))
+        text = await asyncio.to_thread(self.run.secrets.redactor.text, data.decode(errors="surrogateescape"))
         data = text.encode(errors="surrogateescape")
         if len(data) > MAX_FILE_BYTES:
             raise ToolError(f"A published file holds at most {MAX_FILE_BYTES >> 20} MB.")
-        digest = await self.job.runner.database.write(store_file, self.run_id, data)
+        digest = await self.context.db.write(store_file, self.team_run_id, data)
         return PublishedFile(path=files.name_of(files.locate(ref)), size=len(data), digest=digest)
 
     def _find(self, session: Session, ref: str) -> OutputRow:
-        rows = outputs_of(session, self.run_id)
+        rows = outputs_of(session, self.team_run_id)
         latest = {row.output.author.id: row for row in rows if ref in (row.id, _path_of(row))}
         if not latest:
             # A path from another computer is its author's words, and an id is not.
-            known = self.job.transcript.through
+            known = self.run.transcript.through
             refs = [_path_of(row) if known >= {*row.through} else row.id for row in rows if row.output.file]
             listing = ", ".join(list(dict.fromkeys(filter(None, refs)))[-40:]) or "none"
             raise ToolError(f"Nothing is published as '{ref[:200]}'. The files are: {listing}.")

@@ -1,6 +1,5 @@
 """A member's turn in a team that another computer keeps. What it does to the team goes to the host, as events."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from sqlmodel import col, select
@@ -19,19 +18,26 @@ from deskhand_contracts.events import (
     TurnEnded,
     Unscheduled,
 )
+from deskhand_runner.agent.kinds.member import MemberTurn
 from deskhand_runner.db.tables import CheckRow, MessageRow
 from deskhand_runner.ledger import outcomes
 from deskhand_runner.ledger import queries as ledger
+from deskhand_runner.platform.tools import Tool
+from deskhand_runner.runs.context import RunContext
 from deskhand_runner.teams import mail
 from deskhand_runner.teams.remote.outboxes import tell_the_host
-from deskhand_runner.teams.turns import TurnRecorder
+from deskhand_service.errors import Conflict
 
 
-@dataclass(frozen=True)
-class GuestTurnRecorder(TurnRecorder):
+class GuestTurn(MemberTurn):
+    def tools(self, run: RunContext) -> list[Tool]:
+        if run.digital_human.paused and run.trigger.type == "host":
+            raise Conflict("It is paused.")
+        return super().tools(run)
+
     def _read(self, taken: list[MessageRow]) -> None:
         if not self.run.through:  # Even its instructions hold the host's words: the goal, and the duties.
-            self.record("runtime", Limited(through=[self._me.id]))
+            self.on_event("runtime", Limited(through=[self._me.id]))
         super()._read(taken)
         last = max((row.id_at_the_host for row in taken if row.id_at_the_host), default=None)
         self._tell_state("working", read_up_to=last)
@@ -95,4 +101,4 @@ class GuestTurnRecorder(TurnRecorder):
         self._tell(acts.Stands(state=state, has_held_work=held, has_unresolved_writes=unresolved, **more))
 
     def _tell(self, act: acts.Act) -> None:
-        tell_the_host(self.session, self.team_id, self.team.run.id, self._me.id, act)
+        tell_the_host(self.session, self.team.run.team_id, self.team.run.id, self._me.id, act)

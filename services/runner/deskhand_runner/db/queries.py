@@ -1,0 +1,31 @@
+"""Queries about runs that several layers make."""
+
+from collections.abc import Sequence
+
+from sqlmodel import Session, col, select
+from sqlmodel.sql.expression import SelectOfScalar
+
+from deskhand_contracts.runs import UNFINISHED
+from deskhand_runner.db.rows import get
+from deskhand_runner.db.tables import ConversationRow, DigitalHumanRow, RunRow
+
+SOLO = "solo"
+
+
+def solo_runs(digital_human_id: str | None = None) -> SelectOfScalar[RunRow]:
+    runs = select(RunRow).filter_by(kind=SOLO)
+    return runs.filter_by(digital_human_id=digital_human_id) if digital_human_id else runs
+
+
+def unfinished_run(session: Session, digital_human_id: str) -> RunRow | None:
+    return session.exec(solo_runs(digital_human_id).where(col(RunRow.status).in_(UNFINISHED))).first()
+
+
+def unfinished_turns(session: Session, conversation_id: str) -> Sequence[RunRow]:
+    turns = select(RunRow).filter_by(conversation_id=conversation_id).where(col(RunRow.status).in_(UNFINISHED))
+    return session.exec(turns.order_by(col(RunRow.id))).all()
+
+
+def lock_conversation(session: Session, id: str) -> tuple[ConversationRow, DigitalHumanRow]:
+    speaker = get(session, DigitalHumanRow, get(session, ConversationRow, id).speaker_id, lock=True)
+    return get(session, ConversationRow, id, lock=True), speaker
