@@ -2,7 +2,7 @@ import gc
 import os
 import shutil
 import uuid
-from contextlib import closing
+from contextlib import ExitStack, closing
 from functools import partial
 
 import psycopg
@@ -19,6 +19,7 @@ from tests.support.model import ScriptedModel
 from tests.support.office import RunningOffice
 from tests.support.server import Server
 from tests.support.site import Site
+from tests.support.store import LoneStore, Publisher, StaticStore
 from tests.support.talk import Talk
 from tests.support.waiting import eventually
 
@@ -216,3 +217,25 @@ def admin_url(django_admin):
     """For a test that needs Django's admin with only the users that it started with."""
     django_admin.reset()
     return django_admin.url
+
+
+@pytest.fixture
+def open_store(tmp_path):
+    with ExitStack() as stack:
+        yield lambda name="store", **settings: stack.enter_context(closing(LoneStore(tmp_path / name, **settings)))
+
+
+@pytest.fixture
+def store(open_store, database_url):
+    return open_store(database_url=database_url)
+
+
+@pytest.fixture
+def publisher(store):
+    return Publisher(store)
+
+
+@pytest.fixture
+def static(tmp_path):
+    with closing(StaticStore(tmp_path / "static")) as static:
+        yield static

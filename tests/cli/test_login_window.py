@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from deskhand_service.chromium import find_chromium
-from tests.browser.test_logins import visit, visitor
+from tests.browser.storage.test_profiles import visit, visitor
 from tests.support.server import TOKEN
 from tests.support.site import Reply
 from tests.support.waiting import eventually
