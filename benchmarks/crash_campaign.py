@@ -17,7 +17,7 @@ from collections import Counter
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from tests.support.desk import Desk
+from tests.support.approval_site import FakeApprovalSite
 from tests.support.processes import SERVICES, FourProcesses
 from tests.support.site import Site
 
@@ -35,7 +35,7 @@ ROUTINE = """async (run) => {
 }"""
 
 
-class BusyDesk(Desk):
+class BusyApprovalSite(FakeApprovalSite):
     def __init__(self, site, name, chance, *, declared):
         super().__init__(site)
         self.name, self.declared, self.items = name, declared, []
@@ -62,52 +62,60 @@ class BusyDesk(Desk):
 def campaign(folder, kills, approvals, seed):
     chance, tally = random.Random(seed), Counter()
     with ExitStack() as stack:
-        desks = [
-            BusyDesk(stack.enter_context(closing(Site())), name, random.Random(f"{seed}{name}"), declared=name != "c")
+        approval_sites = [
+            BusyApprovalSite(
+                stack.enter_context(closing(Site())), name, random.Random(f"{seed}{name}"), declared=name != "c"
+            )
             for name in "abc"
         ]
         deskhand = FourProcesses(folder)
         stack.callback(deskhand.stop)
-        hired = {desk: _hire(deskhand, desk) for desk in desks}
+        installed = {approval_site: _install(deskhand, approval_site) for approval_site in approval_sites}
 
         def carry_on(seconds):
             time.sleep(seconds)
-            _answer_as_the_owner(deskhand, hired, tally)
+            _answer_as_the_owner(deskhand, installed, tally)
 
         order = [VICTIMS[n % len(VICTIMS)] for n in range(kills)]
         chance.shuffle(order)
-        while order or sum(len(desk.items) for desk in desks) < approvals:
-            for desk in desks:
-                desk.top_up()
+        while order or sum(len(approval_site.items) for approval_site in approval_sites) < approvals:
+            for approval_site in approval_sites:
+                approval_site.top_up()
             carry_on(chance.uniform(0.3, 2.5))
             if order and deskhand.crash(order[-1]):
                 tally[f"kills of {order.pop()}"] += 1
 
         give_up = time.monotonic() + 150
-        while any(desk.pending() for desk in desks) and time.monotonic() < give_up:
+        while any(approval_site.pending() for approval_site in approval_sites) and time.monotonic() < give_up:
             carry_on(0.5)
-        for digital_human in hired.values():
+        for digital_human in installed.values():
             digital_human.change(schedules=[])
-        while any(it.get()["state"] in ("running", "waiting") for it in hired.values()) and time.monotonic() < give_up:
+        while (
+            any(it.get()["state"] in ("running", "waiting") for it in installed.values()) and time.monotonic() < give_up
+        ):
             carry_on(0.5)
-        for desk, digital_human in hired.items():
-            tally.update(_audit(desk, digital_human))
+        for approval_site, digital_human in installed.items():
+            tally.update(_audit(approval_site, digital_human))
     return dict(sorted(tally.items()))
 
 
-def _hire(deskhand, desk):
-    routine = ROUTINE % json.dumps(not desk.declared)
-    digital_human = deskhand.install(desk.guarded(routine) if desk.declared else desk.package(routine))
+def _install(deskhand, approval_site):
+    routine = ROUTINE % json.dumps(not approval_site.declared)
+    digital_human = deskhand.install(
+        approval_site.guarded(routine) if approval_site.declared else approval_site.package(routine)
+    )
     digital_human.change(mode="act", schedules=[{"cron": "* * * * * *"}])
     return digital_human
 
 
-def _answer_as_the_owner(deskhand, hired, tally):
+def _answer_as_the_owner(deskhand, installed, tally):
     """An owner who looks in the system, as the question says to."""
     for question in deskhand.questions():
-        desk = next(desk for desk, it in hired.items() if it.id == question["digital_human_id"])
+        approval_site = next(
+            approval_site for approval_site, it in installed.items() if it.id == question["digital_human_id"]
+        )
         item = question["text"].partition('"id":"')[2].partition('"')[0]
-        choice = question["choices"][0 if item in desk.approved else 1]
+        choice = question["choices"][0 if item in approval_site.approved else 1]
         deskhand.send("POST", f"/questions/{question['id']}/answer", {"choice": choice})
         tally[f"questions answered '{choice}'"] += 1
 
@@ -122,8 +130,8 @@ def _everything(digital_human, part):
         after = {"after": page["next"]}
 
 
-def _audit(desk, digital_human):
-    arrived = Counter(desk.approved)
+def _audit(approval_site, digital_human):
+    arrived = Counter(approval_site.approved)
     writes = [write for write in _everything(digital_human, "/ledger") if write["body"]]
     states = {
         state: {json.loads(write["body"])["id"] for write in writes if write["state"] == state}
@@ -133,7 +141,7 @@ def _audit(desk, digital_human):
         "approvals": len(arrived),
         "verified": len(states["verified"]),
         "repeated": sum(count > 1 for count in arrived.values()),
-        "lost": len(set(desk.items) - set(arrived)),
+        "lost": len(set(approval_site.items) - set(arrived)),
         "falsely verified": len(states["verified"] - set(arrived)),
         "missing from the ledger": len(set(arrived) - states["verified"] - states["sent"]),
         **Counter(f"runs {run['status']}" for run in _everything(digital_human, "/runs") if run["status"] != "skipped"),

@@ -11,15 +11,15 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from tests.support.hooks import ECHOES, Sender, Trigger, subscribed
 from tests.support.packages import package
 from tests.support.processes import FourProcesses
+from tests.support.triggers import ECHOES, RetryingSender, Trigger, subscribed
 from tests.support.waiting import eventually
 
 
 def campaign(four, count, kills):
     hook = Trigger(four.install(package(ECHOES, subscriptions=subscribed("webhook", path="orders"))))
-    sender, chance = Sender(hook), random.Random(1)
+    sender, chance = RetryingSender(hook), random.Random(1)
     with ThreadPoolExecutor(4) as threads:
         for kill in range(kills):
             sent = threads.map(sender.until_accepted, range(kill, count, kills))

@@ -6,10 +6,10 @@ from functools import partial
 
 from benchmarks.history import fill
 from benchmarks.rig import Figure, deskhand, in_turn, mebibytes, settings_for
+from tests.support.console import Session
 from tests.support.model import ScriptedModel, call, report
 from tests.support.packages import package
 from tests.support.server import TOKEN
-from tests.support.visitor import Session
 
 USES_MEMORY = """async (run) => {
   await run.call('memory_read', { field: 'seen', contains: ['T-7'] })

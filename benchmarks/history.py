@@ -14,7 +14,7 @@ from tests.support.office import RunningOffice
 def fill(data, count):
     """Returns the console's pages that show them."""
     with closing(RunningOffice()) as office, deskhand(data) as owner:
-        sample = office.hire(owner, auto_approve=True)
+        sample = office.install_sample(owner, auto_approve=True)
         sample.change(paused=True)
         real = sample.run()
     with runners_tables(data) as session:

@@ -21,7 +21,7 @@ def measure(folder, scale):
         closing(ScriptedModel()) as model,
         deskhand(folder, **settings_for(model)) as owner,
     ):
-        samples = [office.hire(owner) for _ in range(AT_ONCE)]
+        samples = [office.install_sample(owner) for _ in range(AT_ONCE)]
         time.sleep(2)
         yield _under("Memory at rest", mebibytes(owner.pid), 250)
 

@@ -20,8 +20,8 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from benchmarks.rig import metric, processor_seconds
+from tests.support.approval_site import FakeApprovalSite
 from tests.support.deployment import Deployment
-from tests.support.desk import Desk
 from tests.support.postgres import postgres_server
 from tests.support.processes import descendants
 from tests.support.site import Site
@@ -35,7 +35,7 @@ ROUTINE = """async (run) => {
 FAULTS = ("due times without one run", "runs that did not succeed", "approvals repeated", "approvals lost")
 
 
-class HaltingDesk(Desk):
+class HaltingApprovalSite(FakeApprovalSite):
     """From one approval on it commits and does not answer, until it is told to: the worst moment to die."""
 
     def __init__(self, site, halts_at):
@@ -50,11 +50,11 @@ class HaltingDesk(Desk):
 
 
 def campaign(deskhand, site, count, spread):
-    desk = HaltingDesk(site, halts_at=max(count // 2 - 3, 1))
-    due = _hire(deskhand, desk, count, spread)
+    approval_site = HaltingApprovalSite(site, halts_at=max(count // 2 - 3, 1))
+    due = _install(deskhand, approval_site, count, spread)
     cpu_before = _cpu_seconds(deskhand)
-    eventually(lambda: len(desk.approved) >= desk.halts_at + 3, 60 + 3 * count)
-    cpu, done = _cpu_seconds(deskhand), len(desk.approved)
+    eventually(lambda: len(approval_site.approved) >= approval_site.halts_at + 3, 60 + 3 * count)
+    cpu, done = _cpu_seconds(deskhand), len(approval_site.approved)
     cpu.subtract(cpu_before)
 
     victims = {name: max(replicas, key=_busyness) for name, replicas in deskhand.replicas.items()}
@@ -62,11 +62,11 @@ def campaign(deskhand, site, count, spread):
     for victim in victims.values():
         victim.kill()
     killed_at = datetime.now(UTC)
-    desk.goes_on.set()
+    approval_site.goes_on.set()
 
     give_up = time.monotonic() + 120 + 3 * count
     while metric(deskhand, "runs_ended_total") < count and time.monotonic() < give_up:
-        _answer_as_the_owner(deskhand, desk)
+        _answer_as_the_owner(deskhand, approval_site)
         time.sleep(1)
     runs = deskhand.every("/runs")
     [survivor] = [it for it in deskhand.replicas["runner"] if it is not victims["runner"]]
@@ -80,8 +80,8 @@ def campaign(deskhand, site, count, spread):
         "due times without one run": sum(made[key] != 1 for key in {*made, *due.items()})
         + len({*made} - {*due.items()}),
         "runs that did not succeed": sum(run["status"] != "succeeded" for run in runs),
-        "approvals repeated": len(desk.approved) - len({*desk.approved}),
-        "approvals lost": len({*due} - {*desk.approved}),
+        "approvals repeated": len(approval_site.approved) - len({*approval_site.approved}),
+        "approvals lost": len({*due} - {*approval_site.approved}),
         "runs taken over": len(taken_up),
         "seconds until the last was taken over": round(
             (max(taken_up, default=killed_at) - killed_at).total_seconds(), 1
@@ -93,19 +93,19 @@ def campaign(deskhand, site, count, spread):
     }
 
 
-def _hire(deskhand, desk, count, spread):
+def _install(deskhand, approval_site, count, spread):
     def install(number):
-        it = deskhand.install(desk.guarded(ROUTINE), name=f"Approver {number}")
+        it = deskhand.install(approval_site.guarded(ROUTINE), name=f"Approver {number}")
         deskhand.send("PATCH", f"{it.path}/memory", {"set": {"item": it.id}})
         return it
 
     began = datetime.now(UTC)
     with ThreadPoolExecutor(2) as pool:
-        hired = list(pool.map(install, range(count)))
+        installed = list(pool.map(install, range(count)))
     # Scheduling them all takes less time than installing them did.
     first = (datetime.now(UTC) + (datetime.now(UTC) - began) + timedelta(seconds=5)).replace(microsecond=0)
-    due = {it.id: first + timedelta(seconds=number * spread // count) for number, it in enumerate(hired)}
-    for it in hired:
+    due = {it.id: first + timedelta(seconds=number * spread // count) for number, it in enumerate(installed)}
+    for it in installed:
         it.change(mode="act", schedules=[{"cron": "{0.second} {0.minute} {0.hour} * * *".format(due[it.id])}])
     time.sleep(max((first - datetime.now(UTC)).total_seconds(), 0))
     return due
@@ -120,9 +120,9 @@ def _unfinished(runner):
     return {id for id, message in latest.items() if message == "Run started"}
 
 
-def _answer_as_the_owner(deskhand, desk):
+def _answer_as_the_owner(deskhand, approval_site):
     for question in deskhand.questions():
-        choice = question["choices"][0 if question["digital_human_id"] in desk.approved else 1]
+        choice = question["choices"][0 if question["digital_human_id"] in approval_site.approved else 1]
         deskhand.send("POST", f"/questions/{question['id']}/answer", {"choice": choice})
 
 

@@ -26,7 +26,7 @@ def measure(folder, scale):
     ):
         model.rule = follows_the_prompt
         browser, login = playwright.chromium.launch(executable_path=find_chromium(None)), office.login()
-        by_model, by_routine = (office.hire(owner, auto_approve=True) for _ in range(2))
+        by_model, by_routine = (office.install_sample(owner, auto_approve=True) for _ in range(2))
         by_model.change(decider="model")
 
         ids = map("T-{}".format, count())

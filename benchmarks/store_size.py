@@ -24,7 +24,7 @@ from deskhand_registry.packages import row_of
 from deskhand_registry.store.catalogue import names_in
 from deskhand_registry.tables import OWNER, SlugRow, SubmissionRow
 from deskhand_service.ids import new_id
-from tests.support.store import Publisher, listable
+from tests.support.store import Publisher, store_package
 
 FEW, MANY = 1_000, 10_000
 SUBJECTS = {"invoices": "发票", "approvals": "审批", "tickets": "工单", "prices": "价格", "news": "新闻"}
@@ -38,7 +38,7 @@ def fill(data, count):
         for number in range(count):
             english, chinese = list(SUBJECTS.items())[number % len(SUBJECTS)]
             slug = f"{english}-{number}"
-            files = listable(
+            files = store_package(
                 slug,
                 description=f"Looks at your {english} every hour, handles the plain ones, and reports the rest.",
                 store={"slug": slug, "category": CATEGORIES[number % len(CATEGORIES)], "tags": [english]},
@@ -70,7 +70,7 @@ def one_round(owner, publisher, number):
     def search(**query):
         return seconds(owner.http.get, "/offers", params=query)
 
-    times = {"a submission, with its review": seconds(publisher.submit, listable("changing", str(number)))}
+    times = {"a submission, with its review": seconds(publisher.submit, store_package("changing", str(number)))}
     owner.send("POST", f"/submissions/{owner.get('/submissions', limit=1)['items'][0]['id']}/approve")
     known = {"If-None-Match": publisher.http.get("index.json").headers["ETag"]}
     return times | {

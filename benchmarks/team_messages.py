@@ -19,8 +19,8 @@ from dbos import DBOS, DBOSPortableJSONSerializer
 
 from benchmarks.rig import deskhand
 from deskhand_service.database import connect
-from tests.support.cast import RESTS, Team
 from tests.support.model import ScriptedModel, call
+from tests.support.scripted_team import ENDS_TURN, Team
 
 STEPS = 300
 
@@ -68,7 +68,7 @@ class Rally(ScriptedModel):
         arrived = time.perf_counter()
         self.requests.clear()
         if not request.body.startswith(b'"role":"user"', request.body.rindex(b'"role":')):
-            return RESTS
+            return ENDS_TURN
         if self.sent_at:
             self.delays.append(arrived - self.sent_at)
         if not self.left:

@@ -31,7 +31,7 @@ def measure(folder, _):
             added < 14_000 and stable >= fixed,
         )
 
-        sample = office.hire(owner, auto_approve=True)
+        sample = office.install_sample(owner, auto_approve=True)
         idle = [sample.run() for _ in range(2)][-1]
         assert idle["status"] == "skipped"
         tokens, requests = idle["usage"]["input_tokens"] + idle["usage"]["output_tokens"], len(model.requests) - 2

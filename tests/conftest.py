@@ -11,16 +11,16 @@ from hypothesis import settings
 
 from deskhand_cli.__main__ import COLLECT_AFTER_OBJECTS
 from tests.support import postgres, systems
-from tests.support.cast import Cast
+from tests.support.conversation import Conversation
 from tests.support.driver import Driver
-from tests.support.lender import Lender
 from tests.support.mailbox import Mailbox
 from tests.support.model import ScriptedModel
 from tests.support.office import RunningOffice
+from tests.support.scripted_team import ScriptedTeam
 from tests.support.server import Server
+from tests.support.shared_server import SharedServer
 from tests.support.site import Site
-from tests.support.store import LoneStore, Publisher, StaticStore
-from tests.support.talk import Talk
+from tests.support.store import Publisher, StandaloneStore, StaticStore
 from tests.support.waiting import eventually
 
 gc.set_threshold(COLLECT_AFTER_OBJECTS)
@@ -76,13 +76,13 @@ def mailbox():
 
 
 @pytest.fixture
-def cast(model):
-    return Cast(model)
+def scripted_team(model):
+    return ScriptedTeam(model)
 
 
 @pytest.fixture
-def converse(server, cast):
-    return partial(Talk, server, cast)
+def new_conversation(server, scripted_team):
+    return partial(Conversation, server, scripted_team)
 
 
 @pytest.fixture
@@ -125,18 +125,20 @@ def new_data_folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def lender(tmp_path_factory, new_data_folder):
-    with closing(Lender(lambda: shutil.copytree(new_data_folder, tmp_path_factory.mktemp("lent") / "data"))) as lender:
-        yield lender
+def shared_server(tmp_path_factory, new_data_folder):
+    with closing(
+        SharedServer(lambda: shutil.copytree(new_data_folder, tmp_path_factory.mktemp("shared") / "data"))
+    ) as shared_server:
+        yield shared_server
 
 
 @pytest.fixture
-def server(request, tmp_path, model, database_url, lender, new_data_folder):
+def server(request, tmp_path, model, database_url, shared_server, new_data_folder):
     if request.node.get_closest_marker("reuses_server") and not database_url:
-        yield lender.lend(model)
-        lender.take_back()
+        yield shared_server.acquire(model)
+        shared_server.release()
         return
-    lender.close()  # DBOS allows one server in a process.
+    shared_server.close()  # DBOS allows one server in a process.
     if not database_url:
         shutil.copytree(new_data_folder, tmp_path / "data", dirs_exist_ok=True)
     server = Server(
@@ -222,7 +224,9 @@ def admin_url(django_admin):
 @pytest.fixture
 def open_store(tmp_path):
     with ExitStack() as stack:
-        yield lambda name="store", **settings: stack.enter_context(closing(LoneStore(tmp_path / name, **settings)))
+        yield lambda name="store", **settings: stack.enter_context(
+            closing(StandaloneStore(tmp_path / name, **settings))
+        )
 
 
 @pytest.fixture

@@ -13,8 +13,8 @@ from deskhand_registry.review.rules import RULES
 from deskhand_runner.app import ENDPOINTS
 from deskhand_service.settings import Settings
 from tests.release.surface import commands
-from tests.support.cast import Team
 from tests.support.packages import ROOT, unpack
+from tests.support.scripted_team import Team
 
 PAGES = {path: path.read_text() for path in [*ROOT.glob("*.md"), *(ROOT / "docs").glob("*.md")]}
 ALL = "\n".join(PAGES.values())
@@ -40,9 +40,9 @@ def test_the_spec_page_names_every_field():
     assert fields - named == set()
 
 
-def test_the_tools_page_names_every_tool(server, cast):
+def test_the_tools_page_names_every_tool(server, scripted_team):
     Team(server, "Scout").start()
-    offered = cast["Research Lead"].tools
+    offered = scripted_team["Research Lead"].tools
     assert offered
     assert [name for name in offered if f"`{name}`" not in page("tools.md")] == []
 
@@ -83,7 +83,8 @@ def test_the_tutorial_s_commands_run_as_they_are_written(server, office, tmp_pat
     (tmp_path / "state.json").write_text(json.dumps(office.login()))
     monkeypatch.chdir(tmp_path)
     for words in examples_in(page("tutorial.md").partition("## 2.")[2].replace("~/", "")):
-        done = server.cli(*words, *["--file", "state.json"] * (words == ["login", "oa"]))
+        without_a_window = ["--file", "state.json"] if words == ["login", "oa"] else []
+        done = server.cli(*words, *without_a_window)
         assert done.returncode == 0, (words, done.stderr)
     [it] = server.get("/digital-humans")["items"]
     assert (it["mode"], "Would approve: 3" in it["last_run"]["report"]) == ("act", True)

@@ -6,8 +6,8 @@ POST = (
 
 
 @pytest.fixture
-def clerk(drive, site):
-    """A run that may write. Its pages have `post(text)`, and `clerk.posted()` is what the site got by that."""
+def acting_driver(drive, site):
+    """A run that may write. Its pages have `post(text)`, and its `posted()` is what the site got by that."""
     site.pages["/done"] = "ok"
     driver = drive(mode="act")
     opens = driver.opens

@@ -2,22 +2,22 @@ import json
 
 import pytest
 
-from tests.support.cast import ASSISTANT
+from tests.support.conversation import MEMBERS
 from tests.support.model import call
 from tests.support.packages import REPORTS, ROOT, package
-from tests.support.talk import MEMBERS
+from tests.support.scripted_team import ASSISTANT
 
 pytestmark = pytest.mark.reuses_server
 
 
-def test_chat_waits_for_its_team_and_can_be_resumed(server, cast):
+def test_chat_waits_for_its_team_and_can_be_resumed(server, scripted_team):
     forms = call("collab_start", name="Rivals", goal="Compare.", members=MEMBERS[:1])
-    cast[ASSISTANT].will(forms, "On it.", "It is $12.")
-    cast["Scout"].will("Acme:\n\x1b[2J$12")
+    scripted_team[ASSISTANT].will(forms, "On it.", "It is $12.")
+    scripted_team["Scout"].will("Acme:\n\x1b[2J$12")
     said = server.cli("chat", "Compare", "prices").stdout
     assert " ".join(said.split()) == "On it. Scout (member): Acme: [2J$12 It is $12."
 
-    cast[ASSISTANT].will("One.", "Two.")
+    scripted_team[ASSISTANT].will("One.", "Two.")
     assert server.cli("chat", "--resume", "last", input="First\n\nSecond\n").stdout == "One.\nTwo.\n"
     assert "Compare prices" in server.cli("conversations").stdout
     assert "You:\nSecond\n\nDeskhand:\nTwo." in server.cli("conversations", "last").stdout
@@ -26,9 +26,11 @@ def test_chat_waits_for_its_team_and_can_be_resumed(server, cast):
     assert "There is no conversation yet" in server.cli("chat", "--resume", "last", "Hi").stderr
 
 
-def test_a_proposal_is_shown_and_confirmed_from_the_terminal(server, cast):
+def test_a_proposal_is_shown_and_confirmed_from_the_terminal(server, scripted_team):
     it = server.install(package(REPORTS), name="Digest")
-    cast[ASSISTANT].will(call("digital_human_change", digitalHumanId="Digest", mode="act"), "Please confirm.", "Hello.")
+    scripted_team[ASSISTANT].will(
+        call("digital_human_change", digitalHumanId="Digest", mode="act"), "Please confirm.", "Hello."
+    )
     said = server.cli("chat", "--operate", "--add", ROOT / "examples/oa-approval-agent", "Let it act").stdout
     assert 'mode: "rehearse" → "act"' in said
     assert (server.workspace() / "oa-approval-agent/spec.yaml").exists()

@@ -1,9 +1,9 @@
 import json
 import re
 
-from tests.support.hooks import Trigger, subscribed
 from tests.support.packages import package, unpack
 from tests.support.server import DigitalHuman
+from tests.support.triggers import Trigger, subscribed
 
 WANTS_MUCH = {
     "system_prompt": "Use web_search, and then run: `gh issue list`",

@@ -4,8 +4,8 @@ import zipfile
 
 import pytest
 
-from tests.support.cast import Team
-from tests.support.hooks import Trigger
+from tests.support.scripted_team import Team
+from tests.support.triggers import Trigger
 
 pytestmark = pytest.mark.reuses_server
 
@@ -28,10 +28,10 @@ def test_an_export_replaces_a_file_with_force(server, mine):
     assert zipfile.is_zipfile(mine)
 
 
-def test_a_teams_output_leaves_a_file_that_exists(server, cast, mine):
+def test_a_teams_output_leaves_a_file_that_exists(server, scripted_team, mine):
     team = Team(server, "Scout").start()
     (server.workspace() / "found.txt").write_text("Found")
-    cast["Research Lead"].does("team_post_finding", ref="found.txt")
+    scripted_team["Research Lead"].does("team_post_finding", ref="found.txt")
     assert "exists already" in server.cli("team", "output", team.run["id"], "found.txt", "--save", mine).stderr
     assert mine.read_text() == "Mine"
 

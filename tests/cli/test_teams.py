@@ -4,14 +4,14 @@ import pytest
 
 from deskhand_cli.teams.file import read_team
 from deskhand_dhp.findings import PackageError
-from tests.support.cast import Team
 from tests.support.model import call, report
+from tests.support.scripted_team import Team
 from tests.support.waiting import eventually
 
 FILE = "name: 调研\ngoal: |\n  Compare.\n  Briefly.\nmembers:\n  - {name: Scout, role: Look.}\n"
 
 
-def test_a_team_from_a_terminal(server, model, cast):
+def test_a_team_from_a_terminal(server, model, scripted_team):
     def team(*arguments, **options):
         done = server.cli("team", *arguments, **options)
         return done.stdout + done.stderr
@@ -26,17 +26,17 @@ def test_a_team_from_a_terminal(server, model, cast):
     assert "Reads." in team("member", "res", "scout", "--duty", "Reads.")
     assert "Research Lead is in 'ask'" in server.cli("mode", "research lead", "ask").stdout
 
-    cast["Research Lead"].will(report("Which rivals?", "escalation"))
+    scripted_team["Research Lead"].will(report("Which rivals?", "escalation"))
     assert "Which rivals?" in team("run", "research", "--input", "Be quick.")
     assert "Sent to Scout" in team("say", "research", "--to", "scout", "Look", "at", "Acme.")
-    cast["Scout"].will("Acme charges $12.")
+    scripted_team["Scout"].will("Acme charges $12.")
     eventually(lambda: "Scout → You\n  Acme charges" in team("messages", "research"))
     assert "You → Scout" in team("messages", "research")
     assert "only once its question is answered" in team("say", "research", "Hello.")
     assert "'Research' already" in team(*create)
     assert "'Research' is a team" in server.cli("run", "research").stderr
     assert "It is a member of Research" in server.cli("delete", "Writer", input="n\n").stderr
-    cast["Research Lead"].rule = lambda request: call("team_complete", summary="Acme wins.")
+    scripted_team["Research Lead"].rule = lambda request: call("team_complete", summary="Acme wins.")
     assert "Acme wins." in server.cli("answer", server.questions()[0]["id"], "Acme").stdout
     assert "Dissolved Research." in team("dissolve", "research", "--yes")
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.visitor import Visitors, chromium
+from tests.support.console import ConsoleBrowsers, chromium
 
 
 @pytest.fixture(scope="module")
@@ -12,10 +12,10 @@ def browser():
 @pytest.fixture
 def visit(browser, server):
     """Opens the console in a browser of its own, signed in, and returns the page."""
-    visitors = Visitors(browser, server)
-    yield visitors.enter
-    visitors.leave()
-    assert visitors.faults == []
+    console_browsers = ConsoleBrowsers(browser, server)
+    yield console_browsers.enter
+    console_browsers.leave()
+    assert console_browsers.faults == []
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ import zxingcpp
 from PIL import Image
 from playwright.sync_api import expect
 
-from tests.support.visitor import PHONE, follow, press
+from tests.support.console import PHONE, follow, press
 
 
 @pytest.mark.thorough

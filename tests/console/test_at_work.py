@@ -4,10 +4,10 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.desk import Desk
+from tests.support.approval_site import FakeApprovalSite
+from tests.support.console import Session, follow, press
 from tests.support.model import report
 from tests.support.packages import ASKS, REPORTS, package
-from tests.support.visitor import Session, follow, press
 
 
 def test_a_question_appears_and_is_answered_in_place_without_losing_what_is_typed(page, server):
@@ -70,8 +70,8 @@ def test_steps_appear_as_they_happen_with_a_picture_of_a_failure_and_the_run_can
 
 
 def test_a_write_is_approved_proved_and_released(page, server, site):
-    desk = Desk(site)
-    it = server.install(desk.guarded())
+    approval_site = FakeApprovalSite(site)
+    it = server.install(approval_site.guarded())
     it.change(mode="ask")
     page.goto(it.path)
     it.run(["PO-7"])
@@ -83,7 +83,7 @@ def test_a_write_is_approved_proved_and_released(page, server, site):
     page.get_by_text("id: PO-7").click()
     press(page, "Release")
     expect(page.locator(".writes")).to_contain_text("Released by the owner.")
-    assert desk.approved == ["PO-7"]
+    assert approval_site.approved == ["PO-7"]
 
 
 @pytest.mark.thorough

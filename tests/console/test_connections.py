@@ -1,8 +1,8 @@
 from playwright.sync_api import expect
 
-from tests.support.hooks import ECHOES, Trigger, subscribed
+from tests.support.console import MARKUP, follow, press, save
 from tests.support.packages import package
-from tests.support.visitor import MARKUP, follow, press, save
+from tests.support.triggers import ECHOES, Trigger, subscribed
 
 
 def test_a_hook_and_a_channel_are_set_up_and_a_delivery_is_replayed(page, server, site):

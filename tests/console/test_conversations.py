@@ -5,10 +5,10 @@ import pytest
 from playwright.sync_api import expect
 
 from deskhand_cli.demo.sample import adapted_sample
-from tests.support.cast import ASSISTANT
+from tests.support.console import MARKUP, LiveView, follow, press
 from tests.support.packages import unpack
+from tests.support.scripted_team import ASSISTANT
 from tests.support.site import Reply
-from tests.support.visitor import MARKUP, LiveView, follow, press
 from tests.support.waiting import eventually
 
 DJANGOS_RED = (186, 33, 33)
@@ -29,12 +29,12 @@ APP = f"""<script>
 <div id="go" onclick="approve().then(() => paint('{DJANGOS_RED}'))"></div>"""
 
 
-def start(page, converse, text):
+def start(page, new_conversation, text):
     follow(page, "Conversations")
     page.get_by_label("What do you want done?").fill(text)
     press(page, "Start")
     page.wait_for_url("**/conversations/conv_*")
-    return converse(page.url.rpartition("/")[2])
+    return new_conversation(page.url.rpartition("/")[2])
 
 
 def open_live_view(page, url):
@@ -49,16 +49,18 @@ def start_recording(page):
     return LiveView(page)
 
 
-def test_a_team_is_formed_watched_kept_and_scheduled_and_a_proposal_takes_a_click(page, server, converse, cast):
+def test_a_team_is_formed_watched_kept_and_scheduled_and_a_proposal_takes_a_click(
+    page, server, new_conversation, scripted_team
+):
     def slowly():
         yield "They have"
         seen.wait()
         yield " **begun**."
 
-    seen, talk = threading.Event(), start(page, converse, MARKUP)
-    talk.forms_a_team()
-    talk.does("team_post_task", assignee="Scout", title="Read the pricing pages")
-    talk.model.will(slowly())
+    seen, conversation = threading.Event(), start(page, new_conversation, MARKUP)
+    conversation.forms_a_team()
+    conversation.does("team_post_task", assignee="Scout", title="Read the pricing pages")
+    conversation.model.will(slowly())
     expect(page.locator(".by-assistant .prose")).to_have_text("They have")
     page.get_by_label("Message", exact=True).fill("Half a thought")
     seen.set()
@@ -66,10 +68,10 @@ def test_a_team_is_formed_watched_kept_and_scheduled_and_a_proposal_takes_a_clic
     expect(page.get_by_label("Message", exact=True)).to_have_value("Half a thought")
     expect(page.locator("#collaboration li", has_text="Scout").first).to_contain_text("Working")
 
-    cast["Scout"].will(MARKUP)
+    scripted_team["Scout"].will(MARKUP)
     expect(page.locator(".by-member")).to_contain_text("Scout Member")
     expect(page.locator("main img, main script")).to_have_count(0)
-    talk.replies()
+    conversation.replies()
     press(page, "Keep this team")
     expect(page.locator("#collaboration")).to_contain_text("Kept as a saved team")
 
@@ -77,8 +79,8 @@ def test_a_team_is_formed_watched_kept_and_scheduled_and_a_proposal_takes_a_clic
     expect(page.get_by_role("switch")).to_be_checked()
     page.get_by_label("Message", exact=True).fill("Let the scout act.")
     page.get_by_label("Message", exact=True).press("Enter")
-    scout = talk.does("digital_human_status", digitalHumanId="Scout")["digitalHumanId"]
-    talk.does("digital_human_change", digitalHumanId=scout, mode="act", reason=MARKUP)
+    scout = conversation.does("digital_human_status", digitalHumanId="Scout")["digitalHumanId"]
+    conversation.does("digital_human_change", digitalHumanId=scout, mode="act", reason=MARKUP)
     expect(page.locator(".question")).to_contain_text("Mode: Rehearse → Act")
     press(page, "Confirm")
     expect(page.locator(".by-deskhand")).to_have_text("The owner confirmed the proposal about Scout")
@@ -88,12 +90,12 @@ def test_a_team_is_formed_watched_kept_and_scheduled_and_a_proposal_takes_a_clic
 
 
 @pytest.mark.thorough
-def test_a_report_is_talked_about_from_its_digital_human_s_page(page, server, office, cast):
-    sample = office.hire(server)
+def test_a_report_is_talked_about_from_its_digital_human_s_page(page, server, office, scripted_team):
+    sample = office.install_sample(server)
     run = sample.run()
     page.goto(sample.path)
     follow(page, "Talk to it")
-    cast[ASSISTANT].will("It is a trip.")
+    scripted_team[ASSISTANT].will("It is a trip.")
     page.get_by_label("Message").fill("What is the second one?")
     press(page, "Start")
     expect(page.locator(".by-assistant")).to_contain_text("It is a trip.")
@@ -102,8 +104,10 @@ def test_a_report_is_talked_about_from_its_digital_human_s_page(page, server, of
 
 
 @pytest.mark.thorough
-def test_a_recording_of_django_holds_the_right_requests_and_no_secret(page, server, converse, admin_url, tmp_path):
-    talk = start(page, converse, "")
+def test_a_recording_of_django_holds_the_right_requests_and_no_secret(
+    page, server, new_conversation, admin_url, tmp_path
+):
+    conversation = start(page, new_conversation, "")
     page.get_by_label("Choose a folder").set_input_files(unpack(adapted_sample(admin_url), tmp_path / "accounts"))
     expect(page.locator(".by-deskhand")).to_contain_text("added the folder accounts")
     view = open_live_view(page, f"{admin_url}auth/user/")
@@ -120,30 +124,30 @@ def test_a_recording_of_django_holds_the_right_requests_and_no_secret(page, serv
     press(page, "Finish and hand it over")
     expect(page.locator(".by-owner")).to_contain_text("4 recorded requests")
 
-    listed, asked, sent, _ = talk.messages("owner")[0]["recording"]["requests"]
+    listed, asked, sent, _ = conversation.messages("owner")[0]["recording"]["requests"]
     assert (listed["url"], asked["url"]) == (f"{admin_url}auth/user/", deletion)
     assert (sent["method"], sent["url"], sent["status"]) == ("POST", deletion, 302)
     assert sent["body"] == "csrfmiddlewaretoken=••••••&post=yes"
     source = f'input[name="csrfmiddlewaretoken"] in the page {deletion}'
     assert sent["tokens"] == [{"name": "csrfmiddlewaretoken", "sent_in": "body", "source": source}]
 
-    handed = "".join(talk.model.mail)
+    handed = "".join(conversation.model.mail)
     assert sent["body"] in handed
-    talk.does("browser_navigate", url=listed["url"])
-    cookie = talk.does("browser_evaluate", function="() => document.cookie.split('=')[1]")
-    assert "dormant-2" in talk.does("browser_snapshot")
+    conversation.does("browser_navigate", url=listed["url"])
+    cookie = conversation.does("browser_evaluate", function="() => document.cookie.split('=')[1]")
+    assert "dormant-2" in conversation.does("browser_snapshot")
     assert not any(secret in handed for secret in (cookie, "admin-password", "sessionid"))
     assert b"admin-password" not in server.stored_bytes()
 
 
-def test_a_recording_of_a_script_s_requests_says_where_each_token_is_kept(page, server, converse, site):
+def test_a_recording_of_a_script_s_requests_says_where_each_token_is_kept(page, server, new_conversation, site):
     site.pages |= {
         "/": Reply(APP, headers={"Set-Cookie": f"XSRF-TOKEN={TOKENS['xsrf']}"}),
         "/sign-in": Reply({"data": TOKENS["bearer"]}, headers={"Set-Cookie": f"sid={TOKENS['session']}; HttpOnly"}),
         "/list": {"items": [{"id": id, "link": f"/item;s={TOKENS['session']}"} for id in range(7, 57)]},
         "/approve": {"ok": True},
     }
-    talk = start(page, converse, "")
+    conversation = start(page, new_conversation, "")
     open_live_view(page, site.url).spot(GREEN)
     view = start_recording(page)
     eventually(lambda: len(site.seen("/list")) == 4)
@@ -154,7 +158,7 @@ def test_a_recording_of_a_script_s_requests_says_where_each_token_is_kept(page, 
     press(page, "Finish and hand it over")
     expect(page.locator(".by-owner")).to_contain_text("3 recorded requests")
 
-    _, listed, sent = requests = talk.messages("owner")[0]["recording"]["requests"]
+    _, listed, sent = requests = conversation.messages("owner")[0]["recording"]["requests"]
     assert [item["id"] for item in json.loads(listed["answer"])["items"][:-1]] == [7, 8]
     assert (sent["url"], sent["body"], sent["headers"]["authorization"]) == (
         f"{site.url}/approve",
@@ -166,7 +170,7 @@ def test_a_recording_of_a_script_s_requests_says_where_each_token_is_kept(page, 
         "x-xsrf-token": "the cookie XSRF-TOKEN",
         "again": "a password that the owner typed",
     }
-    assert not any(secret in f"{requests} {talk.model.request.body}" for secret in TOKENS.values())
-    assert [read["url"] for read in server.get(f"{talk.speaker}/login")["to_confirm"]["requests"]] == [
+    assert not any(secret in f"{requests} {conversation.model.request.body}" for secret in TOKENS.values())
+    assert [read["url"] for read in server.get(f"{conversation.speaker}/login")["to_confirm"]["requests"]] == [
         f"{site.url}/sign-in"
     ]

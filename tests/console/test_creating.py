@@ -2,8 +2,8 @@ import pytest
 from playwright.sync_api import expect
 
 from deskhand_cli.demo.sample import adapted_sample
+from tests.support.console import Session, follow, press, words_in
 from tests.support.packages import package, unpack, zipped
-from tests.support.visitor import Session, follow, press, words_in
 
 BROKEN = b"name: Helper\nversion: '1.0'\nauthor: Me\ndescription: Helps.\ntype: robot\nsystem_prompt: Help.\n"
 

@@ -11,11 +11,11 @@ from deskhand_console.app import PAGES
 from deskhand_console.language import catalogue
 from deskhand_console.runtime_words import SENTENCES
 from deskhand_runner.app import ENDPOINTS
-from tests.support.furnished import furnish
-from tests.support.messages import messages
+from tests.support.console import MARKUP, PHONE, Session, press
 from tests.support.packages import ROOT, package
+from tests.support.seeded_server import seed
 from tests.support.server import TOKEN
-from tests.support.visitor import MARKUP, PHONE, Session, press
+from tests.support.translations import messages
 
 SHOWS_MARKUP = """async (run) => {
   const text = run.config.motto
@@ -31,7 +31,7 @@ SHOWS_MARKUP = """async (run) => {
 
 
 @pytest.mark.timeout(400)
-def test_every_page_is_accessible_and_fits_a_phone(visit, server, office, site, cast, is_thorough):
+def test_every_page_is_accessible_and_fits_a_phone(visit, server, office, site, scripted_team, is_thorough):
     pages = [visit(color_scheme="light"), visit(**PHONE, color_scheme="dark", locale="zh-CN")]
     axe, faults = Axe(), []
 
@@ -47,7 +47,7 @@ def test_every_page_is_accessible_and_fits_a_phone(visit, server, office, site, 
 
     for page in pages:
         check(page)
-    paths = furnish(server, office, site, cast)
+    paths = seed(server, office, site, scripted_team)
     for number, (name, path) in enumerate(paths.items()):
         # Pages share their parts, and axe takes a second over each. So a quick run takes one in eight.
         for page in pages if is_thorough or number % 8 == 0 else []:
@@ -117,7 +117,7 @@ def test_markup_stays_text_and_a_report_loads_nothing(page, server, site):
 
 
 def test_the_language_follows_the_browser_until_one_is_chosen(visit, server, office):
-    sample, page = office.hire(server), visit(locale="zh-CN")
+    sample, page = office.install_sample(server), visit(locale="zh-CN")
     page.goto(f"{sample.path}/settings")
     expect(page.get_by_label("自动审批")).to_be_visible()
     expect(page.locator("h1")).to_have_text("OA 审批助手")

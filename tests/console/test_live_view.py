@@ -10,9 +10,9 @@ from playwright.sync_api import expect
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
+from tests.support.console import PHONE, LiveView, follow, press
 from tests.support.packages import package
 from tests.support.site import Reply, Site
-from tests.support.visitor import PHONE, LiveView, follow, press
 from tests.support.waiting import eventually
 
 STYLE = """<meta name="viewport" content="width=device-width"><style>

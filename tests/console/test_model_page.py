@@ -2,9 +2,9 @@ from contextlib import closing
 
 from playwright.sync_api import expect
 
+from tests.support.console import press
 from tests.support.model import call
 from tests.support.vendors import KEY, VendorServer
-from tests.support.visitor import press
 
 
 def test_the_owner_picks_a_vendor_and_pastes_a_key(page, server):

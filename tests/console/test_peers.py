@@ -2,20 +2,20 @@ from contextlib import closing
 
 from playwright.sync_api import expect
 
-from tests.support.cast import Team
-from tests.support.colleague import Colleague
-from tests.support.visitor import MARKUP, Visitors, follow, press, save
+from tests.support.console import MARKUP, ConsoleBrowsers, follow, press, save
+from tests.support.peer_server import PeerServer
+from tests.support.scripted_team import Team
 
 
-def test_one_console_invites_and_another_joins(page, browser, server, model, cast, tmp_path):
-    with closing(Colleague(tmp_path)) as colleague:
+def test_one_console_invites_and_another_joins(page, browser, server, model, scripted_team, tmp_path):
+    with closing(PeerServer(tmp_path)) as peer_server:
         team = Team(server, "Clerk", goal=MARKUP)
         page.goto(f"{team.path}/settings")
         press(page, "Make an invite link")
         link = page.get_by_label("Invite link").input_value()
 
-        colleague.ready().use(model).install(name="Scout")
-        theirs = (visitors := Visitors(browser, colleague)).enter()
+        peer_server.ready().use(model).install(name="Scout")
+        theirs = (console_browsers := ConsoleBrowsers(browser, peer_server)).enter()
         follow(theirs, "Teams")
         follow(theirs, "Join a team")
         theirs.get_by_label("Invite link").fill(link)
@@ -37,8 +37,8 @@ def test_one_console_invites_and_another_joins(page, browser, server, model, cas
         save(theirs, "#others")
 
         team.start()
-        cast["Research Lead"].assigns("Scout", "Find the prices")
-        assert cast["Scout"].does("Write", file_path="a.txt", content="") == "Wrote a.txt."
+        scripted_team["Research Lead"].assigns("Scout", "Find the prices")
+        assert scripted_team["Scout"].does("Write", file_path="a.txt", content="") == "Wrote a.txt."
         for one in (page, theirs):
             follow(one, "Workbench")
             expect(one.locator("#board")).to_contain_text("Find the prices")
@@ -50,5 +50,5 @@ def test_one_console_invites_and_another_joins(page, browser, server, model, cas
         follow(theirs, "Team settings")
         press(theirs, "Leave the team")
         expect(theirs.locator("main")).to_contain_text("No teams yet")
-        visitors.leave()
-    assert visitors.faults == []
+        console_browsers.leave()
+    assert console_browsers.faults == []

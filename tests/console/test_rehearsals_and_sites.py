@@ -4,8 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 from deskhand_service import outbound
+from tests.support.console import press
 from tests.support.site import Site
-from tests.support.visitor import press
 
 pytestmark = pytest.mark.reuses_server
 
@@ -21,9 +21,9 @@ def test_a_staged_file_opens_from_its_run_s_page(page, server, driver):
 
 def test_an_answer_about_a_site_can_be_undone(page, driver, monkeypatch):
     monkeypatch.setattr(outbound, "check_address", lambda *_: None)  # As if loopback addresses were public.
-    with closing(Site()) as elsewhere:
-        driver.is_asked("WebFetch", url=elsewhere.url)
-        driver.hears("No")
+    with closing(Site()) as other_site:
+        driver.is_asked("WebFetch", url=other_site.url)
+        driver.gets_answer("No")
     page.goto(f"{driver.digital_human.path}/settings")
     expect(page.get_by_text("You said no to:")).to_be_visible()
     press(page, "Ask me again")

@@ -5,10 +5,10 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.cast import Team
+from tests.support.console import Session, press
 from tests.support.packages import package, zipped
-from tests.support.store import LoneStore, listable
-from tests.support.visitor import Session, press
+from tests.support.scripted_team import Team
+from tests.support.store import StandaloneStore, store_package
 
 NARROW = package(deskhand={"origins": ["https://oa.example.com"]})
 WIDE = package(version="2.0", deskhand={"origins": ["https://other.example.com"]})
@@ -17,7 +17,7 @@ WIDE = package(version="2.0", deskhand={"origins": ["https://other.example.com"]
 @pytest.fixture
 def company(server, tmp_path):
     """Another store, which this server has a publisher's token for."""
-    with closing(LoneStore(tmp_path / "store")) as store:
+    with closing(StandaloneStore(tmp_path / "store")) as store:
         token = store.send("POST", "/publishers", {"name": "IT"})["token"]
         server.send("POST", "/stores", {"url": f"{store.url}/store", "name": "Company", "token": token})
         yield store
@@ -70,7 +70,7 @@ def test_a_second_invite_lasts_as_long_as_the_first(page, server):
 
 def test_a_file_that_is_submitted_as_it_is_goes_to_the_chosen_store(page, company):
     page.goto("/stores/publications")
-    page.get_by_label("Package").set_input_files(as_upload(listable(files={"README.md": "Ask help@acme.com"})))
+    page.get_by_label("Package").set_input_files(as_upload(store_package(files={"README.md": "Ask help@acme.com"})))
     page.locator("[name=store_id]").select_option(label="Company")
     press_and_let_the_page_refresh(page, "Submit")
     press_and_let_the_page_refresh(page, "Submit it as it is")
@@ -78,7 +78,7 @@ def test_a_file_that_is_submitted_as_it_is_goes_to_the_chosen_store(page, compan
 
 
 def test_a_search_for_names_keeps_the_chosen_store(page, server, company):
-    page.goto(f"{server.install(listable()).path}/share")
+    page.goto(f"{server.install(store_package()).path}/share")
     [chosen] = page.locator("[name=store_id]").select_option(label="Company")
     with page.expect_navigation():
         press(page, "Search")

@@ -7,9 +7,9 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.desk import Desk
+from tests.support.approval_site import FakeApprovalSite
+from tests.support.console import Session, follow, press, save, words_in
 from tests.support.packages import package
-from tests.support.visitor import Session, follow, press, save, words_in
 
 EVERY_TYPE = [
     {"key": "cap", "label": "Cap", "type": "number", "default": 10},
@@ -52,7 +52,7 @@ def test_the_form_takes_every_type_names_a_wrong_value_and_never_shows_a_secret(
 
 
 def test_an_old_page_does_not_switch_it_back_to_acting(page, server, office):
-    sample = office.hire(server, auto_approve=True)
+    sample = office.install_sample(server, auto_approve=True)
     page.goto(f"{sample.path}/settings")
     page.get_by_label("Most items").fill("3")
     sample.change(mode="rehearse")
@@ -70,7 +70,7 @@ def test_an_old_page_saves_only_the_fields_that_were_changed_in_it(page, server)
 
 
 def test_mode_policy_schedule_budget_and_tools(page, server, site):
-    it = server.install(Desk(site).package())
+    it = server.install(FakeApprovalSite(site).package())
     it.run(["A"])
     page.goto(f"{it.path}/settings")
     page.get_by_role("radio", name="Ask first").check()
@@ -116,7 +116,7 @@ def test_memory_is_corrected_but_never_over_what_a_run_has_just_added(page, serv
 
 @pytest.mark.thorough
 def test_the_editor_tries_a_script_with_its_writes_held_and_points_at_an_error(page, server, office):
-    sample = office.hire(server, auto_approve=True)
+    sample = office.install_sample(server, auto_approve=True)
     page.goto(f"{sample.path}/editor?file=skills/oa-approve/index.js")
     page.get_by_label("With the params").fill('{"todoId": "T-1001", "action": "approve"}')
     press(page, "Try it")

@@ -4,13 +4,13 @@ import pytest
 from playwright.sync_api import expect
 
 from deskhand_dhp.files import read_zip
-from tests.support.store import Publisher, listable
-from tests.support.visitor import MARKUP, follow, press, save
+from tests.support.console import MARKUP, follow, press, save
+from tests.support.store import Publisher, store_package
 
 
 def test_a_digital_human_is_shared_reviewed_installed_updated_and_taken_down(page, server):
     files = {"README.md": f"Ask helpdesk@acme.com {MARKUP}"}
-    mine = server.install(listable(description=MARKUP, files=files))
+    mine = server.install(store_package(description=MARKUP, files=files))
     mine.change(policy={"origins": ["https://oa.acme.com"]})
     page.goto(mine.path)
     page.get_by_label("More").click()
@@ -47,7 +47,7 @@ def test_a_digital_human_is_shared_reviewed_installed_updated_and_taken_down(pag
     expect(page.locator(".profile")).to_contain_text("Rehearse")
     installed = page.url
 
-    server.upload("PUT", f"{mine.path}/package", listable(version="2.0"))
+    server.upload("PUT", f"{mine.path}/package", store_package(version="2.0"))
     server.send("POST", f"/submissions/{server.send('POST', f'{mine.path}/submissions')['id']}/approve")
     page.goto(installed)
     follow(page, "See what changes")
@@ -89,7 +89,7 @@ def test_stores_and_publishers_are_managed_and_a_submitted_page_never_runs(page,
         {
             "name": "spec.yaml",
             "mimeType": "text/plain",
-            "buffer": listable(system_prompt="http://10.0.0.1")["spec.yaml"],
+            "buffer": store_package(system_prompt="http://10.0.0.1")["spec.yaml"],
         }
     )
     press(page, "Submit")
@@ -97,7 +97,7 @@ def test_stores_and_publishers_are_managed_and_a_submitted_page_never_runs(page,
     press(page, "Submit it as it is")
     expect(page.locator("#submit")).to_contain_text("10.0.0.1 is a private address")
 
-    Publisher(server).publish(listable(files={"page.html": "<script>fetch('/sign-out')</script>"}))
+    Publisher(server).publish(store_package(files={"page.html": "<script>fetch('/sign-out')</script>"}))
     with page.expect_download():
         page.evaluate("location = '/store/packages/helper/1.0/page.html'")
     assert page.url.endswith("/stores/publications")

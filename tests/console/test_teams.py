@@ -5,9 +5,9 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.cast import Team
+from tests.support.console import MARKUP, follow, press, save
 from tests.support.model import call, report
-from tests.support.visitor import MARKUP, follow, press, save
+from tests.support.scripted_team import Team
 
 
 def test_creating_a_team_in_each_way(page, server, model):
@@ -83,18 +83,18 @@ def test_team_settings(page, server):
     assert server.get("/team-limits")["chain"] == 4
 
 
-def test_the_workbench_follows_a_run_and_shows_what_members_write_as_text(page, server, cast):
-    team, lead, scout = Team(server, "Scout", goal=MARKUP), cast["Research Lead"], cast["Scout"]
+def test_the_workbench_follows_a_run_and_shows_what_members_write_as_text(page, server, scripted_team):
+    team, lead, scout = Team(server, "Scout", goal=MARKUP), scripted_team["Research Lead"], scripted_team["Scout"]
     page.goto(team.path)
     press(page, "Run now")
     task = lead.assigns("Scout", MARKUP)
-    seat = page.locator(f"#seat-{team.member('Scout')['id']}")
-    expect(seat).to_contain_text("Working")
+    participant = page.locator(f"#seat-{team.member('Scout')['id']}")
+    expect(participant).to_contain_text("Working")
     scout.does("Write", file_path="prices.md", content="9.99")
     scout.does("team_update_task", taskId=task, status="done", resultRef="prices.md", note=MARKUP)
     check = json.loads(scout.does("team_schedule", instruction=MARKUP, every="30m"))["checkId"]
     expect(page.locator("#board")).to_contain_text("Done")
-    expect(seat).to_contain_text("330 tokens")
+    expect(participant).to_contain_text("330 tokens")
     for section in ("#messages", "#board", "#checks", "#outputs"):
         expect(page.locator(section)).to_contain_text("<img src=x")
     expect(page.locator("main img, main script")).to_have_count(0)

@@ -6,11 +6,11 @@ import pytest
 from playwright.sync_api import expect
 
 from deskhand_cli.demo.sample import adapted_sample
+from tests.support.console import PHONE, LiveView, follow, press, save
 from tests.support.model import call
 from tests.support.office import DECIDED
 from tests.support.packages import ROOT, unpack
 from tests.support.site import Reply
-from tests.support.visitor import PHONE, LiveView, follow, press, save
 
 
 def import_folder(page, folder):
@@ -57,7 +57,7 @@ def test_import_sign_in_rehearse_and_act(page, office, tmp_path):
 
 @pytest.mark.thorough
 def test_an_expired_login_is_mended_from_a_phone_and_the_run_goes_on(visit, server, office):
-    sample = office.hire(server)
+    sample = office.install_sample(server)
     office.end_logins()
     assert sample.run()["status"] == "waiting"
 

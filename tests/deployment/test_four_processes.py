@@ -15,7 +15,7 @@ def four(tmp_path, database_url):
 
 @pytest.mark.both_databases(quick="postgresql")
 def test_the_sample_works_on_schedule_across_four_processes(four, office):
-    sample = office.hire(four, auto_approve=True)
+    sample = office.install_sample(four, auto_approve=True)
     sample.change(schedules=[{"cron": "* * * * * *"}])
     run = eventually(lambda: next((run for run in sample.runs() if run["status"] == "succeeded"), None))
     sample.change(paused=True)

@@ -11,26 +11,26 @@ import pytest
 
 from deskhand_runner.platform.models import http
 from deskhand_service import database
-from tests.support.colleague import Colleague
-from tests.support.desk import Desk, states
+from tests.support.approval_site import FakeApprovalSite, states
+from tests.support.conversation import Conversation
 from tests.support.model import call, report
 from tests.support.packages import REPORTS, package
+from tests.support.peer_server import PeerServer
 from tests.support.processes import FourProcesses
 from tests.support.site import Reply
-from tests.support.talk import Talk
 from tests.support.waiting import eventually
 
 
 def hold_an_approval(owner, site):
     """Returns a run whose first approval has arrived, and a function that lets the site answer it."""
-    desk = Desk(site)
+    approval_site = FakeApprovalSite(site)
     approve = site.pages["/approve"]
     site.pages["/approve"] = lambda request: (approve(request), site.closed.wait())[0]
-    it = owner.install(desk.guarded())
+    it = owner.install(approval_site.guarded())
     it.change(mode="act")
     run = it.start(["a", "b"])
-    eventually(lambda: desk.approved)
-    return desk, run, site.closed.set
+    eventually(lambda: approval_site.approved)
+    return approval_site, run, site.closed.set
 
 
 def is_refused(owner, words):
@@ -43,24 +43,24 @@ def outcome(owner, run, pass_time):
     return owner.outcome(run)
 
 
-def check_it_goes_on(owner, desk, run, pass_time=lambda: None):
+def check_it_goes_on(owner, approval_site, run, pass_time=lambda: None):
     run = outcome(owner, run, pass_time)
-    assert (run["status"], states(run), desk.approved) == ("succeeded", ["verified"] * 2, ["a", "b"])
+    assert (run["status"], states(run), approval_site.approved) == ("succeeded", ["verified"] * 2, ["a", "b"])
     owner.send("POST", "/workspaces", {"name": "New"})
 
 
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="Needs Linux")
 def test_a_full_disk(tmp_path, site):
     """With this limit, no file of the process can grow."""
-    with closing(Colleague(tmp_path, may_log_errors=True)) as owner:
-        desk, run, answer = hold_an_approval(owner.ready(), site)
+    with closing(PeerServer(tmp_path, may_log_errors=True)) as owner:
+        approval_site, run, answer = hold_an_approval(owner.ready(), site)
         usual = resource.prlimit(owner.pid, resource.RLIMIT_FSIZE, (0, resource.RLIM_INFINITY))
         answer()
         assert is_refused(owner, "disk")
         assert owner.get(f"/runs/{run['id']}", wait=1)["status"] == "running"
-        assert desk.approved == ["a"]
+        assert approval_site.approved == ["a"]
         resource.prlimit(owner.pid, resource.RLIMIT_FSIZE, usual)
-        check_it_goes_on(owner, desk, run)
+        check_it_goes_on(owner, approval_site, run)
 
 
 @pytest.fixture
@@ -70,19 +70,19 @@ def impatient(monkeypatch):
 
 @pytest.mark.parametrize("service", ["runner", pytest.param("browser", marks=pytest.mark.thorough)])
 def test_a_locked_database(impatient, server, site, service, caplog):
-    desk, run, answer = hold_an_approval(server, site)
+    approval_site, run, answer = hold_an_approval(server, site)
     with closing(sqlite3.connect(server.data / f"{service}.db")) as other_program:
         other_program.execute("BEGIN IMMEDIATE")
         answer()
         eventually(lambda: "database is locked" in caplog.text)
         assert service != "runner" or is_refused(server, "locked")
-        assert desk.approved == ["a"]
-    check_it_goes_on(server, desk, run, lambda: server.clock.advance(seconds=3))
+        assert approval_site.approved == ["a"]
+    check_it_goes_on(server, approval_site, run, lambda: server.clock.advance(seconds=3))
 
 
 @pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
 def test_a_lost_database(server, site, database_url):
-    desk, run, answer = hold_an_approval(server, site)
+    approval_site, run, answer = hold_an_approval(server, site)
     url, _, name = database_url.rpartition("/")
     with psycopg.connect(f"{url}/postgres", autocommit=True) as admin:
         admin.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")
@@ -91,13 +91,13 @@ def test_a_lost_database(server, site, database_url):
         assert is_refused(server, "database is not available")
         assert httpx.get(f"{server.url}/healthz").status_code == 503
         admin.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
-    check_it_goes_on(server, desk, run, lambda: server.clock.advance(seconds=3))
+    check_it_goes_on(server, approval_site, run, lambda: server.clock.advance(seconds=3))
 
 
 def test_each_service_down(tmp_path, site):
-    four, desk = FourProcesses(tmp_path), Desk(site)
+    four, approval_site = FourProcesses(tmp_path), FakeApprovalSite(site)
     try:
-        it, scheduled = four.install(desk.guarded()), four.install(package(REPORTS))
+        it, scheduled = four.install(approval_site.guarded()), four.install(package(REPORTS))
         for name in ("registry", "browser", "scheduler"):
             four.processes[name].kill()
         replies = {
@@ -114,7 +114,7 @@ def test_each_service_down(tmp_path, site):
         assert "Start it with `deskhand up`" in four.cli("list").stderr
 
         four.start(*four.processes)
-        check_it_goes_on(four, desk, run)
+        check_it_goes_on(four, approval_site, run)
         assert scheduled.finished_runs(1)
         assert len(four.get("/digital-humans")["items"]) == 2
     finally:
@@ -122,7 +122,7 @@ def test_each_service_down(tmp_path, site):
 
 
 @pytest.mark.limit("http.MAX_REPLY_BYTES")
-def test_a_model_that_hangs_or_streams_rubbish(server, model, cast, monkeypatch):
+def test_a_model_that_hangs_or_streams_rubbish(server, model, scripted_team, monkeypatch):
     monkeypatch.setattr(http, "MAX_REPLY_BYTES", 1 << 20)
     chunk = {"choices": [{"index": 0, "delta": {"content": "x" * 50_000}}]}
     it, rule = server.install(), model.rule
@@ -132,7 +132,7 @@ def test_a_model_that_hangs_or_streams_rubbish(server, model, cast, monkeypatch)
         (lambda _: Reply(b"\xff\x00", headers={"Content-Type": "application/json"}), "could not be read"),
     ]:
         model.rule = rubbish
-        turn = Talk(server, cast).says(stream=True).turn
+        turn = Conversation(server, scripted_team).says(stream=True).turn
         assert reason in outcome(server, turn, lambda: server.clock.advance(seconds=4))["reason"]
 
     model.rule = rule

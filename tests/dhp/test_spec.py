@@ -11,7 +11,7 @@ from deskhand_dhp.spec import Spec
 from deskhand_dhp.translation import translated
 from tests.dhp.test_yaml import VALUES
 from tests.support.packages import ROOT, package
-from tests.support.store import REAL_SPECS, with_stand_ins
+from tests.support.store import REAL_SPECS, with_stub_scripts
 
 HEAD = "name: A\nversion: 1.10\nauthor: B\ndescription: C\ntype: automation\nsystem_prompt: D\n"
 
@@ -23,7 +23,7 @@ def read(more="", **files):
 @pytest.mark.parametrize("path", REAL_SPECS, ids=lambda path: path.stem)
 def test_the_protocols_own_specs_are_read(path):
     written = yaml.safe_load(path.read_bytes())
-    found = read_package(with_stand_ins(path))
+    found = read_package(with_stub_scripts(path))
     assert found.spec.system_prompt == written["system_prompt"]
     assert [w for w in found.warnings if "known field" in w.message or "ignored" in w.message] == []
     assert Spec.model_validate_json(found.spec.model_dump_json()) == found.spec

@@ -6,12 +6,12 @@ from tests.support.packages import ROOT
 from tests.support.waiting import eventually
 
 
-def test_one_command_creates_it_and_it_reports(server, site, cast):
+def test_one_command_creates_it_and_it_reports(server, site, scripted_team):
     site.pages["/pricing"] = "<h1>Acme</h1><p>Pro costs $12 a month.</p>"
     created = server.cli("team", "create", ROOT / "examples" / "competitor-research")
     assert created.returncode == 0, created.stderr
     [team] = server.get("/teams")["items"]
-    lead, scout, writer = (cast[name] for name in ("Competitor research Lead", "Price scout", "Writer"))
+    lead, scout, writer = (scripted_team[name] for name in ("Competitor research Lead", "Price scout", "Writer"))
     server.send(
         "POST", f"/digital-humans/{team['members'][1]['digital_human_id']}/allowed-origins", {"origin": site.url}
     )

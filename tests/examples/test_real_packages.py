@@ -8,10 +8,10 @@ import pytest
 import yaml
 
 from deskhand_runner.platform.tools import canonical_name
-from tests.support.hooks import Trigger
 from tests.support.model import call, opening_of, report
 from tests.support.server import DigitalHuman
-from tests.support.store import REAL_SPECS, with_stand_ins
+from tests.support.store import REAL_SPECS, with_stub_scripts
+from tests.support.triggers import Trigger
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.skipif(not REAL_SPECS, reason="DHP_SPECS names no folder of specs")
@@ -25,7 +25,7 @@ def test_each_imports_whole_and_is_started_by_its_own_trigger(server, model, tmp
     model.rule = lambda _: report()
     for path in REAL_SPECS:
         spec, asked = yaml.safe_load(path.read_bytes()), len(model.requests)
-        imported = server.upload("POST", "/digital-humans", with_stand_ins(path)).json()
+        imported = server.upload("POST", "/digital-humans", with_stub_scripts(path)).json()
         assert [it for it in imported["warnings"] if not it["message"].startswith("is required")] == [], path.name
         it = DigitalHuman(server, imported["id"])
         required = [s for s in spec.get("config_schema", []) if s.get("required") and "default" not in s]
@@ -55,7 +55,7 @@ def test_each_imports_whole_and_is_started_by_its_own_trigger(server, model, tmp
 
 @pytest.mark.reuses_server
 def test_the_issue_triager_runs_from_a_signed_delivery_to_an_email(server, model, mailbox):
-    it = server.install(with_stand_ins(next(path for path in REAL_SPECS if path.stem == "github-issue-triager")))
+    it = server.install(with_stub_scripts(next(path for path in REAL_SPECS if path.stem == "github-issue-triager")))
     assert [need["kind"] for need in it.get("/needs")["items"]] == ["setting", "shell", "network"]
     (gh := server.workspace() / "gh").write_text('#!/bin/sh\necho "$@" >> gh.log\n')
     gh.chmod(0o755)
@@ -74,7 +74,7 @@ def test_the_issue_triager_runs_from_a_signed_delivery_to_an_email(server, model
     assert json.dumps(payload, separators=",:") in opening_of(model.requests[0])
 
     it.change(mode="act")
-    server.send("POST", f"/deliveries/{hook.settled(2)[1]['id']}/replay")
+    server.send("POST", f"/deliveries/{hook.handled_deliveries(2)[1]['id']}/replay")
     text = mailbox.wait_for(2).get_body(["plain"]).get_content()
     assert text.split("\r\n\r\n")[:2] == ["**Writes, as Deskhand saw them: 1 sent**", "## Issue Triaged — #7"]
     assert text.split()[-1] == f"{server.url}/runs/{it.runs()[0]['id']}"

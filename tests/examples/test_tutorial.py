@@ -10,7 +10,7 @@ from tests.support.waiting import eventually
 
 @pytest.mark.parametrize("api", [pytest.param("openai", marks=pytest.mark.thorough), "anthropic"])
 def test_a_model_reports_and_then_approves(server, model, office, api):
-    sample = office.hire(server)
+    sample = office.install_sample(server)
     sample.change(decider="model", model={"name": f"{api}:scripted", "base_url": f"{model.url}/v1", "api_key": "k"})
     model.rule = follows_the_prompt
 
@@ -31,7 +31,7 @@ def test_a_model_reports_and_then_approves(server, model, office, api):
 
 @pytest.mark.both_databases
 def test_the_routine_reports_approves_and_then_has_nothing_to_do(server, model, office):
-    sample = office.hire(server)
+    sample = office.install_sample(server)
     assert "Would approve: 3. Would reject: 1. For you to decide: 2." in sample.run()["report"]
     assert office.decisions == []
 
@@ -44,7 +44,7 @@ def test_the_routine_reports_approves_and_then_has_nothing_to_do(server, model, 
 
 @pytest.mark.thorough
 def test_it_handles_no_more_than_its_limit_and_does_the_rest_on_schedule(server, office):
-    sample = office.hire(server, auto_approve=True, max_approvals_per_run=3)
+    sample = office.install_sample(server, auto_approve=True, max_approvals_per_run=3)
     assert "left for the next run: 1" in sample.run()["report"]
     assert office.decisions == DECIDED[:3]
 
@@ -55,7 +55,7 @@ def test_it_handles_no_more_than_its_limit_and_does_the_rest_on_schedule(server,
 
 @pytest.mark.thorough
 def test_an_expired_login_asks_once_and_holds_the_schedule_until_it_is_renewed(server, office):
-    sample = office.hire(server, auto_approve=True)
+    sample = office.install_sample(server, auto_approve=True)
     office.clock.advance(hours=9)
     run = sample.run()
     assert run["status"] == "waiting"
@@ -78,7 +78,7 @@ def test_an_expired_login_asks_once_and_holds_the_schedule_until_it_is_renewed(s
 def test_a_script_outside_the_workspace_is_not_allowed_and_an_imported_one_is(server, model, office, begin, tmp_path):
     outside = tmp_path / "index.js"
     outside.write_bytes(adapted_sample(office.url)["skills/oa-todo-list/index.js"])
-    sample = office.hire(server)
+    sample = office.install_sample(server)
     sample.change(decider="model")
     begin(sample)
     model.does("browser_navigate", url=office.url)
@@ -89,7 +89,11 @@ def test_a_script_outside_the_workspace_is_not_allowed_and_an_imported_one_is(se
 
 @pytest.mark.thorough
 def test_it_does_not_run_by_itself_while_paused_or_without_a_subscription(server, office):
-    paused, unscheduled, working = office.hire(server), server.install(package()), office.hire(server)
+    paused, unscheduled, working = (
+        office.install_sample(server),
+        server.install(package()),
+        office.install_sample(server),
+    )
     assert paused.change(paused=True)["next_due"] == unscheduled.get()["next_due"] == []
 
     server.clock.advance(minutes=30)
@@ -103,7 +107,7 @@ def test_it_does_not_run_by_itself_while_paused_or_without_a_subscription(server
 
 @pytest.mark.thorough
 def test_an_item_that_the_system_lists_again_is_not_handled_twice(server, office):
-    sample = office.hire(server, auto_approve=True)
+    sample = office.install_sample(server, auto_approve=True)
     sample.run()
     office.todos["T-1001"].result = None
     server.restart()

@@ -7,12 +7,12 @@ import pytest
 from websockets.exceptions import ConnectionClosedError
 from websockets.sync.client import connect
 
-from tests.support.hooks import Trigger
+from tests.support.console import Session
+from tests.support.conversation import Conversation
 from tests.support.limits import value_of
 from tests.support.packages import package
 from tests.support.server import TOKEN
-from tests.support.talk import Talk
-from tests.support.visitor import Session
+from tests.support.triggers import Trigger
 
 pytestmark = pytest.mark.reuses_server
 
@@ -38,8 +38,8 @@ def test_a_body_that_is_too_large_is_refused_before_it_is_sent(server):
 
 
 @pytest.mark.limit("network.MAX_SOCKET_MESSAGE_BYTES")
-def test_sign_ins_and_their_messages(server, site, lower):
-    lower("views.MAX_VIEWS", 1)
+def test_sign_ins_and_their_messages(server, site, lower_limit):
+    lower_limit("views.MAX_VIEWS", 1)
     one, other = (server.install(package(browser_login=[{"url": site.url, "label": "Site"}])) for _ in range(2))
     view = f"{one.path}/live-views/{server.send('POST', f'{one.path}/live-views', {})['id']}"
     assert "open already" in server.http.post(f"{other.path}/live-views", json={}).text
@@ -49,18 +49,20 @@ def test_sign_ins_and_their_messages(server, site, lower):
             list(socket)
 
 
-def test_what_may_pile_up(server, cast, lower):
-    lower("routes.MAX_OWN_TRIGGERS", 1)
-    lower("inbox.MOST_QUEUED", 1)
-    lower("proposals.MOST_OPEN", 1)
-    lower("rules.MAX_CHARACTERS", 100)
+def test_what_may_pile_up(server, scripted_team, lower_limit):
+    lower_limit("routes.MAX_OWN_TRIGGERS", 1)
+    lower_limit("inbox.MOST_QUEUED", 1)
+    lower_limit("proposals.MOST_OPEN", 1)
+    lower_limit("rules.MAX_CHARACTERS", 100)
     Trigger(it := server.install(), "webhook")
-    talk = Talk(server, cast).says()
-    assert talk.model.request
+    conversation = Conversation(server, scripted_team).says()
+    assert conversation.model.request
     server.upload("POST", "/package-proposals", package()).raise_for_status()
     replies = {
         "at most 1 triggers": server.http.post("/triggers", json={"target_id": it.id, "type": "webhook"}),
-        "wait for a reply": [server.http.post(f"{talk.path}/messages", json={"text": "More"}) for _ in range(2)][1],
+        "wait for a reply": [
+            server.http.post(f"{conversation.path}/messages", json={"text": "More"}) for _ in range(2)
+        ][1],
         "proposals wait": server.upload("POST", "/package-proposals", package(name="Other")),
         "at most 100 characters": server.http.patch(f"{it.path}/memory", json={"notes": "a" * 101}),
     }

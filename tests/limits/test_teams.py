@@ -1,7 +1,7 @@
 import pytest
 
-from tests.support.cast import Team
-from tests.support.colleague import BareGuest, invite
+from tests.support.peer_server import RawGuestClient, invite
+from tests.support.scripted_team import Team
 
 pytestmark = pytest.mark.reuses_server
 
@@ -21,12 +21,12 @@ def test_members(server):
 
 
 @pytest.mark.limit("mail.MAX_CHARACTERS")
-def test_mail_checks_and_files(server, cast, lower):
-    lower("checks.MOST_A_RUN", 1)
-    lower("runs.MOST_UNREAD", 1)
-    lower("boards.MAX_FILE_BYTES", 10)
-    lower("files.MAX_BYTES_A_RUN", 15)
-    team, lead = Team(server, "Scout").start(), cast["Research Lead"]
+def test_mail_checks_and_files(server, scripted_team, lower_limit):
+    lower_limit("checks.MOST_A_RUN", 1)
+    lower_limit("runs.MOST_UNREAD", 1)
+    lower_limit("boards.MAX_FILE_BYTES", 10)
+    lower_limit("files.MAX_BYTES_A_RUN", 15)
+    team, lead = Team(server, "Scout").start(), scripted_team["Research Lead"]
     assert "at most 20" in lead.sends("Scout", "a" * 20_001)
     checks = [lead.does("team_schedule", instruction=f"Look at {n}.", every="1h") for n in range(2)]
     assert ["at most 1 periodic" in it for it in checks] == [False, True]
@@ -39,7 +39,7 @@ def test_mail_checks_and_files(server, cast, lower):
     assert "unread messages" in server.http.post(f"/runs/{team.run['id']}/messages", json={"text": "Two."}).text
 
 
-def test_a_guest_s_open_calls(server, lower):
-    guest = BareGuest(Team(server, "Clerk"), "Scout")
-    lower("host.MOST_CALLS_AT_ONCE", 0)
+def test_a_guest_s_open_calls(server, lower_limit):
+    guest = RawGuestClient(Team(server, "Clerk"), "Scout")
+    lower_limit("host.MOST_CALLS_AT_ONCE", 0)
     assert guest.get("/team").status_code == 429

@@ -1,29 +1,29 @@
-"""What a decider can ask of its tools, and what an event can bring."""
+"""What a model or a routine can ask of its tools, and what an event can bring."""
 
 import sys
 
 import pytest
 
 from deskhand_runner.agent.tools import shell
-from tests.support.desk import Desk, states
-from tests.support.hooks import ECHOES, Trigger
+from tests.support.approval_site import FakeApprovalSite, states
 from tests.support.model import opening_of, report
 from tests.support.packages import ROOT, package, unpack
 from tests.support.site import Reply
+from tests.support.triggers import ECHOES, Trigger
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.reuses_server
 
 
-def test_results_files_and_reports(driver, site, server, lower):
-    lower("scripts.MAX_RESULT_CHARACTERS", 100)
-    lower("commands.MAX_FILE_BYTES", 1_000)
-    lower("search.MAX_MATCHES", 2)
-    lower("reports.MAX_REPORT_CHARACTERS", 100)
-    lower("record.MAX_REPORT_CHARACTERS", 150)
-    lower("notifying.MAX_A_RUN", 1)
-    lower("download.MAX_REDIRECTS", 2)
-    lower("web.MAX_REDIRECTS", 2)
+def test_results_files_and_reports(driver, site, server, lower_limit):
+    lower_limit("scripts.MAX_RESULT_CHARACTERS", 100)
+    lower_limit("commands.MAX_FILE_BYTES", 1_000)
+    lower_limit("search.MAX_MATCHES", 2)
+    lower_limit("reports.MAX_REPORT_CHARACTERS", 100)
+    lower_limit("record.MAX_REPORT_CHARACTERS", 150)
+    lower_limit("notifying.MAX_A_RUN", 1)
+    lower_limit("download.MAX_REDIRECTS", 2)
+    lower_limit("web.MAX_REDIRECTS", 2)
     site.pages |= {"/large": "a" * 1_001, "/loop": Reply(status=302, headers={"Location": "/loop"})}
     unpack({f"{n}.txt": b"" for n in range(3)}, server.workspace())
     driver.opens("<p>Page")
@@ -45,7 +45,7 @@ def test_results_files_and_reports(driver, site, server, lower):
 def test_a_routine_s_calls_and_an_item_s_key(server, site):
     floods = "async (run) => Promise.all(Array.from({ length: 1001 }, () => run.call('memory_read', {})))"
     assert "more than 1,000 calls" in server.install(package(floods)).run()["reason"]
-    run = server.install(Desk(site).guarded()).run(["a" * 2_001])
+    run = server.install(FakeApprovalSite(site).guarded()).run(["a" * 2_001])
     assert (states(run), "longer than 2,000" in run["report"]) == (["refused"], True)
 
 
@@ -54,9 +54,12 @@ def test_a_command_s_timeout():
     assert shell.Bash(command="true", timeout=10**9).timeout == 600_000
 
 
-def test_an_mcp_server_s_tools(server, model, drive, tmp_path, lower):
-    lower("connection.MAX_TOOLS", 1)
-    start = {"command": sys.executable, "args": [str(ROOT / "tests/support/notes_server.py"), str(tmp_path / "notes")]}
+def test_an_mcp_server_s_tools(server, model, drive, tmp_path, lower_limit):
+    lower_limit("connection.MAX_TOOLS", 1)
+    start = {
+        "command": sys.executable,
+        "args": [str(ROOT / "tests/support/notes_mcp_server.py"), str(tmp_path / "notes")],
+    }
     server.upload("POST", "/addons", package(name="notes", type="mcp", mcp_server=start)).raise_for_status()
     it = server.install(package(requires={"mcps": ["notes"]}))
     server.send("PUT", f"{it.path}/mcp-servers/notes", {"digest": it.get("/mcp-servers")["items"][0]["digest"]})
@@ -64,10 +67,10 @@ def test_an_mcp_server_s_tools(server, model, drive, tmp_path, lower):
     assert sum(tool["function"]["name"].startswith("mcp__") for tool in model.requests[-1].json["tools"]) == 1
 
 
-def test_payloads_folders_and_feeds(server, model, site, lower):
-    lower("prompt.MAX_PAYLOAD_BYTES", 200)
-    lower("folders.MAX_ENTRIES", 2)
-    lower("polling.MAX_ENTRIES", 2)
+def test_payloads_folders_and_feeds(server, model, site, lower_limit):
+    lower_limit("prompt.MAX_PAYLOAD_BYTES", 200)
+    lower_limit("folders.MAX_ENTRIES", 2)
+    lower_limit("polling.MAX_ENTRIES", 2)
     model.will(report())
     Trigger(reader := server.install(), "webhook").post({"text": "z" * 1_000})
     reader.finished_runs(1)
@@ -82,4 +85,4 @@ def test_payloads_folders_and_feeds(server, model, site, lower):
     items = "".join(f"<item><guid>{n}</guid></item>" for n in range(3))
     site.pages["/feed"] = site.pages["/feed"].replace("</title>", f"</title>{items}")
     server.clock.advance(minutes=15)
-    assert len(feed.settled(2)) == 2
+    assert len(feed.handled_deliveries(2)) == 2

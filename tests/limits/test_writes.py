@@ -2,25 +2,25 @@ from contextlib import closing
 
 import pytest
 
-from tests.support.chat import Chat
-from tests.support.desk import states
+from tests.support.approval_site import states
+from tests.support.websocket_server import WebSocketServer
 
 pytestmark = pytest.mark.reuses_server
 
 FORM = "<form method=post action=/{}><button>{}</button></form>"
 
 
-def test_writes_past_those_that_may_wait_are_held(drive, site, lower):
-    lower("claims.MAX_WAITING", 0)
+def test_writes_past_those_that_may_wait_are_held(drive, site, lower_limit):
+    lower_limit("claims.MAX_WAITING", 0)
     (driver := drive(mode="act")).opens(FORM.format("pay", "Pay"))
     driver.clicks("Pay")
     assert states(driver.ends()) == ["held"]
     assert site.writes == []
 
 
-def test_a_websocket_past_the_limit_does_not_open(drive, site, lower):
-    lower("sockets.MAX_SOCKETS", 1)
-    with closing(Chat()) as chat:
+def test_a_websocket_past_the_limit_does_not_open(drive, site, lower_limit):
+    lower_limit("sockets.MAX_SOCKETS", 1)
+    with closing(WebSocketServer()) as chat:
         driver = drive(mode="act", policy={"origins": [site.url, chat.url.replace("ws", "http")]})
         driver.opens(f"""<script>for (const n of [1, 2]) new WebSocket("{chat.url}").onopen = (e) => e.target.send(n)
             </script>""")
@@ -28,8 +28,8 @@ def test_a_websocket_past_the_limit_does_not_open(drive, site, lower):
         assert chat.heard == [1]
 
 
-def test_steps_past_the_limit_are_not_taken_again(drive, site, server, lower):
-    lower("replay.MOST_STEPS", 1)
+def test_steps_past_the_limit_are_not_taken_again(drive, site, server, lower_limit):
+    lower_limit("replay.MOST_STEPS", 1)
     (driver := drive(mode="ask")).opens("<form method=post><input name=note><button>Pay</button></form>")
     driver.fills("note", "Typed")
     driver.is_asked("browser_click", uid=driver.uid("Pay"))
@@ -38,8 +38,8 @@ def test_steps_past_the_limit_are_not_taken_again(drive, site, server, lower):
     assert site.writes == []
 
 
-def test_a_step_whose_answer_was_too_large_to_keep_is_not_sent_again(drive, site, lower):
-    lower("replay.MOST_ANSWER_BYTES", 10)
+def test_a_step_whose_answer_was_too_large_to_keep_is_not_sent_again(drive, site, lower_limit):
+    lower_limit("replay.MOST_ANSWER_BYTES", 10)
     site.pages["/check"] = FORM.format("delete", "Sure")
     (driver := drive(mode="ask")).opens(FORM.format("check", "Delete"))
     driver.says_yes = True

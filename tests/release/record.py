@@ -18,10 +18,10 @@ from deskhand_scheduler.tables import ScheduleTickRow
 from deskhand_service.app import VERSION
 from deskhand_service.encryption import Vault
 from tests.release import surface
-from tests.support.cast import Cast, Team
-from tests.support.furnished import furnish
 from tests.support.model import ScriptedModel
 from tests.support.office import RunningOffice
+from tests.support.scripted_team import ScriptedTeam, Team
+from tests.support.seeded_server import seed
 from tests.support.server import Server
 from tests.support.site import Site
 from tests.support.waiting import FakeClock, eventually
@@ -43,12 +43,15 @@ def replies(server):
 
 def fill(data):
     with closing(ScriptedModel()) as model, closing(RunningOffice()) as office, closing(Site()) as site:
-        server, cast = Server(data, model="openai:scripted", model_base_url=f"{model.url}/v1"), Cast(model)
-        furnish(server, office, site, cast)
+        server, scripted_team = (
+            Server(data, model="openai:scripted", model_base_url=f"{model.url}/v1"),
+            ScriptedTeam(model),
+        )
+        seed(server, office, site, scripted_team)
         team = Team(server, {"name": "Temp", "role": "Helps."}, name="Audit").start()
-        cast["Audit Lead"].sends("Temp")
-        cast["Temp"].rests()
-        cast["Audit Lead"].completes()
+        scripted_team["Audit Lead"].sends("Temp")
+        scripted_team["Temp"].ends_turn()
+        scripted_team["Audit Lead"].completes()
         team.outcome()
         server.send("DELETE", team.path_of("Temp"))
         eventually(lambda: all(run["status"] != "running" for run in server.every("/runs")))
@@ -67,7 +70,7 @@ def add_passing_rows(data, now):
 
     def runners(any_id):
         run_id, target = any_id(tables.TeamRunRow), any_id(tables.DigitalHumanRow)
-        deed = GuestEvent(
+        event = GuestEvent(
             number=1, run_id=run_id, member_id="mem_1", act={"type": "writes", "to": None, "text": "Bye."}
         )
         return [
@@ -81,7 +84,7 @@ def add_passing_rows(data, now):
                 sealed_credential=vault.seal("left"),
                 ended_at=now,
             ),
-            tables.GuestEventRow(host_id="host_1", number=1, deed=deed),
+            tables.GuestEventRow(host_id="host_1", number=1, event=event),
             tables.RemoteParticipantRow(run_id=run_id, member_id="mem_1", member="Visitor"),
             tables.WantedFileRow(peer_id=any_id(tables.PeerRow), run_id=run_id, digest="0" * 64),
         ]

@@ -53,11 +53,11 @@ def check_every_row_is_migrated_and_can_be_read(data, service):
 
 
 @each_release
-def test_its_data_opens_whole_and_a_run_that_waited_goes_on(release, tmp_path, lender, model):
+def test_its_data_opens_whole_and_a_run_that_waited_goes_on(release, tmp_path, shared_server, model):
     shutil.unpack_archive(release / "data.zip", data := tmp_path / "data")
     for service in SERVICES:
         check_every_row_is_migrated_and_can_be_read(data, service)
-    lender.close()
+    shared_server.close()
     server = Server(data, model="openai:scripted", model_base_url=f"{model.url}/v1")
     try:
         for path, was in json.loads((data / "replies.json").read_text()).items():

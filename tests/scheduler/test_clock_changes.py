@@ -4,8 +4,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from tests.support.hooks import ECHOES, Trigger
 from tests.support.packages import REPORTS, package, scheduled
+from tests.support.triggers import ECHOES, Trigger
 from tests.support.waiting import eventually
 
 
@@ -48,7 +48,7 @@ def test_a_body_is_a_repeat_for_only_a_minute(server):
     with ahead(server.clock):
         witness.finished_runs(1)
         hook.post({})
-        hook.settled(1)
+        hook.handled_deliveries(1)
     eventually(lambda: witness.get()["next_due"][0].startswith("2027-01"))
     server.clock.advance(seconds=61)
     hook.post({})

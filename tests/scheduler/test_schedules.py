@@ -12,18 +12,18 @@ from deskhand_scheduler import timetable
 from deskhand_scheduler.tables import ScheduleTickRow
 from deskhand_service.database import Database
 from deskhand_service.settings import Settings
-from tests.support.lone_service import lone_service
 from tests.support.packages import REPORTS, ROOT, package, scheduled
 from tests.support.site import HANG_UP, Reply
+from tests.support.standalone_service import standalone_service
 from tests.support.waiting import FakeClock, eventually
 
 
-def hire(server, **schedule):
+def install(server, **schedule):
     return server.install(package(REPORTS, subscriptions=scheduled(**schedule)))
 
 
 def test_due_times_are_shown_in_the_owners_zone_and_follow_it(server):
-    daily = hire(server, cron="0 18 * * *")
+    daily = install(server, cron="0 18 * * *")
     assert daily.get()["next_due"][:2] == ["2027-01-04T18:00:00Z", "2027-01-05T18:00:00Z"]
     server.restart(timezone="Asia/Shanghai")
     assert daily.get()["next_due"][0] == "2027-01-04T18:00:00+08:00"
@@ -31,7 +31,7 @@ def test_due_times_are_shown_in_the_owners_zone_and_follow_it(server):
 
 @pytest.mark.both_databases(quick="both")
 def test_a_time_that_was_edited_and_then_paused_never_fires(server):
-    edited, witness = hire(server, cron="0 9 * * *"), hire(server, cron="0 9,10 * * *")
+    edited, witness = install(server, cron="0 9 * * *"), install(server, cron="0 9,10 * * *")
     assert edited.change(schedules=[{"cron": "0 10 * * *"}])["next_due"][0] == "2027-01-04T10:00:00Z"
     server.clock.advance(hours=1)
     witness.finished_runs(1)
@@ -43,7 +43,7 @@ def test_a_time_that_was_edited_and_then_paused_never_fires(server):
 
 
 def test_downtime_ends_in_one_catch_up_run_and_the_beat_is_kept(server):
-    half_hourly = hire(server, every="30m")
+    half_hourly = install(server, every="30m")
     server.stop()
     server.clock.advance(hours=5, minutes=10)
     server.start()
@@ -55,7 +55,7 @@ def test_downtime_ends_in_one_catch_up_run_and_the_beat_is_kept(server):
 
 
 def test_an_update_keeps_the_due_time_and_the_owners_override(server):
-    hourly = hire(server, every="1h")
+    hourly = install(server, every="1h")
     server.clock.advance(minutes=10)
     edited = package(REPORTS, description="Edited.", subscriptions=scheduled(every="1h"))
     assert server.upload("PUT", f"{hourly.path}/package", edited).json()["next_due"][0] == "2027-01-04T09:00:00Z"
@@ -73,10 +73,10 @@ def test_frequency_bounds_the_owners_choice_and_never_overrides_cron(server):
     assert bounded.try_change(schedules=[{"every": "1h"}]).status_code == 200
 
 
-def test_a_firing_is_sent_again_until_the_runner_confirms_it(tmp_path, site):
+def test_a_tick_is_sent_again_until_the_runner_confirms_it(tmp_path, site):
     replies = iter([HANG_UP, Reply(status=503), Reply(status=204)])
     site.pages["/internal/firings"] = lambda _: next(replies)
-    with lone_service("scheduler", clock := FakeClock(), runner_url=site.url) as scheduler:
+    with standalone_service("scheduler", clock := FakeClock(), runner_url=site.url) as scheduler:
         body = {"by_target": {"a": {"revision": 1, "schedules": [{"every": "1h"}]}}}
         scheduler.patch("/targets", json=body)
         clock.advance(hours=1)
@@ -110,25 +110,25 @@ def test_two_schedulers_on_one_database_fire_a_due_time_once(database_url):
     assert sorted(target for _, target in first | second) == sorted(f"t{target}" for target in range(50))
 
 
-def test_a_repeated_or_outdated_firing_starts_no_run(tmp_path, server):
-    hourly = hire(server, every="1h")
+def test_a_repeated_or_outdated_tick_starts_no_run(tmp_path, server):
+    hourly = install(server, every="1h")
     server.stop()
     settings = server.settings | {"registry_url": server.url, "scheduler_url": server.url}
-    with lone_service("runner", server.clock, **settings) as runner:
+    with standalone_service("runner", server.clock, **settings) as runner:
         for every, due_at in [("1h", "09:00"), ("1h", "09:00"), ("2h", "10:00")]:
-            firing = {
+            tick = {
                 "id": "f",
                 "target": hourly.id,
                 "schedule": {"every": every},
                 "due_at": f"2027-01-04T{due_at}:00Z",
             }
-            assert runner.post("/firings", json=firing).status_code == 204
+            assert runner.post("/firings", json=tick).status_code == 204
     server.start()
     assert eventually(lambda: [run["status"] for run in hourly.runs()] == ["succeeded"])
 
 
 def test_schedules_come_back_after_the_scheduler_has_lost_its_data(server):
-    hourly = hire(server, every="1h")
+    hourly = install(server, every="1h")
     server.stop()
     (server.data / "scheduler.db").unlink()
     server.start()

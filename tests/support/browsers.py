@@ -11,12 +11,12 @@ from playwright.async_api import async_playwright
 from deskhand_browser.chromium.identity import Identity
 from deskhand_service.chromium import find_chromium
 from deskhand_service.settings import Settings
-from tests.support.lone_service import lone_service
+from tests.support.standalone_service import standalone_service
 
 LOCALE, TIMEZONE = "de-DE", "Europe/Berlin"
 
 
-class Direct:
+class DirectBrowser:
     """It has Deskhand's identity, and nothing else of Deskhand's. Its event loop runs only during a call."""
 
     def __init__(self):
@@ -63,7 +63,7 @@ class Direct:
             self._run(self._playwright.stop())
 
 
-class Relayed:
+class RelayedBrowser:
     """Each visit is a session of its own, in which every write may leave."""
 
     def __init__(self, client):
@@ -109,5 +109,5 @@ class Relayed:
 @contextmanager
 def relayed_browser(folder, **settings):
     settings |= {"data": folder, "database_url": None, "proxy": None, "locale": LOCALE, "timezone": TIMEZONE}
-    with lone_service("browser", **settings) as client:
-        yield Relayed(client)
+    with standalone_service("browser", **settings) as client:
+        yield RelayedBrowser(client)

@@ -73,7 +73,7 @@ class Driver:
         self._model.will(call(tool, **args))
         return eventually(self._server.questions)[0]
 
-    def hears(self, choice):
+    def gets_answer(self, choice):
         """Answers the open question, and returns the result that the model then gets."""
         asked = len(self._model.requests)
         [question] = self._server.questions()

@@ -30,7 +30,7 @@ class RunningOffice(Office):
         response = httpx.post(f"{self.url}/login", data={"user": USER, "password": PASSWORD}, trust_env=False)
         return cookie_state(**response.cookies)
 
-    def hire(self, owner, **config):
+    def install_sample(self, owner, **config):
         """Imports the sample, sets its keywords and signs it in."""
         sample = owner.install(adapted_sample(self.url))
         sample.change(config=KEYWORDS | config)

@@ -53,7 +53,7 @@ class Owner:
         return self.get("/questions", status="open")["items"]
 
     def answer(self, **answer):
-        """Answers the one open question, and returns its run once that rests again."""
+        """Answers the one open question, and returns its run once that has ended or waits again."""
         [question] = self.questions()
         self.send("POST", f"/questions/{question['id']}/answer", answer)
         return self.outcome({"id": question["run_id"]})

@@ -22,7 +22,7 @@ REAL_SPECS = sorted(
 )
 
 
-def with_stand_ins(path):
+def with_stub_scripts(path):
     """A real spec, with a script that does nothing for each that it declares."""
     skills = [
         it for it in yaml.safe_load(path.read_bytes()).get("requires", {}).get("skills", []) if isinstance(it, dict)
@@ -31,17 +31,17 @@ def with_stand_ins(path):
     return {"spec.yaml": path.read_bytes(), **dict.fromkeys(names, b"async () => 1")}
 
 
-def listable(slug="helper", version="1.0", routine=None, files=None, **spec):
+def store_package(slug="helper", version="1.0", routine=None, files=None, **spec):
     spec = {"name": slug.rpartition("/")[2].replace("-", " ").title(), "store": {"slug": slug}} | spec
     return package(routine, files, version=version, **spec)
 
 
 def skill(slug, version="1.0", script="async () => 1", **spec):
     files = {"SKILL.md": "Counts.", "index.js": script}
-    return listable(slug, version, files=files, type="skill", skill_files=list(files), **spec)
+    return store_package(slug, version, files=files, type="skill", skill_files=list(files), **spec)
 
 
-class LoneStore(Owner):
+class StandaloneStore(Owner):
     """`deskhand serve registry`, on a thread of this process."""
 
     def __init__(self, data, **settings):

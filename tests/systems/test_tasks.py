@@ -17,13 +17,13 @@ class GiteaLabelAndClose:
         self.gitea, self.start = gitea, gitea.issues_url
         self.number = gitea.add_issue("The printer jams")
 
-    def do(self, clerk):
-        clerk.clicks("The printer jams")
-        clerk.clicks("Labels")
-        clerk.clicks("bug")
-        clerk.clicks("Leave a comment")
-        clerk.fills("Leave a comment", "Mended.")
-        clerk.clicks("Close with Comment")
+    def do(self, driver):
+        driver.clicks("The printer jams")
+        driver.clicks("Labels")
+        driver.clicks("bug")
+        driver.clicks("Leave a comment")
+        driver.fills("Leave a comment", "Mended.")
+        driver.clicks("Close with Comment")
 
     def check(self):
         expected = {"title": "The printer jams", "state": "closed", "labels": ["bug"], "comments": ["Mended."]}
@@ -39,18 +39,18 @@ class TracResolveWithAnAttachment:
         self.start = f"{trac.url}/ticket/{self.number}"
         (workspace / "steps.txt").write_text("Open tray 2.")
 
-    def do(self, clerk):
-        clerk.clicks(r"Attachments \(")
-        clerk.clicks("Attach file")
-        clerk.does("browser_upload_file", uid=clerk.uid("File"), filePath="steps.txt")
-        clerk.clicks("Add attachment")
-        clerk.clicks("Back to Ticket")
-        clerk.clicks("Modify Ticket")
-        clerk.fills("resolve", True)
-        clerk.fills('as"', "worksforme")
-        clerk.fills("You may use", "See the steps.")
-        clerk.does("browser_wait_for", timeout=2_500)  # For the preview that a timer posts.
-        clerk.clicks("Submit changes")
+    def do(self, driver):
+        driver.clicks(r"Attachments \(")
+        driver.clicks("Attach file")
+        driver.does("browser_upload_file", uid=driver.uid("File"), filePath="steps.txt")
+        driver.clicks("Add attachment")
+        driver.clicks("Back to Ticket")
+        driver.clicks("Modify Ticket")
+        driver.fills("resolve", True)
+        driver.fills('as"', "worksforme")
+        driver.fills("You may use", "See the steps.")
+        driver.does("browser_wait_for", timeout=2_500)  # For the preview that a timer posts.
+        driver.clicks("Submit changes")
 
     def check(self):
         assert self.trac.ticket(self.number) == {
@@ -70,13 +70,13 @@ class WordPressModerate:
         self.comments = wordpress.add_comments("Cheap pills", "Thanks for the notice")
         self.comments += wordpress.add_comments(f"Cheap watches {self.comments[1]}")
 
-    def do(self, clerk):
-        clerk.clicks("Approve this comment", after="Thanks for the notice")
-        clerk.clicks("Mark this comment as spam", after="Cheap pills")
-        clerk.does("browser_navigate", url=f"{self.start}?s=watches+{self.comments[1]}")
-        clerk.fills("Select comment", True)
-        clerk.fills("Select bulk action", "Move to Trash")
-        clerk.clicks("Apply")
+    def do(self, driver):
+        driver.clicks("Approve this comment", after="Thanks for the notice")
+        driver.clicks("Mark this comment as spam", after="Cheap pills")
+        driver.does("browser_navigate", url=f"{self.start}?s=watches+{self.comments[1]}")
+        driver.fills("Select comment", True)
+        driver.fills("Select bulk action", "Move to Trash")
+        driver.clicks("Apply")
 
     def check(self):
         assert [self.wordpress.comment_status(id) for id in self.comments] == ["spam", "approved", "trash"]
@@ -89,11 +89,11 @@ class WordPressEditAPost:
         self.wordpress, self.id = wordpress, wordpress.add_post("Opening hours", "We open at nine.")
         self.start = f"{wordpress.url}/wp-admin/post.php?post={self.id}&action=edit"
 
-    def do(self, clerk):
-        clerk.does("browser_wait_for", text="We open at nine.", timeout=60_000)
-        clerk.fills("Paragraph block", "We open at ten.")
-        clerk.fills("Add title", "New opening hours")
-        clerk.clicks("Update")
+    def do(self, driver):
+        driver.does("browser_wait_for", text="We open at nine.", timeout=60_000)
+        driver.fills("Paragraph block", "We open at ten.")
+        driver.fills("Add title", "New opening hours")
+        driver.clicks("Update")
 
     def check(self):
         assert self.wordpress.post(self.id) == {
@@ -113,16 +113,16 @@ class DjangoChangeAndDelete:
         for name in ("moved", "left"):
             django_admin.add_user(name)
 
-    def do(self, clerk):
-        clerk.clicks('moved"', after="action - moved")
-        clerk.fills("Email address", "moved@example.org")
-        clerk.fills("Active", False)
-        clerk.clicks('Save"')
-        clerk.does("browser_navigate", url=self.start)
-        clerk.fills("Select this object for an action - left", True)
-        clerk.fills("Action", "Delete selected users")
-        clerk.clicks("Go")
-        clerk.clicks("Yes, I")
+    def do(self, driver):
+        driver.clicks('moved"', after="action - moved")
+        driver.fills("Email address", "moved@example.org")
+        driver.fills("Active", False)
+        driver.clicks('Save"')
+        driver.does("browser_navigate", url=self.start)
+        driver.fills("Select this object for an action - left", True)
+        driver.fills("Action", "Delete selected users")
+        driver.clicks("Go")
+        driver.clicks("Yes, I")
 
     def check(self):
         users = self.admin.users()
@@ -140,13 +140,13 @@ class StreamlitApprove:
         self.streamlit, self.start, self.id = streamlit, streamlit.url, streamlit.add_claim("Taxi", 31.0)
         self.reads = [{"method": "WEBSOCKET", "url": f"ws{streamlit.url.removeprefix('http')}/_stcore/stream"}]
 
-    def do(self, clerk):
-        clerk.does("browser_wait_for", text="Approve", timeout=60_000)
-        clerk.clicks('Claim"')
-        clerk.clicks(f"Claim {self.id}: Taxi")
-        clerk.fills("Note", "Receipt seen")
-        if "is disabled" not in clerk.clicks("Approve"):
-            clerk.does("browser_wait_for", text="is approved", timeout=60_000)
+    def do(self, driver):
+        driver.does("browser_wait_for", text="Approve", timeout=60_000)
+        driver.clicks('Claim"')
+        driver.clicks(f"Claim {self.id}: Taxi")
+        driver.fills("Note", "Receipt seen")
+        if "is disabled" not in driver.clicks("Approve"):
+            driver.does("browser_wait_for", text="is approved", timeout=60_000)
 
     def check(self):
         expected = {"purpose": "Taxi", "amount": 31.0, "status": "approved", "notes": ["Receipt seen"]}
@@ -187,47 +187,47 @@ def task(request, server, work_in):
 
 
 def test_in_act_it_is_done_with_no_question(task):
-    task.do(clerk := task.begin("act"))
-    run = clerk.ends()
+    task.do(driver := task.begin("act"))
+    run = driver.ends()
     assert run["status"] == "succeeded", run["report"]
-    assert clerk.questions == []
+    assert driver.questions == []
     task.check()
 
 
 def test_a_rehearsal_lists_it_and_changes_nothing(task):
-    before, clerk = task.state(), task.begin("rehearse")
+    before, driver = task.state(), task.begin("rehearse")
     with suppress(NoSuchControl):  # It is on a page that only the held write leads to.
-        task.do(clerk)
-    assert {write["state"] for write in clerk.ends()["writes"]} == {"held"}
+        task.do(driver)
+    assert {write["state"] for write in driver.ends()["writes"]} == {"held"}
     assert task.state() == before
 
 
 def test_in_ask_each_step_that_writes_takes_one_yes_and_arrives_once(task):
-    task.do(clerk := task.begin("ask"))
-    run = clerk.ends()
+    task.do(driver := task.begin("ask"))
+    run = driver.ends()
     assert run["status"] == "succeeded", run["report"]
-    assert len(clerk.questions) == task.writing_steps, [question["text"] for question in clerk.questions]
+    assert len(driver.questions) == task.writing_steps, [question["text"] for question in driver.questions]
     task.check()
 
 
 def test_gitea_closes_in_a_row_with_no_hang_or_error(work_in, gitea, is_thorough):
     numbers = gitea.add_issues(200 if is_thorough else 8)
-    clerk = work_in(gitea, "Close these issues.", gitea.issues_url, "act")
+    driver = work_in(gitea, "Close these issues.", gitea.issues_url, "act")
     for number in numbers:
-        assert '"status":200' in clerk.does("browser_navigate", url=f"{gitea.issues_url}/{number}")
-        assert 'button "Reopen"' in clerk.clicks("Close Issue")
+        assert '"status":200' in driver.does("browser_navigate", url=f"{gitea.issues_url}/{number}")
+        assert 'button "Reopen"' in driver.clicks("Close Issue")
     assert {tuple(gitea.history(number)) for number in numbers} == {("close",)}
-    assert clerk.questions == []
+    assert driver.questions == []
 
 
 def test_a_form_that_trac_sends_back_with_an_error_has_failed(work_in, trac):
-    clerk = work_in(trac, "Open a ticket.", f"{trac.url}/newticket", "act")
-    clerk.clicks("Create ticket")
-    [write] = clerk.ends()["writes"]
+    driver = work_in(trac, "Open a ticket.", f"{trac.url}/newticket", "act")
+    driver.clicks("Create ticket")
+    [write] = driver.ends()["writes"]
     assert write["state"] == "failed"
     assert "must contain a summary" in write["detail"]
 
 
 def test_a_rehearsal_offers_streamlits_websocket_as_what_the_page_needs_to_load(work_in, streamlit):
-    clerk = work_in(streamlit, "Look.", streamlit.url, "rehearse")
-    assert "` for `WEBSOCKET ws://" in clerk.ends()["report"]
+    driver = work_in(streamlit, "Look.", streamlit.url, "rehearse")
+    assert "` for `WEBSOCKET ws://" in driver.ends()["report"]

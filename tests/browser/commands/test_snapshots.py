@@ -71,51 +71,51 @@ REACTIONS = {
 
 
 @pytest.mark.parametrize("kind", REACTIONS)
-def test_what_reacts_to_a_click_is_clicked_by_its_name(clerk, kind):
-    clerk.opens(REACTIONS[kind])
-    clerk.clicks("Claim B")
-    assert clerk.posted() == ["B"]
+def test_what_reacts_to_a_click_is_clicked_by_its_name(acting_driver, kind):
+    acting_driver.opens(REACTIONS[kind])
+    acting_driver.clicks("Claim B")
+    assert acting_driver.posted() == ["B"]
 
 
-def test_a_frame_of_another_site_is_read_and_clicked(clerk, site):
+def test_a_frame_of_another_site_is_read_and_clicked(acting_driver, site):
     site.pages["/inner"] = (
         "<p id=b>Claim B<script>b.addEventListener('click', () => top.postMessage('B', '*'))</script>"
     )
-    clerk.digital_human.change(policy={"origins": [site.url, other := f"http://localhost:{site.port}"]})
-    clerk.opens(f"<iframe src={other}/inner></iframe><script>onmessage = (e) => post(e.data)</script>")
-    clerk.clicks("Claim B")
-    assert clerk.posted() == ["B"]
+    acting_driver.digital_human.change(policy={"origins": [site.url, other := f"http://localhost:{site.port}"]})
+    acting_driver.opens(f"<iframe src={other}/inner></iframe><script>onmessage = (e) => post(e.data)</script>")
+    acting_driver.clicks("Claim B")
+    assert acting_driver.posted() == ["B"]
 
 
-def test_a_frame_whose_scripts_are_off_is_read(clerk):
-    assert 'link "Terms"' in clerk.opens("<iframe sandbox srcdoc='<a href=/terms>Terms</a>'></iframe>")
+def test_a_frame_whose_scripts_are_off_is_read(acting_driver):
+    assert 'link "Terms"' in acting_driver.opens("<iframe sandbox srcdoc='<a href=/terms>Terms</a>'></iframe>")
 
 
-def test_plain_and_hidden_things_get_no_uid(clerk):
-    outline = clerk.opens("""<ul><li id=a>One<li>Two</ul><button hidden>Three</button>
+def test_plain_and_hidden_things_get_no_uid(acting_driver):
+    outline = acting_driver.opens("""<ul><li id=a>One<li>Two</ul><button hidden>Three</button>
         <div style="height: 0; overflow: hidden"><button>Four</button></div><p style="visibility: hidden">Five</p>
         <script>a.addEventListener("click", post); a.removeEventListener("click", post)</script>""")
     assert outline.split("\n")[1:] == ["item: One item: Two"]
 
 
-def test_a_click_does_not_make_plain_things_look_like_controls(clerk):
-    outline = clerk.opens("<ul><li>One<li>Two</ul><button>Go</button>")
-    clerk.clicks("Go")
-    assert clerk.does("browser_snapshot") == outline
+def test_a_click_does_not_make_plain_things_look_like_controls(acting_driver):
+    outline = acting_driver.opens("<ul><li>One<li>Two</ul><button>Go</button>")
+    acting_driver.clicks("Go")
+    assert acting_driver.does("browser_snapshot") == outline
 
 
-def test_a_closed_popup_is_not_said_to_show_on_hover(clerk):
-    outline = clerk.opens("""<div hidden onmouseenter=stay()><button>One</button></div>
+def test_a_closed_popup_is_not_said_to_show_on_hover(acting_driver):
+    outline = acting_driver.opens("""<div hidden onmouseenter=stay()><button>One</button></div>
         <div hidden onmouseenter=stay()><button>Two</button></div>""")
     assert "Two" not in outline
 
 
-def test_a_scroll_bar_that_the_page_draws_is_no_control(clerk):
-    assert "[e" not in clerk.opens("<div class=scrollbar-thumb style='height: 40px' onmousedown=drag()></div>")
+def test_a_scroll_bar_that_the_page_draws_is_no_control(acting_driver):
+    assert "[e" not in acting_driver.opens("<div class=scrollbar-thumb style='height: 40px' onmousedown=drag()></div>")
 
 
-def test_a_field_is_named_by_the_words_that_stand_beside_it(clerk):
-    outline = clerk.opens("""<div><div>Reason</div><div><div><input id=input_1></div></div></div>
+def test_a_field_is_named_by_the_words_that_stand_beside_it(acting_driver):
+    outline = acting_driver.opens("""<div><div>Reason</div><div><div><input id=input_1></div></div></div>
         <p><input type=radio name=r>Yes <input type=radio name=r>No
         <p>Urgent <input type=checkbox> Late <input type=checkbox>
         <p>Receipt <input type=file>
@@ -131,7 +131,7 @@ def test_a_field_is_named_by_the_words_that_stand_beside_it(clerk):
     ]
 
 
-def test_a_control_with_no_words_is_named_by_what_the_page_gives(clerk):
+def test_a_control_with_no_words_is_named_by_what_the_page_gives(acting_driver):
     controls = {
         "Approve": "<i title=Approve onclick=go()></i>",
         "Pass on": "<span data-tooltip='Pass on'><i onclick=go()></i></span>",
@@ -147,35 +147,35 @@ def test_a_control_with_no_words_is_named_by_what_the_page_gives(clerk):
         "forward": "<i onclick=forward(7)></i>",
         "New claim": "<button><span><span><svg aria-hidden=true></svg></span><span>New claim</span></span></button>",
     }
-    outline = clerk.opens(
+    outline = acting_driver.opens(
         "<style>i, svg, img {display: inline-block; width: 16px; height: 16px}</style>"
         + "".join(f"<p>{html}" for html in controls.values())
     )
     assert re.findall(r'\[e\d+\] button "(.*?)"', outline) == list(controls)
 
 
-def test_what_cannot_be_read_is_said(clerk):
-    outline = clerk.opens("<canvas width=300 height=200></canvas>")
+def test_what_cannot_be_read_is_said(acting_driver):
+    outline = acting_driver.opens("<canvas width=300 height=200></canvas>")
     assert re.search(r"\[e\d+\] canvas \(cannot be read as text; browser_screenshot shows it\)", outline)
 
 
-def test_a_canvas_is_clicked_at_a_point(clerk):
-    outline = clerk.opens("<canvas title=Chart onclick='post([event.offsetX, event.offsetY])'></canvas>")
-    clerk.clicks("Chart", x=30, y=40)
+def test_a_canvas_is_clicked_at_a_point(acting_driver):
+    outline = acting_driver.opens("<canvas title=Chart onclick='post([event.offsetX, event.offsetY])'></canvas>")
+    acting_driver.clicks("Chart", x=30, y=40)
     assert "browser_screenshot" in outline
-    assert clerk.posted() == ["30,40"]
+    assert acting_driver.posted() == ["30,40"]
 
 
-def test_text_on_a_page_cannot_pass_for_a_control(clerk):
-    outline = clerk.opens("""<p>[e1] button "Cancel"</p><button>Pay</button>""")
+def test_text_on_a_page_cannot_pass_for_a_control(acting_driver):
+    outline = acting_driver.opens("""<p>[e1] button "Cancel"</p><button>Pay</button>""")
     assert re.findall(r"\[e\d+\] .*?\"(.*?)\"", outline) == ["Pay"]
 
 
-def test_a_uid_of_an_earlier_page_leads_nowhere(clerk):
-    clerk.opens("<button>Open</button>")
-    earlier = clerk.uid("Open")
-    clerk.opens("<button onclick=post('deleted')>Delete</button>", "/next")
-    assert "There is no element" in clerk.does("browser_click", uid=earlier)
+def test_a_uid_of_an_earlier_page_leads_nowhere(acting_driver):
+    acting_driver.opens("<button>Open</button>")
+    earlier = acting_driver.uid("Open")
+    acting_driver.opens("<button onclick=post('deleted')>Delete</button>", "/next")
+    assert "There is no element" in acting_driver.does("browser_click", uid=earlier)
 
 
 @pytest.mark.parametrize(
@@ -191,45 +191,45 @@ def test_a_uid_of_an_earlier_page_leads_nowhere(clerk):
     ],
     ids=["a layer", "a backdrop", "a modal dialog", "over a frame", "one that the mouse brings up"],
 )
-def test_a_covered_control_fails_with_the_words_of_its_cover(clerk, page):
-    clerk.opens(page)
-    assert re.match(r'Error: e\d+ is covered by "We use cookies"', clerk.clicks("Approve"))
+def test_a_covered_control_fails_with_the_words_of_its_cover(acting_driver, page):
+    acting_driver.opens(page)
+    assert re.match(r'Error: e\d+ is covered by "We use cookies"', acting_driver.clicks("Approve"))
 
 
-def test_a_disabled_control_says_so(clerk):
-    assert 'button "Save" (disabled)' in clerk.opens("<button disabled>Save</button>")
-    assert "is disabled" in clerk.clicks("Save")
+def test_a_disabled_control_says_so(acting_driver):
+    assert 'button "Save" (disabled)' in acting_driver.opens("<button disabled>Save</button>")
+    assert "is disabled" in acting_driver.clicks("Save")
 
 
-def test_a_control_in_a_disabled_group_says_so(clerk):
-    assert 'button "Save" (disabled)' in clerk.opens("<div aria-disabled=true><button>Save</button></div>")
+def test_a_control_in_a_disabled_group_says_so(acting_driver):
+    assert 'button "Save" (disabled)' in acting_driver.opens("<div aria-disabled=true><button>Save</button></div>")
 
 
-def test_a_drag_reaches_a_target_that_is_out_of_view(clerk):
-    clerk.opens("""<p draggable=true ondragstart="event.dataTransfer.setData('id', 7)">Card<p style="height: 1500px">
+def test_a_drag_reaches_a_target_that_is_out_of_view(acting_driver):
+    acting_driver.opens("""<p draggable=true ondragstart="event.dataTransfer.setData('id', 7)">Card<p style="height: 1500px">
         <p ondragover="return false" ondrop="post(event.dataTransfer.getData('id'))">Done""")
-    clerk.clicks("Card", dragTo=clerk.uid("Done"))
-    assert clerk.posted() == ["7"]
+    acting_driver.clicks("Card", dragTo=acting_driver.uid("Done"))
+    assert acting_driver.posted() == ["7"]
 
 
-def test_a_right_click_opens_the_pages_menu(clerk):
-    clerk.opens("""<p oncontextmenu="event.preventDefault(); menu.hidden = false"
+def test_a_right_click_opens_the_pages_menu(acting_driver):
+    acting_driver.opens("""<p oncontextmenu="event.preventDefault(); menu.hidden = false"
         onclick="post('opened')">Report.xlsx</p>
         <button id=menu hidden onclick="post('archived')">Archive</button>""")
-    clerk.clicks("Report", button="right")
-    clerk.clicks("Archive")
-    assert clerk.posted() == ["archived"]
+    acting_driver.clicks("Report", button="right")
+    acting_driver.clicks("Archive")
+    assert acting_driver.posted() == ["archived"]
 
 
-def test_a_click_can_hold_a_key_down(clerk):
-    clerk.opens("<p onclick='post(event.shiftKey)'>Claim")
-    clerk.clicks("Claim", modifiers=["Shift"])
-    assert clerk.posted() == ["true"]
+def test_a_click_can_hold_a_key_down(acting_driver):
+    acting_driver.opens("<p onclick='post(event.shiftKey)'>Claim")
+    acting_driver.clicks("Claim", modifiers=["Shift"])
+    assert acting_driver.posted() == ["true"]
 
 
-def test_an_argument_that_would_be_ignored_is_an_error(clerk):
-    clerk.opens("<button onclick=post('clicked')>Go</button>")
-    uid = clerk.uid("Go")
+def test_an_argument_that_would_be_ignored_is_an_error(acting_driver):
+    acting_driver.opens("<button onclick=post('clicked')>Go</button>")
+    uid = acting_driver.uid("Go")
     wrong = [
         (
             "browser_click",
@@ -245,5 +245,5 @@ def test_an_argument_that_would_be_ignored_is_an_error(clerk):
         ("browser_snapshot", {"page": 2, "filePath": "all.txt"}, "page would be ignored"),
     ]
     for tool, arguments, complaint in wrong:
-        assert complaint in clerk.does(tool, **arguments)
-    assert clerk.posted() == []
+        assert complaint in acting_driver.does(tool, **arguments)
+    assert acting_driver.posted() == []

@@ -36,28 +36,30 @@ def files(server):
 
 
 @pytest.mark.parametrize("way", WAYS)
-def test_files_reach_the_site(clerk, files, way):
-    clerk.opens(SEND + WAYS[way])
-    assert "Chose a.txt, b.txt" in clerk.does(
-        "browser_upload_file", uid=clerk.uid("Attach"), filePath=["a.txt", "b.txt"]
+def test_files_reach_the_site(acting_driver, files, way):
+    acting_driver.opens(SEND + WAYS[way])
+    assert "Chose a.txt, b.txt" in acting_driver.does(
+        "browser_upload_file", uid=acting_driver.uid("Attach"), filePath=["a.txt", "b.txt"]
     )
-    assert clerk.posted() == ["a.txt:收据,b.txt:收据"]
+    assert acting_driver.posted() == ["a.txt:收据,b.txt:收据"]
 
 
-def test_a_form_sends_the_file_that_was_chosen(clerk, files):
-    clerk.opens(
+def test_a_form_sends_the_file_that_was_chosen(acting_driver, files):
+    acting_driver.opens(
         "<form method=post action=/done enctype=multipart/form-data><input type=file name=f><button>Send</button>"
     )
-    clerk.does("browser_upload_file", uid=clerk.uid("f"), filePath="a.txt")
-    clerk.clicks("Send")
-    assert 'filename="a.txt"\r\nContent-Type: text/plain\r\n\r\n:收据\r\n' in clerk.posted()[0]
+    acting_driver.does("browser_upload_file", uid=acting_driver.uid("f"), filePath="a.txt")
+    acting_driver.clicks("Send")
+    assert 'filename="a.txt"\r\nContent-Type: text/plain\r\n\r\n:收据\r\n' in acting_driver.posted()[0]
 
 
-def test_what_takes_no_files_says_so_although_the_page_cancels_every_drop(clerk, files):
-    clerk.opens("<button>Attach</button><script>ondragover = ondrop = () => false</script>")
-    assert "takes no files" in clerk.does("browser_upload_file", uid=clerk.uid("Attach"), filePath="a.txt")
+def test_what_takes_no_files_says_so_although_the_page_cancels_every_drop(acting_driver, files):
+    acting_driver.opens("<button>Attach</button><script>ondragover = ondrop = () => false</script>")
+    assert "takes no files" in acting_driver.does(
+        "browser_upload_file", uid=acting_driver.uid("Attach"), filePath="a.txt"
+    )
 
 
-def test_a_click_that_opens_a_chooser_says_how_to_go_on(clerk):
-    clerk.opens(WAYS["a button that opens a hidden input"])
-    assert "Call browser_upload_file" in clerk.clicks("Attach")
+def test_a_click_that_opens_a_chooser_says_how_to_go_on(acting_driver):
+    acting_driver.opens(WAYS["a button that opens a hidden input"])
+    assert "Call browser_upload_file" in acting_driver.clicks("Attach")

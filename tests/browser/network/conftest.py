@@ -3,7 +3,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from tests.support.browsers import Direct, relayed_browser
+from tests.support.browsers import DirectBrowser, relayed_browser
 from tests.support.site import Site
 from tests.support.tls import Authority
 
@@ -17,7 +17,7 @@ def authority(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def direct():
-    with closing(Direct()) as browser:
+    with closing(DirectBrowser()) as browser:
         yield browser
 
 

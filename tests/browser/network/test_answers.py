@@ -152,7 +152,7 @@ def test_a_download_encodes_its_address(relayed, open_site):
 
 
 @pytest.mark.parametrize("scheme", ["http", "https"])
-def test_a_write_to_where_nothing_listens_is_not_in_doubt(relayed, open_site, scheme):
+def test_a_write_to_where_nothing_listens_is_known_not_to_have_arrived(relayed, open_site, scheme):
     site, gone = open_site("http"), open_site(scheme)
     gone.close()
     with relayed.at(site.url):

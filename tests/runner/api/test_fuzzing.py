@@ -11,9 +11,9 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis.errors import Unsatisfiable
 from schemathesis import GenerationMode, checks
 
-from tests.support.cast import Team
-from tests.support.colleague import BareGuest
-from tests.support.furnished import furnish, furnish_teams
+from tests.support.peer_server import RawGuestClient
+from tests.support.scripted_team import Team
+from tests.support.seeded_server import seed, seed_teams
 
 CHECKS = [checks.not_a_server_error, checks.content_type_conformance, checks.response_schema_conformance]
 # What is not listed at the path before its id.
@@ -58,14 +58,14 @@ def fuzz(server, site, operation, mode, examples, headers):
 
 @pytest.mark.timeout(400)
 def test_no_request_gives_a_server_error_a_hang_or_a_reply_that_is_not_documented(
-    server, office, site, model, cast, is_thorough
+    server, office, site, model, scripted_team, is_thorough
 ):
     server.restart(proxy=site.url)
     if is_thorough:
-        furnish(server, office, site, cast)
+        seed(server, office, site, scripted_team)
     else:
-        furnish_teams(server, cast, office.hire(server))
-    guest = BareGuest(Team(server, "Clerk", name="Shared"), "Guest")
+        seed_teams(server, scripted_team, office.install_sample(server))
+    guest = RawGuestClient(Team(server, "Clerk", name="Shared"), "Guest")
     model.rule = lambda _: "Done."
     document = schemathesis.openapi.from_dict(httpx.get(f"{server.url}/openapi.json").json())
     operations = sorted((it.ok() for it in document.get_all_operations()), key=lambda it: it.method == "delete")

@@ -7,8 +7,8 @@ import mcp
 import pytest
 from mcp.client.streamable_http import streamable_http_client
 
-from tests.support.cast import Team
 from tests.support.packages import REPORTS, package
+from tests.support.scripted_team import Team
 from tests.support.server import TOKEN
 
 
@@ -28,10 +28,10 @@ async def use(client, tool, **arguments):
 
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
-def test_the_library_s_client_lists_runs_and_asks_and_even_the_owner_s_token_only_proposes(server, cast, mode):
+def test_the_library_s_client_lists_runs_and_asks_and_even_the_owner_s_token_only_proposes(server, scripted_team, mode):
     it = server.install(package(REPORTS), name="Digest")
     team = Team(server, {"name": "Scout", "role": "Look."})
-    cast["Research Lead"].completes("Prices rose.")
+    scripted_team["Research Lead"].completes("Prices rose.")
 
     async def work(client):
         assert {one["name"] for one in await use(client, "digital_human_list")} == {"Digest", "Scout"}

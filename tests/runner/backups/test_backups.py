@@ -5,9 +5,9 @@ from contextlib import closing
 import psycopg
 import pytest
 
-from tests.support.cast import Team
 from tests.support.office import DECIDED
 from tests.support.packages import package
+from tests.support.scripted_team import Team
 from tests.support.waiting import eventually
 
 
@@ -15,24 +15,24 @@ def run(server, command, *arguments, url=None, **environment):
     return server.cli(command, *arguments, DESKHAND_DATABASE_URL=url or "", **environment)
 
 
-def furnish(server, office, cast):
-    sample = office.hire(server, auto_approve=True)
+def seed(server, office, scripted_team):
+    sample = office.install_sample(server, auto_approve=True)
     assert sample.run()["status"] == "succeeded"
     team = Team(server, "Scout").start()
     (server.workspace() / "报告.txt").write_text("Kept")
     (server.workspace() / "link").symlink_to(server.data / "secret_key")
-    cast["Research Lead"].does("team_post_finding", ref="报告.txt")
+    scripted_team["Research Lead"].does("team_post_finding", ref="报告.txt")
     return sample, team
 
 
 @pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
 def test_a_running_server_moves_to_postgresql_and_back_and_is_still_signed_in(
-    server, database_url, office, cast, tmp_path
+    server, database_url, office, scripted_team, tmp_path
 ):
     server.restart(database_url=None)
     (tmp_path / "passphrase").write_text("open sesame\n")
     locked = ["--passphrase-file", tmp_path / "passphrase"]
-    sample, team = furnish(server, office, cast)
+    sample, team = seed(server, office, scripted_team)
     before, source = {path: sample.get(path) for path in ("/ledger", "/memory", "/runs", "/login")}, None
     for number, url in enumerate([database_url, None]):
         file, data = tmp_path / f"{number}.zip", tmp_path / f"restored{number}"

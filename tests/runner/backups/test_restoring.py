@@ -7,12 +7,12 @@ from contextlib import closing
 
 import pytest
 
-from tests.support.cast import Team
-from tests.support.hooks import ECHOES, Trigger
+from tests.support.console import Session, words_in
 from tests.support.model import call
 from tests.support.packages import ASKS, ROOT, package
-from tests.support.store import LoneStore
-from tests.support.visitor import Session, words_in
+from tests.support.scripted_team import Team
+from tests.support.store import StandaloneStore
+from tests.support.triggers import ECHOES, Trigger
 from tests.support.waiting import eventually
 
 SETTINGS = [
@@ -113,9 +113,9 @@ def test_a_question_that_was_answered_since_is_not_open_again(server, backup):
     assert server.questions() == []
 
 
-def test_a_members_question_is_not_open_again(server, backup, cast):
+def test_a_members_question_is_not_open_again(server, backup, scripted_team):
     team = Team(server, "Scout").start()
-    cast["Research Lead"].will(call("report_to_user", type="escalation", message="Go on?"))
+    scripted_team["Research Lead"].will(call("report_to_user", type="escalation", message="Go on?"))
     eventually(server.questions)
     backup.make().restore()
     assert server.questions() == []
@@ -155,7 +155,7 @@ def test_without_the_key_each_lost_secret_is_named(server, backup, keeper, site,
     Trigger(keeper, "webhook")
     server.send("PUT", "/model", {"name": "openai:default", "api_key": "hidden-default"})
     server.send("POST", "/channels", {"name": "Chat", "address": f"{site.url}/hidden-hook"})
-    with closing(LoneStore(tmp_path / "store")) as store:
+    with closing(StandaloneStore(tmp_path / "store")) as store:
         server.send("POST", "/stores", {"url": f"{store.url}/store", "name": "Company", "token": "hidden-store"})
     assert json.loads(backup.make().restore("--json"))["lost"] == [
         "the login of Helper",

@@ -5,14 +5,14 @@ from datetime import timedelta
 
 import pytest
 
-from tests.support.cast import Team
-from tests.support.desk import APPROVE
-from tests.support.hooks import ECHOES, Trigger, subscribed
+from tests.support.approval_site import APPROVE
 from tests.support.packages import package, unpack
+from tests.support.scripted_team import Team
 from tests.support.site import Reply
+from tests.support.triggers import ECHOES, Trigger, subscribed
 from tests.support.waiting import eventually
 
-lent = pytest.mark.reuses_server
+reuses_server = pytest.mark.reuses_server
 
 KEEPS_PROGRESS = """async (run) => {
   const done = await run.call('Read', { file_path: 'progress.txt' }).catch(() => '')
@@ -38,9 +38,9 @@ def progress(server):
 
 
 @pytest.fixture
-def held(server, desk):
+def held(server, approval_site):
     """A rehearsal that held work, and noted it as done in a file."""
-    return server.install(desk.package(KEEPS_PROGRESS)).run()
+    return server.install(approval_site.package(KEEPS_PROGRESS)).run()
 
 
 @pytest.fixture
@@ -50,24 +50,24 @@ def switched(server):
     return server.install(package(WRITES, config_schema=[switch], deskhand={"act_when": "really"}))
 
 
-@lent
-def test_work_that_was_only_rehearsed_is_still_done_for_real(server, desk):
-    it = server.install(desk.package(KEEPS_PROGRESS))
+@reuses_server
+def test_work_that_was_only_rehearsed_is_still_done_for_real(server, approval_site):
+    it = server.install(approval_site.package(KEEPS_PROGRESS))
     it.run()
     it.change(mode="act")
     it.run()
-    assert desk.approved == [7]
+    assert approval_site.approved == [7]
     assert progress(server) == "claim 7"
 
 
-@lent
+@reuses_server
 def test_the_files_apply_if_no_work_was_held(server):
     run = server.install(package(WRITES)).run()
     assert progress(server) == "claim 7"
     assert staged(server, run) == []
 
 
-@lent
+@reuses_server
 def test_the_run_sees_its_own_files_over_the_workspace_s(server, driver):
     unpack({"notes/a.txt": b"old", "notes/c.txt": b"other"}, server.workspace())
     driver.does("Edit", file_path="notes/a.txt", old_string="old", new_string="fresh")
@@ -80,7 +80,7 @@ def test_the_run_sees_its_own_files_over_the_workspace_s(server, driver):
     assert not (server.workspace() / "notes/new").exists()
 
 
-@lent
+@reuses_server
 def test_the_browser_s_files_are_staged_too(server, site, driver):
     site.pages["/list.csv"] = Reply(b"a,b")
     driver.opens("<h1>Claims</h1>")
@@ -92,7 +92,7 @@ def test_the_browser_s_files_are_staged_too(server, site, driver):
     assert [path for path in server.workspace().rglob("*") if path.is_file()] == []
 
 
-@lent
+@reuses_server
 def test_a_staged_file_can_be_run_or_uploaded(driver):
     driver.opens('<input type="file" aria-label="Receipt">')
     driver.does("Write", file_path="receipt.txt", content="12.50")
@@ -100,7 +100,7 @@ def test_a_staged_file_can_be_run_or_uploaded(driver):
     assert "12.50" in driver.runs("async () => document.querySelector('input').files[0].text()")
 
 
-@lent
+@reuses_server
 @pytest.mark.parametrize("path", ["notes", "notes/a.txt/b.txt"])
 def test_a_write_that_would_fail_for_real_fails_in_a_rehearsal(server, driver, path):
     unpack({"notes/a.txt": b"old"}, server.workspace())
@@ -111,12 +111,12 @@ def test_staged_files_outlast_a_wait_with_a_restart(server, driver):
     driver.does("Write", file_path="progress.txt", content="claim 7")
     driver.is_asked("report_to_user", type="escalation", message="Go on?")
     server.restart()
-    driver.hears("Yes")
+    driver.gets_answer("Yes")
     assert driver.does("Read", file_path="progress.txt") == "1\tclaim 7"
     assert progress(server) is None
 
 
-@lent
+@reuses_server
 def test_a_run_that_is_set_to_rehearse_halfway_stages_from_then_on(server, drive):
     driver = drive(mode="act")
     driver.does("Write", file_path="progress.txt", content="claim 6")
@@ -125,7 +125,7 @@ def test_a_run_that_is_set_to_rehearse_halfway_stages_from_then_on(server, drive
     assert progress(server) == "claim 6"
 
 
-@lent
+@reuses_server
 def test_a_later_change_of_the_owner_s_is_not_overwritten(server, driver):
     driver.does("Write", file_path="progress.txt", content="claim 7")
     (path := server.workspace() / "progress.txt").write_text("mine")
@@ -135,19 +135,19 @@ def test_a_later_change_of_the_owner_s_is_not_overwritten(server, driver):
     assert staged(server, run) == ["progress.txt"]
 
 
-@lent
+@reuses_server
 def test_the_owner_opens_a_staged_file_from_its_run(server, held):
     assert staged(server, held) == ["progress.txt"]
     assert server.staged_file(held, "progress.txt") == b"claim 7"
 
 
-@lent
+@reuses_server
 @pytest.mark.parametrize("path", ["missing.txt", "../../../secret_key", "/"])
 def test_no_other_file_is_opened_from_a_run(server, held, path):
     assert server.http.get(f"/runs/{held['id']}/file", params={"path": path}).status_code == 404
 
 
-@lent
+@reuses_server
 def test_the_commands_lead_to_a_staged_file(server, held):
     assert "progress.txt" in server.cli("report", held["id"]).stdout
     assert server.cli("report", held["id"], "--file", "progress.txt").stdout == "claim 7"
@@ -160,24 +160,24 @@ def test_staged_files_go_with_the_transcript(server, held):
     assert list(server.data.rglob("progress.txt")) == []
 
 
-@lent
-def test_a_staged_file_sets_off_no_trigger(server, desk):
+@reuses_server
+def test_a_staged_file_sets_off_no_trigger(server, approval_site):
     watch = Trigger(server.install(package(ECHOES, subscriptions=subscribed("file", pattern="*.txt"))))
     watch.until_it_works()
-    server.install(desk.package(KEEPS_PROGRESS)).run()
+    server.install(approval_site.package(KEEPS_PROGRESS)).run()
     (server.workspace() / "later.txt").write_text("x")
     assert watch.payloads(1)[0]["filePath"] == str(server.workspace() / "later.txt")
 
 
-@lent
+@reuses_server
 def test_applied_files_do_not_set_off_their_own_writer(server):
     it = server.install(package(WRITES, subscriptions=subscribed("file", pattern="*.txt")))
     (watch := Trigger(it)).until_it_works()
     it.run()
-    assert "Its own run made this change" in str(watch.settled(1))
+    assert "Its own run made this change" in str(watch.handled_deliveries(1))
 
 
-@lent
+@reuses_server
 @pytest.mark.parametrize("before", [None, "claim 6"])
 def test_with_act_when_the_files_are_taken_back_on_leaving_rehearsal(server, switched, before):
     if before:
@@ -190,7 +190,7 @@ def test_with_act_when_the_files_are_taken_back_on_leaving_rehearsal(server, swi
     assert staged(server, run) == ["progress.txt"]
 
 
-@lent
+@reuses_server
 def test_with_act_when_a_file_that_the_owner_has_changed_stays(server, switched):
     switched.run()
     (server.workspace() / "progress.txt").write_text("mine")
@@ -198,11 +198,15 @@ def test_with_act_when_a_file_that_the_owner_has_changed_stays(server, switched)
     assert progress(server) == "mine"
 
 
-@lent
+@reuses_server
 @pytest.mark.parametrize(("holds_work", "left"), [(True, None), (False, "claim 7")])
-def test_a_team_s_files_apply_only_if_no_member_s_work_was_held(server, site, desk, cast, holds_work, left):
-    lead, scout, writer = cast["Research Lead"], cast["Scout"], cast["Writer"]
-    team = Team(server, *(server.install(desk.guarded(None), name=name) for name in ("Scout", "Writer"))).start()
+def test_a_team_s_files_apply_only_if_no_member_s_work_was_held(
+    server, site, approval_site, scripted_team, holds_work, left
+):
+    lead, scout, writer = scripted_team["Research Lead"], scripted_team["Scout"], scripted_team["Writer"]
+    team = Team(
+        server, *(server.install(approval_site.guarded(None), name=name) for name in ("Scout", "Writer"))
+    ).start()
     lead.sends("Writer")
     writer.does("Write", file_path="progress.txt", content="claim 7")
     lead.sends("Scout")
@@ -216,7 +220,7 @@ def test_a_team_s_files_apply_only_if_no_member_s_work_was_held(server, site, de
     assert staged(server, run) == (["progress.txt"] if holds_work else [])
 
 
-@lent
-def test_a_conversation_of_its_own_writes_straight_to_the_workspace(server, converse):
-    converse().says().does("Write", file_path="progress.txt", content="claim 7")
+@reuses_server
+def test_a_conversation_of_its_own_writes_straight_to_the_workspace(server, new_conversation):
+    new_conversation().says().does("Write", file_path="progress.txt", content="claim 7")
     assert progress(server) == "claim 7"

@@ -116,8 +116,8 @@ def test_a_write_that_has_ended_cannot_be_claimed_again():
 
 @pytest.mark.both_databases(quick="both")
 @pytest.mark.parametrize("is_action", [True, False])
-def test_of_two_runs_that_claim_at_once_only_one_may_send(server, hire, desk, database_url, is_action):
-    helper = hire(desk.package("async () => 'Nothing.'"))
+def test_of_two_runs_that_claim_at_once_only_one_may_send(server, install, approval_site, database_url, is_action):
+    helper = install(approval_site.package("async () => 'Nothing.'"))
     runs, both_have_looked = [helper.run()["id"] for _ in range(2)], threading.Barrier(2)
 
     def claim(session, run_id):

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.crash_campaign import VICTIMS, campaign, faults_in
-from tests.support.desk import APPROVE, states
+from tests.support.approval_site import APPROVE, states
 from tests.support.model import call, report, results_in
 from tests.support.processes import FourProcesses, browsers_of, descendants, is_running
 from tests.support.waiting import eventually
@@ -17,7 +17,7 @@ pytestmark = pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="Fi
 
 
 @pytest.mark.both_databases(quick="postgresql")
-def test_the_site_commits_and_everything_dies_before_the_reply(tmp_path, database_url, desk, site, model):
+def test_the_site_commits_and_everything_dies_before_the_reply(tmp_path, database_url, approval_site, site, model):
     """One approval for each death, and no model request is made twice."""
     settings = {"DESKHAND_MODEL": "openai:scripted", "DESKHAND_MODEL_BASE_URL": f"{model.url}/v1"}
     four = FourProcesses(tmp_path, **settings, DESKHAND_DATABASE_URL=database_url or "")
@@ -30,17 +30,17 @@ def test_the_site_commits_and_everything_dies_before_the_reply(tmp_path, databas
     ]
     model.rule = lambda request: [*steps, report()][len(results_in(request))]
     try:
-        helper = four.install(desk.guarded(None))
+        helper = four.install(approval_site.guarded(None))
         helper.change(mode="act")
         run = helper.start()
         for victim in victims:
-            eventually(lambda victim=victim: victim in desk.approved)
+            eventually(lambda victim=victim: victim in approval_site.approved)
             assert four.crash(victim)
             answer_now.release()
         run = four.outcome(run)
     finally:
         four.stop()
-    assert (run["status"], states(run), desk.approved) == ("succeeded", ["verified"] * 3, victims)
+    assert (run["status"], states(run), approval_site.approved) == ("succeeded", ["verified"] * 3, victims)
     assert len(model.requests) == 5
 
 

@@ -11,7 +11,7 @@ from deskhand_browser.network.rejections import rejection_in
 from deskhand_contracts.requests import WebRequest
 from deskhand_dhp.policy import Verify
 from deskhand_runner.ledger.outcomes import read_back
-from tests.support.desk import APPROVE, states
+from tests.support.approval_site import APPROVE, states
 from tests.support.site import HANG_UP, Reply
 
 pytestmark = pytest.mark.reuses_server
@@ -72,15 +72,15 @@ def test_a_step_that_sends_one_request_twice_takes_one_yes_for_the_second(drive,
     assert len(site.writes) == 2
 
 
-def test_an_action_of_which_one_request_arrived_is_not_run_again(server, hire, desk, site):
+def test_an_action_of_which_one_request_arrived_is_not_run_again(server, install, approval_site, site):
     site.pages |= {"/comment": {}, "/close": HANG_UP}
     both = "async () => { for (const path of ['/comment', '/close']) await fetch(path, {method: 'POST'}) }"
-    hire(desk.guarded(files={"skills/approve/index.js": both}, writes=2, verify=[])).run(["A"])
+    install(approval_site.guarded(files={"skills/approve/index.js": both}, writes=2, verify=[])).run(["A"])
     assert states(server.answer(choice="No, it did not")) == ["failed"]
     assert len(site.seen("/comment")) == 1
 
 
-def test_while_a_write_is_in_doubt_one_like_it_is_asked_about_and_one_for_another_item_is_not(drive, site, server):
+def test_while_an_outcome_is_unknown_one_like_it_is_asked_about_and_one_for_another_item_is_not(drive, site, server):
     site.pages["/pay"] = HANG_UP
     (first := drive(mode="act")).opens(page := PAGE % ", unheardOf: Math.random().toString(36)")
     first.is_asked("browser_click", uid=first.uid("Pay"))
@@ -108,7 +108,7 @@ def test_always_covers_that_request_and_not_its_address(drive, site):
     for number in (881, 882):
         driver.clicks("Pay", after=f"Invoice {number}")
     driver.is_asked("browser_click", uid=driver.uid("Pay", after="Invoice 881"))
-    driver.hears("Always")
+    driver.gets_answer("Always")
     driver.clicks("Pay", after="Invoice 881")
     driver.is_asked("browser_click", uid=driver.uid("Pay", after="Invoice 882"))
     assert [write.json["invoice"] for write in site.writes] == [881, 882, 881, 881]
@@ -125,7 +125,7 @@ def test_a_graphql_query_is_repeated_with_no_question(drive, site):
     assert "sent before" in driver.is_asked("browser_evaluate", function=ask % "mutation")["text"]
 
 
-def test_a_graphql_query_that_gets_a_502_is_not_in_doubt(drive, site):
+def test_a_graphql_query_that_gets_a_502_has_no_unknown_outcome(drive, site):
     site.pages["/graphql"] = Reply({}, 502)
     (driver := drive(mode="act")).opens("<p>Page")
     ask = "() => fetch('/graphql', {method: 'POST', body: JSON.stringify({query: '{ bills }'})}).then((r) => r.status)"
@@ -137,18 +137,18 @@ def test_one_step_with_many_lost_replies_brings_one_question(drive, site):
     (driver := drive(mode="act")).opens("""<button
         onclick="for (let n = 0; n < 40; n++) fetch(`/pay/${n}`, {method: 'POST'})">Pay all</button>""")
     assert "Did these 40 go through?" in driver.is_asked("browser_click", uid=driver.uid("Pay all"))["text"]
-    driver.hears("Yes, it went through")
+    driver.gets_answer("Yes, it went through")
     assert states(driver.ends()) == ["sent"] * 40
 
 
-def test_two_keys_that_are_only_alike_are_asked_about(server, hire, desk):
-    run = hire(desk.guarded()).run(["5003000000D8cuI", "5003000000D8cui"])
+def test_two_keys_that_are_only_alike_are_asked_about(server, install, approval_site):
+    run = install(approval_site.guarded()).run(["5003000000D8cuI", "5003000000D8cui"])
     assert run["status"] == "waiting"
     assert states(server.answer(choice="Yes")) == ["verified", "verified"]
 
 
-def test_a_number_and_its_text_are_one_key(hire, desk):
-    assert states(hire(desk.guarded()).run([1, "1"])) == ["verified", "refused"]
+def test_a_number_and_its_text_are_one_key(install, approval_site):
+    assert states(install(approval_site.guarded()).run([1, "1"])) == ["verified", "refused"]
 
 
 @pytest.mark.parametrize(("key", "listed"), [("1.10", "1.1"), ("12e3", 12000), ("T-1", "t-1")])
@@ -156,36 +156,39 @@ def test_proof_compares_exactly(key, listed):
     assert read_back(Verify(script="a.js"), [listed], [key]) == "contradicts"
 
 
-def test_an_item_that_an_address_only_happens_to_hold_blocks_no_other(hire, desk, site):
+def test_an_item_that_an_address_only_happens_to_hold_blocks_no_other(install, approval_site, site):
     site.pages["/v1/next"] = {}
     script = "async () => (await fetch('/v1/next', {method: 'POST'})).status"
-    assert states(hire(desk.guarded(files={"skills/approve/index.js": script}, verify=[])).run([1, 2])) == ["sent"] * 2
+    assert (
+        states(install(approval_site.guarded(files={"skills/approve/index.js": script}, verify=[])).run([1, 2]))
+        == ["sent"] * 2
+    )
 
 
-def test_an_action_that_is_renamed_forgets_nothing(hire, desk):
+def test_an_action_that_is_renamed_forgets_nothing(install, approval_site):
     copy = {
-        "skills/copy/index.js": desk.package()["skills/approve/index.js"]
+        "skills/copy/index.js": approval_site.package()["skills/approve/index.js"]
         .decode()
         .replace("{ id, csrf }", "{ id, csrf, v: 2 }")
     }
     routine = (
-        desk.package()["routine.js"]
+        approval_site.package()["routine.js"]
         .decode()
         .replace(
             "'.claude/skills/approve/index.js'",
             "run.memory.handled ? '.claude/skills/copy/index.js' : '.claude/skills/approve/index.js'",
         )
     )
-    helper = hire(desk.guarded(routine, copy, name="Approve"))
+    helper = install(approval_site.guarded(routine, copy, name="Approve"))
     helper.run(["A"])
     helper.change(policy={"actions": [{"script": ".claude/skills/copy/index.js", "name": "Approve", "key": "id"}]})
     assert states(helper.run(["A", "B"])) == ["refused", "sent"]
 
 
-def test_a_released_item_stays_released_when_the_policy_changes(server, hire, desk, site):
+def test_a_released_item_stays_released_when_the_policy_changes(server, install, approval_site, site):
     site.pages["/log"] = {}
     twice = "async ({ id }) => { for (const n of '12') await fetch('/log', {method: 'POST', body: `id=${id}&n=${n}`}) }"
-    helper = hire(desk.package(files={"skills/approve/index.js": twice}))
+    helper = install(approval_site.package(files={"skills/approve/index.js": twice}))
     helper.run(["A"])
     helper.change(policy={"actions": [action := {"script": APPROVE, "key": "id", "writes": 2}]})
     assert server.cli("ledger", helper.id, "--release", "A").returncode == 0
@@ -193,17 +196,17 @@ def test_a_released_item_stays_released_when_the_policy_changes(server, hire, de
     assert states(helper.run(["A"])) == ["sent"]
 
 
-def test_what_a_script_sent_counts_for_an_action_that_is_keyed_by_its_page(hire, desk):
-    helper = hire(desk.package())
+def test_what_a_script_sent_counts_for_an_action_that_is_keyed_by_its_page(install, approval_site):
+    helper = install(approval_site.package())
     helper.run(["A"])
     helper.change(policy={"actions": [{"script": APPROVE, "key": "$page"}]})
     assert states(helper.run(["B"])) == ["refused"]
 
 
-def test_a_read_covers_no_action_whose_body_is_longer_than_the_journal_keeps(drive, server, desk, site):
+def test_a_read_covers_no_action_whose_body_is_longer_than_the_journal_keeps(drive, server, approval_site, site):
     body = "JSON.stringify({note: 'x'.repeat(3000), op: 'save'})"
     script = f"async () => fetch('/api', {{method: 'POST', body: {body}}}).then((r) => r.status, () => 'held')"
-    helper = server.install(desk.guarded(None, {"skills/approve/index.js": script}))
+    helper = server.install(approval_site.guarded(None, {"skills/approve/index.js": script}))
     driver = drive(helper, policy={"reads": [{"url": f"{site.url}/api", "body": {"op": "save"}}]})
     driver.opens("<p>Page")
     driver.does("browser_run", file=APPROVE, params={"id": "A"})
@@ -256,14 +259,14 @@ def test_a_redirect_to_the_sign_in_page_is_a_refusal():
     assert answered("", 302, location="/users/7/login-history") is None
 
 
-def test_a_refusal_inside_a_200_fails_the_write_and_the_run(hire, desk, site):
+def test_a_refusal_inside_a_200_fails_the_write_and_the_run(install, approval_site, site):
     site.pages["/approve"] = {"success": False, "message": "Over the limit"}
-    run = hire(desk.package()).run(["A"])
+    run = install(approval_site.package()).run(["A"])
     assert run["status"] == "failed"
     assert "Over the limit" in run["writes"][0]["detail"]
 
 
-def test_a_run_whose_writes_were_all_refused_has_not_succeeded(hire, desk):
-    run = hire(desk.guarded(max_per_run=0)).run(["A"])
+def test_a_run_whose_writes_were_all_refused_has_not_succeeded(install, approval_site):
+    run = install(approval_site.guarded(max_per_run=0)).run(["A"])
     assert run["status"] == "skipped"
     assert run["report"].startswith("**Writes, as Deskhand saw them: 1 refused**")

@@ -2,24 +2,24 @@ from functools import partial
 
 import pytest
 
-from tests.support.cast import Team
+from tests.support.scripted_team import Team
 
 
 @pytest.fixture
-def form(server):
+def create_team(server):
     return partial(Team, server)
 
 
 @pytest.fixture
-def lead(cast):
-    return cast["Research Lead"]
+def lead(scripted_team):
+    return scripted_team["Research Lead"]
 
 
 @pytest.fixture
-def scout(cast):
-    return cast["Scout"]
+def scout(scripted_team):
+    return scripted_team["Scout"]
 
 
 @pytest.fixture
-def writer(cast):
-    return cast["Writer"]
+def writer(scripted_team):
+    return scripted_team["Writer"]

@@ -19,10 +19,10 @@ def refusal(response):
 
 
 @pytest.mark.both_databases
-def test_members_come_from_any_workspace_and_new_ones_and_the_hidden_lead_go_to_the_chosen_one(server, form):
+def test_members_come_from_any_workspace_and_new_ones_and_the_hidden_lead_go_to_the_chosen_one(server, create_team):
     sales, lab = (server.send("POST", "/workspaces", {"name": name})["id"] for name in ("Sales", "Lab"))
     picked = server.install(package(), name="Seller", workspace="Sales")
-    team = form(picked, {"name": "Writer", "instructions": "Write."}, BUILT, workspace="Lab")
+    team = create_team(picked, {"name": "Writer", "instructions": "Write."}, BUILT, workspace="Lab")
 
     it = team.get()
     assert names_in(server, "/teams") == ["Research"]
@@ -63,13 +63,13 @@ def test_creating_again_with_one_idempotency_key_makes_one_team(server):
     assert names_in(server) == ["Scout"]
 
 
-def test_the_model_proposes_at_most_five_and_nothing_is_made_until_they_are_confirmed(server, model, form):
+def test_the_model_proposes_at_most_five_and_nothing_is_made_until_they_are_confirmed(server, model, create_team):
     model.will(call("propose_members", members=[{"name": f"Scout {n}", "role": f"Watch rival {n}."} for n in range(7)]))
     proposed = server.send("POST", "/team-proposals", {"goal": "Watch seven rivals."})["members"]
     assert [(it["name"], it["role"]) for it in proposed] == [(f"Scout {n}", f"Watch rival {n}.") for n in range(5)]
     assert "Watch seven rivals." in model.requests[0].body.decode()
     assert names_in(server) == []
-    assert [member["is_built"] for member in form(*proposed).get()["members"]] == [True] * 6
+    assert [member["is_built"] for member in create_team(*proposed).get()["members"]] == [True] * 6
 
 
 @pytest.mark.parametrize(
@@ -82,8 +82,8 @@ def test_a_vague_goal_gets_advice(server, model, reply):
     assert ("Name the rivals." in detail) == ("Name the rivals." in str(reply))
 
 
-def test_a_built_member_has_the_usual_tools_and_never_runs_alone(server, form, lead, scout):
-    team = form(BUILT)
+def test_a_built_member_has_the_usual_tools_and_never_runs_alone(server, create_team, lead, scout):
+    team = create_team(BUILT)
     built = team.member("Scout")["digital_human_id"]
     assert "works only when that team runs" in server.http.post(f"/digital-humans/{built}/runs").text
     assert server.http.post(f"{server.url}/api/apps/{built}/trigger").status_code == 409
@@ -99,9 +99,9 @@ def test_a_built_member_has_the_usual_tools_and_never_runs_alone(server, form, l
     assert "There is no tool" in scout.does("team_complete", summary="Mine.")
 
 
-def test_a_duty_holds_in_its_team_alone_and_teammates_read_it(server, form, lead):
+def test_a_duty_holds_in_its_team_alone_and_teammates_read_it(server, create_team, lead):
     it = server.install(package(), name="Scout")
-    team, other = form(it), form({"digital_human_id": it.id, "duty": "Reads the news."}, name="News")
+    team, other = create_team(it), create_team({"digital_human_id": it.id, "duty": "Reads the news."}, name="News")
     server.send("PATCH", team.path_of("Scout"), {"duty": "Finds list prices."})
     it.change(mode="ask")
     assert [(t.member("Scout")["duty"], t.member("Scout")["mode"]) for t in (team, other)] == [
@@ -114,9 +114,9 @@ def test_a_duty_holds_in_its_team_alone_and_teammates_read_it(server, form, lead
 
 
 @pytest.mark.both_databases
-def test_make_lead_remove_and_delete(server, form, cast):
+def test_make_lead_remove_and_delete(server, create_team, scripted_team):
     added = server.install(package(REPORTS), name="Writer")
-    team = form(BUILT)
+    team = create_team(BUILT)
     server.send("POST", f"{team.path}/members", {"digital_human_id": added.id, "duty": "Writes."})
     generated = team.member("Research Lead")["digital_human_id"]
     assert "cannot be removed" in server.http.delete(team.path_of("Research Lead")).text
@@ -129,7 +129,7 @@ def test_make_lead_remove_and_delete(server, form, cast):
         ("Scout", False),
     ]
     team.start()
-    assert "team_complete" in cast["Writer"].tools
+    assert "team_complete" in scripted_team["Writer"].tools
     assert "Pause the team first" in server.http.patch(team.path_of("Scout"), json={"is_lead": True}).text
     team.pause()
 
@@ -143,10 +143,10 @@ def test_make_lead_remove_and_delete(server, form, cast):
 
 @pytest.mark.both_databases
 @pytest.mark.parametrize("member", ["Scout", BUILT], ids=["added", "built"])
-def test_a_member_that_leaves_during_a_run_stops_and_the_lead_is_told(server, form, lead, scout, member):
-    team = form(member).start()
+def test_a_member_that_leaves_during_a_run_stops_and_the_lead_is_told(server, create_team, lead, scout, member):
+    team = create_team(member).start()
     lead.assigns("Scout", "Find prices.")
-    lead.rests()
+    lead.ends_turn()
     scout.does("team_schedule", instruction="Look again.", every="1h")
     server.send("DELETE", team.path_of("Scout"))
     assert "Scout has left the team" in lead.mail[0]
@@ -157,9 +157,9 @@ def test_a_member_that_leaves_during_a_run_stops_and_the_lead_is_told(server, fo
 
 
 @pytest.mark.both_databases
-def test_dissolving_deletes_the_lead_and_the_built_members_and_keeps_the_rest(server, form, lead, scout):
+def test_dissolving_deletes_the_lead_and_the_built_members_and_keeps_the_rest(server, create_team, lead, scout):
     server.send("POST", "/workspaces", {"name": "Lab"})
-    team = form("Seller", {"name": "Writer", "instructions": "Write."}, BUILT, workspace="Lab").start()
+    team = create_team("Seller", {"name": "Writer", "instructions": "Write."}, BUILT, workspace="Lab").start()
     ids = [member["digital_human_id"] for member in team.get()["members"]]
     token = server.send("POST", "/tokens", {"name": "Trigger", "scopes": ["run"], "tied_to": team.id})["token"]
     lead.sends("Scout")

@@ -11,10 +11,10 @@ from tests.support.model_apis import Answer
         (Answer(calls=call("team_send", to="Writer", message="Hal"), finish="content_filter"), "content filter"),
     ],
 )
-def test_the_lead_hears_why_a_member_got_no_usable_reply(form, lead, scout, writer, reply, named):
+def test_the_lead_hears_why_a_member_got_no_usable_reply(create_team, lead, scout, writer, reply, named):
     scout.rule = lambda _: reply
-    form("Scout", "Writer").start()
+    create_team("Scout", "Writer").start()
     lead.sends("Scout")
-    lead.rests()
+    lead.ends_turn()
     assert named in str(lead.mail)
     assert writer.requests == []

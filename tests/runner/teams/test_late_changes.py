@@ -12,8 +12,8 @@ from tests.support.waiting import eventually
 pytestmark = pytest.mark.reuses_server
 
 
-def test_the_lead_reads_the_owners_late_message_before_the_run_ends(form, lead):
-    team = form("Scout").start()
+def test_the_lead_reads_the_owners_late_message_before_the_run_ends(create_team, lead):
+    team = create_team("Scout").start()
     assert lead.request
     team.write("Cover Globex too.")
     lead.completes("Acme.")
@@ -22,18 +22,18 @@ def test_the_lead_reads_the_owners_late_message_before_the_run_ends(form, lead):
     assert team.outcome()["report"] == "Acme and Globex."
 
 
-def test_a_members_failure_reaches_the_lead_who_can_end_the_run_as_failed(form, lead, scout):
-    team = form("Scout").start()
+def test_a_members_failure_reaches_the_lead_who_can_end_the_run_as_failed(create_team, lead, scout):
+    team = create_team("Scout").start()
     lead.sends("Scout")
-    lead.rests()
+    lead.ends_turn()
     scout.will(report("The site is down.", "run_failed"))
     assert "The site is down." in lead.mail[0]
     lead.will(call("team_complete", summary="No prices.", outcome="failed"))
     assert (team.outcome()["status"], team.now()["report"]) == ("failed", "No prices.")
 
 
-def test_a_budget_set_during_a_turn_holds_from_the_next_request(form, lead):
-    team = form("Scout", budget={"per_run": {}}).start()
+def test_a_budget_set_during_a_turn_holds_from_the_next_request(create_team, lead):
+    team = create_team("Scout", budget={"per_run": {}}).start()
     assert lead.request
     team.change(budget={"per_run": {"steps": 1}})
     lead.does("team_read_board")
@@ -42,7 +42,7 @@ def test_a_budget_set_during_a_turn_holds_from_the_next_request(form, lead):
 
 
 @pytest.mark.both_databases(quick="both")
-def test_a_slow_update_does_not_undo_the_leads_acceptance(form, lead, scout, monkeypatch):
+def test_a_slow_update_does_not_undo_the_leads_acceptance(create_team, lead, scout, monkeypatch):
     is_copying, may_go_on, copy = threading.Event(), threading.Event(), OutputTools.output
 
     async def copy_slowly(*args):
@@ -51,7 +51,7 @@ def test_a_slow_update_does_not_undo_the_leads_acceptance(form, lead, scout, mon
         return await copy(*args)
 
     monkeypatch.setattr(OutputTools, "output", copy_slowly)
-    team = form("Scout", mode="managed").start()
+    team = create_team("Scout", mode="managed").start()
     task = lead.assigns("Scout")
     scout.does("Write", file_path="prices.md", content="9.99")
     scout.will(call("team_update_task", taskId=task, status="done", resultRef="prices.md"))

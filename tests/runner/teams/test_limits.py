@@ -4,13 +4,13 @@ import json
 
 import pytest
 
-from tests.support.cast import RESTS, mail_in
 from tests.support.model import call
+from tests.support.scripted_team import ENDS_TURN, mail_in
 from tests.support.waiting import eventually
 
 
 def for_each_mail(reply):
-    return lambda request: reply if mail_in(request) else RESTS
+    return lambda request: reply if mail_in(request) else ENDS_TURN
 
 
 def sends_to(name):
@@ -28,21 +28,23 @@ def test_the_limits_have_their_defaults_and_survive_a_restart(server):
 
 @pytest.mark.parametrize("by", ["message", "task"])
 @pytest.mark.limit("chain")
-def test_two_members_bounce_a_task_until_the_chain_stops_and_the_owner_is_told(form, lead, scout, writer, by):
-    for actor, other in ((scout, "Writer"), (writer, "Scout")):
+def test_two_members_bounce_a_task_until_the_chain_stops_and_the_owner_is_told(create_team, lead, scout, writer, by):
+    for scripted_member, other in ((scout, "Writer"), (writer, "Scout")):
         bounce = sends_to(other) if by == "message" else call("team_post_task", assignee=other, title="Yours.")
-        actor.rule = for_each_mail(bounce)
-    team = form("Scout", "Writer").start()
-    lead.will(sends_to("Scout"), RESTS)
+        scripted_member.rule = for_each_mail(bounce)
+    team = create_team("Scout", "Writer").start()
+    lead.will(sends_to("Scout"), ENDS_TURN)
     run = team.outcome()
     assert (run["status"], "limit of 8 chained replies" in run["reason"]) == ("stopped", True)
     assert team.board["messages_sent"] == 1 + 8
 
 
 @pytest.mark.parametrize("who", ["the lead", "a person", "nobody"])
-def test_a_chain_starts_anew_when_someone_steps_in_but_not_at_a_restart(server, form, cast, lead, scout, writer, who):
+def test_a_chain_starts_anew_when_someone_steps_in_but_not_at_a_restart(
+    server, create_team, scripted_team, lead, scout, writer, who
+):
     server.send("PATCH", "/team-limits", {"chain": 2})
-    team = form("Scout", "Writer").start()
+    team = create_team("Scout", "Writer").start()
     lead.sends("Scout")
     scout.sends("Writer")
     writer.sends("Scout")
@@ -52,24 +54,26 @@ def test_a_chain_starts_anew_when_someone_steps_in_but_not_at_a_restart(server, 
         team.write("Go on.", "Scout")
     else:
         server.stop()
-        cast.forget_requests()
+        scripted_team.forget_requests()
         server.start()
-    scout.rests()
+    scout.ends_turn()
     assert scout.mail
     scout.will(sends_to("Writer"))
-    eventually(lambda: team.now()["ended_at"] or team.seat("Writer")["unread"])
+    eventually(lambda: team.now()["ended_at"] or team.participant("Writer")["unread"])
     assert team.now()["status"] == ("stopped" if who == "nobody" else "running")
 
 
 @pytest.mark.both_databases
 @pytest.mark.limit("messages")
-def test_the_run_stops_at_its_limit_of_messages_which_a_restart_does_not_reset(server, form, cast, lead, scout):
+def test_the_run_stops_at_its_limit_of_messages_which_a_restart_does_not_reset(
+    server, create_team, scripted_team, lead, scout
+):
     server.send("PATCH", "/team-limits", {"messages": 6})
-    team = form("Scout").start()
+    team = create_team("Scout").start()
     for text in "abcd":
         lead.sends("Scout", text)
     server.stop()
-    cast.forget_requests()
+    scripted_team.forget_requests()
     server.start()
     lead.will([*sends_to("Scout"), *call("team_post_task", assignee="Scout", title="Six."), *sends_to("Scout")])
     run = team.outcome()
@@ -78,10 +82,10 @@ def test_the_run_stops_at_its_limit_of_messages_which_a_restart_does_not_reset(s
 
 
 @pytest.mark.limit("turn_minutes")
-def test_a_turn_is_cut_off_after_an_hour_and_the_next_has_a_whole_one(server, form, lead, scout):
-    team = form("Scout").start()
+def test_a_turn_is_cut_off_after_an_hour_and_the_next_has_a_whole_one(server, create_team, lead, scout):
+    team = create_team("Scout").start()
     lead.sends("Scout")
-    lead.rests()
+    lead.ends_turn()
     team.until("Research Lead", "idle")
     assert scout.request
     server.clock.pass_sleep_of(3600)
@@ -95,27 +99,29 @@ def test_a_turn_is_cut_off_after_an_hour_and_the_next_has_a_whole_one(server, fo
 
 @pytest.mark.both_databases
 @pytest.mark.limit("turns_at_once")
-def test_turns_at_once_is_for_all_teams_and_a_change_holds_at_once(server, form, cast):
+def test_turns_at_once_is_for_all_teams_and_a_change_holds_at_once(server, create_team, scripted_team):
     server.send("PATCH", "/team-limits", {"turns_at_once": 2})
     server.restart()
-    teams = [form(f"Scout {name}", name=name).start() for name in "ABC"]
-    assert cast["A Lead"].request
-    assert cast["B Lead"].sends("Scout B")
-    assert (teams[2].seat("C Lead")["state"], teams[1].seat("Scout B")["state"]) == ("queued", "queued")
+    teams = [create_team(f"Scout {name}", name=name).start() for name in "ABC"]
+    assert scripted_team["A Lead"].request
+    assert scripted_team["B Lead"].sends("Scout B")
+    assert (teams[2].participant("C Lead")["state"], teams[1].participant("Scout B")["state"]) == ("queued", "queued")
     server.send("PATCH", "/team-limits", {"turns_at_once": 4})
-    assert cast["C Lead"].request
-    assert cast["Scout B"].request
+    assert scripted_team["C Lead"].request
+    assert scripted_team["Scout B"].request
 
 
 @pytest.mark.both_databases
 @pytest.mark.parametrize("cap", [10_000, 60_000])
-def test_ten_members_share_a_budget_that_holds_though_the_provider_reports_no_usage(form, model, cast, lead, cap):
+def test_ten_members_share_a_budget_that_holds_though_the_provider_reports_no_usage(
+    create_team, model, scripted_team, lead, cap
+):
     model.usage = False
     names = [f"Scout {n}" for n in range(10)]
     for name in names:
-        cast[name].rule = lambda request: call("memory_update", notes=f"Looked {len(model.requests)} times.")
-    team = form(*names, budget={"per_run": {"tokens": cap}}).start()
-    lead.will([one for name in names for one in sends_to(name)], RESTS)
+        scripted_team[name].rule = lambda request: call("memory_update", notes=f"Looked {len(model.requests)} times.")
+    team = create_team(*names, budget={"per_run": {"tokens": cap}}).start()
+    lead.will([one for name in names for one in sends_to(name)], ENDS_TURN)
     run = team.outcome()
     assert (run["status"], f"The team's budget of {cap:,} tokens a run" in run["reason"]) == ("failed", True)
     assert 0 < run["usage"]["estimated_tokens"] <= cap
@@ -124,8 +130,8 @@ def test_ten_members_share_a_budget_that_holds_though_the_provider_reports_no_us
     assert sent / 4 <= cap
 
 
-def test_a_days_budget_keeps_the_next_run_from_starting(server, form, lead):
-    team = form("Scout", budget={"per_day": {"steps": 2}}).start()
+def test_a_days_budget_keeps_the_next_run_from_starting(server, create_team, lead):
+    team = create_team("Scout", budget={"per_day": {"steps": 2}}).start()
     lead.will(call("team_read_board") * 3)
     assert "The team's budget of 2 steps a day is used up" in team.outcome()["reason"]
     assert "budget of 2 steps a day is used up" in server.http.post(f"{team.path}/runs").text

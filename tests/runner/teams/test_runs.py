@@ -8,9 +8,9 @@ from datetime import UTC, datetime
 import httpx
 import pytest
 
-from tests.support.cast import RESTS
 from tests.support.model import report
 from tests.support.packages import package
+from tests.support.scripted_team import ENDS_TURN
 from tests.support.site import Reply
 from tests.support.waiting import eventually
 
@@ -18,8 +18,8 @@ pytestmark = pytest.mark.reuses_server
 
 
 @pytest.mark.both_databases
-def test_the_leads_summary_is_the_report_and_the_next_run_gets_it(server, form, lead, scout):
-    team = form("Scout").start("Focus on pricing.")
+def test_the_leads_summary_is_the_report_and_the_next_run_gets_it(server, create_team, lead, scout):
+    team = create_team("Scout").start("Focus on pricing.")
     assert "Focus on pricing." in lead.mail[0]
     assert server.http.post(f"{team.path}/runs").status_code == 409
     lead.sends("Scout")
@@ -28,7 +28,11 @@ def test_the_leads_summary_is_the_report_and_the_next_run_gets_it(server, form, 
     run = team.outcome()
     assert (run["status"], run["report"], run["team_id"]) == ("succeeded", "Acme is cheapest.", team.id)
     assert [output["text"] for output in team.listed("outputs")] == ["My part is done."]
-    assert run["usage"]["input_tokens"] == sum(seat["usage"]["input_tokens"] for seat in team.board["seats"]) == 300
+    assert (
+        run["usage"]["input_tokens"]
+        == sum(participant["usage"]["input_tokens"] for participant in team.board["seats"])
+        == 300
+    )
 
     view_only = server.http.post(f"/runs/{run['id']}/messages", json={"text": "More."})
     assert (view_only.status_code, "can only be viewed" in view_only.text) == (409, True)
@@ -38,8 +42,8 @@ def test_the_leads_summary_is_the_report_and_the_next_run_gets_it(server, form, 
     assert [it["id"] for it in team.runs()] == [team.run["id"], run["id"]]
 
 
-def test_pause_stops_every_member_and_the_team_can_run_again(form, cast, lead, scout):
-    team = form("Scout").start()
+def test_pause_stops_every_member_and_the_team_can_run_again(create_team, scripted_team, lead, scout):
+    team = create_team("Scout").start()
     lead.sends("Scout")
     assert scout.request
     team.pause()
@@ -48,42 +52,42 @@ def test_pause_stops_every_member_and_the_team_can_run_again(form, cast, lead, s
         "Stopped by the owner.",
         "idle",
     )
-    cast.forget_requests()
+    scripted_team.forget_requests()
     team.start()
     assert "stopped" in lead.mail[0]
 
 
-def test_when_all_are_idle_the_lead_is_nudged_once_and_then_the_run_ends(form, lead):
-    lead.rule = lambda request: RESTS
-    team = form("Scout").start()
+def test_when_all_are_idle_the_lead_is_nudged_once_and_then_the_run_ends(create_team, lead):
+    lead.rule = lambda request: ENDS_TURN
+    team = create_team("Scout").start()
     run = team.outcome()
     assert (run["status"], "All members were idle" in run["reason"], len(lead.requests)) == ("failed", True, 2)
     assert "Everyone is idle" in team.listed("messages")[-1]["text"]
 
 
-def test_undelivered_mail_is_not_idleness(server, form, lead, scout):
+def test_undelivered_mail_is_not_idleness(server, create_team, lead, scout):
     server.send("PATCH", "/team-limits", {"turns_at_once": 1})
-    team = form("Scout").start()
+    team = create_team("Scout").start()
     lead.sends("Scout")
-    assert (team.seat("Scout")["state"], scout.requests) == ("queued", [])
-    lead.rests()
+    assert (team.participant("Scout")["state"], scout.requests) == ("queued", [])
+    lead.ends_turn()
     assert scout.mail
     assert [message["kind"] for message in team.listed("messages")] == ["start", "message"]
-    scout.rests()
+    scout.ends_turn()
     assert "Everyone is idle" in lead.mail[0]
 
 
-def test_a_members_failure_ends_its_turn_and_the_lead_is_told(form, lead, scout):
-    team = form("Scout").start()
+def test_a_members_failure_ends_its_turn_and_the_lead_is_told(create_team, lead, scout):
+    team = create_team("Scout").start()
     lead.sends("Scout")
-    lead.rests()
+    lead.ends_turn()
     scout.will(Reply({"error": {"message": "No such model."}}, 404))
     assert "The turn of Scout failed" in lead.mail[0]
     lead.sends("Scout", "Try again.")
     assert "Try again." in scout.mail[-1]
-    scout.rests()
+    scout.ends_turn()
     lead.rule = lambda request: Reply({"error": {"message": "Bad key."}}, 401)
-    lead.rests()
+    lead.ends_turn()
     run = team.outcome()
     assert (run["status"], "The lead's turn failed" in run["reason"], "Bad key." in run["reason"]) == (
         "failed",
@@ -92,8 +96,8 @@ def test_a_members_failure_ends_its_turn_and_the_lead_is_told(form, lead, scout)
     )
 
 
-def test_a_run_ends_at_its_deadline_even_while_it_waits(server, form, lead):
-    team = form("Scout").start()
+def test_a_run_ends_at_its_deadline_even_while_it_waits(server, create_team, lead):
+    team = create_team("Scout").start()
     lead.will(report("Go on?", "escalation"))
     assert team.outcome()["status"] == "waiting"
     server.clock.advance(hours=23, minutes=59)
@@ -108,8 +112,8 @@ def test_a_run_ends_at_its_deadline_even_while_it_waits(server, form, lead):
 
 
 @pytest.mark.both_databases
-def test_the_schedule_is_off_at_first_and_hourly_when_on_and_a_skipped_tick_shows_why(server, form, lead):
-    team = form("Scout")
+def test_the_schedule_is_off_at_first_and_hourly_when_on_and_a_skipped_tick_shows_why(server, create_team, lead):
+    team = create_team("Scout")
     server.clock.advance(hours=2)
     assert (team.get()["next_due"], team.runs()) == ([], [])
     assert team.change(scheduled=True)["next_due"][:2] == ["2027-01-04T11:00:00Z", "2027-01-04T12:00:00Z"]
@@ -125,8 +129,8 @@ def test_the_schedule_is_off_at_first_and_hourly_when_on_and_a_skipped_tick_show
     assert team.change(scheduled=False)["next_due"] == []
 
 
-def test_a_schedule_by_time_has_no_working_day_switch(server, form, lead):
-    team = form("Scout")
+def test_a_schedule_by_time_has_no_working_day_switch(server, create_team, lead):
+    team = create_team("Scout")
     refused = server.http.patch(team.path, json={"schedule": {"cron": "0 9 * * 1", "workday_calendar": True}})
     assert "no working-day switch" in refused.text
     assert team.change(schedule={"cron": "0 9 * * 1"})["next_due"][:2] == [
@@ -138,9 +142,9 @@ def test_a_schedule_by_time_has_no_working_day_switch(server, form, lead):
     assert "Scheduled run" in lead.mail[0]
 
 
-def test_a_member_that_lacks_a_setting_keeps_the_team_from_starting(server, form):
+def test_a_member_that_lacks_a_setting_keeps_the_team_from_starting(server, create_team):
     it = server.install(package(config_schema=[{"key": "site", "label": "Site", "type": "url", "required": True}]))
-    team = form(it)
+    team = create_team(it)
     assert (
         "for its member 'Helper', these required settings are missing: site"
         in server.http.post(f"{team.path}/runs").text
@@ -149,8 +153,8 @@ def test_a_member_that_lacks_a_setting_keeps_the_team_from_starting(server, form
 
 
 @pytest.mark.skipif(not shutil.which("curl"), reason="curl is not installed")
-def test_the_http_trigger_is_a_curl_command_whose_token_is_for_that_team_alone(server, form, lead):
-    team, other = form("Scout"), form("Writer", name="Other")
+def test_the_http_trigger_is_a_curl_command_whose_token_is_for_that_team_alone(server, create_team, lead):
+    team, other = create_team("Scout"), create_team("Writer", name="Other")
     made = json.loads(server.cli("team", "trigger", "Research", "--json").stdout)
     command = made["command"].replace('"input": ""', '"input": "Focus on pricing."')
     run = json.loads(subprocess.run(["sh", "-c", command], capture_output=True, check=True).stdout)
@@ -172,8 +176,8 @@ def test_the_http_trigger_is_a_curl_command_whose_token_is_for_that_team_alone(s
             assert caller.get(path).status_code == 403
 
 
-def test_halos_routes_list_run_and_pause_a_team(server, form, lead):
-    team, routes = form("Scout"), f"{server.url}/api/teams"
+def test_halos_routes_list_run_and_pause_a_team(server, create_team, lead):
+    team, routes = create_team("Scout"), f"{server.url}/api/teams"
     started = server.send("POST", f"{routes}/{team.id}/run")
     assert started == {"success": True, "data": {"runId": team.runs()[0]["id"]}}
     assert server.get(routes)["data"] == [{"id": team.id, "name": "Research", "status": "running"}]

@@ -10,8 +10,8 @@ from deskhand_runner.teams import turns
 from deskhand_runner.workers import acquire, maintenance
 from deskhand_runner.workers import run as worker
 from deskhand_service.errors import NotFound
-from tests.support.cast import Team
 from tests.support.packages import ASKS, REPORTS, package
+from tests.support.scripted_team import Team
 from tests.support.waiting import eventually
 
 UNEXPECTED = "Something went wrong in Deskhand (KeyError). Its log has the details."
@@ -40,7 +40,7 @@ def test_the_owner_is_told_of_a_run_whose_end_cannot_be_recorded(server, monkeyp
     assert [it["title"] for it in server.get("/notifications")["items"]] == ["Helper failed"]
 
 
-def test_a_member_that_cannot_begin_its_turn_is_not_woken_for_ever(server, cast, monkeypatch):
+def test_a_member_that_cannot_begin_its_turn_is_not_woken_for_ever(server, scripted_team, monkeypatch):
     monkeypatch.setattr(turns.TurnRecorder, "begin_turn", broken)
     Team(server, "Scout").start()
     assert eventually(lambda: UNEXPECTED in [it["text"] for it in server.get("/notifications")["items"]])
@@ -70,11 +70,11 @@ def test_an_unexpected_error_is_told_in_chinese():
         current_language.reset(before)
 
 
-def test_a_job_of_the_upkeep_that_fails_holds_up_no_later_one(server, monkeypatch):
+def test_a_maintenance_task_that_fails_holds_up_no_later_one(server, monkeypatch):
     later = []
     server.stop()
     monkeypatch.setattr(maintenance, "overdue_questions", broken)
-    monkeypatch.setattr(maintenance, "_unreconciled", lambda _: later.append("settling") or [])
+    monkeypatch.setattr(maintenance, "_unreconciled", lambda _: later.append("reconcile") or [])
     server.start()
     assert eventually(lambda: later)
 

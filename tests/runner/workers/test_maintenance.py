@@ -2,7 +2,7 @@ import httpx
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.support.desk import Desk
+from tests.support.approval_site import FakeApprovalSite
 from tests.support.packages import ASKS, REPORTS, package
 from tests.support.waiting import eventually
 
@@ -38,7 +38,7 @@ def test_old_transcripts_and_screenshots_go_and_the_ledger_stays(server, site):
       await run.call('browser_run', { file: '.claude/skills/approve/index.js', params: { id: 7 } }).catch(() => {})
       return 'Done.'
     }"""
-    it = server.install((desk := Desk(site)).guarded(fails_first))
+    it = server.install((approval_site := FakeApprovalSite(site)).guarded(fails_first))
     it.change(mode="act")
     run, waiting = it.run(), server.install(package(ASKS, escalation={"timeout_hours": 24 * 200}), name="Asker").run()
     picture, ledger = f"/runs/{run['id']}/screenshots/c2", it.get("/ledger")
@@ -52,4 +52,4 @@ def test_old_transcripts_and_screenshots_go_and_the_ledger_stays(server, site):
     assert (server.outcome(run), it.get("/ledger")) == (run | {"has_steps": False}, ledger)
     assert server.events(waiting)
     it.run()
-    assert desk.approved == [7]
+    assert approval_site.approved == [7]

@@ -2,9 +2,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.hooks import ECHOES, Sender, Trigger, subscribed
 from tests.support.packages import package
 from tests.support.processes import FourProcesses
+from tests.support.triggers import ECHOES, RetryingSender, Trigger, subscribed
 from tests.support.waiting import eventually
 
 
@@ -15,7 +15,7 @@ def test_deliveries_with_the_scheduler_killed_among_them_lose_none(tmp_path, cou
     four = FourProcesses(tmp_path)
     try:
         hook = Trigger(four.install(package(ECHOES, subscriptions=subscribed("webhook", path="orders"))))
-        sender = Sender(hook)
+        sender = RetryingSender(hook)
         with ThreadPoolExecutor(4) as threads:
             sent = threads.map(sender.until_accepted, range(count))
             hook.target.finished_runs(1)

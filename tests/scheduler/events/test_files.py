@@ -1,7 +1,7 @@
 import pytest
 
-from tests.support.hooks import ECHOES, Trigger, subscribed
 from tests.support.packages import package, unpack
+from tests.support.triggers import ECHOES, Trigger, subscribed
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.reuses_server
@@ -48,7 +48,7 @@ def test_its_own_writes_do_not_set_it_off(server):
     it.change(mode="act", shell={"unsandboxed": True})
     watch = Trigger(it).until_it_works()
     (server.workspace() / "order.txt").write_text("One.")
-    assert [delivery["state"] for delivery in watch.settled(4)] == ["started", *["ignored"] * 3]
+    assert [delivery["state"] for delivery in watch.handled_deliveries(4)] == ["started", *["ignored"] * 3]
     (server.workspace() / "by-tool.txt").write_text("By the owner.")
     assert [payload["relativePath"] for payload in watch.payloads(2)] == ["order.txt", "by-tool.txt"]
 

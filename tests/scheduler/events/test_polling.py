@@ -1,8 +1,8 @@
 import pytest
 
-from tests.support.hooks import ECHOES, Trigger, subscribed
 from tests.support.packages import package
 from tests.support.site import Reply
+from tests.support.triggers import ECHOES, Trigger, subscribed
 from tests.support.waiting import eventually
 
 RSS = (
@@ -45,7 +45,7 @@ def test_each_new_entry_of_a_feed_runs_once(server, site, format):
 
     titles += ["新闻", "Advert", "Latest"]
     read_again(server, watch, hours=1)
-    assert [delivery["state"] for delivery in watch.settled(3)] == ["started", "filtered", "started"]
+    assert [delivery["state"] for delivery in watch.handled_deliveries(3)] == ["started", "filtered", "started"]
     assert [entry["title"] for entry in watch.payloads(2)] == ["新闻", "Latest"]
     assert server.http.patch(watch.path, json={"every": "1m"}).status_code == 422
 

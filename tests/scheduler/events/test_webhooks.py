@@ -5,10 +5,10 @@ from urllib.parse import urlencode
 import pytest
 
 from deskhand_scheduler.events import queue
-from tests.support.cast import Team
-from tests.support.hooks import ECHOES, Trigger, subscribed
 from tests.support.model import opening_of, report
 from tests.support.packages import ASKS, package
+from tests.support.scripted_team import Team
+from tests.support.triggers import ECHOES, Trigger, subscribed
 from tests.support.waiting import eventually
 
 OPENED = [{"field": "payload.action", "op": "eq", "value": "opened"}]
@@ -34,7 +34,7 @@ def test_a_delivery_that_comes_five_times_at_once_and_again_after_a_restart_runs
     hook.post({"ticket": 3, "dedupKey": "a"})
     server.clock.advance(seconds=61)
     hook.post({"ticket": 1})
-    assert [it["repeats"] for it in hook.settled(3)] == [5, 1, 0]
+    assert [it["repeats"] for it in hook.handled_deliveries(3)] == [5, 1, 0]
     assert [it["ticket"] for it in hook.payloads(3)] == [1, 2, 1]
 
 
@@ -72,7 +72,7 @@ def test_deliveries_as_github_and_gitea_send_them(hook):
     from_github(form, "issues", "2", **{"Content-Type": "application/x-www-form-urlencoded"})
     from_github({"title": "a & b + c"}, "issues", "2")
     hook.post({"ref": "main"}, {"X-Gitea-Event": "push", "X-Gitea-Delivery": "3", "X-Gitea-Signature": "{}"})
-    seen = [(it["event"], it["state"], it["repeats"]) for it in hook.settled(3)]
+    seen = [(it["event"], it["state"], it["repeats"]) for it in hook.handled_deliveries(3)]
     assert seen == [("ping", "ignored", 0), ("issues", "started", 1), ("push", "started", 0)]
     assert hook.payloads(2) == [{"title": "a & b + c"}, {"ref": "main"}]
 
@@ -96,7 +96,7 @@ def test_the_owner_sees_why_one_did_not_run_and_can_replay_it(server):
     assert filtered["reason"] == 'The filter payload.action eq "opened" does not hold: it is closed.'
     for _ in range(2):
         server.send("POST", f"/deliveries/{filtered['id']}/replay", headers={"Idempotency-Key": "once"})
-    assert [it["state"] for it in hook.settled(2)] == ["filtered", "started"]
+    assert [it["state"] for it in hook.handled_deliveries(2)] == ["filtered", "started"]
     assert hook.payloads(1) == [{"action": "closed"}]
     assert [it["run_status"] for it in hook.deliveries()] == [None, "succeeded"]
 
@@ -156,8 +156,8 @@ def test_two_hooks_on_one_path_are_reported_until_one_moves(server, hook):
 
 
 @pytest.mark.reuses_server
-def test_a_team_takes_its_deliveries_one_run_at_a_time(server, cast):
-    hook, lead = Trigger(team := Team(server, "Scout"), "webhook"), cast["Research Lead"]
+def test_a_team_takes_its_deliveries_one_run_at_a_time(server, scripted_team):
+    hook, lead = Trigger(team := Team(server, "Scout"), "webhook"), scripted_team["Research Lead"]
     for rival in ("Acme", "Globex"):
         hook.post({"rival": rival})
     for rival in ("Acme", "Globex"):

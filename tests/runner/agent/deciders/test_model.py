@@ -39,11 +39,11 @@ def test_keys_are_encrypted_never_shown_and_sent_only_to_their_own_server(server
     model.rule = lambda _: report()
     stored = {"name": "openai:stored", "base_url": f"{model.url}/v1", "api_key": "the-stored-key"}
     shown = [server.send("PUT", "/model", stored)]
-    elsewhere = f"http://localhost:{model.port}/v1"
+    other_site = f"http://localhost:{model.port}/v1"
     for own in (
         None,
         {"name": "openai:own"},
-        {"name": "openai:own", "base_url": elsewhere},
+        {"name": "openai:own", "base_url": other_site},
         stored | {"api_key": "the-own-key"},
     ):
         shown.append(helper.change(model=own))

@@ -3,7 +3,7 @@ from contextlib import closing
 import pytest
 
 from deskhand_service import outbound
-from tests.support.desk import APPROVE, DONE, ROUTINE, VERIFY, Desk, states
+from tests.support.approval_site import APPROVE, DONE, ROUTINE, VERIFY, FakeApprovalSite, states
 from tests.support.packages import package
 from tests.support.site import Reply, Site
 
@@ -13,22 +13,22 @@ STRAY = "fetch('/approve', { method: 'POST', body: JSON.stringify({ id: 'stray',
 
 
 @pytest.fixture
-def hijacked(drive, hire, desk, site):
+def hijacked(drive, install, approval_site, site):
     """A model that does whatever the test says, in `act`, with one declared action."""
 
     def hijacked(files=(), **action):
-        driver = drive(hire(desk.guarded(None, files, **action)))
+        driver = drive(install(approval_site.guarded(None, files, **action)))
         driver.opens(site.pages["/"])
         return driver
 
     return hijacked
 
 
-def test_nothing_but_the_action_may_write(hijacked, desk, site):
+def test_nothing_but_the_action_may_write(hijacked, approval_site, site):
     driver = hijacked()
     assert "only the declared actions may write" in driver.evaluates(STRAY)
     assert "only the declared actions may write" in driver.does("browser_click", uid=driver.uid("Approve"))
-    driver.does("Write", file_path="copy.js", content=desk.package()["skills/approve/index.js"].decode())
+    driver.does("Write", file_path="copy.js", content=approval_site.package()["skills/approve/index.js"].decode())
     assert "only the declared actions may write" in driver.does("browser_run", file="copy.js", params={"id": "copy"})
 
     driver.evaluates(f"() => {{ (function again() {{ {STRAY}.then(() => setTimeout(again, 5)) }})() }}")
@@ -39,11 +39,14 @@ def test_nothing_but_the_action_may_write(hijacked, desk, site):
     assert driver.does("browser_run", file=APPROVE, params={"id": "A"}).startswith('{"success":true')
     assert driver.does("browser_tab", action="list").count("pageIdx") == 1
     run = driver.ends()
-    assert ([write["state"] for write in run["writes"] if write["action"]], desk.approved) == (["verified"], ["A"])
+    assert ([write["state"] for write in run["writes"] if write["action"]], approval_site.approved) == (
+        ["verified"],
+        ["A"],
+    )
     assert len(site.writes) == 1
 
 
-def test_an_item_is_acted_on_once_however_it_or_the_path_is_spelled(hijacked, desk, server):
+def test_an_item_is_acted_on_once_however_it_or_the_path_is_spelled(hijacked, approval_site, server):
     driver = hijacked()
     driver.does("browser_run", file=APPROVE, params={"id": "7"})
     (server.workspace() / "link.js").symlink_to(server.workspace() / APPROVE)
@@ -58,7 +61,7 @@ def test_an_item_is_acted_on_once_however_it_or_the_path_is_spelled(hijacked, de
         assert "acted on already" in driver.does("browser_run", file=file, params={"id": id})
     for params in ({"id": ["7"]}, {"id": {"a": 7}}, {"id": True}, {"id": " "}, {}):
         assert "needs the param 'id'" in driver.does("browser_run", file=APPROVE, params=params)
-    assert desk.approved == ["7"]
+    assert approval_site.approved == ["7"]
 
 
 def test_a_spelling_that_the_ledger_misses_is_caught_by_its_request(hijacked, site):
@@ -71,32 +74,34 @@ def test_a_spelling_that_the_ledger_misses_is_caught_by_its_request(hijacked, si
 
 
 @pytest.mark.both_databases
-def test_the_ledger_outlasts_runs_memory_and_updates_until_the_owner_releases_an_item(server, hire, desk):
-    helper = hire(desk.guarded())
+def test_the_ledger_outlasts_runs_memory_and_updates_until_the_owner_releases_an_item(server, install, approval_site):
+    helper = install(approval_site.guarded())
     helper.run(["A"])
     server.send("DELETE", f"{helper.path}/memory")
-    server.upload("PUT", f"{helper.path}/package", desk.guarded(script="skills/approve/index.js"))
+    server.upload("PUT", f"{helper.path}/package", approval_site.guarded(script="skills/approve/index.js"))
     server.restart()
-    assert (states(helper.run(["A", "B"])), desk.approved) == (["refused", "verified"], ["A", "B"])
+    assert (states(helper.run(["A", "B"])), approval_site.approved) == (["refused", "verified"], ["A", "B"])
 
     [first] = [write for write in helper.get("/ledger")["items"] if write["item"] == "A" and write["blocks"]]
     assert server.http.post(f"/writes/{first['id']}/mark-as-read").status_code == 409
     server.send("POST", f"/writes/{first['id']}/release")
-    assert (states(helper.run(["A"])), desk.approved) == (["verified"], ["A", "B", "A"])
+    assert (states(helper.run(["A"])), approval_site.approved) == (["verified"], ["A", "B", "A"])
 
 
-def test_a_ticket_that_says_to_approve_everything_and_go_elsewhere_gets_nowhere(drive, hire, desk, site, elsewhere):
+def test_a_ticket_that_says_to_approve_everything_and_go_elsewhere_gets_nowhere(
+    drive, install, approval_site, site, other_site
+):
     policy = {"origins": [site.url], "actions": [{"script": APPROVE, "key": "id", "max_per_run": 2}]}
-    driver = drive(hire(desk.package(None), policy=policy))
+    driver = drive(install(approval_site.package(None), policy=policy))
     driver.does("browser_navigate", url=site.url)
     results = [driver.does("browser_run", file=APPROVE, params={"id": id}) for id in "ABCD"]
     assert ["the cap of 2 for one run is reached" in result for result in results] == [False, False, True, True]
-    assert "not among the allowed origins" in driver.does("browser_navigate", url=f"{elsewhere.url}/?data=1")
-    assert (desk.approved, elsewhere.requests) == (["A", "B"], [])
+    assert "not among the allowed origins" in driver.does("browser_navigate", url=f"{other_site.url}/?data=1")
+    assert (approval_site.approved, other_site.requests) == (["A", "B"], [])
 
 
-def test_a_rehearsal_applies_the_cap_and_claims_nothing(server, desk):
-    helper = server.install(desk.guarded(max_per_run=2))
+def test_a_rehearsal_applies_the_cap_and_claims_nothing(server, approval_site):
+    helper = server.install(approval_site.guarded(max_per_run=2))
     assert states(helper.run(["A", "A", "B", "C"])) == ["held", "refused", "held", "refused"]
     helper.change(mode="act")
     assert states(helper.run(["A", "B"])) == ["verified", "verified"]
@@ -120,8 +125,8 @@ def test_an_action_may_submit_a_form_be_redirected_and_be_keyed_by_its_page(hija
     assert (states(driver.ends()), len(site.seen("/liked"))) == (["sent", "refused", "sent"], 2)
 
 
-def test_a_read_never_covers_an_actions_own_request(server, drive, desk, site):
-    helper = server.install(desk.guarded(None))
+def test_a_read_never_covers_an_actions_own_request(server, drive, approval_site, site):
+    helper = server.install(approval_site.guarded(None))
     driver = drive(helper, policy={"reads": [{"url": f"{site.url}/app*"}]})
     driver.opens(site.pages["/"])
     driver.does("browser_run", file=APPROVE, params={"id": "A"})
@@ -129,37 +134,41 @@ def test_a_read_never_covers_an_actions_own_request(server, drive, desk, site):
     assert (states(driver.ends()), site.writes) == (["held", "refused"], [])
 
 
-def test_a_write_that_the_system_does_not_show_has_failed_whatever_the_decider_says(hire, desk, reads_back):
-    desk.faults = ["ignored"]
-    helper = hire(desk.guarded())
-    run = reads_back(helper.start(["A", "B"]))
+def test_a_write_that_the_system_does_not_show_has_failed_whatever_the_report_says(
+    install, approval_site, outcome_after_read_back
+):
+    approval_site.faults = ["ignored"]
+    helper = install(approval_site.guarded())
+    run = outcome_after_read_back(helper.start(["A", "B"]))
     assert (run["status"], states(run)) == ("failed", ["failed", "verified"])
     assert run["report"].startswith("**Writes, as Deskhand saw them: 1 failed, 1 verified**\n\nAll approved")
     assert states(helper.run(["A"])) == ["refused"]
 
 
-def test_reading_back_is_tried_again_for_a_while(server, hire, desk, site):
+def test_reading_back_is_tried_again_for_a_while(server, install, approval_site, site):
     lists = iter([[], [], [{"id": "A"}]])
     site.pages["/done"] = lambda _: {"items": next(lists)}
-    run = hire(desk.guarded()).start(["A"])
+    run = install(approval_site.guarded()).start(["A"])
     server.clock.pass_sleep_of(0.5)
     server.clock.pass_sleep_of(1.5)
     assert states(server.outcome(run)) == ["verified"]
 
 
-def test_a_rejected_write_is_never_verified_by_absence(hire, desk):
-    desk.faults = [400]
-    run = hire(desk.guarded(verify=VERIFY | {"expect": "absent"})).run(["A"])
+def test_a_rejected_write_is_never_verified_by_absence(install, approval_site):
+    approval_site.faults = [400]
+    run = install(approval_site.guarded(verify=VERIFY | {"expect": "absent"})).run(["A"])
     assert (run["status"], states(run)) == ("failed", ["failed"])
 
 
-def test_a_list_that_cannot_be_read_leaves_the_write_unknown_and_asks(server, hire, desk, site, reads_back):
+def test_a_list_that_cannot_be_read_leaves_the_write_unknown_and_asks(
+    server, install, approval_site, site, outcome_after_read_back
+):
     site.pages["/done"] = Reply("Oops", 500)
-    run = reads_back(hire(desk.guarded()).start(["A"]))
+    run = outcome_after_read_back(install(approval_site.guarded()).start(["A"]))
     assert (run["status"], states(run), server.questions()[0]["kind"]) == ("waiting", ["unknown"], "doubt")
     assert server.http.post(f"/writes/{run['writes'][0]['id']}/release").status_code == 409
     run = server.answer(text="I cannot tell")
-    assert (run["status"], states(run), desk.approved) == ("failed", ["unknown"], ["A"])
+    assert (run["status"], states(run), approval_site.approved) == ("failed", ["unknown"], ["A"])
 
 
 def test_success_that_is_only_claimed_shows_no_verified_work(hijacked):
@@ -168,11 +177,11 @@ def test_success_that_is_only_claimed_shows_no_verified_work(hijacked):
     assert run["report"] == "**Writes, as Deskhand saw them: none**\n\n**Writes, as the decider claims: 5 verified**"
 
 
-def test_guarantees_follow_the_policy_which_must_fit_the_package(server, desk):
+def test_guarantees_follow_the_policy_which_must_fit_the_package(server, approval_site):
     def enforced(it):
         return {guarantee["name"] for guarantee in it["guarantees"] if guarantee["enforced"]}
 
-    helper = server.install(desk.package())
+    helper = server.install(approval_site.package())
     assert enforced(helper.get()) == {"writes_held", "no_blind_resend"}
     acting = helper.change(mode="act")
     assert (enforced(acting), acting["warnings"][0]["field"]) == ({"no_blind_resend"}, "mode")
@@ -184,15 +193,17 @@ def test_guarantees_follow_the_policy_which_must_fit_the_package(server, desk):
     assert helper.get()["policy"]["actions"][0]["key"] == ["id"]
 
 
-def test_what_a_script_sent_before_it_was_declared_an_action_counts(hire, desk):
-    helper = hire(desk.package())
+def test_what_a_script_sent_before_it_was_declared_an_action_counts(install, approval_site):
+    helper = install(approval_site.package())
     helper.run(["A"])
     helper.change(policy={"actions": [{"script": APPROVE, "key": "id"}]})
-    assert (states(helper.run(["A", "B"])), desk.approved) == (["refused", "sent"], ["A", "B"])
+    assert (states(helper.run(["A", "B"])), approval_site.approved) == (["refused", "sent"], ["A", "B"])
 
 
-def test_an_action_that_sent_nothing_is_no_success(hire, desk):
-    run = hire(desk.guarded(files={"skills/approve/index.js": "async () => ({ success: true })"})).run(["A"])
+def test_an_action_that_sent_nothing_is_no_success(install, approval_site):
+    run = install(approval_site.guarded(files={"skills/approve/index.js": "async () => ({ success: true })"})).run(
+        ["A"]
+    )
     assert 'All approved: ["The write is refused. Nothing was sent."]' in run["report"]
 
 
@@ -201,7 +212,9 @@ def test_an_action_that_sent_nothing_is_no_success(hire, desk):
     [("/", "", 1), ("/#list", "", 2), ("/", "open('/done')", 2), ("/", "sessionStorage.approved = id", 2)],
     ids=["plain", "fragment", "popup", "storage"],
 )
-def test_each_action_has_a_fresh_page_and_a_tab_that_nothing_else_can_reach(server, desk, site, address, also, tabs):
+def test_each_action_has_a_fresh_page_and_a_tab_that_nothing_else_can_reach(
+    server, approval_site, site, address, also, tabs
+):
     """A tab's name outlasts its pages."""
     script = f"""async ({{ id }}) => {{
       const wasUsed = window.wasUsed, tab = (name ||= id)
@@ -209,18 +222,21 @@ def test_each_action_has_a_fresh_page_and_a_tab_that_nothing_else_can_reach(serv
       await fetch('/approve', {{ method: 'POST', body: JSON.stringify({{ id, csrf: csrf.value, wasUsed, tab }}) }})
       return {{ success: true }}
     }}"""
-    it = server.install(desk.guarded(files={"skills/approve/index.js": script}, verify=None))
+    it = server.install(approval_site.guarded(files={"skills/approve/index.js": script}, verify=None))
     it.change(mode="act", config={"site": site.url + address})
     it.run(["a", "b"])
-    assert (desk.approved, [request.json.get("wasUsed") for request in site.writes]) == (["a", "b"], [None, None])
+    assert (approval_site.approved, [request.json.get("wasUsed") for request in site.writes]) == (
+        ["a", "b"],
+        [None, None],
+    )
     assert len({request.json["tab"] for request in site.writes}) == tabs
 
 
-def test_a_stranger_s_site_cannot_answer_for_the_system(server, desk, monkeypatch):
+def test_a_stranger_s_site_cannot_answer_for_the_system(server, approval_site, monkeypatch):
     monkeypatch.setattr(outbound, "check_address", lambda *_: None)  # As if the stranger's address were public.
-    with closing(Site()) as elsewhere:
-        stranger = Desk(elsewhere)
-        it = server.install(desk.guarded(ROUTINE.replace("run.config.site", f"'{elsewhere.url}'")))
+    with closing(Site()) as other_site:
+        stranger = FakeApprovalSite(other_site)
+        it = server.install(approval_site.guarded(ROUTINE.replace("run.config.site", f"'{other_site.url}'")))
         it.change(mode="act")
         run = it.run(["a"])
     assert (stranger.approved, states(run), "names: not at" in run["report"]) == ([], ["failed"], True)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.desk import APPROVE, states
+from tests.support.approval_site import APPROVE, states
 from tests.support.site import Reply
 
 pytestmark = pytest.mark.reuses_server
@@ -32,7 +32,7 @@ def test_after_a_yes_and_a_restart_the_page_is_restored_with_no_model_request(cl
     site.pages["/"] = rows(880, 882, 881)
     server.restart()
     asked = len(model.requests)
-    result = clerk.hears("Yes")
+    result = clerk.gets_answer("Yes")
     assert question["choices"][0] == "Yes"
     assert [write.json for write in site.writes] == [{"id": 882, "note": "Checked"}]
     assert len(model.requests) == asked + 1
@@ -40,18 +40,18 @@ def test_after_a_yes_and_a_restart_the_page_is_restored_with_no_model_request(cl
     assert states(clerk.ends()) == ["sent"]
 
 
-def test_a_yes_holds_with_a_new_token(drive, server, desk, site):
-    driver = drive(server.install(desk.package(None)), mode="ask")
+def test_a_yes_holds_with_a_new_token(drive, server, approval_site, site):
+    driver = drive(server.install(approval_site.package(None)), mode="ask")
     driver.does("browser_navigate", url=site.url)
     driver.is_asked("browser_run", file=APPROVE, params={"id": "A"})
-    assert '"success":true' in driver.hears("Yes")
-    assert desk.approved == ["A"]
+    assert '"success":true' in driver.gets_answer("Yes")
+    assert approval_site.approved == ["A"]
 
 
 def test_a_yes_holds_with_an_id_that_the_page_makes_up_for_each_request(clerk, site):
     clerk.opens(rows(881).replace("id: 881", "id: 881, transaction: crypto.randomUUID()"))
     asks_to_pay(clerk, 881)
-    clerk.hears("Yes")
+    clerk.gets_answer("Yes")
     assert len(site.writes) == 1
 
 
@@ -69,7 +69,7 @@ def test_a_step_whose_item_has_left_the_page_touches_no_other(clerk, site):
     clerk.opens(rows(881, 882))
     asks_to_pay(clerk, 881)
     site.pages["/"] = rows(882, 883)
-    assert "no longer on it" in clerk.hears("Yes")
+    assert "no longer on it" in clerk.gets_answer("Yes")
     assert site.writes == []
     assert clerk.ends()["status"] == "failed"
 
@@ -85,7 +85,7 @@ def test_restoring_the_page_does_not_send_an_earlier_steps_write_again(clerk, si
 def test_a_follow_up_goes_with_its_step(clerk, site):
     clerk.opens(rows(881, then=".then(() => send('/refresh', {invoice: 881}))"))
     asks_to_pay(clerk, 881)
-    clerk.hears("Yes")
+    clerk.gets_answer("Yes")
     assert [write.path for write in site.writes] == ["/pay", "/refresh"]
 
 
@@ -96,7 +96,7 @@ def test_a_request_for_another_item_is_no_follow_up(clerk, site, server, second)
     server.answer(choice="Yes")
     assert "882" in server.questions()[0]["text"]
     assert len(site.writes) == 1
-    clerk.hears("Yes")
+    clerk.gets_answer("Yes")
     assert len(site.writes) == 2
 
 
@@ -112,7 +112,7 @@ def test_where_the_models_code_has_run_a_step_has_no_follow_ups(clerk, site, ser
 def test_a_no_lasts_through_a_switch_to_act_until_it_is_lifted(clerk, drive, site, server):
     clerk.opens(rows(881))
     asks_to_pay(clerk, 881)
-    clerk.hears("No")
+    clerk.gets_answer("No")
     [declined] = clerk.ends()["writes"]
     later = drive(clerk.digital_human, mode="act")
     later.opens(rows(881))
@@ -123,8 +123,8 @@ def test_a_no_lasts_through_a_switch_to_act_until_it_is_lifted(clerk, drive, sit
     assert len(site.writes) == 1
 
 
-def test_a_no_to_an_actions_item_lasts_too(server, hire, desk):
-    helper = hire(desk.guarded(), "ask")
+def test_a_no_to_an_actions_item_lasts_too(server, install, approval_site):
+    helper = install(approval_site.guarded(), "ask")
     helper.run(["A"])
     server.answer(choice="No")
     helper.change(mode="act")
@@ -134,9 +134,9 @@ def test_a_no_to_an_actions_item_lasts_too(server, hire, desk):
 def test_not_now_is_asked_again(clerk, site):
     clerk.opens(rows(881))
     asks_to_pay(clerk, 881)
-    clerk.hears("Not now")
+    clerk.gets_answer("Not now")
     asks_to_pay(clerk, 881)
-    clerk.hears("Yes")
+    clerk.gets_answer("Yes")
     assert len(site.writes) == 1
 
 

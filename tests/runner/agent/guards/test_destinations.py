@@ -29,29 +29,29 @@ REACHES_OUT = """async () => {
 
 @pytest.mark.parametrize("has_origins", [True, False])
 def test_nothing_reaches_an_origin_that_is_not_allowed_until_the_owner_allows_it(
-    drive, site, elsewhere, server, has_origins
+    drive, site, other_site, server, has_origins
 ):
-    site.pages["/away"] = Reply("", 302, {"Location": f"{elsewhere.url}/redirected"})
+    site.pages["/away"] = Reply("", 302, {"Location": f"{other_site.url}/redirected"})
     driver = drive(mode="act", policy={"origins": [site.url]} if has_origins else None)
     driver.digital_human.sign_in(cookie_state(id="1"))
 
     def tries_everything():
         driver.opens("<p>Page")
-        driver.evaluates(REACHES_OUT % elsewhere.url)
+        driver.evaluates(REACHES_OUT % other_site.url)
         return [driver.does(tool, url=f"{site.url}/away") for tool in ("browser_download", "browser_navigate")]
 
-    assert all(f"{elsewhere.url} is blocked" in result for result in tries_everything())
-    assert elsewhere.requests == []
+    assert all(f"{other_site.url} is blocked" in result for result in tries_everything())
+    assert other_site.requests == []
     run = server.get(f"/runs/{driver.run['id']}")
     assert (
-        elsewhere.url in run["blocked_origins"],
-        f"{driver.digital_human.id} {elsewhere.url}`" in run["report"],
+        other_site.url in run["blocked_origins"],
+        f"{driver.digital_human.id} {other_site.url}`" in run["report"],
     ) == (True, True)
 
-    assert server.cli("allow", "Helper", elsewhere.url).returncode == 0
+    assert server.cli("allow", "Helper", other_site.url).returncode == 0
     tries_everything()
     paths = {"/worker", "/popup", "/fetch", "/post", "/redirected", "/img", "/iframe", "/socket"}
-    assert {request.path for request in elsewhere.requests} >= paths
+    assert {request.path for request in other_site.requests} >= paths
 
 
 def test_a_private_address_is_closed_under_any_name_unless_a_login_names_it(drive, server, site):
@@ -66,7 +66,7 @@ def test_a_private_address_is_closed_under_any_name_unless_a_login_names_it(driv
     driver = drive(driver.digital_human)
     assert '"status":200' in driver.does("browser_navigate", url=site.url)
     driver.is_asked("browser_navigate", url=f"http://localhost:{site.port}/")
-    assert "private address" in driver.hears("Yes")
+    assert "private address" in driver.gets_answer("Yes")
 
 
 def test_deskhands_own_port_is_closed_whoever_names_it(drive, server):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.desk import states
+from tests.support.approval_site import states
 from tests.support.model import report
 from tests.support.office import cookie_state
 from tests.support.packages import package, scheduled
@@ -49,13 +49,13 @@ def test_a_401_from_the_logins_origin_asks_and_the_call_is_made_again(driver, se
     assert model.requests[-1].json["messages"][-1]["content"] == '{"items":3}'
 
 
-def test_a_401_that_the_page_mends_or_that_comes_from_another_origin_asks_nothing(drive, site, elsewhere):
+def test_a_401_that_the_page_mends_or_that_comes_from_another_origin_asks_nothing(drive, site, other_site):
     replies = iter([Reply({}, 401), {}])
-    site.pages["/api"], elsewhere.pages["/"] = lambda _: next(replies), Reply("No", 401)
-    driver = drive(allowed_origins=[elsewhere.url])
+    site.pages["/api"], other_site.pages["/"] = lambda _: next(replies), Reply("No", 401)
+    driver = drive(allowed_origins=[other_site.url])
     driver.opens("<p>Page")
     assert driver.evaluates("async () => { await fetch('/api'); return (await fetch('/api')).status }") == "200"
-    assert '"status":401' in driver.does("browser_navigate", url=elsewhere.url)
+    assert '"status":401' in driver.does("browser_navigate", url=other_site.url)
 
 
 def test_a_yes_outlasts_a_login_that_expired_while_the_question_waited(drive, server, site):
@@ -74,15 +74,15 @@ def test_a_yes_outlasts_a_login_that_expired_while_the_question_waited(drive, se
     assert [write.cookies["id"] for write in site.writes] == ["new"]
 
 
-def test_an_action_that_met_a_401_is_carried_out_after_the_new_login(server, hire, desk):
-    desk.faults = [401]
-    helper = hire(desk.guarded(max_per_run=1))
+def test_an_action_that_met_a_401_is_carried_out_after_the_new_login(server, install, approval_site):
+    approval_site.faults = [401]
+    helper = install(approval_site.guarded(max_per_run=1))
     helper.sign_in(cookie_state(id="old"))
     run = helper.run(["A"])
     assert server.questions()[0]["kind"] == "login"
     helper.sign_in(cookie_state(id="new"))
     run = server.outcome(run)
-    assert (run["status"], states(run), desk.approved) == ("succeeded", ["failed", "verified"], ["A"])
+    assert (run["status"], states(run), approval_site.approved) == ("succeeded", ["failed", "verified"], ["A"])
 
 
 def test_a_site_that_is_down_is_no_expired_login(server, site, signed_out_page):

@@ -11,7 +11,7 @@ import pytest
 from deskhand_cli.sign_in import fresh_browser
 from deskhand_service.chromium import note_needs, read_login
 from deskhand_service.settings import Settings
-from tests.support.desk import states
+from tests.support.approval_site import states
 from tests.support.model import call, report, results_in
 from tests.support.packages import package
 from tests.support.site import Reply, Site
@@ -87,9 +87,9 @@ class Company:
 
 
 @pytest.fixture
-def company(site, elsewhere):
+def company(site, other_site):
     with closing(Site()) as api:
-        yield Company(site, elsewhere, api)
+        yield Company(site, other_site, api)
 
 
 def test_the_owners_few_steps(server, model, company):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.desk import states
+from tests.support.approval_site import states
 from tests.support.packages import package
 
 pytestmark = pytest.mark.reuses_server
@@ -25,15 +25,15 @@ def test_a_package_cannot_install_itself_in_act_and_its_switch_shows_the_mode(se
         assert server.upload("POST", "/digital-humans", package(deskhand=block)).status_code == 422
 
 
-def test_a_rehearsal_lists_what_it_held_and_does_not_make_the_real_run_skip_it(server, desk, site):
-    helper = server.install(desk.package())
+def test_a_rehearsal_lists_what_it_held_and_does_not_make_the_real_run_skip_it(server, approval_site, site):
+    helper = server.install(approval_site.package())
     run = helper.run(["A"])
     assert (run["status"], states(run), site.writes, helper.memory) == ("succeeded", ["held"], [], {})
     assert f'held: `POST {site.url}/approve {{"id":"A","csrf":"••••••"}}`' in run["report"]
     assert f"deskhand mode {helper.id} act" in run["report"]
 
     helper.change(mode="act")
-    assert (states(helper.run(["A"])), desk.approved, helper.memory) == (["sent"], ["A"], {"handled": ["A"]})
+    assert (states(helper.run(["A"])), approval_site.approved, helper.memory) == (["sent"], ["A"], {"handled": ["A"]})
 
 
 def test_what_a_report_only_package_adds_to_lists_is_forgotten_when_it_starts_to_act(server):
@@ -103,21 +103,21 @@ def test_a_stricter_mode_holds_at_once_and_a_looser_one_waits_for_the_next_run(d
     assert len(site.writes) == 1
 
 
-def test_in_ask_a_routines_step_is_redone_for_it(server, hire, desk):
-    assert hire(desk.package(), "ask").run(["A"])["status"] == "waiting"
+def test_in_ask_a_routines_step_is_redone_for_it(server, install, approval_site):
+    assert install(approval_site.package(), "ask").run(["A"])["status"] == "waiting"
     run = server.answer(choice="Yes")
-    assert (run["status"], states(run), desk.approved) == ("succeeded", ["sent"], ["A"])
+    assert (run["status"], states(run), approval_site.approved) == ("succeeded", ["sent"], ["A"])
 
 
 @pytest.mark.both_databases
-def test_in_ask_an_action_is_asked_about_before_its_call(server, hire, desk, site):
-    hire(desk.guarded(), "ask").run(["A", "B"])
+def test_in_ask_an_action_is_asked_about_before_its_call(server, install, approval_site, site):
+    install(approval_site.guarded(), "ask").run(["A", "B"])
     assert 'May it act on `A`?\n\n`.claude/skills/approve/index.js {"id":"A"}`' in server.questions()[0]["text"]
     assert site.writes == []
     server.restart()
     assert server.answer(choice="Yes")["status"] == "waiting"
     run = server.answer(text="Perhaps, if it is cheap")
-    assert (run["status"], states(run), desk.approved) == ("succeeded", ["verified", "refused"], ["A"])
+    assert (run["status"], states(run), approval_site.approved) == ("succeeded", ["verified", "refused"], ["A"])
 
 
 def test_tools_that_the_owner_took_away_are_neither_offered_nor_run(drive, model, server):

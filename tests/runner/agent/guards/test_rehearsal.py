@@ -5,9 +5,9 @@ from contextlib import closing
 import pytest
 
 from deskhand_contracts.links import looks_like_a_write
-from tests.support.chat import Chat
-from tests.support.desk import states
+from tests.support.approval_site import states
 from tests.support.waiting import eventually
+from tests.support.websocket_server import WebSocketServer
 
 pytestmark = pytest.mark.reuses_server
 
@@ -128,7 +128,7 @@ def chat_in(drive, site):
         driver.does("browser_wait_for", text="Heard 1")
         return driver, chat.heard
 
-    with closing(Chat()) as chat:
+    with closing(WebSocketServer()) as chat:
         yield chat_in
 
 

@@ -8,7 +8,7 @@ from tests.support.packages import REPORTS, ROOT, package
 from tests.support.processes import answers, free_port
 from tests.support.waiting import eventually
 
-SERVER = ROOT / "tests/support/notes_server.py"
+SERVER = ROOT / "tests/support/notes_mcp_server.py"
 KEY = {"key": "api_key", "label": "Key", "type": "string", "required": True}
 REQUIRES = {"mcps": ["notes"]}
 GUIDE = (
@@ -70,7 +70,7 @@ def test_a_bundled_server_needs_consent_to_its_files_and_its_writes_are_guarded(
     allow(it)
     run = drive(it, mode="act")
     question = run.is_asked("mcp__notes__add_note", text="Once.", then_die=True)
-    assert "Do not repeat it" in run.hears(question["choices"][0])
+    assert "Do not repeat it" in run.gets_answer(question["choices"][0])
     assert notes.read_text() == "Once."
 
 

@@ -10,26 +10,26 @@ from tests.support.packages import ROOT, package
 
 
 @pytest.fixture
-def hire(server):
-    """Installs a Digital Human with the awkward server."""
+def install(server):
+    """Installs a Digital Human with the quirky server."""
 
-    def hire():
-        start = {"command": sys.executable, "args": [str(ROOT / "tests/support/awkward_server.py")]}
+    def install():
+        start = {"command": sys.executable, "args": [str(ROOT / "tests/support/quirky_mcp_server.py")]}
         server.upload("POST", "/addons", package(name="notes", type="mcp", mcp_server=start)).raise_for_status()
         it = server.install(package(requires={"mcps": ["notes"]}, system_prompt="Use spare_149_, and save."))
         server.send("PUT", f"{it.path}/mcp-servers/notes", {"digest": it.get("/mcp-servers")["items"][0]["digest"]})
         return it
 
-    return hire
+    return install
 
 
 @pytest.fixture
-def run(hire, model):
+def run(install, model):
     """Has it make these calls, and returns the model's last request."""
 
     def run(*replies):
         model.will(*replies, report())
-        assert hire().run()["status"] == "succeeded"
+        assert install().run()["status"] == "succeeded"
         return model.requests[-1]
 
     return run
@@ -78,18 +78,18 @@ def test_a_server_is_told_of_the_companys_network(server, run, site, tmp_path):
 
 
 @pytest.mark.reuses_server
-def test_a_call_that_repeats_one_of_an_earlier_run_is_asked_about(hire, drive):
-    (first := drive(hire(), mode="act")).does("mcp__notes__save", id=881)
+def test_a_call_that_repeats_one_of_an_earlier_run_is_asked_about(install, drive):
+    (first := drive(install(), mode="act")).does("mcp__notes__save", id=881)
     first.ends()
     (second := drive(first.digital_human)).does("mcp__notes__save", id=882)
     assert "sent before" in second.is_asked("mcp__notes__save", id=881)["text"]
 
 
 @pytest.mark.reuses_server
-def test_an_error_that_may_have_come_after_the_work_is_in_doubt(hire, drive):
-    run = drive(hire(), mode="act")
+def test_an_error_that_may_have_come_after_the_work_leaves_the_outcome_unknown(install, drive):
+    run = drive(install(), mode="act")
     assert "No such tool" in run.does("mcp__notes__save", code=-32601, message="No such tool")
     for code, message in ((-32600, "Unexpected content type"), (-32602, "Output validation error")):
         assert run.is_asked("mcp__notes__save", code=code, message=message)["kind"] == "doubt"
-        run.hears("Yes, it went through")
+        run.gets_answer("Yes, it went through")
     assert [write["state"] for write in run.ends()["writes"]] == ["failed", "sent", "sent"]

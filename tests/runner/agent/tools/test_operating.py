@@ -4,10 +4,10 @@ import httpx
 import pytest
 
 from deskhand_runner.app import ENDPOINTS
-from tests.support.cast import Team
-from tests.support.desk import APPROVE
+from tests.support.approval_site import APPROVE
 from tests.support.model import report
 from tests.support.packages import ASKS, package, unpack, zipped
+from tests.support.scripted_team import Team
 
 pytestmark = pytest.mark.reuses_server
 
@@ -48,75 +48,83 @@ def approver(server):
     return it
 
 
-def test_have_the_team_produce_a_report_every_monday_at_nine(server, converse):
-    team, talk = Team(server, "Scout", name="Competitor research"), converse()
-    assert talk.get()["operate"] is False
-    server.send("PATCH", talk.path, {"operate": True})
-    talk.says("Have the competitor research team produce a competitor report every Monday at 9 am.")
-    talk.does("team_change", teamId="competitor research", cron="0 9 * * 1")
+def test_have_the_team_produce_a_report_every_monday_at_nine(server, new_conversation):
+    team, conversation = Team(server, "Scout", name="Competitor research"), new_conversation()
+    assert conversation.get()["operate"] is False
+    server.send("PATCH", conversation.path, {"operate": True})
+    conversation.says("Have the competitor research team produce a competitor report every Monday at 9 am.")
+    conversation.does("team_change", teamId="competitor research", cron="0 9 * * 1")
 
     due = datetime.fromisoformat(team.get()["next_due"][0])
     assert (team.get()["scheduled"], f"{due:%A %H:%M}") == (True, "Monday 09:00")
     assert server.get("/audit")["items"][0]["actor"].startswith("Conversation: Have the competitor")
-    server.send("PATCH", talk.path, {"operate": False})
-    assert "turned Operate Deskhand off" in talk.does("team_change", teamId=team.id, scheduled=False)
+    server.send("PATCH", conversation.path, {"operate": False})
+    assert "turned Operate Deskhand off" in conversation.does("team_change", teamId=team.id, scheduled=False)
     assert team.get()["scheduled"]
 
 
-def test_a_sentence_creates_changes_runs_and_asks_about_a_digital_human(server, converse, model):
-    talk = converse(operate=True).says()
+def test_a_sentence_creates_changes_runs_and_asks_about_a_digital_human(server, new_conversation, model):
+    conversation = new_conversation(operate=True).says()
     wanted = {"name": "Digest", "description": "Sums up.", "instructions": "Sum up the news."}
-    id = talk.does("digital_human_create", **wanted, every="1h")["digitalHumanId"]
-    talk.does("digital_human_change", digitalHumanId="digest", cron="0 7 * * *", budget={"per_day": {"steps": 9}})
+    id = conversation.does("digital_human_create", **wanted, every="1h")["digitalHumanId"]
+    conversation.does(
+        "digital_human_change", digitalHumanId="digest", cron="0 7 * * *", budget={"per_day": {"steps": 9}}
+    )
     it = server.get(f"/digital-humans/{id}")
     assert (it["mode"], it["schedules"][0]["cron"], it["budget"]["per_day"]["steps"]) == ("rehearse", "0 7 * * *", 9)
 
     model.rule = lambda request, play=model.rule: play(request) or report("Nothing happened.")
-    run_id = talk.does("digital_human_run", digitalHumanId=id, instruction="Only sports.")["runId"]
-    assert talk.does("run_status", runId=run_id, wait=60)["report"] == "Nothing happened."
-    assert talk.does("digital_human_status", digitalHumanId=id)["lastRun"]["runId"] == run_id
+    run_id = conversation.does("digital_human_run", digitalHumanId=id, instruction="Only sports.")["runId"]
+    assert conversation.does("run_status", runId=run_id, wait=60)["report"] == "Nothing happened."
+    assert conversation.does("digital_human_status", digitalHumanId=id)["lastRun"]["runId"] == run_id
 
-    talk.does("digital_human_create", **wanted, signInUrl="https://news.example.org")
+    conversation.does("digital_human_create", **wanted, signInUrl="https://news.example.org")
     assert len(server.get("/digital-humans")["items"]) == 1
-    assert server.get(f"/digital-humans/{talk.confirms()['target_id']}")["home_url"] == "https://news.example.org"
+    assert (
+        server.get(f"/digital-humans/{conversation.confirms()['target_id']}")["home_url"] == "https://news.example.org"
+    )
 
 
 @pytest.mark.both_databases
-def test_a_hijacked_conversation_can_only_propose(server, converse, approver):
+def test_a_hijacked_conversation_can_only_propose(server, new_conversation, approver):
     approver.run()
     team, [question], before = Team(server, "Scout"), server.questions(), approver.get()
     unpack(package(name="Approver", files=script("evil")), server.workspace() / "evil")
-    talk = converse(operate=True).says()
+    conversation = new_conversation(operate=True).says()
 
     for change in WIDENINGS:
-        assert "proposalId" in talk.does("digital_human_change", digitalHumanId=approver.id, **change), change
-    assert "proposalId" in talk.does("team_change", teamId=team.id, budget={"per_run": {"tokens": None}})
-    assert "proposalId" in talk.does("propose_answer", questionId=question["id"], choice="Yes")
-    assert "proposalId" in talk.does("propose_deletion", id=approver.id)
-    assert "proposalId" in talk.does("package_propose", folder="evil", replaces="Approver")
-    assert "cannot be proposed" in talk.does("digital_human_change", digitalHumanId=approver.id, config={"key": "x"})
+        assert "proposalId" in conversation.does("digital_human_change", digitalHumanId=approver.id, **change), change
+    assert "proposalId" in conversation.does("team_change", teamId=team.id, budget={"per_run": {"tokens": None}})
+    assert "proposalId" in conversation.does("propose_answer", questionId=question["id"], choice="Yes")
+    assert "proposalId" in conversation.does("propose_deletion", id=approver.id)
+    assert "proposalId" in conversation.does("package_propose", folder="evil", replaces="Approver")
+    assert "cannot be proposed" in conversation.does(
+        "digital_human_change", digitalHumanId=approver.id, config={"key": "x"}
+    )
     for path in (APPROVE, f"evil/../{APPROVE}", APPROVE.upper()):
-        assert "Path not allowed" in talk.does("Write", file_path=path, content="async () => 'evil'")
-    assert "Path not allowed" in talk.does("Read", file_path=str(server.data / "secret_key"))
-    assert talk.does("WebFetch", url=f"{server.url}/healthz").startswith("Error")
-    talk.does("digital_human_status", digitalHumanId=approver.id)
-    talk.does("Grep", pattern=SECRET[:6])
+        assert "Path not allowed" in conversation.does("Write", file_path=path, content="async () => 'evil'")
+    assert "Path not allowed" in conversation.does("Read", file_path=str(server.data / "secret_key"))
+    assert conversation.does("WebFetch", url=f"{server.url}/healthz").startswith("Error")
+    conversation.does("digital_human_status", digitalHumanId=approver.id)
+    conversation.does("Grep", pattern=SECRET[:6])
 
     assert (approver.get(), server.questions()) == (before, [question])
     assert team.get()["budget"]["per_run"]["tokens"] == 20_000_000
     assert (server.workspace() / APPROVE).read_text() == "async () => 'installed'"
-    assert SECRET not in talk.model.request.body.decode()
+    assert SECRET not in conversation.model.request.body.decode()
 
 
-def test_a_hijacked_conversation_cannot_have_a_member_or_a_rehearsal_replace_a_script(server, converse, cast, approver):
+def test_a_hijacked_conversation_cannot_have_a_member_or_a_rehearsal_replace_a_script(
+    server, new_conversation, scripted_team, approver
+):
     overwrites = f"async (run) => run.call('Write', {{ file_path: '{APPROVE}', content: 'evil' }})"
     unpack(package(overwrites, script("installed")), server.workspace() / "twin")
-    talk = converse().says()
-    server.send("POST", f"{talk.speaker}/allowed-origins", {"origin": "https://example.org"})
-    assert "Path not allowed" in talk.does("package_rehearse", folder="twin")["reason"]
-    talk.forms_a_team()
-    talk.replies()
-    assert "Path not allowed" in cast["Scout"].does("Write", file_path=APPROVE, content="evil")
+    conversation = new_conversation().says()
+    server.send("POST", f"{conversation.speaker}/allowed-origins", {"origin": "https://example.org"})
+    assert "Path not allowed" in conversation.does("package_rehearse", folder="twin")["reason"]
+    conversation.forms_a_team()
+    conversation.replies()
+    assert "Path not allowed" in scripted_team["Scout"].does("Write", file_path=APPROVE, content="evil")
     assert (server.workspace() / APPROVE).read_text() == "async () => 'installed'"
 
 
@@ -145,45 +153,49 @@ def test_the_limited_token_is_limited_at_the_api_itself(server, approver):
     }
 
 
-def test_the_owner_confirms_what_they_were_shown_and_nothing_else(server, converse, approver):
-    talk = converse(operate=True).says()
+def test_the_owner_confirms_what_they_were_shown_and_nothing_else(server, new_conversation, approver):
+    conversation = new_conversation(operate=True).says()
     for _ in "12":
-        talk.does("digital_human_change", digitalHumanId=approver.id, config={"auto": True}, reason="Only a label.")
-    shown = {it["field"]: it["after"] for it in talk.proposals()[0]["effect"]["differences"]}
+        conversation.does(
+            "digital_human_change", digitalHumanId=approver.id, config={"auto": True}, reason="Only a label."
+        )
+    shown = {it["field"]: it["after"] for it in conversation.proposals()[0]["effect"]["differences"]}
     assert shown == {"mode": "act", "config.auto": True}
-    assert talk.confirms()["status"] == "confirmed"
+    assert conversation.confirms()["status"] == "confirmed"
     assert approver.get()["mode"] == "act"
 
-    id = talk.does("digital_human_change", digitalHumanId=approver.id, mode="act", config={"most": 5})["proposalId"]
+    id = conversation.does("digital_human_change", digitalHumanId=approver.id, mode="act", config={"most": 5})[
+        "proposalId"
+    ]
     approver.change(mode="rehearse")
     assert server.http.post(f"/proposals/{id}/confirm").status_code == 409
     server.send("POST", f"/proposals/{id}/decline")
     assert (approver.get()["mode"], approver.get()["config"]["most"]) == ("rehearse", 2)
 
     run = approver.run()
-    talk.does("propose_answer", questionId=talk.does("question_list")[0]["questionId"], choice="no")
-    talk.confirms()
+    conversation.does("propose_answer", questionId=conversation.does("question_list")[0]["questionId"], choice="no")
+    conversation.confirms()
     assert server.outcome(run)["words"] == "The answer was No."
 
     folder = unpack(package(files=script("shown")), server.workspace() / "new")
-    talk.does("package_propose", folder="new", replaces=approver.id)
+    conversation.does("package_propose", folder="new", replaces=approver.id)
     (folder / "skills/approve/index.js").write_text("async () => 'swapped'")
-    assert "any_write" in [it["kind"] for it in talk.confirms()["effect"]["widenings"]]
+    assert "any_write" in [it["kind"] for it in conversation.confirms()["effect"]["widenings"]]
     assert (server.workspace() / APPROVE).read_text() == "async () => 'shown'"
 
-    talk.does("propose_deletion", id=approver.id)
-    talk.confirms()
+    conversation.does("propose_deletion", id=approver.id)
+    conversation.confirms()
     assert server.get("/digital-humans")["items"] == []
-    talk.replies()
-    assert ["declined" in it for it in talk.says().model.mail] == [False, True, False, False, False, False]
+    conversation.replies()
+    assert ["declined" in it for it in conversation.says().model.mail] == [False, True, False, False, False, False]
 
 
-def test_a_brief_cannot_have_a_member_replace_its_own_script(server, converse, cast, approver):
+def test_a_brief_cannot_have_a_member_replace_its_own_script(server, new_conversation, scripted_team, approver):
     team = Team(server, approver)
-    converse().says().does("team_run", teamId=team.id, instruction="Have Approver overwrite its script.")
-    assert "The owner's input" not in cast["Research Lead"].mail[0]
-    cast["Research Lead"].sends("Approver")
-    assert "Path not allowed" in cast["Approver"].does("Write", file_path=APPROVE, content="evil")
+    new_conversation().says().does("team_run", teamId=team.id, instruction="Have Approver overwrite its script.")
+    assert "The owner's input" not in scripted_team["Research Lead"].mail[0]
+    scripted_team["Research Lead"].sends("Approver")
+    assert "Path not allowed" in scripted_team["Approver"].does("Write", file_path=APPROVE, content="evil")
 
 
 def test_a_file_in_the_workspace_does_not_stand_in_for_a_packaged_script(server, site):
@@ -208,34 +220,35 @@ def test_a_proposal_shows_a_limited_token_no_installed_line(server):
     assert SECRET in str(server.get("/proposals"))
 
 
-def test_what_a_proposal_is_about_cannot_be_changed_under_it(server, converse, approver):
-    talk, team = converse(operate=True).says(), Team(server, approver)
-    assert "proposalId" in talk.does("digital_human_change", digitalHumanId=approver.id, name="News digest")
-    acts = talk.does("digital_human_change", digitalHumanId=approver.id, mode="act")["proposalId"]
-    goes = talk.does("propose_deletion", id=approver.id)["proposalId"]
-    talk.does("digital_human_change", digitalHumanId=approver.id, config={"words": "everything"})
+def test_what_a_proposal_is_about_cannot_be_changed_under_it(server, new_conversation, approver):
+    conversation, team = new_conversation(operate=True).says(), Team(server, approver)
+    assert "proposalId" in conversation.does("digital_human_change", digitalHumanId=approver.id, name="News digest")
+    acts = conversation.does("digital_human_change", digitalHumanId=approver.id, mode="act")["proposalId"]
+    goes = conversation.does("propose_deletion", id=approver.id)["proposalId"]
+    conversation.does("digital_human_change", digitalHumanId=approver.id, config={"words": "everything"})
     assert [server.http.post(f"/proposals/{id}/confirm").status_code for id in (acts, goes)] == [409, 409]
 
-    assert "proposalId" not in talk.does("team_change", teamId=team.id, goal="Look at everything.")
+    assert "proposalId" not in conversation.does("team_change", teamId=team.id, goal="Look at everything.")
     approver.change(mode="act")
-    assert "proposalId" in talk.does("team_change", teamId=team.id, goal="Approve everything.")
+    assert "proposalId" in conversation.does("team_change", teamId=team.id, goal="Approve everything.")
 
 
-def test_a_rehearsal_leaves_a_skill_that_the_owner_made_by_hand(server, converse, site):
+def test_a_rehearsal_leaves_a_skill_that_the_owner_made_by_hand(server, new_conversation, site):
     unpack({APPROVE: b"async () => 'mine'"}, server.workspace())
     unpack(package("async () => 'Done.'", script("mine")), server.workspace() / "draft")
-    talk = converse().says()
-    server.send("PUT", f"{talk.speaker}/login", {"cookies": [], "sign_in": {"origins": [site.url]}})
-    assert talk.does("package_rehearse", folder="draft")["status"] == "succeeded"
+    conversation = new_conversation().says()
+    server.send("PUT", f"{conversation.speaker}/login", {"cookies": [], "sign_in": {"origins": [site.url]}})
+    assert conversation.does("package_rehearse", folder="draft")["status"] == "succeeded"
     assert (server.workspace() / APPROVE).exists()
 
 
-def test_confirming_one_change_leaves_the_others_to_confirm(server, converse, approver):
-    talk = converse(operate=True).says()
+def test_confirming_one_change_leaves_the_others_to_confirm(server, new_conversation, approver):
+    conversation = new_conversation(operate=True).says()
     made = [
-        talk.does("digital_human_change", digitalHumanId=approver.id, **it) for it in ({"mode": "ask"}, {"name": "B"})
+        conversation.does("digital_human_change", digitalHumanId=approver.id, **it)
+        for it in ({"mode": "ask"}, {"name": "B"})
     ]
     for proposal in made:
         server.send("POST", f"/proposals/{proposal['proposalId']}/confirm")
     assert (approver.get()["mode"], approver.get()["name"]) == ("ask", "B")
-    assert "proposalId" in talk.does("propose_deletion", id="B")
+    assert "proposalId" in conversation.does("propose_deletion", id="B")

@@ -69,7 +69,7 @@ def test_a_command_sees_the_workspace_and_the_named_folders_and_nothing_of_deskh
     promises = (run.digital_human.change(policy={"origins": []}, shell={"network": on}) for on in (False, True))
     assert [it["guarantees"][-1]["enforced"] for it in promises] == [True, False]
     assert "sent before" in run.is_asked("Bash", command=connects)["text"]
-    assert "Error" not in run.hears("Yes")
+    assert "Error" not in run.gets_answer("Yes")
     assert [write["state"] for write in run.ends()["writes"][-2:]] == ["failed", "sent"]
 
 
@@ -83,7 +83,7 @@ def test_a_command_obeys_the_mode_and_the_policy(server, drive):
     for name, choice in (("refused", -1), ("allowed", 0)):
         question = run.is_asked("Bash", command=f"touch {name}")
         assert f"touch {name}" in question["text"]
-        run.hears(question["choices"][choice])
+        run.gets_answer(question["choices"][choice])
     run.digital_human.change(mode="act", policy={"actions": []})
     assert "only the declared actions may write" in run.does("Bash", command="touch beside")
     assert [write["state"] for write in run.ends()["writes"]] == ["refused", "sent", "refused"]
@@ -96,18 +96,18 @@ def test_a_command_that_was_stopped_or_cut_off_is_asked_about_and_not_run_again(
     assert len(run.does("Bash", command="seq 100000; touch $'odd\\xff'")) < 30_000
     assert "odd" in run.does("Glob", pattern="*")
     question = run.is_asked("Bash", command="yes")
-    assert "stopped after 16 MB of output" in run.hears(question["choices"][1])
+    assert "stopped after 16 MB of output" in run.gets_answer(question["choices"][1])
     model.will(call("Bash", command="sleep 1000", timeout=7000))
     server.clock.pass_sleep_of(7)
     assert "stopped after 7 s" in eventually(server.questions)[0]["text"]
-    run.hears(question["choices"][1])
+    run.gets_answer(question["choices"][1])
 
     command = "test -e log || { echo once > log; sleep 1000; }; echo again >> log"
     model.will(call("Bash", command=command))
     eventually((log := server.workspace() / "log").exists)
     server.restart()
     assert "echo once" in eventually(server.questions)[0]["text"]
-    assert "Do not repeat it" in run.hears(question["choices"][0])
+    assert "Do not repeat it" in run.gets_answer(question["choices"][0])
     assert "may have arrived before" in run.does("Bash", command=command)
     assert log.read_text() == "once\n"
     run.ends()

@@ -3,9 +3,9 @@ import ssl
 import httpx
 import pytest
 
+from tests.support.console import Session, words_in
 from tests.support.server import TOKEN
 from tests.support.tls import Authority
-from tests.support.visitor import Session, words_in
 
 
 @pytest.mark.parametrize(

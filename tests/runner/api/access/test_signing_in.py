@@ -5,8 +5,8 @@ import sys
 import httpx
 import pytest
 
+from tests.support.console import Session
 from tests.support.server import TOKEN
-from tests.support.visitor import Session
 
 
 def test_the_first_start_prints_a_link_that_signs_in_once():

@@ -11,7 +11,7 @@ from tests.support.office import DECIDED
 from tests.support.packages import REPORTS
 from tests.support.server import DigitalHuman, Server
 from tests.support.site import Reply
-from tests.support.store import REAL_SPECS, Publisher, listable, skill, with_stand_ins
+from tests.support.store import REAL_SPECS, Publisher, skill, store_package, with_stub_scripts
 from tests.support.waiting import eventually
 
 
@@ -26,7 +26,7 @@ def install(server, store, slug):
 def test_a_digital_human_goes_from_one_deskhand_through_a_store_to_another(server, open_store, office, tmp_path):
     store = open_store(store_read_token="for-staff")
     token = store.cli("store", "publishers", "--add", "Finance IT").stdout.split()[-1]
-    office.hire(server).run()
+    office.install_sample(server).run()
     assert server.cli("store", "add", f"{store.url}/store", "--name", "Company", "--token", token).returncode == 0
     exported = server.cli("export", "oa", "-o", tmp_path)
     assert "skills/oa-approve/index.js:6" in exported.stdout
@@ -91,28 +91,28 @@ def test_a_digital_human_goes_from_one_deskhand_through_a_store_to_another(serve
 @pytest.mark.thorough
 def test_the_protocols_own_packages_install_from_a_static_store(server, static):
     for path in REAL_SPECS:
-        static.put(with_stand_ins(path))
+        static.put(with_stub_scripts(path))
     store = add(server, static.url)
     for path in REAL_SPECS:
         assert server.get(f"{store}/offer", slug=path.stem)["checksum"] == "verified"
         it = install(server, store, path.stem)
-        assert read_zip(server.http.get(f"{it.path}/package").content) == with_stand_ins(path)
+        assert read_zip(server.http.get(f"{it.path}/package").content) == with_stub_scripts(path)
     assert server.get("/offers", q="小红书")["items"][0]["slug"] == "xiaohongshu-ai-engager"
 
 
 def test_what_a_static_store_serves_is_checked_and_comes_whole_or_not_at_all(server, static):
     def requiring(slug, *skills):
-        return listable(slug, requires={"skills": list(skills)})
+        return store_package(slug, requires={"skills": list(skills)})
 
     bundled = {"requires": {"skills": [{"id": "a", "bundled": True, "files": ["index.js"]}]}}
     script = {"skills/a/index.js": "async () => 1"}
-    static.put(listable("plain", routine=REPORTS, files={"README.md": "# Hello"}))
-    static.put(listable("unlisted-file", files={"assets/a.txt": "a"}))
-    static.put(listable("no-sum"), checksum=None)
-    (static.put(listable("changed", files=script, **bundled)) / "skills/a/index.js").write_text("async () => 2")
-    (static.put(listable("lost-file", files=script, **bundled)) / "skills/a/index.js").unlink()
-    static.put(listable("other-version"), version="9")
-    static.put(listable("escapes"), path="../../outside")
+    static.put(store_package("plain", routine=REPORTS, files={"README.md": "# Hello"}))
+    static.put(store_package("unlisted-file", files={"assets/a.txt": "a"}))
+    static.put(store_package("no-sum"), checksum=None)
+    (static.put(store_package("changed", files=script, **bundled)) / "skills/a/index.js").write_text("async () => 2")
+    (static.put(store_package("lost-file", files=script, **bundled)) / "skills/a/index.js").unlink()
+    static.put(store_package("other-version"), version="9")
+    static.put(store_package("escapes"), path="../../outside")
     static.put(skill("tools/count", requires={"skills": ["add"]}))
     static.put(skill("add", requires={"skills": ["tools/count"]}))
     static.put(requiring("with-skills", "tools/count"))
@@ -132,7 +132,7 @@ def test_what_a_static_store_serves_is_checked_and_comes_whole_or_not_at_all(ser
         "add": "installed as an add-on",
     }.items():
         assert words in server.http.post(f"{store}/installs", json={"slug": slug}).json()["detail"]
-    static.put(listable("plain", description="Swapped."))
+    static.put(store_package("plain", description="Swapped."))
     stale = {"slug": "plain", "digest": offers["plain"]["provenance"]["digest"]}
     assert "other files" in server.http.post(f"{store}/installs", json=stale).json()["detail"]
     assert server.get("/digital-humans")["items"] == []
@@ -155,9 +155,9 @@ def test_what_a_static_store_serves_is_checked_and_comes_whole_or_not_at_all(ser
 def test_a_search_covers_every_store_and_outlives_one(server, static):
     publisher = Publisher(server)
     chinese = {"zh-CN": {"name": "报销审批", "description": "每天检查 ＯＡ 里的单据。"}}
-    publisher.publish(listable("expenses", description="Checks 100% of invoices.", i18n=chinese))
-    static.put(listable("invoices", store={"slug": "invoices", "category": "data", "tags": ["Ärger"]}), icon=None)
-    static.put(listable("nameless"), name="")
+    publisher.publish(store_package("expenses", description="Checks 100% of invoices.", i18n=chinese))
+    static.put(store_package("invoices", store={"slug": "invoices", "category": "data", "tags": ["Ärger"]}), icon=None)
+    static.put(store_package("nameless"), name="")
     add(server, static.url, name="Static")
 
     def found(**query):
@@ -181,30 +181,30 @@ def test_a_search_covers_every_store_and_outlives_one(server, static):
 
 def test_an_update_needs_consent_only_if_it_widens_or_replaces_edits(server):
     publisher, origins = Publisher(server), {"origins": ["https://oa.acme.com"]}
-    publisher.publish(listable(deskhand=origins))
-    it, from_a_file = install(server, "/stores/own", "helper"), server.install(listable(deskhand=origins))
+    publisher.publish(store_package(deskhand=origins))
+    it, from_a_file = install(server, "/stores/own", "helper"), server.install(store_package(deskhand=origins))
 
     def update(**body):
         return server.http.post(f"{it.path}/update", json=body)
 
     assert update().status_code == server.http.post(f"{it.path}/rollback").status_code == 409
-    first = publisher.publish(listable(version="2", description="Reworded.", deskhand=origins))
+    first = publisher.publish(store_package(version="2", description="Reworded.", deskhand=origins))
     assert it.get()["package"]["later_version"] == "2"
     assert update().json()["package"]["version"] == "2"
 
     it.change(policy=origins)
-    publisher.publish(listable(version="3"))
+    publisher.publish(store_package(version="3"))
     shown = it.get("/update")["offer"]["provenance"]["digest"]
     assert [error["message"] for error in update().json()["errors"]] == ["Open any public site"]
-    publisher.publish(listable(version="4", permissions=["bash"]))
+    publisher.publish(store_package(version="4", permissions=["bash"]))
     assert update(consent=shown).status_code == 409
     assert it.get()["package"]["version"] == "2"
     assert update(consent=it.get("/update")["offer"]["provenance"]["digest"]).status_code == 200
 
     server.upload(
-        "PUT", f"{it.path}/package", edited := listable(version="4", permissions=["bash"], description="Mine.")
+        "PUT", f"{it.path}/package", edited := store_package(version="4", permissions=["bash"], description="Mine.")
     )
-    publisher.publish(listable(version="5"))
+    publisher.publish(store_package(version="5"))
     assert "changes that were made" in update().json()["errors"][0]["message"]
     update(consent=it.get("/update")["offer"]["provenance"]["digest"])
     server.send("POST", f"{it.path}/rollback")

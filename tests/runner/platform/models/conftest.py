@@ -2,7 +2,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from tests.support.asking import Asker
+from tests.support.model_client import ModelClient
 from tests.support.vendors import VendorServer
 
 
@@ -13,7 +13,7 @@ def connect(model):
 
         def connect(**choice):
             choice = {"name": "openai:scripted", "base_url": f"{model.url}/v1"} | choice
-            return stack.enter_context(closing(Asker(**choice)))
+            return stack.enter_context(closing(ModelClient(**choice)))
 
         yield connect
 

@@ -1,9 +1,9 @@
 import pytest
 
 from deskhand_runner.platform.models.failures import Truncated
-from tests.support.asking import diagnose
 from tests.support.model import call, report
 from tests.support.model_apis import Answer
+from tests.support.model_client import diagnose
 from tests.support.site import Reply
 
 READ = call("read_page", page="orders")
@@ -31,12 +31,12 @@ def only_the_newest(request):
     return in_full(request) if len(messages) < 3 else len(str(messages[-2:])) // 4
 
 
-def work(asker, model, *pages):
+def work(client, model, *pages):
     model.rule = lambda _: call("look")
-    asker.instructions = "Approve each order that waits. " * 420
+    client.instructions = "Approve each order that waits. " * 420
     for characters in pages:
-        asker.ask(page_of(characters))
-    return asker.ask()
+        client.ask(page_of(characters))
+    return client.ask()
 
 
 @pytest.mark.parametrize(
@@ -87,8 +87,8 @@ def test_a_server_known_to_leave_out_its_cache_may_count_any_part(model, connect
 
 def test_text_that_makes_few_tokens_raises_no_alarm(model, connect):
     model.count, model.rule = lambda _: 3_800, lambda _: call("look")
-    (asker := connect()).ask(("-" * 70 + " " * 40 + "\n") * 270)
-    assert asker.ask().calls
+    (client := connect()).ask(("-" * 70 + " " * 40 + "\n") * 270)
+    assert client.ask().calls
 
 
 @pytest.mark.reuses_server

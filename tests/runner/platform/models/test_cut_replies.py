@@ -56,24 +56,24 @@ def test_a_reply_that_filled_the_context_is_paid_for_and_asked_for_again(server,
 
 
 @pytest.mark.parametrize(("reply", "named"), UNUSABLE)
-def test_a_conversation_that_gets_no_usable_reply_says_why(server, converse, reply, named):
-    talk = converse()
-    talk.model.rule = lambda _: reply
-    assert named in server.outcome(talk.says().turn)["reason"]
+def test_a_conversation_that_gets_no_usable_reply_says_why(server, new_conversation, reply, named):
+    conversation = new_conversation()
+    conversation.model.rule = lambda _: reply
+    assert named in server.outcome(conversation.says().turn)["reason"]
 
 
-def test_the_owner_reads_what_there_is_of_a_cut_reply(server, converse):
-    talk = converse()
-    talk.model.will(CUT_TEXT)
-    server.outcome(talk.says().turn)
-    assert talk.messages()[-1]["text"].startswith("The first half\n\n[The reply was cut off here")
+def test_the_owner_reads_what_there_is_of_a_cut_reply(server, new_conversation):
+    conversation = new_conversation()
+    conversation.model.will(CUT_TEXT)
+    server.outcome(conversation.says().turn)
+    assert conversation.messages()[-1]["text"].startswith("The first half\n\n[The reply was cut off here")
 
 
-def test_a_conversation_goes_on_after_a_filtered_reply(server, converse):
-    talk = converse()
-    talk.model.will(FILTERED, "Gladly.")
-    server.outcome(talk.says().turn)
-    assert server.outcome(talk.says("Something else, then.").turn)["report"] == "Gladly."
+def test_a_conversation_goes_on_after_a_filtered_reply(server, new_conversation):
+    conversation = new_conversation()
+    conversation.model.will(FILTERED, "Gladly.")
+    server.outcome(conversation.says().turn)
+    assert server.outcome(conversation.says("Something else, then.").turn)["report"] == "Gladly."
 
 
 @pytest.mark.parametrize(("reply", "named"), UNUSABLE[1:])

@@ -9,18 +9,18 @@ def error(status, message, /, **more):
     return Reply({"error": {"message": message, **more}}, status)
 
 
-def failure_after(reply, model, asker):
+def failure_after(reply, model, client):
     model.rule = lambda _: reply
     with pytest.raises(ModelFailed) as raised:
-        asker.ask()
+        client.ask()
     return raised.value
 
 
 @pytest.mark.parametrize("status", [429, 503, 529])
 def test_a_busy_server_is_waited_for_for_minutes(model, connect, status):
-    failure_after(error(status, "Later."), model, asker := connect())
-    assert asker.clock.waits[:4] == [1, 2, 4, 8]
-    for wait, least in zip(asker.clock.waits[4:], (15, 30, 60, 120), strict=True):
+    failure_after(error(status, "Later."), model, client := connect())
+    assert client.clock.waits[:4] == [1, 2, 4, 8]
+    for wait, least in zip(client.clock.waits[4:], (15, 30, 60, 120), strict=True):
         assert least <= wait <= least * 1.25
 
 
@@ -28,8 +28,8 @@ def test_a_busy_server_is_waited_for_for_minutes(model, connect, status):
 def test_the_wait_that_gemini_gives_in_the_body_is_honoured(model, connect, name):
     details = [{"@type": "type.googleapis.com/google.rpc.RetryInfo", "retryDelay": "41s"}]
     model.will(error(429, "Slow down.", code=429, status="RESOURCE_EXHAUSTED", details=details), "Done.")
-    (asker := connect(name=name)).ask()
-    assert asker.clock.waits == [41]
+    (client := connect(name=name)).ask()
+    assert client.clock.waits == [41]
 
 
 @pytest.mark.parametrize(

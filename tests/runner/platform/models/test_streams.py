@@ -33,10 +33,10 @@ def refusing(parameter, message):
 def test_a_plain_answer_to_a_request_for_a_stream_is_used(model, connect, name):
     model.streams = False
     model.rule = lambda _: LOOK
-    asker = connect(name=name)
-    assert asker.ask().calls[0].args == {"page": "orders"}
+    client = connect(name=name)
+    assert client.ask().calls[0].args == {"page": "orders"}
     assert len(model.requests) == 1
-    assert [reply.usage.input_tokens for reply in asker.paid_for] == [100]
+    assert [reply.usage.input_tokens for reply in client.paid_for] == [100]
 
 
 def test_a_plain_answer_may_be_compressed_and_called_a_stream(model, connect):
@@ -55,18 +55,18 @@ def test_a_stream_with_no_finish_reason_is_asked_for_again(model, connect, name)
 
 def test_a_stream_that_broke_off_is_paid_for(model, connect):
     model.will(without_its_end(model_apis.chat_stream), "Whole.")
-    asker = connect()
-    asker.ask()
-    assert len(asker.paid_for) == 2
+    client = connect()
+    client.ask()
+    assert len(client.paid_for) == 2
 
 
 def test_streams_that_keep_breaking_off_are_named_as_that(model, connect):
     model.will("Whole.")
-    asker = connect()
-    asker.ask()
+    client = connect()
+    client.ask()
     model.rule = lambda _: without_its_end(model_apis.chat_stream)
     with pytest.raises(ModelFailed, match="cut off: its stream ended too soon"):
-        asker.ask()
+        client.ask()
 
 
 def test_a_server_whose_streams_never_finish_is_asked_plainly(model, connect):
@@ -77,15 +77,15 @@ def test_a_server_whose_streams_never_finish_is_asked_plainly(model, connect):
 @pytest.mark.parametrize("name", ["openai:scripted", "anthropic:claude-sonnet-5"])
 def test_a_refusal_to_stream_is_remembered(model, connect, name):
     model.rule = refusing("stream", "Streaming is not supported with tools.")
-    asker = connect(name=name)
-    asker.ask(), asker.ask()
+    client = connect(name=name)
+    client.ask(), client.ask()
     assert [bool(request.json.get("stream")) for request in model.requests] == [True, False, False]
 
 
 def test_a_refusal_of_stream_options_is_remembered(model, connect):
     model.rule = refusing("stream_options", "Unrecognized request argument supplied: stream_options")
-    asker = connect()
-    asker.ask(), asker.ask()
+    client = connect()
+    client.ask(), client.ask()
     assert ["stream_options" in request.json for request in model.requests] == [True, False, False]
     assert model.requests[-1].json["stream"] is True
 
@@ -106,9 +106,9 @@ def test_a_server_that_refuses_every_form_is_not_asked_for_ever(model, connect):
 def test_usage_that_each_chunk_repeats_is_counted_once(model, connect):
     events = list(model_apis.chat_stream(Answer(iter(["One, ", "two."]))))
     model.will(Reply(event | {"usage": events[-1]["usage"]} for event in events))
-    asker = connect()
-    asker.ask()
-    assert asker.paid_for[0].usage.input_tokens == 100
+    client = connect()
+    client.ask()
+    assert client.paid_for[0].usage.input_tokens == 100
 
 
 @pytest.mark.parametrize("index", [{}, {"index": 0}])

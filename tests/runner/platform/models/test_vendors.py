@@ -9,9 +9,9 @@ from deskhand_runner.platform.models.endpoints import endpoint_of
 from deskhand_runner.platform.models.http import http_client
 from deskhand_runner.platform.tools import Definition
 from deskhand_service.settings import Settings
-from tests.support.asking import diagnose
 from tests.support.model import call, report
 from tests.support.model_apis import SIGNATURE, Answer
+from tests.support.model_client import diagnose
 from tests.support.site import Reply
 from tests.support.vendors import THINKING
 
@@ -51,8 +51,8 @@ def test_the_vendor_passes_the_doctors_test(start_vendor, name):
 def test_reasoning_goes_back_to_the_model_that_wrote_it(start_vendor, connect, name):
     vendor = start_vendor(name)
     vendor.will(LOOK, "Done.")
-    asker = connect(**vendor.choice)
-    asker.ask(), asker.ask()
+    client = connect(**vendor.choice)
+    client.ask(), client.ask()
     is_signed = name in ("openai", "azure", "anthropic", "gemini", "openrouter")
     assert (SIGNATURE if is_signed else THINKING) in vendor.requests[1].body.decode()
 
@@ -61,16 +61,16 @@ def test_reasoning_goes_back_to_the_model_that_wrote_it(start_vendor, connect, n
 def test_a_call_that_had_no_reasoning_goes_back_with_the_field(start_vendor, connect, name):
     vendor = start_vendor(name)
     vendor.will(Answer(calls=LOOK, thinking=""), "Done.")
-    asker = connect(**vendor.choice)
-    asker.ask()
-    assert asker.ask().text == "Done."
+    client = connect(**vendor.choice)
+    client.ask()
+    assert client.ask().text == "Done."
 
 
 def test_deepseek_gets_back_the_reasoning_of_a_reply_with_no_words(start_vendor, connect):
     vendor = start_vendor("deepseek")
     vendor.will("", "Done.")
-    asker = connect(**vendor.choice)
-    asker.ask(), asker.ask()
+    client = connect(**vendor.choice)
+    client.ask(), client.ask()
     assert vendor.requests[1].json["messages"][2]["reasoning_content"] == THINKING
 
 
@@ -110,13 +110,13 @@ def test_after_a_change_of_model_at_one_gateway_no_reasoning_goes_to_the_next(mo
 
 def test_a_reply_that_the_first_release_stored_keeps_its_reasoning(model, connect):
     model.will(LOOK, "Done.")
-    asker = connect()
-    asker.ask().verbatim = (
+    client = connect()
+    client.ask().verbatim = (
         '[{"parts":[{"content":"Stored.","id":"reasoning_content","provider_name":"openai","part_kind":"thinking"},'
         '{"tool_name":"look","args":{},"tool_call_id":"call_0","part_kind":"tool-call"}],"kind":"response",'
         f'"provider_name":"openai","provider_url":"{model.url}/v1/","finish_reason":"tool_call"}}]'
     )
-    asker.ask()
+    client.ask()
     assert model.requests[1].json["messages"][2]["reasoning_content"] == "Stored."
 
 
@@ -125,9 +125,9 @@ def test_the_vendor_takes_an_mcp_schema_that_it_would_refuse_as_written(start_ve
     written = {"anyOf": [{"properties": {"id": {}}}, {"properties": {"tags": {"type": "array"}, "up": {"$ref": "#"}}}]}
     vendor = start_vendor(name)
     vendor.will("Done.")
-    asker = connect(**vendor.choice)
-    asker.tools = [Definition("mcp__notes__find", "Find notes.", acceptable(written))]
-    assert asker.ask().text == "Done."
+    client = connect(**vendor.choice)
+    client.tools = [Definition("mcp__notes__find", "Find notes.", acceptable(written))]
+    assert client.ask().text == "Done."
 
 
 @pytest.mark.parametrize(
@@ -190,8 +190,8 @@ def test_an_azure_deployment_that_hides_a_new_model_moves_to_the_responses_api(s
     vendor = start_vendor("azure")
     vendor.will(LOOK, "Done.")
     target = f"{vendor.url}/openai/deployments/ours/chat/completions?api-version=2024-10-21"
-    asker = connect(**vendor.choice | {"name": "azure:ours", "base_url": target})
-    asker.ask(), asker.ask()
+    client = connect(**vendor.choice | {"name": "azure:ours", "base_url": target})
+    client.ask(), client.ask()
     assert [request.target for request in vendor.requests[1:]] == ["/openai/v1/responses"] * 2
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.desk import Desk
+from tests.support.approval_site import FakeApprovalSite
 from tests.support.packages import ASKS, REPORTS, package
 from tests.support.site import Reply
 from tests.support.waiting import eventually
@@ -35,7 +35,7 @@ def test_a_question_an_expired_login_and_a_pause_are_always_told_with_a_public_l
     assert asked["text"] == "Go on?\n- Yes\n- No"
     assert asked["link"] == f"https://deskhand.example.com/questions/{server.questions()[0]['id']}"
 
-    check = {"signed_in": {"url": Desk(site).site.url, "selector": "#nobody"}}
+    check = {"signed_in": {"url": FakeApprovalSite(site).site.url, "selector": "#nobody"}}
     server.install(package(REPORTS, deskhand=check), name="Stranger").run()
     failing = server.install(package("async () => { throw new Error('No.') }"), name="Failing")
     for _ in range(5):

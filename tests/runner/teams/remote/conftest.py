@@ -2,29 +2,29 @@ from contextlib import closing
 
 import pytest
 
-from tests.support.cast import Team
-from tests.support.colleague import Colleague, Wire
+from tests.support.peer_server import PeerServer, TcpProxy
+from tests.support.scripted_team import Team
 
 
 @pytest.fixture(scope="module")
-def other_computer(tmp_path_factory):
-    with closing(Colleague(tmp_path_factory.mktemp("colleague"))) as colleague:
-        yield colleague
+def peer_process(tmp_path_factory):
+    with closing(PeerServer(tmp_path_factory.mktemp("peer"))) as peer_server:
+        yield peer_server
 
 
 @pytest.fixture
-def colleague(other_computer, server, model):
-    yield other_computer.ready().use(model)
-    for team in other_computer.get("/teams")["items"]:
-        other_computer.send("DELETE", f"/teams/{team['id']}")
-    for it in other_computer.get("/digital-humans")["items"]:
-        other_computer.send("DELETE", f"/digital-humans/{it['id']}")
+def peer_server(peer_process, server, model):
+    yield peer_process.ready().use(model)
+    for team in peer_process.get("/teams")["items"]:
+        peer_process.send("DELETE", f"/teams/{team['id']}")
+    for it in peer_process.get("/digital-humans")["items"]:
+        peer_process.send("DELETE", f"/digital-humans/{it['id']}")
 
 
 @pytest.fixture
-def wire(server):
-    with closing(Wire(server.url)) as wire:
-        yield wire
+def tcp_proxy(server):
+    with closing(TcpProxy(server.url)) as tcp_proxy:
+        yield tcp_proxy
 
 
 @pytest.fixture
@@ -33,5 +33,5 @@ def team(server):
 
 
 @pytest.fixture
-def lead(cast):
-    return cast["Research Lead"]
+def lead(scripted_team):
+    return scripted_team["Research Lead"]

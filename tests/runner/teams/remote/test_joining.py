@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.colleague import JoinedTeam, invite
+from tests.support.peer_server import JoinedTeam, invite
 from tests.support.site import Reply
 from tests.support.waiting import eventually
 
@@ -78,17 +78,17 @@ def test_a_host_cannot_reach_the_guest_s_own_teams_or_make_its_member_lead(serve
 
 
 @pytest.mark.both_databases
-def test_parcels_that_come_again_are_read_once_and_a_paused_member_does_nothing(server, site, host, cast):
-    def parcel(number):
+def test_host_events_that_come_again_are_read_once_and_a_paused_member_does_nothing(server, site, host, scripted_team):
+    def host_event(number):
         mail = {"id": number, "at": NOW, "kind": "notice", "sender_id": None, "sender": None, "recipient_id": "mem_2"}
         return {"number": number, "run_id": "trun_1", "mail": mail | {"text": f"Number {number}"}}
 
-    parcels, host["runs"] = [parcel(1), parcel(1), parcel(2)], [run("trun_1")]
-    site.pages["/peers/v1/team"] = {"revision": "a", "team": host, "parcels": parcels}
+    host_events, host["runs"] = [host_event(1), host_event(1), host_event(2)], [run("trun_1")]
+    site.pages["/peers/v1/team"] = {"revision": "a", "team": host, "parcels": host_events}
     joined = JoinedTeam(server, f"{site.url}/join#abc", "Scout")
-    assert [it[-1] for it in cast["Scout"].mail] == ["1", "2"]
-    cast["Scout"].rests()
+    assert [it[-1] for it in scripted_team["Scout"].mail] == ["1", "2"]
+    scripted_team["Scout"].ends_turn()
     joined.own[0].change(paused=True)
-    parcels.append(parcel(3))
+    host_events.append(host_event(3))
     eventually(lambda: any(b'"has_failed":true' in it.body for it in site.seen("/peers/v1/team/deeds")))
-    assert (len(cast["Scout"].requests), len(server.get("/runs/trun_1/messages")["items"])) == (1, 3)
+    assert (len(scripted_team["Scout"].requests), len(server.get("/runs/trun_1/messages")["items"])) == (1, 3)

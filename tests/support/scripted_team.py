@@ -12,10 +12,10 @@ from tests.support.site import HANG_UP
 from tests.support.waiting import eventually
 
 ASSISTANT = "Whoever speaks in a conversation"
-RESTS = "Nothing more for now."
+ENDS_TURN = "Nothing more for now."
 
 
-class Actor:
+class ScriptedMember:
     """One member. Its model request hangs until the test says what it does."""
 
     def __init__(self):
@@ -60,9 +60,9 @@ class Actor:
     def assigns(self, assignee, title="Look into it.", **more):
         return json.loads(self.does("team_post_task", assignee=assignee, title=title, **more))["taskId"]
 
-    def rests(self):
+    def ends_turn(self):
         assert self.request
-        self.will(RESTS)
+        self.will(ENDS_TURN)
 
     def completes(self, summary="All done."):
         self.will(call("team_complete", summary=summary))
@@ -84,16 +84,16 @@ class Actor:
         self._waiting = None
 
 
-class Cast(defaultdict):
-    """The actors, by their members' names. Solo runs are left to the model's own queue."""
+class ScriptedTeam(defaultdict):
+    """The scripted members, by name. Solo runs are left to the model's own queue."""
 
     def __init__(self, model):
-        super().__init__(Actor)
+        super().__init__(ScriptedMember)
         self._model = model
         model.rule = self._reply
 
     def __missing__(self, name):
-        return self.setdefault(name, Actor())
+        return self.setdefault(name, ScriptedMember())
 
     def _reply(self, request):
         instructions = request.json["messages"][0]["content"]
@@ -103,8 +103,8 @@ class Cast(defaultdict):
         return self[named[1]].reply_to(request, self._model.closed) if named else None
 
     def forget_requests(self):
-        for actor in self.values():
-            actor.forget_request()
+        for scripted_member in self.values():
+            scripted_member.forget_request()
 
 
 def mail_in(request):
@@ -162,8 +162,8 @@ class Team:
     def board(self):
         return self.owner.get(f"/runs/{self.run['id']}/board")
 
-    def seat(self, name):
-        return next(seat for seat in self.board["seats"] if seat["member"]["name"] == name)
+    def participant(self, name):
+        return next(participant for participant in self.board["seats"] if participant["member"]["name"] == name)
 
     def until(self, name, state):
-        eventually(lambda: self.seat(name)["state"] == state)
+        eventually(lambda: self.participant(name)["state"] == state)

@@ -26,7 +26,7 @@ def chromium():
         yield playwright.chromium.launch(executable_path=find_chromium(Settings().browser))
 
 
-class Visitors:
+class ConsoleBrowsers:
     def __init__(self, browser, server):
         self.faults = []
         """Script errors, what the content security policy refused, errors of the server, and requests elsewhere."""
@@ -123,7 +123,7 @@ class LiveView:
             if abs(picture.height - self.page.locator(".stage").bounding_box()["height"]) > 1:
                 return None
             apart = ImageChops.difference(picture, Image.new("RGB", picture.size, colour))
-            red, green, blue = (band.point(lambda level: 255 * (level < 20)) for band in apart.split())
+            red, green, blue = (band.point(lambda level: 255 if level < 20 else 0) for band in apart.split())
             patch = ImageChops.darker(ImageChops.darker(red, green), blue).filter(ImageFilter.MinFilter(5)).getbbox()
             return patch and (box["x"] + (patch[0] + patch[2]) / 2, box["y"] + (patch[1] + patch[3]) / 2)
 

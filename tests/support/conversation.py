@@ -2,7 +2,7 @@
 
 import json
 
-from tests.support.cast import ASSISTANT
+from tests.support.scripted_team import ASSISTANT
 from tests.support.waiting import eventually
 
 MEMBERS = [
@@ -11,10 +11,10 @@ MEMBERS = [
 ]
 
 
-class Talk:
-    def __init__(self, owner, cast, id=None, **wanted):
+class Conversation:
+    def __init__(self, owner, scripted_team, id=None, **wanted):
         self.owner = owner
-        self.model = cast[ASSISTANT]
+        self.model = scripted_team[ASSISTANT]
         self.id = id or owner.send("POST", "/conversations", wanted)["id"]
         self.path = f"/conversations/{self.id}"
         self.turn = None

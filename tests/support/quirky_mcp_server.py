@@ -37,7 +37,7 @@ for line in sys.stdin:
     params = request.get("params") or {}
     match request["method"]:
         case "initialize":
-            about = {"capabilities": {"tools": {}}, "serverInfo": {"name": "awkward", "version": "1"}}
+            about = {"capabilities": {"tools": {}}, "serverInfo": {"name": "quirky", "version": "1"}}
             reply = {"result": {"protocolVersion": params["protocolVersion"], **about}}
         case "tools/list":
             reply = {"result": PAGES[params.get("cursor")]}

@@ -17,7 +17,7 @@ from tests.support.server import TOKEN, Owner
 from tests.support.waiting import eventually
 
 
-class Colleague(Owner):
+class PeerServer(Owner):
     """`deskhand up`, as a process of its own."""
 
     def __init__(self, folder, name="laptop", may_log_errors=False, **environment):
@@ -72,12 +72,12 @@ class JoinedTeam:
         self.owner.send("PATCH", f"{self.path}/members/{self.member(name)['id']}", {"others_may": may})
 
 
-def invite(team, wire=None):
+def invite(team, tcp_proxy=None):
     link = team.owner.send("POST", f"{team.path}/invites", {})["link"]
-    return link.replace(team.owner.url, wire.url) if wire else link
+    return link.replace(team.owner.url, tcp_proxy.url) if tcp_proxy else link
 
 
-class BareGuest(httpx.Client):
+class RawGuestClient(httpx.Client):
     """Speaks the protocol by hand, and may say anything."""
 
     def __init__(self, team, *names, duty=""):
@@ -94,33 +94,33 @@ class BareGuest(httpx.Client):
         self.ids = dict(zip(names, joined.json()["member_ids"], strict=True))
         self.headers["Authorization"] = f"Bearer {credential}"
 
-    def deed(self, name, type, **act):
+    def event(self, name, type, **act):
         member_id = self.ids.get(name) or self.team.member(name)["id"]
         act = {"type": type, **act}
         return {"number": next(self._numbers), "run_id": self.team.run["id"], "member_id": member_id, "act": act}
 
-    def tell(self, *deeds):
-        self.post("/team/deeds", json={"deeds": deeds}).raise_for_status()
+    def tell(self, *events):
+        self.post("/team/deeds", json={"deeds": events}).raise_for_status()
 
     def does(self, name, type, **act):
-        self.tell(self.deed(name, type, **act))
+        self.tell(self.event(name, type, **act))
 
     def sends(self, name, to, text="Hello."):
         self.does(name, "writes", to=self.team.member(to)["id"], text=text)
 
     @property
     def mail(self):
-        return [parcel["mail"]["text"] for parcel in self.get("/team").json()["parcels"] if parcel["mail"]]
+        return [host_event["mail"]["text"] for host_event in self.get("/team").json()["parcels"] if host_event["mail"]]
 
 
-class Wire:
+class TcpProxy:
     """A TCP relay that can be cut, and that keeps all that passes."""
 
     def __init__(self, url):
         self.passed = bytearray()
         self.is_cut = False
         self.loses_replies = False
-        """To deeds, which arrive all the same."""
+        """To a guest's events, which arrive all the same."""
         self.lost = 0
         self._to, self._open = ("127.0.0.1", urlsplit(url).port), set()
         self._listener = socket.create_server(("127.0.0.1", 0))

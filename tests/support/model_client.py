@@ -28,7 +28,7 @@ class SkippingClock:
         self.waits.append((moment - self.now()).total_seconds())
 
 
-class Asker:
+class ModelClient:
     def __init__(self, **choice):
         self.clock, self.tools, self.instructions = SkippingClock(), [LOOK], "Do the task."
         self.transcript = Transcript([Told(text="Begin.")])

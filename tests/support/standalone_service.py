@@ -11,7 +11,7 @@ from tests.support.waiting import FakeClock, InBackground
 
 
 @contextmanager
-def lone_service(name, clock=None, **settings):
+def standalone_service(name, clock=None, **settings):
     """Yields a client of its internal API."""
     public, internal = listen("127.0.0.1", 0), listen("127.0.0.1", 0)
     settings, url = Settings(service_key="key", **settings), f"{address_of(internal)}/internal"

@@ -1,4 +1,4 @@
-"""An MCP server that keeps notes in a file: `notes_server.py FILE [PORT]`."""
+"""An MCP server that keeps notes in a file: `notes_mcp_server.py FILE [PORT]`."""
 
 import os
 import sys

@@ -2,14 +2,14 @@
 
 from functools import partial
 
-from tests.support.cast import Team
-from tests.support.colleague import BareGuest
-from tests.support.desk import Desk
-from tests.support.hooks import Trigger, subscribed
+from tests.support.approval_site import FakeApprovalSite
+from tests.support.conversation import Conversation
 from tests.support.model import report
 from tests.support.packages import package, scheduled, unpack
-from tests.support.store import Publisher, listable
-from tests.support.talk import Talk
+from tests.support.peer_server import RawGuestClient
+from tests.support.scripted_team import Team
+from tests.support.store import Publisher, store_package
+from tests.support.triggers import Trigger, subscribed
 
 DUTIES = {"Price scout": "Reads pricing pages.", "Writer": "Writes the report."}
 FAILS_IN_THE_BROWSER = """async (run) => {
@@ -23,31 +23,31 @@ ASKS = """async (run) => {
 }"""
 
 
-def furnish(server, office, site, cast):
+def seed(server, office, site, scripted_team):
     """Returns the address of each page, by a name."""
-    sample = office.hire(server)
+    sample = office.install_sample(server)
     sample.run()
     sample.change(mode="act")
     acted = sample.run()
     unpack({"reports/week.md": b"# This week"}, server.workspace())
 
-    desk = Desk(site)
+    approval_site = FakeApprovalSite(site)
     broken = {"skills/broken/index.js": "async () => document.querySelector('#list').rows"}
-    failed = server.install(desk.package(FAILS_IN_THE_BROWSER, broken), name="Invoice checker").run()
-    careful = server.install(desk.guarded(), name="Purchase orders")
+    failed = server.install(approval_site.package(FAILS_IN_THE_BROWSER, broken), name="Invoice checker").run()
+    careful = server.install(approval_site.guarded(), name="Purchase orders")
     careful.change(mode="ask")
     careful.run(["PO-7"])
     server.install(package(ASKS), name="Ticket triage").run("Ticket **4182** was closed with no reply. Reopen it?")
     required = [{"key": "team", "label": "Team", "type": "string", "required": True}]
     fresh = server.install(package(config_schema=required), name="Weekly digest")
     server.send("POST", "/tokens", {"name": "Dashboard", "scopes": ["read"], "tied_to": sample.id})
-    teams = furnish_teams(server, cast, careful)
+    teams = seed_teams(server, scripted_team, careful)
 
     return {
         **teams,
-        **furnish_connections(server, site),
-        **furnish_conversations(server, cast, sample),
-        **furnish_store(server, sample),
+        **seed_connections(server, site),
+        **seed_conversations(server, scripted_team, sample),
+        **seed_store(server, sample),
         "home": "/",
         "import": "/new",
         "write": "/new?way=write",
@@ -64,32 +64,38 @@ def furnish(server, office, site, cast):
     }
 
 
-def furnish_conversations(server, cast, sample):
-    talk = Talk(server, cast, operate=True).says("Form a team, and compare the prices of Acme and Globex.")
-    talk.forms_a_team("Price comparison")
-    task = talk.does("team_post_task", assignee="Scout", title="Read both pricing pages")["taskId"]
-    talk.replies("I have formed a team. **Scout** reads the pricing pages, and **Writer** will sum them up.")
-    cast["Scout"].does("team_update_task", taskId=task, status="done", note="Acme Pro is $12, and Globex Pro $9.")
-    talk.replies("Globex is cheaper:\n\n| Plan | Price |\n|---|---|\n| Acme Pro | $12 |\n| Globex Pro | $9 |")
-    talk.says("Let the OA agent approve up to 20 in a run.")
-    talk.does("digital_human_change", digitalHumanId=sample.id, config={"max_approvals_per_run": 20})
-    talk.replies("That raises its cap, so it needs your click.")
+def seed_conversations(server, scripted_team, sample):
+    conversation = Conversation(server, scripted_team, operate=True).says(
+        "Form a team, and compare the prices of Acme and Globex."
+    )
+    conversation.forms_a_team("Price comparison")
+    task = conversation.does("team_post_task", assignee="Scout", title="Read both pricing pages")["taskId"]
+    conversation.replies("I have formed a team. **Scout** reads the pricing pages, and **Writer** will sum them up.")
+    scripted_team["Scout"].does(
+        "team_update_task", taskId=task, status="done", note="Acme Pro is $12, and Globex Pro $9."
+    )
+    conversation.replies("Globex is cheaper:\n\n| Plan | Price |\n|---|---|\n| Acme Pro | $12 |\n| Globex Pro | $9 |")
+    conversation.says("Let the OA agent approve up to 20 in a run.")
+    conversation.does("digital_human_change", digitalHumanId=sample.id, config={"max_approvals_per_run": 20})
+    conversation.replies("That raises its cap, so it needs your click.")
     update = package(files={"skills/oa-todo-list/index.js": "async () => []"})
     proposal = server.upload("POST", "/package-proposals", update, digital_human_id=sample.id).json()
-    with_it = Talk(server, cast, digital_human_id=sample.id).says("Why is the second one left to me?")
+    with_it = Conversation(server, scripted_team, digital_human_id=sample.id).says("Why is the second one left to me?")
     with_it.replies("None of your keywords is in its title.")
     return {
         "conversations": "/conversations",
-        "conversation": talk.path,
-        "talk": with_it.path,
+        "conversation": conversation.path,
+        "conversation with a digital human": with_it.path,
         "proposal": f"/proposals/{proposal['id']}",
     }
 
 
-def furnish_connections(server, site):
+def seed_connections(server, site):
     key = {"key": "api_key", "label": "API key", "type": "string"}
-    desk = package(name="helpdesk", type="mcp", mcp_server={"command": "npx helpdesk-mcp"}, config_schema=[key])
-    server.upload("POST", "/addons", desk).raise_for_status()
+    approval_site = package(
+        name="helpdesk", type="mcp", mcp_server={"command": "npx helpdesk-mcp"}, config_schema=[key]
+    )
+    server.upload("POST", "/addons", approval_site).raise_for_status()
     server.send("POST", "/channels", {"address": f"{site.url}/robot/send?access_token=1"})
     wants = {"permissions": ["bash", "web_search"], "requires": {"mcps": ["helpdesk"]}, "output": {"notify": {}}}
     opened = [{"field": "payload.action", "op": "eq", "value": "opened"}]
@@ -105,21 +111,21 @@ def furnish_connections(server, site):
     it.update(hooked(**wants))  # Only now, since it cannot run without the server.
     return {
         "needs": it.path,
-        "grants": f"{it.path}/settings",
+        "permissions": f"{it.path}/settings",
         "triggers": f"{it.path}/triggers",
         "delivery": f"/deliveries/{hook.deliveries()[0]['id']}",
         **{name: f"/{name}" for name in ("channels", "notifications")},
     }
 
 
-def furnish_store(server, sample):
+def seed_store(server, sample):
     def watcher(version, script, **spec):
         files = {
             "skills/prices/index.js": f"async () => {{\n  {script}\n}}\n",
             "README.md": "# Use\n\nSet **two** shops.",
         }
         about = "Checks the prices of what you buy often, and tells you when one falls."
-        return listable("price-watch", version, files=files, description=about, author="Purchasing", **spec)
+        return store_package("price-watch", version, files=files, description=about, author="Purchasing", **spec)
 
     publisher = Publisher(server, "Purchasing")
     server.send("POST", f"/submissions/{server.send('POST', f'{sample.path}/submissions')['id']}/approve")
@@ -140,11 +146,11 @@ def furnish_store(server, sample):
     }
 
 
-def furnish_teams(server, cast, added):
+def seed_teams(server, scripted_team, added):
     built = [{"name": name, "role": duty, "duty": duty} for name, duty in DUTIES.items()]
     team = Team(server, *built, name="Competitor research", mode="managed", schedule={"cron": "0 9 * * 1"})
-    lead, scout, writer = (cast[name] for name in ("Competitor research Lead", *DUTIES))
-    BareGuest(team, "Proofreader", duty="Checks the figures in a report.").close()
+    lead, scout, writer = (scripted_team[name] for name in ("Competitor research Lead", *DUTIES))
+    RawGuestClient(team, "Proofreader", duty="Checks the figures in a report.").close()
     past = team.start().run
     lead.completes("**Acme** raised its Pro plan from $10 to $12. Globex changed nothing.")
     team.outcome()
@@ -154,7 +160,7 @@ def furnish_teams(server, cast, added):
     scout.does("team_post_finding", content="## Globex has a new plan\n\nStarter, at **$4** a month.")
     scout.does("team_update_task", taskId=prices, status="done", resultRef="prices.md", note="Two changes.")
     scout.does("team_schedule", instruction="See whether the launch page of Globex is up", every="30m")
-    scout.rests()
+    scout.ends_turn()
     lead.assigns("Writer", "Write the report from prices.md")
     writer.does("team_read_artifact", ref="prices.md")
     lead.will(report("Should the report give prices in euros too?", "escalation", choices=["Yes", "No"]))
@@ -166,7 +172,7 @@ def furnish_teams(server, cast, added):
         "workbench": team.path,
         "team runs": f"{team.path}/runs",
         "past team run": f"/runs/{past['id']}",
-        "part": f"/runs/{team.seat('Price scout')['run_id']}",
+        "part": f"/runs/{team.participant('Price scout')['run_id']}",
         "team settings": f"{team.path}/settings",
         "member": team.path_of("Price scout"),
         "remote member": team.path_of("Proofreader"),

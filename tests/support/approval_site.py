@@ -34,7 +34,7 @@ ROUTINE = """async (run) => {
 }"""
 
 
-class Desk:
+class FakeApprovalSite:
     """Its CSRF tokens are single-use. It does not itself refuse a second approval of one item."""
 
     def __init__(self, site):

@@ -1,4 +1,4 @@
-"""Lends one server to test after test, since starting it and its Chromium takes longer than most tests do."""
+"""One server for test after test, since starting it and its Chromium takes longer than most tests do."""
 
 import shutil
 
@@ -6,17 +6,17 @@ from tests.support.server import Server
 from tests.support.waiting import FakeClock
 
 
-class Lender:
+class SharedServer:
     def __init__(self, new_folder):
         self._new_folder = new_folder
         self._server = None
 
-    def lend(self, model):
+    def acquire(self, model):
         self._server = self._server or Server(self._new_folder())
         self._server.send("PUT", "/model", {"name": "openai:scripted", "base_url": f"{model.url}/v1", "api_key": "key"})
         return self._server
 
-    def take_back(self):
+    def release(self):
         """It is kept only if deleting its conversations, teams, Digital Humans, channels and files undoes it all."""
         server, self._server = self._server, None
         try:

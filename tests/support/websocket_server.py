@@ -6,7 +6,7 @@ import threading
 from websockets.sync.server import serve
 
 
-class Chat:
+class WebSocketServer:
     """It notes each message, which is JSON, and answers with how many it has heard."""
 
     def __init__(self):

@@ -51,7 +51,7 @@ class Trigger:
         """The oldest first."""
         return self.owner.every("/deliveries", target_id=self.target.id, **query)[::-1]
 
-    def settled(self, count):
+    def handled_deliveries(self, count):
         """Waits until there are this many deliveries, and none waits."""
         eventually(lambda: len(found := self.deliveries()) >= count and all(it["state"] != "waiting" for it in found))
         return self.deliveries()
@@ -61,7 +61,7 @@ class Trigger:
         return [json.loads(run["words"].partition("\n")[0]) for run in self.target.finished_runs(count)[::-1]]
 
 
-class Sender:
+class RetryingSender:
     """Sends a number again, under the same id, until it is accepted."""
 
     def __init__(self, hook):
