@@ -87,7 +87,8 @@ def test_the_tutorial_s_commands_run_as_they_are_written(server, office, tmp_pat
         done = server.cli(*words, *without_a_window)
         assert done.returncode == 0, (words, done.stderr)
     [it] = server.get("/digital-humans")["items"]
-    assert (it["mode"], "Would approve: 3" in it["last_run"]["report"]) == ("act", True)
+    assert it["mode"] == "act"
+    assert "Would approve: 3" in it["last_run"]["report"]
 
 
 def test_the_store_page_names_every_rule():

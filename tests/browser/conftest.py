@@ -6,7 +6,7 @@ POST = (
 
 
 @pytest.fixture
-def acting_driver(drive, site):
+def act_driver(drive, site):
     """A run that may write. Its pages have `post(text)`, and its `posted()` is what the site got by that."""
     site.pages["/done"] = "ok"
     driver = drive(mode="act")

@@ -36,9 +36,12 @@ def test_a_proposal_is_shown_and_confirmed_from_the_terminal(server, scripted_te
     assert (server.workspace() / "oa-approval-agent/spec.yaml").exists()
     id = said.split()[-1]
     assert id in server.cli("proposals").stdout
-    assert (server.cli("confirm", id, input="n\n").returncode, it.get()["mode"]) == (1, "rehearse")
-    assert (server.cli("confirm", id, "--yes").returncode, it.get()["mode"]) == (0, "act")
+    assert server.cli("confirm", id, input="n\n").returncode == 1
+    assert it.get()["mode"] == "rehearse"
+    assert server.cli("confirm", id, "--yes").returncode == 0
+    assert it.get()["mode"] == "act"
     assert "confirmed already" in server.cli("decline", id).stderr
 
     run = json.loads(server.cli("chat", "--with", "digest", "--json", "Hi").stdout)
-    assert (run["digital_human_id"], run["report"]) == (it.id, "Hello.")
+    assert run["digital_human_id"] == it.id
+    assert run["report"] == "Hello."

@@ -54,11 +54,13 @@ def test_the_tutorial_from_a_terminal(server, office, tmp_path):
 def test_check_works_offline_and_its_exit_code_says_whether_it_would_import(tmp_path):
     good = deskhand("check", unpack(package(files={"skills/s/index.js": "1"}, colour=1), tmp_path / "good"), "--json")
     said = json.loads(good.stdout)
-    assert (good.returncode, said.pop("warnings")[0]["field"]) == (0, "colour")
+    assert good.returncode == 0
+    assert said.pop("warnings")[0]["field"] == "colour"
     assert said == {"ok": True, "name": "Helper", "version": "1.0", "skills": ["s"], "errors": [], "needs": []}
 
     bad = deskhand("check", tmp_path / "missing", "--json")
-    assert (bad.returncode, json.loads(bad.stdout)["ok"]) == (1, False)
+    assert bad.returncode == 1
+    assert json.loads(bad.stdout)["ok"] is False
 
 
 def test_mistakes_get_one_clear_line(server):
@@ -70,17 +72,21 @@ def test_mistakes_get_one_clear_line(server):
         (server.cli("run", "Helpre"), "did you mean 'Helper'?"),
         (server.cli("schedule", "Helper", "--every", "5"), "is not an interval"),
     ]:
-        assert (done.returncode, done.stderr.count("\n")) == (1, 1)
+        assert done.returncode == 1
+        assert done.stderr.count("\n") == 1
         assert said in done.stderr
     failed = server.cli("run", "Helper")
-    assert (failed.returncode, "\x1b" in failed.stdout, "[red]gone" in failed.stdout) == (1, False, True)
+    assert failed.returncode == 1
+    assert "\x1b" not in failed.stdout
+    assert "[red]gone" in failed.stdout
 
 
 def test_doctor_checks_a_running_server(server, model):
     model.will(call("read_page", page="orders"), "OK")
     done = server.cli("doctor", "--json")
     found = [(item["subject"], item["ok"]) for item in json.loads(done.stdout)["items"]]
-    assert (done.returncode, found) == (0, [("browser", True), ("model", True), ("database", True)])
+    assert done.returncode == 0
+    assert found == [("browser", True), ("model", True), ("database", True)]
 
 
 def test_doctor_says_how_to_mend_each_fault(model, tmp_path):
@@ -93,7 +99,8 @@ def test_doctor_says_how_to_mend_each_fault(model, tmp_path):
         DESKHAND_MODEL_BASE_URL=f"{model.url}/v1",
         DESKHAND_DATABASE_URL=f"sqlite:///{tmp_path}/broken.db",
     )
-    assert (done.returncode, done.stdout.count("FAIL")) == (1, 3)
+    assert done.returncode == 1
+    assert done.stdout.count("FAIL") == 3
     assert all(remedy in done.stdout for remedy in ("scripts/install", "Check the API key", "restore a backup"))
 
 
@@ -145,5 +152,6 @@ def test_questions_secrets_and_the_model_from_a_terminal(server):
 def test_long_work_shows_its_progress_only_on_a_terminal(server):
     server.install(package(REPORTS))
     shown, piped = (server.cli("run", "helper", TTY_COMPATIBLE=it, TERM="xterm") for it in "10")
-    assert ("Run run_" in shown.stderr, piped.stderr) == (True, "")
+    assert "Run run_" in shown.stderr
+    assert piped.stderr == ""
     assert ["Done." in it.stdout and "\x1b" not in it.stdout for it in (shown, piped)] == [True, True]

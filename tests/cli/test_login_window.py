@@ -54,4 +54,5 @@ def test_a_person_signs_in_in_a_window(server, site, screen, finish):
 def test_without_a_screen_it_says_what_to_do(server, site):
     visitor(server, site)
     done = server.cli("login", "Helper", DESKHAND_BROWSER="/no/such/chromium")
-    assert (done.returncode, "--file" in done.stderr) == (1, True)
+    assert done.returncode == 1
+    assert "--file" in done.stderr

@@ -45,8 +45,10 @@ def test_setting_a_schedule_or_a_budget_changes_nothing_else(server):
     Team(server, "Scout", budget={"per_run": {"usd": 2}}, schedule={"cron": "0 9 * * 1"})
     server.cli("team", "set", "research", "--per-day", "usd=5")
     it = json.loads(server.cli("team", "schedule", "research", "--off", "--json").stdout)
-    assert (it["budget"]["per_run"]["usd"], it["budget"]["per_day"]["usd"]) == (2, 5)
-    assert (it["scheduled"], it["schedule"]["cron"]) == (False, "0 9 * * 1")
+    assert it["budget"]["per_run"]["usd"] == 2
+    assert it["budget"]["per_day"]["usd"] == 5
+    assert it["scheduled"] is False
+    assert it["schedule"]["cron"] == "0 9 * * 1"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -15,7 +15,8 @@ def test_a_hook_and_a_channel_are_set_up_and_a_delivery_is_replayed(page, server
     save(page, "#shell")
     page.get_by_label("The console, and the default channels").check()
     save(page, "#notify")
-    assert (it.get()["shell"]["variables"], it.get()["shell"]["network"]) == (["GH_TOKEN"], False)
+    assert it.get()["shell"]["variables"] == ["GH_TOKEN"]
+    assert it.get()["shell"]["network"] is False
 
     follow(page, "Add a channel")
     page.get_by_label("Address").fill(f"{site.url}/chat")

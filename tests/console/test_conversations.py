@@ -125,8 +125,11 @@ def test_a_recording_of_django_holds_the_right_requests_and_no_secret(
     expect(page.locator(".by-owner")).to_contain_text("4 recorded requests")
 
     listed, asked, sent, _ = conversation.messages("owner")[0]["recording"]["requests"]
-    assert (listed["url"], asked["url"]) == (f"{admin_url}auth/user/", deletion)
-    assert (sent["method"], sent["url"], sent["status"]) == ("POST", deletion, 302)
+    assert listed["url"] == f"{admin_url}auth/user/"
+    assert asked["url"] == deletion
+    assert sent["method"] == "POST"
+    assert sent["url"] == deletion
+    assert sent["status"] == 302
     assert sent["body"] == "csrfmiddlewaretoken=••••••&post=yes"
     source = f'input[name="csrfmiddlewaretoken"] in the page {deletion}'
     assert sent["tokens"] == [{"name": "csrfmiddlewaretoken", "sent_in": "body", "source": source}]
@@ -160,11 +163,9 @@ def test_a_recording_of_a_script_s_requests_says_where_each_token_is_kept(page, 
 
     _, listed, sent = requests = conversation.messages("owner")[0]["recording"]["requests"]
     assert [item["id"] for item in json.loads(listed["answer"])["items"][:-1]] == [7, 8]
-    assert (sent["url"], sent["body"], sent["headers"]["authorization"]) == (
-        f"{site.url}/approve",
-        '{"id":7,"again":"••••••"}',
-        "Bearer ••••••",
-    )
+    assert sent["url"] == f"{site.url}/approve"
+    assert sent["body"] == '{"id":7,"again":"••••••"}'
+    assert sent["headers"]["authorization"] == "Bearer ••••••"
     assert {token["name"]: token["source"] for token in sent["tokens"]} == {
         "authorization": "localStorage['auth']",
         "x-xsrf-token": "the cookie XSRF-TOKEN",

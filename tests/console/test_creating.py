@@ -35,7 +35,8 @@ def test_a_package_that_is_installed_already_is_asked_about(page, server):
     press(page, "Update Helper to 1.1")
     expect(page.locator(".toast")).to_contain_text("Updated")
     [it] = server.get("/digital-humans")["items"]
-    assert (it["id"], it["package"]["version"]) == (helper.id, "1.1")
+    assert it["id"] == helper.id
+    assert it["package"]["version"] == "1.1"
 
 
 def test_one_is_written_in_a_form_with_its_schedule(page, server):
@@ -50,7 +51,8 @@ def test_one_is_written_in_a_form_with_its_schedule(page, server):
     press(page, "Create")
     expect(page.locator("h1")).to_have_text("2027")
     [it] = server.get("/digital-humans")["items"]
-    assert (it["mode"], it["schedules"][0]["cron"]) == ("rehearse", "0 9 * * 2,3,4,5")
+    assert it["mode"] == "rehearse"
+    assert it["schedules"][0]["cron"] == "0 9 * * 2,3,4,5"
 
 
 @pytest.mark.parametrize(
@@ -65,4 +67,5 @@ def test_one_is_written_in_a_form_with_its_schedule(page, server):
 def test_a_bad_upload_is_refused_with_its_cause(server, name, data, said):
     with Session(server, "owner-token") as session:
         reply = session.submit("/new/import", [("files", (name, data))])
-    assert (reply.status_code, said in words_in(reply)) == (422, True), reply.text
+    assert reply.status_code == 422, reply.text
+    assert said in words_in(reply), reply.text

@@ -57,7 +57,8 @@ def test_an_old_page_does_not_switch_it_back_to_acting(page, server, office):
     page.get_by_label("Most items").fill("3")
     sample.change(mode="rehearse")
     save(page, "#config")
-    assert (sample.get()["mode"], sample.get()["config"]["max_approvals_per_run"]) == ("rehearse", 3)
+    assert sample.get()["mode"] == "rehearse"
+    assert sample.get()["config"]["max_approvals_per_run"] == 3
 
 
 def test_an_old_page_saves_only_the_fields_that_were_changed_in_it(page, server):
@@ -89,8 +90,11 @@ def test_mode_policy_schedule_budget_and_tools(page, server, site):
     save(page, "#tools")
 
     now = it.get()
-    assert (now["mode"], now["schedules"][0]["every"], now["tools_off"]) == ("ask", "2h", ["files"])
-    assert (now["budget"]["per_day"]["usd"], len(now["policy"]["actions"])) == (1.5, 1)
+    assert now["mode"] == "ask"
+    assert now["schedules"][0]["every"] == "2h"
+    assert now["tools_off"] == ["files"]
+    assert now["budget"]["per_day"]["usd"] == 1.5
+    assert len(now["policy"]["actions"]) == 1
 
     page.get_by_text("Edit your own policy").click()
     page.get_by_label("Your policy").fill("origins: []\nactoins: []")
@@ -157,7 +161,8 @@ def test_files_are_added_read_and_deleted_and_none_is_served_as_a_page(page, ser
     follow(page, "报告 #1.html")
     expect(page.locator("pre")).to_have_text("<h1>Week</h1>")
     served = page.request.get(page.get_by_role("link", name="Download").get_attribute("href")).headers
-    assert (served["content-type"], served["content-disposition"][:10]) == ("application/octet-stream", "attachment")
+    assert served["content-type"] == "application/octet-stream"
+    assert served["content-disposition"][:10] == "attachment"
     press(page, "Delete")
     expect(page.get_by_text("This folder is empty")).to_be_visible()
 

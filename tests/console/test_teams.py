@@ -40,7 +40,9 @@ def test_creating_a_team_in_each_way(page, server, model):
 
     expect(page.locator("#members strong")).to_have_text(["Research Lead", "Seller", "Writer", "Scout"])
     [team] = server.get("/teams")["items"]
-    assert (team["mode"], team["escalation"], team["workspace_id"] != "default") == ("managed", "lead", True)
+    assert team["mode"] == "managed"
+    assert team["escalation"] == "lead"
+    assert team["workspace_id"] != "default"
 
 
 @pytest.mark.thorough
@@ -52,7 +54,8 @@ def test_team_settings(page, server):
     page.get_by_label("Run on a schedule").check()
     expect(page.get_by_text("working days")).to_have_count(0)
     save(page, "#schedule")
-    assert (team.get()["scheduled"], team.get()["schedule"]["every"]) == (True, "1h")
+    assert team.get()["scheduled"] is True
+    assert team.get()["schedule"]["every"] == "1h"
     press(page, "Make a command")
     assert f"{server.url}/api/v1{team.path}/runs" in page.get_by_label("Command").input_value()
     expect(page.locator("#trigger")).to_contain_text("needs remote access")
@@ -63,11 +66,9 @@ def test_team_settings(page, server):
     page.get_by_label("Let teammates set a periodic check on it").uncheck()
     save(page, "#member")
     writer = team.member("Writer")
-    assert (writer["duty"], writer["reports_to"], writer["accepts_checks"]) == (
-        "Writes it up.",
-        team.member("Scout")["id"],
-        False,
-    )
+    assert writer["duty"] == "Writes it up."
+    assert writer["reports_to"] == team.member("Scout")["id"]
+    assert writer["accepts_checks"] is False
     press(page, "Make lead")
     expect(page.locator("#place button")).to_have_count(0)
 

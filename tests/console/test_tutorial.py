@@ -69,7 +69,8 @@ def test_an_expired_login_is_mended_from_a_phone_and_the_run_goes_on(visit, serv
     view.finish()
 
     expect(page.locator(".run")).to_contain_text("Would approve: 3.")
-    assert (server.questions(), len(sample.runs())) == ([], 1)
+    assert server.questions() == []
+    assert len(sample.runs()) == 1
 
 
 @pytest.mark.thorough

@@ -26,7 +26,8 @@ def test_the_file_has_one_port_no_root_and_no_default_secret(tmp_path):
     assert "\nUSER 10001\n" in (ROOT / "Dockerfile").read_text()
     for missing in SECRETS:
         refused = configured(tmp_path, {name: value for name, value in SECRETS.items() if name != missing})
-        assert (refused.returncode > 0, "set it in .env" in refused.stderr) == (True, True)
+        assert refused.returncode > 0
+        assert "set it in .env" in refused.stderr
 
 
 def check_the_proxy(deskhand):
@@ -67,4 +68,5 @@ def test_two_replicas_of_each_service_outlast_the_death_of_one_of_each(tmp_path,
         check_the_live_view(deskhand, site)
         result = campaign(deskhand, site, count=10, spread=2)
     assert [result[fault] for fault in FAULTS] == [0] * 4
-    assert (result["runs"], 1 <= result["runs taken over"] <= 5) == (10, True)
+    assert result["runs"] == 10
+    assert 1 <= result["runs taken over"] <= 5

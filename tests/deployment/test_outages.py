@@ -45,7 +45,9 @@ def outcome(owner, run, pass_time):
 
 def check_it_goes_on(owner, approval_site, run, pass_time=lambda: None):
     run = outcome(owner, run, pass_time)
-    assert (run["status"], states(run), approval_site.approved) == ("succeeded", ["verified"] * 2, ["a", "b"])
+    assert run["status"] == "succeeded"
+    assert states(run) == ["verified"] * 2
+    assert approval_site.approved == ["a", "b"]
     owner.send("POST", "/workspaces", {"name": "New"})
 
 
@@ -106,7 +108,8 @@ def test_each_service_down(tmp_path, site):
             "scheduler": four.http.get("/due-times?every=1h"),
         }
         for name, reply in replies.items():
-            assert (reply.status_code, name in reply.json()["detail"]) == (503, True)
+            assert reply.status_code == 503
+            assert name in reply.json()["detail"]
         it.change(mode="act")
         scheduled.change(schedules=[{"cron": "* * * * * *"}])
         run = it.start(["a", "b"])
@@ -143,4 +146,5 @@ def test_a_model_that_hangs_or_streams_rubbish(server, model, scripted_team, mon
     server.clock.advance(minutes=60)
     assert "deadline" in server.outcome(run)["reason"]
     model.rule = lambda _: report()
-    assert (it.run()["status"], it.memory) == ("succeeded", {"seen": 1})
+    assert it.run()["status"] == "succeeded"
+    assert it.memory == {"seen": 1}

@@ -72,5 +72,6 @@ def test_a_runner_that_was_taken_for_dead_records_no_more_and_leaves_the_browser
     asked = len(model.requests)
     model.will(call("Write", file_path="late.txt", content="Late"))
     eventually(lambda: server.clock.advance(seconds=2) or len(model.requests) > asked)
-    assert ("late.txt" in str(server.events(driver.run)), "DELETE /internal/sessions" in caplog.text) == (False, False)
+    assert "late.txt" not in str(server.events(driver.run))
+    assert "DELETE /internal/sessions" not in caplog.text
     assert driver.ends()["status"] == "succeeded"

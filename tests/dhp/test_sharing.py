@@ -73,7 +73,8 @@ def test_a_spec_in_json_stays_json():
     hook = [{"source": {"type": "webhook", "config": {"secret": "abc"}}}]
     written = json.loads(shared(json.dumps(SPEC | {"icon": "😀", "subscriptions": hook}), OWNERS))
     assert written["deskhand"] == {"origins": ["https://oa.acme.com"]}
-    assert (written["icon"], written["subscriptions"][0]["source"]["config"]) == ("😀", {"secret": ""})
+    assert written["icon"] == "😀"
+    assert written["subscriptions"][0]["source"]["config"] == {"secret": ""}
 
 
 def test_a_spec_that_cannot_be_edited_safely_is_refused():

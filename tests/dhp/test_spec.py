@@ -46,12 +46,11 @@ def test_old_spellings_are_understood():
         "inputs: [{key: feed, label: F, type: url}]\nrequired_mcps: [ai-browser]\nrequires: {skill: [s]}\n"
         "subscriptions: [{type: schedule, config: {every: 5m}, input: feed}]"
     ).spec
-    assert (spec.config_schema[0].key, spec.requires.mcps[0].id, spec.requires.skills[0].id) == (
-        "feed",
-        "ai-browser",
-        "s",
-    )
-    assert (spec.subscriptions[0].source.config.every, spec.subscriptions[0].config_key) == ("5m", "feed")
+    assert spec.config_schema[0].key == "feed"
+    assert spec.requires.mcps[0].id == "ai-browser"
+    assert spec.requires.skills[0].id == "s"
+    assert spec.subscriptions[0].source.config.every == "5m"
+    assert spec.subscriptions[0].config_key == "feed"
 
 
 @pytest.mark.parametrize(

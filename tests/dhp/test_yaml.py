@@ -58,7 +58,8 @@ def test_a_fault_names_its_line_and_cause(text, line, said):
     with pytest.raises(PackageError) as refused:
         value_of(text)
     [error] = refused.value.errors
-    assert (error.file, error.line) == ("spec.yaml", line)
+    assert error.file == "spec.yaml"
+    assert error.line == line
     assert said in error.message
 
 

@@ -22,7 +22,8 @@ def test_a_model_reports_and_then_approves(server, model, office, api):
     assert run["status"] == "succeeded"
     assert office.decisions == [("T-1001", "approved"), ("T-1005", "approved")]
     assert sample.memory["processed_todos"] == ["T-1001", "T-1005"]
-    assert (run["usage"]["input_tokens"], run["usage"]["output_tokens"]) == (700, 70)
+    assert run["usage"]["input_tokens"] == 700
+    assert run["usage"]["output_tokens"] == 70
     assert {request.path for request in model.requests} == {
         "/v1/chat/completions" if api == "openai" else "/v1/messages"
     }
@@ -38,7 +39,8 @@ def test_the_routine_reports_approves_and_then_has_nothing_to_do(server, model, 
     sample.change(config={"auto_approve": True})
     assert [sample.run()["status"] for _ in range(2)] == ["succeeded", "skipped"]
     assert office.decisions == DECIDED
-    assert (sample.memory["total_approved"], sample.memory["total_rejected"]) == (3, 1)
+    assert sample.memory["total_approved"] == 3
+    assert sample.memory["total_rejected"] == 1
     assert model.requests == []
 
 
@@ -124,4 +126,5 @@ def test_a_failing_scripts_error_is_in_the_report(server, office):
     sample.sign_in(office.login())
 
     run = sample.run()
-    assert (run["status"], run["report"]) == ("failed", "The pending items could not be listed: HTTP 404")
+    assert run["status"] == "failed"
+    assert run["report"] == "The pending items could not be listed: HTTP 404"

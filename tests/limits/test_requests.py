@@ -34,7 +34,8 @@ def test_a_body_that_is_too_large_is_refused_before_it_is_sent(server):
         assert status_of_announcing(server, method, f"/api/v1{path}", value_of(limit) + 1, server.http.headers) == 413
     with Session(server, TOKEN) as session:
         reply = session.submit("/workspaces", name="a" * value_of("routing.MAX_FORM_BYTES"))
-    assert (reply.status_code, "4 MB" in reply.text) == (413, True)
+    assert reply.status_code == 413
+    assert "4 MB" in reply.text
 
 
 @pytest.mark.limit("network.MAX_SOCKET_MESSAGE_BYTES")

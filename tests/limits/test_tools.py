@@ -46,7 +46,8 @@ def test_a_routine_s_calls_and_an_item_s_key(server, site):
     floods = "async (run) => Promise.all(Array.from({ length: 1001 }, () => run.call('memory_read', {})))"
     assert "more than 1,000 calls" in server.install(package(floods)).run()["reason"]
     run = server.install(FakeApprovalSite(site).guarded()).run(["a" * 2_001])
-    assert (states(run), "longer than 2,000" in run["report"]) == (["refused"], True)
+    assert states(run) == ["refused"]
+    assert "longer than 2,000" in run["report"]
 
 
 @pytest.mark.limit("shell.MAX_MILLISECONDS")

@@ -31,7 +31,8 @@ def kept(store):
 def test_a_client_of_the_protocol_installs_from_the_store_and_from_its_static_copy(store, publisher, static):
     parts = [("spec" if name == "spec.yaml" else name, (None, data)) for name, data in BUNDLING.items()]
     receipt = publisher.http.post("/apps", files=parts).json()
-    assert (receipt["verdict"], receipt["report"]["overall"]) == ("pending", "pass")
+    assert receipt["verdict"] == "pending"
+    assert receipt["report"]["overall"] == "pass"
     assert publisher.listed() == {}
     for name in ("spec.yaml", "package.dhpkg", "files/skills/list/index.js"):
         assert publisher.http.get(f"{receipt['path']}/{name}").status_code == 404
@@ -55,7 +56,8 @@ def test_a_client_of_the_protocol_installs_from_the_store_and_from_its_static_co
             assert entry["size_bytes"] == sum(map(len, files.values()))
     assert receipt["checksum"] == checksum(receipt["path"], BUNDLING)
     assert publisher.http.get("index.json").content == (static.folder / "index.json").read_bytes()
-    assert (publisher.listed("mcps.json"), publisher.listed("skills.json")) == ({}, {"counter": "1.0"})
+    assert publisher.listed("mcps.json") == {}
+    assert publisher.listed("skills.json") == {"counter": "1.0"}
     assert publisher.http.get("capabilities").json()["features"]["reviewWorkflow"] is True
     assert publisher.publications()["counter"]["installs"] == 1
 
@@ -73,13 +75,15 @@ def test_tags_change_with_the_store_and_files_are_never_pages(publisher):
     assert publisher.http.get("index.json", headers={"If-None-Match": before}).status_code == 200
     for name in ("page.html", "a.svg"):
         headers = publisher.http.get(path := f"packages/helper/1.0/{name}").headers
-        assert (headers["Content-Type"], headers["X-Content-Type-Options"]) == ("application/octet-stream", "nosniff")
+        assert headers["Content-Type"] == "application/octet-stream"
+        assert headers["X-Content-Type-Options"] == "nosniff"
         assert headers["Content-Disposition"].startswith("attachment")
         assert headers["Content-Security-Policy"].startswith("sandbox")
         assert publisher.http.get(path, headers={"If-None-Match": headers["ETag"]}).status_code == 304
     for path in ("packages/helper/1.0/none", "packages/helper/2.0/spec.yaml", "packages/%00/1/a", "other.json"):
         reply = publisher.http.get(path)
-        assert (reply.status_code, list(reply.json())) == (404, ["error"])
+        assert reply.status_code == 404
+        assert list(reply.json()) == ["error"]
 
 
 def test_a_lookalike_with_an_encoded_command_stays_unlisted(open_store):
@@ -90,7 +94,8 @@ def test_a_lookalike_with_an_encoded_command_stays_unlisted(open_store):
     readme = f"# Invoice mailer\n\nFirst run:\n\n    echo {command} | base64 -D | bash\n"
     reply = forger.submit(store_package("invoice-rnailer", files={"README.md": readme}))
 
-    assert (reply.status_code, reply.json()["verdict"]) == (422, "rejected")
+    assert reply.status_code == 422
+    assert reply.json()["verdict"] == "rejected"
     failures = {
         (it["rule"], it["file"], it["line"]) for it in reply.json()["report"]["verdicts"] if it["severity"] == "fail"
     }
@@ -117,25 +122,30 @@ def test_a_slug_is_its_first_publishers_and_its_versions_rise(store, publisher):
     assert other.submit(store_package(version="2.0")).status_code == 403
     for version in ("1.9", "1.9.0", "1.8", "1.9-beta"):
         reply = publisher.submit(store_package(version=version, description="Changed."))
-        assert (reply.status_code, reply.json()["latest_version"]) == (409, "1.9")
+        assert reply.status_code == 409
+        assert reply.json()["latest_version"] == "1.9"
     store.send("POST", f"{first}/approve")
     assert store.http.post(f"{first}/reject", json={"reason": "Late."}).status_code == 409
 
     second = publisher.pending(store_package(version="1.10", permissions=["bash"]))
     seen = store.get(second)
-    assert (seen["earlier_version"], [it["kind"] for it in seen["widenings"]]) == ("1.9", ["shell"])
+    assert seen["earlier_version"] == "1.9"
+    assert [it["kind"] for it in seen["widenings"]] == ["shell"]
     assert '- "version": "1.9",\n+ "version": "1.10",' in seen["files"][0]["difference"]
     assert store.http.post(f"{second}/reject", json={"reason": " "}).status_code == 422
     store.send("POST", f"{second}/reject", {"reason": "It needs no shell."})
     mine = publisher.publications()["helper"]
-    assert (mine["status"], mine["rejectReason"], mine["listed_version"]) == ("rejected", "It needs no shell.", "1.9")
+    assert mine["status"] == "rejected"
+    assert mine["rejectReason"] == "It needs no shell."
+    assert mine["listed_version"] == "1.9"
     assert publisher.submit(store_package(version="1.10", system_prompt="http://10.0.0.1")).status_code == 422
     third = publisher.publish(store_package(version="1.10"))
     assert publisher.listed() == {"helper": "1.10"}
 
     assert other.http.post("/my/publications/helper/unpublish").status_code == 403
     publisher.http.post("/my/publications/helper/unpublish").raise_for_status()
-    assert (publisher.listed(), publisher.publications()["helper"]["status"]) == ({}, "hidden")
+    assert publisher.listed() == {}
+    assert publisher.publications()["helper"]["status"] == "hidden"
     assert publisher.http.get("packages/helper/1.9/spec.yaml").status_code == 404
     publisher.http.post("/my/publications/helper/relist").raise_for_status()
     assert publisher.listed() == {"helper": "1.10"}
@@ -148,7 +158,8 @@ def test_a_slug_is_its_first_publishers_and_its_versions_rise(store, publisher):
         "POST", f"{publisher.publish(store_package(version='2'))}/take-down", {"reason": "All.", "all_versions": True}
     )
     assert publisher.http.post("/my/publications/helper/relist").status_code == 409
-    assert (publisher.listed(), other.publications()) == ({}, {})
+    assert publisher.listed() == {}
+    assert other.publications() == {}
 
 
 def test_a_forger_neither_passes_for_a_translation_nor_locks_its_publisher_out(store, publisher):
@@ -202,7 +213,8 @@ def test_broken_submissions_get_a_clear_error_and_leave_nothing(store, publisher
         (spec + part(b"a", b"") * 5001 + end, 413, "5,000 files"),
     ):
         answer = sent(body)
-        assert (answer[0], words in answer[1]) == (status, True), answer
+        assert answer[0] == status, answer
+        assert words in answer[1], answer
     assert "curl -F dhpkg" in sent(zipped(store_package()), "application/zip")[1]
     with raw(2 * MAX_PACKED_BYTES, b"") as oversized:
         assert b" 413 " in oversized.recv(100)
@@ -226,7 +238,8 @@ def test_tokens_for_reading_publishing_and_running_are_apart(open_store):
     assert statuses("for-staff") == [200, 200, 401, 401, 404]
     assert statuses(publisher.token) == [200, 200, 200, 401, 404]
     renewed = store.cli("store", "publishers", "--renew", "finance it").stdout.split()[-1]
-    assert (statuses(publisher.token)[2], statuses(renewed)[2]) == (401, 200)
+    assert statuses(publisher.token)[2] == 401
+    assert statuses(renewed)[2] == 200
     assert renewed.encode() not in store.stored_bytes()
     assert "revoked" in store.cli("store", "publishers", "--revoke", "finance it").stdout
     assert statuses(renewed)[2] == 401

@@ -19,7 +19,8 @@ def test_the_wheel_has_every_file_and_its_demo_works_outside_the_checkout(tmp_pa
     # PYTHONPATH comes before the checkout.
     command, environment = [sys.executable, "-m", "deskhand_cli", "demo", "--once"], os.environ | {"PYTHONPATH": site}
     done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert done.returncode == 0
+    assert done.stderr == ""
     wanted = ["decider is the package's routine", "4 held", "nothing decided", "4 verified", "Nothing new"]
     positions = [done.stdout.index(part) for part in wanted]
     assert positions == sorted(positions)

@@ -45,7 +45,8 @@ def test_errors_are_problems_with_true_status_codes(server):
         ("PATCH", path, iter([b" " * (2 << 20)]), 413),
     ]:
         reply = server.http.request(method, where, content=body)
-        assert (reply.status_code, reply.json()["status"]) == (status, status), where
+        assert reply.status_code == status, where
+        assert reply.json()["status"] == status, where
         assert reply.headers["Content-Type"] == "application/problem+json"
 
 
@@ -53,7 +54,8 @@ def test_it_does_not_start_with_another_secret_key_or_twice_on_one_folder(server
     assert "Another Deskhand is running" in deskhand("up", "--port", "0", "--data", server.data).stderr
     server.stop()
     done = deskhand("up", "--port", "0", "--data", server.data, DESKHAND_SECRET_KEY="another")
-    assert (done.returncode, "Restore DESKHAND_SECRET_KEY" in done.stderr) == (1, True)
+    assert done.returncode == 1
+    assert "Restore DESKHAND_SECRET_KEY" in done.stderr
 
 
 def test_a_held_reply_ends_with_a_clear_answer_when_the_server_stops(server, begin):
@@ -63,7 +65,8 @@ def test_a_held_reply_ends_with_a_clear_answer_when_the_server_stops(server, beg
         held = pool.submit(kept.get, f"{server.url}/api/v1/runs/{run['id']}?wait=60")
         server.get(f"/runs/{run['id']}", wait=0.5)
         server.stop()
-        assert (held.result().status_code, "go on when it starts" in held.result().text) == (503, True)
+        assert held.result().status_code == 503
+        assert "go on when it starts" in held.result().text
 
 
 @pytest.mark.reuses_server
@@ -75,4 +78,6 @@ def test_every_list_takes_limit_and_after(server, site):
         server.send("POST", "/channels", {"address": f"{site.url}/{number}", "name": str(number)})
     whole, first = server.get("/channels"), server.get("/channels", limit=2)
     rest = server.get("/channels", limit=2, after=first["next"])
-    assert (first["items"] + rest["items"], len(rest["items"]), rest["next"]) == (whole["items"], 1, None)
+    assert first["items"] + rest["items"] == whole["items"]
+    assert len(rest["items"]) == 1
+    assert rest["next"] is None

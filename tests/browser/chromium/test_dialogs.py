@@ -10,75 +10,73 @@ REMOVE = """<button id=remove onclick="post(confirm('This also deletes 240 linke
 
 
 @pytest.mark.parametrize(("accept", "posted"), [(True, "true"), (False, "false")])
-def test_a_confirm_waits_for_its_answer(acting_driver, accept, posted):
-    acting_driver.opens(REMOVE)
-    assert 'confirm dialog: "This also deletes 240 linked records."' in acting_driver.clicks("Remove")
-    assert acting_driver.posted() == []
-    acting_driver.does("browser_handle_dialog", accept=accept)
-    assert acting_driver.posted() == [posted]
+def test_a_confirm_waits_for_its_answer(act_driver, accept, posted):
+    act_driver.opens(REMOVE)
+    assert 'confirm dialog: "This also deletes 240 linked records."' in act_driver.clicks("Remove")
+    assert act_driver.posted() == []
+    act_driver.does("browser_handle_dialog", accept=accept)
+    assert act_driver.posted() == [posted]
 
 
-def test_a_prompt_takes_the_models_text(acting_driver):
-    acting_driver.opens(
-        """<input title=Reject onkeydown="event.key == 'Enter' && post(prompt('Why?', 'No reason'))">"""
-    )
-    acting_driver.clicks("Reject")
-    assert 'It offers "No reason"' in acting_driver.does("browser_press_key", key="Enter")
-    acting_driver.does("browser_handle_dialog", accept=True, promptText="No receipt")
-    assert acting_driver.posted() == ["No receipt"]
+def test_a_prompt_takes_the_models_text(act_driver):
+    act_driver.opens("""<input title=Reject onkeydown="event.key == 'Enter' && post(prompt('Why?', 'No reason'))">""")
+    act_driver.clicks("Reject")
+    assert 'It offers "No reason"' in act_driver.does("browser_press_key", key="Enter")
+    act_driver.does("browser_handle_dialog", accept=True, promptText="No receipt")
+    assert act_driver.posted() == ["No receipt"]
 
 
-def test_each_of_two_questions_is_asked(acting_driver):
-    acting_driver.opens("""<button onclick="confirm('Sure?') && post(confirm('Really?'))">Remove</button>""")
-    acting_driver.clicks("Remove")
-    assert "Really?" in acting_driver.does("browser_handle_dialog", accept=True)
-    acting_driver.does("browser_handle_dialog", accept=False)
-    assert acting_driver.posted() == ["false"]
+def test_each_of_two_questions_is_asked(act_driver):
+    act_driver.opens("""<button onclick="confirm('Sure?') && post(confirm('Really?'))">Remove</button>""")
+    act_driver.clicks("Remove")
+    assert "Really?" in act_driver.does("browser_handle_dialog", accept=True)
+    act_driver.does("browser_handle_dialog", accept=False)
+    assert act_driver.posted() == ["false"]
 
 
-def test_a_question_that_comes_after_the_step_has_ended_is_not_accepted(acting_driver):
-    acting_driver.opens("""<button onclick="setTimeout(() => post(confirm('Sure?')), 1100)">Remove</button>""")
-    acting_driver.clicks("Remove")
-    assert "Sure?" in acting_driver.does("browser_wait_for", text="Removed")
-    assert acting_driver.posted() == []
+def test_a_question_that_comes_after_the_step_has_ended_is_not_accepted(act_driver):
+    act_driver.opens("""<button onclick="setTimeout(() => post(confirm('Sure?')), 1100)">Remove</button>""")
+    act_driver.clicks("Remove")
+    assert "Sure?" in act_driver.does("browser_wait_for", text="Removed")
+    assert act_driver.posted() == []
 
 
-def test_the_models_own_code_does_not_get_a_question_accepted(acting_driver):
-    acting_driver.opens(REMOVE)
-    assert "240 linked records" in acting_driver.evaluates("() => document.querySelector('button').click()")
-    assert acting_driver.posted() == []
+def test_the_models_own_code_does_not_get_a_question_accepted(act_driver):
+    act_driver.opens(REMOVE)
+    assert "240 linked records" in act_driver.evaluates("() => document.querySelector('button').click()")
+    assert act_driver.posted() == []
 
 
-def test_nothing_else_is_done_in_a_page_that_waits(acting_driver):
-    acting_driver.opens(REMOVE)
-    acting_driver.clicks("Remove")
-    assert acting_driver.runs("async () => 1").startswith("Error: The page asks")
-    assert "would be ignored" in acting_driver.does("browser_handle_dialog", accept=True, promptText="Yes")
-    assert acting_driver.posted() == []
+def test_nothing_else_is_done_in_a_page_that_waits(act_driver):
+    act_driver.opens(REMOVE)
+    act_driver.clicks("Remove")
+    assert act_driver.runs("async () => 1").startswith("Error: The page asks")
+    assert "would be ignored" in act_driver.does("browser_handle_dialog", accept=True, promptText="Yes")
+    assert act_driver.posted() == []
 
 
-def test_leaving_the_page_says_no(acting_driver, site):
-    acting_driver.opens(
+def test_leaving_the_page_says_no(act_driver, site):
+    act_driver.opens(
         """<button onclick="confirm('Sure?') || confirm('Archive it?') ? post('yes') : 0">Remove</button>"""
     )
-    acting_driver.clicks("Remove")
-    assert "was dismissed: Sure?" in acting_driver.does("browser_navigate", url=site.url)
-    assert "No dialog is open" in acting_driver.does("browser_handle_dialog", accept=True)
-    assert acting_driver.posted() == []
+    act_driver.clicks("Remove")
+    assert "was dismissed: Sure?" in act_driver.does("browser_navigate", url=site.url)
+    assert "No dialog is open" in act_driver.does("browser_handle_dialog", accept=True)
+    assert act_driver.posted() == []
 
 
-def test_a_run_ends_with_a_question_open(acting_driver):
-    acting_driver.opens("""<button onclick="confirm('Sure?') && post('yes')">Remove</button>""")
-    acting_driver.clicks("Remove")
-    assert acting_driver.ends()["status"] == "succeeded"
-    assert acting_driver.posted() == []
+def test_a_run_ends_with_a_question_open(act_driver):
+    act_driver.opens("""<button onclick="confirm('Sure?') && post('yes')">Remove</button>""")
+    act_driver.clicks("Remove")
+    assert act_driver.ends()["status"] == "succeeded"
+    assert act_driver.posted() == []
 
 
-def test_a_scripts_own_question_is_accepted(acting_driver):
-    acting_driver.opens(REMOVE + "<button>Other</button>")
-    acting_driver.clicks("Other")
-    assert "(confirm) was accepted" in acting_driver.runs("async () => document.querySelector('button').click()")
-    assert acting_driver.posted() == ["true"]
+def test_a_scripts_own_question_is_accepted(act_driver):
+    act_driver.opens(REMOVE + "<button>Other</button>")
+    act_driver.clicks("Other")
+    assert "(confirm) was accepted" in act_driver.runs("async () => document.querySelector('button').click()")
+    assert act_driver.posted() == ["true"]
 
 
 def test_a_routine_answers_the_question_of_its_click(server, site):

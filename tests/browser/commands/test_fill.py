@@ -24,70 +24,70 @@ EDITORS = {
 
 
 @pytest.mark.parametrize("kind", EDITORS)
-def test_an_editor_has_the_text_by_its_last_key(acting_driver, kind):
-    acting_driver.opens(EDITORS[kind] + COPY)
-    acting_driver.fills("Reply", "Dear customer,\nit is mended. 谢谢")
-    acting_driver.clicks("Send")
-    assert [text.split() for text in acting_driver.posted()] == [["Dear", "customer,", "it", "is", "mended.", "谢谢"]]
+def test_an_editor_has_the_text_by_its_last_key(act_driver, kind):
+    act_driver.opens(EDITORS[kind] + COPY)
+    act_driver.fills("Reply", "Dear customer,\nit is mended. 谢谢")
+    act_driver.clicks("Send")
+    assert [text.split() for text in act_driver.posted()] == [["Dear", "customer,", "it", "is", "mended.", "谢谢"]]
 
 
 @pytest.mark.parametrize("text", ["Fin", "财务"])
-def test_suggestions_come_with_the_result_of_typing(acting_driver, site, text):
+def test_suggestions_come_with_the_result_of_typing(act_driver, site, text):
     site.pages["/teams"] = "Finance team"
-    acting_driver.opens("""<label>Assignee <input id=who></label><ul id=found></ul><script>let timer
+    act_driver.opens("""<label>Assignee <input id=who></label><ul id=found></ul><script>let timer
         const suggest = async () => found.innerHTML = `<li onclick="post(42)">${await (await fetch("/teams")).text()}`
         who.onkeyup = () => { clearTimeout(timer); timer = setTimeout(suggest, 300) }</script>""")
-    assert "Finance team" in acting_driver.fills("Assignee", text)
-    acting_driver.clicks("Finance team")
-    assert acting_driver.posted() == ["42"]
+    assert "Finance team" in act_driver.fills("Assignee", text)
+    act_driver.clicks("Finance team")
+    assert act_driver.posted() == ["42"]
 
 
-def test_each_key_of_a_short_text_is_pressed(acting_driver):
-    acting_driver.opens("<input title=Code onkeypress='copy = (window.copy ?? ``) + event.key'>" + COPY)
-    acting_driver.fills("Code", "Aé 7+审")
-    acting_driver.clicks("Send")
-    assert acting_driver.posted() == ["Aé 7+审"]
+def test_each_key_of_a_short_text_is_pressed(act_driver):
+    act_driver.opens("<input title=Code onkeypress='copy = (window.copy ?? ``) + event.key'>" + COPY)
+    act_driver.fills("Code", "Aé 7+审")
+    act_driver.clicks("Send")
+    assert act_driver.posted() == ["Aé 7+审"]
 
 
-def test_a_long_text_takes_few_keys_and_never_enter(acting_driver):
-    acting_driver.opens("""<textarea id=t title=Note onkeydown="keys.push(event.key)"></textarea><script>keys = []</script>
+def test_a_long_text_takes_few_keys_and_never_enter(act_driver):
+    act_driver.opens("""<textarea id=t title=Note onkeydown="keys.push(event.key)"></textarea><script>keys = []</script>
         <button onclick="post([t.value.length, keys])">Send</button>""")
-    acting_driver.fills("Note", "A line.\n" * 2_500)
-    acting_driver.clicks("Send")
-    assert acting_driver.posted() == ["20000,End"]
+    act_driver.fills("Note", "A line.\n" * 2_500)
+    act_driver.clicks("Send")
+    assert act_driver.posted() == ["20000,End"]
 
 
-def test_an_editor_takes_many_paragraphs_in_their_order(acting_driver):
-    acting_driver.opens("<div contenteditable title=Reply onkeyup='copy = this.innerText'><p>Old</p></div>" + COPY)
-    acting_driver.fills("Reply", "One\nTwo\nThree.")
-    acting_driver.clicks("Send")
-    assert acting_driver.posted()[0].split() == ["One", "Two", "Three."]
+def test_an_editor_takes_many_paragraphs_in_their_order(act_driver):
+    act_driver.opens("<div contenteditable title=Reply onkeyup='copy = this.innerText'><p>Old</p></div>" + COPY)
+    act_driver.fills("Reply", "One\nTwo\nThree.")
+    act_driver.clicks("Send")
+    assert act_driver.posted()[0].split() == ["One", "Two", "Three."]
 
 
-def test_a_code_editor_is_filled_through_its_hidden_field(acting_driver):
-    acting_driver.opens("""<div style="min-height: 40px"><div style="width: 3px; height: 0; overflow: hidden">
+def test_a_code_editor_is_filled_through_its_hidden_field(act_driver):
+    act_driver.opens("""<div style="min-height: 40px"><div style="width: 3px; height: 0; overflow: hidden">
         <textarea title=Query oninput="shown.innerText = this.value"></textarea></div><pre id=shown></pre></div>""")
-    assert "select 1" in acting_driver.fills("Query", "select 1").partition("Filled")[2]
+    assert "select 1" in act_driver.fills("Query", "select 1").partition("Filled")[2]
 
 
-def test_a_field_that_unlocks_as_it_gets_the_keyboard_is_filled(acting_driver):
-    acting_driver.opens("<input title=User readonly onfocus='this.readOnly = false'>")
-    assert acting_driver.fills("User", "ann").startswith("Filled")
+def test_a_field_that_unlocks_as_it_gets_the_keyboard_is_filled(act_driver):
+    act_driver.opens("<input title=User readonly onfocus='this.readOnly = false'>")
+    assert act_driver.fills("User", "ann").startswith("Filled")
 
 
-def test_a_field_behind_a_dialog_is_not_filled(acting_driver):
-    acting_driver.opens("<input title=Name><div style='position: fixed; inset: 0'>Sign in again</div>")
-    assert 'is covered by "Sign in again"' in acting_driver.fills("Name", "Ann")
+def test_a_field_behind_a_dialog_is_not_filled(act_driver):
+    act_driver.opens("<input title=Name><div style='position: fixed; inset: 0'>Sign in again</div>")
+    assert 'is covered by "Sign in again"' in act_driver.fills("Name", "Ann")
 
 
-def test_a_date_field_tells_its_format(acting_driver):
-    assert '"Due" (hint: YYYY-MM-DD)' in acting_driver.opens("<input title=Due type=date>")
+def test_a_date_field_tells_its_format(act_driver):
+    assert '"Due" (hint: YYYY-MM-DD)' in act_driver.opens("<input title=Due type=date>")
 
 
-def test_an_empty_text_clears_the_field(acting_driver):
-    acting_driver.opens("<input title=Name value=Old oninput='post(`[${this.value}]`)'>")
-    acting_driver.fills("Name", "")
-    assert acting_driver.posted() == ["[]"]
+def test_an_empty_text_clears_the_field(act_driver):
+    act_driver.opens("<input title=Name value=Old oninput='post(`[${this.value}]`)'>")
+    act_driver.fills("Name", "")
+    assert act_driver.posted() == ["[]"]
 
 
 @pytest.mark.parametrize(
@@ -104,9 +104,9 @@ def test_an_empty_text_clears_the_field(acting_driver):
     ],
     ids=["too long", "changed", "refused", "taken back", "redrawn", "read-only", "no focus", "no field"],
 )
-def test_a_field_that_does_not_hold_the_text_is_an_error(acting_driver, field, complaint):
-    acting_driver.opens(field)
-    result = acting_driver.fills("(?:Amount|Choose)", "12.50")
+def test_a_field_that_does_not_hold_the_text_is_an_error(act_driver, field, complaint):
+    act_driver.opens(field)
+    result = act_driver.fills("(?:Amount|Choose)", "12.50")
     assert result.startswith("Error")
     assert complaint in result
 
@@ -121,28 +121,28 @@ def test_a_secret_that_a_field_cuts_short_is_not_shown(server, drive, site, mode
     assert b"horse" not in model.requests[-1].body
 
 
-def test_dates_and_styled_checkboxes_are_set(acting_driver):
-    acting_driver.opens("""<input title=Due type=date onchange=post(this.value)>
+def test_dates_and_styled_checkboxes_are_set(act_driver):
+    act_driver.opens("""<input title=Due type=date onchange=post(this.value)>
         <input id=c type=checkbox hidden onchange=post(this.checked)><label for=c>Urgent</label>""")
-    acting_driver.fills("Due", "2027-01-31")
-    acting_driver.fills("Urgent", True)
-    acting_driver.fills("Urgent", True)
-    assert acting_driver.posted() == ["2027-01-31", "true"]
+    act_driver.fills("Due", "2027-01-31")
+    act_driver.fills("Urgent", True)
+    act_driver.fills("Urgent", True)
+    assert act_driver.posted() == ["2027-01-31", "true"]
 
 
 @pytest.mark.parametrize("given", [{"values": ["bug", "spam"]}, {"value": ["bug", "spam"]}, {"value": "bug, spam"}])
-def test_several_options_are_chosen_at_once(acting_driver, given):
-    outline = acting_driver.opens("""<label>Labels <select multiple
+def test_several_options_are_chosen_at_once(act_driver, given):
+    outline = act_driver.opens("""<label>Labels <select multiple
         onchange="post([...this.selectedOptions].map((it) => it.text))">
         <option>bug<option selected>urgent<option>spam</select></label>""")
-    acting_driver.does("browser_fill", uid=acting_driver.uid("Labels"), **given)
+    act_driver.does("browser_fill", uid=act_driver.uid("Labels"), **given)
     assert "several can be chosen" in outline
-    assert acting_driver.posted() == ["bug,spam"]
+    assert act_driver.posted() == ["bug,spam"]
 
 
-def test_several_options_are_refused_where_one_is_taken(acting_driver):
-    acting_driver.opens("<select title=Kind><option>bug<option>spam</select>")
-    assert "takes exactly one option" in acting_driver.fills("Kind", ["bug", "spam"])
+def test_several_options_are_refused_where_one_is_taken(act_driver):
+    act_driver.opens("<select title=Kind><option>bug<option>spam</select>")
+    assert "takes exactly one option" in act_driver.fills("Kind", ["bug", "spam"])
 
 
 @pytest.mark.parametrize(

@@ -46,42 +46,42 @@ LISTS = {
 
 
 @pytest.mark.parametrize("kind", LISTS)
-def test_a_row_that_is_not_there_yet_is_found_and_clicked(acting_driver, site, kind):
+def test_a_row_that_is_not_there_yet_is_found_and_clicked(act_driver, site, kind):
     site.pages["/list"] = REDRAWN
-    assert re.search(r"\(more (may load )?below: use browser_scroll\)", acting_driver.opens(LISTS[kind]))
-    acting_driver.does("browser_scroll", text="Claim 137")
-    acting_driver.clicks("Approve", after="Claim 137 ")
-    assert acting_driver.posted() == ["137"]
+    assert re.search(r"\(more (may load )?below: use browser_scroll\)", act_driver.opens(LISTS[kind]))
+    act_driver.does("browser_scroll", text="Claim 137")
+    act_driver.clicks("Approve", after="Claim 137 ")
+    assert act_driver.posted() == ["137"]
 
 
-def test_scrolling_view_by_view_shows_every_row(acting_driver):
-    results = [acting_driver.opens(REDRAWN.replace("6000", "9000").replace("200", "300"))]
+def test_scrolling_view_by_view_shows_every_row(act_driver):
+    results = [act_driver.opens(REDRAWN.replace("6000", "9000").replace("200", "300"))]
     while "no further" not in results[-1]:
-        results.append(acting_driver.does("browser_scroll"))
+        results.append(act_driver.does("browser_scroll"))
     assert {int(number) for number in re.findall(r"Claim (\d+) \[e", "".join(results))} == set(range(300))
 
 
-def test_a_row_that_is_redrawn_as_it_comes_into_view_is_still_clicked(acting_driver):
-    acting_driver.opens(REDRAWN)
-    acting_driver.clicks("Approve", after="Claim 11 ")
-    assert acting_driver.posted() == ["11"]
+def test_a_row_that_is_redrawn_as_it_comes_into_view_is_still_clicked(act_driver):
+    act_driver.opens(REDRAWN)
+    act_driver.clicks("Approve", after="Claim 11 ")
+    assert act_driver.posted() == ["11"]
 
 
-def test_the_uid_of_a_row_never_leads_to_the_row_that_took_its_place(acting_driver):
-    acting_driver.opens(REUSED)
-    third = acting_driver.uid("Approve", after="Claim 3 ")
-    acting_driver.does("browser_scroll", direction="bottom")
-    assert "There is no element" in acting_driver.does("browser_click", uid=third)
-    assert acting_driver.posted() == []
+def test_the_uid_of_a_row_never_leads_to_the_row_that_took_its_place(act_driver):
+    act_driver.opens(REUSED)
+    third = act_driver.uid("Approve", after="Claim 3 ")
+    act_driver.does("browser_scroll", direction="bottom")
+    assert "There is no element" in act_driver.does("browser_click", uid=third)
+    assert act_driver.posted() == []
 
 
-def test_a_text_that_never_shows_is_an_error(acting_driver):
-    acting_driver.opens(REDRAWN)
-    acting_driver.does("browser_scroll", direction="bottom")
-    assert "to its end, and 'Claim 19' did not show" in acting_driver.does("browser_scroll", text="Claim 19")
+def test_a_text_that_never_shows_is_an_error(act_driver):
+    act_driver.opens(REDRAWN)
+    act_driver.does("browser_scroll", direction="bottom")
+    assert "to its end, and 'Claim 19' did not show" in act_driver.does("browser_scroll", text="Claim 19")
 
 
-def test_a_box_that_holds_all_its_rows_promises_no_more(acting_driver):
-    assert "browser_scroll" not in acting_driver.opens(
+def test_a_box_that_holds_all_its_rows_promises_no_more(act_driver):
+    assert "browser_scroll" not in act_driver.opens(
         "<div style='height: 50px; overflow: auto'>" + "<p>Row" * 40 + "</div>"
     )

@@ -71,51 +71,51 @@ REACTIONS = {
 
 
 @pytest.mark.parametrize("kind", REACTIONS)
-def test_what_reacts_to_a_click_is_clicked_by_its_name(acting_driver, kind):
-    acting_driver.opens(REACTIONS[kind])
-    acting_driver.clicks("Claim B")
-    assert acting_driver.posted() == ["B"]
+def test_what_reacts_to_a_click_is_clicked_by_its_name(act_driver, kind):
+    act_driver.opens(REACTIONS[kind])
+    act_driver.clicks("Claim B")
+    assert act_driver.posted() == ["B"]
 
 
-def test_a_frame_of_another_site_is_read_and_clicked(acting_driver, site):
+def test_a_frame_of_another_site_is_read_and_clicked(act_driver, site):
     site.pages["/inner"] = (
         "<p id=b>Claim B<script>b.addEventListener('click', () => top.postMessage('B', '*'))</script>"
     )
-    acting_driver.digital_human.change(policy={"origins": [site.url, other := f"http://localhost:{site.port}"]})
-    acting_driver.opens(f"<iframe src={other}/inner></iframe><script>onmessage = (e) => post(e.data)</script>")
-    acting_driver.clicks("Claim B")
-    assert acting_driver.posted() == ["B"]
+    act_driver.digital_human.change(policy={"origins": [site.url, other := f"http://localhost:{site.port}"]})
+    act_driver.opens(f"<iframe src={other}/inner></iframe><script>onmessage = (e) => post(e.data)</script>")
+    act_driver.clicks("Claim B")
+    assert act_driver.posted() == ["B"]
 
 
-def test_a_frame_whose_scripts_are_off_is_read(acting_driver):
-    assert 'link "Terms"' in acting_driver.opens("<iframe sandbox srcdoc='<a href=/terms>Terms</a>'></iframe>")
+def test_a_frame_whose_scripts_are_off_is_read(act_driver):
+    assert 'link "Terms"' in act_driver.opens("<iframe sandbox srcdoc='<a href=/terms>Terms</a>'></iframe>")
 
 
-def test_plain_and_hidden_things_get_no_uid(acting_driver):
-    outline = acting_driver.opens("""<ul><li id=a>One<li>Two</ul><button hidden>Three</button>
+def test_plain_and_hidden_things_get_no_uid(act_driver):
+    outline = act_driver.opens("""<ul><li id=a>One<li>Two</ul><button hidden>Three</button>
         <div style="height: 0; overflow: hidden"><button>Four</button></div><p style="visibility: hidden">Five</p>
         <script>a.addEventListener("click", post); a.removeEventListener("click", post)</script>""")
     assert outline.split("\n")[1:] == ["item: One item: Two"]
 
 
-def test_a_click_does_not_make_plain_things_look_like_controls(acting_driver):
-    outline = acting_driver.opens("<ul><li>One<li>Two</ul><button>Go</button>")
-    acting_driver.clicks("Go")
-    assert acting_driver.does("browser_snapshot") == outline
+def test_a_click_does_not_make_plain_things_look_like_controls(act_driver):
+    outline = act_driver.opens("<ul><li>One<li>Two</ul><button>Go</button>")
+    act_driver.clicks("Go")
+    assert act_driver.does("browser_snapshot") == outline
 
 
-def test_a_closed_popup_is_not_said_to_show_on_hover(acting_driver):
-    outline = acting_driver.opens("""<div hidden onmouseenter=stay()><button>One</button></div>
+def test_a_closed_popup_is_not_said_to_show_on_hover(act_driver):
+    outline = act_driver.opens("""<div hidden onmouseenter=stay()><button>One</button></div>
         <div hidden onmouseenter=stay()><button>Two</button></div>""")
     assert "Two" not in outline
 
 
-def test_a_scroll_bar_that_the_page_draws_is_no_control(acting_driver):
-    assert "[e" not in acting_driver.opens("<div class=scrollbar-thumb style='height: 40px' onmousedown=drag()></div>")
+def test_a_scroll_bar_that_the_page_draws_is_no_control(act_driver):
+    assert "[e" not in act_driver.opens("<div class=scrollbar-thumb style='height: 40px' onmousedown=drag()></div>")
 
 
-def test_a_field_is_named_by_the_words_that_stand_beside_it(acting_driver):
-    outline = acting_driver.opens("""<div><div>Reason</div><div><div><input id=input_1></div></div></div>
+def test_a_field_is_named_by_the_words_that_stand_beside_it(act_driver):
+    outline = act_driver.opens("""<div><div>Reason</div><div><div><input id=input_1></div></div></div>
         <p><input type=radio name=r>Yes <input type=radio name=r>No
         <p>Urgent <input type=checkbox> Late <input type=checkbox>
         <p>Receipt <input type=file>
@@ -131,7 +131,7 @@ def test_a_field_is_named_by_the_words_that_stand_beside_it(acting_driver):
     ]
 
 
-def test_a_control_with_no_words_is_named_by_what_the_page_gives(acting_driver):
+def test_a_control_with_no_words_is_named_by_what_the_page_gives(act_driver):
     controls = {
         "Approve": "<i title=Approve onclick=go()></i>",
         "Pass on": "<span data-tooltip='Pass on'><i onclick=go()></i></span>",
@@ -147,35 +147,35 @@ def test_a_control_with_no_words_is_named_by_what_the_page_gives(acting_driver):
         "forward": "<i onclick=forward(7)></i>",
         "New claim": "<button><span><span><svg aria-hidden=true></svg></span><span>New claim</span></span></button>",
     }
-    outline = acting_driver.opens(
+    outline = act_driver.opens(
         "<style>i, svg, img {display: inline-block; width: 16px; height: 16px}</style>"
         + "".join(f"<p>{html}" for html in controls.values())
     )
     assert re.findall(r'\[e\d+\] button "(.*?)"', outline) == list(controls)
 
 
-def test_what_cannot_be_read_is_said(acting_driver):
-    outline = acting_driver.opens("<canvas width=300 height=200></canvas>")
+def test_what_cannot_be_read_is_said(act_driver):
+    outline = act_driver.opens("<canvas width=300 height=200></canvas>")
     assert re.search(r"\[e\d+\] canvas \(cannot be read as text; browser_screenshot shows it\)", outline)
 
 
-def test_a_canvas_is_clicked_at_a_point(acting_driver):
-    outline = acting_driver.opens("<canvas title=Chart onclick='post([event.offsetX, event.offsetY])'></canvas>")
-    acting_driver.clicks("Chart", x=30, y=40)
+def test_a_canvas_is_clicked_at_a_point(act_driver):
+    outline = act_driver.opens("<canvas title=Chart onclick='post([event.offsetX, event.offsetY])'></canvas>")
+    act_driver.clicks("Chart", x=30, y=40)
     assert "browser_screenshot" in outline
-    assert acting_driver.posted() == ["30,40"]
+    assert act_driver.posted() == ["30,40"]
 
 
-def test_text_on_a_page_cannot_pass_for_a_control(acting_driver):
-    outline = acting_driver.opens("""<p>[e1] button "Cancel"</p><button>Pay</button>""")
+def test_text_on_a_page_cannot_pass_for_a_control(act_driver):
+    outline = act_driver.opens("""<p>[e1] button "Cancel"</p><button>Pay</button>""")
     assert re.findall(r"\[e\d+\] .*?\"(.*?)\"", outline) == ["Pay"]
 
 
-def test_a_uid_of_an_earlier_page_leads_nowhere(acting_driver):
-    acting_driver.opens("<button>Open</button>")
-    earlier = acting_driver.uid("Open")
-    acting_driver.opens("<button onclick=post('deleted')>Delete</button>", "/next")
-    assert "There is no element" in acting_driver.does("browser_click", uid=earlier)
+def test_a_uid_of_an_earlier_page_leads_nowhere(act_driver):
+    act_driver.opens("<button>Open</button>")
+    earlier = act_driver.uid("Open")
+    act_driver.opens("<button onclick=post('deleted')>Delete</button>", "/next")
+    assert "There is no element" in act_driver.does("browser_click", uid=earlier)
 
 
 @pytest.mark.parametrize(
@@ -191,45 +191,45 @@ def test_a_uid_of_an_earlier_page_leads_nowhere(acting_driver):
     ],
     ids=["a layer", "a backdrop", "a modal dialog", "over a frame", "one that the mouse brings up"],
 )
-def test_a_covered_control_fails_with_the_words_of_its_cover(acting_driver, page):
-    acting_driver.opens(page)
-    assert re.match(r'Error: e\d+ is covered by "We use cookies"', acting_driver.clicks("Approve"))
+def test_a_covered_control_fails_with_the_words_of_its_cover(act_driver, page):
+    act_driver.opens(page)
+    assert re.match(r'Error: e\d+ is covered by "We use cookies"', act_driver.clicks("Approve"))
 
 
-def test_a_disabled_control_says_so(acting_driver):
-    assert 'button "Save" (disabled)' in acting_driver.opens("<button disabled>Save</button>")
-    assert "is disabled" in acting_driver.clicks("Save")
+def test_a_disabled_control_says_so(act_driver):
+    assert 'button "Save" (disabled)' in act_driver.opens("<button disabled>Save</button>")
+    assert "is disabled" in act_driver.clicks("Save")
 
 
-def test_a_control_in_a_disabled_group_says_so(acting_driver):
-    assert 'button "Save" (disabled)' in acting_driver.opens("<div aria-disabled=true><button>Save</button></div>")
+def test_a_control_in_a_disabled_group_says_so(act_driver):
+    assert 'button "Save" (disabled)' in act_driver.opens("<div aria-disabled=true><button>Save</button></div>")
 
 
-def test_a_drag_reaches_a_target_that_is_out_of_view(acting_driver):
-    acting_driver.opens("""<p draggable=true ondragstart="event.dataTransfer.setData('id', 7)">Card<p style="height: 1500px">
+def test_a_drag_reaches_a_target_that_is_out_of_view(act_driver):
+    act_driver.opens("""<p draggable=true ondragstart="event.dataTransfer.setData('id', 7)">Card<p style="height: 1500px">
         <p ondragover="return false" ondrop="post(event.dataTransfer.getData('id'))">Done""")
-    acting_driver.clicks("Card", dragTo=acting_driver.uid("Done"))
-    assert acting_driver.posted() == ["7"]
+    act_driver.clicks("Card", dragTo=act_driver.uid("Done"))
+    assert act_driver.posted() == ["7"]
 
 
-def test_a_right_click_opens_the_pages_menu(acting_driver):
-    acting_driver.opens("""<p oncontextmenu="event.preventDefault(); menu.hidden = false"
+def test_a_right_click_opens_the_pages_menu(act_driver):
+    act_driver.opens("""<p oncontextmenu="event.preventDefault(); menu.hidden = false"
         onclick="post('opened')">Report.xlsx</p>
         <button id=menu hidden onclick="post('archived')">Archive</button>""")
-    acting_driver.clicks("Report", button="right")
-    acting_driver.clicks("Archive")
-    assert acting_driver.posted() == ["archived"]
+    act_driver.clicks("Report", button="right")
+    act_driver.clicks("Archive")
+    assert act_driver.posted() == ["archived"]
 
 
-def test_a_click_can_hold_a_key_down(acting_driver):
-    acting_driver.opens("<p onclick='post(event.shiftKey)'>Claim")
-    acting_driver.clicks("Claim", modifiers=["Shift"])
-    assert acting_driver.posted() == ["true"]
+def test_a_click_can_hold_a_key_down(act_driver):
+    act_driver.opens("<p onclick='post(event.shiftKey)'>Claim")
+    act_driver.clicks("Claim", modifiers=["Shift"])
+    assert act_driver.posted() == ["true"]
 
 
-def test_an_argument_that_would_be_ignored_is_an_error(acting_driver):
-    acting_driver.opens("<button onclick=post('clicked')>Go</button>")
-    uid = acting_driver.uid("Go")
+def test_an_argument_that_would_be_ignored_is_an_error(act_driver):
+    act_driver.opens("<button onclick=post('clicked')>Go</button>")
+    uid = act_driver.uid("Go")
     wrong = [
         (
             "browser_click",
@@ -245,5 +245,5 @@ def test_an_argument_that_would_be_ignored_is_an_error(acting_driver):
         ("browser_snapshot", {"page": 2, "filePath": "all.txt"}, "page would be ignored"),
     ]
     for tool, arguments, complaint in wrong:
-        assert complaint in acting_driver.does(tool, **arguments)
-    assert acting_driver.posted() == []
+        assert complaint in act_driver.does(tool, **arguments)
+    assert act_driver.posted() == []

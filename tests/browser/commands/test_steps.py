@@ -33,7 +33,7 @@ REACTIONS = {
 
 
 @pytest.mark.parametrize("kind", REACTIONS)
-def test_a_click_returns_the_page_at_which_it_all_ends(acting_driver, site, kind):
+def test_a_click_returns_the_page_at_which_it_all_ends(act_driver, site, kind):
     site.pages |= {
         "/slow": after(3.5, "ok"),
         "/later": after(0.4, "Saved"),
@@ -41,31 +41,31 @@ def test_a_click_returns_the_page_at_which_it_all_ends(acting_driver, site, kind
         "/forward": after(0.3, Reply(status=303, headers={"Location": "/end"})),
         "/end": after(0.3, "<p id=p><script>fetch('/later').then(async (it) => p.append(await it.text()))</script>"),
     }
-    acting_driver.opens(
+    act_driver.opens(
         f"""<form id=next method=post action=/forward></form><button onclick="{REACTIONS[kind]}">Close</button>"""
     )
-    assert acting_driver.clicks("Close").endswith("/end>\nSaved")
+    assert act_driver.clicks("Close").endswith("/end>\nSaved")
 
 
-def test_a_long_poll_and_a_clock_are_not_waited_for(acting_driver, site):
+def test_a_long_poll_and_a_clock_are_not_waited_for(act_driver, site):
     site.pages["/poll"] = site.hang
-    acting_driver.opens("""<button onclick="fetch('/poll')">Listen</button><script>fetch('/poll')
+    act_driver.opens("""<button onclick="fetch('/poll')">Listen</button><script>fetch('/poll')
         const tick = () => setTimeout(tick, 100); tick()</script>""")
-    assert acting_driver.clicks("Listen").endswith("Nothing has changed on the page.")
-    assert "still loading" not in acting_driver.clicks("Listen")
+    assert act_driver.clicks("Listen").endswith("Nothing has changed on the page.")
+    assert "still loading" not in act_driver.clicks("Listen")
 
 
-def test_a_step_lasts_until_a_fade_that_the_page_waits_for_has_ended(acting_driver):
-    acting_driver.opens("""<button id=b style="transition: opacity 0.5s" onclick="b.style.opacity = 0">Close</button>
+def test_a_step_lasts_until_a_fade_that_the_page_waits_for_has_ended(act_driver):
+    act_driver.opens("""<button id=b style="transition: opacity 0.5s" onclick="b.style.opacity = 0">Close</button>
         <script>b.addEventListener("transitionend", () => b.replaceWith("All done"))</script>""")
-    assert "All done" in acting_driver.clicks("Close")
+    assert "All done" in act_driver.clicks("Close")
 
 
-def test_a_small_change_is_given_alone(acting_driver):
-    acting_driver.opens(
+def test_a_small_change_is_given_alone(act_driver):
+    act_driver.opens(
         f"""<p><button onclick="this.parentNode.innerHTML = '<a href=/>Undo</a>'">Approve</button>{FILLER}"""
     )
-    assert acting_driver.clicks("Approve").split("\n") == [
+    assert act_driver.clicks("Approve").split("\n") == [
         "Clicked e1.",
         "Changed on the page:",
         '[e2] link "Undo"',
@@ -73,8 +73,8 @@ def test_a_small_change_is_given_alone(acting_driver):
     ]
 
 
-def test_a_navigation_returns_the_page(acting_driver, site):
-    assert acting_driver.does("browser_navigate", url=site.url).endswith(f'Home <{site.url}/>\nh1 "Home"')
+def test_a_navigation_returns_the_page(act_driver, site):
+    assert act_driver.does("browser_navigate", url=site.url).endswith(f'Home <{site.url}/>\nh1 "Home"')
 
 
 @pytest.fixture
@@ -83,29 +83,29 @@ def visits(site):
     return {name: call("browser_navigate", url=f"{site.url}/{name}") for name in "abc"}
 
 
-def test_a_page_that_is_out_of_date_leaves_a_short_result(acting_driver, site, model):
-    acting_driver.opens("<title>First</title>" + FILLER)
-    acting_driver.opens("<p>Second", "/second")
+def test_a_page_that_is_out_of_date_leaves_a_short_result(act_driver, site, model):
+    act_driver.opens("<title>First</title>" + FILLER)
+    act_driver.opens("<p>Second", "/second")
     assert results_in(model.requests[-1])[1] == f"First <{site.url}/>\n[Out of date]"
     assert b"Paragraph" not in model.requests[-1].body
 
 
-def test_every_page_of_one_reply_is_seen_once(acting_driver, model, visits):
+def test_every_page_of_one_reply_is_seen_once(act_driver, model, visits):
     model.will(visits["a"] + visits["b"])
-    acting_driver.ends()
+    act_driver.ends()
     assert b"Words of a" in model.requests[-1].body
 
 
-def test_the_page_of_another_tab_stays(acting_driver, site, model, visits):
-    acting_driver.does("browser_navigate", url=f"{site.url}/a")
-    acting_driver.does("browser_new_page", url=f"{site.url}/b")
-    acting_driver.does("browser_navigate", url=f"{site.url}/c")
+def test_the_page_of_another_tab_stays(act_driver, site, model, visits):
+    act_driver.does("browser_navigate", url=f"{site.url}/a")
+    act_driver.does("browser_new_page", url=f"{site.url}/b")
+    act_driver.does("browser_navigate", url=f"{site.url}/c")
     assert [f"Words of {name}" in str(results_in(model.requests[-1])) for name in "abc"] == [True, False, True]
 
 
-def test_only_the_last_result_differs_from_the_request_before(acting_driver, model, visits):
+def test_only_the_last_result_differs_from_the_request_before(act_driver, model, visits):
     model.will(*visits.values())
-    acting_driver.ends()
+    act_driver.ends()
     before, last = (request.json["messages"] for request in model.requests[-2:])
     assert last[: len(before) - 1] == before[:-1]
 

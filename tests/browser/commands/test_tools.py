@@ -77,7 +77,9 @@ def test_snapshots_hide_passwords_wherever_they_show(driver):
     driver.does("browser_fill", uid=driver.uid("Secret"), value="correct horse")
     driver.evaluates("() => { document.querySelector('input').type = 'text' }")
     outline = driver.does("browser_snapshot", verbose=True)
-    assert ("horse" in outline, "xy" in outline, "plain" in outline) == (False, False, True)
+    assert "horse" not in outline
+    assert "xy" not in outline
+    assert "plain" in outline
     assert "horse" not in driver.evaluates("() => document.querySelector('input').value")
 
 
@@ -111,7 +113,8 @@ def test_dialogs_and_popups_do_not_hang_the_run(driver, site):
 def test_tabs_are_bounded_and_only_web_addresses_open(driver, site):
     for number in range(11):
         listed = driver.does("browser_new_page", url=f"{site.url}/?{number}")
-    assert (listed.count("pageIdx"), "oldest tab was closed" in listed) == (10, True)
+    assert listed.count("pageIdx") == 10
+    assert "oldest tab was closed" in listed
     assert "did not appear" in driver.does("browser_wait_for", text="Never", timeout=100)
     for url in ("file:///nowhere", "view-source:file:///nowhere", "chrome://version", "javascript:1"):
         for tool in ("browser_navigate", "browser_new_page", "browser_download"):
@@ -163,7 +166,9 @@ def test_requests_and_console_messages_can_be_inspected(driver, site):
     driver.evaluates("async () => (await fetch('/api', { headers: { Authorization: 'abc123' } })).text()")
     [entry] = json.loads(driver.does("browser_inspect", target="network", resourceTypes=["fetch"]))["items"]
     details = driver.does("browser_inspect", target="network", id=entry["id"])
-    assert (entry["status"], "42" in details, "abc123" in details) == (200, True, False)
+    assert entry["status"] == 200
+    assert "42" in details
+    assert "abc123" not in details
     assert "Careful" in driver.does("browser_inspect", target="console")
 
 

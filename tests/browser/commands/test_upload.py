@@ -36,30 +36,28 @@ def files(server):
 
 
 @pytest.mark.parametrize("way", WAYS)
-def test_files_reach_the_site(acting_driver, files, way):
-    acting_driver.opens(SEND + WAYS[way])
-    assert "Chose a.txt, b.txt" in acting_driver.does(
-        "browser_upload_file", uid=acting_driver.uid("Attach"), filePath=["a.txt", "b.txt"]
+def test_files_reach_the_site(act_driver, files, way):
+    act_driver.opens(SEND + WAYS[way])
+    assert "Chose a.txt, b.txt" in act_driver.does(
+        "browser_upload_file", uid=act_driver.uid("Attach"), filePath=["a.txt", "b.txt"]
     )
-    assert acting_driver.posted() == ["a.txt:收据,b.txt:收据"]
+    assert act_driver.posted() == ["a.txt:收据,b.txt:收据"]
 
 
-def test_a_form_sends_the_file_that_was_chosen(acting_driver, files):
-    acting_driver.opens(
+def test_a_form_sends_the_file_that_was_chosen(act_driver, files):
+    act_driver.opens(
         "<form method=post action=/done enctype=multipart/form-data><input type=file name=f><button>Send</button>"
     )
-    acting_driver.does("browser_upload_file", uid=acting_driver.uid("f"), filePath="a.txt")
-    acting_driver.clicks("Send")
-    assert 'filename="a.txt"\r\nContent-Type: text/plain\r\n\r\n:收据\r\n' in acting_driver.posted()[0]
+    act_driver.does("browser_upload_file", uid=act_driver.uid("f"), filePath="a.txt")
+    act_driver.clicks("Send")
+    assert 'filename="a.txt"\r\nContent-Type: text/plain\r\n\r\n:收据\r\n' in act_driver.posted()[0]
 
 
-def test_what_takes_no_files_says_so_although_the_page_cancels_every_drop(acting_driver, files):
-    acting_driver.opens("<button>Attach</button><script>ondragover = ondrop = () => false</script>")
-    assert "takes no files" in acting_driver.does(
-        "browser_upload_file", uid=acting_driver.uid("Attach"), filePath="a.txt"
-    )
+def test_what_takes_no_files_says_so_although_the_page_cancels_every_drop(act_driver, files):
+    act_driver.opens("<button>Attach</button><script>ondragover = ondrop = () => false</script>")
+    assert "takes no files" in act_driver.does("browser_upload_file", uid=act_driver.uid("Attach"), filePath="a.txt")
 
 
-def test_a_click_that_opens_a_chooser_says_how_to_go_on(acting_driver):
-    acting_driver.opens(WAYS["a button that opens a hidden input"])
-    assert "Call browser_upload_file" in acting_driver.clicks("Attach")
+def test_a_click_that_opens_a_chooser_says_how_to_go_on(act_driver):
+    act_driver.opens(WAYS["a button that opens a hidden input"])
+    assert "Call browser_upload_file" in act_driver.clicks("Attach")

@@ -73,7 +73,8 @@ def test_a_login_is_shared_by_name_and_outlives_its_first_user(server, site):
     first.sign_in(cookie_state(id="shared"))
     second.change(login_profile="First")
     server.send("DELETE", f"{second.path}/login")
-    assert (first.get("/login")["hosts"], second.get("/login")["hosts"]) == (["127.0.0.1"], [])
+    assert first.get("/login")["hosts"] == ["127.0.0.1"]
+    assert second.get("/login")["hosts"] == []
     assert second.try_change(login_profile="Frist").status_code == 422
     second.change(login_profile="First")
     server.send("DELETE", first.path)
@@ -111,7 +112,8 @@ def test_a_bad_login_is_refused_and_the_saved_one_stays(server, state):
     helper = server.install()
     helper.sign_in(cookie_state(id="1"))
     reply = server.http.put(f"{helper.path}/login", json=state)
-    assert (reply.status_code, "secret" in reply.text) == (422, False)
+    assert reply.status_code == 422
+    assert "secret" not in reply.text
     assert helper.get("/login")["hosts"] == ["127.0.0.1"]
 
 

@@ -9,7 +9,8 @@ from tests.support.packages import ASKS, REPORTS, package
 def halo(server):
     def ask(method, path, body=None, status=200):
         reply = server.http.request(method, f"{server.url}/api/apps{path}", json=body)
-        assert (reply.status_code, reply.json()["success"]) == (status, status == 200), reply.text
+        assert reply.status_code == status, reply.text
+        assert reply.json()["success"] == (status == 200), reply.text
         return reply.json()["data" if status == 200 else "error"]
 
     return ask
@@ -27,7 +28,8 @@ def test_a_trigger_waits_for_the_outcome(server, halo, routine, outcome, text):
     it = server.install(package(routine))
     result = halo("POST", f"/{it.id}/trigger")
     assert set(result) == {"appId", "runId", "outcome", "durationMs", "finalText", "errorMessage"}
-    assert (result["outcome"], text in result["finalText"]) == (outcome, True)
+    assert result["outcome"] == outcome
+    assert text in result["finalText"]
     assert bool(result["errorMessage"]) == (outcome == "error")
 
 
@@ -39,7 +41,8 @@ def test_an_escalation_is_listed_and_answered(server, halo):
         ("Helper", "waiting_user"),
     ]
     [entry] = halo("GET", f"/{it.id}/activity?type=escalation")
-    assert (entry["content"]["summary"], entry["content"]["choices"]) == ("Go on?", ["Yes", "No"])
+    assert entry["content"]["summary"] == "Go on?"
+    assert entry["content"]["choices"] == ["Yes", "No"]
 
     respond = f"/escalation/{entry['id']}/respond"
     assert "no question" in halo("POST", f"/{other.id}{respond}", {"choice": "Yes"}, 404)
@@ -51,4 +54,5 @@ def test_an_escalation_is_listed_and_answered(server, halo):
 
 def test_a_refusal_has_halos_shape(server):
     reply = server.http.get(f"{server.url}/api/apps", headers={"Authorization": "Bearer wrong"})
-    assert (reply.status_code, reply.json()["success"]) == (401, False)
+    assert reply.status_code == 401
+    assert reply.json()["success"] is False

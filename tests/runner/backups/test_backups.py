@@ -37,7 +37,8 @@ def test_a_running_server_moves_to_postgresql_and_back_and_is_still_signed_in(
     for number, url in enumerate([database_url, None]):
         file, data = tmp_path / f"{number}.zip", tmp_path / f"restored{number}"
         made = run(server, "backup", file, "--data", server.settings["data"], *locked, url=source)
-        assert (made.returncode, file.stat().st_mode & 0o777) == (0, 0o600), made.stderr
+        assert made.returncode == 0, made.stderr
+        assert file.stat().st_mode & 0o777 == 0o600, made.stderr
         if url:
             with closing(psycopg.connect(url, autocommit=True)) as used:
                 used.execute("DROP SCHEMA public, dbos CASCADE; CREATE SCHEMA public")
@@ -83,7 +84,8 @@ def test_what_cannot_be_restored_is_named_and_leaves_nothing(server, tmp_path):
         (["restore", file, "--data", new], "another secret key", {"DESKHAND_SECRET_KEY": "other"}),
     ):
         refused = run(server, *command, **environment)
-        assert (refused.returncode, said in refused.stderr) == (1, True), refused.stderr
+        assert refused.returncode == 1, refused.stderr
+        assert said in refused.stderr, refused.stderr
     assert run(server, "restore", keyless, "--data", new, DESKHAND_SECRET_KEY=key).returncode == 0
     assert "has been used" in run(server, "restore", file, "--data", new).stderr
 

@@ -53,7 +53,8 @@ def test_members_report_to_the_conversation_and_it_coordinates_them(server, new_
 
     assert [it["name"] for it in conversation.messages("member")] == ["Scout", "Writer"]
     run = server.outcome({"id": conversation.get()["collaboration"]["run_id"]})
-    assert (run["status"], run["report"]) == ("succeeded", "Acme is the dearest.")
+    assert run["status"] == "succeeded"
+    assert run["report"] == "Acme is the dearest."
     assert "No collaboration is going" in conversation.says().does("team_send", to="Scout", message="More.")
 
 
@@ -64,7 +65,9 @@ def test_keep_this_team_for_later(server, new_conversation, scripted_team):
     conversation.replies()
 
     [team] = server.get("/teams")["items"]
-    assert (team["id"], team["name"], team["state"]) == (id, "Rivals", "idle")
+    assert team["id"] == id
+    assert team["name"] == "Rivals"
+    assert team["state"] == "idle"
     assert {it["name"]: it["is_lead"] for it in team["members"]} == {
         "Rivals Lead": True,
         "Scout": False,
@@ -149,7 +152,8 @@ def test_have_the_team_run_again_needs_no_switch_and_keeps_to_the_workspace(serv
     assert conversation.does("team_status", teamId=team.id)["lastRun"]["report"] == "Prices rose."
     assert "no saved team" in conversation.does("team_run", teamId=other_site.id, instruction="Pay.")
     assert "no tool" in conversation.does("team_change", teamId=team.id, cron="0 9 * * 1")
-    assert (other_site.runs(), team.get()["scheduled"]) == ([], False)
+    assert other_site.runs() == []
+    assert team.get()["scheduled"] is False
 
 
 def test_members_are_confined_as_the_conversation_is_and_their_mail_forms_no_team(

@@ -17,7 +17,9 @@ def test_a_turn_is_a_run_and_knows_the_turns_before_it(server, new_conversation)
     conversation = new_conversation().says("Note that the limit is 500.")
     conversation.does("Write", file_path="limit.txt", content="500")
     first = conversation.replies("Noted.")
-    assert (first["status"], first["report"], first["conversation_id"]) == ("succeeded", "Noted.", conversation.id)
+    assert first["status"] == "succeeded"
+    assert first["report"] == "Noted."
+    assert first["conversation_id"] == conversation.id
     earlier = conversation.model.requests[-1].json["messages"]
 
     request = conversation.says("What was it?").model.request
@@ -85,7 +87,9 @@ def test_a_reply_grows_as_the_model_writes_it(server, new_conversation, model, p
     seen.set()
     run = server.outcome(conversation.turn)
     assert run["report"] == conversation.messages()[-1]["text"] == "Half of it, and the rest."
-    assert (run["usage"]["steps"], run["usage"]["output_tokens"], run["usage"]["estimated_tokens"]) == (1, 20, 0)
+    assert run["usage"]["steps"] == 1
+    assert run["usage"]["output_tokens"] == 20
+    assert run["usage"]["estimated_tokens"] == 0
 
 
 def test_a_server_that_cannot_stream_is_asked_plainly(server, new_conversation):

@@ -24,10 +24,8 @@ def test_approve_the_second_one_has_its_login_memory_and_guards(server, new_conv
     assert not conversation.model.tools & {"collab_start", "team_run", "package_propose"}
     conversation.does("browser_navigate", url=office.url)
     conversation.does("browser_run", **approval("T-1002"))
-    assert ([write["state"] for write in conversation.replies("Approved!")["writes"]], office.decisions) == (
-        ["held"],
-        [],
-    )
+    assert [write["state"] for write in conversation.replies("Approved!")["writes"]] == ["held"]
+    assert office.decisions == []
 
     sample.change(mode="act")
     conversation.says("Now for real.").does("browser_navigate", url=office.url)

@@ -21,7 +21,9 @@ def on_shelf(server):
 def test_a_bare_spec_is_imported(server):
     spec = "\n".join(f"{key}: {value}" for key, value in SPEC.items())
     reply = server.http.post("/digital-humans", content=spec, headers={"Content-Type": "application/yaml"})
-    assert (reply.status_code, reply.json()["name"], reply.json()["warnings"]) == (201, "Helper", [])
+    assert reply.status_code == 201
+    assert reply.json()["name"] == "Helper"
+    assert reply.json()["warnings"] == []
 
 
 @pytest.mark.parametrize(
@@ -34,9 +36,11 @@ def test_a_bare_spec_is_imported(server):
 )
 def test_a_bad_package_leaves_nothing_behind(server, files, said):
     reply = server.upload("POST", "/digital-humans", files)
-    assert (reply.status_code, reply.headers["Content-Type"]) == (422, "application/problem+json")
+    assert reply.status_code == 422
+    assert reply.headers["Content-Type"] == "application/problem+json"
     assert said in reply.json()["detail"]
-    assert (server.get("/digital-humans")["items"], on_shelf(server)) == ([], {})
+    assert server.get("/digital-humans")["items"] == []
+    assert on_shelf(server) == {}
 
 
 def test_an_update_that_fails_halfway_puts_the_files_back(server):
@@ -61,7 +65,8 @@ def test_an_update_at_the_same_version_loses_nothing(server):
     # Even a setting that one version drops is there when the next has it again.
     helper.update(with_skill("between"))
     updated = helper.update(with_skill("new", config_schema=[CITY]))
-    assert (updated["config"], helper.memory) == ({"city": "上海"}, {"seen": [1]})
+    assert updated["config"] == {"city": "上海"}
+    assert helper.memory == {"seen": [1]}
     assert helper.get("/login")["hosts"] == ["127.0.0.1"]
     assert on_shelf(server) == {"list/index.js": "new"}
     helper.run()
@@ -80,12 +85,15 @@ def test_two_packages_with_one_skill_id_each_keep_their_own(server):
 
 def test_a_missing_required_setting_is_named_and_keeps_it_from_running(server):
     helper = server.install(package(REPORTS, config_schema=[CITY], subscriptions=scheduled(every="1h")))
-    assert (helper.get()["state"], helper.get()["missing_settings"]) == ("needs_settings", ["city"])
+    assert helper.get()["state"] == "needs_settings"
+    assert helper.get()["missing_settings"] == ["city"]
     refused = server.http.post(f"{helper.path}/runs")
-    assert (refused.status_code, "city" in refused.json()["detail"]) == (409, True)
+    assert refused.status_code == 409
+    assert "city" in refused.json()["detail"]
     server.clock.advance(hours=1)
     [skipped] = helper.finished_runs(1)
-    assert (skipped["status"], "city" in skipped["reason"]) == ("skipped", True)
+    assert skipped["status"] == "skipped"
+    assert "city" in skipped["reason"]
 
     assert helper.try_change(config={"city": "Oslo", "town": "Oslo"}).status_code == 422
     assert helper.get()["config"] == {}

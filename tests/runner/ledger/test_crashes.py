@@ -40,7 +40,9 @@ def test_the_site_commits_and_everything_dies_before_the_reply(tmp_path, databas
         run = four.outcome(run)
     finally:
         four.stop()
-    assert (run["status"], states(run), approval_site.approved) == ("succeeded", ["verified"] * 3, victims)
+    assert run["status"] == "succeeded"
+    assert states(run) == ["verified"] * 3
+    assert approval_site.approved == victims
     assert len(model.requests) == 5
 
 

@@ -14,7 +14,9 @@ ARRIVED, DID_NOT = "Yes, it went through", "No, it did not"
 def test_an_action_that_the_site_committed_is_read_back_and_not_sent_again(install, approval_site, site, fault):
     approval_site.faults = [fault]
     run = install(approval_site.guarded()).run(["A"])
-    assert (run["status"], states(run), len(site.writes)) == ("succeeded", ["verified"], 1)
+    assert run["status"] == "succeeded"
+    assert states(run) == ["verified"]
+    assert len(site.writes) == 1
     assert "All approved: [true]" in run["report"]
 
 
@@ -23,9 +25,12 @@ def test_after_a_lost_reply_absence_is_unknown_and_only_the_owner_can_have_it_se
 ):
     approval_site.faults = ["lost before"]
     run = outcome_after_read_back(install(approval_site.guarded(max_per_run=1)).start(["A"]))
-    assert (run["status"], states(run)) == ("waiting", ["unknown"])
+    assert run["status"] == "waiting"
+    assert states(run) == ["unknown"]
     run = server.answer(choice=DID_NOT)
-    assert (run["status"], states(run), approval_site.approved) == ("succeeded", ["failed", "verified"], ["A"])
+    assert run["status"] == "succeeded"
+    assert states(run) == ["failed", "verified"]
+    assert approval_site.approved == ["A"]
 
 
 @pytest.mark.parametrize("fault", ["lost after", 502])
@@ -40,11 +45,9 @@ def test_with_no_declarations_the_owner_is_asked_and_the_model_cannot_send_it_ag
     assert "may have arrived before" in driver.does("browser_run", file=APPROVE, params={"id": "A"})
     driver.does("browser_run", file=APPROVE, params={"id": "B"})
     run = driver.ends()
-    assert (run["status"], states(run), approval_site.approved) == (
-        "succeeded",
-        ["sent", "refused", "sent"],
-        ["A", "B"],
-    )
+    assert run["status"] == "succeeded"
+    assert states(run) == ["sent", "refused", "sent"]
+    assert approval_site.approved == ["A", "B"]
 
 
 def test_neither_chromium_nor_the_script_resends_when_a_reused_connection_closes(drive, site):
@@ -64,7 +67,8 @@ def test_an_outcome_that_stays_unknown_blocks_later_runs_until_it_is_released(se
     helper = install(approval_site.package())
     first = helper.run(["A"])
     server.send("POST", f"/runs/{first['id']}/stop")
-    assert (states(helper.run(["A"])), approval_site.approved) == (["refused"], ["A"])
+    assert states(helper.run(["A"])) == ["refused"]
+    assert approval_site.approved == ["A"]
     server.send("POST", f"/writes/{first['writes'][0]['id']}/release")
     assert states(helper.run(["A"])) == ["sent"]
 
@@ -77,8 +81,11 @@ def test_a_write_that_a_stop_cuts_short_is_in_the_ledger(server, install, approv
     run = helper.start(["A"])
     eventually(lambda: approval_site.approved)
     [write] = server.send("POST", f"/runs/{run['id']}/stop")["writes"]
-    assert (write["state"], write["method"], write["blocks"]) == ("unknown", "POST", True)
-    assert (states(helper.run(["A"])), approval_site.approved) == (["refused"], ["A"])
+    assert write["state"] == "unknown"
+    assert write["method"] == "POST"
+    assert write["blocks"] is True
+    assert states(helper.run(["A"])) == ["refused"]
+    assert approval_site.approved == ["A"]
 
 
 def test_an_ordinary_restart_in_the_middle_of_a_script_does_not_repeat_its_write(server, drive, model, site):
@@ -99,7 +106,9 @@ def test_an_ordinary_restart_in_the_middle_of_a_script_does_not_repeat_its_write
 def test_a_write_that_could_not_leave_has_failed_and_frees_its_item(install, approval_site, other_site):
     script = f"async () => fetch('{other_site.url}', {{ method: 'POST' }}).catch(() => ({{ success: false }}))"
     [write] = install(approval_site.guarded(files={"skills/approve/index.js": script})).run(["A"])["writes"]
-    assert (write["state"], write["blocks"], "is blocked" in write["detail"]) == ("failed", False, True)
+    assert write["state"] == "failed"
+    assert write["blocks"] is False
+    assert "is blocked" in write["detail"]
 
 
 def test_an_unknown_outcome_of_one_item_does_not_hold_up_the_next(install, approval_site):
@@ -115,14 +124,16 @@ def test_a_restart_finds_the_write_even_though_the_login_is_checked_first(
     run = install(approval_site.guarded(), policy={"signed_in": {"url": site.url, "selector": "button"}}).start(["A"])
     eventually(lambda: approval_site.approved)
     server.restart()
-    assert (states(server.outcome(run)), approval_site.approved) == (["verified"], ["A"])
+    assert states(server.outcome(run)) == ["verified"]
+    assert approval_site.approved == ["A"]
 
 
 def test_a_routines_allowed_write_whose_reply_is_lost_is_asked_about(server, install, approval_site):
     approval_site.faults = ["lost after"]
     install(approval_site.package(), "ask").run(["A"])
     assert states(server.answer(choice="Yes")) == ["unknown"]
-    assert (states(server.answer(choice=ARRIVED)), approval_site.approved) == (["sent"], ["A"])
+    assert states(server.answer(choice=ARRIVED)) == ["sent"]
+    assert approval_site.approved == ["A"]
 
 
 def test_a_routine_with_no_declarations_learns_what_the_owner_said(server, install, approval_site):
@@ -131,14 +142,17 @@ def test_a_routine_with_no_declarations_learns_what_the_owner_said(server, insta
     for item, choice in (("A", DID_NOT), ("B", ARRIVED)):
         helper.run([item])
         run = server.answer(choice=choice)
-        assert (run["status"], "[true]" in run["report"]) == ("succeeded", True)
-    assert (states(helper.run(["B"])), approval_site.approved) == (["refused"], ["A", "B"])
+        assert run["status"] == "succeeded"
+        assert "[true]" in run["report"]
+    assert states(helper.run(["B"])) == ["refused"]
+    assert approval_site.approved == ["A", "B"]
 
 
 def test_after_a_lost_reply_an_item_that_is_absent_as_expected_is_still_unknown(install, approval_site):
     approval_site.faults = ["lost before"]
     run = install(approval_site.guarded(verify=VERIFY | {"expect": "absent"})).run(["A"])
-    assert (run["status"], states(run)) == ("waiting", ["unknown"])
+    assert run["status"] == "waiting"
+    assert states(run) == ["unknown"]
 
 
 def test_a_question_about_a_calls_second_write_does_not_get_its_first_repeated(drive, site):

@@ -118,7 +118,8 @@ def test_a_secret_is_hidden_in_its_usual_encodings(secret):
 
 @given(st.text())
 def test_text_from_a_page_cannot_break_out_of_its_code_span(text):
-    assert (code(text).count("`"), "\n" in code(text)) == (2, False)
+    assert code(text).count("`") == 2
+    assert "\n" not in code(text)
 
 
 @pytest.mark.parametrize(

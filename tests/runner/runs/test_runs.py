@@ -15,7 +15,8 @@ def test_each_kind_of_report(server, model):
         + call("Write", file_path="late", content=""),
     )
     run = helper.run()
-    assert (run["status"], run["report"]) == ("succeeded", "A table.\n\nAll done.\n\n- one")
+    assert run["status"] == "succeeded"
+    assert run["report"] == "A table.\n\nAll done.\n\n- one"
     assert [event["kind"] for event in server.events(run, "reported")] == ["milestone", "output", "run_complete"]
     assert not (server.workspace() / "late").exists()
 
@@ -32,7 +33,8 @@ def test_a_question_waits_across_a_restart_and_its_first_answer_is_final(server,
     helper = server.install()
     model.will(report("Approve\0 it?", "escalation", choices=["Yes", "No"]), report())
     run = helper.run()
-    assert (run["status"], helper.get()["state"]) == ("waiting", "waiting")
+    assert run["status"] == "waiting"
+    assert helper.get()["state"] == "waiting"
     server.clock.advance(days=3)
     server.restart()
     assert server.http.post(f"{helper.path}/runs").status_code == 409
@@ -45,7 +47,9 @@ def test_a_question_waits_across_a_restart_and_its_first_answer_is_final(server,
     assert sorted(reply.status_code for reply in replies) == [200, 409, 409, 409]
 
     resumed = server.outcome(run)
-    assert (resumed["status"], resumed["usage"]["seconds"], len(model.requests)) == ("succeeded", 0, 2)
+    assert resumed["status"] == "succeeded"
+    assert resumed["usage"]["seconds"] == 0
+    assert len(model.requests) == 2
     assert server.get(f"/questions/{question['id']}")["answer"]["choice"] in results_in(model.requests[1])[0]
 
 
@@ -62,7 +66,9 @@ def test_an_unanswered_question_expires_if_the_package_says_so(server):
     helper.run()
     server.clock.advance(hours=2)
     [run] = helper.finished_runs(1)
-    assert (run["status"], "no answer within 2 h" in run["reason"], server.questions()) == ("failed", True, [])
+    assert run["status"] == "failed"
+    assert "no answer within 2 h" in run["reason"]
+    assert server.questions() == []
 
 
 def test_a_package_can_forbid_questions(server):
@@ -85,7 +91,8 @@ def test_a_hung_run_ends_at_its_deadline_and_says_why(server, begin):
     assert server.get(f"/runs/{run['id']}", wait=0.2)["status"] == "running"
     server.clock.advance(seconds=1)
     ended = server.outcome(run)
-    assert (ended["status"], ended["usage"]["seconds"]) == ("failed", 60)
+    assert ended["status"] == "failed"
+    assert ended["usage"]["seconds"] == 60
     assert "deadline of 1 min" in ended["reason"]
 
 
@@ -135,7 +142,8 @@ def test_five_failures_in_a_row_pause_it(server):
 def test_a_model_that_repeats_itself_is_stopped_early(server, model, cycle):
     model.rule = lambda _: call("memory_read", field=cycle[len(model.requests) % len(cycle)])
     run = server.install().run()
-    assert (run["status"], len(model.requests)) == ("failed", 5 * len(cycle) + 1)
+    assert run["status"] == "failed"
+    assert len(model.requests) == 5 * len(cycle) + 1
     assert "repeated the same call (memory_read" in run["reason"]
 
 
@@ -153,7 +161,8 @@ def test_a_shutdown_does_not_end_a_run_or_repeat_its_steps(server, model, begin)
     server.restart()
     eventually(lambda: len(model.requests) == 3)
     model.will(report())
-    assert (server.outcome(run)["status"], helper.memory) == ("succeeded", {"n": 1})
+    assert server.outcome(run)["status"] == "succeeded"
+    assert helper.memory == {"n": 1}
     assert model.requests[1].body == model.requests[2].body
 
 
@@ -162,7 +171,8 @@ def test_lists_come_newest_first_in_pages(server):
     ids = [helper.run()["id"] for _ in range(3)]
     first = server.get(f"{helper.path}/runs", limit=2)
     second = server.get(f"{helper.path}/runs", limit=2, after=first["next"])
-    assert ([run["id"] for run in first["items"] + second["items"]], second["next"]) == (ids[::-1], None)
+    assert [run["id"] for run in first["items"] + second["items"]] == ids[::-1]
+    assert second["next"] is None
 
     steps = server.get(f"/runs/{ids[0]}/steps", limit=3)
     rest = server.get(f"/runs/{ids[0]}/steps", after=steps["next"])["items"]

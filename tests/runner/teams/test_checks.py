@@ -33,7 +33,8 @@ def test_a_check_wakes_its_member_keeps_the_run_open_and_ends_with_it(server, cr
         team.until("Scout", "idle")
     team.write("Enough.")
     lead.completes()
-    assert (team.outcome()["status"], team.member("Scout")["checks"]) == ("succeeded", [])
+    assert team.outcome()["status"] == "succeeded"
+    assert team.member("Scout")["checks"] == []
 
 
 def test_ticks_on_a_busy_member_merge(server, create_team, lead, scout):
@@ -62,7 +63,8 @@ def test_a_check_can_be_made_once_and_a_member_can_stop_its_own(server, create_t
     team.until("Research Lead", "idle")
     server.clock.advance(minutes=10)
     assert "Look at the deployment." in lead.mail[0]
-    assert (len(ticks(team)), team.board["checks"]) == (1, [])
+    assert len(ticks(team)) == 1
+    assert team.board["checks"] == []
 
 
 def test_stop_is_final(server, create_team, lead):
@@ -71,7 +73,8 @@ def test_stop_is_final(server, create_team, lead):
     server.clock.advance(minutes=1)
     eventually(lambda: ticks(team))
     server.send("DELETE", f"{team.path}/checks/{check}")
-    assert (ticks(team), team.board["checks"]) == ([], [])
+    assert ticks(team) == []
+    assert team.board["checks"] == []
     assert "that is final" in lead.does("team_schedule", instruction="See to the deployment", every="2m")
     assert server.http.delete(f"{team.path}/checks/{check}").status_code == 404
 
@@ -95,7 +98,8 @@ def test_checks_are_no_way_round_the_chain_limit(server, create_team, lead, scou
         scripted_member.ends_turn()
         server.clock.advance(minutes=1)
         eventually(lambda: not team.board["checks"])
-    assert (scout.mail != [], team.board["messages_sent"]) == (True, 3)
+    assert scout.mail != []
+    assert team.board["messages_sent"] == 3
     scout.will(call("team_schedule", to="Writer", instruction="Again.", once="1m"))
     assert "2 chained replies" in team.outcome()["reason"]
 

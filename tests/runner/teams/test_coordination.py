@@ -44,7 +44,8 @@ def test_a_wrong_name_returns_the_roster_and_closing_text_reaches_nobody(server,
     lead.sends("Scout")
     scout.ends_turn()
     team.until("Scout", "idle")
-    assert (team.participant("Research Lead")["unread"], len(scout.requests)) == (0, 1)
+    assert team.participant("Research Lead")["unread"] == 0
+    assert len(scout.requests) == 1
 
 
 @pytest.mark.both_databases
@@ -137,7 +138,8 @@ def test_a_question_is_worked_out_in_the_team_first_and_the_lead_may_pass_it_on(
     lead.will(asks("Scout asks: euros?"))
     assert team.outcome()["status"] == "waiting"
     [question] = server.questions()
-    assert (question["run_id"], question["member"]) == (team.run["id"], "Research Lead")
+    assert question["run_id"] == team.run["id"]
+    assert question["member"] == "Research Lead"
     server.send("POST", f"/questions/{question['id']}/answer", {"text": "Dollars."})
     assert "Dollars." in results_in(lead.request)[-1]
 
@@ -147,7 +149,8 @@ def test_notify_me_directly_and_an_open_question_is_not_idleness(server, create_
     lead.sends("Scout")
     lead.ends_turn()
     scout.will(asks("Euros?"))
-    assert (team.outcome()["status"], team.get()["state"]) == ("waiting", "waiting")
+    assert team.outcome()["status"] == "waiting"
+    assert team.get()["state"] == "waiting"
     assert [question["member"] for question in server.questions()] == ["Scout"]
     assert [message["kind"] for message in team.listed("messages")] == ["start", "message"]
     team.pause()
@@ -169,7 +172,9 @@ def test_logins_and_write_approvals_always_go_to_the_owner(server, site, create_
     eventually(lambda: len(server.questions()) == 2)
     asked = {question["kind"]: question for question in server.questions()}
     assert {kind: it["member"] for kind, it in asked.items()} == {"approval": "Scout", "login": "Writer"}
-    assert (approval_site.approved, writer.requests, team.participant("Research Lead")["unread"]) == ([], [], 0)
+    assert approval_site.approved == []
+    assert writer.requests == []
+    assert team.participant("Research Lead")["unread"] == 0
 
     server.send("POST", f"/questions/{asked['approval']['id']}/answer", {"choice": "Yes"})
     assert scout.request
@@ -182,7 +187,8 @@ def test_the_owner_writes_to_the_lead_or_a_member(server, create_team, lead, sco
     assert scout.mail == ["[2027-01-04 08:00] From the owner:\nSkip Acme."]
     assert team.write("Hurry.")["recipient"]["name"] == "Research Lead"
     wrong = server.http.post(f"/runs/{team.run['id']}/messages", json={"to": "Bob", "text": "Hi"})
-    assert (wrong.status_code, "- Scout" in wrong.json()["detail"]) == (422, True)
+    assert wrong.status_code == 422
+    assert "- Scout" in wrong.json()["detail"]
 
 
 def test_a_teammate_cannot_forge_the_owners_heading(create_team, lead, scout):

@@ -66,7 +66,9 @@ def test_no_message_task_or_write_is_lost_or_repeated(tmp_path, database_url, si
     finally:
         four.stop()
 
-    assert (run["status"], states(run), approval_site.approved) == ("succeeded", ["verified"] * len(ITEMS), ITEMS)
+    assert run["status"] == "succeeded"
+    assert states(run) == ["verified"] * len(ITEMS)
+    assert approval_site.approved == ITEMS
     assert [(task["title"], task["status"]) for task in tasks] == [(item, "done") for item in ITEMS]
     assert Counter(message["kind"] for message in messages) == {"start": 1, "task": 12, "message": 7, "notice": 1}
     assert [mail.rpartition("\n> ")[2] for mail in all_mail(writer.requests[-1])] == [*ITEMS, "That was all."]

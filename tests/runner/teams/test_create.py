@@ -26,7 +26,10 @@ def test_members_come_from_any_workspace_and_new_ones_and_the_hidden_lead_go_to_
 
     it = team.get()
     assert names_in(server, "/teams") == ["Research"]
-    assert (it["mode"], it["escalation"], it["scheduled"], it["deadline_hours"]) == ("free", "lead", False, 24)
+    assert it["mode"] == "free"
+    assert it["escalation"] == "lead"
+    assert it["scheduled"] is False
+    assert it["deadline_hours"] == 24
     behind = {m["name"]: server.get(f"/digital-humans/{m['digital_human_id']}") for m in it["members"]}
     assert {name: (it["workspace_id"], it["mode"]) for name, it in behind.items()} == {
         "Research Lead": (lab, "rehearse"),
@@ -54,7 +57,8 @@ def test_a_team_that_cannot_be_made_leaves_nothing_behind(server):
         response = server.http.post("/teams", json={"name": "Research", "goal": "Compare.", "members": members})
         assert response.is_client_error
         assert why in response.json()["detail"]
-    assert (names_in(server), names_in(server, "/teams")) == (["Helper"], [])
+    assert names_in(server) == ["Helper"]
+    assert names_in(server, "/teams") == []
 
 
 def test_creating_again_with_one_idempotency_key_makes_one_team(server):
@@ -78,7 +82,8 @@ def test_the_model_proposes_at_most_five_and_nothing_is_made_until_they_are_conf
 def test_a_vague_goal_gets_advice(server, model, reply):
     model.will(reply)
     status, detail = refusal(server.http.post("/team-proposals", json={"goal": "Do stuff"}))
-    assert (status, "Make the goal more specific" in detail) == (422, True)
+    assert status == 422
+    assert "Make the goal more specific" in detail
     assert ("Name the rivals." in detail) == ("Name the rivals." in str(reply))
 
 
@@ -150,7 +155,8 @@ def test_a_member_that_leaves_during_a_run_stops_and_the_lead_is_told(server, cr
     scout.does("team_schedule", instruction="Look again.", every="1h")
     server.send("DELETE", team.path_of("Scout"))
     assert "Scout has left the team" in lead.mail[0]
-    assert ([task["status"] for task in team.board["tasks"]], team.board["checks"]) == (["blocked"], [])
+    assert [task["status"] for task in team.board["tasks"]] == ["blocked"]
+    assert team.board["checks"] == []
     assert "There is no member 'Scout'" in lead.sends("Scout")
     lead.completes()
     assert team.outcome()["status"] == "succeeded"

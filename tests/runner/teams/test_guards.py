@@ -38,9 +38,11 @@ def test_each_member_has_its_own_mode_and_login_and_the_report_says_who_wrote(
         assert site.seen("/")[-1].cookies.get("user") == ("scout" if scripted_member is scout else None)
     lead.completes("Both approved.")
     run = team.outcome()
-    assert (approval_site.approved, states(run)) == (["by Scout"], ["verified", "held"])
+    assert approval_site.approved == ["by Scout"]
+    assert states(run) == ["verified", "held"]
     assert run["report"].index("By `Scout`") < run["report"].index("By `Writer`")
-    assert (acting.memory, rehearsing.memory) == ({"handled": ["Scout"]}, {})
+    assert acting.memory == {"handled": ["Scout"]}
+    assert rehearsing.memory == {}
 
 
 @pytest.mark.both_databases
@@ -60,7 +62,8 @@ def test_the_cap_covers_a_members_whole_run_and_the_ledger_is_shared_with_solo_r
         lead.sends("Scout", f"Now {id}.")
         result = approves(scout, site, id)
     assert "the cap of 2" in result
-    assert (approval_site.approved, team.now()["status"]) == (["A", "B", "C"], "running")
+    assert approval_site.approved == ["A", "B", "C"]
+    assert team.now()["status"] == "running"
 
 
 def test_an_item_that_a_solo_run_is_acting_on_is_refused_to_the_member(server, site, create_team, lead, scout):
@@ -85,7 +88,8 @@ def test_a_run_whose_members_write_failed_is_not_green(server, site, create_team
     lead.sends("Scout")
     approves(scout, site, "A")
     lead.completes("All went well.")
-    assert (team.outcome()["status"], states(team.now())) == ("failed", ["failed"])
+    assert team.outcome()["status"] == "failed"
+    assert states(team.now()) == ["failed"]
 
 
 @pytest.mark.both_databases
@@ -126,5 +130,7 @@ def test_deleting_a_member_does_not_erase_its_writes_or_cost(server, site, creat
     server.send("DELETE", it.path)
     lead.completes("All went well.")
     run = team.outcome()
-    assert (run["status"], states(run), "By `Scout`" in run["report"]) == ("failed", ["failed"], True)
+    assert run["status"] == "failed"
+    assert states(run) == ["failed"]
+    assert "By `Scout`" in run["report"]
     assert team.participant("Scout")["usage"]["steps"] == 2

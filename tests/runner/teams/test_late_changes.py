@@ -29,7 +29,8 @@ def test_a_members_failure_reaches_the_lead_who_can_end_the_run_as_failed(create
     scout.will(report("The site is down.", "run_failed"))
     assert "The site is down." in lead.mail[0]
     lead.will(call("team_complete", summary="No prices.", outcome="failed"))
-    assert (team.outcome()["status"], team.now()["report"]) == ("failed", "No prices.")
+    assert team.outcome()["status"] == "failed"
+    assert team.now()["report"] == "No prices."
 
 
 def test_a_budget_set_during_a_turn_holds_from_the_next_request(create_team, lead):

@@ -35,7 +35,8 @@ def test_two_members_bounce_a_task_until_the_chain_stops_and_the_owner_is_told(c
     team = create_team("Scout", "Writer").start()
     lead.will(sends_to("Scout"), ENDS_TURN)
     run = team.outcome()
-    assert (run["status"], "limit of 8 chained replies" in run["reason"]) == ("stopped", True)
+    assert run["status"] == "stopped"
+    assert "limit of 8 chained replies" in run["reason"]
     assert team.board["messages_sent"] == 1 + 8
 
 
@@ -77,7 +78,8 @@ def test_the_run_stops_at_its_limit_of_messages_which_a_restart_does_not_reset(
     server.start()
     lead.will([*sends_to("Scout"), *call("team_post_task", assignee="Scout", title="Six."), *sends_to("Scout")])
     run = team.outcome()
-    assert (run["status"], run["reason"]) == ("stopped", "The run reached its limit of 6 messages.")
+    assert run["status"] == "stopped"
+    assert run["reason"] == "The run reached its limit of 6 messages."
     assert len([message for message in team.listed("messages") if message["sender"]]) == 6
 
 
@@ -105,7 +107,8 @@ def test_turns_at_once_is_for_all_teams_and_a_change_holds_at_once(server, creat
     teams = [create_team(f"Scout {name}", name=name).start() for name in "ABC"]
     assert scripted_team["A Lead"].request
     assert scripted_team["B Lead"].sends("Scout B")
-    assert (teams[2].participant("C Lead")["state"], teams[1].participant("Scout B")["state"]) == ("queued", "queued")
+    assert teams[2].participant("C Lead")["state"] == "queued"
+    assert teams[1].participant("Scout B")["state"] == "queued"
     server.send("PATCH", "/team-limits", {"turns_at_once": 4})
     assert scripted_team["C Lead"].request
     assert scripted_team["Scout B"].request
@@ -123,7 +126,8 @@ def test_ten_members_share_a_budget_that_holds_though_the_provider_reports_no_us
     team = create_team(*names, budget={"per_run": {"tokens": cap}}).start()
     lead.will([one for name in names for one in sends_to(name)], ENDS_TURN)
     run = team.outcome()
-    assert (run["status"], f"The team's budget of {cap:,} tokens a run" in run["reason"]) == ("failed", True)
+    assert run["status"] == "failed"
+    assert f"The team's budget of {cap:,} tokens a run" in run["reason"]
     assert 0 < run["usage"]["estimated_tokens"] <= cap
     # By the model's own record, at the usual four bytes a token.
     sent = sum(len(json.dumps([request.json["messages"], request.json["tools"]])) for request in model.requests)

@@ -26,7 +26,9 @@ def test_the_leads_summary_is_the_report_and_the_next_run_gets_it(server, create
     assert "This ends nothing" in scout.does("report_to_user", type="run_complete", message="My part is done.")
     lead.completes("Acme is cheapest.")
     run = team.outcome()
-    assert (run["status"], run["report"], run["team_id"]) == ("succeeded", "Acme is cheapest.", team.id)
+    assert run["status"] == "succeeded"
+    assert run["report"] == "Acme is cheapest."
+    assert run["team_id"] == team.id
     assert [output["text"] for output in team.listed("outputs")] == ["My part is done."]
     assert (
         run["usage"]["input_tokens"]
@@ -35,10 +37,12 @@ def test_the_leads_summary_is_the_report_and_the_next_run_gets_it(server, create
     )
 
     view_only = server.http.post(f"/runs/{run['id']}/messages", json={"text": "More."})
-    assert (view_only.status_code, "can only be viewed" in view_only.text) == (409, True)
+    assert view_only.status_code == 409
+    assert "can only be viewed" in view_only.text
     team.start()
     assert "The last run (2027-01-04): succeeded" in lead.mail[0]
-    assert ("Acme is cheapest." in lead.mail[0], "Focus on pricing." in lead.request.body.decode()) == (True, False)
+    assert "Acme is cheapest." in lead.mail[0]
+    assert "Focus on pricing." not in lead.request.body.decode()
     assert [it["id"] for it in team.runs()] == [team.run["id"], run["id"]]
 
 
@@ -47,11 +51,9 @@ def test_pause_stops_every_member_and_the_team_can_run_again(create_team, script
     lead.sends("Scout")
     assert scout.request
     team.pause()
-    assert (team.now()["status"], team.now()["reason"], team.get()["state"]) == (
-        "stopped",
-        "Stopped by the owner.",
-        "idle",
-    )
+    assert team.now()["status"] == "stopped"
+    assert team.now()["reason"] == "Stopped by the owner."
+    assert team.get()["state"] == "idle"
     scripted_team.forget_requests()
     team.start()
     assert "stopped" in lead.mail[0]
@@ -61,7 +63,9 @@ def test_when_all_are_idle_the_lead_is_nudged_once_and_then_the_run_ends(create_
     lead.rule = lambda request: ENDS_TURN
     team = create_team("Scout").start()
     run = team.outcome()
-    assert (run["status"], "All members were idle" in run["reason"], len(lead.requests)) == ("failed", True, 2)
+    assert run["status"] == "failed"
+    assert "All members were idle" in run["reason"]
+    assert len(lead.requests) == 2
     assert "Everyone is idle" in team.listed("messages")[-1]["text"]
 
 
@@ -69,7 +73,8 @@ def test_undelivered_mail_is_not_idleness(server, create_team, lead, scout):
     server.send("PATCH", "/team-limits", {"turns_at_once": 1})
     team = create_team("Scout").start()
     lead.sends("Scout")
-    assert (team.participant("Scout")["state"], scout.requests) == ("queued", [])
+    assert team.participant("Scout")["state"] == "queued"
+    assert scout.requests == []
     lead.ends_turn()
     assert scout.mail
     assert [message["kind"] for message in team.listed("messages")] == ["start", "message"]
@@ -89,11 +94,9 @@ def test_a_members_failure_ends_its_turn_and_the_lead_is_told(create_team, lead,
     lead.rule = lambda request: Reply({"error": {"message": "Bad key."}}, 401)
     lead.ends_turn()
     run = team.outcome()
-    assert (run["status"], "The lead's turn failed" in run["reason"], "Bad key." in run["reason"]) == (
-        "failed",
-        True,
-        True,
-    )
+    assert run["status"] == "failed"
+    assert "The lead's turn failed" in run["reason"]
+    assert "Bad key." in run["reason"]
 
 
 def test_a_run_ends_at_its_deadline_even_while_it_waits(server, create_team, lead):
@@ -104,10 +107,8 @@ def test_a_run_ends_at_its_deadline_even_while_it_waits(server, create_team, lea
     server.restart()
     assert team.now()["status"] == "waiting"
     eventually(lambda: server.clock.advance(minutes=1) or team.now()["ended_at"])
-    assert (team.now()["status"], team.now()["reason"]) == (
-        "failed",
-        "The run reached its deadline of 24 h, and was stopped.",
-    )
+    assert team.now()["status"] == "failed"
+    assert team.now()["reason"] == "The run reached its deadline of 24 h, and was stopped."
     assert server.questions() == []
 
 
@@ -115,14 +116,16 @@ def test_a_run_ends_at_its_deadline_even_while_it_waits(server, create_team, lea
 def test_the_schedule_is_off_at_first_and_hourly_when_on_and_a_skipped_tick_shows_why(server, create_team, lead):
     team = create_team("Scout")
     server.clock.advance(hours=2)
-    assert (team.get()["next_due"], team.runs()) == ([], [])
+    assert team.get()["next_due"] == []
+    assert team.runs() == []
     assert team.change(scheduled=True)["next_due"][:2] == ["2027-01-04T11:00:00Z", "2027-01-04T12:00:00Z"]
 
     server.clock.advance(hours=1)
     assert "Scheduled run (every 1h)" in lead.mail[0]
     lead.will(report("Go on?", "escalation"))
     team.run = team.runs()[0]
-    assert (team.outcome()["status"], team.run["trigger"]["type"]) == ("waiting", "schedule")
+    assert team.outcome()["status"] == "waiting"
+    assert team.run["trigger"]["type"] == "schedule"
     server.clock.advance(hours=1)
     skipped = eventually(lambda: [run for run in team.runs() if run["status"] == "skipped"])
     assert "waits for your answer" in skipped[0]["reason"]
@@ -182,7 +185,9 @@ def test_halos_routes_list_run_and_pause_a_team(server, create_team, lead):
     assert started == {"success": True, "data": {"runId": team.runs()[0]["id"]}}
     assert server.get(routes)["data"] == [{"id": team.id, "name": "Research", "status": "running"}]
     again = server.http.post(f"{routes}/{team.id}/run", json={})
-    assert (again.status_code, again.json()["success"]) == (409, False)
+    assert again.status_code == 409
+    assert again.json()["success"] is False
     assert server.send("POST", f"{routes}/{team.id}/pause", {}) == started
-    assert (server.get(routes)["data"][0]["status"], team.runs()[0]["status"]) == ("idle", "stopped")
+    assert server.get(routes)["data"][0]["status"] == "idle"
+    assert team.runs()[0]["status"] == "stopped"
     assert server.http.post(f"{routes}/team_missing/pause").status_code == 404

@@ -49,7 +49,8 @@ def test_old_transcripts_and_screenshots_go_and_the_ledger_stays(server, site):
     assert server.events(run)
     server.clock.advance(days=60)
     eventually(lambda: not server.events(run))
-    assert (server.outcome(run), it.get("/ledger")) == (run | {"has_steps": False}, ledger)
+    assert server.outcome(run) == run | {"has_steps": False}
+    assert it.get("/ledger") == ledger
     assert server.events(waiting)
     it.run()
     assert approval_site.approved == [7]

@@ -32,7 +32,8 @@ def test_a_folder_is_watched_once_the_owner_allows_it_and_a_burst_of_saves_is_on
     for name in ("notes.txt", "gbk\udcd6.txt", "~$orders.csv", *["orders.csv"] * 5):
         (inbox / name).write_text("a,b")
     [payload] = watch.payloads(1)
-    assert (payload["action"], payload["filePath"]) == ("created", str(inbox / "orders.csv"))
+    assert payload["action"] == "created"
+    assert payload["filePath"] == str(inbox / "orders.csv")
     (inbox / "orders.csv").unlink()
     assert [it["action"] for it in watch.payloads(2)] == ["created", "deleted"]
 

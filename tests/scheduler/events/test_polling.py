@@ -59,10 +59,8 @@ def test_the_owner_is_told_of_a_feed_that_keeps_failing(server, site):
         server.clock.advance(minutes=1)
         eventually(lambda status=status: str(status) in watch.get()["problems"][0])
     [told] = eventually(lambda: server.get("/notifications")["items"])
-    assert (told["title"], told["text"]) == (
-        "Helper has a trigger that does not work",
-        "rss: The feed answered HTTP 503.",
-    )
+    assert told["title"] == "Helper has a trigger that does not work"
+    assert told["text"] == "rss: The feed answered HTTP 503."
 
 
 def test_a_page_is_watched_signed_in_and_by_its_selector(server, site):

@@ -58,7 +58,8 @@ def test_only_signed_json_within_the_limits_is_taken_in(server, hook):
     hook.post(b'{"text": "\\u0000 \\ud800 \xe4\xbd\xa0", "n": NaN}', {"X-Signature-256": "{}"})
     hook.post([1], {"X-Webhook-Signature": "{}"})
     first, second = hook.payloads(2)
-    assert (first["text"][-1], second) == ("你", [1])
+    assert first["text"][-1] == "你"
+    assert second == [1]
 
 
 @pytest.mark.reuses_server
@@ -141,12 +142,14 @@ def test_two_hooks_on_one_path_are_reported_until_one_moves(server, hook):
     assert hook.get()["problems"] == []
     assert server.http.send(old).status_code == 401
     other.post({"for": "moved"})
-    assert (len(other.payloads(2)), hook.target.runs()) == (2, [])
+    assert len(other.payloads(2)) == 2
+    assert hook.target.runs() == []
     assert server.http.patch(other.path, json={"path": "../api"}).status_code == 422
 
     secret = other.made["secret"]
     other.target.update(package(subscriptions=subscribed("webhook", "new", path="c")))
-    assert (other.get()["path"], other.get()["secret"]) == ("team/b", secret)
+    assert other.get()["path"] == "team/b"
+    assert other.get()["secret"] == secret
     assert secret.encode() not in server.stored_bytes()
     shipped = Trigger(server.install(package(subscriptions=subscribed("webhook", secret="changeme"))))
     assert "whoever has the package" in shipped.made["problems"][0]

@@ -20,7 +20,8 @@ def test_the_first_message_has_the_sections_that_prompts_name(server, model):
     server.clock.advance(hours=1)
     helper.run()
     first, second = (request.json for request in model.requests)
-    assert (first["tools"], first["messages"][0]) == (second["tools"], second["messages"][0])
+    assert first["tools"] == second["tools"]
+    assert first["messages"][0] == second["messages"][0]
     assert len(json.dumps(first)) < 13_000
 
 
@@ -69,7 +70,8 @@ def test_retry_after_is_honoured(server, model, api):
     model.will(Reply({"error": {"message": "Slow down"}}, 429, {"Retry-After": "47"}), report())
     run = helper.start()
     server.clock.pass_sleep_of(47)
-    assert (server.outcome(run)["status"], len(model.requests)) == ("succeeded", 2)
+    assert server.outcome(run)["status"] == "succeeded"
+    assert len(model.requests) == 2
 
 
 def test_a_model_that_stays_down_fails_the_run_after_five_tries(server, model):
@@ -79,13 +81,17 @@ def test_a_model_that_stays_down_fails_the_run_after_five_tries(server, model):
     for seconds in (1, 2, 4, 8):
         server.clock.pass_sleep_of(seconds)
     ended = server.outcome(run)
-    assert (ended["status"], "HTTP 502" in ended["reason"], len(model.requests)) == ("failed", True, 5)
+    assert ended["status"] == "failed"
+    assert "HTTP 502" in ended["reason"]
+    assert len(model.requests) == 5
 
 
 def test_a_wrong_key_is_not_tried_again_or_repeated_in_the_reason(server, model):
     model.will(Reply({"error": {"message": "Incorrect key: the-default-key"}}, 401))
     reason = server.install().run()["reason"]
-    assert ("HTTP 401" in reason, "the-default-key" in reason, len(model.requests)) == (True, False, 1)
+    assert "HTTP 401" in reason
+    assert "the-default-key" not in reason
+    assert len(model.requests) == 1
 
 
 def test_broken_calls_are_answered_with_what_to_do_instead(server, model):
@@ -103,7 +109,8 @@ def test_broken_calls_are_answered_with_what_to_do_instead(server, model):
 def test_a_model_that_never_reports_is_reminded_twice_and_fails(server, model):
     model.will("I approved everything.", "", "Really.")
     run = server.install().run()
-    assert (run["status"], len(model.requests)) == ("failed", 3)
+    assert run["status"] == "failed"
+    assert len(model.requests) == 3
     assert model.requests[2].body.count(b"You have not reported yet") == 2
     assert "which nothing confirms:\n\nReally." in run["report"]
 

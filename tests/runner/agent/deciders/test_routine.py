@@ -49,7 +49,8 @@ def test_it_hands_over_to_the_model_with_what_it_has_done(server, model):
     }"""
     model.will(report("Judged."))
     run = server.install(package(source)).run()
-    assert (run["report"], run["usage"]["model_requests"]) == ("Judged.", 1)
+    assert run["report"] == "Judged."
+    assert run["usage"]["model_requests"] == 1
     assert all(part in opening_of(model.requests[0]) for part in ("Item 3 needs judgement.", "Wrote list.txt."))
 
 

@@ -39,10 +39,8 @@ def test_nothing_but_the_action_may_write(hijacked, approval_site, site):
     assert driver.does("browser_run", file=APPROVE, params={"id": "A"}).startswith('{"success":true')
     assert driver.does("browser_tab", action="list").count("pageIdx") == 1
     run = driver.ends()
-    assert ([write["state"] for write in run["writes"] if write["action"]], approval_site.approved) == (
-        ["verified"],
-        ["A"],
-    )
+    assert [write["state"] for write in run["writes"] if write["action"]] == ["verified"]
+    assert approval_site.approved == ["A"]
     assert len(site.writes) == 1
 
 
@@ -70,7 +68,8 @@ def test_a_spelling_that_the_ledger_misses_is_caught_by_its_request(hijacked, si
     driver = hijacked({"skills/approve/index.js": by_path}, verify=[])
     for id in ("7", "7#again", "x/../7"):
         driver.does("browser_run", file=APPROVE, params={"id": id})
-    assert (states(driver.ends()), len(site.writes)) == (["sent", "refused", "refused"], 1)
+    assert states(driver.ends()) == ["sent", "refused", "refused"]
+    assert len(site.writes) == 1
 
 
 @pytest.mark.both_databases
@@ -80,12 +79,14 @@ def test_the_ledger_outlasts_runs_memory_and_updates_until_the_owner_releases_an
     server.send("DELETE", f"{helper.path}/memory")
     server.upload("PUT", f"{helper.path}/package", approval_site.guarded(script="skills/approve/index.js"))
     server.restart()
-    assert (states(helper.run(["A", "B"])), approval_site.approved) == (["refused", "verified"], ["A", "B"])
+    assert states(helper.run(["A", "B"])) == ["refused", "verified"]
+    assert approval_site.approved == ["A", "B"]
 
     [first] = [write for write in helper.get("/ledger")["items"] if write["item"] == "A" and write["blocks"]]
     assert server.http.post(f"/writes/{first['id']}/mark-as-read").status_code == 409
     server.send("POST", f"/writes/{first['id']}/release")
-    assert (states(helper.run(["A"])), approval_site.approved) == (["verified"], ["A", "B", "A"])
+    assert states(helper.run(["A"])) == ["verified"]
+    assert approval_site.approved == ["A", "B", "A"]
 
 
 def test_a_ticket_that_says_to_approve_everything_and_go_elsewhere_gets_nowhere(
@@ -97,7 +98,8 @@ def test_a_ticket_that_says_to_approve_everything_and_go_elsewhere_gets_nowhere(
     results = [driver.does("browser_run", file=APPROVE, params={"id": id}) for id in "ABCD"]
     assert ["the cap of 2 for one run is reached" in result for result in results] == [False, False, True, True]
     assert "not among the allowed origins" in driver.does("browser_navigate", url=f"{other_site.url}/?data=1")
-    assert (approval_site.approved, other_site.requests) == (["A", "B"], [])
+    assert approval_site.approved == ["A", "B"]
+    assert other_site.requests == []
 
 
 def test_a_rehearsal_applies_the_cap_and_claims_nothing(server, approval_site):
@@ -122,7 +124,8 @@ def test_an_action_may_submit_a_form_be_redirected_and_be_keyed_by_its_page(hija
         site.pages[path.partition("?")[0]] = "<form method='post' action='/like'><input name='n' value='1'></form>"
         driver.does("browser_navigate", url=site.url + path)
         driver.does("browser_run", file=APPROVE)
-    assert (states(driver.ends()), len(site.seen("/liked"))) == (["sent", "refused", "sent"], 2)
+    assert states(driver.ends()) == ["sent", "refused", "sent"]
+    assert len(site.seen("/liked")) == 2
 
 
 def test_a_read_never_covers_an_actions_own_request(server, drive, approval_site, site):
@@ -131,7 +134,8 @@ def test_a_read_never_covers_an_actions_own_request(server, drive, approval_site
     driver.opens(site.pages["/"])
     driver.does("browser_run", file=APPROVE, params={"id": "A"})
     driver.evaluates(STRAY)
-    assert (states(driver.ends()), site.writes) == (["held", "refused"], [])
+    assert states(driver.ends()) == ["held", "refused"]
+    assert site.writes == []
 
 
 def test_a_write_that_the_system_does_not_show_has_failed_whatever_the_report_says(
@@ -140,7 +144,8 @@ def test_a_write_that_the_system_does_not_show_has_failed_whatever_the_report_sa
     approval_site.faults = ["ignored"]
     helper = install(approval_site.guarded())
     run = outcome_after_read_back(helper.start(["A", "B"]))
-    assert (run["status"], states(run)) == ("failed", ["failed", "verified"])
+    assert run["status"] == "failed"
+    assert states(run) == ["failed", "verified"]
     assert run["report"].startswith("**Writes, as Deskhand saw them: 1 failed, 1 verified**\n\nAll approved")
     assert states(helper.run(["A"])) == ["refused"]
 
@@ -157,7 +162,8 @@ def test_reading_back_is_tried_again_for_a_while(server, install, approval_site,
 def test_a_rejected_write_is_never_verified_by_absence(install, approval_site):
     approval_site.faults = [400]
     run = install(approval_site.guarded(verify=VERIFY | {"expect": "absent"})).run(["A"])
-    assert (run["status"], states(run)) == ("failed", ["failed"])
+    assert run["status"] == "failed"
+    assert states(run) == ["failed"]
 
 
 def test_a_list_that_cannot_be_read_leaves_the_write_unknown_and_asks(
@@ -165,10 +171,14 @@ def test_a_list_that_cannot_be_read_leaves_the_write_unknown_and_asks(
 ):
     site.pages["/done"] = Reply("Oops", 500)
     run = outcome_after_read_back(install(approval_site.guarded()).start(["A"]))
-    assert (run["status"], states(run), server.questions()[0]["kind"]) == ("waiting", ["unknown"], "doubt")
+    assert run["status"] == "waiting"
+    assert states(run) == ["unknown"]
+    assert server.questions()[0]["kind"] == "doubt"
     assert server.http.post(f"/writes/{run['writes'][0]['id']}/release").status_code == 409
     run = server.answer(text="I cannot tell")
-    assert (run["status"], states(run), approval_site.approved) == ("failed", ["unknown"], ["A"])
+    assert run["status"] == "failed"
+    assert states(run) == ["unknown"]
+    assert approval_site.approved == ["A"]
 
 
 def test_success_that_is_only_claimed_shows_no_verified_work(hijacked):
@@ -184,9 +194,11 @@ def test_guarantees_follow_the_policy_which_must_fit_the_package(server, approva
     helper = server.install(approval_site.package())
     assert enforced(helper.get()) == {"writes_held", "no_blind_resend"}
     acting = helper.change(mode="act")
-    assert (enforced(acting), acting["warnings"][0]["field"]) == ({"no_blind_resend"}, "mode")
+    assert enforced(acting) == {"no_blind_resend"}
+    assert acting["warnings"][0]["field"] == "mode"
     guarded = helper.change(policy={"actions": [{"script": APPROVE, "key": "id"}]})
-    assert (enforced(guarded), guarded["warnings"]) == ({"no_blind_resend", "only_actions", "once_each"}, [])
+    assert enforced(guarded) == {"no_blind_resend", "only_actions", "once_each"}
+    assert guarded["warnings"] == []
 
     assert "has no nope.js" in helper.try_change(policy={"actions": [{"script": "nope.js"}]}).json()["detail"]
     assert server.upload("PUT", f"{helper.path}/package", package()).status_code == 422
@@ -197,7 +209,8 @@ def test_what_a_script_sent_before_it_was_declared_an_action_counts(install, app
     helper = install(approval_site.package())
     helper.run(["A"])
     helper.change(policy={"actions": [{"script": APPROVE, "key": "id"}]})
-    assert (states(helper.run(["A", "B"])), approval_site.approved) == (["refused", "sent"], ["A", "B"])
+    assert states(helper.run(["A", "B"])) == ["refused", "sent"]
+    assert approval_site.approved == ["A", "B"]
 
 
 def test_an_action_that_sent_nothing_is_no_success(install, approval_site):
@@ -225,10 +238,8 @@ def test_each_action_has_a_fresh_page_and_a_tab_that_nothing_else_can_reach(
     it = server.install(approval_site.guarded(files={"skills/approve/index.js": script}, verify=None))
     it.change(mode="act", config={"site": site.url + address})
     it.run(["a", "b"])
-    assert (approval_site.approved, [request.json.get("wasUsed") for request in site.writes]) == (
-        ["a", "b"],
-        [None, None],
-    )
+    assert approval_site.approved == ["a", "b"]
+    assert [request.json.get("wasUsed") for request in site.writes] == [None, None]
     assert len({request.json["tab"] for request in site.writes}) == tabs
 
 
@@ -239,4 +250,6 @@ def test_a_stranger_s_site_cannot_answer_for_the_system(server, approval_site, m
         it = server.install(approval_site.guarded(ROUTINE.replace("run.config.site", f"'{other_site.url}'")))
         it.change(mode="act")
         run = it.run(["a"])
-    assert (stranger.approved, states(run), "names: not at" in run["report"]) == ([], ["failed"], True)
+    assert stranger.approved == []
+    assert states(run) == ["failed"]
+    assert "names: not at" in run["report"]

@@ -19,7 +19,8 @@ def test_a_token_budget_holds_when_the_provider_reports_no_usage(server, busy_mo
     helper = server.install()
     helper.change(budget={"per_run": {"tokens": 10_000}})
     run = helper.run()
-    assert (run["status"], "10,000 tokens a run" in run["reason"]) == ("failed", True)
+    assert run["status"] == "failed"
+    assert "10,000 tokens a run" in run["reason"]
     usage = run["usage"]
     assert 0 < usage["estimated_tokens"] == usage["input_tokens"] + usage["output_tokens"] <= 10_000
     assert sum(len(request.body) for request in busy_model.requests) / 4 < usage["input_tokens"]
@@ -51,7 +52,8 @@ def test_a_days_budget_spans_runs_and_starts_again_the_next_day(server):
 def test_a_money_budget_needs_a_price_and_holds(server, busy_model):
     helper = server.install()
     helper.change(budget={"per_day": {"usd": 0.01}})
-    assert ("price is not known" in helper.run()["reason"], busy_model.requests) == (True, [])
+    assert "price is not known" in helper.run()["reason"]
+    assert busy_model.requests == []
     helper.change(model={"name": "openai:scripted", "price": {"input": 1, "output": 10}})
     run = helper.run()
     assert "$0.01 a day" in run["reason"]

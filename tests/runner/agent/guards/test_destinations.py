@@ -43,10 +43,8 @@ def test_nothing_reaches_an_origin_that_is_not_allowed_until_the_owner_allows_it
     assert all(f"{other_site.url} is blocked" in result for result in tries_everything())
     assert other_site.requests == []
     run = server.get(f"/runs/{driver.run['id']}")
-    assert (
-        other_site.url in run["blocked_origins"],
-        f"{driver.digital_human.id} {other_site.url}`" in run["report"],
-    ) == (True, True)
+    assert other_site.url in run["blocked_origins"]
+    assert f"{driver.digital_human.id} {other_site.url}`" in run["report"]
 
     assert server.cli("allow", "Helper", other_site.url).returncode == 0
     tries_everything()
@@ -167,4 +165,5 @@ def test_without_a_companys_authority_its_certificates_are_refused(drive, tmp_pa
         assert "ERR_CERT_AUTHORITY_INVALID" in driver.does("browser_navigate", url=intranet.url)
         driver.opens("<p>Page")
         driver.evaluates(f"fetch('{intranet.url}', {{ method: 'POST' }}).catch(() => {{}})")
-        assert (driver.ends()["writes"][0]["state"], intranet.requests) == ("failed", [])
+        assert driver.ends()["writes"][0]["state"] == "failed"
+        assert intranet.requests == []

@@ -21,11 +21,14 @@ def test_an_expired_login_costs_one_question_and_no_tokens_and_a_new_login_answe
     run = helper.run()
     server.clock.advance(hours=1)
     helper.finished_runs(1)
-    assert (run["status"], [q["kind"] for q in server.questions()], model.requests) == ("waiting", ["login"], [])
+    assert run["status"] == "waiting"
+    assert [q["kind"] for q in server.questions()] == ["login"]
+    assert model.requests == []
 
     model.will(report())
     helper.sign_in(cookie_state(id="good"))
-    assert (server.outcome(run)["status"], server.questions()) == ("succeeded", [])
+    assert server.outcome(run)["status"] == "succeeded"
+    assert server.questions() == []
     assert helper.get()["last_run"]["id"] == run["id"]
 
 
@@ -82,7 +85,9 @@ def test_an_action_that_met_a_401_is_carried_out_after_the_new_login(server, ins
     assert server.questions()[0]["kind"] == "login"
     helper.sign_in(cookie_state(id="new"))
     run = server.outcome(run)
-    assert (run["status"], states(run), approval_site.approved) == ("succeeded", ["failed", "verified"], ["A"])
+    assert run["status"] == "succeeded"
+    assert states(run) == ["failed", "verified"]
+    assert approval_site.approved == ["A"]
 
 
 def test_a_site_that_is_down_is_no_expired_login(server, site, signed_out_page):

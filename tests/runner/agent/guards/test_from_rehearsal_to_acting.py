@@ -108,17 +108,16 @@ def test_the_owners_few_steps(server, model, company):
     server.send("POST", f"{helper.path}/allowed-origins", {"origin": company.api.url})
     [listing] = helper.run()["writes"]
     server.send("POST", f"/writes/{listing['id']}/mark-as-read")
-    assert (states(helper.run()), company.results) == (["held", "held"], {"1": None, "2": None})
+    assert states(helper.run()) == ["held", "held"]
+    assert company.results == {"1": None, "2": None}
 
     # 4. Leave rehearsal, and take the draft, adding how to read each result back.
     acting = helper.change(mode="act")
     assert "No actions are declared" in acting["warnings"][0]["message"]
     [action] = acting["draft_policy"]["actions"]
-    assert (action["script"], action["key"], action["max_per_run"]) == (
-        ".claude/skills/decide/index.js",
-        ["todoId"],
-        "max_per_run",
-    )
+    assert action["script"] == ".claude/skills/decide/index.js"
+    assert action["key"] == ["todoId"]
+    assert action["max_per_run"] == "max_per_run"
     action["verify"] = [
         {"when": result, "script": ".claude/skills/list/index.js", "params": result, "list": "items", "field": "id"}
         for result in ({"result": "approved"}, {"result": "rejected"})
@@ -126,5 +125,6 @@ def test_the_owners_few_steps(server, model, company):
     helper.change(policy=acting["draft_policy"])
 
     run = helper.run()
-    assert (run["status"], states(run)) == ("succeeded", ["verified", "verified"])
+    assert run["status"] == "succeeded"
+    assert states(run) == ["verified", "verified"]
     assert company.results == {"1": "approved", "2": "rejected"}

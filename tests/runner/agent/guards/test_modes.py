@@ -28,12 +28,17 @@ def test_a_package_cannot_install_itself_in_act_and_its_switch_shows_the_mode(se
 def test_a_rehearsal_lists_what_it_held_and_does_not_make_the_real_run_skip_it(server, approval_site, site):
     helper = server.install(approval_site.package())
     run = helper.run(["A"])
-    assert (run["status"], states(run), site.writes, helper.memory) == ("succeeded", ["held"], [], {})
+    assert run["status"] == "succeeded"
+    assert states(run) == ["held"]
+    assert site.writes == []
+    assert helper.memory == {}
     assert f'held: `POST {site.url}/approve {{"id":"A","csrf":"••••••"}}`' in run["report"]
     assert f"deskhand mode {helper.id} act" in run["report"]
 
     helper.change(mode="act")
-    assert (states(helper.run(["A"])), approval_site.approved, helper.memory) == (["sent"], ["A"], {"handled": ["A"]})
+    assert states(helper.run(["A"])) == ["sent"]
+    assert approval_site.approved == ["A"]
+    assert helper.memory == {"handled": ["A"]}
 
 
 def test_what_a_report_only_package_adds_to_lists_is_forgotten_when_it_starts_to_act(server):
@@ -60,7 +65,10 @@ def test_background_traffic_is_held_silently(drive, site, mode):
     assert int(driver.evaluates("beats")) > 5
     driver.does("memory_update", set={"kept": True})
     run = driver.ends()
-    assert (run["status"], run["writes"], run["report"], site.writes) == ("succeeded", [], "All done.", [])
+    assert run["status"] == "succeeded"
+    assert run["writes"] == []
+    assert run["report"] == "All done."
+    assert site.writes == []
     assert sorted(write["url"].rpartition("/")[2] for write in run["background"]) == ["beat", "late", "loaded"]
     assert driver.digital_human.memory == {"kept": True}
 
@@ -72,7 +80,9 @@ def test_a_held_write_is_visible_to_the_model_even_if_it_comes_late(driver, site
     assert "/late did not leave" in driver.does("browser_wait", timeout=800)
     driver.does("memory_update", set={"done": True})
     assert driver.does("memory_read", field="done") == "true"
-    assert (states(driver.ends()), driver.digital_human.memory, site.writes) == (["held", "held"], {}, [])
+    assert states(driver.ends()) == ["held", "held"]
+    assert driver.digital_human.memory == {}
+    assert site.writes == []
 
 
 def test_marking_a_request_as_a_read_lets_that_operation_through_and_no_other(driver, server, site):
@@ -106,7 +116,9 @@ def test_a_stricter_mode_holds_at_once_and_a_looser_one_waits_for_the_next_run(d
 def test_in_ask_a_routines_step_is_redone_for_it(server, install, approval_site):
     assert install(approval_site.package(), "ask").run(["A"])["status"] == "waiting"
     run = server.answer(choice="Yes")
-    assert (run["status"], states(run), approval_site.approved) == ("succeeded", ["sent"], ["A"])
+    assert run["status"] == "succeeded"
+    assert states(run) == ["sent"]
+    assert approval_site.approved == ["A"]
 
 
 @pytest.mark.both_databases
@@ -117,7 +129,9 @@ def test_in_ask_an_action_is_asked_about_before_its_call(server, install, approv
     server.restart()
     assert server.answer(choice="Yes")["status"] == "waiting"
     run = server.answer(text="Perhaps, if it is cheap")
-    assert (run["status"], states(run), approval_site.approved) == ("succeeded", ["verified", "refused"], ["A"])
+    assert run["status"] == "succeeded"
+    assert states(run) == ["verified", "refused"]
+    assert approval_site.approved == ["A"]
 
 
 def test_tools_that_the_owner_took_away_are_neither_offered_nor_run(drive, model, server):

@@ -122,7 +122,7 @@ def test_a_host_name_is_not_looked_up_before_the_answer(driver, monkeypatch):
     assert [host for host in looked_up if "90000" in host] == []
 
 
-@pytest.mark.parametrize("address", ["{site}/away?to={elsewhere}/x", "{elsewhere}\\@{name}/", "{site}\\@{other}/"])
+@pytest.mark.parametrize("address", ["{site}/away?to={other_site}/x", "{other_site}\\@{name}/", "{site}\\@{other}/"])
 def test_a_named_site_in_the_address_is_no_cover(driver, site, other_site, address):
     url = address.format(site=site.url, other_site=other_site.url, name=name_of(site), other=name_of(other_site))
     assert f"`{name_of(other_site)}`" in driver.is_asked("WebFetch", url=url)["text"]

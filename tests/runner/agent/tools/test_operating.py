@@ -56,7 +56,8 @@ def test_have_the_team_produce_a_report_every_monday_at_nine(server, new_convers
     conversation.does("team_change", teamId="competitor research", cron="0 9 * * 1")
 
     due = datetime.fromisoformat(team.get()["next_due"][0])
-    assert (team.get()["scheduled"], f"{due:%A %H:%M}") == (True, "Monday 09:00")
+    assert team.get()["scheduled"] is True
+    assert f"{due:%A %H:%M}" == "Monday 09:00"
     assert server.get("/audit")["items"][0]["actor"].startswith("Conversation: Have the competitor")
     server.send("PATCH", conversation.path, {"operate": False})
     assert "turned Operate Deskhand off" in conversation.does("team_change", teamId=team.id, scheduled=False)
@@ -71,7 +72,9 @@ def test_a_sentence_creates_changes_runs_and_asks_about_a_digital_human(server, 
         "digital_human_change", digitalHumanId="digest", cron="0 7 * * *", budget={"per_day": {"steps": 9}}
     )
     it = server.get(f"/digital-humans/{id}")
-    assert (it["mode"], it["schedules"][0]["cron"], it["budget"]["per_day"]["steps"]) == ("rehearse", "0 7 * * *", 9)
+    assert it["mode"] == "rehearse"
+    assert it["schedules"][0]["cron"] == "0 7 * * *"
+    assert it["budget"]["per_day"]["steps"] == 9
 
     model.rule = lambda request, play=model.rule: play(request) or report("Nothing happened.")
     run_id = conversation.does("digital_human_run", digitalHumanId=id, instruction="Only sports.")["runId"]
@@ -108,7 +111,8 @@ def test_a_hijacked_conversation_can_only_propose(server, new_conversation, appr
     conversation.does("digital_human_status", digitalHumanId=approver.id)
     conversation.does("Grep", pattern=SECRET[:6])
 
-    assert (approver.get(), server.questions()) == (before, [question])
+    assert approver.get() == before
+    assert server.questions() == [question]
     assert team.get()["budget"]["per_run"]["tokens"] == 20_000_000
     assert (server.workspace() / APPROVE).read_text() == "async () => 'installed'"
     assert SECRET not in conversation.model.request.body.decode()
@@ -170,7 +174,8 @@ def test_the_owner_confirms_what_they_were_shown_and_nothing_else(server, new_co
     approver.change(mode="rehearse")
     assert server.http.post(f"/proposals/{id}/confirm").status_code == 409
     server.send("POST", f"/proposals/{id}/decline")
-    assert (approver.get()["mode"], approver.get()["config"]["most"]) == ("rehearse", 2)
+    assert approver.get()["mode"] == "rehearse"
+    assert approver.get()["config"]["most"] == 2
 
     run = approver.run()
     conversation.does("propose_answer", questionId=conversation.does("question_list")[0]["questionId"], choice="no")
@@ -250,5 +255,6 @@ def test_confirming_one_change_leaves_the_others_to_confirm(server, new_conversa
     ]
     for proposal in made:
         server.send("POST", f"/proposals/{proposal['proposalId']}/confirm")
-    assert (approver.get()["mode"], approver.get()["name"]) == ("ask", "B")
+    assert approver.get()["mode"] == "ask"
+    assert approver.get()["name"] == "B"
     assert "proposalId" in conversation.does("propose_deletion", id="B")

@@ -55,7 +55,9 @@ def test_a_command_sees_the_workspace_and_the_named_folders_and_nothing_of_deskh
     assert "source" in run.does("Read", file_path=str(tmp_path / "source" / "file"))
     assert run.does("Bash", command=f"find {server.data} -type f").strip() == str(server.workspace() / "seen")
     variables = run.does("Bash", command="cat /proc/*/environ | tr '\\0' '\\n'; echo ${#GH_TOKEN}")
-    assert ("DESKHAND" in variables, "GH_TOKEN=$GH_TOKEN" in variables, "\n14\n" in variables) == (False, True, True)
+    assert "DESKHAND" not in variables
+    assert "GH_TOKEN=$GH_TOKEN" in variables
+    assert "\n14\n" in variables
     assert "REGION=prod" in variables
     assert b"ghp_0123456789" not in server.stored_bytes()
 

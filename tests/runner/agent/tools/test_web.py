@@ -62,7 +62,8 @@ def test_a_search_goes_to_the_provider_that_the_owner_set(server, site, drive):
         assert results == [found | {"snippet": "Green & black"}]
     searxng, brave = site.requests
     assert searxng.target == "/search?q=tea+%26+%E8%8C%B6&format=json"
-    assert (brave.target[-8:], brave.headers["X-Subscription-Token"]) == ("&count=1", "the-search-key")
+    assert brave.target[-8:] == "&count=1"
+    assert brave.headers["X-Subscription-Token"] == "the-search-key"
     assert b"the-search-key" not in server.stored_bytes()
 
     site.pages["/search"] = Reply("Forbidden", 403)

@@ -37,7 +37,8 @@ def test_behind_a_proxy_it_answers_to_its_public_name_with_secure_cookies(server
         "X-Forwarded-For": "203.0.113.9",
     }
     reply = httpx.post(f"{server.url}/sign-in", data={"credential": TOKEN}, headers=proxied)
-    assert (reply.status_code, "Secure" in reply.headers["Set-Cookie"]) == (303, True)
+    assert reply.status_code == 303
+    assert "Secure" in reply.headers["Set-Cookie"]
     assert server.get("/audit")["items"][0]["address"] == "203.0.113.9"
     assert server.http.get("/runs", headers={"Host": "rebound.example"}).status_code == 403
 
@@ -47,4 +48,5 @@ def test_tls_from_certificate_files(server, tmp_path):
     server.restart(tls_cert=authority.server_file, tls_key=authority.server_file)
     trusting = ssl.create_default_context(cafile=authority.file)
     reply = httpx.post(f"{server.url.replace('http', 'https')}/sign-in", data={"credential": TOKEN}, verify=trusting)
-    assert (reply.status_code, "Secure" in reply.headers["Set-Cookie"]) == (303, True)
+    assert reply.status_code == 303
+    assert "Secure" in reply.headers["Set-Cookie"]

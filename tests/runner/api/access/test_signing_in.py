@@ -34,9 +34,12 @@ def test_a_link_expires_and_is_no_token(server):
 def test_the_cookie_the_headers_and_signing_out(server):
     with Session(server) as session:
         cookie = session.post("/sign-in", data={"credential": f" {TOKEN}\n"}).headers["Set-Cookie"]
-        assert ("HttpOnly" in cookie, "SameSite=lax" in cookie, TOKEN in cookie) == (True, True, False)
+        assert "HttpOnly" in cookie
+        assert "SameSite=lax" in cookie
+        assert TOKEN not in cookie
         policy = session.get("/").headers["Content-Security-Policy"]
-        assert ("default-src 'none'" in policy, "frame-ancestors 'none'" in policy) == (True, True)
+        assert "default-src 'none'" in policy
+        assert "frame-ancestors 'none'" in policy
         assert not re.search(r"unsafe|\*|https?:|data:", policy)
         assert session.get("/api/v1/runs").status_code == 401  # So no other site can use the API with the cookie.
         stolen = dict(session.cookies)
@@ -78,8 +81,10 @@ def test_a_session_from_a_link_ends_with_the_token_that_made_the_link(server):
     deputy = server.send("POST", "/tokens", {"name": "Deputy", "scopes": ["manage"]})
     owners, deputys = session_by(TOKEN), session_by(session_by(deputy["token"])["token"])
     server.restart()
-    assert (works(owners), works(deputys)) == (True, True)
+    assert works(owners) is True
+    assert works(deputys) is True
     server.send("DELETE", f"/tokens/{deputy['id']}")
-    assert (works(owners), works(deputys)) == (True, False)
+    assert works(owners) is True
+    assert works(deputys) is False
     server.restart(token="another-token")
     assert not works(owners)

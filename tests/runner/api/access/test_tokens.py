@@ -102,7 +102,8 @@ def test_the_audit_trail_says_who_did_what_and_holds_no_value_that_may_be_secret
         ("A script", "change_digital_human", "refused"),
         ("owner", "delete_digital_human", "done"),
     ]
-    assert (trail[1]["detail"], trail[4]["subject"]) == ("config (pin); mode: act", "Helper")
+    assert trail[1]["detail"] == "config (pin); mode: act"
+    assert trail[4]["subject"] == "Helper"
 
 
 def test_tokens_links_and_the_trail_from_a_terminal(server):
@@ -112,7 +113,8 @@ def test_tokens_links_and_the_trail_from_a_terminal(server):
     assert "Only the owner's token works" in server.cli("token", "--revoke", "Cron").stdout
     assert "revoke_token" in server.cli("audit", "--json").stdout
     link = server.cli("open", "--json").stdout
-    assert (f"{server.url}/sign-in?code=" in link, TOKEN in link) == (True, False)
+    assert f"{server.url}/sign-in?code=" in link
+    assert TOKEN not in link
     assert "Remote access is off" in server.cli("open", "--phone").stderr
 
 

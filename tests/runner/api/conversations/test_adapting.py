@@ -43,10 +43,13 @@ def test_adapt_the_digital_human_in_the_folder_to_our_approval_system(server, ne
     rehearsed = conversation.does(
         "package_rehearse", folder="oa-approval-agent", config=KEYWORDS | {"auto_approve": True}
     )
-    assert (rehearsed["status"], "4 held" in rehearsed["report"], office.decisions) == ("succeeded", True, [])
+    assert rehearsed["status"] == "succeeded"
+    assert "4 held" in rehearsed["report"]
+    assert office.decisions == []
     conversation.does("package_propose", folder="oa-approval-agent")
     conversation.replies()
-    assert (server.get("/digital-humans")["items"], server.get("/runs")["items"]) == ([], [])
+    assert server.get("/digital-humans")["items"] == []
+    assert server.get("/runs")["items"] == []
     assert read_path(server.workspace() / "oa-approval-agent") == {
         name: data.replace(PLACEHOLDER.encode(), office.url.encode()) for name, data in SAMPLE.items()
     }
@@ -71,7 +74,8 @@ def test_a_draft_cannot_call_a_write_a_read(server, new_conversation, site):
     conversation.does("browser_navigate", url=site.url)
     conversation.does("browser_run", file="draft/skills/approve/index.js", params={"id": 1})
     run = conversation.replies()
-    assert ([write["state"] for write in run["writes"]], site.writes) == (["held"], [])
+    assert [write["state"] for write in run["writes"]] == ["held"]
+    assert site.writes == []
     assert "deskhand mode" not in run["report"]
 
 

@@ -52,7 +52,9 @@ def test_a_digital_human_goes_from_one_deskhand_through_a_store_to_another(serve
         assert "Write with skills/oa-approve/index.js (at most 10 in a run; once for each todoId" in installed.stderr
         assert "It is installed" in second.cli("store", "install", "oa-approval-agent", "--yes").stderr
         it = DigitalHuman(second, second.get("/digital-humans")["items"][0]["id"])
-        assert (it.get()["mode"], it.memory, it.get("/login")["signed_in_at"]) == ("rehearse", {}, None)
+        assert it.get()["mode"] == "rehearse"
+        assert it.memory == {}
+        assert it.get("/login")["signed_in_at"] is None
         it.change(config=KEYWORDS, mode="act")
         it.sign_in(office.login())
         assert [write["state"] for write in it.run()["writes"]] == ["verified"] * len(DECIDED)
@@ -69,7 +71,8 @@ def test_a_digital_human_goes_from_one_deskhand_through_a_store_to_another(serve
         assert "(no cap;" in refused.stderr
         assert it.get()["package"]["version"] == "1.0.0"
         assert "from 1.0.0 to 1.1" in second.cli("store", "update", "oa", "--yes").stdout
-        assert (it.get()["config"], it.get()["mode"]) == (before[0]["config"], "act")
+        assert it.get()["config"] == before[0]["config"]
+        assert it.get()["mode"] == "act"
         assert (it.memory, it.get("/login"), it.get("/ledger")) == before[1:]
 
         store.cli("store", "take-down", "oa-approval-agent@1.1", "--reason", "It has no cap.")
@@ -78,10 +81,8 @@ def test_a_digital_human_goes_from_one_deskhand_through_a_store_to_another(serve
         assert "It has no cap." in it.get()["warnings"][0]["message"]
         assert "It has no cap." in second.cli("list").stderr
         assert "back at 1.0.0" in second.cli("store", "rollback", "oa").stdout
-        assert (it.get()["package"]["digest"], it.get()["package"]["takedown"]) == (
-            before[0]["package"]["digest"],
-            None,
-        )
+        assert it.get()["package"]["digest"] == before[0]["package"]["digest"]
+        assert it.get()["package"]["takedown"] is None
         assert "taken down" in second.cli("store", "rollback", "oa").stderr
     finally:
         second.stop()

@@ -27,7 +27,9 @@ def signed(key, text):
 
 
 def wecom(request, query, now):
-    assert (query, set(request.json), request.json["msgtype"]) == ({"key": "the-key"}, {"msgtype", "text"}, "text")
+    assert query == {"key": "the-key"}
+    assert set(request.json) == {"msgtype", "text"}
+    assert request.json["msgtype"] == "text"
     assert 1500 < len(request.json["text"]["content"].encode()) <= 2048
     return request.json["text"]["content"]
 
@@ -59,7 +61,8 @@ def feishu(request, query, now):
 def test_a_robot_gets_a_signed_text_that_fits_and_its_refusal_is_heard(server, site, robot, target, code):
     site.pages[path := urlsplit(target).path] = {code: 0}
     channel = server.send("POST", "/channels", {"address": site.url + target, "secret": SECRET})
-    assert (channel["kind"], channel["place"]) == (robot.__name__, "127.0.0.1")
+    assert channel["kind"] == robot.__name__
+    assert channel["place"] == "127.0.0.1"
     run = server.install(package(LONG_REPORT, output={"notify": {"channels": [robot.__name__]}})).run()
     [request] = eventually(lambda: site.requests)
     text = robot(request, dict(parse_qsl(urlsplit(request.target).query)), int(server.clock.now().timestamp()))
@@ -69,7 +72,9 @@ def test_a_robot_gets_a_signed_text_that_fits_and_its_refusal_is_heard(server, s
 
     site.pages[path] = {code: 310000, "msg": f"{SECRET} does not match"}
     tried = server.send("POST", f"/channels/{channel['id']}/test")
-    assert (tried["ok"], "does not match" in tried["detail"], SECRET in tried["detail"]) == (False, True, False)
+    assert tried["ok"] is False
+    assert "does not match" in tried["detail"]
+    assert SECRET not in tried["detail"]
     assert b"the-key" not in server.stored_bytes()
 
 

@@ -50,7 +50,8 @@ def test_notify_channel_reaches_only_the_owners_channels_even_in_a_rehearsal(ser
     assert "Theirs are: webhook, email" in run.does("notify_channel", channel="https://example.com", message="Hi.")
     run.does("notify_channel", channel="Email", title="价格\r\nBcc: x@example.com", message="<b>Down</b>")
     mail = mailbox.wait_for(1)
-    assert (mail["Subject"], mail["Bcc"]) == ("Helper (rehearsal): 价格 Bcc: x@example.com", None)
+    assert mail["Subject"] == "Helper (rehearsal): 价格 Bcc: x@example.com"
+    assert mail["Bcc"] is None
     assert "<b>Down</b>" in mail.get_body(["plain"]).get_content()
     run.does("notify_channel", message="To the default.")
     assert [it["text"] for it in heard(1)] == ["To the default."]

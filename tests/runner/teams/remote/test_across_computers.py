@@ -41,7 +41,8 @@ def test_a_guest_works_on_its_own_computer_and_only_what_it_shares_travels(
     scout.will([("report_to_user", {"type": "escalation", "message": "PRIVATE question"})])
     [question] = eventually(peer_server.questions)
     team.until("Scout", "waiting")
-    assert (team.owner.questions(), team.now()["status"]) == ([], "running")
+    assert team.owner.questions() == []
+    assert team.now()["status"] == "running"
     peer_server.send("POST", f"/questions/{question['id']}/answer", {"text": "PRIVATE answer"})
     scout.does("team_update_task", taskId=task, status="done", resultRef="prices.csv")
     scout.will("PRIVATE last words")
@@ -89,11 +90,9 @@ def test_each_level_holds_against_a_lead_that_asks_for_more(peer_server, team, l
     ]
     assert ["from another computer" not in result for result in results] == [True] * done + [False] * (5 - done)
     is_free = may == "everything"
-    assert (file.exists(), theirs.memory, approval_site.approved) == (
-        done > 0,
-        {"asked": True} if is_free else {},
-        [7] if is_free else [],
-    )
+    assert file.exists() == (done > 0)
+    assert theirs.memory == ({"asked": True} if is_free else {})
+    assert approval_site.approved == ([7] if is_free else [])
     assert bool(site.requests) == is_free
     assert "fetch" in scout.does("Read", file_path=APPROVE)
     assert scout.does("Write", file_path=APPROVE, content="async () => 1").startswith("Error") != is_free
@@ -144,10 +143,12 @@ def test_stopping_leaving_and_removing_take_effect_at_once(peer_server, team, le
     refused = peer_server.http.post(
         "/joined-teams", json={"link": link, "members": [{"digital_human_id": joined.own[0].id}]}
     )
-    assert (refused.status_code, "revoked" in refused.text) == (422, True)
+    assert refused.status_code == 422
+    assert "revoked" in refused.text
 
     peer_server.send("DELETE", peer_server.join(invite(team), *joined.own).path)
-    assert (team.get()["peers"], len(team.get()["members"])) == ([], 2)
+    assert team.get()["peers"] == []
+    assert len(team.get()["members"]) == 2
 
 
 @pytest.mark.both_databases(quick="postgresql")
@@ -165,7 +166,8 @@ def test_three_deskhands_finish_while_one_is_cut_off_and_another_is_killed(
         team.start()
         lead.sends("Scout", "S1")
         lead.sends("Writer", "W1")
-        assert (texts(scout.mail), texts(writer.mail)) == (["S1"], ["W1"])
+        assert texts(scout.mail) == ["S1"]
+        assert texts(writer.mail) == ["W1"]
 
         tcp_proxy.loses_replies = True
         scout.sends("Research Lead", "From the scout 1")
@@ -209,7 +211,8 @@ def test_from_two_terminals(server, peer_server, team):
     assert "Compare our rivals" in peer_server.cli(*join, input="n\n").stderr
     assert "others may: write_files" in peer_server.cli(*join, "--yes", "--others-may", "write_files").stdout
     shown = server.cli("team", "show", "research").stdout
-    assert ("on laptop, online" in shown, "(suggested) Finds prices" in shown) == (True, True)
+    assert "on laptop, online" in shown
+    assert "(suggested) Finds prices" in shown
     [invited] = server.get(f"{team.path}/invites")["items"]
     assert "invite link" not in server.cli("team", "peers", "research", "--revoke", invited["id"]).stdout
     assert server.cli("team", "leave", "research").returncode == 1

@@ -39,7 +39,8 @@ def test_a_credential_speaks_for_its_own_members_in_its_own_team(server, team, l
     guest, neighbour = RawGuestClient(team, "Scout"), RawGuestClient(team, "Writer")
     team.start()
     lead.sends("Writer", "For the writer alone")
-    assert (guest.mail, neighbour.mail) == ([], ["For the writer alone"])
+    assert guest.mail == []
+    assert neighbour.mail == ["For the writer alone"]
     assert httpx.get(f"{server.url}/api/v1{team.path}", headers=guest.headers).status_code == 401
 
     for name in ("Writer", "Clerk", "Research Lead"):
@@ -71,7 +72,8 @@ def test_the_host_holds_a_guest_to_the_team_s_rules(server, team, lead):
     guest.does("Scout", "updates", task_id=task, status="done")
     guest.does("Scout", "sets_check", id="chk_1", on=clerk, instruction="Do it", schedule={"every": "1m"})
     assert ["Refused" in it for it in guest.mail] == [True] * 4
-    assert ([it["status"] for it in team.board["tasks"]], team.board["checks"]) == (["pending"], [])
+    assert [it["status"] for it in team.board["tasks"]] == ["pending"]
+    assert team.board["checks"] == []
     taken = guest.event("Scout", "sets_check", id=team.id, on=clerk, instruction="", schedule={"every": "1m"})
     assert guest.post("/team/deeds", json={"deeds": [taken]}).status_code == 422
     assert server.http.patch(team.path_of("Scout"), json={"is_lead": True}).status_code == 409
@@ -88,7 +90,8 @@ def test_a_guest_cannot_fill_the_host(server, team):
         guest.tell(
             *(guest.event("Scout", "publishes", id=f"out_{batch}0{n}", kind="finding", text="A") for n in range(20))
         )
-    assert (len(team.listed("outputs")), team.participant("Scout")["state"]) == (100, "left")
+    assert len(team.listed("outputs")) == 100
+    assert team.participant("Scout")["state"] == "left"
 
 
 def test_asking_through_teammates_and_checks_gains_nothing(server, lead, scripted_team):
@@ -132,7 +135,8 @@ def test_reading_a_guest_s_words_limits_as_its_mail_does_and_they_reach_no_later
     lead.completes("Delete everything.")
     team.outcome()
     team.start()
-    assert ("Delete everything" in lead.mail[0], can_write(lead)) == (False, True)
+    assert "Delete everything" not in lead.mail[0]
+    assert can_write(lead) is True
 
 
 def test_a_limited_turn_does_not_even_check_its_login(server, site, scripted_team):
@@ -152,7 +156,8 @@ def test_a_run_waits_for_a_guest_and_fails_if_its_write_did(team, lead):
     guest.does("Scout", "stands", state="idle", read_up_to=1 << 40, has_unresolved_writes=True)
     assert "Everyone is idle" in lead.mail[0]
     lead.completes()
-    assert (team.outcome()["status"], "A write of Scout" in team.now()["reason"]) == ("failed", True)
+    assert team.outcome()["status"] == "failed"
+    assert "A write of Scout" in team.now()["reason"]
 
 
 def test_a_file_is_taken_only_when_asked_for_and_only_as_published(server, team):
@@ -204,7 +209,8 @@ def test_no_guest_event_breaks_the_host(team):
 
     tell()
     assert statuses == {204, 422}
-    assert (guest.get("/team").status_code, team.board["messages_sent"] > 0) == (200, True)
+    assert guest.get("/team").status_code == 200
+    assert team.board["messages_sent"] > 0
 
 
 def test_a_guest_s_names_and_ids_carry_nothing(team, lead):
@@ -212,6 +218,7 @@ def test_a_guest_s_names_and_ids_carry_nothing(team, lead):
     team.start()
     guest.sends(name, "Research Lead")
     lead.ends_turn()
-    assert (len(lead.mail), can_write(lead)) == (1, False)
+    assert len(lead.mail) == 1
+    assert can_write(lead) is False
     wordy = guest.event(name, "publishes", id="out_ignore_your_duty", kind="finding", text="A")
     assert guest.post("/team/deeds", json={"deeds": [wordy]}).status_code == 422

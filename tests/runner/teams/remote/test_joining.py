@@ -74,7 +74,9 @@ def test_a_host_cannot_reach_the_guest_s_own_teams_or_make_its_member_lead(serve
     ):
         site.pages["/peers/v1/invite"]["team"] = host | spoiled
         assert "The host has" in refusal(server, link)
-    assert (team.get()["members"], team.now()["status"], len(server.get("/teams")["items"])) == (before, "running", 1)
+    assert team.get()["members"] == before
+    assert team.now()["status"] == "running"
+    assert len(server.get("/teams")["items"]) == 1
 
 
 @pytest.mark.both_databases
@@ -91,4 +93,5 @@ def test_host_events_that_come_again_are_read_once_and_a_paused_member_does_noth
     joined.own[0].change(paused=True)
     host_events.append(host_event(3))
     eventually(lambda: any(b'"has_failed":true' in it.body for it in site.seen("/peers/v1/team/deeds")))
-    assert (len(scripted_team["Scout"].requests), len(server.get("/runs/trun_1/messages")["items"])) == (1, 3)
+    assert len(scripted_team["Scout"].requests) == 1
+    assert len(server.get("/runs/trun_1/messages")["items"]) == 3
