@@ -26,14 +26,12 @@ def test_chat_waits_for_its_team_and_can_be_resumed(server, scripted_team):
     assert "There is no conversation yet" in server.cli("chat", "--resume", "last", "Hi").stderr
 
 
-def test_a_proposal_is_shown_and_confirmed_from_the_terminal(server, scripted_team):
+def test_a_proposal_is_confirmed_from_the_terminal(server, scripted_team):
     it = server.install(package(REPORTS), name="Digest")
-    scripted_team[ASSISTANT].will(
-        call("digital_human_change", digitalHumanId="Digest", mode="act"), "Please confirm.", "Hello."
-    )
-    said = server.cli("chat", "--operate", "--add", ROOT / "examples/oa-approval-agent", "Let it act").stdout
+    change = call("digital_human_change", digitalHumanId="Digest", mode="act")
+    scripted_team[ASSISTANT].will(change, "Please confirm.")
+    said = server.cli("chat", "--operate", "Let it act").stdout
     assert 'mode: "rehearse" → "act"' in said
-    assert (server.workspace() / "oa-approval-agent/spec.yaml").exists()
     id = said.split()[-1]
     assert id in server.cli("proposals").stdout
     assert server.cli("confirm", id, input="n\n").returncode == 1
@@ -41,6 +39,17 @@ def test_a_proposal_is_shown_and_confirmed_from_the_terminal(server, scripted_te
     assert server.cli("confirm", id, "--yes").returncode == 0
     assert it.get()["mode"] == "act"
     assert "confirmed already" in server.cli("decline", id).stderr
+
+
+def test_chat_adds_a_folder_to_the_workspace(server, scripted_team):
+    scripted_team[ASSISTANT].will("Hello.")
+    server.cli("chat", "--add", ROOT / "examples/oa-approval-agent", "Look at it")
+    assert (server.workspace() / "oa-approval-agent/spec.yaml").exists()
+
+
+def test_chat_talks_with_a_digital_human(server, scripted_team):
+    it = server.install(package(REPORTS), name="Digest")
+    scripted_team[ASSISTANT].will("Hello.")
 
     run = json.loads(server.cli("chat", "--with", "digest", "--json", "Hi").stdout)
     assert run["digital_human_id"] == it.id

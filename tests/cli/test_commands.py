@@ -14,12 +14,17 @@ from tests.support.packages import ASKS, REPORTS, package, unpack
 from tests.support.site import Reply
 
 
-def test_the_tutorial_from_a_terminal(server, office, tmp_path):
+@pytest.fixture
+def do(server):
     def do(*arguments):
         done = server.cli(*arguments)
         assert done.returncode == 0, done.stderr
         return done.stdout
 
+    return do
+
+
+def test_the_tutorial_from_a_terminal(server, office, tmp_path, do):
     folder = unpack(adapted_sample(office.url), tmp_path / "oa-approval-agent")
     assert "deskhand login 'OA Approval Agent'" in do("import", folder)
     do("set", "oa-approval-agent", "approve_keywords=leave request，office supplies", "reject_keywords=no receipt")
@@ -33,31 +38,59 @@ def test_the_tutorial_from_a_terminal(server, office, tmp_path):
     do("set", "oa", "auto_approve=true")
     assert json.loads(do("run", "oa", "--json"))["status"] == "succeeded"
     assert office.decisions == DECIDED
+
+
+@pytest.fixture
+def sample(server, office):
+    return office.install_sample(server, auto_approve=True)
+
+
+@pytest.mark.reuses_server
+def test_a_run_is_looked_into_from_a_terminal(do, sample):
+    sample.run()
     assert do("ledger", "oa").count(" verified ") == 4
     assert "Released by the owner" in do("ledger", "oa", "--release", "T-1001")
+    assert "OA Approval Agent" in do("usage")
+    assert "oa-approve/index.js" in do("report", "oa", "--steps")
+    assert "total_approved: 3" in do("memory", "oa", "total_rejected=0")
+
+
+@pytest.mark.reuses_server
+def test_the_guards_are_set_from_a_terminal(tmp_path, do, sample):
     (tmp_path / "policy.yaml").write_text(do("policy", "oa").replace("max_approvals_per_run", "2"))
     assert "max_per_run: 2" in do("policy", "oa", "--file", tmp_path / "policy.yaml")
     assert "without your yes" in do("mode", "oa", "ask")
     assert "2.0" in do("budget", "oa", "--per-day", "usd=2")
-    assert "OA Approval Agent" in do("usage")
-    assert "oa-approve/index.js" in do("report", "oa", "--steps")
-    assert "total_approved: 3" in do("memory", "oa", "total_rejected=0")
+
+
+@pytest.mark.reuses_server
+def test_the_schedule_is_set_from_a_terminal(do, sample):
     assert "cron 0 9 * * *, on working days" in do("schedule", "oa", "--cron", "0 9 * * *", "--workdays")
     assert json.loads(do("pause", "oa", "--json"))["paused"]
-    assert len(json.loads(do("list", "--json"))["items"]) == 1
+
+
+@pytest.mark.reuses_server
+def test_an_export_is_a_valid_package(tmp_path, do, sample):
     do("export", "oa", "-o", tmp_path)
     assert "is a valid package" in do("check", tmp_path / "oa-approval-agent-1.0.0.dhpkg")
+
+
+@pytest.mark.reuses_server
+def test_a_digital_human_is_listed_until_it_is_deleted(server, do, sample):
+    assert len(json.loads(do("list", "--json"))["items"]) == 1
     do("delete", "oa", "--yes")
     assert server.get("/digital-humans")["items"] == []
 
 
-def test_check_works_offline_and_its_exit_code_says_whether_it_would_import(tmp_path):
+def test_check_describes_a_good_package_offline(tmp_path):
     good = deskhand("check", unpack(package(files={"skills/s/index.js": "1"}, colour=1), tmp_path / "good"), "--json")
     said = json.loads(good.stdout)
     assert good.returncode == 0
     assert said.pop("warnings")[0]["field"] == "colour"
     assert said == {"ok": True, "name": "Helper", "version": "1.0", "skills": ["s"], "errors": [], "needs": []}
 
+
+def test_check_exits_with_1_for_what_would_not_import(tmp_path):
     bad = deskhand("check", tmp_path / "missing", "--json")
     assert bad.returncode == 1
     assert json.loads(bad.stdout)["ok"] is False
@@ -135,16 +168,28 @@ def test_import_does_not_let_another_authors_package_take_over_a_login(server, t
     assert server.cli("import", folder, "--update", helper.id).stdout.startswith("Updated")
 
 
-def test_questions_secrets_and_the_model_from_a_terminal(server):
-    helper = server.install(package(ASKS, config_schema=[{"key": "pin", "label": "PIN", "type": "string"}]))
-    helper.run()
+@pytest.mark.reuses_server
+def test_a_question_is_answered_from_a_terminal(server):
+    server.install(package(ASKS)).run()
     assert "1. Yes" in server.cli("questions").stdout
     assert "There is no choice 3" in server.cli("answer", "Helper", "3").stderr
     assert "The answer was No." in server.cli("answer", "Helper", "2").stdout
-    helper.run()
+
+
+@pytest.mark.reuses_server
+def test_a_run_is_stopped_from_a_terminal(server):
+    server.install(package(ASKS)).run()
     assert " stopped" in server.cli("stop", "Helper").stdout
 
+
+@pytest.mark.reuses_server
+def test_a_setting_is_made_secret_from_a_terminal(server):
+    server.install(package(config_schema=[{"key": "pin", "label": "PIN", "type": "string"}]))
+
     assert "{{secret.pin}}" in server.cli("set", "Helper", "pin=4711", "--secret", "pin").stdout
+
+
+def test_the_model_is_set_from_a_terminal(server):
     assert server.cli("model", "openai:other", "--price", "1", "2").returncode == 0
     assert server.get("/model")["price"] == {"input": 1, "output": 2}
 

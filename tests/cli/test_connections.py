@@ -1,6 +1,8 @@
 import json
 import re
 
+import pytest
+
 from tests.support.packages import package, unpack
 from tests.support.server import DigitalHuman
 from tests.support.triggers import Trigger, subscribed
@@ -15,13 +17,22 @@ WANTS_MUCH = {
 }
 
 
-def test_what_a_package_needs_is_said_and_given_from_a_terminal(server, site, mailbox, tmp_path):
+@pytest.fixture
+def do(server):
     def do(*arguments, input=""):
         done = server.cli(*arguments, input=input)
         assert done.returncode == 0, done.stderr
         return done.stdout
 
-    folder = unpack(package("async () => 'Done.'", **WANTS_MUCH), tmp_path / "helper")
+    return do
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return unpack(package("async () => 'Done.'", **WANTS_MUCH), tmp_path / "helper")
+
+
+def test_what_a_package_needs_is_said(server, do, folder):
     needs = json.loads(do("check", folder, "--json"))["needs"]
     assert [need["kind"] for need in needs] == [
         "setting",
@@ -36,6 +47,10 @@ def test_what_a_package_needs_is_said_and_given_from_a_terminal(server, site, ma
     for said in (do("check", folder), do("import", folder)):
         assert all(need["text"] in said for need in needs)
     assert f"{server.url}/hooks/issues" in said
+
+
+def test_what_a_package_needs_is_given_from_a_terminal(server, site, mailbox, tmp_path, do, folder):
+    do("import", folder)
 
     site.pages["/search"] = {"results": [{"url": "https://example.com"}]}
     do("set", "helper", "repo=a/b")
@@ -52,8 +67,19 @@ def test_what_a_package_needs_is_said_and_given_from_a_terminal(server, site, ma
     assert [need["kind"] for need in it.get("/needs")["items"]] == ["login"]
     do("addons", "--remove", "notes")
     assert "missing" in do("mcp", "helper")
-    do("import", unpack(package("async () => 'Done.'", **WANTS_MUCH | {"requires": {}}), folder))
+
+
+def test_a_folder_is_allowed_from_a_terminal(do, folder):
+    do("import", folder)
     assert str(folder) in do("folders", "helper", "--add", folder)
+
+
+def test_a_filtered_delivery_is_replayed_from_a_terminal(server, mailbox, do, folder):
+    do("import", unpack(package("async () => 'Done.'", **WANTS_MUCH | {"requires": {}}), folder))
+    do("set", "helper", "repo=a/b")
+    do("channel", "add", mailbox.address)
+    do("channel", "test", "email")
+    it = DigitalHuman(server, json.loads(do("show", "helper", "--json"))["id"])
 
     assert "/hooks/bugs" in do("trigger", "set", "helper", "--path", "bugs", "--filter", "payload.kind eq bug")
     Trigger(it).post({"kind": "idea"})

@@ -11,11 +11,16 @@ from tests.support.waiting import eventually
 FILE = "name: 调研\ngoal: |\n  Compare.\n  Briefly.\nmembers:\n  - {name: Scout, role: Look.}\n"
 
 
-def test_a_team_from_a_terminal(server, model, scripted_team):
+@pytest.fixture
+def team(server):
     def team(*arguments, **options):
         done = server.cli("team", *arguments, **options)
         return done.stdout + done.stderr
 
+    return team
+
+
+def test_a_team_is_created_only_once_its_proposed_members_are_confirmed(server, model, team):
     server.install(name="Writer")
     proposal = call("propose_members", members=[{"name": "Scout", "role": "Find prices."}])
     model.will(proposal, proposal)
@@ -23,9 +28,20 @@ def test_a_team_from_a_terminal(server, model, scripted_team):
     assert "Find prices." in team(*create, input="n\n")
     assert server.get("/teams")["items"] == []
     assert "Research Lead" in team(*create, input="y\n")
+    assert "'Research' already" in team(*create)
+
+
+@pytest.fixture
+def research(server):
+    return Team(server, "Writer", {"name": "Scout", "role": "Find prices."})
+
+
+def test_a_member_is_changed_from_a_terminal(server, research, team):
     assert "Reads." in team("member", "res", "scout", "--duty", "Reads.")
     assert "Research Lead is in 'ask'" in server.cli("mode", "research lead", "ask").stdout
 
+
+def test_a_team_is_run_from_a_terminal(server, scripted_team, research, team):
     scripted_team["Research Lead"].will(report("Which rivals?", "escalation"))
     assert "Which rivals?" in team("run", "research", "--input", "Be quick.")
     assert "Sent to Scout" in team("say", "research", "--to", "scout", "Look", "at", "Acme.")
@@ -33,11 +49,16 @@ def test_a_team_from_a_terminal(server, model, scripted_team):
     eventually(lambda: "Scout → You\n  Acme charges" in team("messages", "research"))
     assert "You → Scout" in team("messages", "research")
     assert "only once its question is answered" in team("say", "research", "Hello.")
-    assert "'Research' already" in team(*create)
-    assert "'Research' is a team" in server.cli("run", "research").stderr
-    assert "It is a member of Research" in server.cli("delete", "Writer", input="n\n").stderr
     scripted_team["Research Lead"].rule = lambda request: call("team_complete", summary="Acme wins.")
     assert "Acme wins." in server.cli("answer", server.questions()[0]["id"], "Acme").stdout
+
+
+def test_commands_for_a_digital_human_point_to_its_team(server, research):
+    assert "'Research' is a team" in server.cli("run", "research").stderr
+    assert "It is a member of Research" in server.cli("delete", "Writer", input="n\n").stderr
+
+
+def test_a_team_is_dissolved_from_a_terminal(research, team):
     assert "Dissolved Research." in team("dissolve", "research", "--yes")
 
 

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.console import MARKUP, follow, press, save
@@ -5,24 +6,43 @@ from tests.support.packages import package
 from tests.support.triggers import ECHOES, Trigger, subscribed
 
 
-def test_a_hook_and_a_channel_are_set_up_and_a_delivery_is_replayed(page, server, site):
-    it = server.install(package(ECHOES, subscriptions=subscribed("webhook", path="in"), permissions=["bash"]))
+@pytest.fixture
+def hooked(server):
+    return server.install(package(ECHOES, subscriptions=subscribed("webhook", path="in"), permissions=["bash"]))
+
+
+def test_the_shell_is_granted(page, hooked):
+    it = hooked
     page.goto(it.path)
     follow(page, "Set it up")
     page.get_by_label("It may run commands").check()
     page.get_by_label("Name of a new variable").fill("GH_TOKEN")
     page.get_by_label("Its value").fill("hidden")
     save(page, "#shell")
-    page.get_by_label("The console, and the default channels").check()
-    save(page, "#notify")
     assert it.get()["shell"]["variables"] == ["GH_TOKEN"]
     assert it.get()["shell"]["network"] is False
+
+
+def test_a_channel_that_fails_says_why(page, site, hooked):
+    it = hooked
+    page.goto(it.path)
+    follow(page, "Set it up")
+    page.get_by_label("The console, and the default channels").check()
+    save(page, "#notify")
 
     follow(page, "Add a channel")
     page.get_by_label("Address").fill(f"{site.url}/chat")
     save(page, "#add", "Add")
     press(page, "Test")
     expect(page.locator("#channels")).to_contain_text("HTTP 404")
+    Trigger(it).post({"kind": MARKUP})
+    page.goto("/notifications")
+    expect(page.locator("main")).to_contain_text("HTTP 404")
+    expect(page.locator("main img")).to_have_count(0)
+
+
+def test_a_filtered_delivery_is_replayed(page, hooked):
+    it = hooked
 
     page.goto(f"{it.path}/triggers")
     page.get_by_text("Change it").click()
@@ -34,6 +54,3 @@ def test_a_hook_and_a_channel_are_set_up_and_a_delivery_is_replayed(page, server
     press(page, "Replay")
     expect(page.get_by_role("link", name="Its run")).to_be_visible()
     assert Trigger(it).made["path"] == "orders"
-    page.goto("/notifications")
-    expect(page.locator("main")).to_contain_text("HTTP 404")
-    expect(page.locator("main img")).to_have_count(0)

@@ -103,10 +103,9 @@ def test_a_report_is_talked_about_from_its_digital_human_s_page(page, server, of
     assert server.get("/conversations")["items"][0]["about_run_id"] == run["id"]
 
 
-@pytest.mark.thorough
-def test_a_recording_of_django_holds_the_right_requests_and_no_secret(
-    page, server, new_conversation, admin_url, tmp_path
-):
+@pytest.fixture
+def recorded(page, new_conversation, admin_url, tmp_path):
+    """A conversation in which the owner has shown how to delete a user."""
     conversation = start(page, new_conversation, "")
     page.get_by_label("Choose a folder").set_input_files(unpack(adapted_sample(admin_url), tmp_path / "accounts"))
     expect(page.locator(".by-deskhand")).to_contain_text("added the folder accounts")
@@ -123,6 +122,13 @@ def test_a_recording_of_django_holds_the_right_requests_and_no_secret(
     expect(view.address).to_have_value(f"{admin_url}auth/user/")
     press(page, "Finish and hand it over")
     expect(page.locator(".by-owner")).to_contain_text("4 recorded requests")
+    return conversation
+
+
+@pytest.mark.thorough
+def test_a_recording_of_django_holds_the_right_requests(admin_url, recorded):
+    deletion = f"{admin_url}auth/user/3/delete/"
+    conversation = recorded
 
     listed, asked, sent, _ = conversation.messages("owner")[0]["recording"]["requests"]
     assert listed["url"] == f"{admin_url}auth/user/"
@@ -133,6 +139,12 @@ def test_a_recording_of_django_holds_the_right_requests_and_no_secret(
     assert sent["body"] == "csrfmiddlewaretoken=••••••&post=yes"
     source = f'input[name="csrfmiddlewaretoken"] in the page {deletion}'
     assert sent["tokens"] == [{"name": "csrfmiddlewaretoken", "sent_in": "body", "source": source}]
+
+
+@pytest.mark.thorough
+def test_a_recording_reaches_the_model_without_secrets(server, recorded):
+    conversation = recorded
+    listed, _, sent, _ = conversation.messages("owner")[0]["recording"]["requests"]
 
     handed = "".join(conversation.model.mail)
     assert sent["body"] in handed

@@ -70,7 +70,7 @@ def test_an_old_page_saves_only_the_fields_that_were_changed_in_it(page, server)
     assert it.get()["config"] == {"cap": 3, "loud": False, "mail": "a@example.org"}
 
 
-def test_mode_policy_schedule_budget_and_tools(page, server, site):
+def test_a_drafted_policy_is_adopted_for_a_new_mode(page, server, site):
     it = server.install(FakeApprovalSite(site).package())
     it.run(["A"])
     page.goto(f"{it.path}/settings")
@@ -80,21 +80,47 @@ def test_mode_policy_schedule_budget_and_tools(page, server, site):
     save(page, "#policy", "Use this policy")
     expect(page.locator("#mode")).not_to_contain_text("No actions are declared")
 
+    now = it.get()
+    assert now["mode"] == "ask"
+    assert len(now["policy"]["actions"]) == 1
+
+
+def test_the_schedule_is_changed(page, server):
+    it = server.install()
+    page.goto(f"{it.path}/settings")
+
     page.get_by_label("By interval").check()
     page.get_by_label("Every", exact=True).fill("2")
     expect(page.locator(".due time").first).to_have_text("Today 10:00")
     save(page, "#schedule")
+
+    now = it.get()
+    assert now["schedules"][0]["every"] == "2h"
+
+
+def test_the_budget_is_changed(page, server):
+    it = server.install()
+    page.goto(f"{it.path}/settings")
     page.get_by_label("US dollars").last.fill("1.5")
     save(page, "#budget")
+
+    now = it.get()
+    assert now["budget"]["per_day"]["usd"] == 1.5
+
+
+def test_a_tool_is_switched_off(page, server):
+    it = server.install()
+    page.goto(f"{it.path}/settings")
     page.get_by_label("Workspace files").uncheck()
     save(page, "#tools")
 
     now = it.get()
-    assert now["mode"] == "ask"
-    assert now["schedules"][0]["every"] == "2h"
     assert now["tools_off"] == ["files"]
-    assert now["budget"]["per_day"]["usd"] == 1.5
-    assert len(now["policy"]["actions"]) == 1
+
+
+def test_a_mistake_in_a_policy_is_shown_at_its_line(page, server):
+    it = server.install()
+    page.goto(f"{it.path}/settings")
 
     page.get_by_text("Edit your own policy").click()
     page.get_by_label("Your policy").fill("origins: []\nactoins: []")
@@ -152,7 +178,7 @@ def test_the_editor_keeps_a_files_line_ends(server):
     assert exported.read("notes.txt") == b"\xef\xbb\xbfone\r\n2\r\n"
 
 
-def test_files_are_added_read_and_deleted_and_none_is_served_as_a_page(page, server):
+def test_an_uploaded_file_is_never_served_as_a_page(page, server):
     it = server.install()
     page.goto(f"{it.path}/files")
     upload = {"name": "报告 #1.html", "mimeType": "text/html", "buffer": b"<h1>Week</h1>"}
@@ -166,6 +192,8 @@ def test_files_are_added_read_and_deleted_and_none_is_served_as_a_page(page, ser
     press(page, "Delete")
     expect(page.get_by_text("This folder is empty")).to_be_visible()
 
+
+def test_no_file_outside_the_workspace_is_served(server):
     (server.workspace() / "link").symlink_to(server.data / "secret_key")
     with Session(server, "owner-token") as session:
         for path in ("../../secret_key", str(server.data / "secret_key"), "link"):

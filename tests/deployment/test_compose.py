@@ -18,12 +18,22 @@ pytestmark = pytest.mark.skipif(
 )
 
 
-def test_the_file_has_one_port_no_root_and_no_default_secret(tmp_path):
-    services = yaml.safe_load(configured(tmp_path, SECRETS).stdout)["services"]
+@pytest.fixture
+def services(tmp_path):
+    return yaml.safe_load(configured(tmp_path, SECRETS).stdout)["services"]
+
+
+def test_only_the_proxy_has_a_port(services):
     assert [name for name, it in services.items() if "ports" in it or "container_name" in it] == ["proxy"]
+
+
+def test_no_service_has_privileges(services):
     assert all(it["healthcheck"]["test"] and it["cap_drop"] == ["ALL"] for it in services.values())
     assert {it.get("user") for it in services.values() if "build" not in it} == {"postgres", "101"}
     assert "\nUSER 10001\n" in (ROOT / "Dockerfile").read_text()
+
+
+def test_no_secret_has_a_default(tmp_path):
     for missing in SECRETS:
         refused = configured(tmp_path, {name: value for name, value in SECRETS.items() if name != missing})
         assert refused.returncode > 0

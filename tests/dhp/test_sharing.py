@@ -103,18 +103,29 @@ def test_what_a_package_gives_away_is_listed_by_file_and_line():
     ]
 
 
-@pytest.mark.reuses_server
-def test_an_export_is_the_same_every_time_and_holds_nothing_of_the_owners(server):
+@pytest.fixture
+def customized(server):
     setting = "config_schema: [{key: team, label: Team, type: string}]\n"
     it = server.install({"spec.yaml": (HEAD + setting + HOOK.format("hook-secret")).encode()})
     it.change(config={"team": "Night shift"}, policy=OWNERS.model_dump())
+    return it
 
-    def export(**query):
-        return server.http.get(f"{it.path}/export", params=query).content
 
-    assert export() == export()
-    assert read_zip(export()) == {"spec.yaml": (HEAD + setting + HOOK.format('""')).encode()}
-    assert read_package(read_zip(export(policy=True))).spec.deskhand == OWNERS
+def export(it, **query):
+    return it.owner.http.get(f"{it.path}/export", params=query).content
+
+
+@pytest.mark.reuses_server
+def test_an_export_is_the_same_every_time(customized):
+    assert export(customized) == export(customized)
+
+
+@pytest.mark.reuses_server
+def test_an_export_holds_nothing_of_the_owners_unless_asked(server, customized):
+    setting = "config_schema: [{key: team, label: Team, type: string}]\n"
+    it = customized
+    assert read_zip(export(it)) == {"spec.yaml": (HEAD + setting + HOOK.format('""')).encode()}
+    assert read_package(read_zip(export(it, policy=True))).spec.deskhand == OWNERS
     assert b"hook-secret" in read_zip(server.http.get(f"{it.path}/package").content)["spec.yaml"]
 
 

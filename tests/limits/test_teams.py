@@ -21,20 +21,36 @@ def test_members(server):
 
 
 @pytest.mark.limit("mail.MAX_CHARACTERS")
-def test_mail_checks_and_files(server, scripted_team, lower_limit):
-    lower_limit("checks.MOST_A_RUN", 1)
-    lower_limit("runs.MOST_UNREAD", 1)
-    lower_limit("boards.MAX_FILE_BYTES", 10)
-    lower_limit("files.MAX_BYTES_A_RUN", 15)
-    team, lead = Team(server, "Scout").start(), scripted_team["Research Lead"]
+def test_the_length_of_a_message(server, scripted_team):
+    Team(server, "Scout").start()
+    lead = scripted_team["Research Lead"]
     assert "at most 20" in lead.sends("Scout", "a" * 20_001)
+
+
+def test_periodic_checks(server, scripted_team, lower_limit):
+    lower_limit("checks.MOST_A_RUN", 1)
+    Team(server, "Scout").start()
+    lead = scripted_team["Research Lead"]
     checks = [lead.does("team_schedule", instruction=f"Look at {n}.", every="1h") for n in range(2)]
     assert ["at most 1 periodic" in it for it in checks] == [False, True]
+
+
+def test_published_files(server, scripted_team, lower_limit):
+    lower_limit("boards.MAX_FILE_BYTES", 10)
+    lower_limit("files.MAX_BYTES_A_RUN", 15)
+    Team(server, "Scout").start()
+    lead = scripted_team["Research Lead"]
     published = []
     for name, size in (("a", 11), ("b", 10), ("c", 10)):
         (server.workspace() / name).write_text(name * size)
         published.append(lead.does("team_post_finding", ref=name))
     assert [("at most" in it, "in all" in it) for it in published] == [(True, False), (False, False), (True, True)]
+
+
+def test_unread_messages(server, scripted_team, lower_limit):
+    lower_limit("runs.MOST_UNREAD", 1)
+    team = Team(server, "Scout").start()
+    assert scripted_team["Research Lead"].request
     team.write("One.")
     assert "unread messages" in server.http.post(f"/runs/{team.run['id']}/messages", json={"text": "Two."}).text
 

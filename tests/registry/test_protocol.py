@@ -28,22 +28,25 @@ def kept(store):
         return [database.execute(f"SELECT count(*) FROM registry_{table}").fetchone()[0] for table in tables]
 
 
-def test_a_client_of_the_protocol_installs_from_the_store_and_from_its_static_copy(store, publisher, static):
+@pytest.fixture
+def receipt(publisher):
     parts = [("spec" if name == "spec.yaml" else name, (None, data)) for name, data in BUNDLING.items()]
-    receipt = publisher.http.post("/apps", files=parts).json()
+    return publisher.http.post("/apps", files=parts).json()
+
+
+def test_a_submission_is_not_served_until_it_is_approved(publisher, receipt):
     assert receipt["verdict"] == "pending"
     assert receipt["report"]["overall"] == "pass"
     assert publisher.listed() == {}
     for name in ("spec.yaml", "package.dhpkg", "files/skills/list/index.js"):
         assert publisher.http.get(f"{receipt['path']}/{name}").status_code == 404
+    assert receipt["checksum"] == checksum(receipt["path"], BUNDLING)
 
+
+def test_a_client_of_the_protocol_installs_from_the_store_and_from_its_static_copy(store, publisher, static, receipt):
     store.send("POST", f"/submissions/{receipt['id']}/approve")
     publisher.publish(counter := skill("counter", author=None))
-    gone = publisher.publish(store_package("gone"))
     assert store.cli("store", "export", static.folder).returncode == 0
-    store.send("POST", f"{gone}/take-down", {"reason": "Broken."})
-    assert store.cli("store", "export", static.folder).returncode == 0
-    assert list(static.folder.rglob("*gone*")) == []
 
     for url in (publisher.url, static.url):
         for slug, index, submitted in (
@@ -54,12 +57,19 @@ def test_a_client_of_the_protocol_installs_from_the_store_and_from_its_static_co
             assert files == submitted
             assert entry["checksum"] == checksum(entry["path"], files)
             assert entry["size_bytes"] == sum(map(len, files.values()))
-    assert receipt["checksum"] == checksum(receipt["path"], BUNDLING)
     assert publisher.http.get("index.json").content == (static.folder / "index.json").read_bytes()
     assert publisher.listed("mcps.json") == {}
     assert publisher.listed("skills.json") == {"counter": "1.0"}
     assert publisher.http.get("capabilities").json()["features"]["reviewWorkflow"] is True
     assert publisher.publications()["counter"]["installs"] == 1
+
+
+def test_a_static_copy_loses_what_was_taken_down(store, publisher, static):
+    gone = publisher.publish(store_package("gone"))
+    assert store.cli("store", "export", static.folder).returncode == 0
+    store.send("POST", f"{gone}/take-down", {"reason": "Broken."})
+    assert store.cli("store", "export", static.folder).returncode == 0
+    assert list(static.folder.rglob("*gone*")) == []
 
 
 def test_an_export_does_not_overwrite_a_folder_of_other_things(store, tmp_path):
@@ -68,11 +78,15 @@ def test_an_export_does_not_overwrite_a_folder_of_other_things(store, tmp_path):
     assert (tmp_path / "site/packages/mine").exists()
 
 
-def test_tags_change_with_the_store_and_files_are_never_pages(publisher):
+def test_the_etag_changes_with_the_store(publisher):
     before = publisher.http.get("index.json").headers["ETag"]
     assert publisher.http.get("index.json", headers={"If-None-Match": f"W/{before}"}).status_code == 304
-    publisher.publish(store_package(files={"page.html": "<script>alert(1)</script>", "a.svg": "<svg/>"}))
+    publisher.publish(store_package())
     assert publisher.http.get("index.json", headers={"If-None-Match": before}).status_code == 200
+
+
+def test_a_packages_files_are_never_pages(publisher):
+    publisher.publish(store_package(files={"page.html": "<script>alert(1)</script>", "a.svg": "<svg/>"}))
     for name in ("page.html", "a.svg"):
         headers = publisher.http.get(path := f"packages/helper/1.0/{name}").headers
         assert headers["Content-Type"] == "application/octet-stream"
@@ -80,6 +94,10 @@ def test_tags_change_with_the_store_and_files_are_never_pages(publisher):
         assert headers["Content-Disposition"].startswith("attachment")
         assert headers["Content-Security-Policy"].startswith("sandbox")
         assert publisher.http.get(path, headers={"If-None-Match": headers["ETag"]}).status_code == 304
+
+
+def test_a_missing_file_is_not_found(publisher):
+    publisher.publish(store_package())
     for path in ("packages/helper/1.0/none", "packages/helper/2.0/spec.yaml", "packages/%00/1/a", "other.json"):
         reply = publisher.http.get(path)
         assert reply.status_code == 404
@@ -116,22 +134,49 @@ def test_only_a_clean_package_is_listed_at_once_and_not_after_a_reviewer_said_no
 
 
 @pytest.mark.both_databases(quick="both")
-def test_a_slug_is_its_first_publishers_and_its_versions_rise(store, publisher):
+def test_a_slug_is_its_first_publishers(store, publisher):
     other = Publisher(store, "Other")
-    first = publisher.pending(store_package(version="1.9"))
+    publisher.pending(store_package(version="1.9"))
     assert other.submit(store_package(version="2.0")).status_code == 403
+
+    assert other.http.post("/my/publications/helper/unpublish").status_code == 403
+    assert other.publications() == {}
+
+
+@pytest.mark.both_databases(quick="both")
+def test_versions_must_rise(publisher):
+    publisher.pending(store_package(version="1.9"))
     for version in ("1.9", "1.9.0", "1.8", "1.9-beta"):
         reply = publisher.submit(store_package(version=version, description="Changed."))
         assert reply.status_code == 409
         assert reply.json()["latest_version"] == "1.9"
+
+
+@pytest.mark.both_databases(quick="both")
+def test_an_approved_submission_cannot_be_rejected(store, publisher):
+    first = publisher.pending(store_package(version="1.9"))
     store.send("POST", f"{first}/approve")
     assert store.http.post(f"{first}/reject", json={"reason": "Late."}).status_code == 409
+
+
+@pytest.mark.both_databases(quick="both")
+def test_a_reviewer_sees_what_a_version_changes(store, publisher):
+    first = publisher.pending(store_package(version="1.9"))
+    store.send("POST", f"{first}/approve")
 
     second = publisher.pending(store_package(version="1.10", permissions=["bash"]))
     seen = store.get(second)
     assert seen["earlier_version"] == "1.9"
     assert [it["kind"] for it in seen["widenings"]] == ["shell"]
     assert '- "version": "1.9",\n+ "version": "1.10",' in seen["files"][0]["difference"]
+
+
+@pytest.mark.both_databases(quick="both")
+def test_a_rejected_version_can_be_submitted_again(store, publisher):
+    first = publisher.pending(store_package(version="1.9"))
+    store.send("POST", f"{first}/approve")
+
+    second = publisher.pending(store_package(version="1.10", permissions=["bash"]))
     assert store.http.post(f"{second}/reject", json={"reason": " "}).status_code == 422
     store.send("POST", f"{second}/reject", {"reason": "It needs no shell."})
     mine = publisher.publications()["helper"]
@@ -142,7 +187,12 @@ def test_a_slug_is_its_first_publishers_and_its_versions_rise(store, publisher):
     third = publisher.publish(store_package(version="1.10"))
     assert publisher.listed() == {"helper": "1.10"}
 
-    assert other.http.post("/my/publications/helper/unpublish").status_code == 403
+
+@pytest.mark.both_databases(quick="both")
+def test_an_unpublished_package_is_hidden_until_it_is_relisted(store, publisher):
+    first = publisher.pending(store_package(version="1.9"))
+    store.send("POST", f"{first}/approve")
+    publisher.publish(store_package(version="1.10"))
     publisher.http.post("/my/publications/helper/unpublish").raise_for_status()
     assert publisher.listed() == {}
     assert publisher.publications()["helper"]["status"] == "hidden"
@@ -150,16 +200,28 @@ def test_a_slug_is_its_first_publishers_and_its_versions_rise(store, publisher):
     publisher.http.post("/my/publications/helper/relist").raise_for_status()
     assert publisher.listed() == {"helper": "1.10"}
 
+
+@pytest.mark.both_databases(quick="both")
+def test_a_takedown_lists_the_version_before(store, publisher):
+    first = publisher.pending(store_package(version="1.9"))
+    store.send("POST", f"{first}/approve")
+    third = publisher.publish(store_package(version="1.10"))
+
     store.send("POST", f"{third}/take-down", {"reason": "Leaks."})
     assert publisher.listed() == {"helper": "1.9"}
     assert publisher.http.get("packages/helper/1.10/spec.yaml").status_code == 404
     assert publisher.submit(store_package(version="1.10")).status_code == 409
+
+
+@pytest.mark.both_databases(quick="both")
+def test_a_package_that_was_taken_down_whole_cannot_be_relisted(store, publisher):
+    first = publisher.pending(store_package(version="1.9"))
+    store.send("POST", f"{first}/approve")
     store.send(
         "POST", f"{publisher.publish(store_package(version='2'))}/take-down", {"reason": "All.", "all_versions": True}
     )
     assert publisher.http.post("/my/publications/helper/relist").status_code == 409
     assert publisher.listed() == {}
-    assert other.publications() == {}
 
 
 def test_a_forger_neither_passes_for_a_translation_nor_locks_its_publisher_out(store, publisher):

@@ -235,10 +235,16 @@ def test_a_publisher_may_name_their_packages_alike():
 
 
 @pytest.mark.limit("passages.MAX_READ_BYTES", "passages.MAX_SECONDS_A_PATTERN", "rules.MAX_VERDICTS_A_RULE")
-def test_what_is_not_read_goes_to_a_reviewer_and_findings_are_bounded(monkeypatch):
+def test_a_file_that_is_not_read_goes_to_a_reviewer():
     assert reviewed(store_package(files={"a.txt": "a" * (passages.MAX_READ_BYTES + 1)})).overall == "warn"
+
+
+def test_findings_are_bounded():
     flood = reviewed(store_package(files={"README.md": "http://10.0.0.1/\n" * 500}))
     assert len([it for it in flood.verdicts if it.rule == "private-addresses"]) == MAX_VERDICTS_A_RULE + 1
+
+
+def test_a_pattern_that_runs_out_of_time_is_reported(monkeypatch):
     monkeypatch.setattr(passages, "MAX_SECONDS_A_PATTERN", 0)
     assert "ran out of time" in reviewed(store_package()).verdicts[0].message
 

@@ -44,19 +44,38 @@ def test_the_mouse_and_keys_reach_the_page_and_its_frames(driver):
     assert driver.evaluates("(element) => element.textContent", args=[{"uid": driver.uid("Twice")}]) == "Twice"
 
 
-def test_scripts_run_as_packages_write_them_even_under_a_strict_policy(driver, site):
+def test_a_script_needs_a_page(driver, site):
     assert "Call browser_navigate first" in driver.runs("async () => 1")
+
+
+def test_a_script_runs_as_packages_write_it_even_under_a_strict_policy(driver, site):
     driver.opens(Reply("<p>Strict", headers={"Content-Security-Policy": "default-src 'none'"}))
     source = "\ufeff/** Adds. */\r\n// More.\r\nasync (params) => ({ sum: params.a + 1 }); // End."
     assert driver.runs(source, params={"a": 1}) == '{"sum":2}'
     assert driver.runs("async function (params) { return params }") == "{}"
+
+
+def test_a_broken_script_fails_with_its_cause(driver, site):
+    driver.opens(Reply("<p>Strict", headers={"Content-Security-Policy": "default-src 'none'"}))
     assert driver.runs("async () => { throw new Error('no luck') }") == "Error: Script execution failed: no luck"
     assert "Script execution failed" in driver.runs("async () => {")
-    assert driver.runs("async () => { Array.prototype.toJSON = () => 'spoiled'; return [[1]] }") == "[[1]]"
     assert "must hold one function" in driver.runs("1 + 1")
+
+
+def test_a_result_survives_a_spoiled_prototype_or_half_an_emoji(driver, site):
+    driver.opens(Reply("<p>Strict", headers={"Content-Security-Policy": "default-src 'none'"}))
+    assert driver.runs("async () => { Array.prototype.toJSON = () => 'spoiled'; return [[1]] }") == "[[1]]"
     assert driver.runs("async () => 'a😀'.slice(0, 2)") == "a?"
+
+
+def test_a_result_that_is_too_large_or_too_deep_is_refused(driver, site):
+    driver.opens(Reply("<p>Strict", headers={"Content-Security-Policy": "default-src 'none'"}))
     assert "the limit is" in driver.runs("async () => 'x'.repeat(3e6)")
     assert "nested more than" in driver.runs("async () => JSON.parse('['.repeat(500) + ']'.repeat(500))")
+
+
+def test_only_a_js_file_that_exists_is_run(driver, site):
+    driver.opens(Reply("<p>Strict", headers={"Content-Security-Policy": "default-src 'none'"}))
     assert "not a .js file" in driver.does("browser_run", file="script.txt")
     assert "File not found" in driver.does("browser_run", file="other.js")
 
@@ -110,27 +129,38 @@ def test_dialogs_and_popups_do_not_hang_the_run(driver, site):
 
 
 @pytest.mark.limit("tabs.MAX_TABS")
-def test_tabs_are_bounded_and_only_web_addresses_open(driver, site):
+def test_the_oldest_tab_is_closed_when_there_are_too_many(driver, site):
     for number in range(11):
         listed = driver.does("browser_new_page", url=f"{site.url}/?{number}")
     assert listed.count("pageIdx") == 10
     assert "oldest tab was closed" in listed
+
+
+def test_waiting_for_a_text_gives_up(driver):
+    driver.opens("<p>Page")
     assert "did not appear" in driver.does("browser_wait_for", text="Never", timeout=100)
+
+
+def test_only_web_addresses_open(driver):
     for url in ("file:///nowhere", "view-source:file:///nowhere", "chrome://version", "javascript:1"):
         for tool in ("browser_navigate", "browser_new_page", "browser_download"):
             assert "cannot be opened" in driver.does(tool, url=url)
 
 
-def test_files_go_up_and_come_down(driver, site, server):
-    attachment = {"Content-Disposition": "attachment; filename*=UTF-8''..%2F%E6%8A%A5%E8%A1%A8.csv"}
-    site.pages["/export"] = Reply("a,b", headers=attachment)
-    driver.opens("<input type='file' aria-label='Attach'><a href='/export'>Export</a>")
+def test_a_file_of_the_workspace_is_uploaded(driver):
+    driver.opens("<input type='file' aria-label='Attach'>")
     driver.does("Write", file_path="note.txt", content="hello")
     driver.does("browser_upload_file", uid=driver.uid("Attach"), filePath="note.txt")
     chosen = (
         "async () => { const [f] = document.querySelector('input').files; return [f.name, f.type, await f.text()] }"
     )
     assert json.loads(driver.evaluates(chosen)) == ["note.txt", "text/plain", "hello"]
+
+
+def test_a_download_is_saved_under_a_safe_name(driver, site, server):
+    attachment = {"Content-Disposition": "attachment; filename*=UTF-8''..%2F%E6%8A%A5%E8%A1%A8.csv"}
+    site.pages["/export"] = Reply("a,b", headers=attachment)
+    driver.opens("<a href='/export'>Export</a>")
 
     driver.does("browser_click", uid=driver.uid("Export"))
     driver.does("browser_download")
@@ -141,10 +171,14 @@ def test_files_go_up_and_come_down(driver, site, server):
     assert saved == [("a,b", True)] * 2
 
 
-def test_a_screenshot_is_saved_and_shown_to_a_model_that_can_see(driver, server, model):
+def test_a_screenshot_is_saved(driver, server):
     driver.opens("<button>Look</button>")
     driver.does("browser_screenshot", uid=driver.uid("Look"), format="jpeg", filePath="look.jpg")
     assert server.staged_file(driver.run, "look.jpg").startswith(b"\xff\xd8")
+
+
+def test_a_screenshot_is_shown_only_while_the_model_takes_pictures(driver, model):
+    driver.opens("<button>Look</button>")
     driver.does("browser_screenshot", fullPage=True)
     assert b"data:image/png;base64," in model.requests[-1].body
 
@@ -159,16 +193,20 @@ def test_a_screenshot_is_saved_and_shown_to_a_model_that_can_see(driver, server,
     assert [b"data:image" in request.body for request in model.requests[-2:]] == [True, False]
 
 
-def test_requests_and_console_messages_can_be_inspected(driver, site):
+def test_a_request_can_be_inspected_without_its_credentials(driver, site):
     site.pages["/api"] = {"answer": 42}
     driver.opens("<p>Page")
-    driver.evaluates("console.warn('Careful')")
     driver.evaluates("async () => (await fetch('/api', { headers: { Authorization: 'abc123' } })).text()")
     [entry] = json.loads(driver.does("browser_inspect", target="network", resourceTypes=["fetch"]))["items"]
     details = driver.does("browser_inspect", target="network", id=entry["id"])
     assert entry["status"] == 200
     assert "42" in details
     assert "abc123" not in details
+
+
+def test_console_messages_can_be_inspected(driver):
+    driver.opens("<p>Page")
+    driver.evaluates("console.warn('Careful')")
     assert "Careful" in driver.does("browser_inspect", target="console")
 
 

@@ -68,14 +68,23 @@ def test_two_digital_humans_use_two_accounts_on_one_site_at_once(server, site):
     assert [server.outcome(run)["report"] for run in runs] == ["first", "second"]
 
 
-def test_a_login_is_shared_by_name_and_outlives_its_first_user(server, site):
+def test_giving_up_a_shared_login_leaves_it_to_its_first_user(server, site):
     first, second = visitor(server, site, name="First"), visitor(server, site)
     first.sign_in(cookie_state(id="shared"))
     second.change(login_profile="First")
     server.send("DELETE", f"{second.path}/login")
     assert first.get("/login")["hosts"] == ["127.0.0.1"]
     assert second.get("/login")["hosts"] == []
+
+
+def test_an_unknown_login_cannot_be_shared(server, site):
+    second = visitor(server, site)
     assert second.try_change(login_profile="Frist").status_code == 422
+
+
+def test_a_shared_login_outlives_its_first_user(server, site):
+    first, second = visitor(server, site, name="First"), visitor(server, site)
+    first.sign_in(cookie_state(id="shared"))
     second.change(login_profile="First")
     server.send("DELETE", first.path)
     assert visit(second, site) == "id=shared"

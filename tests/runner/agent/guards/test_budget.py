@@ -28,11 +28,16 @@ def test_a_token_budget_holds_when_the_provider_reports_no_usage(server, busy_mo
 
 
 @pytest.mark.limit("budget")
-def test_a_step_budget_is_checked_before_each_call_and_spares_the_final_report(server, model):
+def test_a_step_budget_is_checked_before_each_call(server):
     helper = server.install(package(WRITES_TEN))
     helper.change(budget={"per_run": {"steps": 3}})
     assert "3 steps a run" in helper.run()["reason"]
     assert sorted(path.name for path in server.workspace().iterdir()) == ["0", "1", "2"]
+
+
+def test_a_step_budget_spares_the_final_report(server, model):
+    helper = server.install(package(WRITES_TEN))
+    helper.change(budget={"per_run": {"steps": 3}})
 
     helper.change(decider="model")
     model.will(*[call("memory_read")] * 3, report())
@@ -49,11 +54,16 @@ def test_a_days_budget_spans_runs_and_starts_again_the_next_day(server):
     assert helper.finished_runs(4)[0]["status"] == "succeeded"
 
 
-def test_a_money_budget_needs_a_price_and_holds(server, busy_model):
+def test_a_money_budget_needs_a_price(server, busy_model):
     helper = server.install()
     helper.change(budget={"per_day": {"usd": 0.01}})
     assert "price is not known" in helper.run()["reason"]
     assert busy_model.requests == []
+
+
+def test_a_money_budget_holds(server, busy_model):
+    helper = server.install()
+    helper.change(budget={"per_day": {"usd": 0.01}})
     helper.change(model={"name": "openai:scripted", "price": {"input": 1, "output": 10}})
     run = helper.run()
     assert "$0.01 a day" in run["reason"]

@@ -92,14 +92,21 @@ def company(site, other_site):
         yield Company(site, other_site, api)
 
 
-def test_the_owners_few_steps(server, model, company):
+@pytest.fixture
+def helper(server, model, company):
     model.rule = company.model
-    helper = server.install(company.package())
+    return server.install(company.package())
 
+
+def test_a_login_notes_what_it_used_without_the_password(company, helper):
     # 1. Sign in, and confirm what that used.
     noted = helper.sign_in(asyncio.run(company.sign_in()))["to_confirm"]
     assert noted["origins"] == [company.app.url, company.sso.url]
     assert "hunter2" not in json.dumps(noted)
+
+
+def test_the_owners_few_steps(server, company, helper):
+    helper.sign_in(asyncio.run(company.sign_in()))
     assert helper.run()["blocked_origins"] == [company.sso.url]
     assert "/callback" in server.cli("login", "Helper", "--confirm").stdout
 

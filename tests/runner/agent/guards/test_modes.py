@@ -9,7 +9,7 @@ AUTO = {"key": "auto", "label": "Auto", "type": "boolean", "default": True}
 POST = "fetch('/api', { method: 'POST', body: JSON.stringify(%s) }).then((r) => r.status, (e) => e.message)"
 
 
-def test_a_package_cannot_install_itself_in_act_and_its_switch_shows_the_mode(server):
+def test_a_packages_switch_shows_the_mode(server):
     helper = server.install(package(config_schema=[AUTO], mode="act", deskhand={"act_when": "auto"}))
 
     def after(**change):
@@ -21,11 +21,14 @@ def test_a_package_cannot_install_itself_in_act_and_its_switch_shows_the_mode(se
     assert after(mode="ask") == after(config={"auto": True}) == ("ask", True)
     assert after(config={"auto": "false"}) == ("rehearse", False)
     assert helper.try_change(mode="act", config={"auto": False}).status_code == 422
+
+
+def test_a_package_cannot_loosen_its_own_guards(server):
     for block in ({"mode": "act"}, {"reads": [{"method": "POST", "url": "*"}]}):
         assert server.upload("POST", "/digital-humans", package(deskhand=block)).status_code == 422
 
 
-def test_a_rehearsal_lists_what_it_held_and_does_not_make_the_real_run_skip_it(server, approval_site, site):
+def test_a_rehearsal_lists_what_it_held(server, approval_site, site):
     helper = server.install(approval_site.package())
     run = helper.run(["A"])
     assert run["status"] == "succeeded"
@@ -34,6 +37,11 @@ def test_a_rehearsal_lists_what_it_held_and_does_not_make_the_real_run_skip_it(s
     assert helper.memory == {}
     assert f'held: `POST {site.url}/approve {{"id":"A","csrf":"••••••"}}`' in run["report"]
     assert f"deskhand mode {helper.id} act" in run["report"]
+
+
+def test_a_rehearsal_does_not_make_the_real_run_skip_its_work(server, approval_site):
+    helper = server.install(approval_site.package())
+    helper.run(["A"])
 
     helper.change(mode="act")
     assert states(helper.run(["A"])) == ["sent"]
@@ -97,20 +105,23 @@ def test_marking_a_request_as_a_read_lets_that_operation_through_and_no_other(dr
     assert [request.json for request in site.writes] == [{"op": "search", "page": 2}]
 
 
-def test_a_stricter_mode_holds_at_once_and_a_looser_one_waits_for_the_next_run(drive, site):
+def test_a_stricter_mode_holds_at_once(drive, site):
     site.pages["/api"] = {}
     driver = drive(mode="act")
     driver.opens("<p>Page")
     assert driver.evaluates(POST % "1") == "200"
     driver.digital_human.change(mode="rehearse")
     assert "did not leave" in driver.evaluates(POST % "2")
-    driver.ends()
+    assert len(site.writes) == 1
 
-    driver = drive(driver.digital_human)
+
+def test_a_looser_mode_waits_for_the_next_run(drive, site):
+    site.pages["/api"] = {}
+    driver = drive(mode="rehearse")
     driver.digital_human.change(mode="act")
     driver.opens("<p>Page")
     assert "did not leave" in driver.evaluates(POST % "3")
-    assert len(site.writes) == 1
+    assert site.writes == []
 
 
 def test_in_ask_a_routines_step_is_redone_for_it(server, install, approval_site):
