@@ -4,18 +4,23 @@ import pytest
 
 from deskhand_cli.teams.file import read_team
 from deskhand_dhp.findings import PackageError
-from tests.support.cast import Team
 from tests.support.model import call, report
+from tests.support.scripted_team import Team
 from tests.support.waiting import eventually
 
 FILE = "name: 调研\ngoal: |\n  Compare.\n  Briefly.\nmembers:\n  - {name: Scout, role: Look.}\n"
 
 
-def test_a_team_from_a_terminal(server, model, cast):
+@pytest.fixture
+def team(server):
     def team(*arguments, **options):
         done = server.cli("team", *arguments, **options)
         return done.stdout + done.stderr
 
+    return team
+
+
+def test_a_team_is_created_only_once_its_proposed_members_are_confirmed(server, model, team):
     server.install(name="Writer")
     proposal = call("propose_members", members=[{"name": "Scout", "role": "Find prices."}])
     model.will(proposal, proposal)
@@ -23,21 +28,37 @@ def test_a_team_from_a_terminal(server, model, cast):
     assert "Find prices." in team(*create, input="n\n")
     assert server.get("/teams")["items"] == []
     assert "Research Lead" in team(*create, input="y\n")
+    assert "'Research' already" in team(*create)
+
+
+@pytest.fixture
+def research(server):
+    return Team(server, "Writer", {"name": "Scout", "role": "Find prices."})
+
+
+def test_a_member_is_changed_from_a_terminal(server, research, team):
     assert "Reads." in team("member", "res", "scout", "--duty", "Reads.")
     assert "Research Lead is in 'ask'" in server.cli("mode", "research lead", "ask").stdout
 
-    cast["Research Lead"].will(report("Which rivals?", "escalation"))
+
+def test_a_team_is_run_from_a_terminal(server, scripted_team, research, team):
+    scripted_team["Research Lead"].will(report("Which rivals?", "escalation"))
     assert "Which rivals?" in team("run", "research", "--input", "Be quick.")
     assert "Sent to Scout" in team("say", "research", "--to", "scout", "Look", "at", "Acme.")
-    cast["Scout"].will("Acme charges $12.")
+    scripted_team["Scout"].will("Acme charges $12.")
     eventually(lambda: "Scout → You\n  Acme charges" in team("messages", "research"))
     assert "You → Scout" in team("messages", "research")
     assert "only once its question is answered" in team("say", "research", "Hello.")
-    assert "'Research' already" in team(*create)
+    scripted_team["Research Lead"].rule = lambda request: call("team_complete", summary="Acme wins.")
+    assert "Acme wins." in server.cli("answer", server.questions()[0]["id"], "Acme").stdout
+
+
+def test_commands_for_a_digital_human_point_to_its_team(server, research):
     assert "'Research' is a team" in server.cli("run", "research").stderr
     assert "It is a member of Research" in server.cli("delete", "Writer", input="n\n").stderr
-    cast["Research Lead"].rule = lambda request: call("team_complete", summary="Acme wins.")
-    assert "Acme wins." in server.cli("answer", server.questions()[0]["id"], "Acme").stdout
+
+
+def test_a_team_is_dissolved_from_a_terminal(research, team):
     assert "Dissolved Research." in team("dissolve", "research", "--yes")
 
 
@@ -45,8 +66,10 @@ def test_setting_a_schedule_or_a_budget_changes_nothing_else(server):
     Team(server, "Scout", budget={"per_run": {"usd": 2}}, schedule={"cron": "0 9 * * 1"})
     server.cli("team", "set", "research", "--per-day", "usd=5")
     it = json.loads(server.cli("team", "schedule", "research", "--off", "--json").stdout)
-    assert (it["budget"]["per_run"]["usd"], it["budget"]["per_day"]["usd"]) == (2, 5)
-    assert (it["scheduled"], it["schedule"]["cron"]) == (False, "0 9 * * 1")
+    assert it["budget"]["per_run"]["usd"] == 2
+    assert it["budget"]["per_day"]["usd"] == 5
+    assert it["scheduled"] is False
+    assert it["schedule"]["cron"] == "0 9 * * 1"
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

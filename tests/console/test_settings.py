@@ -7,9 +7,9 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.desk import Desk
+from tests.support.approval_site import FakeApprovalSite
+from tests.support.console import Session, follow, press, save, words_in
 from tests.support.packages import package
-from tests.support.visitor import Session, follow, press, save, words_in
 
 EVERY_TYPE = [
     {"key": "cap", "label": "Cap", "type": "number", "default": 10},
@@ -52,12 +52,13 @@ def test_the_form_takes_every_type_names_a_wrong_value_and_never_shows_a_secret(
 
 
 def test_an_old_page_does_not_switch_it_back_to_acting(page, server, office):
-    sample = office.hire(server, auto_approve=True)
+    sample = office.install_sample(server, auto_approve=True)
     page.goto(f"{sample.path}/settings")
     page.get_by_label("Most items").fill("3")
     sample.change(mode="rehearse")
     save(page, "#config")
-    assert (sample.get()["mode"], sample.get()["config"]["max_approvals_per_run"]) == ("rehearse", 3)
+    assert sample.get()["mode"] == "rehearse"
+    assert sample.get()["config"]["max_approvals_per_run"] == 3
 
 
 def test_an_old_page_saves_only_the_fields_that_were_changed_in_it(page, server):
@@ -69,8 +70,8 @@ def test_an_old_page_saves_only_the_fields_that_were_changed_in_it(page, server)
     assert it.get()["config"] == {"cap": 3, "loud": False, "mail": "a@example.org"}
 
 
-def test_mode_policy_schedule_budget_and_tools(page, server, site):
-    it = server.install(Desk(site).package())
+def test_a_drafted_policy_is_adopted_for_a_new_mode(page, server, site):
+    it = server.install(FakeApprovalSite(site).package())
     it.run(["A"])
     page.goto(f"{it.path}/settings")
     page.get_by_role("radio", name="Ask first").check()
@@ -79,18 +80,47 @@ def test_mode_policy_schedule_budget_and_tools(page, server, site):
     save(page, "#policy", "Use this policy")
     expect(page.locator("#mode")).not_to_contain_text("No actions are declared")
 
+    now = it.get()
+    assert now["mode"] == "ask"
+    assert len(now["policy"]["actions"]) == 1
+
+
+def test_the_schedule_is_changed(page, server):
+    it = server.install()
+    page.goto(f"{it.path}/settings")
+
     page.get_by_label("By interval").check()
     page.get_by_label("Every", exact=True).fill("2")
     expect(page.locator(".due time").first).to_have_text("Today 10:00")
     save(page, "#schedule")
+
+    now = it.get()
+    assert now["schedules"][0]["every"] == "2h"
+
+
+def test_the_budget_is_changed(page, server):
+    it = server.install()
+    page.goto(f"{it.path}/settings")
     page.get_by_label("US dollars").last.fill("1.5")
     save(page, "#budget")
+
+    now = it.get()
+    assert now["budget"]["per_day"]["usd"] == 1.5
+
+
+def test_a_tool_is_switched_off(page, server):
+    it = server.install()
+    page.goto(f"{it.path}/settings")
     page.get_by_label("Workspace files").uncheck()
     save(page, "#tools")
 
     now = it.get()
-    assert (now["mode"], now["schedules"][0]["every"], now["tools_off"]) == ("ask", "2h", ["files"])
-    assert (now["budget"]["per_day"]["usd"], len(now["policy"]["actions"])) == (1.5, 1)
+    assert now["tools_off"] == ["files"]
+
+
+def test_a_mistake_in_a_policy_is_shown_at_its_line(page, server):
+    it = server.install()
+    page.goto(f"{it.path}/settings")
 
     page.get_by_text("Edit your own policy").click()
     page.get_by_label("Your policy").fill("origins: []\nactoins: []")
@@ -116,7 +146,7 @@ def test_memory_is_corrected_but_never_over_what_a_run_has_just_added(page, serv
 
 @pytest.mark.thorough
 def test_the_editor_tries_a_script_with_its_writes_held_and_points_at_an_error(page, server, office):
-    sample = office.hire(server, auto_approve=True)
+    sample = office.install_sample(server, auto_approve=True)
     page.goto(f"{sample.path}/editor?file=skills/oa-approve/index.js")
     page.get_by_label("With the params").fill('{"todoId": "T-1001", "action": "approve"}')
     press(page, "Try it")
@@ -148,7 +178,7 @@ def test_the_editor_keeps_a_files_line_ends(server):
     assert exported.read("notes.txt") == b"\xef\xbb\xbfone\r\n2\r\n"
 
 
-def test_files_are_added_read_and_deleted_and_none_is_served_as_a_page(page, server):
+def test_an_uploaded_file_is_never_served_as_a_page(page, server):
     it = server.install()
     page.goto(f"{it.path}/files")
     upload = {"name": "报告 #1.html", "mimeType": "text/html", "buffer": b"<h1>Week</h1>"}
@@ -157,10 +187,13 @@ def test_files_are_added_read_and_deleted_and_none_is_served_as_a_page(page, ser
     follow(page, "报告 #1.html")
     expect(page.locator("pre")).to_have_text("<h1>Week</h1>")
     served = page.request.get(page.get_by_role("link", name="Download").get_attribute("href")).headers
-    assert (served["content-type"], served["content-disposition"][:10]) == ("application/octet-stream", "attachment")
+    assert served["content-type"] == "application/octet-stream"
+    assert served["content-disposition"][:10] == "attachment"
     press(page, "Delete")
     expect(page.get_by_text("This folder is empty")).to_be_visible()
 
+
+def test_no_file_outside_the_workspace_is_served(server):
     (server.workspace() / "link").symlink_to(server.data / "secret_key")
     with Session(server, "owner-token") as session:
         for path in ("../../secret_key", str(server.data / "secret_key"), "link"):

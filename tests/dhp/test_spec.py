@@ -11,7 +11,7 @@ from deskhand_dhp.spec import Spec
 from deskhand_dhp.translation import translated
 from tests.dhp.test_yaml import VALUES
 from tests.support.packages import ROOT, package
-from tests.support.store import REAL_SPECS, with_stand_ins
+from tests.support.store import REAL_SPECS, with_stub_scripts
 
 HEAD = "name: A\nversion: 1.10\nauthor: B\ndescription: C\ntype: automation\nsystem_prompt: D\n"
 
@@ -23,7 +23,7 @@ def read(more="", **files):
 @pytest.mark.parametrize("path", REAL_SPECS, ids=lambda path: path.stem)
 def test_the_protocols_own_specs_are_read(path):
     written = yaml.safe_load(path.read_bytes())
-    found = read_package(with_stand_ins(path))
+    found = read_package(with_stub_scripts(path))
     assert found.spec.system_prompt == written["system_prompt"]
     assert [w for w in found.warnings if "known field" in w.message or "ignored" in w.message] == []
     assert Spec.model_validate_json(found.spec.model_dump_json()) == found.spec
@@ -46,12 +46,11 @@ def test_old_spellings_are_understood():
         "inputs: [{key: feed, label: F, type: url}]\nrequired_mcps: [ai-browser]\nrequires: {skill: [s]}\n"
         "subscriptions: [{type: schedule, config: {every: 5m}, input: feed}]"
     ).spec
-    assert (spec.config_schema[0].key, spec.requires.mcps[0].id, spec.requires.skills[0].id) == (
-        "feed",
-        "ai-browser",
-        "s",
-    )
-    assert (spec.subscriptions[0].source.config.every, spec.subscriptions[0].config_key) == ("5m", "feed")
+    assert spec.config_schema[0].key == "feed"
+    assert spec.requires.mcps[0].id == "ai-browser"
+    assert spec.requires.skills[0].id == "s"
+    assert spec.subscriptions[0].source.config.every == "5m"
+    assert spec.subscriptions[0].config_key == "feed"
 
 
 @pytest.mark.parametrize(
