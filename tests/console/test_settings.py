@@ -194,6 +194,7 @@ def test_an_uploaded_file_is_never_served_as_a_page(page, server):
 
 
 def test_no_file_outside_the_workspace_is_served(server):
+    it = server.install()
     (server.workspace() / "link").symlink_to(server.data / "secret_key")
     with Session(server, "owner-token") as session:
         for path in ("../../secret_key", str(server.data / "secret_key"), "link"):

@@ -184,7 +184,7 @@ def test_a_rejected_version_can_be_submitted_again(store, publisher):
     assert mine["rejectReason"] == "It needs no shell."
     assert mine["listed_version"] == "1.9"
     assert publisher.submit(store_package(version="1.10", system_prompt="http://10.0.0.1")).status_code == 422
-    third = publisher.publish(store_package(version="1.10"))
+    publisher.publish(store_package(version="1.10"))
     assert publisher.listed() == {"helper": "1.10"}
 
 

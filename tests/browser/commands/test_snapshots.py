@@ -206,7 +206,8 @@ def test_a_control_in_a_disabled_group_says_so(act_driver):
 
 
 def test_a_drag_reaches_a_target_that_is_out_of_view(act_driver):
-    act_driver.opens("""<p draggable=true ondragstart="event.dataTransfer.setData('id', 7)">Card<p style="height: 1500px">
+    act_driver.opens("""<p draggable=true ondragstart="event.dataTransfer.setData('id', 7)">Card
+        <p style="height: 1500px">
         <p ondragover="return false" ondrop="post(event.dataTransfer.getData('id'))">Done""")
     act_driver.clicks("Card", dragTo=act_driver.uid("Done"))
     assert act_driver.posted() == ["7"]

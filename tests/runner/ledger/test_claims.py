@@ -5,6 +5,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from datetime import UTC, datetime
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
@@ -18,7 +19,7 @@ from deskhand_runner.db.tables import ClaimRow, WriteRow
 from deskhand_runner.ledger import claims, outcomes, transitions
 from deskhand_runner.ledger import queries as store
 from deskhand_runner.ledger.rules import Terms
-from deskhand_runner.runs.recorders import recorder_of
+from deskhand_runner.runs.service import Runs
 from deskhand_service.database import Database
 from deskhand_service.ids import new_id
 
@@ -71,7 +72,7 @@ class Ledger(RuleBasedStateMachine):
             self._check_it_may_go(write, has_yes)
             self._send(write, item, site)
         elif self.mode == Mode.ACT and self.actions_sent < CAP:
-            assert self._earlier(write, self.stopped | self.declined), "Something new was kept back."
+            assert self._earlier(write, self.stopped | self.declined), "Something new was blocked."
 
     @precondition(lambda self: any(it.blocks for it in (self.stopped | self.declined).values()))
     @rule(data=st.data())
@@ -121,7 +122,7 @@ def test_of_two_runs_that_claim_at_once_only_one_may_send(server, install, appro
     runs, both_have_looked = [helper.run()["id"] for _ in range(2)], threading.Barrier(2)
 
     def claim(session, run_id):
-        recorder = recorder_of(session, run_id, NOW)
+        recorder = Runs(SimpleNamespace(clock=server.clock), None, None, {"solo": lambda _: None}).lock(session, run_id)
         write = claims.claim(session, helper.id, wanted("a", run_id, is_action=is_action), Terms(Mode.ACT))
         with suppress(threading.BrokenBarrierError):
             both_have_looked.wait(1)  # Without the lock, both get here before either has recorded.

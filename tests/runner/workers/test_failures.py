@@ -5,9 +5,9 @@ import pytest
 from deskhand_console.language import current_language
 from deskhand_console.runtime_words import said
 from deskhand_runner.agent import loop
+from deskhand_runner.agent.kinds.member import MemberTurn
 from deskhand_runner.runs import record
-from deskhand_runner.teams import turns
-from deskhand_runner.workers import acquire, maintenance
+from deskhand_runner.workers import acquire, retention
 from deskhand_runner.workers import run as worker
 from deskhand_service.errors import NotFound
 from tests.support.packages import ASKS, REPORTS, package
@@ -26,7 +26,9 @@ def ended(it):
     return it.finished_runs(1)[0]
 
 
-@pytest.mark.parametrize(("owner", "name"), [(acquire, "recall"), (worker.RunSegment, "_finish"), (record, "wind_up")])
+@pytest.mark.parametrize(
+    ("owner", "name"), [(acquire, "recall"), (worker.RunSegment, "_finish"), (record, "close_loose_ends")]
+)
 def test_an_error_outside_the_loop_fails_the_run(server, monkeypatch, owner, name):
     monkeypatch.setattr(owner, name, broken)
     run = ended(server.install(package("async () => 'Done.'")))
@@ -35,13 +37,13 @@ def test_an_error_outside_the_loop_fails_the_run(server, monkeypatch, owner, nam
 
 
 def test_the_owner_is_told_of_a_run_whose_end_cannot_be_recorded(server, monkeypatch):
-    monkeypatch.setattr(record, "wind_up", broken)
+    monkeypatch.setattr(record, "close_loose_ends", broken)
     ended(server.install(package(REPORTS)))
     assert [it["title"] for it in server.get("/notifications")["items"]] == ["Helper failed"]
 
 
 def test_a_member_that_cannot_begin_its_turn_is_not_woken_for_ever(server, scripted_team, monkeypatch):
-    monkeypatch.setattr(turns.TurnRecorder, "begin_turn", broken)
+    monkeypatch.setattr(MemberTurn, "begin", broken)
     Team(server, "Scout").start()
     assert eventually(lambda: UNEXPECTED in [it["text"] for it in server.get("/notifications")["items"]])
 
@@ -73,19 +75,19 @@ def test_an_unexpected_error_is_told_in_chinese():
 def test_a_maintenance_task_that_fails_holds_up_no_later_one(server, monkeypatch):
     later = []
     server.stop()
-    monkeypatch.setattr(maintenance, "overdue_questions", broken)
-    monkeypatch.setattr(maintenance, "_unreconciled", lambda _: later.append("reconcile") or [])
+    monkeypatch.setattr(retention, "delete_expired", broken)
+    monkeypatch.setattr(retention, "delete_transcripts", lambda *_: later.append("transcripts"))
     server.start()
     assert eventually(lambda: later)
 
 
 def test_a_question_that_cannot_be_expired_holds_up_no_other(server, monkeypatch):
-    def expire_all_but_the_first(session, question, now):
-        return broken() if question.digital_human_id == first.id else expire(session, question, now)
+    def close_all_but_the_first(session, run):
+        return broken() if run.digital_human_id == first.id else close(session, run)
 
     first, second = (server.install(package(ASKS, escalation={"timeout_hours": 1})) for _ in range(2))
     first.run(), second.run()
-    expire = maintenance.expire
-    monkeypatch.setattr(maintenance, "expire", expire_all_but_the_first)
+    close = record.close_loose_ends
+    monkeypatch.setattr(record, "close_loose_ends", close_all_but_the_first)
     server.clock.advance(hours=2)
     assert "expired" in second.finished_runs(1)[0]["reason"]

@@ -78,6 +78,7 @@ class Queues:
             if self._at_work:
                 await asyncio.wait(self._at_work, timeout=20)
             await asyncio.to_thread(DBOS.destroy, destroy_registry=True)
+            self._client.destroy()
             # DBOS made its own thread pool the loop's default, and has now shut that down.
             asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor())
 
