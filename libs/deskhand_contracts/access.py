@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field, StringConstraints, model_validator
 
 from deskhand_contracts.client import Client
 from deskhand_contracts.common import Id, Input, Label, Paging
+from deskhand_sentences.coded import Coded
 
 Scope = Literal["read", "run", "answer", "operate", "manage"]
 TokenKind = Literal["token", "session", "link"]
@@ -79,7 +80,7 @@ def allows(scopes: list[Scope], scope: Scope) -> bool:
     return scope in scopes or "manage" in scopes or ("operate" in scopes and scope in ("read", "run"))
 
 
-class AuditEntry(BaseModel):
+class AuditEntry(Coded):
     id: str
     at: datetime
     actor: str = Field(description="The token's name.")

@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field, StringConstraints
 from deskhand_contracts.common import Id, Input, Label, Moment
 from deskhand_contracts.runs import Usage
 from deskhand_contracts.scheduler import Schedule
+from deskhand_sentences.coded import Coded
 
 MAX_FILE_BYTES = 10 << 20
 
@@ -23,7 +24,7 @@ class Who(BaseModel, frozen=True):
     name: str
 
 
-class Message(BaseModel):
+class Message(Coded):
     id: str
     at: datetime
     kind: MessageKind = Field(
@@ -77,7 +78,7 @@ class Check(BaseModel):
     once_at: Moment | None = Field(None, description="Set if it is made only once.")
 
 
-class Seat(BaseModel):
+class Seat(Coded):
     """A member in one run."""
 
     member: Who

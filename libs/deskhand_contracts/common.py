@@ -7,6 +7,7 @@ from typing import Annotated, Generic, TypeVar
 from pydantic import AwareDatetime, BaseModel, Field, JsonValue, StringConstraints
 
 from deskhand_dhp.findings import Finding
+from deskhand_sentences.coded import Coded
 
 MAX_DEPTH = 64
 """How deep JSON from outside may be nested. Much deeper, and it could be stored but not read back."""
@@ -43,7 +44,7 @@ class ShortPaging(BaseModel):
     after: int = Field(0, ge=0)
 
 
-class Problem(BaseModel):
+class Problem(Coded):
     """An error, as in RFC 9457."""
 
     type: str = "about:blank"
@@ -73,7 +74,7 @@ class Health(BaseModel):
     version: str
 
 
-class Diagnosis(BaseModel):
+class Diagnosis(Coded):
     """One thing that `deskhand doctor` looked at."""
 
     subject: str

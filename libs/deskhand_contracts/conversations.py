@@ -11,6 +11,7 @@ from deskhand_contracts.common import Id, Input, Label, Paging
 from deskhand_contracts.recordings import Recording
 from deskhand_contracts.runs import Run
 from deskhand_contracts.teams import TeamName
+from deskhand_sentences.coded import Coded
 
 UNTITLED = "New conversation"
 
@@ -76,7 +77,7 @@ class NewConversationMessage(Input):
     stream: bool = Field(False, description="Has the reply grow in the list of messages, as the model writes it.")
 
 
-class ConversationMessage(BaseModel):
+class ConversationMessage(Coded):
     id: str
     at: datetime
     author: Author = Field(description="The replies are the `assistant`'s. `deskhand` notes what the owner did.")

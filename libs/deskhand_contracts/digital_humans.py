@@ -19,6 +19,7 @@ from deskhand_dhp.fields import WebAddress
 from deskhand_dhp.findings import Finding
 from deskhand_dhp.policy import Origin, Policy
 from deskhand_dhp.spec import BrowserLogin
+from deskhand_sentences.coded import Coded
 
 
 class NewWorkspace(Input):
@@ -59,7 +60,7 @@ class InstalledPackage(BaseModel):
     takedown: str | None = Field(description="Set if a store has taken this version down, and says why.")
 
 
-class Guarantee(BaseModel):
+class Guarantee(Coded):
     name: Literal["writes_held", "only_actions", "once_each", "capped", "verified", "origins", "no_blind_resend"]
     enforced: bool
     detail: str
@@ -69,7 +70,7 @@ class NewOrigin(Input):
     origin: Origin
 
 
-class DigitalHuman(BaseModel):
+class DigitalHuman(Coded):
     id: str
     name: str
     workspace_id: str

@@ -10,6 +10,7 @@ from deskhand_contracts.commands import PageView
 from deskhand_contracts.memory import MemoryChange
 from deskhand_contracts.runs import Answer, DeciderName, QuestionKind, QuestionPart, Status, Trigger, Usage
 from deskhand_contracts.writes import Write
+from deskhand_sentences.coded import Coded
 
 Actor = Literal["owner", "scheduler", "runtime", "model", "routine"]
 ReportType = Literal["run_complete", "run_skipped", "run_failed", "milestone", "output", "escalation"]
@@ -44,7 +45,7 @@ class Decided(BaseModel):
     verbatim: str | None = Field(None, description="The model's reply, as it must be sent back to it.")
 
 
-class Returned(BaseModel):
+class Returned(Coded):
     """A call's result. If it is not ok, the value is the error's text."""
 
     type: Literal["returned"] = "returned"
@@ -89,7 +90,7 @@ class PassedAsReads(BaseModel):
     requests: list[str]
 
 
-class Reported(BaseModel):
+class Reported(Coded):
     type: Literal["reported"] = "reported"
     kind: ReportType
     text: str
@@ -102,7 +103,7 @@ class Notified(BaseModel):
     text: str
 
 
-class Asked(BaseModel):
+class Asked(Coded):
     """The run waits. After the answer, the call that asked is made again."""
 
     type: Literal["asked"] = "asked"
@@ -164,14 +165,14 @@ class Unscheduled(BaseModel):
     check_id: str
 
 
-class TurnEnded(BaseModel):
+class TurnEnded(Coded):
     """A member's turn ends. Calls that it has not made by now are never made."""
 
     type: Literal["rested"] = "rested"
     failure: str | None = None
 
 
-class Concluded(BaseModel):
+class Concluded(Coded):
     """A member's turn ends its team's run."""
 
     type: Literal["concluded"] = "concluded"
@@ -180,7 +181,7 @@ class Concluded(BaseModel):
     summary: str = ""
 
 
-class Ended(BaseModel):
+class Ended(Coded):
     type: Literal["ended"] = "ended"
     status: Status
     reason: str | None = None

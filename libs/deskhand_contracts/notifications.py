@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field, StringConstraints
 
 from deskhand_contracts.common import Input, Label, Paging
 from deskhand_dhp.spec import ChannelKind
+from deskhand_sentences.coded import Coded
 
 NotificationKind = Literal["result", "message", "question", "alert"]
 Hidden = Annotated[str, StringConstraints(strip_whitespace=True, max_length=4000, pattern=r"^[^\x00-\x1f]*$")]
@@ -48,7 +49,7 @@ class Sending(BaseModel):
     problem: str | None
 
 
-class Notification(BaseModel):
+class Notification(Coded):
     id: str
     at: datetime
     kind: NotificationKind

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, StringConstraints
 
 from deskhand_contracts.common import Id, Input, Label
+from deskhand_sentences.coded import Coded
 
 JOIN = "/join"
 MOST_BROUGHT = 20
@@ -64,7 +65,7 @@ class Peer(BaseModel):
     seen_at: datetime
 
 
-class Host(BaseModel):
+class Host(Coded):
     """The Deskhand that keeps a team which this one has joined."""
 
     url: str

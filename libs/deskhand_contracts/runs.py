@@ -9,6 +9,8 @@ from pydantic import BaseModel, Field, JsonValue, StringConstraints, model_valid
 from deskhand_contracts.common import Id, Input, Paging
 from deskhand_contracts.triggers import EventType
 from deskhand_contracts.writes import Mode, Write
+from deskhand_sentences.catalogue import Say
+from deskhand_sentences.coded import Coded
 
 DeciderName = Literal["model", "routine"]
 QuestionKind = Literal["decider", "login", "approval", "doubt"]
@@ -28,7 +30,7 @@ class Status(StrEnum):
 
 BUSY = (Status.QUEUED, Status.RUNNING)
 UNFINISHED = (*BUSY, Status.WAITING)
-STOPPED_BY_THE_OWNER = "Stopped by the owner."
+STOPPED_BY_THE_OWNER = Say.STOPPED_BY_THE_OWNER()
 
 
 def is_team(id: str | None) -> bool:
@@ -79,7 +81,7 @@ class Usage(BaseModel):
         return Usage(**{name: value + getattr(other, name) for name, value in self})
 
 
-class Run(BaseModel):
+class Run(Coded):
     id: str
     digital_human_id: str | None = Field(description="Null for a team's run.")
     team_id: str | None = None
@@ -126,7 +128,10 @@ class Choice(Input):
         return "\n".join(part for part in (self.choice, self.text) if part)
 
 
-YES, NO = "Yes", "No"
+# The choices of Deskhand's own questions. Programs answer with them, so they never change.
+YES, NO, NOT_NOW, ALWAYS = "Yes", "No", "Not now", "Always"
+ARRIVED, DID_NOT_ARRIVE = "Yes, it went through", "No, it did not"
+SIGNED_IN, GO_ON = "I have signed in", "Go on without signing in"
 
 
 class Answer(Choice):
@@ -139,7 +144,7 @@ class Answer(Choice):
         return self
 
 
-class Question(BaseModel):
+class Question(Coded):
     id: str
     run_id: str = Field(description="For a member's question, the team's run.")
     digital_human_id: str

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Literal, Self
 
-from pydantic import BaseModel, Field, JsonValue, model_validator
+from pydantic import Field, JsonValue, model_validator
 
 from deskhand_contracts.browser import Destinations
 from deskhand_contracts.client import Client, segment
@@ -11,6 +11,7 @@ from deskhand_contracts.common import Id, Input, Page
 from deskhand_contracts.triggers import Delivery, DeliveryDetail, DeliveryFilter, EventType
 from deskhand_dhp.filters import Filter
 from deskhand_dhp.timing import Cron, Interval
+from deskhand_sentences.coded import Coded
 
 
 class Schedule(Input, frozen=True):
@@ -61,7 +62,7 @@ class ScheduleChanges(Input):
     by_target: dict[Id, Schedules]
 
 
-class SourceState(BaseModel):
+class SourceState(Coded):
     id: str
     problem: str | None
     checked_at: datetime | None
@@ -74,13 +75,13 @@ class DeliveryOffer(Input):
     changed_at_ns: list[int] = Field(description="For a file: the time of each change that this stands for.")
 
 
-class OfferResult(BaseModel):
+class OfferResult(Coded):
     state: Literal["started", "waiting", "ignored", "gone"]
     reason: str | None = None
     run_id: str | None = None
 
 
-class PageReading(BaseModel):
+class PageReading(Coded):
     text: str = ""
     problem: str | None = None
 
@@ -94,7 +95,7 @@ class SourceError(Input):
     text: str
 
 
-class DueTimes(BaseModel):
+class DueTimes(Coded):
     timezone: str
     next: list[datetime]
     warnings: list[str] = []

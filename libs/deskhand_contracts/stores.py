@@ -9,6 +9,7 @@ from deskhand_dhp.fields import WebAddress
 from deskhand_dhp.findings import Finding
 from deskhand_dhp.powers import Power
 from deskhand_dhp.spec import Slug
+from deskhand_sentences.coded import Coded
 
 OWN_STORE = "own"
 """The id of the store that this Deskhand serves."""
@@ -28,7 +29,7 @@ class StoreChange(Input):
     token: StoreToken | None = Field(None, repr=False, description="Empty removes it.")
 
 
-class Store(BaseModel):
+class Store(Coded):
     id: str
     name: str
     url: str | None = Field(description="Null for this Deskhand's own, which is at /store.")
@@ -84,7 +85,7 @@ class Provenance(BaseModel):
     skills: dict[str, str] = Field(description="The version of each skill that came with it, by slug.")
 
 
-class OfferDetail(Offer):
+class OfferDetail(Offer, Coded):
     provenance: Provenance | None = Field(None, description="Null if it cannot be installed.")
     obstacle: str | None = Field(None, description="Why it cannot be installed.")
     checksum: Literal["verified", "unverifiable", "absent"] | None = None

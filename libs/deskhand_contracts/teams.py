@@ -13,10 +13,11 @@ from deskhand_contracts.runs import Run
 from deskhand_contracts.scheduler import Schedule
 from deskhand_contracts.writes import Mode
 from deskhand_dhp.findings import Finding
+from deskhand_sentences.catalogue import Say
 
 MAX_MEMBERS = 50
 MAX_BUILT_AT_ONCE = 5
-NO_MEMBERS = "Add at least one member, or let AI build the team"
+NO_MEMBERS = Say.NO_MEMBERS()
 
 
 def _on_any_day(schedule: Schedule) -> Schedule:

@@ -11,6 +11,7 @@ from deskhand_dhp.fields import WebAddress
 from deskhand_dhp.filters import Filter
 from deskhand_dhp.patterns import compiled_glob
 from deskhand_dhp.timing import Interval
+from deskhand_sentences.coded import Coded
 
 HOOKS = "/hooks"
 
@@ -57,7 +58,7 @@ class Target(BaseModel):
     target_id: Id
 
 
-class EventTrigger(BaseModel):
+class EventTrigger(Coded):
     id: str
     target_id: str
     name: str
@@ -77,7 +78,7 @@ class EventTrigger(BaseModel):
     waiting: int = Field(description="How many of its deliveries wait for a run.")
 
 
-class Delivery(BaseModel):
+class Delivery(Coded):
     id: str
     target_id: str
     trigger_id: str

@@ -11,6 +11,7 @@ from deskhand_contracts.common import Input
 from deskhand_contracts.links import has_an_order, says_it_reads
 from deskhand_contracts.requests import WebRequest
 from deskhand_dhp.policy import Read
+from deskhand_sentences.coded import Coded
 
 PageKind = Literal["current", "clean", "action"]
 SHELL, MCP = "SHELL", "MCP"
@@ -131,7 +132,7 @@ class ReadConfirmation(Input):
     confirm: bool = Field(False, description="Needed where nothing shows that the request only reads.")
 
 
-class Write(BaseModel, frozen=True):
+class Write(Coded, frozen=True):
     """One call of an action, or one other request. The runtime sets its state, never the model."""
 
     id: str

@@ -9,6 +9,7 @@ from pydantic import Field, TypeAdapter
 
 from deskhand_dhp.fields import FilledText, Name, Scalar, Section, Text, as_written, web_address
 from deskhand_dhp.findings import Finding, did_you_mean
+from deskhand_sentences.catalogue import Say
 
 Config = dict[str, Scalar]
 
@@ -48,7 +49,7 @@ class Setting(Section):
             case "url":
                 return web_address(text)
             case "email" if not _EMAIL.fullmatch(text.strip()):
-                raise ValueError("must be an email address")
+                raise ValueError(Say.NOT_AN_EMAIL_ADDRESS())
         return str(text)
 
     def _choice(self, value: object) -> Scalar:
@@ -122,7 +123,7 @@ def _number(text: str) -> int | float:
     except ValueError:
         number = math.nan
     if not math.isfinite(number):
-        raise ValueError("must be a number, such as 1200 or 0.5")
+        raise ValueError(Say.NOT_A_NUMBER())
     if text.strip().lstrip("+-").isdecimal():
         return int(text)
     return int(number) if number.is_integer() else number

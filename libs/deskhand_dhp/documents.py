@@ -6,15 +6,16 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from deskhand_dhp.findings import FieldPath, Finding, PackageError, did_you_mean, dotted
+from deskhand_dhp.findings import FieldPath, Finding, PackageError, did_you_mean, dotted, message_of
 from deskhand_dhp.yaml12 import Document
+from deskhand_sentences.catalogue import Say
 
 MAX_FINDINGS = 500
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
 _EXPECTED = {
-    "missing": "is required",
+    "missing": Say.REQUIRED(),
     "string_type": "must be text",
     "list_type": "must be a list",
     "dict_type": "must be a mapping of names to values",
@@ -40,5 +41,5 @@ def _explain(error: ErrorDetails, known_keys: Iterable[str]) -> str:
     """One of pydantic's complaints, in the words of someone who writes YAML."""
     if error["type"] == "extra_forbidden":
         return f"is not a known field{did_you_mean(str(error['loc'][-1]), known_keys)}"
-    message = error["msg"].removeprefix("Value error, ").replace("Input should", "must", 1)
+    message = error["msg"].replace("Input should", "must", 1) if "Input should" in error["msg"] else message_of(error)
     return _EXPECTED.get(error["type"], message)

@@ -7,6 +7,7 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BaseModel, BeforeValidator, model_validator
 
 from deskhand_dhp.yaml12 import WrittenFloat, WrittenInt
+from deskhand_sentences.catalogue import Say
 
 _DRIVE = re.compile(r"[A-Za-z]:")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
@@ -44,7 +45,7 @@ def inner_path(name: str) -> str:
 def web_address(text: str) -> str:
     address = urlsplit(text.strip())
     if address.scheme not in ("http", "https") or not address.hostname:
-        raise ValueError("must be an address that starts with http:// or https://")
+        raise ValueError(Say.NOT_A_WEB_ADDRESS())
     try:
         _ = address.port, address.hostname.encode("idna")
     except ValueError:
@@ -54,7 +55,7 @@ def web_address(text: str) -> str:
 
 def _filled(text: str) -> str:
     if not text.strip():
-        raise ValueError("must not be empty")
+        raise ValueError(Say.EMPTY())
     return text
 
 

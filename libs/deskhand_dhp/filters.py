@@ -11,6 +11,7 @@ from pydantic_core import from_json
 
 from deskhand_dhp.fields import FilledText, Section, as_written
 from deskhand_dhp.patterns import compiled
+from deskhand_sentences.catalogue import Say
 
 SECONDS_A_MATCH = 0.2
 
@@ -76,7 +77,7 @@ def objection(filters: Iterable[Filter], payload: JsonValue, **about: JsonValue)
             found = _at(payload, wanted.field)
         try:
             if not wanted.holds_for(found):
-                return f"The filter {wanted} does not hold: it is {'absent' if found is None else _text(found)[:200]}."
+                return Say.FILTERED_OUT(filter=wanted, found="absent" if found is None else _text(found)[:200])
         except TimeoutError:
             return f"The filter {wanted} took more than {SECONDS_A_MATCH} s, and counts as not holding."
     return None

@@ -3,12 +3,15 @@
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from deskhand_sentences.coded import Coded, joined
 
 FieldPath = tuple[str | int, ...]
 
 
-class Finding(BaseModel, frozen=True):
+class Finding(Coded, frozen=True):
     message: str
     file: str | None = None
     line: int | None = None
@@ -16,7 +19,7 @@ class Finding(BaseModel, frozen=True):
 
     def __str__(self) -> str:
         place = f"{self.file}:{self.line}" if self.file and self.line else self.file
-        return ": ".join(part for part in (place, self.field, self.message) if part)
+        return joined(place, self.field, self.message, by=": ")
 
 
 class PackageError(Exception):
@@ -39,9 +42,13 @@ def dotted(path: FieldPath) -> str:
 def findings_of(invalid: ValidationError) -> list[Finding]:
     """Names each field and its fault, but not its value, which may be a secret."""
     return [
-        Finding(field=dotted(error["loc"]) or None, message=error["msg"].removeprefix("Value error, "))
+        Finding(field=dotted(error["loc"]) or None, message=message_of(error))
         for error in invalid.errors(include_input=False)[:50]
     ]
+
+
+def message_of(error: ErrorDetails) -> str:
+    return str(error["ctx"]["error"]) if error["type"] == "value_error" and "error" in error["ctx"] else error["msg"]
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from deskhand_dhp.findings import FieldPath, did_you_mean
 from deskhand_dhp.policy import Policy
 from deskhand_dhp.spec import Spec
+from deskhand_sentences.catalogue import Say
 
 INSTALLED_SKILLS = ".claude/skills/"
 IF_ALONE = "; give the folder or zip that holds the spec and its scripts"
@@ -84,7 +85,7 @@ def policy_faults(policy: Policy, spec: Spec, files: Collection[str]) -> Iterato
 
 def _required_by_type(spec: Spec) -> Iterator[Fault]:
     if spec.type != "skill" and not spec.author:
-        yield Fault(("author",), "is required")
+        yield Fault(("author",), Say.REQUIRED())
     if spec.type == "automation" and not spec.system_prompt.strip():
         yield Fault(("system_prompt",), "is required for type 'automation'")
     if spec.type == "mcp" and not spec.mcp_server:

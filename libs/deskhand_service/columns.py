@@ -4,8 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import Column, Dialect, Text, TypeDecorator
-from sqlmodel import Field
+from sqlalchemy import Column, Dialect, Text, TypeDecorator, event
+from sqlmodel import Field, SQLModel
+
+from deskhand_sentences.coded import Codes, codes_of, with_codes
 
 
 class Document(TypeDecorator[Any]):
@@ -46,3 +48,22 @@ class Prose(TypeDecorator[str]):
 def document(shape: Any, default: Callable[[], Any] | None = None, *, nullable: bool = False) -> Any:
     column: Column[Any] = Column(Document(shape), nullable=nullable)
     return Field(None, sa_column=column) if nullable else Field(default_factory=default, sa_column=column)
+
+
+class CodedRow(SQLModel):
+    """A row whose texts keep their codes. Change those texts through the row, and not by an UPDATE statement."""
+
+    codes: Codes | None = Field(default=None, sa_type=Document(Codes), exclude=True)
+
+
+@event.listens_for(CodedRow, "before_insert", propagate=True)
+@event.listens_for(CodedRow, "before_update", propagate=True)
+def _store_codes(mapper: object, connection: object, row: CodedRow) -> None:
+    if (codes := codes_of(vars(row).items()) or None) != row.codes:
+        row.codes = codes
+
+
+@event.listens_for(CodedRow, "load", propagate=True)
+@event.listens_for(CodedRow, "refresh", propagate=True)
+def _restore_codes(row: CodedRow, *_: object) -> None:
+    vars(row).update(with_codes(vars(row), vars(row).get("codes") or {}))

@@ -15,6 +15,7 @@ from deskhand_contracts.client import ServiceError, Unreachable
 from deskhand_contracts.common import ErrorShape, Problem
 from deskhand_dhp.config import ConfigError
 from deskhand_dhp.findings import Finding, PackageError
+from deskhand_sentences.catalogue import Say
 
 log = logging.getLogger(__name__)
 
@@ -99,4 +100,4 @@ def _explained(error: Exception) -> tuple[int, str, list[Finding]]:
             cause = f" ({error.orig})" if isinstance(error.orig, sqlite3.Error) else ""
             return 503, f"The database is not available{cause}. Run `deskhand doctor`.", []
     log.error("A request failed", exc_info=error)
-    return 500, "Something went wrong in Deskhand. Its log has the details.", []
+    return 500, Say.INTERNAL_ERROR(), []

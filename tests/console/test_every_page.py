@@ -9,10 +9,9 @@ from playwright.sync_api import expect
 from deskhand_console import audit_labels
 from deskhand_console.app import PAGES
 from deskhand_console.language import catalogue
-from deskhand_console.runtime_words import SENTENCES
 from deskhand_runner.app import ENDPOINTS
 from tests.support.console import MARKUP, PHONE, Session, press
-from tests.support.packages import ROOT, package
+from tests.support.packages import package
 from tests.support.seeded_server import seed
 from tests.support.server import TOKEN
 from tests.support.translations import messages
@@ -132,15 +131,6 @@ def test_the_chinese_catalogue_has_every_message_and_no_other():
     assert set(chinese) == set(messages())
     for english, translation in chinese.items():
         assert sorted(re.findall(r"{\w*}", english)) == sorted(re.findall(r"{\w*}", translation)), english
-
-
-def test_the_sentences_of_the_api_that_are_translated_still_exist():
-    source = "".join(path.read_text() for folder in ("services", "libs") for path in (ROOT / folder).rglob("*.py"))
-    source = re.sub(r'"\n\s+f?"', "", source)
-    source = re.sub(r"{'\w+' if \w+ else '(\w+)'}", r"\1", source)
-    # Each must stand whole in one place, so that a sentence with a changed middle is noticed.
-    patterns = {sentence: ".+".join(map(re.escape, re.split(r"{\d}", sentence))) for sentence in SENTENCES}
-    assert [sentence for sentence, pattern in patterns.items() if not re.search(pattern, source)] == []
 
 
 def test_the_audit_trail_has_words_for_every_change():

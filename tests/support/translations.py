@@ -5,6 +5,7 @@ from pathlib import Path
 from babel.messages.extract import extract_from_dir
 
 import deskhand_console
+from deskhand_sentences.catalogue import Say
 
 CONSOLE = Path(deskhand_console.__file__).parent
 
@@ -16,4 +17,5 @@ def messages():
         {"**.html": {"silent": "false"}},
         keywords={"_": None, "N_": None, "ngettext": (1, 2)},
     )
-    return list(dict.fromkeys(message if isinstance(message, str) else message[0] for _, _, message, *_ in found))
+    own = [message if isinstance(message, str) else message[0] for _, _, message, *_ in found]
+    return list(dict.fromkeys([*own, *(sentence.value for sentence in Say)]))

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from deskhand_console.language import N_
+from deskhand_console.language import N_, _
 
 
 class Label(NamedTuple):
@@ -163,3 +163,12 @@ TOOLS = {
     "web": N_("Public pages and search"),
 }
 OUTCOMES = {"done": Label(N_("Done"), "good"), "refused": WRITES["refused"], "unknown": Label(N_("Unknown"))}
+
+
+_CHOICES = (N_("Yes"), N_("No"), N_("Not now"), N_("Always"), N_("Yes, it went through"), N_("No, it did not"))
+_LOGIN_CHOICES = (N_("I have signed in"), N_("Go on without signing in"))
+
+
+def choice(answer: str) -> str:
+    """The choices of Deskhand's own questions are part of the API, and so are their own codes."""
+    return _(answer) if answer in (*_CHOICES, *_LOGIN_CHOICES) else answer

@@ -7,9 +7,8 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from deskhand_console import audit_labels, cookies, formats, labels, store_labels, timetable
-from deskhand_console.language import LANGUAGES, _, current_language, ngettext
+from deskhand_console.language import LANGUAGES, _, current_language, ngettext, translated
 from deskhand_console.markdown import markdown
-from deskhand_console.runtime_words import said, said_in_a_title
 from deskhand_contracts.common import compact_json, cut
 from deskhand_contracts.vendors import VENDORS
 from deskhand_dhp.fields import as_written
@@ -49,8 +48,7 @@ _TEMPLATES.globals |= {
 }
 _TEMPLATES.filters |= {
     "markdown": markdown,
-    "said": said,
-    "said_in_a_title": said_in_a_title,
+    "translated": translated,
     "revealed": revealed,
     "moment": lambda at: formats.moment(at, _visit.get().now),
     "schedule": timetable.describe,

@@ -9,14 +9,14 @@ from sqlmodel import Field, SQLModel
 
 from deskhand_contracts.scheduler import Schedule, Source, SourceError
 from deskhand_contracts.triggers import DeliveryState, EventType
-from deskhand_service.columns import Prose, document
+from deskhand_service.columns import CodedRow, Prose, document
 
 
 class Table(SQLModel, registry=registry()):
     pass
 
 
-class TargetRow(Table, table=True):
+class TargetRow(Table, CodedRow, table=True):
     """Something that is run. The revision keeps a late, older update from undoing a newer one."""
 
     __tablename__ = "scheduler_targets"
@@ -58,7 +58,7 @@ class Seen(BaseModel):
     at_ns: int | None = None
 
 
-class SourceRow(Table, table=True):
+class SourceRow(Table, CodedRow, table=True):
     __tablename__ = "scheduler_sources"
 
     id: str = Field(primary_key=True)
@@ -76,7 +76,7 @@ class SourceRow(Table, table=True):
     unreported_error: SourceError | None = document(SourceError, nullable=True)
 
 
-class DeliveryRow(Table, table=True):
+class DeliveryRow(Table, CodedRow, table=True):
     """An event. Those that wait are their target's queue, in the order of their ids."""
 
     __tablename__ = "scheduler_deliveries"

@@ -2,8 +2,6 @@
 
 import pytest
 
-from deskhand_console.language import current_language
-from deskhand_console.runtime_words import said
 from deskhand_runner.agent import loop
 from deskhand_runner.agent.kinds.member import MemberTurn
 from deskhand_runner.runs import record
@@ -62,14 +60,6 @@ def test_a_run_that_is_cut_off_again_and_again_fails(server, begin, model, monke
     begin(it := server.install())
     server.restart()
     assert "cut off too often" in it.finished_runs(1)[0]["reason"]
-
-
-def test_an_unexpected_error_is_told_in_chinese():
-    before = current_language.set("zh-CN")
-    try:
-        assert said(UNEXPECTED) == "Deskhand 内部出错（KeyError），详情见其日志。"
-    finally:
-        current_language.reset(before)
 
 
 def test_a_maintenance_task_that_fails_holds_up_no_later_one(server, monkeypatch):

@@ -16,6 +16,7 @@ from deskhand_browser.network.proxy import Proxies
 from deskhand_browser.storage.profiles import Profiles
 from deskhand_contracts.browser import FinishedView, SignInOrder
 from deskhand_contracts.live import TICKET_REFUSED, VIEW_ENDED, Go
+from deskhand_sentences.catalogue import Say
 from deskhand_service.background import first_of
 from deskhand_service.chromium import NoBrowser
 from deskhand_service.clock import Clock
@@ -67,7 +68,7 @@ class Views:
     def find(self, profile: str, id: str) -> SignInView:
         view = self._open.get(id)
         if view is None or view.checkout.id != profile or view.is_over:
-            raise NotFound("This sign-in has ended. Open a new one.")
+            raise NotFound(Say.SIGN_IN_ENDED())
         return view
 
     def record(self, profile: str, id: str) -> None:
@@ -86,7 +87,7 @@ class Views:
             raise Conflict("The page does not answer. Close any dialog in it, and try again.") from None
         recording = await view.recorder.recording(state) if view.recorder and view.recorder.is_recording else None
         if not (state.cookies or state.origins or recording):
-            raise Conflict("The site has stored nothing yet, so you are not signed in.")
+            raise Conflict(Say.NOT_SIGNED_IN())
         await self._profiles.save_sign_in(view.checkout, state, view.needs.origins, self._clock.now())
         finished = FinishedView(needs=view.needs, recording=recording)
         if recording:

@@ -15,6 +15,7 @@ from deskhand_dhp.policy import origin_of
 from deskhand_registry.context import Registry
 from deskhand_registry.store.reading_routes import STORE
 from deskhand_registry.tables import StoreRow
+from deskhand_sentences.catalogue import Say
 from deskhand_service.errors import Refusal
 from deskhand_service.web import read_at_most, transport_to
 
@@ -65,10 +66,10 @@ class Connection:
             async with asyncio.timeout(SECONDS_A_REQUEST):
                 return await self._follow(request, most)
         except (TimeoutError, httpx.TimeoutException):
-            raise StoreFailure(f"{self.name} does not answer in time.") from None
+            raise StoreFailure(Say.STORE_IS_SLOW(store=self.name)) from None
         except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
             raise StoreFailure(
-                f"{self.name} cannot be reached at {self.url} ({error or type(error).__name__})."
+                Say.STORE_UNREACHABLE(store=self.name, url=self.url, error=error or type(error).__name__)
             ) from None
 
     def failure(self, reply: Reply) -> StoreFailure:
@@ -111,4 +112,4 @@ async def connected(registry: Registry, store: StoreRow) -> AsyncIterator[Connec
         transport = transport_to(url, registry.settings)
     headers = {"Authorization": f"Bearer {token}"} if token else {}
     async with httpx.AsyncClient(transport=transport, headers=headers, timeout=SECONDS_OF_SILENCE) as http:
-        yield Connection(f"The store '{store.name}'", url, http)
+        yield Connection(Say.THE_STORE(name=store.name), url, http)

@@ -11,6 +11,7 @@ from deskhand_dhp.package import Package, read_package, read_spec
 from deskhand_dhp.spec import Spec
 from deskhand_dhp.store_format import ARCHIVE, LOOSE, Entry, checksum_of, declared_files, skill_in
 from deskhand_registry.browsing.connection import Connection
+from deskhand_sentences.catalogue import Say
 from deskhand_service.errors import Conflict
 
 MAX_SKILLS = 50
@@ -39,7 +40,7 @@ async def fetch(connection: Connection, entry: Entry, look_up: Lookup) -> Fetche
             continue
         found = await look_up(required.id)
         if found is None or found.type != "skill":
-            raise Conflict(f"It requires the skill '{required.id}', which this store does not list.")
+            raise Conflict(Say.SKILL_NOT_LISTED(id=required.id))
         if len(skills) == MAX_SKILLS:
             raise Conflict(f"It requires more than {MAX_SKILLS} skills.")
         skill, checksum = await _one(connection, found)
@@ -87,7 +88,7 @@ def _verify(entry: Entry, files: Files, *, is_whole: bool) -> Checksum:
         return "verified"
     # The sum is over the whole folder. Only if bytes are missing can a file that we cannot find explain it.
     if is_whole or (entry.size_bytes is not None and sum(map(len, files.values())) >= entry.size_bytes):
-        raise Conflict(f"The files of {entry.slug} do not match the store's checksum. They were changed or damaged.")
+        raise Conflict(Say.BAD_CHECKSUM(slug=entry.slug))
     return "unverifiable"
 
 

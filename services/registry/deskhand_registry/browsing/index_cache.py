@@ -15,6 +15,8 @@ from deskhand_dhp.store_format import INDEX, TAKEDOWNS, Entry, Takedown, Takedow
 from deskhand_registry.browsing.connection import Connection, StoreFailure, connected
 from deskhand_registry.context import Registry
 from deskhand_registry.tables import OfferRow, StoreRow
+from deskhand_sentences.catalogue import Say
+from deskhand_sentences.coded import joined
 from deskhand_service.errors import NotFound
 
 MAX_ENTRIES = 50_000
@@ -80,10 +82,8 @@ async def read_index(connection: Connection, etag: str | None) -> Snapshot | Non
         raise connection.failure(reply)
     apps = (await asyncio.to_thread(reply.json)).get("apps")
     if reply.status != 200 or not isinstance(apps, list):
-        said = (
-            connection.error_in(reply) if reply.status == 403 else "The address of a Deskhand's store ends in /store."
-        )
-        raise StoreFailure(f"{connection.name} has no index at {connection.url}/{INDEX}. {said}".strip())
+        said = connection.error_in(reply) if reply.status == 403 else Say.STORE_ADDRESS()
+        raise StoreFailure(joined(Say.STORE_HAS_NO_INDEX(store=connection.name, url=f"{connection.url}/{INDEX}"), said))
     if len(apps) > MAX_ENTRIES:
         raise StoreFailure(f"{connection.name} lists more than {MAX_ENTRIES:,} packages.")
     takedowns: list[Takedown] = []

@@ -16,6 +16,8 @@ from deskhand_registry.review.rules import review, review_of_unreadable
 from deskhand_registry.store import catalogue
 from deskhand_registry.store.intake import submitted_files
 from deskhand_registry.tables import PackageRow, PublisherRow, SlugRow, SubmissionRow
+from deskhand_sentences.catalogue import Say
+from deskhand_sentences.coded import joined
 from deskhand_service.errors import Conflict, Forbidden, Refusal
 from deskhand_service.ids import new_id
 from deskhand_service.routes import Upload
@@ -26,8 +28,8 @@ MAX_KEPT_REJECTIONS = 100
 
 class OldVersion(Conflict):
     def __init__(self, latest: SubmissionRow) -> None:
-        known, waits = f"{latest.slug} {latest.version}", " It waits for a reviewer." * (latest.status == "pending")
-        super().__init__(f"The store already has {known}, and a version never changes. Raise the version.{waits}")
+        waits = Say.WAITS_FOR_A_REVIEWER() if latest.status == "pending" else None
+        super().__init__(joined(Say.VERSION_TAKEN(version=f"{latest.slug} {latest.version}"), waits))
         self.latest = latest.version
 
 
@@ -92,7 +94,7 @@ def _take_turn(session: Session, row: SubmissionRow) -> list[SubmissionRow]:
     catalogue.lock(session)
     slug, earlier = session.get(SlugRow, row.slug), catalogue.history(session, row.slug)
     if earlier and slug and slug.publisher_id != row.publisher_id:
-        raise Forbidden(f"The slug {row.slug} belongs to another publisher. Choose another store.slug.")
+        raise Forbidden(Say.SLUG_TAKEN(slug=row.slug))
     if earlier and order_of(row.version) and not is_later(row.version, earlier[-1].version):
         raise OldVersion(earlier[-1])
     row.id = new_id("sub")

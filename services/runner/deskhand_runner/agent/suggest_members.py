@@ -13,10 +13,10 @@ from deskhand_runner.platform.models.pool import Connections
 from deskhand_runner.platform.models.truncation import BYTES_PER_TOKEN
 from deskhand_runner.platform.spending.queries import spend
 from deskhand_runner.platform.tools import define
+from deskhand_sentences.catalogue import Say
 from deskhand_service.errors import Conflict, Invalid, Refusal
 
 SECONDS = 180
-ADVICE = "AI could not propose members. Make the goal more specific: say what it should produce, and in which stages."
 
 _INSTRUCTIONS = f"""\
 You staff a team of AI agents for the goal that the user gives. Each agent has a web browser, files and a memory. \
@@ -40,12 +40,12 @@ class ProposeMembers(BaseModel):
 
 async def propose(context: Context, connections: Connections, goal: str) -> ProposedMembers:
     if (choice := await context.db.read(choose, context.vault, context.settings)) is None:
-        raise Conflict(f"Proposing members needs a model, but no model is set. {HOW_TO_SET}")
+        raise Conflict(Say.PROPOSING_NEEDS_A_MODEL(how=HOW_TO_SET))
     connection = await connections.to(choice)
     from pydantic_ai.messages import ModelRequest, ModelResponse
 
     from deskhand_runner.agent.deciders.model import usage_of
-    from deskhand_runner.platform.models.failures import ModelFailed, cut_off
+    from deskhand_runner.platform.models.failures import ModelFailed
 
     request = ModelRequest.user_text_prompt(goal, instructions=_INSTRUCTIONS)
     tools, paid_for = [define("propose_members", ProposeMembers)], list[ModelResponse]()
@@ -60,13 +60,13 @@ async def propose(context: Context, connections: Connections, goal: str) -> Prop
             await context.db.write(spend, context.today(), "", "", choice.name, usage)
 
     if response.finish_reason == "length":
-        raise ModelUnavailable(cut_off(choice.name))
+        raise ModelUnavailable(Say.REPLY_CUT_OFF(model=choice.name))
     said = ProposeMembers(advice=response.text or "")
     for call in response.tool_calls[:1]:
         with suppress(ValidationError):
             said = ProposeMembers.model_validate_json(call.args_as_json_str())
     if not said.members:
-        raise Invalid(f"{ADVICE} {well_formed(said.advice[:1000])}".strip())
+        raise Invalid(f"{Say.NO_MEMBERS_PROPOSED()} {well_formed(said.advice[:1000])}".strip())
     for member in said.members:
         member.duty = member.duty or member.role[:500]
     distinct = {member.name.casefold(): member for member in said.members}

@@ -14,8 +14,9 @@ from deskhand_runner.runs.ending import report_to_the_owner
 from deskhand_runner.runs.record import Recorder
 from deskhand_runner.teams.record import TeamRecorder
 from deskhand_runner.teams.stopping import end_here
+from deskhand_sentences.catalogue import Say
 
-RESTORED = "It had not ended when the backup was made. It may have done more since, so it was not resumed."
+RESTORED = Say.ENDED_BY_A_RESTORE()
 
 
 def stop_runs(session: Session, now: datetime) -> int:
@@ -35,13 +36,10 @@ def stop_runs(session: Session, now: datetime) -> int:
 
 def ask_first(session: Session, now: datetime, made_at: datetime) -> list[str]:
     """Puts those that act into `ask`, since they would repeat what they wrote after the backup. Returns their names."""
-    reason = (
-        "It asks first, because it was restored from a backup and its ledger lacks what it wrote after "
-        f"{made_at:%Y-%m-%d %H:%M %Z}. Check that in the system, and then set its mode again."
-    )
+    reason = Say.ASKS_SINCE_A_RESTORE(time=f"{made_at:%Y-%m-%d %H:%M %Z}")
     acting = session.exec(select(DigitalHumanRow).filter_by(mode=Mode.ACT).order_by(col(DigitalHumanRow.id))).all()
     for row in acting:
         row.mode, row.mode_reason = Mode.ASK, reason
         if row.is_listed:
-            messages.alert(session, now, row, "asks first after a restore", reason)
+            messages.alert(session, now, row, Say.TITLE_RESTORED, reason)
     return [row.name for row in acting if row.is_listed]

@@ -12,6 +12,7 @@ from deskhand_runner.db.queries import lock_conversation, unfinished_turns
 from deskhand_runner.db.tables import ConversationMessageRow, RunRow
 from deskhand_runner.teams.conversation_lead import queue_turn
 from deskhand_runner.teams.mail import quoted, under_heading
+from deskhand_sentences.catalogue import Say
 from deskhand_service.errors import Conflict
 
 MOST_QUEUED = 20
@@ -30,7 +31,7 @@ def from_the_owner(
     conversation, speaker = lock_conversation(session, id)
     turns = unfinished_turns(session, id)
     if not recording and turns and turns[0].status == Status.WAITING:
-        raise Conflict("It waits for your answer to a question. Answer that, or stop it.")
+        raise Conflict(Say.ANSWER_FIRST())
     if not recording and len(turns) >= MOST_QUEUED:
         raise Conflict(f"{MOST_QUEUED} messages wait for a reply. Wait until it has read some, or stop it.")
     conversation.streams = said.stream

@@ -10,11 +10,12 @@ from deskhand_runner.conversations import inbox
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import ProposalRow
 from deskhand_runner.platform.notifications.outbox import Note, notify
+from deskhand_sentences.catalogue import Say
 from deskhand_service.errors import Conflict
 
 MOST_OPEN = 50
 
-_NOTES = {"confirmed": "The owner confirmed the proposal about ", "declined": "The owner declined the proposal about "}
+_NOTES = {"confirmed": Say.PROPOSAL_CONFIRMED, "declined": Say.PROPOSAL_DECLINED}
 
 
 def add(session: Session, row: ProposalRow) -> str:
@@ -32,7 +33,7 @@ def add(session: Session, row: ProposalRow) -> str:
         raise Conflict(f"{MOST_OPEN} of its proposals wait for the owner already.")
     session.add(row)
     if not row.conversation_id:  # There, the owner is looking.
-        title, text = f"{row.proposer} has a proposal", f"It is about {row.effect.subject}."
+        title, text = Say.TITLE_PROPOSAL(name=row.proposer), f"It is about {row.effect.subject}."
         notify(session, row.created_at, Note("question", row.id, title, text, f"/proposals/{row.id}"), Audience())
     return row.id
 
@@ -47,7 +48,7 @@ def close(session: Session, now: datetime, id: str, status: ProposalStatus, made
     row = get_open(session, id, lock=True)
     row.status, row.target_id = status, made_id or row.target_id
     if row.conversation_id:
-        inbox.note(session, now, row.conversation_id, _NOTES[status] + row.effect.subject)
+        inbox.note(session, now, row.conversation_id, _NOTES[status](subject=row.effect.subject))
     return row
 
 

@@ -11,6 +11,7 @@ from deskhand_runner.db.tables import AddonRow, DigitalHumanRow
 from deskhand_runner.digital_humans.permissions import Permissions, ServerPermission, not_allowed
 from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.packages import Packages
+from deskhand_sentences.catalogue import Say
 from deskhand_service.errors import Conflict
 
 
@@ -61,4 +62,4 @@ async def required_by(context: Context, packages: Packages, workspace_id: str, p
 def check_allowed(row: DigitalHumanRow, permissions: Permissions, servers: list[Required]) -> None:
     """Without a server that it requires, a run would do part of its work and report it as the whole."""
     if lacking := [it.id for it in servers if not it.permission_in(permissions)]:
-        raise Conflict(f"'{row.name}' cannot start: {not_allowed(lacking)}")
+        raise Conflict(Say.CANNOT_START(name=row.name, why=not_allowed(lacking)))

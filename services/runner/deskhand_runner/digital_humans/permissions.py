@@ -9,6 +9,7 @@ from deskhand_contracts.redaction import HIDDEN
 from deskhand_dhp.config import Config
 from deskhand_runner.db.tables import DigitalHumanRow
 from deskhand_runner.platform.sandbox import has_sandbox
+from deskhand_sentences.catalogue import Say
 from deskhand_service.encryption import Vault
 
 _NAMES_A_SECRET = re.compile("key|token|secret|pass|pwd|auth(?!or_)|cookie|credential|dsn|connection", re.IGNORECASE)
@@ -63,7 +64,7 @@ def permissions_of(row: DigitalHumanRow, vault: Vault) -> Permissions:
 
 
 def not_allowed(servers: list[str]) -> str:
-    return f"it requires these MCP servers, which are missing or lack your consent: {', '.join(servers)}."
+    return Say.SERVERS_MISSING(names=", ".join(servers))
 
 
 def keep(row: DigitalHumanRow, vault: Vault, permissions: Permissions) -> None:

@@ -4,17 +4,18 @@ from deskhand_contracts.events import Answered, Asked
 from deskhand_contracts.runs import NO, YES
 from deskhand_runner.db.tables import DigitalHumanRow
 from deskhand_runner.ledger.report import code
+from deskhand_sentences.catalogue import Say
+from deskhand_sentences.coded import joined
 
 SEARCH = "web search"
 """It stands in for a site. No host's name has a space."""
 
 _KEY = "site/"
-_WHY = "It holds a login or a secret, and could give away what it has read. Your answer also holds for later runs."
 
 
 def question(call_id: str, site: str, sent: str | None) -> Asked:
-    what = "May it search the web?" if site == SEARCH else f"May it send its own words to this site? {code(site)}"
-    text = "\n\n".join([what, *([code(sent, 2_000)] if sent else []), _WHY])
+    what = Say.MAY_IT_SEARCH() if site == SEARCH else Say.MAY_IT_TELL_A_SITE(site=code(site))
+    text = joined(what, sent and code(sent, 2_000), Say.WHY_A_SITE_MATTERS(), by="\n\n")
     return Asked(key=f"{_KEY}{call_id}/{site}", kind="approval", text=text, choices=[YES, NO])
 
 

@@ -13,6 +13,8 @@ from deskhand_dhp.policy import Action, Verify
 from deskhand_runner.ledger.items import as_key, canonical_item, item_of
 from deskhand_runner.ledger.report import code
 from deskhand_runner.ledger.transitions import because
+from deskhand_sentences.catalogue import Say
+from deskhand_sentences.coded import joined
 from deskhand_service.ids import new_id
 
 
@@ -41,7 +43,7 @@ def after(write: Write, requests: list[JournalEntry]) -> Write:
 
 def _reason_for(requests: list[JournalEntry], left: list[JournalEntry]) -> tuple[Reason, object]:
     if not requests:
-        return Reason.NOTHING_SENT, "Nothing was sent."
+        return Reason.NOTHING_SENT, Say.NOTHING_SENT()
     if not left:
         reasons = {"not_sent": Reason.NOT_SENT, "refused": Reason.NOTHING_SENT}
         return reasons.get(requests[0].fate, Reason.KEPT_BACK), requests[0].reason or ""
@@ -61,12 +63,12 @@ def _reason_for(requests: list[JournalEntry], left: list[JournalEntry]) -> tuple
 
 def _what_came(request: JournalEntry) -> str:
     if request.rejection == "sign_in":
-        return "The site answered with its sign-in page."
+        return Say.ANSWERED_SIGN_IN()
     if request.rejection:
-        return f"It answered with an error: {code(request.reason or '')}"
+        return Say.ANSWERED_ERROR(error=code(request.reason or ""))
     if request.fate == "no_reply":
-        return f"No answer came. The cause: {request.reason}." if request.reason else "No answer came."
-    return f"The site answered HTTP {request.status}." if request.status else ""
+        return Say.NO_ANSWER_BECAUSE(why=request.reason) if request.reason else Say.NO_ANSWER()
+    return Say.ANSWERED_HTTP(status=request.status) if request.status else ""
 
 
 def is_worth_reading_back(write: Write) -> bool:
@@ -104,12 +106,12 @@ def read_back(verify: Verify, result: JsonValue, key: list[str]) -> Reading:
 
 def after_reading(write: Write, verify: Verify, reading: Reading) -> Write:
     if isinstance(reading, Unreadable):
-        return because(write, Reason.UNREADABLE, f"{write.detail} Verifying failed: {reading.why}.")
+        return because(write, Reason.UNREADABLE, joined(write.detail, Say.VERIFYING_FAILED(why=reading.why)))
     # With no clear answer, absence proves nothing: the site may still be at work, or the list may be cut short.
     if reading == "confirms" and (verify.expect == "present" or write.state == "sent"):
         return because(write, Reason.READ_BACK)
     reason = Reason.NO_ANSWER if write.state == "unknown" else Reason.NOT_PROVEN
-    return because(write, reason, f"{write.detail} Reading back does not prove it.")
+    return because(write, reason, joined(write.detail, Say.NOT_PROVEN()))
 
 
 def holds_work(writes: list[Write]) -> bool:

@@ -1,49 +1,41 @@
 """Each way in which a write changes, by its name. Nothing else changes one. No I/O."""
 
-from typing import NamedTuple
-
 from deskhand_contracts.writes import JournalEntry, Reason, Write, WriteState
+from deskhand_sentences.catalogue import Say
+from deskhand_sentences.coded import joined
 
-
-class Meaning(NamedTuple):
-    state: WriteState
-    sentence: str
-
-
-MEANINGS = {
-    Reason.REHEARSAL: Meaning("held", ""),
-    Reason.KEPT_BACK: Meaning("held", "{}"),
-    Reason.NEEDS_YES: Meaning("held", ""),
-    Reason.REPEATS: Meaning("held", "The very same was sent before ({})."),
-    Reason.ITEM_IS_ALIKE: Meaning("held", "An item that reads much the same was acted on before ({})."),
-    Reason.LIKE_ONE_IN_DOUBT: Meaning("held", "It is like a write that may have arrived ({})."),
-    Reason.LIKE_ONE_DECLINED: Meaning("held", "It is like a write that you said no to ({})."),
-    Reason.ONLY_ACTIONS: Meaning("refused", "Refused: only the declared actions may write."),
-    Reason.NO_KEY: Meaning("refused", "Refused: {}."),
-    Reason.DONE_ALREADY: Meaning("refused", "Refused: this item was acted on already {}."),
-    Reason.MAY_HAVE_ARRIVED: Meaning("refused", "The same request may have arrived before, and is not sent again."),
-    Reason.CAP_REACHED: Meaning(
-        "refused", "Refused: the cap of {} for one run is reached; leave the rest for the next run."
-    ),
-    Reason.DECLINED: Meaning("refused", "The owner said no. {}"),
-    Reason.DECLINED_BEFORE: Meaning("refused", "The owner said no to this before {}."),
-    Reason.NOT_NOW: Meaning("refused", "The owner said not now. {}"),
-    Reason.CHANGED: Meaning("refused", "Taken again, the step sent something else."),
-    Reason.NOTHING_SENT: Meaning("refused", "{}"),
-    Reason.CLAIMED: Meaning("unknown", "It was begun, and its end was not seen."),
-    Reason.NO_ANSWER: Meaning("unknown", "{}"),
-    Reason.CUT_OFF: Meaning("unknown", "{}."),
-    Reason.UNCLEAR_ANSWER: Meaning("unknown", "The site's answer does not say whether it worked: {}"),
-    Reason.UNREADABLE: Meaning("unknown", "{}"),
-    Reason.ANSWERED: Meaning("sent", "{}"),
-    Reason.OWNER_SAYS_ARRIVED: Meaning("sent", "The owner says that it went through."),
-    Reason.READ_BACK: Meaning("verified", "Read back from the system."),
-    Reason.NOT_SENT: Meaning("failed", "{}"),
-    Reason.TURNED_AWAY: Meaning("failed", "{}"),
-    Reason.REJECTED: Meaning("failed", "{}"),
-    Reason.PARTLY_SENT: Meaning("failed", "Only {} of its requests left. Is its `writes` too low?"),
-    Reason.NOT_PROVEN: Meaning("failed", "{}"),
-    Reason.OWNER_SAYS_NOT_ARRIVED: Meaning("failed", "The owner says that it did not go through."),
+_MEANINGS: dict[Reason, tuple[WriteState, Say | None]] = {
+    Reason.REHEARSAL: ("held", None),
+    Reason.KEPT_BACK: ("held", None),
+    Reason.NEEDS_YES: ("held", None),
+    Reason.REPEATS: ("held", Say.SENT_BEFORE),
+    Reason.ITEM_IS_ALIKE: ("held", Say.ITEM_IS_ALIKE),
+    Reason.LIKE_ONE_IN_DOUBT: ("held", Say.LIKE_ONE_IN_DOUBT),
+    Reason.LIKE_ONE_DECLINED: ("held", Say.LIKE_ONE_DECLINED),
+    Reason.ONLY_ACTIONS: ("refused", Say.ONLY_ACTIONS),
+    Reason.NO_KEY: ("refused", Say.REFUSED),
+    Reason.DONE_ALREADY: ("refused", Say.DONE_ALREADY),
+    Reason.MAY_HAVE_ARRIVED: ("refused", Say.MAY_HAVE_ARRIVED),
+    Reason.CAP_REACHED: ("refused", Say.CAP_REACHED),
+    Reason.DECLINED: ("refused", Say.DECLINED),
+    Reason.DECLINED_BEFORE: ("refused", Say.DECLINED_BEFORE),
+    Reason.NOT_NOW: ("refused", Say.NOT_NOW),
+    Reason.CHANGED: ("refused", Say.CHANGED),
+    Reason.NOTHING_SENT: ("refused", None),
+    Reason.CLAIMED: ("unknown", Say.CLAIMED),
+    Reason.NO_ANSWER: ("unknown", None),
+    Reason.CUT_OFF: ("unknown", None),
+    Reason.UNCLEAR_ANSWER: ("unknown", Say.UNCLEAR_ANSWER),
+    Reason.UNREADABLE: ("unknown", None),
+    Reason.ANSWERED: ("sent", None),
+    Reason.OWNER_SAYS_ARRIVED: ("sent", Say.OWNER_SAYS_ARRIVED),
+    Reason.READ_BACK: ("verified", Say.READ_BACK),
+    Reason.NOT_SENT: ("failed", None),
+    Reason.TURNED_AWAY: ("failed", None),
+    Reason.REJECTED: ("failed", None),
+    Reason.PARTLY_SENT: ("failed", Say.PARTLY_SENT),
+    Reason.NOT_PROVEN: ("failed", None),
+    Reason.OWNER_SAYS_NOT_ARRIVED: ("failed", Say.OWNER_SAYS_NOT_ARRIVED),
 }
 QUESTIONS = (Reason.NEEDS_YES, Reason.REPEATS, Reason.ITEM_IS_ALIKE, Reason.LIKE_ONE_IN_DOUBT, Reason.LIKE_ONE_DECLINED)
 """A write that is held for one of these goes only with the owner's yes."""
@@ -66,14 +58,14 @@ class ImpossibleChange(Exception):
 
 def because(write: Write, reason: Reason, fact: object = "", requests: list[JournalEntry] | None = None) -> Write:
     """Moves it to the state that the reason stands for. `fact` completes the reason's sentence."""
-    state, sentence = MEANINGS[reason]
+    state, sentence = _MEANINGS[reason]
     if state not in _FOLLOWERS[write.state]:
         raise ImpossibleChange(f"A write that is {write.state} cannot become {state}.")
     moved = write.model_copy(
         update={
             "state": state,
             "reason": reason,
-            "detail": sentence.format(fact).strip(),
+            "detail": _detail(sentence, fact),
             "requests": write.requests if requests is None else requests,
             "allowed": False,
         }
@@ -102,7 +94,7 @@ def with_result_lost(write: Write) -> Write:
 
 
 def released(write: Write) -> Write:
-    detail = f"{write.detail} Released by the owner.".strip()
+    detail = joined(write.detail, Say.RELEASED())
     return write.model_copy(update={"blocks": False, "always": False, "released": True, "detail": detail})
 
 
@@ -111,6 +103,12 @@ def adopted(write: Write, script: str, name: str | None, item: str | None, *, ho
     return write.model_copy(
         update={"action": True, "script": script, "name": name, "item": item, "blocks": holds_the_item}
     )
+
+
+def _detail(sentence: Say | None, fact: object) -> str:
+    if sentence and "{fact}" in sentence.value:
+        return sentence(fact=fact)
+    return joined(sentence() if sentence else None, str(fact or ""))
 
 
 def _blocks(write: Write) -> bool:

@@ -17,6 +17,7 @@ from deskhand_runner.ledger import queries as ledger
 from deskhand_runner.platform.notifications import messages
 from deskhand_runner.platform.spending.queries import tally
 from deskhand_runner.runs.view import view_run
+from deskhand_sentences.catalogue import Say
 from deskhand_service.database import emit
 from deskhand_service.errors import Invalid
 
@@ -28,13 +29,13 @@ def as_the_writes_allow(writes: list[Write], ended: Ended) -> Ended:
     if ended.status in (Status.SUCCEEDED, Status.SKIPPED) and (bad := outcomes.unresolved(writes)):
         return Ended(
             status=Status.FAILED,
-            reason=f"{len(bad)} of its writes failed, could not be confirmed, or were allowed and not sent.",
+            reason=Say.WRITES_FAILED(count=len(bad)),
         )
     work = [write for write in writes if not write.is_background]
     if ended.status == Status.SUCCEEDED and work and all(write.state == "refused" for write in work):
         # Work that was done already, or that the owner does not want, is no fault.
         is_blocked = any(write.reason in (Reason.ONLY_ACTIONS, Reason.NO_KEY, Reason.NOTHING_SENT) for write in work)
-        return Ended(status=Status.FAILED if is_blocked else Status.SKIPPED, reason="All of its writes were refused.")
+        return Ended(status=Status.FAILED if is_blocked else Status.SKIPPED, reason=Say.WRITES_REFUSED())
     return ended
 
 
@@ -75,10 +76,8 @@ def report_to_the_owner(session: Session, digital_human: DigitalHumanRow, run: R
         digital_human.failures_in_a_row += 1
         if digital_human.failures_in_a_row >= FAILURES_BEFORE_PAUSE and not digital_human.paused:
             digital_human.paused = True
-            digital_human.paused_reason = (
-                f"Paused after {FAILURES_BEFORE_PAUSE} failures in a row. The last: {run.reason}"
-            )
+            digital_human.paused_reason = Say.PAUSED_BY_FAILURES(count=FAILURES_BEFORE_PAUSE, why=run.reason)
             schedules.sync_schedules(session, digital_human)
-            messages.alert(session, now, digital_human, "was paused", digital_human.paused_reason)
+            messages.alert(session, now, digital_human, Say.TITLE_PAUSED, digital_human.paused_reason)
     elif run.status != Status.STOPPED:
         digital_human.failures_in_a_row = 0

@@ -29,6 +29,7 @@ from deskhand_runner.ledger import queries as ledger
 from deskhand_runner.platform.notifications import messages
 from deskhand_runner.runs.context import RunKind
 from deskhand_runner.runs.ending import as_the_writes_allow, close_loose_ends
+from deskhand_sentences.catalogue import Say
 from deskhand_service.database import emit
 from deskhand_service.ids import new_id
 
@@ -98,7 +99,7 @@ class Recorder:
                 self._end(event)
 
     def _wait(self, asked: Asked) -> None:
-        set_status(self.session, self.run, Status.WAITING, f"Waiting for your answer: {_headline(asked.text)}")
+        set_status(self.session, self.run, Status.WAITING, Say.WAITS_FOR_AN_ANSWER(question=_headline(asked.text)))
         hours = self.digital_human.spec.escalation.timeout_hours
         question = QuestionRow(
             id=new_id("q"),

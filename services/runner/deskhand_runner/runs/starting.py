@@ -17,12 +17,12 @@ from deskhand_runner.digital_humans import effective
 from deskhand_runner.digital_humans.permissions import not_allowed, permissions_of
 from deskhand_runner.platform.spending import daily_budget
 from deskhand_runner.runs.record import Recorder
+from deskhand_sentences.catalogue import Say
+from deskhand_sentences.coded import code_of
 from deskhand_service.database import emit
 from deskhand_service.encryption import Vault
 from deskhand_service.errors import Conflict
 from deskhand_service.ids import new_id
-
-SKIPPED = "A scheduled run was skipped: "
 
 
 def by_hand(request: RunRequest, caller: TokenRow) -> Trigger:
@@ -35,7 +35,7 @@ def start_now(session: Session, vault: Vault, now: datetime, id: str, trigger: T
 
     def start() -> str:
         if obstacle := _obstacle(session, vault, row, now):
-            raise Conflict(f"'{row.name}' cannot start: {obstacle}")
+            raise Conflict(Say.CANNOT_START(name=row.name, why=obstacle))
         return queue_run(session, now, row, "owner", trigger).run.id
 
     return idempotency.once(session, f"run {id}", key, compact_json(trigger.input), now, start)
@@ -58,7 +58,7 @@ def start_on_schedule(session: Session, vault: Vault, now: datetime, tick: Sched
 
 def start_on_event(session: Session, vault: Vault, now: datetime, id: str, trigger: Trigger) -> str:
     row = get(session, DigitalHumanRow, id, lock=True)
-    if obstacle := "it is paused." if row.paused else _obstacle(session, vault, row, now):
+    if obstacle := Say.IS_PAUSED() if row.paused else _obstacle(session, vault, row, now):
         raise Conflict(obstacle)
     return queue_run(session, now, row, "scheduler", trigger).run.id
 
@@ -71,13 +71,13 @@ def _obstacle(session: Session, vault: Vault, row: DigitalHumanRow, now: datetim
     if going := unfinished_run(session, row.id):
         return still_going(going)
     if missing := effective.missing(row, vault):
-        return f"these required settings are missing: {', '.join(missing)}."
+        return Say.SETTINGS_MISSING(names=", ".join(missing))
     granted = permissions_of(row, vault).servers
     if lacking := [id for id in row.spec.requires.servers if id not in granted]:
         return not_allowed(lacking)
     if over := daily_budget.reached(session, now, row):
         daily_budget.note_reached(session, now, row, over)
-        return f"its budget of {over} a day is used up."
+        return Say.BUDGET_USED_UP(limit=over)
     return None
 
 
@@ -104,16 +104,16 @@ def queue_run(
 
 def add_to_skipped(last: RunRow | TeamRunRow, obstacle: str, now: datetime) -> bool:
     """Ticks skipped for one cause share one entry, so that a long wait does not bury the real runs."""
-    if not (last.skipped_ticks and (last.reason or "").endswith(obstacle)):
+    skipped = code_of(last.reason)
+    if not (last.skipped_ticks and skipped and skipped.params["why"] == (code_of(obstacle) or obstacle)):
         return False
     last.skipped_ticks += 1
-    last.reason, last.ended_at = f"{last.skipped_ticks} scheduled runs were skipped: {obstacle}", now
+    last.reason, last.ended_at = Say.SKIPPED_OFTEN(count=last.skipped_ticks, why=obstacle), now
     return True
 
 
 def still_going(run: RunRow | TeamRunRow) -> str:
-    doing = "waits for your answer to a question" if run.status == Status.WAITING else "is still going"
-    return f"its run {run.id} {doing}."
+    return (Say.RUN_IS_WAITING if run.status == Status.WAITING else Say.RUN_IS_GOING)(id=run.id)
 
 
 def _skip(session: Session, now: datetime, row: DigitalHumanRow, trigger: Trigger, obstacle: str) -> str:
@@ -122,5 +122,5 @@ def _skip(session: Session, now: datetime, row: DigitalHumanRow, trigger: Trigge
         return last.id
     recorder = queue_run(session, now, row, "scheduler", trigger)
     recorder.run.skipped_ticks = 1
-    recorder.record("runtime", Ended(status=Status.SKIPPED, reason=SKIPPED + obstacle))
+    recorder.record("runtime", Ended(status=Status.SKIPPED, reason=Say.SKIPPED_ONCE(why=obstacle)))
     return recorder.run.id

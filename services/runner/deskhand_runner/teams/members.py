@@ -16,6 +16,7 @@ from deskhand_runner.teams.queries import tasks_of, unfinished_team_run
 from deskhand_runner.teams.record import TeamRecorder
 from deskhand_runner.teams.remote import outboxes
 from deskhand_runner.teams.roster import Roster
+from deskhand_sentences.catalogue import Say
 from deskhand_service.errors import Conflict, Invalid, NotFound
 from deskhand_service.ids import new_id
 
@@ -79,7 +80,7 @@ def change(session: Session, roster: Roster, member: MemberRow, wanted: MemberCh
             recorder.review()
     if wanted.is_lead and member is not roster.lead:
         if unfinished_team_run(session, roster.team.id):
-            raise Conflict("The lead cannot change during a run. Pause the team first.")
+            raise Conflict(Say.LEAD_CANNOT_CHANGE())
         roster.team.lead_id, member.reports_to = member.id, None
     elif "reports_to" in wanted.model_fields_set:
         draw_line(roster, member, wanted.reports_to)

@@ -20,6 +20,8 @@ from deskhand_runner.teams.mail import NO_MEMBER, Sender
 from deskhand_runner.teams.queries import parts_of, roster_of, unfinished_team_run
 from deskhand_runner.teams.remote import outboxes, participants
 from deskhand_runner.teams.roster import Roster, who
+from deskhand_sentences.catalogue import Say
+from deskhand_sentences.coded import joined
 
 NUDGE = (
     "Everyone is idle, and no mail is waiting. If the goal is reached or out of reach, call team_complete with your "
@@ -81,13 +83,10 @@ class TeamRecorder:
         limits = self.run.limits
         chain = 0 if self.roster.lead.id in (sender.id, to.id) else sender.chain + 1
         if self.run.messages_sent >= limits.messages:
-            self.end("runtime", Status.STOPPED, f"The run reached its limit of {limits.messages:,} messages.")
+            self.end("runtime", Status.STOPPED, Say.MESSAGE_LIMIT(count=f"{limits.messages:,}"))
         elif chain > limits.chain:
-            reason = (
-                f"The run reached its limit of {limits.chain} chained replies with neither the lead nor a person "
-                f"stepping in. The next would have gone from {sender.name} to {to.name}."
-            )
-            self.end("runtime", Status.STOPPED, reason)
+            next_one = Say.NEXT_IN_THE_CHAIN(sender=sender.name, to=to.name)
+            self.end("runtime", Status.STOPPED, joined(Say.CHAIN_LIMIT(count=limits.chain), next_one))
         else:
             self.run.messages_sent += 1
             return chain
@@ -150,9 +149,9 @@ class TeamRecorder:
         elif self.roster.team.is_joined:  # Its host says when it is over.
             set_status(self.session, self.run, Status.RUNNING)
         elif self._awaits_other_computers():
-            set_status(self.session, self.run, Status.RUNNING, "It waits for members on other computers.")
+            set_status(self.session, self.run, Status.RUNNING, Say.WAITS_FOR_OTHER_COMPUTERS())
         elif not leads_failure and checks.active(self.session, self.run.id):
-            set_status(self.session, self.run, Status.RUNNING, "All are idle until a periodic check is due.")
+            set_status(self.session, self.run, Status.RUNNING, Say.IDLE_UNTIL_A_CHECK())
         elif self.run.conversation_id:
             self._review_collaboration(self.run.conversation_id, has_begun=bool(parts))
         elif not self.run.was_nudged:
@@ -160,8 +159,8 @@ class TeamRecorder:
             self.post(self.roster.lead, "notice", NUDGE)
             self.review()
         else:
-            reason = "All members were idle, and the lead did not call team_complete although it was reminded."
-            self.end("runtime", Status.FAILED, f"The lead's turn failed. {leads_failure}" if leads_failure else reason)
+            reason = Say.LEAD_FAILED(why=leads_failure) if leads_failure else Say.LEAD_NEVER_COMPLETED()
+            self.end("runtime", Status.FAILED, reason)
 
     def _awaits_other_computers(self) -> bool:
         taking_part = participants.all_in(self.session, self.run.id) if self.roster.elsewhere else []

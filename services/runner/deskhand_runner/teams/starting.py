@@ -17,7 +17,7 @@ from deskhand_runner.db.tables import CheckRow, DigitalHumanRow, TeamRunRow
 from deskhand_runner.digital_humans import effective
 from deskhand_runner.platform.models.truncation import cut
 from deskhand_runner.platform.spending.queries import exceeded, spent_on
-from deskhand_runner.runs.starting import SKIPPED, add_to_skipped, still_going
+from deskhand_runner.runs.starting import add_to_skipped, still_going
 from deskhand_runner.runs.trigger_text import cause_of
 from deskhand_runner.teams import checks
 from deskhand_runner.teams.limits import team_limits
@@ -27,6 +27,8 @@ from deskhand_runner.teams.record import TeamRecorder
 from deskhand_runner.teams.remote import outboxes
 from deskhand_runner.teams.roster import Roster
 from deskhand_runner.teams.run_view import view_team_run
+from deskhand_sentences.catalogue import Say
+from deskhand_sentences.coded import joined
 from deskhand_service.encryption import Vault
 from deskhand_service.errors import Conflict
 from deskhand_service.ids import new_id
@@ -39,7 +41,7 @@ def start_now(session: Session, vault: Vault, now: datetime, id: str, trigger: T
 
     def start() -> str:
         if obstacle := next(_obstacles(session, vault, roster, now, trigger), None):
-            raise Conflict(f"'{roster.team.name}' cannot start: {obstacle}")
+            raise Conflict(Say.CANNOT_START(name=roster.team.name, why=obstacle))
         return _begin(session, vault, roster, now, trigger)
 
     return idempotency.once(session, f"run {id}", key, compact_json(trigger.input), now, start)
@@ -59,7 +61,7 @@ def start_on_schedule(session: Session, vault: Vault, now: datetime, tick: Sched
         if last and add_to_skipped(last, obstacle, now):
             return last.id
         run = add_run(session, vault, roster, now, trigger)
-        run.status, run.reason, run.skipped_ticks, run.ended_at = Status.SKIPPED, SKIPPED + obstacle, 1, now
+        run.status, run.reason, run.skipped_ticks, run.ended_at = Status.SKIPPED, Say.SKIPPED_ONCE(why=obstacle), 1, now
         run.ending = Ended(status=Status.SKIPPED, reason=run.reason)
         return run.id
 
@@ -98,28 +100,28 @@ def _obstacles(session: Session, vault: Vault, roster: Roster, now: datetime, tr
     if not team.is_kept:
         yield "it is a temporary collaboration. Keep it first."
     if going := unfinished_team_run(session, team.id):
-        yield "its collaboration has not ended." if going.conversation_id else still_going(going)
+        yield Say.COLLABORATION_GOES_ON() if going.conversation_id else still_going(going)
     if len(roster.members) < 2:
-        yield f"it has only its lead. {NO_MEMBERS}."
+        yield Say.ONLY_A_LEAD(advice=NO_MEMBERS)
     for member, digital_human_id in roster.here:
         row = get(session, DigitalHumanRow, digital_human_id)
         if missing := effective.missing(row, vault):
-            yield f"for its member '{member.name}', these required settings are missing: {', '.join(missing)}."
+            yield Say.MEMBER_CANNOT_START(name=member.name, why=Say.SETTINGS_MISSING(names=", ".join(missing)))
         if row.paused and trigger.type != "manual":
             yield f"its member '{member.name}' is paused."
     if over := exceeded(team.budget.per_day, spent_on(session, now.date(), team_id=team.id) + Usage(steps=1)):
-        yield f"its budget of {over} a day is used up."
+        yield Say.BUDGET_USED_UP(limit=over)
 
 
 def _begin(session: Session, vault: Vault, roster: Roster, now: datetime, trigger: Trigger) -> str:
     start = [
-        f"A run begins, on the team's goal:\n{cut(roster.team.goal, 2_000)}",
+        joined(Say.TEAM_RUN_BEGINS(), cut(roster.team.goal, 2_000), by="\n"),
         cause_of(trigger),
         *_past(session, roster.team.id),
     ]
     outboxes.delete_host_events(session, roster.team.id)  # They are about a run that is over.
     recorder = TeamRecorder(session, roster, add_run(session, vault, roster, now, trigger), now)
-    recorder.post(roster.lead, "start", "\n\n".join(start))
+    recorder.post(roster.lead, "start", joined(*start, by="\n\n"))
     return recorder.run.id
 
 

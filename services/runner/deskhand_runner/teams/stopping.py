@@ -13,6 +13,7 @@ from deskhand_runner.runs.service import Runs
 from deskhand_runner.teams.queries import is_idle, parts_of, unfinished_team_run
 from deskhand_runner.teams.record import TeamRecorder
 from deskhand_runner.teams.remote.outboxes import tell_the_host
+from deskhand_sentences.catalogue import Say
 
 
 async def pause(context: Context, runs: Runs, team_id: str) -> str | None:
@@ -57,4 +58,4 @@ def end_overdue(session: Session, id: str, now: datetime) -> None:
     if recorder.run.conversation_id and is_idle(session, id):
         recorder.end("runtime", Status.SUCCEEDED)
     hours = (recorder.run.deadline_at - recorder.run.created_at) / timedelta(hours=1)
-    recorder.end("runtime", Status.FAILED, f"The run reached its deadline of {hours:g} h, and was stopped.")
+    recorder.end("runtime", Status.FAILED, Say.TEAM_DEADLINE(hours=f"{hours:g}"))

@@ -13,12 +13,13 @@ from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.notifications import messages
 from deskhand_runner.runs.record import set_status
 from deskhand_runner.runs.service import Runs
+from deskhand_sentences.catalogue import Say
 
 log = logging.getLogger(__name__)
 
 
 def unexpected(error: Exception) -> str:
-    return f"Something went wrong in Deskhand ({type(error).__name__}). Its log has the details."
+    return Say.RUN_BROKE(error=type(error).__name__)
 
 
 async def give_up(
@@ -61,4 +62,4 @@ def _mark_failed(session: Session, run: RunRow, reason: str, now: datetime) -> N
     """Without the rest that an ending brings, since that may be what is broken."""
     set_status(session, run, Status.FAILED, reason)
     run.ended_at = now
-    messages.alert(session, now, session.get_one(DigitalHumanRow, run.digital_human_id), "failed", reason)
+    messages.alert(session, now, session.get_one(DigitalHumanRow, run.digital_human_id), Say.TITLE_FAILED, reason)

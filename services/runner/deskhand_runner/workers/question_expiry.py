@@ -11,6 +11,7 @@ from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import QuestionRow
 from deskhand_runner.platform.context import Context
 from deskhand_runner.runs.service import Runs
+from deskhand_sentences.catalogue import Say
 from deskhand_service.errors import NotFound
 
 
@@ -19,7 +20,7 @@ async def expire(context: Context, runs: Runs, question_id: str) -> None:
         recorder = runs.lock(session, run_id)
         if (question := get(session, QuestionRow, question_id, lock=True)).status == "open":
             question.status = "expired"
-            reason = f"Its question expired: there was no answer within {hours:g} h."
+            reason = Say.QUESTION_EXPIRED(hours=f"{hours:g}")
             recorder.record("runtime", Ended(status=Status.FAILED, reason=reason))
 
     with suppress(NotFound):  # Its run was deleted.

@@ -29,6 +29,7 @@ from deskhand_runner.runs.service import Runs, import_journal
 from deskhand_runner.runs.transcript import Transcript
 from deskhand_runner.workers.acquire import AcquiredRun, acquire, files_of
 from deskhand_runner.workers.failures import give_up, unexpected
+from deskhand_sentences.catalogue import Say
 from deskhand_service.background import first_of
 from deskhand_service.database import signals_of
 from deskhand_service.errors import Conflict, Refusal
@@ -92,7 +93,7 @@ class RunSegment:
         finally:
             # Before the run shows as over: by then its scripts have stopped and its login is saved.
             journal = await self._close_session()
-        overdue = f"The {'turn' if turn_minutes else 'run'} reached its deadline of {minutes:g} min, and was stopped."
+        overdue = (Say.TURN_DEADLINE if turn_minutes else Say.RUN_DEADLINE)(minutes=f"{minutes:g}")
         async with self._saving:
             events = _failure(overdue) if working.cancelled() else working.result()
             await context.db.write(self._finish, events, journal)
@@ -119,7 +120,7 @@ class RunSegment:
     async def _run_context(self) -> RunContext:
         context, (digital_human, run, kind, setup, transcript, _) = self._context, self._acquired
         if run.fencing_token - run.segment - 1 > MAX_INTERRUPTIONS:
-            raise Conflict("The run was cut off too often. The server's log may say by what.")
+            raise Conflict(Say.CUT_OFF_TOO_OFTEN())
         return RunContext(
             id=run.id,
             kind=kind,

@@ -10,6 +10,7 @@ from deskhand_contracts.stores import StoreStatus
 from deskhand_runner.db.tables import DigitalHumanRow
 from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.notifications import messages
+from deskhand_sentences.catalogue import Say
 
 READ_EVERY = timedelta(minutes=15)
 RETRY_AFTER = timedelta(minutes=1)
@@ -35,5 +36,5 @@ def _note(session: Session, asked: dict[str, Installed], changed: dict[str, Stor
         row = session.get(DigitalHumanRow, id, with_for_update=True)
         if row and row.digest == asked[id].digest:
             if news.takedown and not row.news.takedown:
-                messages.alert(session, now, row, "runs a version that was taken down", news.takedown, "/update")
+                messages.alert(session, now, row, Say.TITLE_TAKEN_DOWN, news.takedown, "/update")
             row.news = news

@@ -15,6 +15,7 @@ from deskhand_scheduler.context import Scheduler
 from deskhand_scheduler.events import queue, sources
 from deskhand_scheduler.events.queue import Arrival
 from deskhand_scheduler.tables import Seen, SourceRow
+from deskhand_sentences.catalogue import Say
 from deskhand_service.web import FetchFailed, fetch
 
 MAX_ENTRIES = 1_000
@@ -41,7 +42,7 @@ async def _feed(scheduler: Scheduler, source: Source, before: Seen) -> tuple[See
     if response.status_code == 304:
         return before, []
     if not response.is_success:
-        raise FetchFailed(f"The feed answered HTTP {response.status_code}.")
+        raise FetchFailed(Say.FEED_ANSWERED(status=response.status_code))
     entries = await asyncio.to_thread(_entries, data, response.headers.get("Content-Type", ""), url)
     known = set(before.entries)
     validators = {ask: response.headers[told] for told, ask in _VALIDATORS.items() if told in response.headers}

@@ -13,6 +13,7 @@ from deskhand_contracts.triggers import Delivery, DeliveryDetail, DeliveryState
 from deskhand_dhp.filters import objection
 from deskhand_scheduler.events import sources
 from deskhand_scheduler.tables import DeliveryRow, MarkRow, SourceRow, TargetRow
+from deskhand_sentences.catalogue import Say
 from deskhand_service.errors import Conflict, NotFound
 from deskhand_service.ids import new_id
 
@@ -112,7 +113,7 @@ def discard(session: Session, id: str) -> Delivery:
     row = get(session, id, lock=True)
     if row.state not in ("waiting", "discarded"):
         raise Conflict(f"It is {row.state}, and only one that waits can be discarded.")
-    row.state, row.reason = "discarded", "The owner discarded it."
+    row.state, row.reason = "discarded", Say.DISCARDED()
     return view(session, row)
 
 

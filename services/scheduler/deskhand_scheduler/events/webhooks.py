@@ -19,6 +19,7 @@ from deskhand_scheduler.context import Scheduler
 from deskhand_scheduler.events import queue, sources
 from deskhand_scheduler.events.queue import Arrival
 from deskhand_scheduler.tables import SourceRow
+from deskhand_sentences.catalogue import Say
 from deskhand_service.access import Access, is_same
 from deskhand_service.errors import NotFound, Refusal, Throttled, Unauthorized
 from deskhand_service.routes import Endpoint, Routes, Upload
@@ -67,7 +68,7 @@ async def receive(scheduler: Scheduler, path: str, upload: Upload, headers: Mapp
     try:
         text = _json_in(upload)
         if not signed:
-            raise Unauthorized(f"The signature is missing or wrong. Send the body's HMAC-SHA256 as {_SIGNATURES[0]}.")
+            raise Unauthorized(Say.BAD_SIGNATURE(header=_SIGNATURES[0]))
         arrival = _arrival(_parsed(text), upload.data, headers)
     except Refusal as refusal:
         await database.write(_note_refusal, signed or hooks, str(refusal), now)

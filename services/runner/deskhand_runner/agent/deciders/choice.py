@@ -1,6 +1,7 @@
 """Who decides: the routine until it hands over, and otherwise the model."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from deskhand_contracts.events import Ended, Event, HandedOver, Reported
 from deskhand_contracts.runs import Status
@@ -13,6 +14,7 @@ from deskhand_runner.platform.models.pool import Connections
 from deskhand_runner.platform.tools import Definition
 from deskhand_runner.runs.context import RunContext
 from deskhand_runner.runs.transcript import Transcript
+from deskhand_sentences.catalogue import Say
 
 
 class ChosenDecider:
@@ -28,11 +30,15 @@ class ChosenDecider:
             return await self._routine.decide(transcript, tools)
         self._model = self._model or await self._open_model()
         if self._model is None:
-            why = f"The routine handed over ({handed_over[0].note[:300]})" if handed_over else "This run needs a model"
             if self._run.kind.is_attended:
-                reply = f"A conversation needs a model, but no model is set. {HOW_TO_SET}"
+                reply = Say.CONVERSATION_NEEDS_A_MODEL(how=HOW_TO_SET)
                 return [Reported(kind="run_failed", text=reply), Ended(status=Status.FAILED, reason=reply)]
-            return [Ended(status=Status.FAILED, reason=f"{why}, but no model is set. {HOW_TO_SET}")]
+            why = (
+                partial(Say.HANDOVER_NEEDS_A_MODEL, note=handed_over[0].note[:300])
+                if handed_over
+                else Say.RUN_NEEDS_A_MODEL
+            )
+            return [Ended(status=Status.FAILED, reason=why(how=HOW_TO_SET))]
         return await self._model.decide(transcript, tools)
 
     async def _open_model(self) -> Decider | None:

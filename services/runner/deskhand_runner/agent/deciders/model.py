@@ -15,12 +15,13 @@ from deskhand_runner.agent.deciders.pictures import PICTURE_TOKENS, latest_pictu
 from deskhand_runner.agent.deciders.streaming import drafting
 from deskhand_runner.agent.guards.budget import Budgets
 from deskhand_runner.platform.models.connection import Connection
-from deskhand_runner.platform.models.failures import ModelFailed, TooLong, cut_off
+from deskhand_runner.platform.models.failures import ModelFailed, TooLong
 from deskhand_runner.platform.models.truncation import BYTES_PER_TOKEN
 from deskhand_runner.platform.spending.prices import price_of
 from deskhand_runner.platform.tools import Definition
 from deskhand_runner.runs.context import RunContext
 from deskhand_runner.runs.transcript import Transcript
+from deskhand_sentences.catalogue import Say
 from deskhand_service.database import Database
 
 RETRIES_AFTER_A_CUT = 2
@@ -120,7 +121,7 @@ class ModelDecider:
             return [decided]
         if len(cut_before) < RETRIES_AFTER_A_CUT and not self._run.kind.is_attended:
             return [decided, Told(text=_BE_BRIEFER)]
-        reason = cut_off(self._connection.choice.name)
+        reason = Say.REPLY_CUT_OFF(model=self._connection.choice.name)
         ended = Ended(status=Status.FAILED, reason=reason)
         if self._run.kind.is_attended and decided.text and not decided.calls:
             return [decided, Reported(kind="output", text=decided.text), ended]

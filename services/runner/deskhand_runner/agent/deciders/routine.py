@@ -20,6 +20,7 @@ from deskhand_contracts.runs import Status
 from deskhand_runner.platform.tools import Definition, canonical_name, checked_arguments
 from deskhand_runner.runs.context import RunContext
 from deskhand_runner.runs.transcript import Transcript
+from deskhand_sentences.catalogue import Say
 
 THINKING_SECONDS = 5
 MEMORY_BYTES = 128 * 1024 * 1024
@@ -53,7 +54,7 @@ class RoutineDecider:
             self._news = {"failed": str(failure)}
         news, wanted = self._news, self._asked[len(transcript.calls) :]
         if "failed" in news:
-            return [Ended(status=Status.FAILED, reason=f"The routine failed: {news['failed'][:1000]}")]
+            return [Ended(status=Status.FAILED, reason=Say.ROUTINE_FAILED(why=news["failed"][:1000]))]
         if wanted:
             calls = transcript.number([(tool, checked_arguments(args)) for tool, args in wanted], tools)
             return [Decided(decider="routine", text=news["logged"].strip(), calls=calls)]
@@ -62,7 +63,7 @@ class RoutineDecider:
         if "returned" in news:
             text = news["returned"] or "The routine ended without a report."
             return [Reported(kind="run_complete", text=text), Ended(status=Status.SUCCEEDED)]
-        return [Ended(status=Status.FAILED, reason="The routine failed: it waits for something that never comes.")]
+        return [Ended(status=Status.FAILED, reason=Say.ROUTINE_FAILED(why="it waits for something that never comes."))]
 
     def _think(self, transcript: Transcript) -> None:
         while True:

@@ -3,17 +3,16 @@
 from sqlmodel import Session
 
 from deskhand_contracts.events import Asked, Event, Wrote
-from deskhand_contracts.runs import NO, YES, Answer
+from deskhand_contracts.runs import ALWAYS, ARRIVED, DID_NOT_ARRIVE, NO, NOT_NOW, YES, Answer
 from deskhand_contracts.writes import Reason, Write
 from deskhand_runner.ledger import claims, transitions
 from deskhand_runner.ledger.report import describe
 from deskhand_runner.ledger.rules import Terms
 from deskhand_runner.ledger.transitions import QUESTIONS, because
 from deskhand_runner.runs.context import RunContext
+from deskhand_sentences.catalogue import Say
+from deskhand_sentences.coded import joined
 
-NOT_NOW, ALWAYS = "Not now", "Always"
-ARRIVED = "Yes, it went through"
-DID_NOT_ARRIVE = "No, it did not"
 REHEARSED = "It was held, since this is a rehearsal. That is expected: do not retry it, and go on as if it had worked."
 
 _LISTED = 50
@@ -37,7 +36,7 @@ async def claim_after_asking(run: RunContext, write: Write, terms: Terms, key: s
     """For a write that is known before its call: an action, a command or an MCP call."""
     while (write := await claim(run, write, terms, records_a_question=False)).reason in QUESTIONS:
         own_key = key if write.reason == Reason.NEEDS_YES else f"{key}/{write.reason}"
-        answer = ask_to_allow(run, own_key, f"{question}\n\n{write.detail}".strip(), [write])
+        answer = ask_to_allow(run, own_key, joined(question, write.detail, by="\n\n"), [write])
         if not (write := after_the_answer(write, answer)).allowed:
             await run.record([Wrote(write=write)])
             break
@@ -62,12 +61,11 @@ def arrival_question_key(write: Write) -> str:
 
 async def ask_whether_arrived(run: RunContext, writes: list[Write]) -> list[Write]:
     """One question for all of a step's. Only a clear no lets them be sent again; other words leave them unknown."""
-    first, advice = writes[0], "Look in the system. It can be sent again only if you say no."
-    text = f"Did this go through? {describe(first)}\n\n{first.detail} {advice}"
+    first = writes[0]
+    text = joined(Say.DID_IT_ARRIVE(write=describe(first)), joined(first.detail, Say.LOOK_FOR_ONE()), by="\n\n")
     if len(writes) > 1:
-        listed = "\n".join(f"- {describe(write, 300)} {write.detail}" for write in writes[:_LISTED])
-        advice = "Look in the system. Say no only if none of them did."
-        text = f"Did these {len(writes)} go through?\n\n{listed}\n\n{advice}"
+        listed = joined(*(joined("-", describe(write, 300), write.detail) for write in writes[:_LISTED]), by="\n")
+        text = joined(Say.DID_THEY_ARRIVE(count=len(writes)), listed, Say.LOOK_FOR_ALL(), by="\n\n")
     answer = run.ask(Asked(key=arrival_question_key(first), kind="doubt", text=text, choices=[ARRIVED, DID_NOT_ARRIVE]))
     if not answer.choice or first.state != "unknown":
         return writes

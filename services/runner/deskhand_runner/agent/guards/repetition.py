@@ -8,6 +8,7 @@ from deskhand_contracts.events import Call, Ended, Event, Returned
 from deskhand_contracts.runs import Status
 from deskhand_runner.agent.guards.guard import Guard
 from deskhand_runner.runs.context import Halt
+from deskhand_sentences.catalogue import Say
 
 LONGEST_CYCLE = 4
 ROUNDS_WITH_NO_CHANGE = 5
@@ -33,7 +34,7 @@ class Repetition(Guard):
             for history, rounds in rules:
                 if calls[-length] == _signature(call) and _repeats(history, length, rounds):
                     tools = ", then ".join(tool for tool, _ in calls[-length:])
-                    reason = f"The model repeated the same call ({tools}) {rounds} times, so the run was stopped."
+                    reason = Say.REPEATED_A_CALL(tools=tools, times=rounds)
                     raise Halt(Ended(status=Status.FAILED, reason=reason))
         return await self.inner.call(call)
 

@@ -88,7 +88,7 @@ class ShellAndMcp(Guard):
         try:
             events = await self.inner.call(call)
         except OutcomeUnknown as error:
-            await self.run.record([Wrote(write=because(claimed, Reason.CUT_OFF, error))])
+            await self.run.record([Wrote(write=because(claimed, Reason.CUT_OFF, f"{error}."))])
             return await self.call(call)
         result = next(event for event in events if isinstance(event, Returned))
         answered = [claimed.requests[0].model_copy(update={"fate": "answered"})]

@@ -14,6 +14,7 @@ from deskhand_runner.platform.tools import Tool
 from deskhand_runner.runs.context import RunContext, RunKind
 from deskhand_runner.runs.ending import apply_unless_held, report_to_the_owner
 from deskhand_runner.runs.record import Recorder
+from deskhand_sentences.catalogue import Say
 
 REMINDERS = 2
 
@@ -67,7 +68,7 @@ class SoloRun(RunKind):
         silent = list(takewhile(lambda turn: not turn.calls, reversed(run.transcript.all(Decided))))
         if sum(bool(turn.verbatim) for turn in silent) <= REMINDERS:
             return [Told(text=_REMINDER)]
-        reason = "The model never called report_to_user, although it was reminded twice."
+        reason = Say.NEVER_REPORTED()
         words = next((f" Its last words, which nothing confirms:\n\n{turn.text}" for turn in silent if turn.text), "")
         return [Reported(kind="run_failed", text=reason + words), Ended(status=Status.FAILED, reason=reason)]
 

@@ -15,6 +15,8 @@ from deskhand_runner.platform import web_search
 from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.tools import Tool, ToolError, refused, returned
 from deskhand_runner.runs.context import RunContext
+from deskhand_sentences.catalogue import Say
+from deskhand_sentences.coded import joined
 from deskhand_service.web import Fetched, FetchFailed, fetch
 
 BYTES_AT_ONCE = 25_000
@@ -62,7 +64,7 @@ class WebTools:
             return [*([Blocked(origins=[failure.blocked or ""])] if is_new else []), *refused(call, str(failure))]
         text = await asyncio.to_thread(_readable, fetched)
         if not fetched.response.is_success:
-            raise ToolError(f"The page answered HTTP {fetched.response.status_code}. {text[:1000]}".strip())
+            raise ToolError(joined(Say.PAGE_ANSWERED(status=fetched.response.status_code), text[:1000].strip()))
         shown = text[args.offset :].encode(errors="replace")[:BYTES_AT_ONCE].decode(errors="ignore")
         end = args.offset + len(shown)
         more = f"\n\n[It goes on. Call again with offset={end}.]" if end < len(text) else ""

@@ -12,6 +12,7 @@ from deskhand_runner.platform.access.credentials import Credentials
 from deskhand_runner.platform.access.own_api import INSIDER
 from deskhand_runner.platform.access.subjects import subject_of
 from deskhand_runner.platform.context import Context
+from deskhand_sentences.catalogue import Say
 from deskhand_service.access import Access, Arguments, bearer_of
 from deskhand_service.errors import Forbidden, Unauthorized
 from deskhand_service.reach import address_of_caller
@@ -56,7 +57,7 @@ class Authenticator(Access):
         if endpoint.scope is None:
             return None
         if not allows(caller.scopes, endpoint.scope):
-            return f"This needs the scope '{endpoint.scope}'."
+            return Say.NEEDS_A_SCOPE(scope=endpoint.scope)
         # A list that takes `tied_to` keeps to it by itself.
         if caller.tied_to and (request.path_params or "tied_to" not in endpoint.hints):
             subject = await self._context.db.read(subject_of, _first_id(request))

@@ -23,6 +23,7 @@ from deskhand_runner.db.tables import AuditRow, DigitalHumanRow, TeamRow, TokenR
 from deskhand_runner.platform.access import audit, tokens
 from deskhand_runner.platform.access.credentials import Credentials
 from deskhand_runner.platform.context import Context
+from deskhand_sentences.catalogue import Say
 from deskhand_service.app import API, VERSION
 from deskhand_service.errors import Throttled, Unauthorized
 from deskhand_service.paging import newest_first
@@ -89,7 +90,7 @@ async def sign_in(context: Context, credentials: Credentials, body: SignIn, addr
     wait = credentials.throttle.wait_for(address, now)
     holder = await credentials.holder_of(body.credential, address)
     if holder is None and wait:
-        raise Throttled(f"Too many failed sign-ins. Try again in {ceil(wait / timedelta(minutes=1))} min.", wait)
+        raise Throttled(Say.TOO_MANY_SIGN_INS(minutes=ceil(wait / timedelta(minutes=1))), wait)
 
     def admit(session: Session) -> IssuedToken | None:
         opened = tokens.open_session(session, now, holder) if holder else None
@@ -98,7 +99,7 @@ async def sign_in(context: Context, credentials: Credentials, body: SignIn, addr
         return opened
 
     if not (body.credential and (opened := await context.db.write(admit))):
-        raise Unauthorized("This token or link does not work. It may have expired, or been used or revoked.")
+        raise Unauthorized(Say.BAD_TOKEN())
     return opened
 
 

@@ -21,6 +21,7 @@ from deskhand_runner.platform.tools import ToolError
 from deskhand_runner.platform.workspaces.files import WorkspaceFiles
 from deskhand_runner.platform.workspaces.queries import folder_of
 from deskhand_runner.runs.service import Runs
+from deskhand_sentences.catalogue import Say
 from deskhand_service.app import API
 from deskhand_service.errors import Conflict, Invalid
 from deskhand_service.routes import Routes, Upload
@@ -36,7 +37,7 @@ async def add_folder(context: Context, id: str, query: FolderName, upload: Uploa
         name = await asyncio.to_thread(lambda: _unpack(workspace, query.name, read_zip(upload.data)))
     except (ToolError, OSError) as error:
         raise Invalid(str(getattr(error, "strerror", error))) from None
-    await context.db.write(inbox.note, context.clock.now(), id, f"The owner added the folder {name} to the workspace.")
+    await context.db.write(inbox.note, context.clock.now(), id, Say.FOLDER_ADDED(name=name))
     return FolderName.model_construct(name=name)
 
 

@@ -6,8 +6,7 @@ from sqlmodel import Session, col, select
 
 from deskhand_contracts.browser import BrowserClient
 from deskhand_contracts.logins import MAX_LOGIN_BYTES, Login, NewLogin, SignInNeeds, StorageState
-from deskhand_contracts.runs import Answer
-from deskhand_runner.agent.guards.browser.logins import SIGNED_IN
+from deskhand_contracts.runs import SIGNED_IN, Answer
 from deskhand_runner.api.runs.questions import answer
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import DigitalHumanRow, QuestionRow

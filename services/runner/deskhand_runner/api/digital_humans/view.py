@@ -25,6 +25,7 @@ from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.models.choices import open_choice, shown
 from deskhand_runner.platform.notifications.outbox import audience_of
 from deskhand_runner.runs.view import view_run
+from deskhand_sentences.catalogue import Say
 
 
 async def view_digital_human(
@@ -131,4 +132,4 @@ def _setting_warnings(context: Context, row: DigitalHumanRow, missing: list[str]
         if setting.key in own and fitting(setting, own[setting.key]) is None:
             yield Finding(field=setting.key, message="your value does not fit this version, and is not used")
         if setting.key in missing:
-            yield Finding(field=setting.key, message="is required; nothing runs until it is set")
+            yield Finding(field=setting.key, message=Say.REQUIRED_TO_RUN())

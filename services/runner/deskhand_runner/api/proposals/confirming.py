@@ -14,9 +14,8 @@ from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.packages import Packages
 from deskhand_runner.runs.service import Runs
 from deskhand_runner.teams import create
+from deskhand_sentences.catalogue import Say
 from deskhand_service.errors import Conflict
-
-_OUTDATED = "It has changed since this was proposed. Decline this, and ask again."
 
 
 async def confirm(context: Context, packages: Packages, runs: Runs, id: str) -> ProposalRow:
@@ -29,7 +28,7 @@ async def confirm(context: Context, packages: Packages, runs: Runs, id: str) -> 
             await answer_question(context, runs, target, preview.parsed(Answer, row.plan.body), Wait(), id)
         case "delete":
             if await context.db.read(preview.state_of, target) not in (row.plan.subject_was, ""):
-                raise Conflict(_OUTDATED)
+                raise Conflict(Say.PROPOSAL_OUTDATED())
             await (
                 create.dissolve(context, runs, target)
                 if is_team(target)
@@ -46,7 +45,7 @@ def _change(session: Session, context: Context, row: ProposalRow) -> None:
     before = preview.state_of(session, id := row.target_id or "")
     differences = preview.change(session, context, id, row.plan.body).differences
     if any(before != row.plan.subject_was or difference not in row.effect.differences for difference in differences):
-        raise Conflict(_OUTDATED)
+        raise Conflict(Say.PROPOSAL_OUTDATED())
     # The owner has seen this change, so it does not outdate the other changes that wait.
     for other in session.exec(select(ProposalRow).filter_by(status="open", action="change", target_id=id)):
         if other.plan.subject_was == before:
@@ -56,7 +55,7 @@ def _change(session: Session, context: Context, row: ProposalRow) -> None:
 async def _update(context: Context, packages: Packages, row: ProposalRow) -> None:
     installed = await context.digital_human(row.target_id or "")
     if installed.digest != row.plan.digest and preview.fingerprint(installed) != row.plan.subject_was:
-        raise Conflict(_OUTDATED)
+        raise Conflict(Say.PROPOSAL_OUTDATED())
     await install.update_by_hand(context, installed, await packages.get(row.plan.digest))
 
 

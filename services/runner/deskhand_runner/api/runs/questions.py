@@ -11,6 +11,7 @@ from deskhand_runner.db.tables import QuestionRow
 from deskhand_runner.platform.context import Context
 from deskhand_runner.runs.record import Recorder
 from deskhand_runner.runs.service import Runs
+from deskhand_sentences.catalogue import Say
 from deskhand_service.app import API
 from deskhand_service.errors import Conflict, Invalid
 from deskhand_service.paging import newest_first
@@ -70,7 +71,7 @@ def answer(recorder: Recorder, question: QuestionRow, given: Answer) -> str:
     if question.status != "open":
         raise Conflict(f"This question is {question.status} already.")
     if question.expires_at and question.expires_at <= recorder.now:
-        raise Conflict("This question has expired.")
+        raise Conflict(Say.ANSWER_CAME_LATE())
     question.status, question.answer = "answered", checked_answer(question.asked, given)
     recorder.record("owner", Answered(key=question.asked.key, answer=question.answer))
     return question.id

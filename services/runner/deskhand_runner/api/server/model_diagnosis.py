@@ -8,24 +8,22 @@ from deskhand_contracts.common import Diagnosis
 from deskhand_contracts.models import ModelChoice
 from deskhand_contracts.vendors import VENDORS
 from deskhand_runner.platform.models.choices import HOW_TO_SET
+from deskhand_sentences.catalogue import Say
+from deskhand_sentences.coded import joined
 from deskhand_service.clock import Clock
 from deskhand_service.errors import Conflict
 from deskhand_service.settings import Settings
 
 SECONDS = 240
 
-_KEY = "Check the API key."
 _REMEDIES = {
-    400: "Check the model's name, and that the model can call tools.",
-    401: _KEY,
-    402: "Check the account's balance.",
-    403: _KEY,
-    404: "Check the model's name, and its base URL, which often ends in /v1.",
-    429: "The provider is limiting this key. Check the account's quota.",
+    400: Say.CHECK_THE_NAME(),
+    401: Say.CHECK_THE_KEY(),
+    402: Say.CHECK_THE_BALANCE(),
+    403: Say.CHECK_THE_KEY(),
+    404: Say.CHECK_THE_ADDRESS(),
+    429: Say.CHECK_THE_QUOTA(),
 }
-_SERVER = "Check that the model's server is running, and that the base URL is its address."
-_TOOLS = "Choose a model that can call tools, and check that its server has tool calls turned on."
-_CONTEXT = "Give the model a larger context, or choose another."
 
 
 async def diagnose_model(choice: ModelChoice | None, settings: Settings, clock: Clock) -> Diagnosis:
@@ -43,21 +41,21 @@ async def diagnose_model(choice: ModelChoice | None, settings: Settings, clock: 
     except Conflict as refusal:
         return _failed(refusal, _REMEDIES[404])
     except NoToolCall as failure:
-        return _failed(failure, _TOOLS)
+        return _failed(failure, Say.NEEDS_TOOL_CALLS())
     except (TooLong, Truncated) as failure:
-        return _failed(failure, _CONTEXT)
+        return _failed(failure, Say.NEEDS_MORE_CONTEXT())
     except ModelFailed as failure:
         return _failed(failure, _remedy_for(failure.status, choice))
     except TimeoutError:
-        return _failed(f"{choice.name} took over {SECONDS // 60} minutes", _SERVER)
+        return _failed(f"{choice.name} took over {SECONDS // 60} minutes", Say.CHECK_THE_SERVER())
     return Diagnosis(subject="model", ok=True, detail=f"{choice.name} answers, and calls tools")
 
 
 def _remedy_for(status: int | None, choice: ModelChoice) -> str:
     china_url = VENDORS[choice.name.partition(":")[0]].china_url
     if status == 401 and china_url and not choice.base_url:
-        return f"{_KEY} A key from mainland China needs the base URL {china_url}"
-    return _REMEDIES.get(status or 0, _SERVER)
+        return joined(Say.CHECK_THE_KEY(), Say.KEY_FROM_CHINA(url=china_url))
+    return _REMEDIES.get(status or 0, Say.CHECK_THE_SERVER())
 
 
 def _failed(detail: Exception | str, remedy: str) -> Diagnosis:

@@ -7,9 +7,10 @@ from pydantic_ai.messages import ModelMessage, ModelRequest, ToolReturnPart, Use
 
 from deskhand_runner.agent.deciders.history import room_in, to_send_back
 from deskhand_runner.platform.models.connection import Connection
-from deskhand_runner.platform.models.failures import ModelFailed, TooLong, cut_off
+from deskhand_runner.platform.models.failures import ModelFailed, TooLong
 from deskhand_runner.platform.models.truncation import MAX_RESULT
 from deskhand_runner.platform.tools import define
+from deskhand_sentences.catalogue import Say
 
 FIRST_REQUEST_CHARACTERS = 13_000
 SMALLEST_PAGE_CHARACTERS = 2_000
@@ -42,9 +43,9 @@ async def try_a_tool_call(connection: Connection, context_tokens: int) -> None:
     opening = ModelRequest([UserPromptPart(_TASK)], instructions=instructions)
     reply = await connection.ask([opening], tools, retries=False)
     if reply.finish_reason == "length":
-        raise ModelFailed(cut_off(name))
+        raise ModelFailed(Say.REPLY_CUT_OFF(model=name))
     if not reply.tool_calls:
-        raise NoToolCall(f"The model {name} answered, but did not call the tool that it was asked to call.")
+        raise NoToolCall(Say.NO_TOOL_CALL(model=name))
 
     size = min(MAX_RESULT, room_in(context_tokens) - FIRST_REQUEST_CHARACTERS)
     while True:

@@ -8,6 +8,7 @@ from deskhand_runner.api.server.model_diagnosis import diagnose_model
 from deskhand_runner.db.tables import PreferenceRow
 from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.models.choices import DEFAULT_MODEL, HOW_TO_SET, choose, keeping_key, seal_choice, shown
+from deskhand_sentences.catalogue import Say
 from deskhand_service.app import API
 from deskhand_service.errors import NotFound
 from deskhand_service.routes import Routes
@@ -20,7 +21,7 @@ async def get_default_model(context: Context) -> Model:
     """The model that a Digital Human uses unless it has its own. 404 if none is set."""
     choice = await context.db.read(choose, context.vault, context.settings)
     if choice is None:
-        raise NotFound(f"No model is set. {HOW_TO_SET}")
+        raise NotFound(Say.NO_MODEL(how=HOW_TO_SET))
     return shown(choice)
 
 
@@ -48,5 +49,5 @@ async def test_model(context: Context, body: ModelTest) -> Diagnosis:
     """Has the default model, or the one that a Digital Human uses, call a tool and take its result."""
     own = (await context.digital_human(body.digital_human_id)).sealed_model if body.digital_human_id else None
     if not (choice := await context.db.read(choose, context.vault, context.settings, own)):
-        raise NotFound(f"No model is set. {HOW_TO_SET}")
+        raise NotFound(Say.NO_MODEL(how=HOW_TO_SET))
     return await diagnose_model(choice, context.settings, context.clock)

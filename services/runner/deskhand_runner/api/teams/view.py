@@ -21,9 +21,8 @@ from deskhand_runner.teams.queries import roster_of, unfinished_team_run
 from deskhand_runner.teams.remote.outboxes import host_of
 from deskhand_runner.teams.roster import Roster
 from deskhand_runner.teams.run_view import view_team_run
+from deskhand_sentences.catalogue import Say
 from deskhand_service.encryption import Vault
-
-_NO_DUTY = "its owner suggests a duty, which teammates read only once you have adopted it"
 
 
 def describe_team(session: Session, context: Context, id: str) -> Team:
@@ -35,10 +34,12 @@ def describe_team(session: Session, context: Context, id: str) -> Team:
     present = {member.id: get(session, DigitalHumanRow, id) for member, id in roster.here}
     state: Any = "idle" if going is None else "waiting" if going.status == Status.WAITING else "running"
     has_models = all(choose(session, context.vault, context.settings, row.sealed_model) for row in present.values())
-    warnings = [] if has_models else [Finding(message=f"A team needs a model. {HOW_TO_SET}")]
+    warnings = [] if has_models else [Finding(message=Say.TEAM_NEEDS_A_MODEL(how=HOW_TO_SET))]
     warnings += [it for member, _ in roster.here for it in _warnings(context.vault, roster, member, present[member.id])]
     warnings += [
-        Finding(field=it.name, message=_NO_DUTY) for it in roster.elsewhere if it.suggested_duty and not it.duty
+        Finding(field=it.name, message=Say.DUTY_NOT_ADOPTED())
+        for it in roster.elsewhere
+        if it.suggested_duty and not it.duty
     ]
     peers = session.exec(select(PeerRow).filter_by(team_id=id).order_by(col(PeerRow.id)))
     return Team(
@@ -80,8 +81,8 @@ def _member(roster: Roster, member: MemberRow, row: DigitalHumanRow | None, acti
 
 def _warnings(vault: Vault, roster: Roster, member: MemberRow, row: DigitalHumanRow) -> Iterator[Finding]:
     if missing := effective.missing(row, vault):
-        yield Finding(field=member.name, message=f"these required settings are missing: {', '.join(missing)}")
+        yield Finding(field=member.name, message=Say.SETTINGS_MISSING(names=", ".join(missing)))
     if row.paused and roster.team.scheduled:
-        yield Finding(field=member.name, message="it is paused, so the team's scheduled runs are skipped")
+        yield Finding(field=member.name, message=Say.PAUSE_SKIPS_THE_TEAM())
     if row.paused and roster.team.is_joined:
-        yield Finding(field=member.name, message="it is paused, so it does nothing for this team")
+        yield Finding(field=member.name, message=Say.PAUSE_IDLES_THE_MEMBER())

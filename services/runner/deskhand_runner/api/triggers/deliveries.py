@@ -23,6 +23,8 @@ from deskhand_runner.platform.notifications import messages
 from deskhand_runner.runs import starting as runs
 from deskhand_runner.teams import starting as teams
 from deskhand_runner.teams.queries import roster_of
+from deskhand_sentences.catalogue import Say
+from deskhand_sentences.coded import joined
 from deskhand_service.app import INTERNAL
 from deskhand_service.errors import Conflict, NotFound
 from deskhand_service.routes import Routes
@@ -64,7 +66,7 @@ async def take_delivery(context: Context, body: DeliveryOffer) -> OfferResult:
     except _OwnWrite as why:
         return OfferResult(state="ignored", reason=str(why))
     except Conflict as obstacle:
-        return OfferResult(state="waiting", reason=f"It waits, because {obstacle}")
+        return OfferResult(state="waiting", reason=Say.DELIVERY_WAITS(why=obstacle))
     except NotFound:
         return OfferResult(state="gone")
 
@@ -91,7 +93,7 @@ async def read_page(context: Context, browser: BrowserClient, id: str) -> PageRe
     if check := effective.policy(row).signed_in:
         reply = await look(context, browser, row, check.url, CheckLogin(selector=check.selector), where)
         if reply.ok and reply.value is False:
-            return PageReading(problem=f"The login at {origin_of(check.url)} has expired, or there is none yet.")
+            return PageReading(problem=Say.LOGIN_EXPIRED(origin=origin_of(check.url)))
     script = RunScript(source=_PAGE_TEXT, params={"selector": source.selector}, timeout=30_000)
     reply = await look(context, browser, row, source.url or "", script, where)
     return PageReading.model_validate(reply.value) if reply.ok else PageReading(problem=str(reply.value)[:500])
@@ -101,8 +103,8 @@ async def read_page(context: Context, browser: BrowserClient, id: str) -> PageRe
 async def tell_the_owner(context: Context, id: str, body: SourceError) -> None:
     def tell(session: Session) -> None:
         row, now = get(session, TriggerRow, id), context.clock.now()
-        target, text = target_of(session, row.target_id), f"{row.name}: {body.text}"
-        alert = partial(messages.alert, session, now, target, "has a trigger that does not work", text, "/triggers")
+        target, text = target_of(session, row.target_id), joined(row.name, body.text, by=": ")
+        alert = partial(messages.alert, session, now, target, Say.TITLE_BROKEN_TRIGGER, text, "/triggers")
         idempotency.once(session, "error", body.id, "", now, alert)
 
     with suppress(NotFound):

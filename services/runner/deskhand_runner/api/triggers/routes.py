@@ -30,6 +30,7 @@ from deskhand_runner.platform.access.subjects import subject_of
 from deskhand_runner.platform.context import Context
 from deskhand_runner.teams import schedules as team_schedules
 from deskhand_runner.teams.queries import roster_of
+from deskhand_sentences.catalogue import Say
 from deskhand_service.app import API
 from deskhand_service.errors import Conflict, Invalid, NotFound
 from deskhand_service.reach import own_url
@@ -197,7 +198,7 @@ def _view(
     if it.subscription and it.source.secret and it.source.secret == it.subscription.source.config.secret:
         problems.append("Its secret is the package's, so whoever has the package can set it off. Replace it.")
     for rival in filter(None, (subject_of(session, id) for id in (state.rivals if state else []))):
-        problems.append(f"A hook of {rival.name} has the same path. A delivery goes to each whose secret fits.")
+        problems.append(Say.SAME_HOOK_PATH(name=rival.name))
     return EventTrigger(
         **it.source.model_dump(exclude={"watch", "destinations"}),
         target_id=it.row.target_id,

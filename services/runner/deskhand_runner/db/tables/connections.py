@@ -10,7 +10,7 @@ from deskhand_contracts.notifications import NotificationKind
 from deskhand_contracts.triggers import EventType, TriggerChange
 from deskhand_dhp.spec import ChannelKind
 from deskhand_runner.db.tables.base import Table, serial
-from deskhand_service.columns import Prose, document
+from deskhand_service.columns import CodedRow, Prose, document
 
 
 class TriggerRow(Table, table=True):
@@ -55,7 +55,7 @@ class ChannelRow(Table, table=True):
     sealed_secret: str
 
 
-class NotificationRow(Table, table=True):
+class NotificationRow(Table, CodedRow, table=True):
     __tablename__ = "runner_notifications"
 
     id: str = Field(primary_key=True)

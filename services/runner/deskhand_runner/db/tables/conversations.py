@@ -10,7 +10,7 @@ from deskhand_contracts.conversations import Author
 from deskhand_contracts.proposals import Effect, ProposalStatus, ProposedAction
 from deskhand_contracts.recordings import Recording
 from deskhand_runner.db.tables.base import Table, serial
-from deskhand_service.columns import Prose, document
+from deskhand_service.columns import CodedRow, Prose, document
 
 
 class ConversationRow(Table, table=True):
@@ -28,7 +28,7 @@ class ConversationRow(Table, table=True):
     streams: bool = False
 
 
-class ConversationMessageRow(Table, table=True):
+class ConversationMessageRow(Table, CodedRow, table=True):
     __tablename__ = "runner_conversation_messages"
     __table_args__ = (Index("ix_runner_conversation_messages_newest", "conversation_id", "id"),)
 

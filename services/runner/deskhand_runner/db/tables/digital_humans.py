@@ -20,7 +20,7 @@ from deskhand_dhp.findings import Finding
 from deskhand_dhp.policy import Policy
 from deskhand_dhp.spec import Spec
 from deskhand_runner.db.tables.base import Table
-from deskhand_service.columns import Prose, document
+from deskhand_service.columns import CodedRow, Prose, document
 
 
 class SkillCopy(BaseModel):
@@ -59,7 +59,7 @@ class AddonRow(Table, table=True):
     skill: SkillCopy | None = document(SkillCopy, nullable=True)
 
 
-class DigitalHumanRow(Table, table=True):
+class DigitalHumanRow(Table, CodedRow, table=True):
     __tablename__ = "runner_digital_humans"
 
     id: str = Field(primary_key=True)

@@ -8,7 +8,7 @@ from sqlmodel import Field
 from deskhand_contracts.boards import SeatState
 from deskhand_contracts.peer_protocol import GuestEvent, HostEvent
 from deskhand_runner.db.tables.base import Table
-from deskhand_service.columns import Prose, document
+from deskhand_service.columns import CodedRow, Prose, document
 
 
 class InviteRow(Table, table=True):
@@ -39,7 +39,7 @@ class PeerRow(Table, table=True):
     taken: int = Field(default=0, sa_type=BigInteger)
 
 
-class HostRow(Table, table=True):
+class HostRow(Table, CodedRow, table=True):
     """A host, as its guest knows it."""
 
     __tablename__ = "runner_hosts"

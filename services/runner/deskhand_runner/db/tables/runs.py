@@ -12,7 +12,7 @@ from deskhand_contracts.runs import Answer, QuestionStatus, Trigger, Usage
 from deskhand_contracts.writes import Mode
 from deskhand_dhp.config import Config
 from deskhand_runner.db.tables.base import Table, serial
-from deskhand_service.columns import Prose, document
+from deskhand_service.columns import CodedRow, Prose, document
 
 
 class Setup(BaseModel):
@@ -27,7 +27,7 @@ class Setup(BaseModel):
     now: datetime
 
 
-class RunRow(Table, table=True):
+class RunRow(Table, CodedRow, table=True):
     __tablename__ = "runner_runs"
     __table_args__ = (
         Index("ix_runner_runs_newest", "digital_human_id", "id"),

@@ -8,7 +8,7 @@ from sqlmodel import Field
 from deskhand_contracts.access import Scope, TokenKind
 from deskhand_contracts.scheduler import Schedules
 from deskhand_runner.db.tables.base import Table
-from deskhand_service.columns import Prose, document
+from deskhand_service.columns import CodedRow, Prose, document
 
 
 class PreferenceRow(Table, table=True):
@@ -65,7 +65,7 @@ class TokenRow(Table, table=True):
     last_used_at: datetime | None = None
 
 
-class AuditRow(Table, table=True):
+class AuditRow(Table, CodedRow, table=True):
     """It holds names as well as ids, since it outlives what it names."""
 
     __tablename__ = "runner_audit"

@@ -16,7 +16,7 @@ from deskhand_contracts.scheduler import Schedule
 from deskhand_contracts.teams import Coordination, Escalation, TeamBudget, TeamLimits
 from deskhand_contracts.writes import Write
 from deskhand_runner.db.tables.base import Table, serial
-from deskhand_service.columns import Prose, document
+from deskhand_service.columns import CodedRow, Prose, document
 
 
 class TeamRow(Table, table=True):
@@ -61,7 +61,7 @@ class MemberRow(Table, table=True):
     suggested_duty: str = Field(default="", sa_type=Prose)
 
 
-class TeamRunRow(Table, table=True):
+class TeamRunRow(Table, CodedRow, table=True):
     __tablename__ = "runner_team_runs"
     __table_args__ = (Index("ix_runner_team_runs_newest", "team_id", "id"),)
 
@@ -104,7 +104,7 @@ class DeletedPartRow(Table, table=True):
     account: str = Field(sa_type=Prose)
 
 
-class MessageRow(Table, table=True):
+class MessageRow(Table, CodedRow, table=True):
     """Mail is posted under its team's lock, so the ids are in the order of the commits."""
 
     __tablename__ = "runner_messages"

@@ -7,6 +7,7 @@ from pathlib import Path
 from sqlmodel import Session, col, delete, select
 
 from deskhand_runner.db.tables import OwnWriteRow, TriggerRow
+from deskhand_sentences.catalogue import Say
 
 # A file's times come from a clock that ticks only every few milliseconds.
 _SLACK_NS = 20_000_000
@@ -46,7 +47,7 @@ def why_own(session: Session, target: str, file: Path, changes_ns: list[int]) ->
     if not (written and all(written)):
         return None
     if all(file in paths for paths in written):
-        return "Its own run made this change."
+        return Say.OWN_CHANGE()
     return "It changed while a command of its own could write there. If that was not the cause, replay it."
 
 

@@ -6,12 +6,13 @@ from deskhand_contracts.models import Model, ModelChoice
 from deskhand_contracts.vendors import VENDORS
 from deskhand_dhp.policy import origin_of
 from deskhand_runner.db.tables import PreferenceRow
+from deskhand_sentences.catalogue import Say
 from deskhand_service.encryption import Vault
 from deskhand_service.errors import Conflict
 from deskhand_service.settings import Settings
 
 DEFAULT_MODEL = "default_model"
-HOW_TO_SET = "Set one under Model in the console, with `deskhand model PROVIDER:NAME`, or as DESKHAND_MODEL."
+HOW_TO_SET = Say.HOW_TO_SET_A_MODEL()
 
 
 def seal_choice(vault: Vault, choice: ModelChoice) -> str:

@@ -32,6 +32,7 @@ from deskhand_runner.platform.models.failures import (
 )
 from deskhand_runner.platform.models.http import NotAStream, expecting_a_stream, http_client, replaying
 from deskhand_runner.platform.tools import Definition
+from deskhand_sentences.catalogue import Say
 from deskhand_service.clock import Clock
 from deskhand_service.errors import Conflict
 from deskhand_service.settings import Settings
@@ -114,7 +115,7 @@ class Connection:
         # The vendors' own servers refuse a prompt that is too long.
         if not self._endpoint.is_the_vendors_own and cut_prompts.was_truncated(messages, tools, response.usage):
             read = f"{response.usage.input_tokens:,}"
-            raise Truncated(f"The server of the model {name} cut the prompt to {read} tokens. {cut_prompts.REMEDY}")
+            raise Truncated(Say.PROMPT_CUT(model=name, tokens=read, remedy=Say.RAISE_THE_CONTEXT()))
         metadata = {"model": model, "url": self._endpoint.url, "prompt_characters": cut_prompts.characters_in(messages)}
         return replace(response, metadata=(response.metadata or {}) | metadata)
 

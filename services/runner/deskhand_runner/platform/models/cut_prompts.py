@@ -14,10 +14,6 @@ from deskhand_contracts.common import compact_json
 from deskhand_runner.platform.tools import Definition
 
 CONTEXT_SIZES = [2**power for power in range(11, 21)]
-REMEDY = (
-    "Give the model a larger context on its server: for Ollama, set OLLAMA_CONTEXT_LENGTH to 64000 and restart it. "
-    "If it cannot have that much, set DESKHAND_MODEL_CONTEXT_TOKENS to what it has."
-)
 
 # Ollama first drops whole messages, which leaves somewhat less than its context.
 _NEAR = 0.9

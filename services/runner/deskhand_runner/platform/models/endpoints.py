@@ -6,11 +6,12 @@ from urllib.parse import parse_qsl, urlsplit
 
 from deskhand_contracts.models import ModelChoice
 from deskhand_contracts.vendors import VENDORS
+from deskhand_sentences.catalogue import Say
 from deskhand_service.errors import Conflict
 from deskhand_service.outbound import place_of
 
 OLLAMA_PORT = 11434
-AZURE_NEEDS_AN_ADDRESS = "An Azure model needs a base URL: its resource's endpoint, as the Azure portal shows it."
+AZURE_NEEDS_AN_ADDRESS = Say.AZURE_NEEDS_AN_ADDRESS()
 
 
 class Endpoint(NamedTuple):

@@ -6,6 +6,7 @@ from pydantic_ai import exceptions
 
 from deskhand_contracts.redaction import Redactor
 from deskhand_runner.platform.models.http import EndlessReply, ErrorAsReply
+from deskhand_sentences.catalogue import Say
 
 _TOO_LONG = re.compile(
     r"context[ _](size|length|window)|(prompt|input|request)( is)? too (long|large)|exceeded model token limit"
@@ -53,10 +54,6 @@ class Unreadable(ModelFailed):
     """The server answered, but not with a whole reply."""
 
 
-def cut_off(name: str) -> str:
-    return f"The reply of the model {name} was cut off at its limit on length."
-
-
 def failure_of(error: Exception, name: str, url: str, redactor: Redactor) -> ModelFailed:
     """`name` and `url` are the model's."""
     if isinstance(error, ModelFailed):
@@ -66,7 +63,7 @@ def failure_of(error: Exception, name: str, url: str, redactor: Redactor) -> Mod
     said = redactor.text(str(getattr(error, "body", None) or getattr(error, "message", error)))
     kind = _kind_of(error, status, said)
     if kind is Rejected and _FILTERED.search(said):
-        return Rejected(f"The request to the model {name} was refused by a content filter: {said[:400]}", status)
+        return Rejected(Say.REQUEST_FILTERED(model=name, why=said[:400]), status)
     if status:
         what = f"The model {name} answered HTTP {status}"
     elif isinstance(error, exceptions.ModelConnectionError):

@@ -16,6 +16,7 @@ from pydantic_ai.messages import (
 )
 
 from deskhand_runner.platform.models.failures import ModelFailed, TooLong
+from deskhand_sentences.catalogue import Say
 from deskhand_service.outbound import place_of
 
 # A gateway passes a vendor's own reason on, which only that vendor's class in Pydantic AI knows.
@@ -46,7 +47,7 @@ def finished(response: ModelResponse, name: str) -> ModelResponse:
 def why_filtered(response: ModelResponse, name: str) -> str:
     details = response.provider_details or {}
     why = details.get("refusal") or details.get("block_reason") or reason_given(response)
-    return f"The reply of the model {name} was refused or stopped by a content filter: {str(why or 'no reason')[:400]}"
+    return Say.REPLY_FILTERED(model=name, why=str(why or "no reason")[:400])
 
 
 def for_model(messages: list[ModelMessage], model: str, url: str) -> list[ModelMessage]:

@@ -10,42 +10,48 @@ from deskhand_contracts.runs import STOPPED_BY_THE_OWNER, Run, Status
 from deskhand_contracts.writes import Mode
 from deskhand_runner.db.tables import DigitalHumanRow, QuestionRow, RunRow, TeamRow
 from deskhand_runner.platform.notifications.outbox import Note, audience_of, everyone_of, notify
+from deskhand_sentences.catalogue import Say
+from deskhand_sentences.coded import code_of, joined
 
+_ENDS = {Status.SUCCEEDED: Say.TITLE_FINISHED, Status.FAILED: Say.TITLE_FAILED, Status.STOPPED: Say.TITLE_STOPPED}
 _ASKS = {
-    "decider": "has a question",
-    "login": "needs you to sign in",
-    "approval": "needs your approval",
-    "doubt": "needs you to check a write",
+    "decider": Say.TITLE_QUESTION,
+    "login": Say.TITLE_SIGN_IN,
+    "approval": Say.TITLE_APPROVAL,
+    "doubt": Say.TITLE_CHECK_A_WRITE,
 }
 
 
 def run_ended(session: Session, now: datetime, who: DigitalHumanRow | TeamRow, run: Run) -> None:
-    if run.status == Status.SKIPPED or run.reason == STOPPED_BY_THE_OWNER:
+    if run.status == Status.SKIPPED or code_of(run.reason) == code_of(STOPPED_BY_THE_OWNER):
         return
-    title = f"{who.name} {'finished' if run.status == Status.SUCCEEDED else run.status}"
-    title += " (rehearsal)" * (run.mode == Mode.REHEARSE)
-    text = run.report if not run.reason or run.reason in run.report else f"{run.reason}\n\n{run.report}".strip()
+    title = _marked(_ENDS[run.status](name=who.name), run.mode)
+    text = run.report if not run.reason or run.reason in run.report else joined(run.reason, run.report, by="\n\n")
     audience = audience_of(who) if isinstance(who, DigitalHumanRow) else Audience()
     notify(session, now, Note("result", who.id, title, text, f"/runs/{run.id}"), audience)
 
 
 def asked(session: Session, who: DigitalHumanRow, question: QuestionRow) -> None:
     """The link leads to a page, where answering takes a sign-in and a click. A chat app's preview answers nothing."""
-    title, asked = f"{question.member or who.name} {_ASKS[question.asked.kind]}", question.asked
-    text = "\n".join([asked.text, *(f"- {choice}" for choice in asked.choices)])
+    title, asked = _ASKS[question.asked.kind](name=question.member or who.name), question.asked
+    text = joined(asked.text, *(f"- {choice}" for choice in asked.choices), by="\n")
     note = Note("question", question.team_id or who.id, title, text, f"/questions/{question.id}")
     notify(session, question.asked_at, note, everyone_of(who))
 
 
 def sent_by_a_run(session: Session, now: datetime, who: DigitalHumanRow, run: RunRow, sent: Notified) -> None:
-    title = ": ".join(filter(None, [who.name + " (rehearsal)" * (run.mode == Mode.REHEARSE), sent.title]))
+    title = joined(_marked(who.name, run.mode), sent.title, by=": ")
     audience = Audience(system=False, channels=[sent.channel]) if sent.channel else Audience()
     notify(session, now, Note("message", who.id, title, sent.text, f"/runs/{run.id}"), audience)
 
 
-def alert(session: Session, now: datetime, who: DigitalHumanRow | TeamRow, what: str, text: str, tab: str = "") -> str:
-    is_team = isinstance(who, TeamRow)
-    note = Note(
-        "alert", who.id, f"{who.name} {what}", text, f"/{'teams' if is_team else 'digital-humans'}/{who.id}{tab}"
+def alert(session: Session, now: datetime, who: DigitalHumanRow | TeamRow, title: Say, text: str, tab: str = "") -> str:
+    folder, audience = ("teams", Audience()) if isinstance(who, TeamRow) else ("digital-humans", everyone_of(who))
+    return (
+        notify(session, now, Note("alert", who.id, title(name=who.name), text, f"/{folder}/{who.id}{tab}"), audience)
+        or ""
     )
-    return notify(session, now, note, Audience() if isinstance(who, TeamRow) else everyone_of(who)) or ""
+
+
+def _marked(title: str, mode: str | None) -> str:
+    return Say.TITLE_REHEARSAL(title=title) if mode == Mode.REHEARSE else title

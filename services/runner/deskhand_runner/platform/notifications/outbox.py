@@ -9,6 +9,7 @@ from deskhand_contracts.common import cut
 from deskhand_contracts.notifications import Audience, NotificationKind
 from deskhand_runner.db.signals import Signal
 from deskhand_runner.db.tables import ChannelRow, DigitalHumanRow, NotificationRow, SendingRow
+from deskhand_sentences.coded import code_of, coded
 from deskhand_service.database import emit
 from deskhand_service.ids import new_id
 
@@ -48,8 +49,8 @@ def notify(session: Session, now: datetime, note: Note, audience: Audience) -> s
     channels = channels_for(session, audience)
     if not (channels or audience.system):
         return None
-    text = cut(note.text, MAX_TEXT_CHARACTERS)
-    fields = note._replace(title=" ".join(note.title.split())[:250], text=text)._asdict()
+    title = coded(" ".join(note.title.split())[:250], code_of(note.title))
+    fields = note._replace(title=title, text=cut(note.text, MAX_TEXT_CHARACTERS))._asdict()
     # The console shows a question where it can be answered.
     row = NotificationRow(**fields, id=new_id("not"), at=now, is_read=note.kind == "question" or not audience.system)
     session.add(row)

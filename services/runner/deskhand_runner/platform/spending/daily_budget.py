@@ -9,14 +9,15 @@ from deskhand_runner.db import idempotency
 from deskhand_runner.db.tables import DigitalHumanRow
 from deskhand_runner.platform.notifications import messages
 from deskhand_runner.platform.spending.queries import exceeded, spent_on
+from deskhand_sentences.catalogue import Say
 
 
 def note_reached(session: Session, now: datetime, row: DigitalHumanRow, limit: str) -> None:
     """With the row locked. `now` is in the owner's time zone."""
 
     def tell() -> str:
-        text = f"Its budget of {limit} a day is used up. It starts no run until tomorrow, unless you raise the budget."
-        messages.alert(session, now, row, "has reached its daily budget", text, "/settings#budget")
+        text = Say.DAILY_BUDGET_REACHED(limit=limit)
+        messages.alert(session, now, row, Say.TITLE_DAILY_BUDGET, text, "/settings#budget")
         return limit
 
     if not row.conversation_id:  # There, the owner reads it as the reply.

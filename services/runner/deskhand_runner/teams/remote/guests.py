@@ -12,12 +12,13 @@ from deskhand_runner.teams import members
 from deskhand_runner.teams.queries import outputs_of, roster_of, tasks_of, unfinished_team_run
 from deskhand_runner.teams.remote import outboxes
 from deskhand_runner.teams.roster import Roster
+from deskhand_sentences.catalogue import Say
 from deskhand_service.access import hashed
 from deskhand_service.errors import Unauthorized
 from deskhand_service.ids import new_id
 
 OFFLINE_AFTER = timedelta(seconds=25)
-NO_INVITE = "This invite has expired, was revoked, or was not copied whole. Ask for a new link."
+NO_INVITE = Say.BAD_INVITE()
 NO_PEER = "This computer is no longer in the team."
 
 
@@ -50,9 +51,8 @@ def admit(session: Session, now: datetime, invite: InviteRow, joining: Joining, 
             outboxes.share(session, present, going.id, output.output)
     names = ", ".join(member.name for member in present)
     note_in_the_trail(session, now, peer, address, "admit_guest", names)
-    messages.alert(
-        session, now, roster.team, "has new members", f"{peer.computer} has joined, with {names}.", "/settings"
-    )
+    news = Say.GUEST_JOINED(computer=peer.computer, names=names)
+    messages.alert(session, now, roster.team, Say.TITLE_NEW_MEMBERS, news, "/settings")
     return peer
 
 

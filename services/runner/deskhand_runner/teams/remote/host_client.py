@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from deskhand_contracts import peer_protocol as protocol
 from deskhand_contracts.common import Problem
+from deskhand_sentences.catalogue import Say
 from deskhand_service.app import VERSION
 from deskhand_service.errors import Conflict, Invalid
 from deskhand_service.settings import Settings
@@ -91,7 +92,7 @@ class HostClient:
             ):
                 data = await read_at_most(response, protocol.MAX_BODY_BYTES)
         except (TimeoutError, httpx.HTTPError, httpx.InvalidURL, OSError) as error:
-            raise HostUnreachable(f"The host does not answer at {self.url}: {str(error) or 'it timed out'}.") from None
+            raise HostUnreachable(Say.HOST_UNREACHABLE(url=self.url, error=str(error) or "it timed out")) from None
         if data is None:
             raise HostUnreachable(f"The host sent more than {protocol.MAX_BODY_BYTES >> 20} MB.")
         if response.is_success:
@@ -99,5 +100,5 @@ class HostClient:
         status = response.status_code
         with suppress(ValidationError):
             kind = Unwelcome if status == 401 else HostRefused if status in (404, 409, 422) else HostUnreachable
-            raise kind(f"The host says: {Problem.model_validate_json(data).detail[:500]}")
+            raise kind(Say.HOST_SAYS(text=Problem.model_validate_json(data).detail[:500]))
         raise HostUnreachable(f"{self.url} answered HTTP {status}, and not as a Deskhand would.")

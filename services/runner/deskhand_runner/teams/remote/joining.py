@@ -18,6 +18,7 @@ from deskhand_runner.teams.remote import invites
 from deskhand_runner.teams.remote.host_client import HostUnreachable, calling
 from deskhand_runner.teams.remote.team_replica import TeamReplica
 from deskhand_runner.teams.roster import Roster
+from deskhand_sentences.catalogue import Say
 from deskhand_service.database import emit
 from deskhand_service.errors import Conflict, Invalid
 from deskhand_service.ids import new_id
@@ -66,7 +67,7 @@ def _ended_replicas(session: Session, team_id_there: str) -> list[str]:
         raise Conflict("That team is this Deskhand's own. Add members in its settings.")
     hosts = select(HostRow).filter_by(team_id_there=team_id_there).where(col(HostRow.team_id).is_not(None))
     if any(host.ended_at is None for host in session.exec(hosts)):
-        raise Conflict("This computer is in that team already. To bring other members, leave it and join again.")
+        raise Conflict(Say.JOINED_ALREADY())
     return [host.team_id for host in session.exec(hosts) if host.team_id]
 
 

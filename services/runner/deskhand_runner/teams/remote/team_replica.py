@@ -27,9 +27,10 @@ from deskhand_runner.teams.record import TeamRecorder
 from deskhand_runner.teams.remote import participants
 from deskhand_runner.teams.remote.host_client import HostUnreachable
 from deskhand_runner.teams.roster import Roster
+from deskhand_sentences.catalogue import Say
 from deskhand_service.encryption import Vault
 
-DISMISSED = "Its host has removed this computer from the team, or has dissolved the team."
+DISMISSED = Say.DISMISSED()
 
 Row = TypeVar("Row", MemberRow, TeamRunRow, TaskRow, OutputRow, CheckRow)
 
@@ -68,7 +69,7 @@ class TeamReplica:
         for run in shared.runs:
             self._copy_run(vault, run, is_caught_up)
         if (going := self._going()) and all(run.id != going.run.id for run in shared.runs):
-            going.end("runtime", Status.STOPPED, "It ended while this computer was away.")
+            going.end("runtime", Status.STOPPED, Say.ENDED_WHILE_AWAY())
 
     def note_error(self, problem: str) -> None:
         self.host.problem, self.host.revision = problem, ""
@@ -81,7 +82,7 @@ class TeamReplica:
             self.note_error(DISMISSED)
             if going := self._going():
                 going.end("runtime", Status.STOPPED, DISMISSED)
-            messages.alert(self.session, self.now, self.roster.team, "has ended for this computer", DISMISSED)
+            messages.alert(self.session, self.now, self.roster.team, Say.TITLE_TEAM_ENDED, DISMISSED)
 
     def _copy_members(self, shared: list[SharedMember]) -> None:
         roster, known = self.roster, {member.id: member for member in self.roster.members}
@@ -106,7 +107,7 @@ class TeamReplica:
         run = self._row(TeamRunRow, shared.id, team_id=self.roster.team.id)
         if run not in self.session:
             if going := self._going():
-                going.end("runtime", Status.STOPPED, "It ended while this computer was away.")
+                going.end("runtime", Status.STOPPED, Say.ENDED_WHILE_AWAY())
             run.status, run.trigger, run.lead_id = Status.RUNNING, Trigger(type="host"), self.roster.lead.id
             run.limits, run.day = team_limits(self.session, vault), self.now.date()
             run.created_at, run.deadline_at = shared.created_at, shared.deadline_at

@@ -25,9 +25,11 @@ from deskhand_runner.ledger import claims, outcomes
 from deskhand_runner.ledger.items import NoKey, item_of, key_values
 from deskhand_runner.ledger.report import code, describe
 from deskhand_runner.ledger.rules import Terms
-from deskhand_runner.ledger.transitions import MEANINGS, because
+from deskhand_runner.ledger.transitions import because
 from deskhand_runner.platform.context import Context
 from deskhand_runner.runs.context import RunContext
+from deskhand_sentences.catalogue import Say
+from deskhand_sentences.coded import joined
 from deskhand_service.ids import new_id
 
 
@@ -98,8 +100,8 @@ class ActionCall:
             return await self._save(because(new(), Reason.NO_KEY, fault))
         cap = run.setup.config.get(action.max_per_run, 0) if isinstance(action.max_per_run, str) else action.max_per_run
         terms = Terms(self._call.rules.mode, cap=0 if isinstance(cap, str) else None if cap is None else int(cap))
-        asks = f"May it act on {code(', '.join(self._keys()))}?" if write.item else "May it act?"
-        question = f"{asks}\n\n{describe(write, limit=20_000)}"
+        asks = Say.MAY_IT_ACT_ON(item=code(", ".join(self._keys()))) if write.item else Say.MAY_IT_ACT()
+        question = joined(asks, describe(write, limit=20_000), by="\n\n")
         return await claim_after_asking(run, write, terms, f"{self._call.call_id}/act", question)
 
     def _keys(self) -> list[str]:
@@ -110,11 +112,11 @@ class ActionCall:
         reply = await browser.send(self._call.step("run", judge=partial(self._judge, claim) if may_send else None))
         requests = [entry for entry in reply.journal if entry.by_action]
         if not requests and says_it_failed(reply):
-            write = because(claim, Reason.NOT_SENT, "The script failed before it sent anything.")
+            write = because(claim, Reason.NOT_SENT, Say.SCRIPT_FAILED_FIRST())
         else:
             write = outcomes.after(claim, requests)
         if reply.interrupted and write.state == "sent" and len(requests) < self._action.writes:
-            write = because(write, Reason.CUT_OFF, "A crash cut it off between two requests")
+            write = because(write, Reason.CUT_OFF, Say.CRASHED_BETWEEN())
         result = Returned(call_id=self._call.call_id, ok=reply.ok, value=reply.value)
         await self._run.record([Wrote(write=write, result=result)])
         return write, reply
@@ -134,7 +136,7 @@ class ActionCall:
         is_a_retry = any(it.outcome_unknown and it.endpoint == entry.endpoint for it in ended)
         database, id = self._context.db, self._run.digital_human.id
         if is_a_retry or await database.read(claims.was_sent_for_an_item, id, claim, entry):
-            return MEANINGS[Reason.MAY_HAVE_ARRIVED].sentence
+            return Say.MAY_HAVE_ARRIVED()
         return None
 
     async def _save(self, write: Write) -> Write:

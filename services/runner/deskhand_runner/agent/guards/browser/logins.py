@@ -6,14 +6,14 @@ from itertools import count
 from deskhand_contracts.browser import BrowserReply
 from deskhand_contracts.commands import CheckLogin
 from deskhand_contracts.events import Asked
+from deskhand_contracts.runs import GO_ON, SIGNED_IN
 from deskhand_dhp.policy import origin_of
 from deskhand_runner.agent.guards.browser.call import Browser, EffectivePolicy, GuardedCall, says_it_failed
 from deskhand_runner.platform.context import Context
 from deskhand_runner.runs.context import Halt, RunContext
+from deskhand_sentences.catalogue import Say
+from deskhand_sentences.coded import joined
 from deskhand_service.ids import new_id
-
-SIGNED_IN = "I have signed in"
-GO_ON = "Go on without signing in"
 
 
 class Logins:
@@ -68,8 +68,5 @@ class Logins:
         return origin_of(check.url) if reply.ok and reply.value is False else None
 
     def _question(self, key: str, origin: str) -> Asked:
-        text = (
-            f"The login at {origin} has expired, or there is none yet. Sign in, and the run goes on by itself: "
-            f"use Open to log in, or `deskhand login {self._run.digital_human.id}`"
-        )
+        text = joined(Say.LOGIN_EXPIRED(origin=origin), Say.PLEASE_SIGN_IN(id=self._run.digital_human.id))
         return Asked(key=key, kind="login", text=text, choices=[SIGNED_IN, GO_ON], origin=origin)

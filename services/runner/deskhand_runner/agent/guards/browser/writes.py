@@ -6,17 +6,19 @@ from functools import partial
 from deskhand_contracts.browser import BrowserReply, Verdict, WritePermit
 from deskhand_contracts.commands import Evaluate, RunScript, Settle, Snapshot
 from deskhand_contracts.events import Event, Wrote
-from deskhand_contracts.runs import YES
+from deskhand_contracts.runs import ALWAYS, ARRIVED, DID_NOT_ARRIVE, YES
 from deskhand_contracts.writes import JournalEntry, Mode, Reason, Write
 from deskhand_runner.agent.guards import consent
 from deskhand_runner.agent.guards.browser.call import Browser, EffectivePolicy, GuardedCall
-from deskhand_runner.agent.guards.consent import ARRIVED, DID_NOT_ARRIVE, REHEARSED
+from deskhand_runner.agent.guards.consent import REHEARSED
 from deskhand_runner.ledger import claims, outcomes, transitions
 from deskhand_runner.ledger.report import describe
 from deskhand_runner.ledger.rules import Terms
 from deskhand_runner.ledger.transitions import QUESTIONS, because
 from deskhand_runner.platform.context import Context
 from deskhand_runner.runs.context import RunContext
+from deskhand_sentences.catalogue import Say
+from deskhand_sentences.coded import joined
 
 
 class Writes:
@@ -110,13 +112,13 @@ class Writes:
             earlier = (it for it in run.transcript.writes.values() if it.allowed and it.call_id == call.repeats)
             await self._save([because(write, Reason.CHANGED) for write in earlier])
             listed = "\n".join(f"- {describe(write, limit=2_200)} {write.detail}".strip() for write in held)
-            answer = consent.ask_to_allow(run, f"{call.id}/allow", f"May it send this?\n\n{listed}", held)
+            answer = consent.ask_to_allow(run, f"{call.id}/allow", joined(Say.MAY_IT_SEND(), listed, by="\n\n"), held)
             await self._save([consent.after_the_answer(write, answer) for write in held])
 
     async def _after_the_answers(self, call: GuardedCall) -> BrowserReply:
         writes, transcript = self._writes_of(call), self._run.transcript
         answers = {answer.choice for key, answer in transcript.answers.items() if key.startswith(f"{call.id}/")}
-        if answers & {YES, consent.ALWAYS} and not any(it.blocks for it in writes):
+        if answers & {YES, ALWAYS} and not any(it.blocks for it in writes):
             reply = await self.send(call.step("again", repeats=call.id))
             reply.notes += [_note(it) for it in self._writes_of(call) if it.allowed]
             return reply

@@ -1,0 +1,229 @@
+"""The sentences. A code is the name in lower case, and is stored: reword a sentence freely, but keep its name."""
+
+from enum import Enum, unique
+
+from deskhand_sentences.coded import Code, code_of, coded
+
+
+@unique
+class Say(Enum):
+    """`Say.RUN_DEADLINE(minutes=30)` is the English sentence, with its code."""
+
+    def __call__(self, **params: object) -> str:
+        given = {name: it if isinstance(it, int) else str(it) for name, it in params.items()}
+        code = Code(code=self.name.lower(), params={name: code_of(it) or it for name, it in given.items()})
+        return coded(self.value.format_map(given), code)
+
+    # Why a run waits or has ended.
+    STOPPED_BY_THE_OWNER = "Stopped by the owner."
+    RUN_DEADLINE = "The run reached its deadline of {minutes} min, and was stopped."
+    TURN_DEADLINE = "The turn reached its deadline of {minutes} min, and was stopped."
+    QUESTION_EXPIRED = "Its question expired: there was no answer within {hours} h."
+    WAITS_FOR_AN_ANSWER = "Waiting for your answer: {question}"
+    ROUTINE_FAILED = "The routine failed: {why}"
+    RUN_NEEDS_A_MODEL = "This run needs a model, but no model is set. {how}"
+    HANDOVER_NEEDS_A_MODEL = "The routine handed over ({note}), but no model is set. {how}"
+    HOW_TO_SET_A_MODEL = (
+        "Set one under Model in the console, with `deskhand model PROVIDER:NAME`, or as DESKHAND_MODEL."
+    )
+    NEVER_REPORTED = "The model never called report_to_user, although it was reminded twice."
+    REPEATED_A_CALL = "The model repeated the same call ({tools}) {times} times, so the run was stopped."
+    WRITES_FAILED = "{count} of its writes failed, could not be confirmed, or were allowed and not sent."
+    WRITES_REFUSED = "All of its writes were refused."
+    ENDED_BY_A_RESTORE = (
+        "It had not ended when the backup was made. It may have done more since, so it was not resumed."
+    )
+    CUT_OFF_TOO_OFTEN = "The run was cut off too often. The server's log may say by what."
+    INTERNAL_ERROR = "Something went wrong in Deskhand. Its log has the details."
+    RUN_BROKE = "Something went wrong in Deskhand ({error}). Its log has the details."
+
+    # Why a run does not start.
+    CANNOT_START = "'{name}' cannot start: {why}"
+    SKIPPED_ONCE = "A scheduled run was skipped: {why}"
+    SKIPPED_OFTEN = "{count} scheduled runs were skipped: {why}"
+    RUN_IS_WAITING = "its run {id} waits for your answer to a question."
+    RUN_IS_GOING = "its run {id} is still going."
+    IS_PAUSED = "it is paused."
+    SETTINGS_MISSING = "these required settings are missing: {names}."
+    SERVERS_MISSING = "it requires these MCP servers, which are missing or lack your consent: {names}."
+    BUDGET_USED_UP = "its budget of {limit} a day is used up."
+    DAILY_BUDGET_REACHED = (
+        "Its budget of {limit} a day is used up. It starts no run until tomorrow, unless you raise the budget."
+    )
+    PAUSED_BY_FAILURES = "Paused after {count} failures in a row. The last: {why}"
+    ASKS_SINCE_A_RESTORE = (
+        "It asks first, because it was restored from a backup and its ledger lacks what it wrote after {time}. "
+        "Check that in the system, and then set its mode again."
+    )
+
+    # Writes.
+    SENT_BEFORE = "The very same was sent before ({fact})."
+    ITEM_IS_ALIKE = "An item that reads much the same was acted on before ({fact})."
+    LIKE_ONE_IN_DOUBT = "It is like a write that may have arrived ({fact})."
+    LIKE_ONE_DECLINED = "It is like a write that you said no to ({fact})."
+    ONLY_ACTIONS = "Refused: only the declared actions may write."
+    REFUSED = "Refused: {fact}."
+    DONE_ALREADY = "Refused: this item was acted on already {fact}."
+    MAY_HAVE_ARRIVED = "The same request may have arrived before, and is not sent again."
+    CAP_REACHED = "Refused: the cap of {fact} for one run is reached; leave the rest for the next run."
+    DECLINED = "The owner said no."
+    DECLINED_BEFORE = "The owner said no to this before {fact}."
+    NOT_NOW = "The owner said not now."
+    CHANGED = "Taken again, the step sent something else."
+    CLAIMED = "It was begun, and its end was not seen."
+    UNCLEAR_ANSWER = "The site's answer does not say whether it worked: {fact}"
+    PARTLY_SENT = "Only {fact} of its requests left. Is its `writes` too low?"
+    OWNER_SAYS_ARRIVED = "The owner says that it went through."
+    OWNER_SAYS_NOT_ARRIVED = "The owner says that it did not go through."
+    READ_BACK = "Read back from the system."
+    NOT_PROVEN = "Reading back does not prove it."
+    VERIFYING_FAILED = "Verifying failed: {why}."
+    RELEASED = "Released by the owner."
+    NOTHING_SENT = "Nothing was sent."
+    SCRIPT_FAILED_FIRST = "The script failed before it sent anything."
+    ANSWERED_HTTP = "The site answered HTTP {status}."
+    ANSWERED_SIGN_IN = "The site answered with its sign-in page."
+    ANSWERED_ERROR = "It answered with an error: {error}"
+    NO_ANSWER = "No answer came."
+    NO_ANSWER_BECAUSE = "No answer came. The cause: {why}."
+    CRASHED_BETWEEN = "A crash cut it off between two requests."
+
+    # Questions.
+    MAY_IT_ACT = "May it act?"
+    MAY_IT_ACT_ON = "May it act on {item}?"
+    MAY_IT_SEND = "May it send this?"
+    DID_IT_ARRIVE = "Did this go through? {write}"
+    LOOK_FOR_ONE = "Look in the system. It can be sent again only if you say no."
+    DID_THEY_ARRIVE = "Did these {count} go through?"
+    LOOK_FOR_ALL = "Look in the system. Say no only if none of them did."
+    MAY_IT_SEARCH = "May it search the web?"
+    MAY_IT_TELL_A_SITE = "May it send its own words to this site? {site}"
+    WHY_A_SITE_MATTERS = (
+        "It holds a login or a secret, and could give away what it has read. Your answer also holds for later runs."
+    )
+    LOGIN_EXPIRED = "The login at {origin} has expired, or there is none yet."
+    PLEASE_SIGN_IN = "Sign in, and the run goes on by itself: use Open to log in, or `deskhand login {id}`"
+    ANSWER_CAME_LATE = "This question has expired."
+
+    # What a guarantee lacks.
+    NEEDS_A_STRICTER_MODE = "needs the mode 'rehearse' or 'ask'"
+    NEEDS_ACTIONS_WITH = "needs actions with '{key}'"
+    ACTIONS_LACK = "no '{key}' for {actions}"
+    NEEDS_ORIGINS = "needs 'origins'"
+    HAS_A_WAY_OUT = "its shell or an MCP server can reach others"
+
+    # Notifications' titles.
+    TITLE_FINISHED = "{name} finished"
+    TITLE_FAILED = "{name} failed"
+    TITLE_STOPPED = "{name} stopped"
+    TITLE_REHEARSAL = "{title} (rehearsal)"
+    TITLE_PAUSED = "{name} was paused"
+    TITLE_QUESTION = "{name} has a question"
+    TITLE_SIGN_IN = "{name} needs you to sign in"
+    TITLE_APPROVAL = "{name} needs your approval"
+    TITLE_CHECK_A_WRITE = "{name} needs you to check a write"
+    TITLE_BROKEN_TRIGGER = "{name} has a trigger that does not work"
+    TITLE_TAKEN_DOWN = "{name} runs a version that was taken down"
+    TITLE_PROPOSAL = "{name} has a proposal"
+    TITLE_RESTORED = "{name} asks first after a restore"
+    TITLE_DAILY_BUDGET = "{name} has reached its daily budget"
+    TITLE_TEAM_ENDED = "{name} has ended for this computer"
+    TITLE_NEW_MEMBERS = "{name} has new members"
+
+    # Triggers.
+    DELIVERY_WAITS = "It waits, because {why}"
+    FILTERED_OUT = "The filter {filter} does not hold: it is {found}."
+    OWN_CHANGE = "Its own run made this change."
+    DISCARDED = "The owner discarded it."
+    SAME_HOOK_PATH = "A hook of {name} has the same path. A delivery goes to each whose secret fits."
+    FEED_ANSWERED = "The feed answered HTTP {status}."
+    PAGE_ANSWERED = "The page answered HTTP {status}."
+    BAD_SIGNATURE = "The signature is missing or wrong. Send the body's HMAC-SHA256 as {header}."
+
+    # Stores.
+    THE_STORE = "The store '{name}'"
+    STORE_UNREACHABLE = "{store} cannot be reached at {url} ({error})."
+    STORE_IS_SLOW = "{store} does not answer in time."
+    STORE_HAS_NO_INDEX = "{store} has no index at {url}."
+    STORE_ADDRESS = "The address of a Deskhand's store ends in /store."
+    SKILL_NOT_LISTED = "It requires the skill '{id}', which this store does not list."
+    BAD_CHECKSUM = "The files of {slug} do not match the store's checksum. They were changed or damaged."
+    VERSION_TAKEN = "The store already has {version}, and a version never changes. Raise the version."
+    WAITS_FOR_A_REVIEWER = "It waits for a reviewer."
+    SLUG_TAKEN = "The slug {slug} belongs to another publisher. Choose another store.slug."
+
+    # Teams.
+    TEAM_NEEDS_A_MODEL = "A team needs a model. {how}"
+    PROPOSING_NEEDS_A_MODEL = "Proposing members needs a model, but no model is set. {how}"
+    NO_MEMBERS = "Add at least one member, or let AI build the team"
+    ONLY_A_LEAD = "it has only its lead. {advice}."
+    NO_MEMBERS_PROPOSED = (
+        "AI could not propose members. Make the goal more specific: say what it should produce, and in which stages."
+    )
+    MEMBER_CANNOT_START = "for its member '{name}', {why}"
+    COLLABORATION_GOES_ON = "its collaboration has not ended."
+    TEAM_RUN_BEGINS = "A run begins, on the team's goal:"
+    STARTED_BY_THE_OWNER = "Started by the owner."
+    OWNERS_INPUT = "The owner's input for this run:"
+    MESSAGE_LIMIT = "The run reached its limit of {count} messages."
+    CHAIN_LIMIT = "The run reached its limit of {count} chained replies with neither the lead nor a person stepping in."
+    NEXT_IN_THE_CHAIN = "The next would have gone from {sender} to {to}."
+    TEAM_DEADLINE = "The run reached its deadline of {hours} h, and was stopped."
+    LEAD_NEVER_COMPLETED = "All members were idle, and the lead did not call team_complete although it was reminded."
+    IDLE_UNTIL_A_CHECK = "All are idle until a periodic check is due."
+    WAITS_FOR_OTHER_COMPUTERS = "It waits for members on other computers."
+    LEAD_CANNOT_CHANGE = "The lead cannot change during a run. Pause the team first."
+    PAUSE_SKIPS_THE_TEAM = "it is paused, so the team's scheduled runs are skipped"
+    PAUSE_IDLES_THE_MEMBER = "it is paused, so it does nothing for this team"
+    DUTY_NOT_ADOPTED = "its owner suggests a duty, which teammates read only once you have adopted it"
+    DISMISSED = "Its host has removed this computer from the team, or has dissolved the team."
+    ENDED_WHILE_AWAY = "It ended while this computer was away."
+    HOST_UNREACHABLE = "The host does not answer at {url}: {error}."
+    HOST_SAYS = "The host says: {text}"
+    BAD_INVITE = "This invite has expired, was revoked, or was not copied whole. Ask for a new link."
+    JOINED_ALREADY = "This computer is in that team already. To bring other members, leave it and join again."
+    LEAD_FAILED = "The lead's turn failed. {why}"
+    GUEST_JOINED = "{computer} has joined, with {names}."
+
+    # Conversations.
+    CONVERSATION_NEEDS_A_MODEL = "A conversation needs a model, but no model is set. {how}"
+    ANSWER_FIRST = "It waits for your answer to a question. Answer that, or stop it."
+    FOLDER_ADDED = "The owner added the folder {name} to the workspace."
+    PROPOSAL_CONFIRMED = "The owner confirmed the proposal about {subject}"
+    PROPOSAL_DECLINED = "The owner declined the proposal about {subject}"
+    PROPOSAL_OUTDATED = "It has changed since this was proposed. Decline this, and ask again."
+
+    # Signing in, and fields that are refused.
+    BAD_TOKEN = "This token or link does not work. It may have expired, or been used or revoked."
+    TOO_MANY_SIGN_INS = "Too many failed sign-ins. Try again in {minutes} min."
+    NEEDS_A_SCOPE = "This needs the scope '{scope}'."
+    SIGN_IN_ENDED = "This sign-in has ended. Open a new one."
+    NOT_SIGNED_IN = "The site has stored nothing yet, so you are not signed in."
+    NOT_A_NUMBER = "must be a number, such as 1200 or 0.5"
+    NOT_AN_EMAIL_ADDRESS = "must be an email address"
+    NOT_A_WEB_ADDRESS = "must be an address that starts with http:// or https://"
+    EMPTY = "must not be empty"
+    REQUIRED = "is required"
+    REQUIRED_TO_RUN = "is required; nothing runs until it is set"
+
+    # Models.
+    CHECK_THE_KEY = "Check the API key."
+    CHECK_THE_ADDRESS = "Check the model's name, and its base URL, which often ends in /v1."
+    CHECK_THE_SERVER = "Check that the model's server is running, and that the base URL is its address."
+    CHECK_THE_NAME = "Check the model's name, and that the model can call tools."
+    CHECK_THE_BALANCE = "Check the account's balance."
+    CHECK_THE_QUOTA = "The provider is limiting this key. Check the account's quota."
+    NEEDS_TOOL_CALLS = "Choose a model that can call tools, and check that its server has tool calls turned on."
+    NEEDS_MORE_CONTEXT = "Give the model a larger context, or choose another."
+    KEY_FROM_CHINA = "A key from mainland China needs the base URL {url}"
+    AZURE_NEEDS_AN_ADDRESS = "An Azure model needs a base URL: its resource's endpoint, as the Azure portal shows it."
+    NO_TOOL_CALL = "The model {model} answered, but did not call the tool that it was asked to call."
+    REPLY_CUT_OFF = "The reply of the model {model} was cut off at its limit on length."
+    REPLY_FILTERED = "The reply of the model {model} was refused or stopped by a content filter: {why}"
+    REQUEST_FILTERED = "The request to the model {model} was refused by a content filter: {why}"
+    PROMPT_CUT = "The server of the model {model} cut the prompt to {tokens} tokens. {remedy}"
+    RAISE_THE_CONTEXT = (
+        "Give the model a larger context on its server: for Ollama, set OLLAMA_CONTEXT_LENGTH to 64000 and restart "
+        "it. If it cannot have that much, set DESKHAND_MODEL_CONTEXT_TOKENS to what it has."
+    )
+    NO_MODEL = "No model is set. {how}"
