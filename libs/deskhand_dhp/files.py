@@ -85,7 +85,7 @@ def write_zip(files: Files) -> bytes:
 
 
 def encoding_of(data: bytes) -> str:
-    """What YAML allows: UTF-8, or the UTF-16 that Windows saves with a mark."""
+    """YAML allows UTF-16 that is marked as such. Stored packages hold some, and their hashes forbid converting them."""
     return "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
 
 

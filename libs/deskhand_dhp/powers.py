@@ -53,7 +53,8 @@ class Power(BaseModel, frozen=True):
             return said
         terms = ["no cap" if self.cap is None else f"at most {self.cap:g} in a run"]
         terms += [f"once for each {', '.join(self.key)}" if self.key else "may repeat"]
-        terms += [f"{self.writes} writes in a call"] * (self.writes > 1) + ["verified"] * self.verified
+        terms += [f"{self.writes} writes in a call"] if self.writes > 1 else []
+        terms += ["verified"] if self.verified else []
         return f"{said} ({'; '.join(terms)})"
 
     def covers(self, other: "Power") -> bool:
@@ -155,7 +156,7 @@ def _trigger(subscription: Subscription) -> Power:
     kind, config = subscription.source.type, subscription.source.config
     if kind != "schedule":
         return Power(kind="trigger", subject=" ".join(filter(None, [kind, config.url, config.path, config.pattern])))
-    every, days = subscription.every, ", on working days" * config.workday_calendar
+    every, days = subscription.every, (", on working days" if config.workday_calendar else "")
     return Power(
         kind="trigger",
         subject=f"every {every}{days}" if every else f"cron {config.cron}{days}",

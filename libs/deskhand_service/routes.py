@@ -77,7 +77,7 @@ class Endpoint:
         """A list whose handler gives it whole is paged here, so that `limit` and `after` work on every list."""
         own, reply = [self.hints["query"]] if "query" in self.hints else [], self.hints["return"]
         is_whole = issubclass(reply, Page) and not any("limit" in query.model_fields for query in own)
-        return own + [ShortPaging] * (is_whole and self.method == "GET")
+        return [*own, ShortPaging] if is_whole and self.method == "GET" else own
 
     def response(self, request: Request, reply: BaseModel | Attachment | Response | None) -> Response:
         if isinstance(reply, Page) and ShortPaging in self.queries:

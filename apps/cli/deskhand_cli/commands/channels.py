@@ -87,7 +87,7 @@ async def notify(
             audience = Audience(system="system" in names, channels=[part for part in names if part != "system"])
             it = await deskhand.change(it.id, DigitalHumanChange(notify=None if reset else audience))
         lacking = [need.text for need in await deskhand.needs(it.id) if need.kind == "channel"]
-    told = ["the console", "the default channels"] * it.notify.system + it.notify.channels
+    told = (["the console", "the default channels"] if it.notify.system else []) + it.notify.channels
     said = f"Its results go to: {', '.join(told) or 'nobody'}. Its questions always reach you."
     show(as_json, it.notify, "\n".join([said, *(f"It still needs {text}." for text in lacking)]))
 
@@ -113,5 +113,5 @@ async def _find(deskhand: Deskhand, name: str) -> Channel:
 
 
 def _described(*channels: Channel) -> str:
-    rows = [(it.name, it.kind, it.place, "yes" * it.is_default, it.id) for it in channels]
+    rows = [(it.name, it.kind, it.place, ("yes" if it.is_default else ""), it.id) for it in channels]
     return table(["Channel", "Kind", "At", "Default", "Id"], rows)

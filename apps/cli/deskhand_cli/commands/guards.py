@@ -139,7 +139,7 @@ async def usage(
             " in ".join(names.get(id, id) for id in (total.digital_human_id, total.team_id) if id),
             total.model or "",
             total.usage.steps,
-            f"{'~' * bool(total.usage.estimated_tokens)}{total.usage.tokens:,}",
+            f"{'~' if total.usage.estimated_tokens else ''}{total.usage.tokens:,}",
             f"{total.usage.usd:.4f}",
         )
         for total in totals

@@ -61,7 +61,7 @@ async def folders(
             kept = [folder for folder in it.folders if folder.path not in (new, old)]
             kept += [Folder(path=new, writable=writable)] if new else []
             it = await deskhand.change(it.id, DigitalHumanChange(folders=kept))
-    rows = [(folder.path, "yes" * folder.writable) for folder in it.folders]
+    rows = [(folder.path, ("yes" if folder.writable else "")) for folder in it.folders]
     show(as_json, {"items": it.folders}, table(["Folder", "Writable"], rows) if rows else "It has only its workspace.")
 
 
@@ -150,7 +150,8 @@ def _described(granted: Shell | None) -> str:
 
 def _server(it: McpServer) -> str:
     settings = (
-        f"{s.key}{' (set)' if s.key in it.config_given else ' (required)' * s.required}" for s in it.config_schema
+        f"{s.key}{' (set)' if s.key in it.config_given else ' (required)' if s.required else ''}"
+        for s in it.config_schema
     )
     facts = {"About": it.description.strip(), it.transport: it.command, "Settings": ", ".join(settings)}
     return table([it.id, it.state.replace("_", " ")], [(name, value) for name, value in facts.items() if value])

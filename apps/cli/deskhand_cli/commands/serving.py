@@ -51,8 +51,8 @@ async def up(data: Data = None, host: Host = "127.0.0.1", port: int = PUBLIC_POR
         if remote := remote_url(settings):
             caution = "" if remote.startswith("https") else " Without TLS, others on the network can read what passes."
             say(f"Remote access is on, at {remote}. Pair a phone under Settings, Access.{caution}")
-        needed = [f"DESKHAND_URL={url}"] * (url != usual.url)
-        needed += [f"DESKHAND_DATA={shlex.quote(str(settings.data))}"] * (settings.data != usual.data)
+        needed = [f"DESKHAND_URL={url}"] if url != usual.url else []
+        needed += [f"DESKHAND_DATA={shlex.quote(str(settings.data))}"] if settings.data != usual.data else []
         if needed:
             say(f"For the other commands: export {' '.join(needed)}")
         await stop.wait()

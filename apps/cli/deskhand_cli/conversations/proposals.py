@@ -54,6 +54,6 @@ def _effect(it: Proposal) -> str:
     effect = it.effect
     lines = [f"{one.field}: {compact_json(one.before)} → {compact_json(one.after)}" for one in effect.differences]
     lines += [f"It asks: {effect.question}", f"The answer: {effect.answer}"] if effect.question else []
-    lines += [f"It may: {power.text}{' (new)' * (power in effect.widenings)}" for power in effect.powers]
-    lines += ["It gets the login of the conversation."] * effect.shares_login
+    lines += [f"It may: {power.text}{' (new)' if power in effect.widenings else ''}" for power in effect.powers]
+    lines += ["It gets the login of the conversation."] if effect.shares_login else []
     return "\n  ".join([_ASKS[it.action].format(effect.subject), *"\n".join(lines).splitlines()])

@@ -109,10 +109,10 @@ async def update(
             raise Failure(f"Version {found.offer.version} cannot be installed. {found.offer.obstacle}")
         if found.needs_consent:
             wider = describe_widenings(found.offer.version, found.widenings)
-            edits = "It replaces the changes that were made to the package here." * found.replaces_edits
+            edits = "It replaces the changes that were made to the package here." if found.replaces_edits else ""
             confirm(paragraphs(wider, edits), "Update it?", yes)
         updated = await deskhand.update_from_store(it.id, found.offer.provenance.digest)
-    unverified = " Its checksum could not be verified." * (found.offer.checksum != "verified")
+    unverified = " Its checksum could not be verified." if found.offer.checksum != "verified" else ""
     show(as_json, updated, f"Updated from {it.package.version} to {updated.package.version}.{unverified}")
     return None
 

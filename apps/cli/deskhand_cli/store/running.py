@@ -84,7 +84,7 @@ async def review(
         describe_powers("It may:", it.powers),
         describe_powers(f"Of that, {it.earlier_version} could not:", it.widenings),
         *map(_described, it.files),
-        f"To decide: deskhand store approve {it.id}, or reject with --reason." * (it.status == "pending"),
+        (f"To decide: deskhand store approve {it.id}, or reject with --reason." if it.status == "pending" else ""),
     )
     show(as_json, it, revealed(text))
 
@@ -159,8 +159,10 @@ def _standing(it: Submission) -> str:
 
 
 def _tell(it: Submission, as_json: bool) -> None:
-    hidden = " It is not listed: its publisher has unpublished it, or a later version is." * (
-        _standing(it) == "approved"
+    hidden = (
+        " It is not listed: its publisher has unpublished it, or a later version is."
+        if _standing(it) == "approved"
+        else ""
     )
     show(as_json, it, f"{it.slug} {it.version} is {_standing(it)}.{hidden}")
 

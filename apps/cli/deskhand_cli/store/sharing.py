@@ -40,7 +40,9 @@ async def export(
         found = await deskhand.disclosures(it.id, policy=policy, names=names)
     target = _file_in(output, file_name)
     save_file(target, archive, force=force)
-    left_out = " The policy that you set is not in it; --policy adds it." * (not policy and it.policy != Policy())
+    left_out = (
+        " The policy that you set is not in it; --policy adds it." if not policy and it.policy != Policy() else ""
+    )
     text = paragraphs(f"Saved {target}.{left_out}", describe_disclosures(found))
     show(as_json, {"path": target, "disclosures": found}, text)
 

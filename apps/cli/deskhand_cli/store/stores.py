@@ -59,6 +59,6 @@ async def remove(store: StoreName, yes: Yes = False, as_json: AsJson = False) ->
 
 
 def _described(*stores: Store) -> str:
-    rows = [(it.name, it.url or "/store", it.packages, "yes" * it.has_token, it.id) for it in stores]
+    rows = [(it.name, it.url or "/store", it.packages, ("yes" if it.has_token else ""), it.id) for it in stores]
     problems = [f"warning: {it.problem}" for it in stores if it.problem]
     return "\n".join([table(["Store", "Address", "Packages", "Token", "Id"], rows), *problems])

@@ -41,7 +41,7 @@ async def save(visit: Visit, id: str) -> Response:
         raise Conflict(_("It was changed elsewhere since you opened it. Copy your text, and reload the page."))
     # A browser hands over neither the line ends nor the mark that the file had.
     text = visit.text("source").replace("\n", "\r\n") if b"\r\n" in files[name] else visit.text("source")
-    files[name] = BOM_UTF8 * files[name].startswith(BOM_UTF8) + text.encode()
+    files[name] = text.encode("utf-8-sig" if files[name].startswith(BOM_UTF8) else "utf-8")
     return await _install(visit, id, files) or visit.done(_("Saved."), fields={"seen": fingerprint(text)})
 
 

@@ -82,4 +82,4 @@ def _address(url: str) -> str:
     # A fragment is a place on the page, unless it is the route of a single-page app.
     route = f"#{parts.fragment}" if parts.fragment.startswith(("/", "!")) else ""
     path = normpath("/" + unquote(parts.path).lstrip("/")).rstrip("/")
-    return f"{origin}{path}{'?' * bool(query)}{query}{route}"
+    return f"{origin}{path}?{query}{route}" if query else f"{origin}{path}{route}"

@@ -47,7 +47,7 @@ def has_sandbox() -> bool:
 
 def for_the_shell(settings: Settings, workspace: Path, folders: Iterable[Folder], *, network: bool) -> list[str]:
     """bubblewrap and its options. It sees the system's programs, the workspace and the folders, and no more."""
-    arguments = [shutil.which("bwrap") or "bwrap", *_APART, "--unshare-all", *["--share-net"] * network]
+    arguments = [shutil.which("bwrap") or "bwrap", *_APART, "--unshare-all", *(["--share-net"] if network else [])]
     for path in (*_PROGRAMS, *(f"/etc/{name}" for name in _OF_ETC)):
         arguments += ["--ro-bind-try", path, path]
     arguments += ["--proc", "/proc", "--dev", "/dev", "--size", str(SCRATCH_BYTES), "--tmpfs", "/tmp"]
@@ -87,7 +87,8 @@ def checked_folder(settings: Settings, folder: Folder) -> Folder:
         is_a_folder = False
     if not is_a_folder:
         raise Invalid(
-            f"{folder.path} is not a folder on the server.{' Give its whole path.' * (not folder.path.startswith('/'))}"
+            f"{folder.path} is not a folder on the server."
+            + ("" if folder.path.startswith("/") else " Give its whole path.")
         )
     closed = [*_private(settings), Path("/proc"), Path("/sys"), Path("/dev")]
     if any(path.is_relative_to(other) or other.is_relative_to(path) for other in closed):

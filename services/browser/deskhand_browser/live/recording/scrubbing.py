@@ -89,6 +89,8 @@ def _sample(value: Any, most: int) -> Any:
             for name, item in value.items()
         }
     if isinstance(value, list):
-        return [_sample(item, most) for item in value[:most]] + [f"… {len(value) - most} more"] * (len(value) > most)
+        return [_sample(item, most) for item in value[:most]] + (
+            [f"… {len(value) - most} more"] if len(value) > most else []
+        )
     nested = structure_in(value) if isinstance(value, str) and value.startswith("{") else None
     return value if nested is None else compact_json(_sample(nested, most))

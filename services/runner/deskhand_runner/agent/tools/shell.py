@@ -47,7 +47,7 @@ class ShellTool:
         permission = permissions_of(row, self._context.vault).shell or ShellPermission()
         facts = [definition.description, f"It has {'the' if permission.network else 'no'} network."]
         facts += [f"It can {'change' if folder.writable else 'read'} {folder.path}." for folder in row.folders]
-        facts += [f"These variables are set: {', '.join(permission.variables)}."] * bool(permission.variables)
+        facts += [f"These variables are set: {', '.join(permission.variables)}."] if permission.variables else []
         return Tool(NAME, Bash, self._execute, definition._replace(description=" ".join(facts)))
 
     async def _execute(self, call: Call, args: Bash) -> list[Event]:

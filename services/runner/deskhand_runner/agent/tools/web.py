@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Annotated
 from urllib.parse import urljoin
 
+import webencodings
 from pydantic import AfterValidator, BaseModel, Field
 
 from deskhand_contracts.events import Blocked, Call, Event
@@ -79,13 +80,15 @@ class WebTools:
 
 
 def _readable(fetched: Fetched) -> str:
-    from bs4 import BeautifulSoup, UnicodeDammit  # Most runs fetch nothing.
+    from bs4 import BeautifulSoup  # Most runs fetch nothing.
+    from bs4.dammit import EncodingDetector
     from markdownify import MarkdownConverter
 
     kind, charset = fetched.response.headers.get("Content-Type", "text/html").lower(), fetched.response.charset_encoding
     if not re.search(r"^text/|json|xml|javascript", kind):
         raise ToolError(f"It is {kind[:100]}, and not text. browser_download can save it.")
-    text = UnicodeDammit(fetched.data, [charset] if charset else [], is_html="html" in kind).unicode_markup or ""
+    declared = charset or EncodingDetector.find_declared_encoding(fetched.data, is_html="html" in kind)
+    text: str = webencodings.decode(fetched.data, webencodings.lookup(declared or "") or "utf-8")[0]
     if "html" not in kind:
         return text
     page = BeautifulSoup(text[:MAX_MARKUP_CHARACTERS], "html.parser")

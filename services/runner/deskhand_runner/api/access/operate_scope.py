@@ -85,10 +85,12 @@ def _wider_settings(vault: Vault, row: DigitalHumanRow, given: Mapping[str, obje
         if key in effective.secret_keys(row):  # Before any comparison, which would tell whether a guess is right.
             yield f"set the secret '{key}'"
         elif key == policy.act_when:
-            yield from [f"turn '{key}' on"] * bool(given[key] is not None and new and not old)
+            if given[key] is not None and new and not old:
+                yield f"turn '{key}' on"
         elif key in caps:
             is_lower = isinstance(old, int | float) and isinstance(new, int | float) and new <= old
-            yield from [f"raise the cap '{key}'"] * (not is_lower)
+            if not is_lower:
+                yield f"raise the cap '{key}'"
         elif new != old and key in addresses:
             yield f"change the address '{key}'"
         elif new != old and row.mode == Mode.ACT:

@@ -41,7 +41,7 @@ class Message(NamedTuple):
         words = f"{self.title}\n\n{self.text}" if with_title else self.text
         while words and (over := size(f"{words}\n\n{self.link}") - room) > 0:
             words = words[: -max(over // 6, 1) - 1]
-            words += "…" * bool(words)
+            words += "…" if words else ""
         return f"{words}\n\n{self.link}".strip()
 
 
