@@ -32,5 +32,5 @@ def test_the_table_has_the_code_s_numbers():
 
 def test_every_limit_has_a_test():
     source = "".join(path.read_text() for path in ROOT.glob("tests/**/test_*.py"))
-    tested = "".join(re.findall(r"(?:mark\.limit|lower)\(([^)]*)", source))
+    tested = "".join(re.findall(r"(?:mark\.limit|lower_limit)\(([^)]*)", source))
     assert [name for *_, name in ROWS if f'"{name}"' not in tested] == []

@@ -91,7 +91,7 @@ def test_an_mcp_server_s_tools(server, model, drive, tmp_path, lower_limit):
 
 
 def test_a_payload_in_the_prompt(server, model, lower_limit):
-    lower_limit("prompt.MAX_PAYLOAD_BYTES", 200)
+    lower_limit("trigger_text.MAX_PAYLOAD_BYTES", 200)
     model.will(report())
     Trigger(reader := server.install(), "webhook").post({"text": "z" * 1_000})
     reader.finished_runs(1)

@@ -75,7 +75,7 @@ def test_frequency_bounds_the_owners_choice_and_never_overrides_cron(server):
 
 def test_a_tick_is_sent_again_until_the_runner_confirms_it(tmp_path, site):
     replies = iter([HANG_UP, Reply(status=503), Reply(status=204)])
-    site.pages["/internal/firings"] = lambda _: next(replies)
+    site.pages["/internal/ticks"] = lambda _: next(replies)
     with standalone_service("scheduler", clock := FakeClock(), runner_url=site.url) as scheduler:
         body = {"by_target": {"a": {"revision": 1, "schedules": [{"every": "1h"}]}}}
         scheduler.patch("/targets", json=body)
@@ -122,7 +122,7 @@ def test_a_repeated_or_outdated_tick_starts_no_run(tmp_path, server):
                 "schedule": {"every": every},
                 "due_at": f"2027-01-04T{due_at}:00Z",
             }
-            assert runner.post("/firings", json=tick).status_code == 204
+            assert runner.post("/ticks", json=tick).status_code == 204
     server.start()
     assert eventually(lambda: [run["status"] for run in hourly.runs()] == ["succeeded"])
 

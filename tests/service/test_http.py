@@ -10,7 +10,7 @@ from tests.support.forking import deskhand
 
 def test_internal_routes_are_not_on_the_public_port(server):
     key = {"Authorization": f"Bearer {(server.data / 'service_key').read_text().strip()}"}
-    for path in ("/internal/firings", "/%69nternal/firings", "//internal/firings", "/internal/firings/"):
+    for path in ("/internal/ticks", "/%69nternal/ticks", "//internal/ticks", "/internal/ticks/"):
         assert httpx.post(server.url + path, json={}, headers=key).status_code == 404
 
 

@@ -93,7 +93,7 @@ class RelayedBrowser:
 
     def do(self, name, **arguments):
         call = {"id": uuid.uuid4().hex, "profile": self._id, "command": {"do": name, **arguments}}
-        call |= {"grant": {"background": True}, "destinations": {"named": self.origins}}
+        call |= {"permit": {"background": True}, "destinations": {"named": self.origins}}
         while (reply := self._client.post(f"/sessions/{self._id}/calls", json=call).raise_for_status().json())[
             "waiting"
         ]:

@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from deskhand_browser.network.site_tls import towards_sites
+from deskhand_browser.network.site_tls import through_own_proxy, towards_sites
 from tests.support.browsers import relayed_browser
 from tests.support.site import Site
 from tests.support.tls import Authority
@@ -29,9 +29,11 @@ def browser(request, tmp_path_factory, authorities):
         if not is_companys:
             patch.setenv("SSL_CERT_FILE", str(file))
         towards_sites.cache_clear()
+        through_own_proxy.cache_clear()
         with relayed_browser(folder / "data", ca_file=file if is_companys else None) as browser:
             yield browser
     towards_sites.cache_clear()
+    through_own_proxy.cache_clear()
 
 
 def post(url):

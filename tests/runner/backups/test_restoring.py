@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sqlite3
 import zipfile
 from contextlib import closing
 
@@ -200,6 +201,13 @@ def test_a_file_that_is_newer_than_the_backup_is_not_replaced(server, backup):
     there.write_text("New")
     assert "would replace" in backup.try_restore().stderr
     assert there.read_text() == "New"
+
+
+def test_a_backup_before_an_upgrade_keeps_the_old_tables(server, tmp_path):
+    shutil.unpack_archive(ROOT / "tests/release/0.1.0/data.zip", old := tmp_path / "old")
+    server.cli("backup", made := tmp_path / "made.zip", "--data", old)
+    with zipfile.ZipFile(made) as archive, closing(sqlite3.connect(archive.extract("tables.db", tmp_path))) as tables:
+        assert tables.execute("SELECT count(stretch) FROM runner_runs").fetchone()[0] > 0
 
 
 @pytest.mark.parametrize("has_key", [True, False])

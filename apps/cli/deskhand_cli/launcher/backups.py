@@ -100,8 +100,17 @@ def _dump(settings: Settings, tables: Path, tell: Tell) -> tuple[list[str], int]
 def _plain_settings(tables: Path, secret_key: str | None) -> PlainSettings | None:
     """None without the server's key."""
     if secret_key:
-        with suppress(WrongKey), copying.opened(f"sqlite:///{tables}") as connection, Session(connection) as session:
-            return plain_settings(session, Vault(secret_key))
+        with (
+            suppress(WrongKey),
+            copying.opened(f"sqlite:///{tables}") as connection,
+            connection.begin_nested() as change,
+        ):
+            # This code reads only today's tables, and the backup must keep those that the server has.
+            copying.make_tables(connection, "runner")
+            with Session(connection) as session:
+                plain = plain_settings(session, Vault(secret_key))
+            change.rollback()
+            return plain
     return None
 
 

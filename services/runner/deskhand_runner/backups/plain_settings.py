@@ -44,10 +44,7 @@ def plain_settings(session: Session, vault: Vault) -> PlainSettings:
         plain.model = _model(open_choice(vault, default.sealed_value), "the default model", plain.left_out)
     if search := web_search.chosen(session, vault):
         plain.search = _search(search, plain.left_out)
-    # Only columns that every release has: the server's tables may be older than this code.
-    names = ("id", "name", "spec", "secret_settings", "sealed_config", "sealed_model", "sealed_permissions")
-    columns = [getattr(DigitalHumanRow, name) for name in names]
-    for row in session.execute(select(*columns).order_by(col(DigitalHumanRow.id))):
+    for row in session.exec(select(DigitalHumanRow).order_by(col(DigitalHumanRow.id))):
         own = plain.digital_humans[row.id] = OwnSettings(config=json.loads(vault.open(row.sealed_config)))
         declared = [*row.secret_settings, *(it.key for it in row.spec.config_schema if it.type == "secret")]
         for key in [key for key, value in own.config.items() if key in declared or _looks_secret(key, value)]:

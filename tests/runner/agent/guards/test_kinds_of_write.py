@@ -6,7 +6,7 @@ from contextlib import closing
 
 import pytest
 
-from deskhand_browser.network.site_tls import towards_sites
+from deskhand_browser.network.site_tls import through_own_proxy, towards_sites
 from deskhand_service.chromium import find_chromium
 from deskhand_service.settings import Settings
 from tests.support.packages import package
@@ -99,6 +99,7 @@ def secure(request, tmp_path_factory):
         else:
             pytest.skip("Needs a Chromium on PATH")
         towards_sites.cache_clear()
+        through_own_proxy.cache_clear()
         site.pages["/worker.js"] = Reply(WORKER, headers={"Content-Type": "text/javascript"})
         site.pages["/redirect"] = lambda request: Reply("", 307, {"Location": request.target.partition("?")[2]})
         site.pages["/written"] = "<p>Thank you"
@@ -106,6 +107,7 @@ def secure(request, tmp_path_factory):
         yield server, site
         server.stop()
         towards_sites.cache_clear()
+        through_own_proxy.cache_clear()
 
 
 @pytest.mark.parametrize("kind", KINDS)
