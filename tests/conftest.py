@@ -113,7 +113,7 @@ def database_url(request):
 def pytest_generate_tests(metafunc):
     if marker := metafunc.definition.get_closest_marker("both_databases"):
         quick = marker.kwargs.get("quick", "sqlite") if postgres.programs() else "sqlite"
-        marks = {name: [] if quick in (name, "both") else [pytest.mark.thorough] for name in ("sqlite", "postgresql")}
+        marks = {name: [] if quick in (name, "both") else [pytest.mark.slow] for name in ("sqlite", "postgresql")}
         metafunc.parametrize("database_url", [pytest.param(it, marks=marks[it]) for it in marks], indirect=True)
 
 

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from tests.support.console import PHONE, follow, press
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_a_phone_is_paired_by_a_qr_code_and_signed_out_from_the_desk(page, visit, server):
     server.restart(public_url=server.url)
     server.install()

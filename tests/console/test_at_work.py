@@ -44,7 +44,7 @@ def test_previewing_the_link_to_a_question_answers_nothing(server):
         assert owner.submit(f"{path}/answer", choice="No").status_code == 409
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_a_question_in_parts(page, server, model):
     parts = [{"question": "Which site?", "choices": ["North", "South"]}, {"question": "Why?"}]
     model.will(report("Two things.", "escalation", questions=parts), report())
@@ -86,7 +86,7 @@ def test_a_write_is_approved_proved_and_released(page, server, site):
     assert approval_site.approved == ["PO-7"]
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_pause_resume_export_and_delete(page, server):
     it = server.install(package(REPORTS))
     page.goto(it.path)
@@ -100,7 +100,7 @@ def test_pause_resume_export_and_delete(page, server):
     expect(page.locator("h1")).to_have_text("Welcome to Deskhand")
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_a_page_says_when_the_server_is_gone_and_catches_up_when_it_is_back(page, server):
     server.stop()
     expect(page.locator("#offline")).to_be_visible()

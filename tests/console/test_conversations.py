@@ -89,7 +89,7 @@ def test_a_team_is_formed_watched_kept_and_scheduled_and_a_proposal_takes_a_clic
     expect(page.locator(".by-assistant").last).to_contain_text("Stopped")
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_a_report_is_talked_about_from_its_digital_human_s_page(page, server, office, scripted_team):
     sample = office.install_sample(server)
     run = sample.run()
@@ -125,7 +125,7 @@ def recorded(page, new_conversation, admin_url, tmp_path):
     return conversation
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_a_recording_of_django_holds_the_right_requests(admin_url, recorded):
     deletion = f"{admin_url}auth/user/3/delete/"
     conversation = recorded
@@ -141,7 +141,7 @@ def test_a_recording_of_django_holds_the_right_requests(admin_url, recorded):
     assert sent["tokens"] == [{"name": "csrfmiddlewaretoken", "sent_in": "body", "source": source}]
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_a_recording_reaches_the_model_without_secrets(server, recorded):
     conversation = recorded
     listed, _, sent, _ = conversation.messages("owner")[0]["recording"]["requests"]

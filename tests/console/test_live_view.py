@@ -66,7 +66,7 @@ def test_mouse_keys_paste_chinese_input_and_a_dropdown(open_view, site):
     expect(view.address).to_be_focused()
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_a_finger_taps_scrolls_and_drags_a_slider(open_view, site):
     view = open_view(
         f"""{STYLE}<form action="/sent"><input name="user" style="background: red">
@@ -93,7 +93,7 @@ def test_a_finger_taps_scrolls_and_drags_a_slider(open_view, site):
     assert sent_to(site, view) == {"user": "phone", "slid": "100"}
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_single_sign_on_in_a_popup_of_another_origin_with_a_dialog(open_view, site, server):
     provider = Site()
     provider.pages["/"] = f"""<title><img src=x> SSO</title>{STYLE}<button style="background: lime"
@@ -122,14 +122,14 @@ def test_single_sign_on_in_a_popup_of_another_origin_with_a_dialog(open_view, si
         provider.close()
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_a_qr_code_can_be_scanned_from_the_picture(open_view):
     text = "https://sso.example.com/scan?token=" + "0123456789abcdef" * 4
     view = open_view(segno.make(text).svg_inline(scale=3))
     assert eventually(lambda: zxingcpp.read_barcodes(view.picture()))[0].text == text
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_finishing_too_soon_says_so_and_keeps_the_view(open_view, site):
     view = open_view(FORM)
     view.spot("red")

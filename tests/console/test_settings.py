@@ -144,7 +144,7 @@ def test_memory_is_corrected_but_never_over_what_a_run_has_just_added(page, serv
     assert it.memory == {"seen": ["A", "C"]}
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_the_editor_tries_a_script_with_its_writes_held_and_points_at_an_error(page, server, office):
     sample = office.install_sample(server, auto_approve=True)
     page.goto(f"{sample.path}/editor?file=skills/oa-approve/index.js")

@@ -72,7 +72,7 @@ def test_a_digital_human_is_shared_reviewed_installed_updated_and_taken_down(pag
     assert len(server.get("/offers")["items"]) == 1
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_stores_and_publishers_are_managed_and_a_submitted_page_never_runs(page, server):
     page.goto("/stores/settings")
     page.get_by_label("Name of a new publisher").fill("Purchasing")

@@ -45,7 +45,7 @@ def test_creating_a_team_in_each_way(page, server, model):
     assert team["workspace_id"] != "default"
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_team_settings(page, server):
     team = Team(server, {"name": "Scout", "role": "Look."}, mode="managed")
     server.install(name="Writer")

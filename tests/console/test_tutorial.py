@@ -55,7 +55,7 @@ def test_import_sign_in_rehearse_and_act(page, office, tmp_path):
     assert sorted(office.decisions) == DECIDED
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_an_expired_login_is_mended_from_a_phone_and_the_run_goes_on(visit, server, office):
     sample = office.install_sample(server)
     office.end_logins()
@@ -73,7 +73,7 @@ def test_an_expired_login_is_mended_from_a_phone_and_the_run_goes_on(visit, serv
     assert len(sample.runs()) == 1
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_signing_in_to_django_keeps_the_login_and_not_the_password(page, server, admin_url, caplog):
     caplog.set_level("INFO")
     import_folder(page, ROOT / "examples/django-dormant-accounts")
@@ -93,7 +93,7 @@ def test_signing_in_to_django_keeps_the_login_and_not_the_password(page, server,
     assert "admin-password" not in caplog.text
 
 
-@pytest.mark.thorough
+@pytest.mark.slow
 def test_an_empty_console_leads_to_a_model_and_to_the_sample(page, server, model):
     server.restart(model=None, model_base_url=None, model_api_key=None)
     page.reload()

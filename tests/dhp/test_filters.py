@@ -70,6 +70,13 @@ def test_any_filter_reads_back_and_judges_any_payload(path, op, value, payload):
     assert (why := objection([wanted], payload)) is None or str(wanted) in why
 
 
+@given(VALUES)
+def test_of_two_opposite_filters_just_one_objects_and_is_named(payload):
+    same, other = (Filter(field="payload", op=op, value=payload) for op in ("eq", "neq"))
+    assert objection([same], payload) is None
+    assert str(other) in objection([same, other], payload)
+
+
 @given(VALUES, VALUES)
 def test_just_one_of_eq_and_neq_holds(value, found):
     same, other = (Filter(field="payload", op=op, value=value) for op in ("eq", "neq"))

@@ -1,4 +1,3 @@
-from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from itertools import islice
 from zoneinfo import ZoneInfo
@@ -59,14 +58,24 @@ def test_a_late_look_finds_the_same_due_times_as_a_punctual_one(written, start, 
     assert next_due(schedule, NEW_YORK, now, first) == punctual
 
 
+SHANGHAI, MONDAY = ZoneInfo("Asia/Shanghai"), datetime(2027, 1, 4, tzinfo=UTC)
 _FIELD = st.text("0123456789*/,-#L?W", min_size=1, max_size=5) | st.sampled_from(["*", "MON", "feb", "31", "@daily"])
 
 
 @given(st.lists(_FIELD, min_size=1, max_size=7).map(" ".join), st.sampled_from(["cron", "every"]), st.booleans())
 @example("0 0 31 2 *", "cron", True)
 @example("9" * 400 + "d", "every", True)
-def test_any_schedule_is_refused_or_due_later_or_never(text, kind, on_working_days):
-    now = datetime(2027, 1, 4, tzinfo=UTC)
-    with suppress(ValidationError):
-        due = next_due(Schedule(**{kind: text}, workday_calendar=on_working_days), ZoneInfo("Asia/Shanghai"), now)
-        assert due is None or due > now
+def test_any_text_is_refused_or_is_a_schedule_that_can_be_asked(text, kind, on_working_days):
+    try:
+        schedule = Schedule(**{kind: text}, workday_calendar=on_working_days)
+    except ValidationError as refusal:
+        assert refusal.errors()[0]["msg"]
+    else:
+        assert (due := next_due(schedule, SHANGHAI, MONDAY)) is None or due > MONDAY
+
+
+@given(st.integers(0, 59), st.integers(0, 23), st.integers(1, 28))
+def test_a_valid_schedule_is_next_due_at_its_own_time_within_a_month(minute, hour, day):
+    due = next_due(Schedule(cron=f"{minute} {hour} {day} * *"), SHANGHAI, MONDAY)
+    assert MONDAY < due <= MONDAY + timedelta(days=31)
+    assert f"{due.astimezone(SHANGHAI):%d %H:%M}" == f"{day:02} {hour:02}:{minute:02}"

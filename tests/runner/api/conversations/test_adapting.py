@@ -91,4 +91,5 @@ def test_what_is_wrong_with_a_folder_is_said_and_the_guide_s_example_is_a_packag
     scripts = {f"skills/{id}/index.js": b"async () => ({})" for id in ("list", "approve")}
     files = {"spec.yaml": spec.removeprefix("yaml").encode(), "routine.js": routine.removeprefix("js").encode()}
     unpack(files | scripts, server.workspace() / "example")
-    assert all("placeholder" in warning for warning in conversation.does("package_check", folder="example")["warnings"])
+    warnings = conversation.does("package_check", folder="example")["warnings"]
+    assert {"placeholder" in warning for warning in warnings} == {True}
