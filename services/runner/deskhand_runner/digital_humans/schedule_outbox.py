@@ -36,7 +36,7 @@ async def deliver(context: Context, scheduler: SchedulerClient, only_of: Sequenc
     def latest(session: Session) -> dict[str, Schedules]:
         updates = {row.target: row.schedules for row in session.exec(waiting)}
         for id, update in updates.items():
-            update.sources = sources_of(session, context.vault, context.settings, id)
+            update.sources = sources_of(session, context, id)
         return updates
 
     while updates := await context.db.read(latest):

@@ -12,12 +12,12 @@ _CACHED_BYTES = 16 * 1024 * 1024
 
 class Packages:
     def __init__(self, registry: RegistryClient) -> None:
-        self._registry = registry
+        self.registry = registry
         # A version never changes, so a copy is never stale.
         self._recent: OrderedDict[str, Package] = OrderedDict()
 
     async def put(self, package: Package) -> None:
-        await self._registry.store(await asyncio.to_thread(write_zip, package.files))
+        await self.registry.store(await asyncio.to_thread(write_zip, package.files))
         self._keep(package)
 
     async def get(self, digest: str) -> Package:
@@ -28,7 +28,7 @@ class Packages:
         return package
 
     async def archive(self, digest: str) -> bytes:
-        return await self._registry.archive(digest)
+        return await self.registry.archive(digest)
 
     def _keep(self, package: Package) -> None:
         self._recent[package.digest] = package

@@ -9,7 +9,9 @@ from deskhand_contracts.common import compact_json
 from deskhand_contracts.events import Decided, Received, Returned
 from deskhand_contracts.runs import Status, Usage
 from deskhand_runner.db.rows import get
-from deskhand_runner.db.tables import EventRow, MessageRow, RunRow, TeamRunRow
+from deskhand_runner.db.tables import DeletedPartRow, EventRow, MessageRow, RunRow, TeamRunRow
+from deskhand_runner.ledger import queries as ledger
+from deskhand_runner.runs.view import account_of
 from deskhand_runner.teams import checks
 from deskhand_runner.teams.queries import deleted_parts_of, parts_of, roster_of, tasks_of
 from deskhand_runner.teams.remote import participants
@@ -32,10 +34,8 @@ def view_board(session: Session, run_id: str) -> Board:
 def participants_of(session: Session, run: TeamRunRow) -> Iterator[Seat]:
     """Those who took part. While the run goes on, also those who have had no mail yet."""
     roster, parts = roster_of(session, run.team_id), parts_of(session, run.id)
-    waiting = select(MessageRow.recipient_id, func.count()).group_by(col(MessageRow.recipient_id))
-    unread = dict(
-        session.exec(waiting.where(MessageRow.run_id == run.id, col(MessageRow.delivered_at).is_(None))).all()
-    )
+    waiting = select(MessageRow.recipient_id, func.count()).filter_by(run_id=run.id, delivered_at=None)
+    unread = dict(session.exec(waiting.group_by(col(MessageRow.recipient_id))).all())
     for part in parts:
         member = Who(id=part.member_id or "", name=part.member or "")
         yield Seat(
@@ -52,17 +52,23 @@ def participants_of(session: Session, run: TeamRunRow) -> Iterator[Seat]:
     present = {part.member_id for part in parts} | ({roster.lead.id} if run.conversation_id else set())
     for participant in participants.all_in(session, run.id):
         present.add(participant.member_id)
+        member = Who(id=participant.member_id, name=participant.member)
         state = participant.state if run.ending is None else "idle"
-        yield _without_a_part(
-            run,
-            Who(id=participant.member_id, name=participant.member),
-            None,
-            state,
-            unread.get(participant.member_id, 0),
-        )
+        yield _without_a_part(run, member, None, state, unread.get(member.id, 0))
     for absent in roster.members if run.ending is None else []:
         if absent.id not in present:
             yield _without_a_part(run, who(absent), absent.digital_human_id, "idle", 0)
+
+
+def keep_deleted_parts(session: Session, digital_human_id: str) -> None:
+    """Deleting a Digital Human deletes its runs, but must not change what its teams' runs say was done."""
+    parts = select(RunRow, TeamRunRow).join(TeamRunRow).where(col(RunRow.digital_human_id) == digital_human_id)
+    for part, run in session.exec(parts).all():
+        seat = _without_a_part(run, Who(id=part.member_id or "", name=part.member or ""), digital_human_id, "left", 0)
+        seat.usage = part.usage
+        writes = ledger.writes_of(session, part.id)
+        account = account_of(part, writes)
+        session.add(DeletedPartRow(id=part.id, run_id=run.id, participant=seat, writes=writes, account=account))
 
 
 def _without_a_part(run: TeamRunRow, member: Who, digital_human_id: str | None, state: SeatState, unread: int) -> Seat:

@@ -21,7 +21,8 @@ from deskhand_runner.platform.notifications.outbox import delete_about
 from deskhand_runner.platform.packages import Packages
 from deskhand_runner.platform.workspaces.queries import find_workspace
 from deskhand_runner.runs.service import Runs
-from deskhand_runner.teams import deleted_parts, members
+from deskhand_runner.teams import members
+from deskhand_runner.teams.board import keep_deleted_parts
 from deskhand_runner.teams.queries import roster_of, unfinished_team_run
 from deskhand_runner.teams.remote.outboxes import host_of
 from deskhand_runner.teams.roster import Roster
@@ -117,7 +118,7 @@ async def delete_digital_human(context: Context, runs: Runs, id: str) -> None:
         return found
 
     def remove(session: Session, on_disk: ExitStack) -> None:
-        deleted_parts.keep(session, id)
+        keep_deleted_parts(session, id)
         install.remove(context, session, on_disk, id)
 
     if conversation_id := (await context.digital_human(id)).conversation_id:

@@ -18,6 +18,7 @@ from deskhand_contracts.access import (
 )
 from deskhand_contracts.common import Page, Paging
 from deskhand_contracts.runs import is_team
+from deskhand_runner.api.paging import page_of
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import AuditRow, DigitalHumanRow, TeamRow, TokenRow
 from deskhand_runner.platform.access import audit, tokens
@@ -54,8 +55,7 @@ async def add_token(context: Context, body: NewToken) -> IssuedToken:
 async def list_tokens(context: Context, query: Paging) -> Page[Token]:
     """The tokens, sessions and unused sign-in links that work now."""
     rows = select(TokenRow).where(tokens.is_valid(context.clock.now()))
-    found, next = await context.db.read(newest_first, rows, TokenRow.id, query)
-    return Page(items=list(map(tokens.view, found)), next=next)
+    return await page_of(context, rows, TokenRow.id, query, lambda _, row: tokens.view(row))
 
 
 @route("DELETE", "/tokens/{id}")

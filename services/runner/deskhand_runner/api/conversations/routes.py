@@ -12,6 +12,7 @@ from deskhand_contracts.conversations import (
     NewConversationMessage,
 )
 from deskhand_contracts.runs import Run, Wait
+from deskhand_runner.api.paging import page_of
 from deskhand_runner.api.runs.routes import get_run
 from deskhand_runner.conversations import inbox, lifetime
 from deskhand_runner.conversations.view import view_conversation, view_message
@@ -24,7 +25,6 @@ from deskhand_runner.platform.packages import Packages
 from deskhand_runner.runs.service import Runs
 from deskhand_service.app import API
 from deskhand_service.errors import Invalid
-from deskhand_service.paging import newest_first
 from deskhand_service.routes import Routes
 
 route = Routes(f"{API}/conversations", "Conversations")
@@ -40,13 +40,9 @@ async def start_conversation(
 
 @route("GET", "")
 async def list_conversations(context: Context, query: ConversationFilter) -> Page[Conversation]:
-    def page(session: Session) -> Page[Conversation]:
-        rows = select(ConversationRow)
-        rows = rows.filter_by(speaker_id=query.digital_human_id) if query.digital_human_id else rows
-        found, next = newest_first(session, rows, ConversationRow.id, query)
-        return Page(items=[view_conversation(session, row.id) for row in found], next=next)
-
-    return await context.db.read(page)
+    rows = select(ConversationRow)
+    rows = rows.filter_by(speaker_id=query.digital_human_id) if query.digital_human_id else rows
+    return await page_of(context, rows, ConversationRow.id, query, lambda s, row: view_conversation(s, row.id))
 
 
 @route("GET", "/{id}")
@@ -100,10 +96,6 @@ async def say(
 @route("GET", "/{id}/messages")
 async def list_conversation_messages(context: Context, id: str, query: Paging) -> Page[ConversationMessage]:
     """The owner's, the replies, and members' reports. `GET /revision` waits until a reply has grown."""
-
-    def page(session: Session) -> Page[ConversationMessage]:
-        rows = select(ConversationMessageRow).filter_by(conversation_id=get(session, ConversationRow, id).id)
-        found, next = newest_first(session, rows, ConversationMessageRow.id, query)
-        return Page(items=[view_message(session, row) for row in found], next=next)
-
-    return await context.db.read(page)
+    await context.db.read(get, ConversationRow, id)
+    rows = select(ConversationMessageRow).filter_by(conversation_id=id)
+    return await page_of(context, rows, ConversationMessageRow.id, query, view_message)

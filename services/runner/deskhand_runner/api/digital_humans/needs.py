@@ -33,11 +33,12 @@ async def list_needs(context: Context, packages: Packages, browser: BrowserClien
     package, permissions, is_signed_in = await packages.get(row.digest), permissions_of(row, context.vault), False
     with suppress(Unreachable):
         is_signed_in = (await browser.login(row.login_profile)).signed_in_at is not None
-    allowed = {
-        it.id for it in await required_by(context, packages, row.workspace_id, package) if it.permission_in(permissions)
-    }
+    servers = await required_by(context, packages, row.workspace_id, package)
+    allowed = {it.id for it in servers if it.permission_in(permissions)}
 
     def unmet(session: Session) -> list[Need]:
+        skills = folder_of(context.settings, row.workspace_id) / INSTALLED_SKILLS
+
         def is_unmet(need: Need) -> bool:
             match need.kind:
                 case "login":
@@ -53,9 +54,7 @@ async def list_needs(context: Context, packages: Packages, browser: BrowserClien
                 case "mcp":
                     return need.subject not in allowed
                 case "skill":
-                    return not (
-                        folder_of(context.settings, row.workspace_id) / INSTALLED_SKILLS / need.subject
-                    ).is_dir()
+                    return not (skills / need.subject).is_dir()
             return False
 
         return [*_by_the_owners_choices(session, context, row), *filter(is_unmet, needs_of(package))]
@@ -65,10 +64,9 @@ async def list_needs(context: Context, packages: Packages, browser: BrowserClien
 
 def _by_the_owners_choices(session: Session, context: Context, row: DigitalHumanRow) -> list[Need]:
     """These follow from its settings as they are now, and not from the package alone."""
-    triggers = [it for it in resolved_triggers(session, context.vault, context.settings, row.id) if it.is_enabled]
-    lacking = [
-        name for name in audience_of(row).channels if not channels_for(session, Audience(system=False, channels=[name]))
-    ]
+    triggers = [it for it in resolved_triggers(session, context, row.id) if it.is_enabled]
+    named = audience_of(row).channels
+    lacking = [name for name in named if not channels_for(session, Audience(system=False, channels=[name]))]
     return [
         *(Need(kind="setting", subject=key) for key in effective.missing(row, context.vault)),
         *(Need(kind="folder", subject=it.wanted_folder) for it in triggers if it.wanted_folder),

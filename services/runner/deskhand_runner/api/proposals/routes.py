@@ -6,6 +6,7 @@ from deskhand_contracts.common import Page
 from deskhand_contracts.proposals import Effect, NewProposal, PackageProposal, Proposal, ProposalFilter, ProposedAction
 from deskhand_contracts.runs import is_conversation
 from deskhand_dhp.files import MAX_PACKED_BYTES
+from deskhand_runner.api.paging import page_of
 from deskhand_runner.api.proposals.confirming import confirm
 from deskhand_runner.api.proposals.preview import effect_of, effect_of_package, fingerprint, state_of
 from deskhand_runner.conversations import proposals
@@ -19,7 +20,6 @@ from deskhand_runner.platform.workspaces.queries import find_workspace
 from deskhand_runner.runs.service import Runs
 from deskhand_service.app import API
 from deskhand_service.ids import new_id
-from deskhand_service.paging import newest_first
 from deskhand_service.routes import Routes, Upload
 
 route = Routes(API, "Proposals")
@@ -55,8 +55,7 @@ async def propose_package(
 async def list_proposals(context: Context, query: ProposalFilter, caller: TokenRow) -> Page[Proposal]:
     """Those of the last 30 days. With `status=open`, those that wait for the owner."""
     rows = select(ProposalRow).filter_by(**query.model_dump(include={"status", "conversation_id"}, exclude_none=True))
-    found, next = await context.db.read(newest_first, rows, ProposalRow.id, query)
-    return Page(items=[_as_shown_to(caller, row) for row in found], next=next)
+    return await page_of(context, rows, ProposalRow.id, query, lambda _, row: _as_shown_to(caller, row))
 
 
 @route("GET", "/proposals/{id}")

@@ -5,6 +5,7 @@ from sqlmodel import Session, func, or_, select
 from deskhand_contracts.common import Page
 from deskhand_contracts.events import Answered, Asked
 from deskhand_contracts.runs import Answer, Choice, Question, QuestionFilter, Wait
+from deskhand_runner.api.paging import page_of
 from deskhand_runner.db import idempotency
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import QuestionRow
@@ -14,7 +15,6 @@ from deskhand_runner.runs.service import Runs
 from deskhand_sentences.catalogue import Say
 from deskhand_service.app import API
 from deskhand_service.errors import Conflict, Invalid
-from deskhand_service.paging import newest_first
 from deskhand_service.routes import Routes
 
 route = Routes(f"{API}/questions", "Questions")
@@ -34,13 +34,12 @@ async def list_questions(context: Context, query: QuestionFilter, tied_to: str |
         rows = rows.where(QuestionRow.team_id == query.team_id)
     if tied_to:  # A member's question is its team's.
         rows = rows.where(func.coalesce(QuestionRow.team_id, QuestionRow.digital_human_id) == tied_to)
-    found, next = await context.db.read(lambda session: newest_first(session, rows, QuestionRow.id, query))
-    return Page(items=list(map(_view, found)), next=next)
+    return await page_of(context, rows, QuestionRow.id, query, lambda _, row: _view(row))
 
 
 @route("GET", "/{id}")
 async def get_question(context: Context, id: str) -> Question:
-    return _view(await context.db.read(lambda session: get(session, QuestionRow, id)))
+    return _view(await context.db.read(get, QuestionRow, id))
 
 
 @route("POST", "/{id}/answer", scope="answer")
@@ -52,14 +51,8 @@ async def answer_question(
     def answer_once(session: Session) -> QuestionRow:
         recorder = runs.lock(session, get(session, QuestionRow, id).run_id)
         question = get(session, QuestionRow, id, lock=True)
-        idempotency.once(
-            session,
-            id,
-            idempotency_key,
-            body.model_dump_json(),
-            recorder.now,
-            lambda: answer(recorder, question, body),
-        )
+        request = body.model_dump_json()
+        idempotency.once(session, id, idempotency_key, request, recorder.now, lambda: answer(recorder, question, body))
         return question
 
     question = await context.db.write(answer_once)

@@ -5,17 +5,11 @@ from sqlmodel import Session, col, select
 from deskhand_contracts.access import allows
 from deskhand_contracts.common import Page, Paging
 from deskhand_contracts.events import Returned, Step
-from deskhand_contracts.runs import (
-    Run,
-    RunFilter,
-    RunRequest,
-    Wait,
-    is_team,
-    is_team_run,
-)
+from deskhand_contracts.runs import Run, RunFilter, RunRequest, Wait, is_team, is_team_run
+from deskhand_runner.api.paging import page_of
 from deskhand_runner.db.queries import solo_runs
 from deskhand_runner.db.rows import get
-from deskhand_runner.db.tables import DigitalHumanRow, EventRow, RunRow, ScreenshotRow, TeamRunRow, TokenRow
+from deskhand_runner.db.tables import EventRow, RunRow, ScreenshotRow, TeamRunRow, TokenRow
 from deskhand_runner.platform.context import Context
 from deskhand_runner.runs import screenshots
 from deskhand_runner.runs.service import Runs
@@ -37,21 +31,21 @@ async def start_run(
     context: Context, runs: Runs, id: str, body: RunRequest, query: Wait, idempotency_key: str | None, caller: TokenRow
 ) -> Run:
     """Runs it now. 409 while a run is going or waiting, or a required setting is missing."""
-    run_id = await context.db.write(
-        start_now, context.vault, context.local_time(), id, by_hand(body, caller), idempotency_key
-    )
+    trigger = by_hand(body, caller)
+    run_id = await context.db.write(start_now, context.vault, context.local_time(), id, trigger, idempotency_key)
     return await get_run(context, runs, run_id, query)
 
 
 @route("GET", "/digital-humans/{id}/runs")
 async def list_runs_of(context: Context, id: str, query: RunFilter) -> Page[Run]:
-    return await context.db.read(lambda session: _page(session, query, get(session, DigitalHumanRow, id).id))
+    return await list_runs(context, query, tied_to=(await context.digital_human(id)).id)
 
 
 @route("GET", "/runs")
 async def list_runs(context: Context, query: RunFilter, tied_to: str | None) -> Page[Run]:
     """The solo runs of all Digital Humans."""
-    return await context.db.read(_page, query, tied_to)
+    rows = solo_runs(tied_to).filter_by(status=query.status) if query.status else solo_runs(tied_to)
+    return await page_of(context, rows, RunRow.id, query, view_run)
 
 
 @route("GET", "/runs/{run_id}")
@@ -113,11 +107,3 @@ def _view(session: Session, id: str) -> Run:
     if is_team_run(id):
         return view_team_run(session, get(session, TeamRunRow, id))
     return view_run(session, get(session, RunRow, id))
-
-
-def _page(session: Session, query: RunFilter, digital_human_id: str | None) -> Page[Run]:
-    rows = solo_runs(digital_human_id)
-    if query.status:
-        rows = rows.where(RunRow.status == query.status)
-    found, next = newest_first(session, rows, RunRow.id, query)
-    return Page(items=[view_run(session, row) for row in found], next=next)

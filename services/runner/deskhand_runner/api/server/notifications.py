@@ -13,6 +13,7 @@ from deskhand_contracts.notifications import (
     NotificationFilter,
     Sending,
 )
+from deskhand_runner.api.paging import page_of
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import ChannelRow, NotificationRow, SendingRow
 from deskhand_runner.platform.context import Context
@@ -24,7 +25,6 @@ from deskhand_runner.workers.notification_delivery import address_of
 from deskhand_service.app import API
 from deskhand_service.errors import Conflict, Invalid
 from deskhand_service.ids import new_id
-from deskhand_service.paging import newest_first
 from deskhand_service.reach import own_url
 from deskhand_service.routes import Routes
 
@@ -33,16 +33,12 @@ route = Routes(API, "Notifications")
 
 @route("GET", "/notifications")
 async def list_notifications(context: Context, query: NotificationFilter, tied_to: str | None) -> Page[Notification]:
-    def page(session: Session) -> Page[Notification]:
-        rows = select(NotificationRow).filter_by(is_read=False) if query.unread else select(NotificationRow)
-        found, next = newest_first(
-            session, rows.filter_by(subject_id=tied_to) if tied_to else rows, NotificationRow.id, query
-        )
-        return Page(
-            items=[Notification(**row.model_dump(), sendings=_sendings(session, row.id)) for row in found], next=next
-        )
+    def view(session: Session, row: NotificationRow) -> Notification:
+        return Notification(**row.model_dump(), sendings=_sendings(session, row.id))
 
-    return await context.db.read(page)
+    rows = select(NotificationRow).filter_by(is_read=False) if query.unread else select(NotificationRow)
+    rows = rows.filter_by(subject_id=tied_to) if tied_to else rows
+    return await page_of(context, rows, NotificationRow.id, query, view)
 
 
 @route("POST", "/notifications/read", scope="answer")

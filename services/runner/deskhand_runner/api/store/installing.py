@@ -2,7 +2,7 @@
 
 from deskhand_contracts.digital_humans import DigitalHuman, Placement
 from deskhand_contracts.permissions import Addon
-from deskhand_contracts.registry import Installed, RegistryClient
+from deskhand_contracts.registry import Installed
 from deskhand_contracts.scheduler import SchedulerClient
 from deskhand_contracts.stores import Installation, OfferDetail, Provenance, Update, UpdateRequest
 from deskhand_dhp.package import Package
@@ -27,13 +27,12 @@ async def install_from_store(
     context: Context,
     packages: Packages,
     scheduler: SchedulerClient,
-    registry: RegistryClient,
     id: str,
     body: Installation,
     idempotency_key: str | None,
 ) -> DigitalHuman:
     """Installs a package with the skills that it requires, or nothing. It starts in rehearsal."""
-    package, provenance = await _as_shown(packages, registry, id, body)
+    package, provenance = await _as_shown(packages, id, body)
     if package.spec.type != "automation":
         raise Conflict(f"Its type is '{package.spec.type}', so it is installed as an add-on.")
     placement = Placement(workspace=body.workspace, name=body.name)
@@ -42,33 +41,26 @@ async def install_from_store(
 
 
 @route("POST", "/stores/{id}/addons", 201)
-async def install_addon_from_store(
-    context: Context, packages: Packages, registry: RegistryClient, id: str, body: Installation
-) -> Addon:
+async def install_addon_from_store(context: Context, packages: Packages, id: str, body: Installation) -> Addon:
     """Installs a skill or an MCP server in a workspace. A server is not started until you consent."""
-    return await addons.add(context, packages, (await _as_shown(packages, registry, id, body))[0], body.workspace)
+    return await addons.add(context, packages, (await _as_shown(packages, id, body))[0], body.workspace)
 
 
 @route("GET", "/digital-humans/{id}/update", scope="manage")
-async def get_update(context: Context, packages: Packages, registry: RegistryClient, id: str) -> Update:
+async def get_update(context: Context, packages: Packages, id: str) -> Update:
     """What its store offers now, and what more that may do."""
-    await check_for_updates(context, registry)
-    return await _update_for(context, packages, registry, await context.digital_human(id))
+    await check_for_updates(context, packages.registry)
+    return await _update_for(context, packages, await context.digital_human(id))
 
 
 @route("POST", "/digital-humans/{id}/update")
 async def update_from_store(
-    context: Context,
-    packages: Packages,
-    scheduler: SchedulerClient,
-    registry: RegistryClient,
-    id: str,
-    body: UpdateRequest,
+    context: Context, packages: Packages, scheduler: SchedulerClient, id: str, body: UpdateRequest
 ) -> DigitalHuman:
     """Keeps settings, policy, mode, memory, login and ledger. 409 while it lacks the consent that it needs."""
-    await check_for_updates(context, registry)
+    await check_for_updates(context, packages.registry)
     row = await context.digital_human(id)
-    update = await _update_for(context, packages, registry, row)
+    update = await _update_for(context, packages, row)
     provenance = _installable(update.offer)
     if not update.is_available:
         raise Conflict(f"Its store offers nothing later than {row.spec.version}.")
@@ -78,30 +70,26 @@ async def update_from_store(
             changes.append("Replace the changes that were made to the package here")
         check_consent(body.consent, provenance.digest, provenance.version, changes)
     await install.update(context, row, await packages.get(provenance.digest), provenance)
-    await check_for_updates(context, registry)
+    await check_for_updates(context, packages.registry)
     return await view_digital_human(context, scheduler, id)
 
 
 @route("POST", "/digital-humans/{id}/rollback")
-async def roll_back(
-    context: Context, packages: Packages, scheduler: SchedulerClient, registry: RegistryClient, id: str
-) -> DigitalHuman:
+async def roll_back(context: Context, packages: Packages, scheduler: SchedulerClient, id: str) -> DigitalHuman:
     """Puts back the package that it had before its last update or edit. A second rollback undoes the first."""
     row = await context.digital_human(id)
     if row.earlier is None:
         raise Conflict("It has had no other package, so there is nothing to go back to.")
     earlier = Installed(digest=row.earlier.digest, provenance=row.earlier.provenance)
-    if why := (await registry.news({id: earlier}))[id].takedown:
+    if why := (await packages.registry.news({id: earlier}))[id].takedown:
         raise Conflict(f"It cannot go back to a version that was taken down. {why}")
     await install.update(context, row, await packages.get(row.earlier.digest), row.earlier.provenance)
-    await check_for_updates(context, registry)
+    await check_for_updates(context, packages.registry)
     return await view_digital_human(context, scheduler, id)
 
 
-async def _as_shown(
-    packages: Packages, registry: RegistryClient, store_id: str, wanted: Installation
-) -> tuple[Package, Provenance]:
-    provenance = _installable(await registry.download(store_id, wanted.slug))
+async def _as_shown(packages: Packages, store_id: str, wanted: Installation) -> tuple[Package, Provenance]:
+    provenance = _installable(await packages.registry.download(store_id, wanted.slug))
     if wanted.digest not in (None, provenance.digest):
         raise Conflict("The store now serves other files than those that you were shown. Look at it again.")
     return await packages.get(provenance.digest), provenance
@@ -113,10 +101,10 @@ def _installable(offer: OfferDetail) -> Provenance:
     return offer.provenance
 
 
-async def _update_for(context: Context, packages: Packages, registry: RegistryClient, row: DigitalHumanRow) -> Update:
+async def _update_for(context: Context, packages: Packages, row: DigitalHumanRow) -> Update:
     if (source := row.provenance) is None:
         raise Conflict(f"'{row.name}' did not come from a store. To update it, import the new package over it.")
-    offer = await registry.download(source.store_id, source.slug)
+    offer = await packages.registry.download(source.store_id, source.slug)
     is_later, wider = supersedes(offer.version, source.version), []
     if offer.type != "automation":
         raise Conflict(f"What its store now lists as {source.slug} is no Digital Human.")

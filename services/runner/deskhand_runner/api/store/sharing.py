@@ -44,9 +44,8 @@ async def submit_digital_human(
     context: Context, packages: Packages, registry: RegistryClient, id: str, body: NewSubmission
 ) -> Receipt:
     """Submits its export to a store. A rejection is a receipt too."""
-    return await _submit(
-        context, registry, body.store_id, await _shared(packages, await context.digital_human(id), body)
-    )
+    package = await _shared(packages, await context.digital_human(id), body)
+    return await _submit(context, registry, body.store_id, package)
 
 
 @route("POST", "/stores/{id}/publications", max_body_bytes=MAX_PACKED_BYTES)

@@ -6,6 +6,7 @@ from deskhand_contracts.common import Page, Paging
 from deskhand_contracts.peers import Invitation, Invite, InviteLink, IssuedInvite, JoinTeam, NewInvite
 from deskhand_contracts.scheduler import SchedulerClient
 from deskhand_contracts.teams import Team
+from deskhand_runner.api.paging import page_of
 from deskhand_runner.api.teams.routes import get_team
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import InviteRow, PeerRow, TeamRow
@@ -15,7 +16,6 @@ from deskhand_runner.teams.queries import roster_of
 from deskhand_runner.teams.remote import guests, invites, joining
 from deskhand_service.app import API
 from deskhand_service.errors import NotFound
-from deskhand_service.paging import newest_first
 from deskhand_service.reach import own_url
 from deskhand_service.routes import Routes
 
@@ -31,13 +31,9 @@ async def invite_to_team(context: Context, id: str, body: NewInvite) -> IssuedIn
 @route("GET", "/teams/{id}/invites")
 async def list_invites(context: Context, id: str, query: Paging) -> Page[Invite]:
     """Those that still work, without their links."""
-
-    def page(session: Session) -> Page[Invite]:
-        rows = select(InviteRow).filter_by(team_id=get(session, TeamRow, id).id)
-        found, next = newest_first(session, rows.where(InviteRow.expires_at > context.clock.now()), InviteRow.id, query)
-        return Page(items=[Invite(**row.model_dump()) for row in found], next=next)
-
-    return await context.db.read(page)
+    await context.db.read(get, TeamRow, id)
+    rows = select(InviteRow).filter_by(team_id=id).where(InviteRow.expires_at > context.clock.now())
+    return await page_of(context, rows, InviteRow.id, query, lambda _, row: Invite(**row.model_dump()))
 
 
 @route("DELETE", "/teams/{id}/invites/{invite_id}")

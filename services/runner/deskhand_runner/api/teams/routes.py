@@ -22,6 +22,7 @@ from deskhand_contracts.teams import (
 from deskhand_contracts.writes import Mode
 from deskhand_runner.agent.suggest_members import propose
 from deskhand_runner.api.access.operate_scope import check_team_change
+from deskhand_runner.api.paging import page_of
 from deskhand_runner.api.teams.view import describe_team
 from deskhand_runner.api.triggers.due_times import with_due_times
 from deskhand_runner.db.rows import get
@@ -41,7 +42,6 @@ from deskhand_runner.workers.guest_sync import say_farewells
 from deskhand_runner.workers.queueing import TURNS
 from deskhand_service.app import API
 from deskhand_service.errors import NotFound
-from deskhand_service.paging import newest_first
 from deskhand_service.routes import Routes
 
 route = Routes(API, "Teams")
@@ -65,14 +65,10 @@ async def propose_members(context: Context, connections: Connections, body: Goal
 async def list_teams(
     context: Context, scheduler: SchedulerClient, query: TeamFilter, tied_to: str | None
 ) -> Page[Team]:
-    def page(session: Session) -> Page[Team]:
-        rows = select(TeamRow).where(TeamRow.id == tied_to) if tied_to else select(TeamRow).filter_by(is_kept=True)
-        if query.workspace:
-            rows = rows.where(TeamRow.workspace_id == find_workspace(session, query.workspace).id)
-        found, next = newest_first(session, rows, TeamRow.id, query)
-        return Page(items=[describe_team(session, context, row.id) for row in found], next=next)
-
-    listed = await context.db.read(page)
+    rows = select(TeamRow).filter_by(id=tied_to) if tied_to else select(TeamRow).filter_by(is_kept=True)
+    if query.workspace:
+        rows = rows.filter_by(workspace_id=(await context.db.read(find_workspace, query.workspace)).id)
+    listed = await page_of(context, rows, TeamRow.id, query, lambda s, row: describe_team(s, context, row.id))
     await asyncio.gather(*(with_due_times(scheduler, team) for team in listed.items if team.scheduled))
     return listed
 

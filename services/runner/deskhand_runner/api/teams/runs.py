@@ -5,6 +5,7 @@ from sqlmodel import Session, select
 from deskhand_contracts.boards import Board, Message, NewMessage, Output
 from deskhand_contracts.common import Page, Paging
 from deskhand_contracts.runs import Run, RunFilter, RunRequest, Wait
+from deskhand_runner.api.paging import page_of
 from deskhand_runner.api.runs.routes import get_run
 from deskhand_runner.db import idempotency
 from deskhand_runner.db.rows import get
@@ -21,7 +22,6 @@ from deskhand_runner.teams.starting import start_now
 from deskhand_runner.teams.stopping import pause
 from deskhand_service.app import API
 from deskhand_service.errors import Conflict, NotFound
-from deskhand_service.paging import newest_first
 from deskhand_service.routes import Attachment, Routes
 
 MOST_UNREAD = 1_000
@@ -34,21 +34,17 @@ async def start_team_run(
     context: Context, runs: Runs, id: str, body: RunRequest, query: Wait, idempotency_key: str | None, caller: TokenRow
 ) -> Run:
     """Runs it now. `input` is a brief for the lead. 409 while a run is going or waiting."""
-    run_id = await context.db.write(
-        start_now, context.vault, context.local_time(), id, by_hand(body, caller), idempotency_key
-    )
+    trigger = by_hand(body, caller)
+    run_id = await context.db.write(start_now, context.vault, context.local_time(), id, trigger, idempotency_key)
     return await get_run(context, runs, run_id, query)
 
 
 @route("GET", "/teams/{id}/runs")
 async def list_team_runs(context: Context, id: str, query: RunFilter) -> Page[Run]:
-    def page(session: Session) -> Page[Run]:
-        rows = select(TeamRunRow).where(TeamRunRow.team_id == get(session, TeamRow, id).id)
-        rows = rows.where(TeamRunRow.status == query.status) if query.status else rows
-        found, next = newest_first(session, rows, TeamRunRow.id, query)
-        return Page(items=[view_team_run(session, row) for row in found], next=next)
-
-    return await context.db.read(page)
+    await context.db.read(get, TeamRow, id)
+    rows = select(TeamRunRow).filter_by(team_id=id)
+    rows = rows.filter_by(status=query.status) if query.status else rows
+    return await page_of(context, rows, TeamRunRow.id, query, view_team_run)
 
 
 @route("POST", "/teams/{id}/pause", scope="run")
@@ -65,12 +61,9 @@ async def get_board(context: Context, run_id: str) -> Board:
 
 @route("GET", "/runs/{run_id}/messages")
 async def list_messages(context: Context, run_id: str, query: Paging) -> Page[Message]:
-    def page(session: Session) -> Page[Message]:
-        rows = select(MessageRow).where(MessageRow.run_id == get(session, TeamRunRow, run_id).id)
-        found, next = newest_first(session, rows, MessageRow.id, query)
-        return Page(items=list(map(mail.view, found)), next=next)
-
-    return await context.db.read(page)
+    await context.db.read(get, TeamRunRow, run_id)
+    rows = select(MessageRow).filter_by(run_id=run_id)
+    return await page_of(context, rows, MessageRow.id, query, lambda _, row: mail.view(row))
 
 
 @route("POST", "/runs/{run_id}/messages", 201, scope="answer")
@@ -104,13 +97,9 @@ async def write_to_member(context: Context, run_id: str, body: NewMessage, idemp
 @route("GET", "/runs/{run_id}/outputs")
 async def list_outputs(context: Context, run_id: str, query: Paging) -> Page[Output]:
     """Findings, results of tasks, and members' reports."""
-
-    def page(session: Session) -> Page[Output]:
-        rows = select(OutputRow).where(OutputRow.run_id == get(session, TeamRunRow, run_id).id)
-        found, next = newest_first(session, rows, OutputRow.id, query)
-        return Page(items=[row.output for row in found], next=next)
-
-    return await context.db.read(page)
+    await context.db.read(get, TeamRunRow, run_id)
+    rows = select(OutputRow).filter_by(run_id=run_id)
+    return await page_of(context, rows, OutputRow.id, query, lambda _, row: row.output)
 
 
 @route("GET", "/runs/{run_id}/outputs/{output_id}/file")

@@ -17,7 +17,7 @@ from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import DigitalHumanRow, TeamRow, TriggerRow
 from deskhand_runner.digital_humans import effective
 from deskhand_runner.digital_humans.triggers import own_writes
-from deskhand_runner.digital_humans.triggers.sources import resolved_triggers
+from deskhand_runner.digital_humans.triggers.sources import resolved_trigger
 from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.notifications import messages
 from deskhand_runner.runs import starting as runs
@@ -76,12 +76,9 @@ async def read_page(context: Context, browser: BrowserClient, id: str) -> PageRe
     """Signed in as its Digital Human is or, for a team, as its lead is."""
 
     def load(session: Session) -> tuple[Source, DigitalHumanRow]:
-        target = get(session, TriggerRow, id).target_id
-        reader = roster_of(session, target).here[0][1] if is_team(target) else target
-        source = next(
-            it.source for it in resolved_triggers(session, context.vault, context.settings, target) if it.row.id == id
-        )
-        return source, get(session, DigitalHumanRow, reader)
+        trigger = get(session, TriggerRow, id)
+        reader = roster_of(session, trigger.target_id).here[0][1] if is_team(trigger.target_id) else trigger.target_id
+        return resolved_trigger(session, context, trigger).source, get(session, DigitalHumanRow, reader)
 
     source, row = await context.db.read(load)
     if "browser" in row.tools_off:

@@ -25,7 +25,7 @@ from deskhand_runner.db.tables import DigitalHumanRow, RunRow, TeamRow, TeamRunR
 from deskhand_runner.digital_humans import schedules
 from deskhand_runner.digital_humans.changes import apply_change
 from deskhand_runner.digital_humans.triggers import queries as store
-from deskhand_runner.digital_humans.triggers.sources import ResolvedTrigger, resolved_triggers
+from deskhand_runner.digital_humans.triggers.sources import ResolvedTrigger, resolved_trigger, resolved_triggers
 from deskhand_runner.platform.access.subjects import subject_of
 from deskhand_runner.platform.context import Context
 from deskhand_runner.teams import schedules as team_schedules
@@ -130,35 +130,24 @@ def _add_run_statuses(session: Session, deliveries: Sequence[Delivery]) -> None:
 def _change(
     session: Session, context: Context, target: DigitalHumanRow | TeamRow, row: TriggerRow, change: TriggerChange
 ) -> None:
-    def settle() -> ResolvedTrigger:
-        return next(
-            it for it in resolved_triggers(session, context.vault, context.settings, target.id) if it.row.id == row.id
-        )
-
     given = {name: value for name, value in change if name in change.model_fields_set & set(TriggerChange.model_fields)}
     if foreign := [name for name in given.keys() - {"enabled", "filters", *_KEYS[row.type]} if given[name]]:
         raise Invalid(f"A trigger of the type '{row.type}' has no '{foreign[0]}'.")
-    before = settle()
+    before = resolved_trigger(session, context, row)
     if "secret" in given:
         secret = given.pop("secret")
-        row.sealed_secret, row.is_secret_chosen = (
-            context.vault.seal(secret) if secret else store.new_secret(context.vault),
-            True,
-        )
+        row.sealed_secret = context.vault.seal(secret) if secret else store.new_secret(context.vault)
+        row.is_secret_chosen = True
     if change.every and before.subscription and before.subscription.frequency:
         schedules.check_within([before.subscription.frequency], Schedule(every=change.every))
     # Where a setting holds the path or the address, that stays the one place for it.
-    if before.setting and (
-        place := next((name for name in ("path", "url") if name in given.keys() & _KEYS[row.type]), None)
-    ):
+    place = next((name for name in ("path", "url") if name in given.keys() & _KEYS[row.type]), None)
+    if before.setting and place:
         config = DigitalHumanChange(config={before.setting: given.pop(place)})
         apply_change(session, context.vault, context.settings, target.id, config)
     row.own = row.own.model_copy(update=given)
-    if (
-        (problem := settle().problem)
-        and (not row.is_packaged or change.path or change.url)
-        and change.enabled is not False
-    ):
+    problem = resolved_trigger(session, context, row).problem
+    if problem and (not row.is_packaged or change.path or change.url) and change.enabled is not False:
         raise Invalid(problem)
     _sync_schedules(session, target)
 
@@ -182,10 +171,7 @@ async def _views(context: Context, scheduler: SchedulerClient, target_id: str) -
     def views(session: Session) -> list[EventTrigger]:
         if subject_of(session, target_id) is None:
             raise NotFound(f"There is no Digital Human or team '{target_id}'.")
-        return [
-            _view(session, context, it, states)
-            for it in resolved_triggers(session, context.vault, context.settings, target_id)
-        ]
+        return [_view(session, context, it, states) for it in resolved_triggers(session, context, target_id)]
 
     return await context.db.read(views)
 

@@ -6,13 +6,13 @@ from sqlmodel import Session, select
 
 from deskhand_contracts.common import Page, Paging
 from deskhand_contracts.digital_humans import NewWorkspace, Workspace
+from deskhand_runner.api.paging import page_of
 from deskhand_runner.db.tables import DigitalHumanRow, TeamRow, WorkspaceRow
 from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.workspaces.queries import DEFAULT, find_workspace, folder_of
 from deskhand_service.app import API
 from deskhand_service.errors import Conflict, NotFound
 from deskhand_service.ids import new_id
-from deskhand_service.paging import newest_first
 from deskhand_service.routes import Routes
 
 route = Routes(API, "Workspaces")
@@ -20,8 +20,7 @@ route = Routes(API, "Workspaces")
 
 @route("GET", "/workspaces")
 async def list_workspaces(context: Context, query: Paging) -> Page[Workspace]:
-    rows, next = await context.db.read(lambda s: newest_first(s, select(WorkspaceRow), WorkspaceRow.id, query))
-    return Page(items=[_view(context, row) for row in rows], next=next)
+    return await page_of(context, select(WorkspaceRow), WorkspaceRow.id, query, lambda _, row: _view(context, row))
 
 
 @route("POST", "/workspaces", 201)

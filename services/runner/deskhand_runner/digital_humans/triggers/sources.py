@@ -17,9 +17,9 @@ from deskhand_dhp.spec import SourceConfig, Subscription
 from deskhand_runner.db.tables import DigitalHumanRow, MemberRow, TeamRow, TriggerRow
 from deskhand_runner.digital_humans import effective
 from deskhand_runner.digital_humans.triggers.queries import subscriptions_of, triggers_of
+from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.workspaces.queries import folder_of
 from deskhand_service.encryption import Vault
-from deskhand_service.settings import Settings
 
 USUAL_INTERVAL = "15m"
 # Halo's packages offer this setting for a hook's path, and do not name it as a `config_key`.
@@ -41,20 +41,22 @@ class ResolvedTrigger:
         return self.row.own.enabled is not False
 
 
-def sources_of(session: Session, vault: Vault, settings: Settings, target_id: str) -> list[Source]:
-    return [
-        it.source for it in resolved_triggers(session, vault, settings, target_id) if it.is_enabled and not it.problem
-    ]
+def sources_of(session: Session, context: Context, target_id: str) -> list[Source]:
+    return [it.source for it in resolved_triggers(session, context, target_id) if it.is_enabled and not it.problem]
 
 
-def resolved_triggers(session: Session, vault: Vault, settings: Settings, target_id: str) -> list[ResolvedTrigger]:
+def resolved_trigger(session: Session, context: Context, row: TriggerRow) -> ResolvedTrigger:
+    return next(it for it in resolved_triggers(session, context, row.target_id) if it.row.id == row.id)
+
+
+def resolved_triggers(session: Session, context: Context, target_id: str) -> list[ResolvedTrigger]:
     if not (rows := triggers_of(session, target_id)):
         return []
     owner = None if is_team(target_id) else session.get_one(DigitalHumanRow, target_id)
     members = select(DigitalHumanRow).join(MemberRow).where(MemberRow.team_id == target_id)
     allowed = [Path(folder.path) for it in ([owner] if owner else session.exec(members)) for folder in it.folders]
-    workspace = folder_of(settings, (owner or session.get_one(TeamRow, target_id)).workspace_id)
-    found = [_merged(vault, row, owner) for row in rows]
+    workspace = folder_of(context.settings, (owner or session.get_one(TeamRow, target_id)).workspace_id)
+    found = [_merged(context.vault, row, owner) for row in rows]
     for it in found:
         try:
             _complete(it, workspace, allowed)
@@ -74,10 +76,8 @@ def _merged(vault: Vault, row: TriggerRow, owner: DigitalHumanRow | None) -> Res
     source = Source(id=row.id, name=row.name, type=row.type)
     source.filters = own.filters if own.filters is not None else owner.spec.filters if owner and subscription else []
     if row.type in ("rss", "webpage"):
-        source.url, source.every = (
-            own.url or value or packaged.url,
-            own.every or (subscription and subscription.every) or USUAL_INTERVAL,
-        )
+        source.url = own.url or value or packaged.url
+        source.every = own.every or (subscription and subscription.every) or USUAL_INTERVAL
     else:
         source.path = own.path or value or packaged.path
     if row.type == "webhook":
