@@ -1,6 +1,5 @@
 """Settings are sealed together with the secrets among them. A backup also holds them without those, unsealed."""
 
-import json
 import re
 
 import httpx
@@ -12,7 +11,8 @@ from deskhand_contracts.permissions import SearchChoice
 from deskhand_contracts.teams import TeamLimits
 from deskhand_dhp.config import Config
 from deskhand_runner.db.tables import DigitalHumanRow, PreferenceRow
-from deskhand_runner.digital_humans.permissions import Permissions, is_secret
+from deskhand_runner.digital_humans import effective
+from deskhand_runner.digital_humans.permissions import Permissions, is_secret, permissions_of
 from deskhand_runner.platform import web_search
 from deskhand_runner.platform.models.choices import DEFAULT_MODEL, open_choice
 from deskhand_runner.teams.limits import team_limits
@@ -45,17 +45,14 @@ def plain_settings(session: Session, vault: Vault) -> PlainSettings:
     if search := web_search.chosen(session, vault):
         plain.search = _search(search, plain.left_out)
     for row in session.exec(select(DigitalHumanRow).order_by(col(DigitalHumanRow.id))):
-        own = plain.digital_humans[row.id] = OwnSettings(config=json.loads(vault.open(row.sealed_config)))
-        declared = [*row.secret_settings, *(it.key for it in row.spec.config_schema if it.type == "secret")]
+        own = plain.digital_humans[row.id] = OwnSettings(config=effective.own_config(row, vault))
+        declared = [*row.secret_settings, *effective.secret_keys(row)]
         for key in [key for key, value in own.config.items() if key in declared or _looks_secret(key, value)]:
             del own.config[key]
             plain.left_out.append(f"the setting {key} of {row.name}")
         if row.sealed_model:
             own.model = _model(open_choice(vault, row.sealed_model), f"the model of {row.name}", plain.left_out)
-        if row.sealed_permissions:
-            own.permissions = _permissions(
-                Permissions.model_validate_json(vault.open(row.sealed_permissions)), row.name, plain.left_out
-            )
+        own.permissions = _permissions(permissions_of(row, vault), row.name, plain.left_out)
     return plain
 
 

@@ -24,9 +24,8 @@ def stop_runs(session: Session, now: datetime) -> int:
     teams = session.exec(select(TeamRunRow.id).where(col(TeamRunRow.status).in_(UNFINISHED))).all()
     for id in teams:
         end_here(TeamRecorder.of(session, id, now), RESTORED)
-    others = session.exec(
-        select(RunRow, DigitalHumanRow).join(DigitalHumanRow).where(col(RunRow.status).in_(UNFINISHED))
-    ).all()
+    unfinished = select(RunRow, DigitalHumanRow).join(DigitalHumanRow).where(col(RunRow.status).in_(UNFINISHED))
+    others = session.exec(unfinished).all()
     for run, digital_human in others:
         Recorder(session, digital_human, run, now).record("runtime", Ended(status=Status.STOPPED, reason=RESTORED))
         if run.kind == SOLO and not digital_human.conversation_id:

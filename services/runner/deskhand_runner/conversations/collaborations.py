@@ -40,7 +40,7 @@ async def start(
     names = [" ".join((member.name or "").casefold().split()) for member in wanted.members]
     if len({*names, create.lead_name(wanted.name).casefold()}) <= len(names):
         raise Invalid("Give each member a name of its own.")
-    if not await context.db.read(idempotency.is_done, "team", idempotency_key):
+    if await context.db.read(idempotency.made, "team", idempotency_key) is None:
         if not await context.db.write(end_if_idle, context.clock.now(), conversation_id):
             raise Invalid("This conversation's collaboration is still at work. Wait, or end it with team_complete.")
         await dissolve_unless_kept(context, runs, conversation_id)

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from sqlmodel import Session, col, func, select
+from sqlmodel import Session, col, select
 
 from deskhand_contracts.events import Decided, Event, Received, Returned
 from deskhand_contracts.runs import Run, Status
-from deskhand_runner.db.queries import solo_runs
+from deskhand_runner.db.queries import count_of, solo_runs
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import ConversationRow, EventRow, RunRow
 from deskhand_runner.runs.view import view_run
@@ -32,8 +32,8 @@ def last_report(session: Session, digital_human_id: str) -> RunRow | None:
 def context_of_turn(session: Session, turn: RunRow) -> ConversationContext:
     conversation = get(session, ConversationRow, turn.conversation_id or "")
     turns = select(RunRow.id).where(RunRow.conversation_id == conversation.id, col(RunRow.id) < turn.id)
-    count = session.exec(select(func.count()).select_from(turns.subquery())).one()
-    remembered = turns.order_by(col(RunRow.id)).offset(max(count - LEAST_REMEMBERED, 0) // STRIDE * STRIDE)
+    forgotten = max(count_of(session, turns) - LEAST_REMEMBERED, 0) // STRIDE * STRIDE
+    remembered = turns.order_by(col(RunRow.id)).offset(forgotten)
     events = select(col(EventRow.event)).where(col(EventRow.run_id).in_(remembered))
     in_order = session.exec(events.order_by(col(EventRow.run_id), col(EventRow.id)))
     about = session.get(RunRow, conversation.about_run_id) if conversation.about_run_id else None

@@ -39,11 +39,9 @@ def from_the_owner(
         words = " ".join(said.text.split())
         conversation.name = words if len(words) <= TITLE_CHARACTERS else f"{words[: TITLE_CHARACTERS - 1]}…"
     turn = queue_turn(session, now, speaker, id, "owner", Trigger(type="message", input=said.text))
-    session.add(
-        ConversationMessageRow(
-            conversation_id=id, at=now, author="owner", text=said.text, run_id=turn.id, recording=recording
-        )
-    )
+    message = ConversationMessageRow(conversation_id=id, at=now, author="owner", text=said.text, run_id=turn.id)
+    message.recording = recording
+    session.add(message)
     return turn.id
 
 

@@ -2,11 +2,12 @@
 
 from datetime import datetime
 
-from sqlmodel import Session, func, select
+from sqlmodel import Session, select
 
 from deskhand_contracts.notifications import Audience
 from deskhand_contracts.proposals import Proposal, ProposalStatus
 from deskhand_runner.conversations import inbox
+from deskhand_runner.db.queries import count_of
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import ProposalRow
 from deskhand_runner.platform.notifications.outbox import Note, notify
@@ -21,15 +22,10 @@ _NOTES = {"confirmed": Say.PROPOSAL_CONFIRMED, "declined": Say.PROPOSAL_DECLINED
 def add(session: Session, row: ProposalRow) -> str:
     """One that is open already is not made again."""
     others = select(ProposalRow).filter_by(status="open", proposer=row.proposer, conversation_id=row.conversation_id)
-    for other in session.exec(others):
-        if (other.action, other.target_id, other.plan, other.effect) == (
-            row.action,
-            row.target_id,
-            row.plan,
-            row.effect,
-        ):
+    for other in session.exec(others.filter_by(action=row.action, target_id=row.target_id)):
+        if other.plan == row.plan and other.effect == row.effect:
             return other.id
-    if session.exec(select(func.count()).select_from(others.subquery())).one() >= MOST_OPEN:
+    if count_of(session, others) >= MOST_OPEN:
         raise Conflict(f"{MOST_OPEN} of its proposals wait for the owner already.")
     session.add(row)
     if not row.conversation_id:  # There, the owner is looking.

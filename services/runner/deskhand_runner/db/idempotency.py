@@ -29,9 +29,5 @@ def made(session: Session, scope: str, key: str) -> str | None:
     return receipt.made_id if receipt else None
 
 
-def is_done(session: Session, scope: str, key: str) -> bool:
-    return made(session, scope, key) is not None
-
-
 def _hashed(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()

@@ -1,8 +1,9 @@
-"""Queries about runs that several layers make."""
+"""Queries that several layers make."""
 
 from collections.abc import Sequence
+from typing import Any
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col, func, select
 from sqlmodel.sql.expression import SelectOfScalar
 
 from deskhand_contracts.runs import UNFINISHED
@@ -10,6 +11,10 @@ from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import ConversationRow, DigitalHumanRow, RunRow
 
 SOLO = "solo"
+
+
+def count_of(session: Session, rows: SelectOfScalar[Any]) -> int:
+    return session.exec(select(func.count()).select_from(rows.subquery())).one()
 
 
 def solo_runs(digital_human_id: str | None = None) -> SelectOfScalar[RunRow]:

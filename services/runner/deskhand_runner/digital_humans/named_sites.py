@@ -35,9 +35,8 @@ def addresses_in(text: str) -> Iterator[str]:
     """Where one ends cannot be told in prose or Markdown, so each likely end is given."""
     for run in _ADDRESS.findall(text):
         for address in (run, *re.split(r"\]\(", run)):
-            yield from {address, address.rstrip(".,;:!?'"), address.partition(")")[0], address.rpartition(")")[0]} - {
-                ""
-            }
+            ends = {address, address.rstrip(".,;:!?'"), address.partition(")")[0], address.rpartition(")")[0]}
+            yield from filter(None, ends)
 
 
 def destinations_of(url: str) -> list[str]:

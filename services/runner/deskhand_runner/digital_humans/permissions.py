@@ -58,9 +58,8 @@ class Permissions(BaseModel):
 
 
 def permissions_of(row: DigitalHumanRow, vault: Vault) -> Permissions:
-    return (
-        Permissions.model_validate_json(vault.open(row.sealed_permissions)) if row.sealed_permissions else Permissions()
-    )
+    sealed = row.sealed_permissions
+    return Permissions.model_validate_json(vault.open(sealed)) if sealed else Permissions()
 
 
 def not_allowed(servers: list[str]) -> str:
@@ -73,12 +72,12 @@ def keep(row: DigitalHumanRow, vault: Vault, permissions: Permissions) -> None:
 
 def change_shell(row: DigitalHumanRow, vault: Vault, change: ShellChange | None) -> None:
     permissions = permissions_of(row, vault)
-    shell = (permissions.shell or ShellPermission()).model_copy(
-        update=change.model_dump(exclude_unset=True, exclude={"variables"}) if change else {}
-    )
-    merged = {**shell.variables, **change.variables} if change else {}
-    shell.variables = {name: value for name, value in merged.items() if value is not None}
-    permissions.shell = shell if change else None
+    if change:
+        before = permissions.shell or ShellPermission()
+        variables = {name: value for name, value in (before.variables | change.variables).items() if value is not None}
+        permissions.shell = before.model_copy(update=change.model_dump(exclude_unset=True) | {"variables": variables})
+    else:
+        permissions.shell = None
     keep(row, vault, permissions)
 
 

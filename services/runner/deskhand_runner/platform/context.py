@@ -20,7 +20,7 @@ class Context:
     vault: Vault
 
     async def digital_human(self, id: str) -> DigitalHumanRow:
-        return await self.db.read(lambda session: get(session, DigitalHumanRow, id))
+        return await self.db.read(get, DigitalHumanRow, id)
 
     def local_time(self) -> datetime:
         return self.clock.now().astimezone(ZoneInfo(self.settings.timezone))

@@ -16,7 +16,6 @@ from deskhand_service.settings import Settings
 
 SCRATCH_BYTES = 512 * 1024 * 1024
 
-_APART = ["--die-with-parent", "--new-session", "--cap-drop", "ALL"]
 _PROGRAMS = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
 # The rest of /etc may hold a service's passwords, and Deskhand's own variables.
 _OF_ETC = (
@@ -28,17 +27,7 @@ _OF_ETC = (
 @cache
 def has_sandbox() -> bool:
     """It may be installed, and yet be refused its namespaces, as in most containers."""
-    probe = [
-        shutil.which("bwrap") or "bwrap",
-        *_APART,
-        "--unshare-all",
-        "--ro-bind",
-        "/",
-        "/",
-        "--proc",
-        "/proc",
-        "true",
-    ]
+    probe = [*_bubblewrap(), "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true"]
     try:
         return subprocess.run(probe, capture_output=True, timeout=20).returncode == 0
     except (OSError, subprocess.TimeoutExpired):
@@ -47,13 +36,12 @@ def has_sandbox() -> bool:
 
 def for_the_shell(settings: Settings, workspace: Path, folders: Iterable[Folder], *, network: bool) -> list[str]:
     """bubblewrap and its options. It sees the system's programs, the workspace and the folders, and no more."""
-    arguments = [shutil.which("bwrap") or "bwrap", *_APART, "--unshare-all", *(["--share-net"] if network else [])]
+    arguments = [*_bubblewrap(), "--unshare-all", *(["--share-net"] if network else [])]
     for path in (*_PROGRAMS, *(f"/etc/{name}" for name in _OF_ETC)):
         arguments += ["--ro-bind-try", path, path]
     arguments += ["--proc", "/proc", "--dev", "/dev", "--size", str(SCRATCH_BYTES), "--tmpfs", "/tmp"]
-    arguments += _hiding(
-        path for path in (Path("/usr/local/etc"), *_private(settings)) if any(map(path.is_relative_to, _PROGRAMS))
-    )
+    private = [Path("/usr/local/etc"), *_private(settings)]
+    arguments += _hiding(path for path in private if any(map(path.is_relative_to, _PROGRAMS)))
     for folder in sorted(folders, key=lambda folder: folder.path):
         # A command may have put a link where a folder inside a writable one was.
         if str(Path(folder.path).resolve()) == folder.path:
@@ -74,7 +62,7 @@ def handing_over(variables: Mapping[str, str]) -> Iterator[int]:
 
 def for_a_server(settings: Settings, workspace: Path) -> list[str]:
     """An MCP server needs its own runtime, home and network. It sees all that Deskhand's user does, but Deskhand."""
-    arguments = [shutil.which("bwrap") or "bwrap", *_APART, "--unshare-pid", "--dev-bind", "/", "/", "--proc", "/proc"]
+    arguments = [*_bubblewrap(), "--unshare-pid", "--dev-bind", "/", "/", "--proc", "/proc"]
     return [*arguments, *_hiding(_private(settings)), "--bind", str(workspace), str(workspace), "--"]
 
 
@@ -86,14 +74,16 @@ def checked_folder(settings: Settings, folder: Folder) -> Folder:
     except (OSError, RuntimeError):
         is_a_folder = False
     if not is_a_folder:
-        raise Invalid(
-            f"{folder.path} is not a folder on the server."
-            + ("" if folder.path.startswith("/") else " Give its whole path.")
-        )
+        advice = "" if folder.path.startswith("/") else " Give its whole path."
+        raise Invalid(f"{folder.path} is not a folder on the server.{advice}")
     closed = [*_private(settings), Path("/proc"), Path("/sys"), Path("/dev")]
     if any(path.is_relative_to(other) or other.is_relative_to(path) for other in closed):
         raise Invalid(f"{path} would show Deskhand's own data or keys. Choose another folder, or a narrower one.")
     return Folder(path=str(path), writable=folder.writable)
+
+
+def _bubblewrap() -> list[str]:
+    return [shutil.which("bwrap") or "bwrap", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
 
 
 def _private(settings: Settings) -> list[Path]:

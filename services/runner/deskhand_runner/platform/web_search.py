@@ -57,6 +57,5 @@ async def search(settings: Settings, choice: SearchChoice | None, query: str, mo
 def _result(found: dict[str, Any]) -> dict[str, str]:
     snippet = html.unescape(nh3.clean(found.get("content") or found.get("description") or "", tags=set()))
     date = found.get("publishedDate") or found.get("page_age")
-    return {"title": found.get("title", ""), "url": found["url"], "snippet": snippet[:1000]} | (
-        {"date": date} if date else {}
-    )
+    result = {"title": found.get("title", ""), "url": found["url"], "snippet": snippet[:1000]}
+    return result | {"date": date} if date else result

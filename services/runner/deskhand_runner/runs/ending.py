@@ -27,10 +27,7 @@ FAILURES_BEFORE_PAUSE = 5
 def as_the_writes_allow(writes: list[Write], ended: Ended) -> Ended:
     """A run whose writes failed is not green, whatever its decider reports."""
     if ended.status in (Status.SUCCEEDED, Status.SKIPPED) and (bad := outcomes.unresolved(writes)):
-        return Ended(
-            status=Status.FAILED,
-            reason=Say.WRITES_FAILED(count=len(bad)),
-        )
+        return Ended(status=Status.FAILED, reason=Say.WRITES_FAILED(count=len(bad)))
     work = [write for write in writes if not write.is_background]
     if ended.status == Status.SUCCEEDED and work and all(write.state == "refused" for write in work):
         # Work that was done already, or that the owner does not want, is no fault.

@@ -14,9 +14,7 @@ def keep(session: Session, run_id: str, call_id: str, jpeg: bytes, now: datetime
     """The latest are kept, since they are nearest to what ended the run."""
     session.merge(ScreenshotRow(run_id=get(session, RunRow, run_id).id, call_id=call_id, jpeg=jpeg, at=now))
     older = sorted(calls_with_one(session, run_id), key=lambda id: (len(id), id))[:-MOST_A_RUN]
-    session.exec(
-        delete(ScreenshotRow).where(col(ScreenshotRow.run_id) == run_id, col(ScreenshotRow.call_id).in_(older))
-    )
+    session.exec(delete(ScreenshotRow).filter_by(run_id=run_id).where(col(ScreenshotRow.call_id).in_(older)))
 
 
 def calls_with_one(session: Session, run_id: str) -> set[str]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 
-from sqlalchemy import ColumnElement
 from sqlmodel import Session, col, delete, select
 
 from deskhand_contracts.boards import Check
@@ -27,11 +26,11 @@ def stop(session: Session, row: CheckRow) -> None:
     row.is_active = False
     schedule_outbox.put(session, row, [])
     if not ((member := session.get(MemberRow, row.check.member.id)) and member.peer_id):
-        session.exec(delete(MessageRow).where(*_unread_tick(row)))
+        session.exec(delete(MessageRow).filter_by(**_unread_tick(row)))
 
 
 def has_unread_tick(session: Session, row: CheckRow) -> bool:
-    return session.exec(select(MessageRow.id).where(*_unread_tick(row))).first() is not None
+    return session.exec(select(MessageRow.id).filter_by(**_unread_tick(row))).first() is not None
 
 
 def was_stopped_by_the_owner(session: Session, team_run_id: str, setter_id: str, member_id: str) -> bool:
@@ -40,10 +39,5 @@ def was_stopped_by_the_owner(session: Session, team_run_id: str, setter_id: str,
     return any((it.setter.id, it.member.id) == (setter_id, member_id) for it in session.exec(stopped))
 
 
-def _unread_tick(row: CheckRow) -> list[ColumnElement[bool]]:
-    return [
-        col(MessageRow.run_id) == row.run_id,
-        col(MessageRow.recipient_id) == row.check.member.id,
-        col(MessageRow.delivered_at).is_(None),
-        col(MessageRow.check_id) == row.id,
-    ]
+def _unread_tick(row: CheckRow) -> dict[str, str | None]:
+    return {"run_id": row.run_id, "recipient_id": row.check.member.id, "delivered_at": None, "check_id": row.id}

@@ -29,16 +29,13 @@ def finish(
     by_member += [deleted.writes for deleted in deleted_parts_of(session, run.id)]
     taking_part = participants.all_in(session, run.id)
     # One member may have noted as done what another's rehearsal held, so all the writes count for each.
-    run.has_held_work |= any(map(outcomes.holds_work, by_member)) or any(
-        participant.has_held_work for participant in taking_part
-    )
+    run.has_held_work |= any(map(outcomes.holds_work, by_member)) or any(it.has_held_work for it in taking_part)
     for part in [] if run.has_held_work else parts:
         apply_staged(session, get(session, DigitalHumanRow, part.digital_human_id), part)
     for own in by_member:
         ended = as_the_writes_allow(own, ended)
-    if ended.status == Status.SUCCEEDED and (
-        failed := [participant.member for participant in taking_part if participant.has_unresolved_writes]
-    ):
+    failed = [it.member for it in taking_part if it.has_unresolved_writes]
+    if ended.status == Status.SUCCEEDED and failed:
         reason = f"A write of {failed[0]}, on another computer, failed or could not be confirmed."
         ended = Ended(status=Status.FAILED, reason=reason)
     set_status(session, run, ended.status, ended.reason)

@@ -40,9 +40,7 @@ NO_MEMBER = Sender()
 
 
 def unread(team_run_id: str, member_id: str | None) -> SelectOfScalar[MessageRow]:
-    return select(MessageRow).where(
-        MessageRow.run_id == team_run_id, MessageRow.recipient_id == member_id, col(MessageRow.delivered_at).is_(None)
-    )
+    return select(MessageRow).filter_by(run_id=team_run_id, recipient_id=member_id, delivered_at=None)
 
 
 def take(session: Session, team_run_id: str, member_id: str | None, now: datetime) -> list[MessageRow]:

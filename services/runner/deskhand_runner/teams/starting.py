@@ -87,9 +87,8 @@ def post_check(session: Session, now: datetime, tick: ScheduleTick) -> None:
         checks.stop(session, row)
     if not checks.has_unread_tick(session, row):
         text = f"{check.instruction}\ncheckId: {check.id}"
-        recorder.post(
-            member, "check", text, Sender(check.setter.id, check.setter.name, row.chain, row.through)
-        ).check_id = row.id
+        sender = Sender(check.setter.id, check.setter.name, row.chain, row.through)
+        recorder.post(member, "check", text, sender).check_id = row.id
     recorder.review()
 
 
@@ -114,11 +113,8 @@ def _obstacles(session: Session, vault: Vault, roster: Roster, now: datetime, tr
 
 
 def _begin(session: Session, vault: Vault, roster: Roster, now: datetime, trigger: Trigger) -> str:
-    start = [
-        joined(Say.TEAM_RUN_BEGINS(), cut(roster.team.goal, 2_000), by="\n"),
-        cause_of(trigger),
-        *_past(session, roster.team.id),
-    ]
+    goal = joined(Say.TEAM_RUN_BEGINS(), cut(roster.team.goal, 2_000), by="\n")
+    start = [goal, cause_of(trigger), *_past(session, roster.team.id)]
     outboxes.delete_host_events(session, roster.team.id)  # They are about a run that is over.
     recorder = TeamRecorder(session, roster, add_run(session, vault, roster, now, trigger), now)
     recorder.post(roster.lead, "start", joined(*start, by="\n\n"))

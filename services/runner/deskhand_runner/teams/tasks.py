@@ -43,16 +43,10 @@ def with_status(task: Task, status: TaskStatus, roster: Roster, by: MemberRow) -
 
 def woken_by(task: Task, roster: Roster, by: MemberRow) -> list[MemberRow]:
     poster = roster.lead if roster.is_managed else roster.get(task.poster.id) or roster.lead
-    assignee = roster.get(task.assignee.id)
-    return [
-        member
-        for member in roster.members
-        if member is not by
-        and (
-            (member is poster and task.status in _FOR_THE_POSTER)
-            or (member is assignee and task.status in _FOR_THE_ASSIGNEE)
-        )
-    ]
+    wakes = {poster.id} if task.status in _FOR_THE_POSTER else set()
+    if task.status in _FOR_THE_ASSIGNEE:
+        wakes.add(task.assignee.id)
+    return [member for member in roster.members if member.id in wakes and member is not by]
 
 
 def news_of(task: Task, *, is_new: bool = False) -> str:

@@ -70,8 +70,6 @@ def files_of(settings: Settings, acquired: AcquiredRun) -> WorkspaceFiles:
     staging = Staging(staging_root(settings) / run.id)
     staging.is_on = setup.mode == Mode.REHEARSE or staging.folder.exists()
     staging.teammates = [staging_root(settings) / id for id in kind.shares_files_with]
-    workspace, folders = (
-        folder_of(settings, digital_human.workspace_id),
-        [Path(it.path) for it in digital_human.folders],
-    )
+    workspace = folder_of(settings, digital_human.workspace_id)
+    folders = [Path(it.path) for it in digital_human.folders]
     return WorkspaceFiles(workspace, digital_human.skills, folders, own_skills, staging if kind.stages_files else None)

@@ -1,7 +1,6 @@
 """Fails a run that breaks outside its loop. Left as it is, it would never end."""
 
 import logging
-from datetime import datetime
 
 from sqlalchemy.exc import OperationalError
 from sqlmodel import Session
@@ -26,23 +25,23 @@ async def give_up(
     context: Context, runs: Runs, run_id: str, segment: int, fencing_token: int | None, error: Exception
 ) -> None:
     """`fencing_token` is the run's when this worker took it up, or None if it could not."""
+    reason = unexpected(error)
 
-    def is_ours(run: RunRow | None) -> bool:
-        return (
-            run is not None
-            and run.status in BUSY
-            and run.segment == segment
-            and fencing_token in (None, run.fencing_token)
-        )
+    def is_ours(run: RunRow) -> bool:
+        return run.status in BUSY and run.segment == segment and fencing_token in (None, run.fencing_token)
 
     def record_failure(session: Session) -> None:
         recorder = runs.lock(session, run_id)
         if is_ours(recorder.run):
-            recorder.record("runtime", Ended(status=Status.FAILED, reason=unexpected(error)))
+            recorder.record("runtime", Ended(status=Status.FAILED, reason=reason))
 
     def mark_failed(session: Session) -> None:
+        """Without the rest that an ending brings, since that may be what is broken."""
         if (run := session.get(RunRow, run_id, with_for_update=True)) and is_ours(run):
-            _mark_failed(session, run, unexpected(error), context.clock.now())
+            set_status(session, run, Status.FAILED, reason)
+            run.ended_at = now = context.clock.now()
+            digital_human = session.get_one(DigitalHumanRow, run.digital_human_id)
+            messages.alert(session, now, digital_human, Say.TITLE_FAILED, reason)
 
     if (run := await context.db.read(lambda session: session.get(RunRow, run_id))) is None:
         return  # It was deleted, which is what broke it.
@@ -56,10 +55,3 @@ async def give_up(
         except Exception:
             log.exception("The end of a run could not be recorded")
     await context.db.write(mark_failed)
-
-
-def _mark_failed(session: Session, run: RunRow, reason: str, now: datetime) -> None:
-    """Without the rest that an ending brings, since that may be what is broken."""
-    set_status(session, run, Status.FAILED, reason)
-    run.ended_at = now
-    messages.alert(session, now, session.get_one(DigitalHumanRow, run.digital_human_id), Say.TITLE_FAILED, reason)

@@ -16,7 +16,7 @@ from deskhand_runner.db.tables import GuestEventRow, HostRow, TeamRunRow
 from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.watch import SHORTEST_PAUSE_SECONDS, until_written
 from deskhand_runner.teams.files import stored_file
-from deskhand_runner.teams.remote.host_client import HostClient, HostRefused, HostUnreachable, Unwelcome, calling
+from deskhand_runner.teams.remote.host_client import HostClient, HostRefused, HostUnreachable, Unwelcome, calling_host
 from deskhand_runner.teams.remote.team_replica import TeamReplica
 from deskhand_service.background import PeriodicTask, first_of
 from deskhand_service.errors import NotFound
@@ -58,10 +58,7 @@ async def say_farewells(context: Context) -> None:
 
     async def say(host: HostRow) -> None:
         try:
-            async with (
-                asyncio.timeout(FAREWELL_SECONDS),
-                calling(context.settings, host.url, context.vault.open(host.sealed_credential)) as client,
-            ):
+            async with asyncio.timeout(FAREWELL_SECONDS), calling_host(context, host) as client:
                 await client.leave()
         except HostRefused:
             pass
@@ -96,7 +93,7 @@ class _HostLink:
     async def _talk(self) -> None:
         context, host = self.context, await self.context.db.read(self._host)
         try:
-            async with calling(context.settings, host.url, context.vault.open(host.sealed_credential)) as client:
+            async with calling_host(context, host) as client:
                 await first_of(self._listen(client), self._tell(client))
         except Unwelcome:
             await self._change(TeamReplica.note_dismissal)
@@ -126,12 +123,9 @@ class _HostLink:
             await self.context.db.write(self._delete_sent_events, untold.deeds[-1].number)
 
     def _untold(self, session: Session) -> GuestEvents | None:
-        waiting = (
-            select(col(GuestEventRow.event))
-            .filter_by(host_id=self._host(session).id)
-            .order_by(col(GuestEventRow.number))
-        )
-        return GuestEvents(deeds=[*events]) if (events := session.exec(waiting.limit(MOST_AT_ONCE)).all()) else None
+        waiting = select(col(GuestEventRow.event)).filter_by(host_id=self._host(session).id)
+        events = session.exec(waiting.order_by(col(GuestEventRow.number)).limit(MOST_AT_ONCE)).all()
+        return GuestEvents(deeds=[*events]) if events else None
 
     def _delete_sent_events(self, session: Session, up_to: int) -> None:
         session.exec(delete(GuestEventRow).filter_by(host_id=self.host_id).where(col(GuestEventRow.number) <= up_to))

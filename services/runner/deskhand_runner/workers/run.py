@@ -180,10 +180,8 @@ class RunSegment:
 
     def _record(self, recorder: Recorder, events: list[Event], journal: list[JournalEntry] | None) -> None:
         run = recorder.run
-        if run.status != Status.RUNNING or (run.fencing_token, run.event_count) != (
-            self._run.fencing_token,
-            self._run.event_count,
-        ):
+        is_as_left = run.fencing_token == self._run.fencing_token and run.event_count == self._run.event_count
+        if run.status != Status.RUNNING or not is_as_left:
             raise Superseded
         if journal is not None:
             import_journal(recorder, journal, is_over=not isinstance(events[-1], Asked))

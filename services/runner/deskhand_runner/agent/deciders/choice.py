@@ -1,7 +1,6 @@
 """Who decides: the routine until it hands over, and otherwise the model."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from deskhand_contracts.events import Ended, Event, HandedOver, Reported
 from deskhand_contracts.runs import Status
@@ -33,12 +32,10 @@ class ChosenDecider:
             if self._run.kind.is_attended:
                 reply = Say.CONVERSATION_NEEDS_A_MODEL(how=HOW_TO_SET)
                 return [Reported(kind="run_failed", text=reply), Ended(status=Status.FAILED, reason=reply)]
-            why = (
-                partial(Say.HANDOVER_NEEDS_A_MODEL, note=handed_over[0].note[:300])
-                if handed_over
-                else Say.RUN_NEEDS_A_MODEL
-            )
-            return [Ended(status=Status.FAILED, reason=why(how=HOW_TO_SET))]
+            reason = Say.RUN_NEEDS_A_MODEL(how=HOW_TO_SET)
+            if handed_over:
+                reason = Say.HANDOVER_NEEDS_A_MODEL(note=handed_over[0].note[:300], how=HOW_TO_SET)
+            return [Ended(status=Status.FAILED, reason=reason)]
         return await self._model.decide(transcript, tools)
 
     async def _open_model(self) -> Decider | None:
@@ -49,10 +46,5 @@ class ChosenDecider:
         connection = await self._connections.to(choice)
         from deskhand_runner.agent.deciders.model import ModelDecider  # It needs the libraries that are now loaded.
 
-        return ModelDecider(
-            context.db,
-            self._run,
-            self._budgets,
-            connection,
-            choice.context_tokens or context.settings.model_context_tokens,
-        )
+        context_tokens = choice.context_tokens or context.settings.model_context_tokens
+        return ModelDecider(context.db, self._run, self._budgets, connection, context_tokens)

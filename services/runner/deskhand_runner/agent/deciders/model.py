@@ -82,13 +82,8 @@ class ModelDecider:
         while (room := self._context - fixed) >= SMALLEST_ROOM:
             pictures = await latest_pictures(transcript, run.files, can_see=self._sees_pictures)
             has_picture = not isinstance(pictures, str)
-            messages, size = history.messages(
-                self._with_earlier_turns(transcript),
-                instructions,
-                room,
-                pictures,
-                marks_cache=connection.takes_cache_marks,
-            )
+            whole, marks_cache = self._with_earlier_turns(transcript), connection.takes_cache_marks
+            messages, size = history.messages(whole, instructions, room, pictures, marks_cache=marks_cache)
             tokens = (fixed + size) // BYTES_PER_TOKEN + (PICTURE_TOKENS if has_picture else 0)
             most = await self._budgets.affordable_reply(
                 tokens, connection.reply_tokens, partial(price_of, connection.choice)

@@ -86,11 +86,7 @@ class RoutineDecider:
                 "mode": run.setup.mode,
                 "now": run.setup.now.isoformat(),
             }
-            start = {
-                "source": run.package.script(self._script),
-                "seed": zlib.crc32(run.id.encode()),
-                "run": given,
-            }
+            start = {"source": run.package.script(self._script), "seed": zlib.crc32(run.id.encode()), "run": given}
             self._hear(self._sandbox.tell("start", start))
         for call, result in zip(transcript.calls[self._fed :], transcript.results[self._fed :], strict=True):
             if self._fed >= len(self._asked) or canonical_name(self._asked[self._fed][0]) != canonical_name(call.tool):

@@ -79,10 +79,9 @@ class GuestTurn(MemberTurn):
         """Mail between two members of this computer goes by the host too, which counts it and keeps its order."""
         self._tell(acts.Writes(to=sent.to.id, text=sent.text))
         if (to := self.team.roster.get(sent.to.id)) and to.digital_human_id is None:
-            self.session.add(
-                copy := mail.written(self.team.run.id, self.now, sent.kind, self._sender, sent.to, sent.text)
-            )
+            copy = mail.written(self.team.run.id, self.now, sent.kind, self._sender, sent.to, sent.text)
             copy.delivered_at = self.now
+            self.session.add(copy)
 
     def _was_last_asked_by_the_host(self) -> bool:
         """What it says to its own owner stays on this computer."""

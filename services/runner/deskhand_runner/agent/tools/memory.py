@@ -24,10 +24,7 @@ class MemoryTools:
         self._run = run
 
     def tools(self) -> list[Tool]:
-        return [
-            Tool("memory_read", MemoryRead, self._read),
-            Tool("memory_update", MemoryChange, self._update),
-        ]
+        return [Tool("memory_read", MemoryRead, self._read), Tool("memory_update", MemoryChange, self._update)]
 
     async def _read(self, call: Call, args: MemoryRead) -> list[Event]:
         memory = await self._run.memory()

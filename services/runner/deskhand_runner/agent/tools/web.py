@@ -54,12 +54,9 @@ class WebTools:
         row, _ = await run.as_it_is_now()
         if looks_like_a_write(args.url):
             raise ToolError("That address looks like a write, and WebFetch only reads. Use browser_navigate.")
+        where = DestinationRules(row, run.package.spec, run.setup.config).destinations()
         try:
-            fetched = await fetch(
-                self._context.settings,
-                args.url,
-                DestinationRules(row, run.package.spec, run.setup.config).destinations(),
-            )
+            fetched = await fetch(self._context.settings, args.url, where)
         except FetchFailed as failure:
             is_new = failure.blocked and failure.blocked not in run.transcript.blocked
             return [*([Blocked(origins=[failure.blocked or ""])] if is_new else []), *refused(call, str(failure))]
@@ -69,9 +66,8 @@ class WebTools:
         shown = text[args.offset :].encode(errors="replace")[:BYTES_AT_ONCE].decode(errors="ignore")
         end = args.offset + len(shown)
         more = f"\n\n[It goes on. Call again with offset={end}.]" if end < len(text) else ""
-        return returned(
-            call, f"{fetched.url}\n\n{shown or 'The page has no text without its scripts. Use the browser.'}{more}"
-        )
+        shown = shown or "The page has no text without its scripts. Use the browser."
+        return returned(call, f"{fetched.url}\n\n{shown}{more}")
 
     async def _search(self, call: Call, args: WebSearch) -> list[Event]:
         context = self._context

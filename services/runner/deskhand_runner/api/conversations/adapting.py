@@ -1,6 +1,7 @@
 """The API for giving a conversation what it needs to adapt a package: the folder, and the system's requests."""
 
 import asyncio
+from functools import partial
 from itertools import chain, count
 
 from sqlmodel import Session
@@ -61,9 +62,8 @@ async def finish_recording(
     def offer_delivery(session: Session) -> str:
         lock_conversation(session, id)
         now = context.local_time()
-        return idempotency.once(
-            session, id, view_id, "", now, lambda: inbox.from_the_owner(session, now, id, body, recording)
-        )
+        send = partial(inbox.from_the_owner, session, now, id, body, recording)
+        return idempotency.once(session, id, view_id, "", now, send)
 
     return await get_run(context, runs, await context.db.write(offer_delivery), query)
 

@@ -1,5 +1,7 @@
 """The API for conversations."""
 
+from functools import partial
+
 from sqlmodel import Session, select
 
 from deskhand_contracts.common import Page, Paging
@@ -85,10 +87,8 @@ async def say(
 
     def post(session: Session) -> str:
         now, (row, _) = context.local_time(), lock_conversation(session, id)
-        request = body.model_dump_json()
-        return idempotency.once(
-            session, row.id, idempotency_key, request, now, lambda: inbox.from_the_owner(session, now, id, body)
-        )
+        send = partial(inbox.from_the_owner, session, now, id, body)
+        return idempotency.once(session, row.id, idempotency_key, body.model_dump_json(), now, send)
 
     return await get_run(context, runs, await context.db.write(post), query)
 

@@ -51,7 +51,7 @@ async def cancel_live_view(context: Context, browser: BrowserClient, id: str, vi
 @route("POST", "/runs/{run_id}/tickets", 201)
 async def watch_run(context: Context, browser: BrowserClient, run_id: str) -> Ticket:
     """A way to see the page that the run works in, good once and for a minute. It takes no input."""
-    run = await context.db.read(lambda session: get(session, RunRow, run_id))
+    run = await context.db.read(get, RunRow, run_id)
     if run.ended_at:
         raise Conflict("The run has ended.")
     return _located(context, await browser.session_ticket(run.id))

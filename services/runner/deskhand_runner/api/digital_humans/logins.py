@@ -51,10 +51,9 @@ async def after_signing_in(
     for question in await context.db.write(note):
         is_ours = question.asked.kind == "login"
         if is_ours or (question.id == question_id and question.asked.kind == "decider"):
+            said = Answer(choice=SIGNED_IN) if is_ours else Answer(text=SIGNED_IN)
             with suppress(Conflict):
-                await context.db.write(
-                    answer_with, question, Answer(choice=SIGNED_IN) if is_ours else Answer(text=SIGNED_IN)
-                )
+                await context.db.write(answer_with, question, said)
     return await get_login(context, runs.browser, signed_in.id)
 
 

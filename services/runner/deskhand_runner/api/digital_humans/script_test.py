@@ -26,9 +26,8 @@ async def try_script(context: Context, browser: BrowserClient, id: str, body: Tr
         raise Invalid(f"'{row.name}' names no address to try a script at. Give one.")
     params: Any = secrets.put_in(body.params)
     script, holds_secret = RunScript(source=body.source, params=params, timeout=30_000), params != body.params
-    reply = await look(
-        context, browser, row, url, script, reach.destinations(is_confined=holds_secret), holds_secret=holds_secret
-    )
+    where = reach.destinations(is_confined=holds_secret)
+    reply = await look(context, browser, row, url, script, where, holds_secret=holds_secret)
     held = [entry for entry in reply.journal if not entry.background]
     return TrialResult(ok=reply.ok, value=reply.value, url=reply.url, notes=reply.notes, held=held)
 

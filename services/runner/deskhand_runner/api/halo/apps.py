@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from pydantic import ValidationError
 from sqlmodel import Session, col, select
 
 from deskhand_contracts import halo
@@ -18,14 +17,14 @@ from deskhand_contracts.runs import (
     Status,
     Wait,
 )
-from deskhand_dhp.findings import findings_of
+from deskhand_runner.api.proposals.preview import parsed
 from deskhand_runner.api.runs import questions
 from deskhand_runner.api.runs.routes import list_runs_of, start_run
 from deskhand_runner.db.tables import DigitalHumanRow, QuestionRow, TokenRow
 from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.watch import LONGEST_HOLD_SECONDS
 from deskhand_runner.runs.service import Runs
-from deskhand_service.errors import Invalid, NotFound
+from deskhand_service.errors import NotFound
 from deskhand_service.routes import Routes
 
 route = Routes("/api/apps", "Halo's routes", halo.Failure)
@@ -94,10 +93,7 @@ async def respond_to_escalation(
     asked = await questions.get_question(context, entry)
     if asked.digital_human_id != id or asked.team_id:
         raise NotFound(f"There is no question '{entry}'.")
-    try:
-        answer = Answer.model_validate(body.model_dump())
-    except ValidationError as invalid:
-        raise Invalid(errors=findings_of(invalid)) from None
+    answer = parsed(Answer, body.model_dump())
     return Success(data=_escalation(await questions.answer_question(context, runs, entry, answer, Wait(), None)))
 
 

@@ -29,11 +29,8 @@ async def confirm(context: Context, packages: Packages, runs: Runs, id: str) -> 
         case "delete":
             if await context.db.read(preview.state_of, target) not in (row.plan.subject_was, ""):
                 raise Conflict(Say.PROPOSAL_OUTDATED())
-            await (
-                create.dissolve(context, runs, target)
-                if is_team(target)
-                else create.delete_digital_human(context, runs, target)
-            )
+            delete = create.dissolve if is_team(target) else create.delete_digital_human
+            await delete(context, runs, target)
         case "update":
             await _update(context, packages, row)
         case "install":

@@ -12,7 +12,7 @@ from starlette.responses import Response
 
 from deskhand_contracts.runs import UNFINISHED, Status
 from deskhand_runner.db import tables
-from deskhand_runner.db.queries import solo_runs
+from deskhand_runner.db.queries import count_of, solo_runs
 from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.spending.queries import spent_on
 from deskhand_service.routes import Routes
@@ -36,31 +36,23 @@ class _Figures:
 
     def collect(self) -> Iterator[Metric]:
         yield from self._runs()
-        spent = spent_on(self.session, self.context.today())
+        session = self.session
+        spent = spent_on(session, self.context.today())
         listed = select(tables.DigitalHumanRow.id).filter_by(is_listed=True)
-        waiting = select(tables.SendingRow.channel_id).where(col(tables.SendingRow.due_at).is_not(None))
+        questions = select(tables.QuestionRow.id).filter_by(status="open")
+        sendings = select(tables.SendingRow.channel_id).where(col(tables.SendingRow.due_at).is_not(None))
+        schedule_changes = select(tables.ScheduleUpdateRow.target)
+        offline = select(tables.PeerRow.id).filter_by(is_online=False)
         for name, meaning, value in (
-            ("digital_humans", "Those in the list.", self._count(listed)),
-            ("digital_humans_paused", "By hand, or after failures.", self._count(listed.filter_by(paused=True))),
-            (
-                "questions_open",
-                "They wait for the owner.",
-                self._count(select(tables.QuestionRow.id).filter_by(status="open")),
-            ),
+            ("digital_humans", "Those in the list.", count_of(session, listed)),
+            ("digital_humans_paused", "By hand, or after failures.", count_of(session, listed.filter_by(paused=True))),
+            ("questions_open", "They wait for the owner.", count_of(session, questions)),
             ("tokens_today", "In the owner's day.", spent.tokens),
             ("usd_today", "For models whose price is known.", spent.usd),
-            ("notifications_waiting", "Not yet sent to a channel.", self._count(waiting)),
-            (
-                "schedule_changes_waiting",
-                "The scheduler has not confirmed them.",
-                self._count(select(tables.ScheduleUpdateRow.target)),
-            ),
-            ("runners", "Replicas with a heartbeat.", self._count(select(tables.ReplicaRow.id)) or 1),
-            (
-                "peers_offline",
-                "Computers that have joined a team.",
-                self._count(select(tables.PeerRow.id).filter_by(is_online=False)),
-            ),
+            ("notifications_waiting", "Not yet sent to a channel.", count_of(session, sendings)),
+            ("schedule_changes_waiting", "The scheduler has not confirmed them.", count_of(session, schedule_changes)),
+            ("runners", "Replicas with a heartbeat.", count_of(session, select(tables.ReplicaRow.id)) or 1),
+            ("peers_offline", "Computers that have joined a team.", count_of(session, offline)),
         ):
             yield GaugeMetricFamily(f"deskhand_{name}", meaning, value)
 
@@ -77,14 +69,10 @@ class _Figures:
         ended = CounterMetricFamily("deskhand_runs_ended", "Solo runs and teams' runs.", labels=["status"])
         yield _by_status(ended, none | dict(self.session.exec(over).all()))
 
-        oldest = self.session.exec(
-            solo_runs().filter_by(status=Status.QUEUED, segment=0).order_by(run.id).limit(1)
-        ).first()
+        unstarted = solo_runs().filter_by(status=Status.QUEUED, segment=0)
+        oldest = self.session.exec(unstarted.order_by(run.id).limit(1)).first()
         waited = (self.context.clock.now() - oldest.created_at).total_seconds() if oldest else 0
         yield GaugeMetricFamily("deskhand_queue_seconds", "How long the oldest solo run has waited to start.", waited)
-
-    def _count(self, rows: Any) -> int:
-        return self.session.exec(select(func.count()).select_from(rows.subquery())).one()
 
 
 def _by_status(family: GaugeMetricFamily | CounterMetricFamily, counts: Mapping[Any, int]) -> Metric:

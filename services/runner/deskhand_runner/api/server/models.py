@@ -19,10 +19,7 @@ route = Routes(API, "Models")
 @route("GET", "/model")
 async def get_default_model(context: Context) -> Model:
     """The model that a Digital Human uses unless it has its own. 404 if none is set."""
-    choice = await context.db.read(choose, context.vault, context.settings)
-    if choice is None:
-        raise NotFound(Say.NO_MODEL(how=HOW_TO_SET))
-    return shown(choice)
+    return shown(await _chosen(context))
 
 
 @route("PUT", "/model")
@@ -48,6 +45,10 @@ async def clear_default_model(context: Context) -> None:
 async def test_model(context: Context, body: ModelTest) -> Diagnosis:
     """Has the default model, or the one that a Digital Human uses, call a tool and take its result."""
     own = (await context.digital_human(body.digital_human_id)).sealed_model if body.digital_human_id else None
-    if not (choice := await context.db.read(choose, context.vault, context.settings, own)):
-        raise NotFound(Say.NO_MODEL(how=HOW_TO_SET))
-    return await diagnose_model(choice, context.settings, context.clock)
+    return await diagnose_model(await _chosen(context, own), context.settings, context.clock)
+
+
+async def _chosen(context: Context, sealed_own: str | None = None) -> ModelChoice:
+    if choice := await context.db.read(choose, context.vault, context.settings, sealed_own):
+        return choice
+    raise NotFound(Say.NO_MODEL(how=HOW_TO_SET))

@@ -46,9 +46,8 @@ async def test_search_provider(context: Context) -> Diagnosis:
         found = await search(context.settings, await context.db.read(chosen, context.vault), "weather", 1)
     except Invalid as error:
         return Diagnosis(subject="search", ok=False, detail=str(error))
-    return Diagnosis(
-        subject="search", ok=bool(found), detail="It works." if found else "It answers, and finds nothing."
-    )
+    detail = "It works." if found else "It answers, and finds nothing."
+    return Diagnosis(subject="search", ok=bool(found), detail=detail)
 
 
 def _shown(choice: SearchChoice | None) -> SearchProvider:

@@ -37,9 +37,8 @@ async def usage_by_day(context: Context, query: DaysFilter, tied_to: str | None)
     """Runs and spending for each of the last days, today first."""
     dates = [context.today() - timedelta(days=back) for back in range(query.days)]
     days = {day: Day(day=day, runs={}, usage=Usage()) for day in dates}
-    spent = select(col(SpendingRow.day), col(SpendingRow.usage)).where(
-        col(SpendingRow.day).between(dates[-1], dates[0])
-    )
+    spent = select(col(SpendingRow.day), col(SpendingRow.usage))
+    spent = spent.where(col(SpendingRow.day).between(dates[-1], dates[0]))
     tallied = select(col(TallyRow.day), TallyRow.status, func.sum(TallyRow.runs))
     tallied = tallied.where(col(TallyRow.day).between(dates[-1], dates[0])).group_by(col(TallyRow.day), TallyRow.status)
     for id in filter(None, (query.digital_human_id, tied_to)):

@@ -122,9 +122,8 @@ async def hand_out_file(context: Context, peer: PeerRow, output_id: str) -> Atta
             raise NotFound(f"There is no file '{output_id}'.")
         return row
 
-    return Attachment(
-        output_id, await files.file_of(context, await context.db.read(shared)), "application/octet-stream"
-    )
+    data = await files.file_of(context, await context.db.read(shared))
+    return Attachment(output_id, data, "application/octet-stream")
 
 
 @route("PUT", f"{TEAM}/runs/{{run_id}}/files/{{digest}}", max_body_bytes=MAX_FILE_BYTES, scope=None)

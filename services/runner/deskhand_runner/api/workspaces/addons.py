@@ -55,19 +55,15 @@ async def delete_addon(context: Context, id: str) -> None:
 async def list_mcp_servers(context: Context, packages: Packages, id: str) -> Page[McpServer]:
     """Those that it requires. It is given no other."""
     row = await context.digital_human(id)
-    return Page(
-        items=[
-            required.view(permissions_of(row, context.vault)) for required in await _required(context, packages, row)
-        ]
-    )
+    granted = permissions_of(row, context.vault)
+    return Page(items=[required.view(granted) for required in await _required(context, packages, row)])
 
 
 @route("PUT", "/digital-humans/{id}/mcp-servers/{server:path}")
 async def allow_mcp_server(context: Context, packages: Packages, id: str, server: str, body: McpConsent) -> McpServer:
     """From now on the server is started for this Digital Human's runs, in every mode."""
-    required = next(
-        (it for it in await _required(context, packages, await context.digital_human(id)) if it.id == server), None
-    )
+    servers = await _required(context, packages, await context.digital_human(id))
+    required = next((it for it in servers if it.id == server), None)
     if required is None or (package := required.package) is None:
         raise NotFound(f"It requires no MCP server '{server}' that is bundled, or installed in its workspace.")
     if body.digest != package.digest:
@@ -77,9 +73,8 @@ async def allow_mcp_server(context: Context, packages: Packages, id: str, server
         row, schema = get(session, DigitalHumanRow, id, lock=True), package.spec.config_schema
         granted = permissions_of(row, context.vault)
         config = change_config(schema, granted.servers[server].config if server in granted.servers else {}, body.config)
-        if missing := missing_settings(
-            schema, (effective.config(row, context.vault) if required.is_bundled else {}) | config
-        ):
+        inherited = effective.config(row, context.vault) if required.is_bundled else {}
+        if missing := missing_settings(schema, inherited | config):
             raise Invalid(f"The server needs values for: {', '.join(missing)}.")
         secret = [
             it.key for it in schema if it.key in config and (it.type == "secret" or is_secret(it.key, config[it.key]))
@@ -117,11 +112,8 @@ async def add(context: Context, packages: Packages, package: Package, workspace:
         place = find_workspace(session, workspace, lock=True).id
         facts: dict[str, Any] = spec.model_dump(include={"type", "version", "description"}) | {"digest": package.digest}
         known = addons_in(session, place, spec.type).get(name)
-        row = (
-            known.sqlmodel_update(facts)
-            if known
-            else AddonRow(id=new_id("add"), workspace_id=place, name=name, **facts)
-        )
+        row = known or AddonRow(id=new_id("add"), workspace_id=place, name=name, **facts)
+        row.sqlmodel_update(facts)
         _shelve(context, session, on_disk, row, skill_in(package) if spec.type == "skill" else {})
         session.add(row)
         return Addon.model_validate(row, from_attributes=True)

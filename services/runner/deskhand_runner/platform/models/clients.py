@@ -76,9 +76,8 @@ def _openai(endpoint: Endpoint, key: str, http: httpx2.AsyncClient) -> list[Mode
     profile = _chat_profile(openai_chat_function_tools_require_reasoning_off=False)
     if not (endpoint.vendor == "azure" or endpoint.is_the_vendors_own or known.get("openai_supports_reasoning")):
         profile["openai_chat_supports_max_completion_tokens"] = False
-    chat = OpenAIChatModel(
-        endpoint.model, provider=provider(openai_client=_openai_client(endpoint, key, http)), profile=profile
-    )
+    client = _openai_client(endpoint, key, http)
+    chat = OpenAIChatModel(endpoint.model, provider=provider(openai_client=client), profile=profile)
     if endpoint.vendor == "azure" and "/deployments/" in endpoint.url:
         # Such an address serves Chat Completions only.
         resource, _, deployment = endpoint.url.partition("/deployments/")
@@ -88,9 +87,8 @@ def _openai(endpoint: Endpoint, key: str, http: httpx2.AsyncClient) -> list[Mode
         provider=provider(openai_client=_openai_client(endpoint, key, http)),
         settings=OpenAIResponsesModelSettings(openai_store=False),
     )
-    refuses_tools_in_chat = known.get("openai_chat_function_tools_require_reasoning_off") and known.get(
-        "thinking_enabled_by_default"
-    )
+    needs_reasoning_off = known.get("openai_chat_function_tools_require_reasoning_off")
+    refuses_tools_in_chat = needs_reasoning_off and known.get("thinking_enabled_by_default")
     is_openai = endpoint.vendor == "openai" and endpoint.is_the_vendors_own
     return [responses, chat] if is_openai or refuses_tools_in_chat else [chat, responses]
 

@@ -107,9 +107,8 @@ class Connection:
             options["model_settings"] = ModelSettings(max_tokens=reply_tokens)
         name, model = self.choice.name, self._endpoint.model
         messages = replies.for_model(messages, model, self._endpoint.url)
-        response = await self._with_retries(
-            _Request(messages, options, on_text or _ignore, on_reply or _ignore), retries
-        )
+        request = _Request(messages, options, on_text or _ignore, on_reply or _ignore)
+        response = await self._with_retries(request, retries)
         if response.finish_reason == "content_filter":
             raise ModelFailed(self._redactor.text(replies.why_filtered(response, name)))
         # The vendors' own servers refuse a prompt that is too long.

@@ -63,9 +63,8 @@ def was_truncated(messages: Sequence[ModelMessage], tools: Sequence[Definition],
 def _could_count(counted: int, uncached: Sequence[ModelMessage], more: int) -> bool:
     """Whether that may be the count of these messages alone, if all that comes before them was cached."""
     texts = _texts(uncached)
-    return (
-        _least_tokens(texts) * _NEAR <= counted <= sum(len(text.encode(errors="replace")) for text in texts) / 2 + more
-    )
+    most = sum(len(text.encode(errors="replace")) for text in texts) / 2 + more
+    return _least_tokens(texts) * _NEAR <= counted <= most
 
 
 def _only_adds_results(messages: Sequence[ModelMessage]) -> bool:

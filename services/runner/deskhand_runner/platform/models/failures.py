@@ -98,10 +98,10 @@ def _kind_of(error: Exception, status: int | None, said: str) -> type[ModelFaile
         return Busy
     if status:
         return ModelFailed if status in (408, 409) or status >= 500 else Rejected
+    if is_in_a_reply and _BUSY.search(said):
+        return Busy
     if is_in_a_reply:
-        return (
-            Busy if _BUSY.search(said) else Rejected if _LASTING.search(said) or _FILTERED.search(said) else ModelFailed
-        )
+        return Rejected if _LASTING.search(said) or _FILTERED.search(said) else ModelFailed
     if isinstance(error, exceptions.UserError):
         return Rejected
     return ModelFailed if isinstance(error, exceptions.ModelConnectionError) else Unreadable

@@ -42,9 +42,8 @@ class ErrorAsReply(Exception):
 
 def http_client(url: str, settings: Settings) -> httpx2.AsyncClient:
     """The owner chose this address, so the destination rules do not apply. The company's proxy and authority do."""
-    return _Client(
-        proxy=proxy_for(place_of(url)[0], settings), verify=trusted(settings.ca_file), timeout=REQUEST_SECONDS
-    )
+    proxy = proxy_for(place_of(url)[0], settings)
+    return _Client(proxy=proxy, verify=trusted(settings.ca_file), timeout=REQUEST_SECONDS)
 
 
 def expecting_a_stream() -> AbstractContextManager[None]:

@@ -47,10 +47,8 @@ def sent_by_a_run(session: Session, now: datetime, who: DigitalHumanRow, run: Ru
 
 def alert(session: Session, now: datetime, who: DigitalHumanRow | TeamRow, title: Say, text: str, tab: str = "") -> str:
     folder, audience = ("teams", Audience()) if isinstance(who, TeamRow) else ("digital-humans", everyone_of(who))
-    return (
-        notify(session, now, Note("alert", who.id, title(name=who.name), text, f"/{folder}/{who.id}{tab}"), audience)
-        or ""
-    )
+    note = Note("alert", who.id, title(name=who.name), text, f"/{folder}/{who.id}{tab}")
+    return notify(session, now, note, audience) or ""
 
 
 def _marked(title: str, mode: str | None) -> str:

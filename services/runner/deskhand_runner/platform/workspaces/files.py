@@ -140,9 +140,8 @@ class WorkspaceFiles:
                     with suppress(FileExistsError):
                         os.mkdir(name, dir_fd=folder)
                 opened.callback(os.close, folder := os.open(name, os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=folder))
-            descriptor = os.open(
-                path.name if path != base else ".", flags | os.O_NOFOLLOW | os.O_NONBLOCK, 0o666, dir_fd=folder
-            )
+            name = path.name if path != base else "."
+            descriptor = os.open(name, flags | os.O_NOFOLLOW | os.O_NONBLOCK, 0o666, dir_fd=folder)
         if not stat.S_ISREG(os.fstat(descriptor).st_mode):
             os.close(descriptor)
             raise ToolError(f"{self.name_of(path)} is not an ordinary file.")

@@ -12,7 +12,7 @@ from deskhand_runner.platform.watch import until_written
 from deskhand_runner.teams.files import digest_of, store_file, stored_file
 from deskhand_runner.teams.queries import roster_of
 from deskhand_runner.teams.remote.guests import still_in
-from deskhand_runner.teams.remote.host_client import HostRefused, calling
+from deskhand_runner.teams.remote.host_client import HostRefused, calling_host
 from deskhand_runner.teams.remote.outboxes import host_of
 from deskhand_service.errors import Conflict, Invalid, NotFound
 
@@ -31,9 +31,8 @@ async def file_of(context: Context, row: OutputRow) -> bytes:
         arrival = until_written(context.db, lambda session: stored_file(session, row.run_id, file.digest))
         return await asyncio.wait_for(arrival, WAIT_SECONDS)
     except TimeoutError:
-        raise Conflict(
-            f"The file has not come from {row.output.author.name}'s computer yet. Try again later."
-        ) from None
+        author = row.output.author.name
+        raise Conflict(f"The file has not come from {author}'s computer yet. Try again later.") from None
 
 
 def take_wanted(session: Session, peer: PeerRow, run_id: str, digest: str, data: bytes) -> None:
@@ -61,7 +60,7 @@ def _ask_for(session: Session, row: OutputRow, file: PublishedFile) -> HostRow |
 
 async def _from_the_host(context: Context, host: HostRow, row: OutputRow, file: PublishedFile) -> bytes:
     try:
-        async with calling(context.settings, host.url, context.vault.open(host.sealed_credential)) as client:
+        async with calling_host(context, host) as client:
             data = await client.file(row.id)
     except HostRefused as refusal:
         raise Conflict(str(refusal)) from None

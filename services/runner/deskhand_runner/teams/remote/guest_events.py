@@ -39,9 +39,8 @@ def _do(session: Session, now: datetime, roster: Roster, member: MemberRow, even
         return
     if (participant := participants.participant_of(session, recorder.run.id, member)).state == "left":
         return
-    participant.event_count += (
-        not isinstance(event.act, acts.Stands) or event.act.has_failed
-    )  # Beginning a turn stores nothing.
+    if not isinstance(event.act, acts.Stands) or event.act.has_failed:  # Beginning a turn stores nothing.
+        participant.event_count += 1
     if participant.event_count > max(EVENTS_A_MESSAGE * recorder.run.limits.messages, FEWEST_EVENTS):
         members.leave_run(recorder, member, "has done too much for one run")
         return
@@ -102,10 +101,8 @@ class _Doer:
             members.leave_run(team, self.me, "was stopped by its owner")
             return
         participant.state, participant.member = stands.state, self.me.name
-        participant.has_held_work, participant.has_unresolved_writes = (
-            stands.has_held_work,
-            stands.has_unresolved_writes,
-        )
+        participant.has_held_work = stands.has_held_work
+        participant.has_unresolved_writes = stands.has_unresolved_writes
         unread = mail.unread(team.run.id, self.me.id).where(col(MessageRow.id) <= (stands.read_up_to or 0))
         if taken := team.session.exec(unread).all():
             participant.chain = mail.chain_after(taken, team.roster.lead.id)

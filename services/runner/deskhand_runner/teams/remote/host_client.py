@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -11,6 +11,8 @@ from pydantic import BaseModel, ValidationError
 
 from deskhand_contracts import peer_protocol as protocol
 from deskhand_contracts.common import Problem
+from deskhand_runner.db.tables import HostRow
+from deskhand_runner.platform.context import Context
 from deskhand_sentences.catalogue import Say
 from deskhand_service.app import VERSION
 from deskhand_service.errors import Conflict, Invalid
@@ -47,6 +49,10 @@ async def calling(settings: Settings, url: str, secret: str) -> AsyncIterator["H
                 f"{theirs.versions}, and this one, release {VERSION}, speaks {[*protocol.VERSIONS]}. Upgrade {older}."
             )
         yield HostClient(http, url, secret, f"{protocol.PEERS}/v{max(common)}")
+
+
+def calling_host(context: Context, host: HostRow) -> AbstractAsyncContextManager["HostClient"]:
+    return calling(context.settings, host.url, context.vault.open(host.sealed_credential))
 
 
 @dataclass(frozen=True, repr=False)

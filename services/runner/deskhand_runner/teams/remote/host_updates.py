@@ -22,9 +22,8 @@ def update_for(session: Session, peer: PeerRow, taken: int) -> HostUpdate:
     waiting = select(col(HostEventRow.event)).where(HostEventRow.peer_id == peer.id, HostEventRow.number > taken)
     events = session.exec(waiting.order_by(col(HostEventRow.number)).limit(MOST_AT_ONCE)).all()
     team = shared_team(session, peer)
-    return HostUpdate(
-        revision=hashlib.sha256(team.model_dump_json().encode()).hexdigest(), team=team, parcels=[*events]
-    )
+    revision = hashlib.sha256(team.model_dump_json().encode()).hexdigest()
+    return HostUpdate(revision=revision, team=team, parcels=[*events])
 
 
 def shared_team(session: Session, peer: PeerRow) -> SharedTeam:

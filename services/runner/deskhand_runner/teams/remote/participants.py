@@ -15,9 +15,8 @@ def participant_of(session: Session, run_id: str, member: MemberRow) -> RemotePa
 
 
 def all_in(session: Session, run_id: str) -> Sequence[RemoteParticipantRow]:
-    return session.exec(
-        select(RemoteParticipantRow).filter_by(run_id=run_id).order_by(col(RemoteParticipantRow.member_id))
-    ).all()
+    rows = select(RemoteParticipantRow).filter_by(run_id=run_id)
+    return session.exec(rows.order_by(col(RemoteParticipantRow.member_id))).all()
 
 
 def is_awaited(session: Session, participant: RemoteParticipantRow) -> bool:

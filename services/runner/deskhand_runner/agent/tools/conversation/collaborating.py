@@ -73,10 +73,9 @@ class CollaborationTools(ConversationTools):
             members=[NewMember(name=it.member_name, role=it.role, duty=it.responsibility) for it in given.members],
             workspace=self.run.digital_human.workspace_id,
         )
+        key = f"{self.run.id}/{call.id}"
         try:
-            id = await collaborations.start(
-                self.context, self.packages, self.runs, self.conversation.id, wanted, f"{self.run.id}/{call.id}"
-            )
+            id = await collaborations.start(self.context, self.packages, self.runs, self.conversation.id, wanted, key)
         except Conflict as conflict:
             raise ToolError(str(conflict)) from None
         note = "Hand out the first tasks, and end your turn. If you hand out none, all start on their responsibilities."

@@ -68,19 +68,16 @@ class PackageTools(ConversationTools):
         return returned(call, {"warnings": [*map(str, package.warnings)], "mayDo": [power.text for power in powers]})
 
     async def _rehearse(self, call: Call, given: Rehearse) -> list[Event]:
-        package, speaker = (
-            await self._package(given.folder),
-            await self.context.digital_human(self.run.digital_human.id),
-        )
+        package = await self._package(given.folder)
+        speaker = await self.context.digital_human(self.run.digital_human.id)
         if not (speaker.sign_in.origins or speaker.allowed_origins):
             raise ToolError(NO_LOGIN)
         try:
             found = await rehearse(self.context, self.packages, self.runs, speaker, package, given.config)
         except ConfigError as error:
             raise ToolError(str(error)) from None
-        return returned(
-            call, {"status": found.status, "reason": found.reason, "report": summaries.of_run(found)["report"]}
-        )
+        report = summaries.of_run(found)["report"]
+        return returned(call, {"status": found.status, "reason": found.reason, "report": report})
 
     async def _propose(self, call: Call, given: Propose) -> list[Event]:
         archive = await asyncio.to_thread(write_zip, (await self._package(given.folder)).files)

@@ -4,7 +4,7 @@ import asyncio
 from contextlib import suppress
 from typing import Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, JsonValue
 from sqlmodel import Session
 
 from deskhand_contracts.boards import MAX_FILE_BYTES, Output, PublishedFile, Who
@@ -56,10 +56,8 @@ class OutputTools(MemberTools):
         if not (args.content.strip() or args.ref):
             raise ToolError("Give 'content', or a 'ref'.")
         output = await self.output(who((await self.caller()).me), "finding", args.content.strip(), args.ref)
-        return [
-            *returned(call, {"id": output.id, "ref": output.file.path if output.file else None}),
-            Published(output=output),
-        ]
+        facts: JsonValue = {"id": output.id, "ref": output.file.path if output.file else None}
+        return [*returned(call, facts), Published(output=output)]
 
     async def _read_artifact(self, call: Call, args: ReadArtifact) -> list[Event]:
         row = await self.read(self._find, args.ref.strip().replace("\\", "/").removeprefix("./"))
