@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from deskhand_contracts.events import Returned, Told
 from deskhand_contracts.models import ModelChoice
 from deskhand_runner.agent.deciders import history
-from deskhand_runner.api.server.model_diagnosis import diagnose_model
+from deskhand_runner.api.server.diagnosis import diagnose_model
 from deskhand_runner.platform.models.connection import Connection
 from deskhand_runner.platform.tools import Definition
 from deskhand_runner.runs.transcript import Transcript

@@ -26,9 +26,8 @@ from deskhand_runner.api.server.metrics import METRICS
 from deskhand_runner.api.teams import host
 from deskhand_runner.db.signals import Signal
 from deskhand_runner.digital_humans import schedule_outbox, schedules, staged_files
-from deskhand_runner.platform.access.credentials import Credentials
 from deskhand_runner.platform.access.own_api import OwnApi
-from deskhand_runner.platform.access.tokens import note_owners_token
+from deskhand_runner.platform.access.tokens import Credentials, note_owners_token
 from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.key_check import check_key
 from deskhand_runner.platform.models.pool import Connections

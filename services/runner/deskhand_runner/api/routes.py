@@ -1,14 +1,10 @@
 """Every table of routes, in the order of the API reference."""
 
+from deskhand_runner.api import conversations, halo
 from deskhand_runner.api.access import routes as access
-from deskhand_runner.api.conversations import adapting
-from deskhand_runner.api.conversations import routes as conversations
 from deskhand_runner.api.digital_humans import ledger, live_views, logins, memory, needs, script_test, sites
 from deskhand_runner.api.digital_humans import routes as digital_humans
-from deskhand_runner.api.halo import apps as halo_apps
-from deskhand_runner.api.halo import teams as halo_teams
 from deskhand_runner.api.proposals import routes as proposals
-from deskhand_runner.api.runs import files as run_files
 from deskhand_runner.api.runs import questions
 from deskhand_runner.api.runs import routes as runs
 from deskhand_runner.api.server import diagnosis, metrics, models, notifications, revision, search, spending
@@ -17,10 +13,9 @@ from deskhand_runner.api.teams import host
 from deskhand_runner.api.teams import remote as peers
 from deskhand_runner.api.teams import routes as teams
 from deskhand_runner.api.teams import runs as team_runs
-from deskhand_runner.api.triggers import deliveries, due_times, schedule_ticks
+from deskhand_runner.api.triggers import deliveries, due_times
 from deskhand_runner.api.triggers import routes as triggers
 from deskhand_runner.api.workspaces import addons
-from deskhand_runner.api.workspaces import files as workspace_files
 from deskhand_runner.api.workspaces import routes as workspaces
 
 ROUTES = [
@@ -30,22 +25,18 @@ ROUTES = [
     logins.route,
     live_views.route,
     runs.route,
-    run_files.route,
-    schedule_ticks.route,
     triggers.route,
     deliveries.route,
     teams.route,
     team_runs.route,
     peers.route,
     conversations.route,
-    adapting.route,
     proposals.route,
     questions.route,
     ledger.route,
     sites.route,
     memory.route,
     workspaces.route,
-    workspace_files.route,
     addons.route,
     notifications.route,
     search.route,
@@ -61,7 +52,7 @@ ROUTES = [
     metrics.route,
     access.route,
     access.auth,
-    halo_apps.route,
-    halo_teams.route,
+    halo.apps,
+    halo.teams,
     host.route,
 ]

@@ -11,7 +11,6 @@ from deskhand_runner.conversations.lifetime import dissolve_unless_kept
 from deskhand_runner.db import idempotency
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import ConversationRow, DigitalHumanRow
-from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.packages import Packages
 from deskhand_runner.runs.service import Runs
 from deskhand_runner.teams import checks, create
@@ -22,10 +21,9 @@ from deskhand_runner.teams.starting import add_run
 from deskhand_service.errors import Invalid
 
 
-async def start(
-    context: Context, packages: Packages, runs: Runs, conversation_id: str, wanted: NewTeam, idempotency_key: str
-) -> str:
+async def start(packages: Packages, runs: Runs, conversation_id: str, wanted: NewTeam, idempotency_key: str) -> str:
     """The id of the team. One that has finished, and is not kept, makes way for it."""
+    context = runs.context
 
     def begin(session: Session, roster: Roster) -> None:
         roster.team.is_kept = roster.lead.accepts_checks = False

@@ -17,7 +17,6 @@ from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import DigitalHumanRow, RunRow
 from deskhand_runner.digital_humans import effective, install
 from deskhand_runner.digital_humans.changes import apply_change
-from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.packages import Packages
 from deskhand_runner.platform.workspaces.queries import find_workspace
 from deskhand_runner.runs.service import Runs
@@ -27,15 +26,10 @@ from deskhand_service.errors import Invalid
 
 
 async def rehearse(
-    context: Context,
-    packages: Packages,
-    runs: Runs,
-    speaker: DigitalHumanRow,
-    package: Package,
-    config: dict[str, JsonValue],
+    packages: Packages, runs: Runs, speaker: DigitalHumanRow, package: Package, config: dict[str, JsonValue]
 ) -> Run:
     """It goes where the conversation may go, and what the package calls a read is held like any other write."""
-    conversation_id = speaker.conversation_id or ""
+    context, conversation_id = runs.context, speaker.conversation_id or ""
     untriggered = replace(package, spec=package.spec.model_copy(update={"subscriptions": []}))
     settings = {key: value for key, value in config.items() if key != package.spec.deskhand.act_when}
     policy = Policy(origins=speaker.policy.origins or [], reads=speaker.policy.reads or [])

@@ -4,43 +4,27 @@ from typing import TypeVar
 
 from sqlmodel import Session
 
-from deskhand_runner.db.tables import (
-    AddonRow,
-    ChannelRow,
-    CheckRow,
-    ConversationRow,
-    DigitalHumanRow,
-    HostRow,
-    PeerRow,
-    ProposalRow,
-    QuestionRow,
-    RunRow,
-    TeamRow,
-    TeamRunRow,
-    TokenRow,
-    TriggerRow,
-    WriteRow,
-)
+from deskhand_runner.db import tables
 from deskhand_service.errors import NotFound
 
 Row = TypeVar("Row")
 
 _NOUNS: dict[type, str] = {
-    DigitalHumanRow: "Digital Human",
-    RunRow: "run",
-    QuestionRow: "question",
-    WriteRow: "write",
-    TokenRow: "token",
-    TeamRow: "team",
-    TeamRunRow: "run of a team",
-    CheckRow: "periodic check",
-    TriggerRow: "trigger",
-    ChannelRow: "channel",
-    AddonRow: "add-on",
-    ConversationRow: "conversation",
-    ProposalRow: "proposal",
-    PeerRow: "peer",
-    HostRow: "host",
+    tables.DigitalHumanRow: "Digital Human",
+    tables.RunRow: "run",
+    tables.QuestionRow: "question",
+    tables.WriteRow: "write",
+    tables.TokenRow: "token",
+    tables.TeamRow: "team",
+    tables.TeamRunRow: "run of a team",
+    tables.CheckRow: "periodic check",
+    tables.TriggerRow: "trigger",
+    tables.ChannelRow: "channel",
+    tables.AddonRow: "add-on",
+    tables.ConversationRow: "conversation",
+    tables.ProposalRow: "proposal",
+    tables.PeerRow: "peer",
+    tables.HostRow: "host",
 }
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 from typing import TypeVar
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col, delete, select
 
 from deskhand_contracts.browser import BrowserClient
 from deskhand_contracts.digital_humans import Placement
@@ -17,13 +17,11 @@ from deskhand_runner.db import idempotency
 from deskhand_runner.db.queries import unfinished_run
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.signals import Signal
-from deskhand_runner.db.tables import DigitalHumanRow, EarlierPackage
+from deskhand_runner.db.tables import DigitalHumanRow, EarlierPackage, NotificationRow, TokenRow, TriggerRow
 from deskhand_runner.digital_humans import effective, schedules
 from deskhand_runner.digital_humans.changes import apply_policy
-from deskhand_runner.digital_humans.triggers.queries import delete_triggers, follow_package
-from deskhand_runner.platform.access import tokens
+from deskhand_runner.digital_humans.triggers.queries import follow_package
 from deskhand_runner.platform.context import Context
-from deskhand_runner.platform.notifications.outbox import delete_about
 from deskhand_runner.platform.packages import Packages
 from deskhand_runner.platform.workspaces.queries import find_workspace, folder_of
 from deskhand_runner.platform.workspaces.skills import skill_shelf, skills_of_others
@@ -139,11 +137,16 @@ def remove(context: Context, session: Session, on_disk: ExitStack, id: str) -> N
         emit(session, Signal.RUN_STATUS, run.id)
     _put_skills(context, session, on_disk, row, {})
     row.paused = True
-    delete_triggers(session, id)
-    delete_about(session, id)
+    delete_belongings(session, id)
     schedules.sync_schedules(session, row)
-    tokens.delete_tied_to(session, id)
     session.delete(row)
+
+
+def delete_belongings(session: Session, id: str) -> None:
+    """Of a Digital Human or a team. These rows can belong to either, so no foreign key takes them along."""
+    session.exec(delete(TriggerRow).filter_by(target_id=id))
+    session.exec(delete(NotificationRow).filter_by(subject_id=id))
+    session.exec(delete(TokenRow).filter_by(tied_to=id))
 
 
 async def change(context: Context, work: Callable[[Session, ExitStack], Result]) -> Result:

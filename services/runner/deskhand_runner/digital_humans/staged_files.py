@@ -12,7 +12,6 @@ from sqlmodel import Session, col, select
 from deskhand_contracts.writes import Mode
 from deskhand_runner.db.tables import DigitalHumanRow, RunRow, TeamRunRow
 from deskhand_runner.digital_humans import effective
-from deskhand_runner.digital_humans.provisional_files import ProvisionalFiles
 from deskhand_runner.digital_humans.triggers import own_writes
 from deskhand_runner.platform.tools import ToolError
 from deskhand_runner.platform.workspaces.files import WorkspaceFiles
@@ -57,7 +56,7 @@ def apply(settings: Settings, session: Session, run_ids: list[str]) -> None:
 def take_back(session: Session, settings: Settings, row: DigitalHumanRow) -> None:
     """Undoes what rehearsals with `act_when` did to the workspace."""
     workspace = _workspace_of(settings, row)
-    ProvisionalFiles(staging_root(settings) / row.id, workspace).take_back()
+    _ProvisionalFiles(staging_root(settings) / row.id, workspace).take_back()
     if workspace.written:
         own_writes.note(session, own_writes.watchers_among(session, [row.id]), workspace.written)
 
@@ -74,6 +73,38 @@ def delete_expired(session: Session, settings: Settings) -> None:
             shutil.rmtree(root / id, ignore_errors=True)
 
 
+class _ProvisionalFiles:
+    """Files that rehearsals with `act_when` put in the workspace, with what is needed to take them out again."""
+
+    def __init__(self, folder: Path, workspace: WorkspaceFiles) -> None:
+        self._folder = folder
+        self._before = folder / "before"
+        self._after = folder / "after"
+        self._workspace = workspace
+
+    def write(self, name: str, data: bytes) -> None:
+        if not self._is_as_rehearsed(name):
+            (self._before / name).unlink(missing_ok=True)
+            if self._workspace.locate(name).exists():
+                _keep(self._before / name, self._workspace.read(name))
+        _keep(self._after / name, data)
+        self._workspace.write(name, data)
+
+    def take_back(self) -> None:
+        """A file that somebody has changed since is theirs, and stays."""
+        for name in filter(self._is_as_rehearsed, names_under(self._after)):
+            if (self._before / name).exists():
+                self._workspace.write(name, (self._before / name).read_bytes())
+            else:
+                self._workspace.delete(name)
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+    def _is_as_rehearsed(self, name: str) -> bool:
+        with suppress(ToolError, OSError):
+            return (self._after / name).read_bytes() == self._workspace.read(name)
+        return False
+
+
 def _apply_one(session: Session, settings: Settings, run: RunRow, row: DigitalHumanRow, file: StagedFile) -> None:
     workspace = _workspace_of(settings, row)
     # With `act_when`, a package holds its work back by itself, so the network sees none to hold.
@@ -82,7 +113,7 @@ def _apply_one(session: Session, settings: Settings, run: RunRow, row: DigitalHu
         file.copy.unlink()
     # A conversation's trial of a package never leaves `rehearse`, so nothing would take its files back.
     elif row.mode == Mode.REHEARSE and not row.conversation_id:
-        ProvisionalFiles(staging_root(settings) / row.id, workspace).write(file.name, file.copy.read_bytes())
+        _ProvisionalFiles(staging_root(settings) / row.id, workspace).write(file.name, file.copy.read_bytes())
     targets = [row.id, session.get_one(TeamRunRow, run.team_run_id).team_id] if run.team_run_id else [row.id]
     own_writes.note(session, own_writes.watchers_among(session, targets), workspace.written)
 
@@ -95,3 +126,8 @@ def _changed_at(path: Path) -> int:
     with suppress(OSError):
         return path.stat().st_mtime_ns
     return 0
+
+
+def _keep(path: Path, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(data)

@@ -14,10 +14,7 @@ from deskhand_runner.db import idempotency
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import DigitalHumanRow, MemberRow, TeamRow
 from deskhand_runner.digital_humans import install
-from deskhand_runner.digital_humans.triggers.queries import delete_triggers
-from deskhand_runner.platform.access import tokens
 from deskhand_runner.platform.context import Context
-from deskhand_runner.platform.notifications.outbox import delete_about
 from deskhand_runner.platform.packages import Packages
 from deskhand_runner.platform.workspaces.queries import find_workspace
 from deskhand_runner.runs.service import Runs
@@ -141,10 +138,8 @@ async def dissolve(context: Context, runs: Runs, id: str) -> None:
         for digital_human_id in built(session):
             install.remove(context, session, on_disk, digital_human_id)
         team.scheduled = False
-        delete_triggers(session, id)
-        delete_about(session, id)
+        install.delete_belongings(session, id)
         sync_schedules(session, team)
-        tokens.delete_tied_to(session, id)
         if team.is_joined:
             host_of(session, id).ended_at = context.clock.now()
         session.flush()

@@ -1,5 +1,6 @@
 """The one way to change a team's run: post mail, end it, and work out its status from its members'."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Self
@@ -12,14 +13,21 @@ from deskhand_contracts.runs import BUSY, UNFINISHED, Status
 from deskhand_runner.db.queries import unfinished_turns
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import DigitalHumanRow, MemberRow, MessageRow, OutputRow, RunRow, TaskRow, TeamRunRow
+from deskhand_runner.digital_humans.triggers.queries import triggers_of
+from deskhand_runner.ledger import outcomes
+from deskhand_runner.ledger import queries as ledger
+from deskhand_runner.platform.notifications import messages
+from deskhand_runner.platform.spending.queries import tally
+from deskhand_runner.runs.ending import apply_staged, as_the_writes_allow
 from deskhand_runner.runs.record import Outdated, Recorder, next_segment, set_status
 from deskhand_runner.runs.starting import queue_run
 from deskhand_runner.teams import checks, conversation_lead, mail
-from deskhand_runner.teams.finishing import finish
 from deskhand_runner.teams.mail import NO_MEMBER, Sender
-from deskhand_runner.teams.queries import parts_of, roster_of, unfinished_team_run
+from deskhand_runner.teams.queries import deleted_parts_of, parts_of, roster_of, unfinished_team_run
 from deskhand_runner.teams.remote import outboxes, participants
 from deskhand_runner.teams.roster import Roster, who
+from deskhand_runner.teams.run_view import view_team_run
+from deskhand_runner.teams.schedules import sync_schedules
 from deskhand_sentences.catalogue import Say
 from deskhand_sentences.coded import joined
 
@@ -139,7 +147,7 @@ class TeamRecorder:
         if self.run.ending:
             # It shows as over only once every member's scripts have stopped, and their writes are in the ledger.
             if all(part.is_reconciled for part in parts):
-                finish(self.session, self.now, self.roster.team, self.run, parts, self.run.ending)
+                _finish(self, parts, self.run.ending)
             else:
                 set_status(self.session, self.run, Status.RUNNING, "It is ending, and waits for its members' browsers.")
         elif any(part.status in BUSY for part in parts):
@@ -177,3 +185,28 @@ class TeamRecorder:
                 self.post(member, "start", BEGIN)
         elif self.roster.team.is_kept:
             self.end("runtime", Status.SUCCEEDED)
+
+
+def _finish(recorder: TeamRecorder, parts: Sequence[RunRow], ended: Ended) -> None:
+    """What the end of a run means, once all its members have settled."""
+    session, now, team, run = recorder.session, recorder.now, recorder.roster.team, recorder.run
+    by_member = [ledger.writes_of(session, part.id) for part in parts]
+    by_member += [deleted.writes for deleted in deleted_parts_of(session, run.id)]
+    taking_part = participants.all_in(session, run.id)
+    # One member may have noted as done what another's rehearsal held, so all the writes count for each.
+    run.has_held_work |= any(map(outcomes.holds_work, by_member)) or any(it.has_held_work for it in taking_part)
+    for part in [] if run.has_held_work else parts:
+        apply_staged(session, get(session, DigitalHumanRow, part.digital_human_id), part)
+    for own in by_member:
+        ended = as_the_writes_allow(own, ended)
+    failed = [it.member for it in taking_part if it.has_unresolved_writes]
+    if ended.status == Status.SUCCEEDED and failed:
+        reason = f"A write of {failed[0]}, on another computer, failed or could not be confirmed."
+        ended = Ended(status=Status.FAILED, reason=reason)
+    set_status(session, run, ended.status, ended.reason)
+    run.ended_at = now
+    tally(session, team.id, run)
+    if not run.conversation_id and (parts or not team.is_joined):
+        messages.run_ended(session, now, team, view_team_run(session, run))
+    if triggers_of(session, team.id):  # It is free for the next delivery.
+        sync_schedules(session, team)

@@ -1,10 +1,13 @@
 """A language model as the decider."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
 from functools import partial
 from itertools import takewhile
 
 from pydantic_ai.messages import ModelResponse
+from sqlmodel import col, update
 
 from deskhand_contracts.common import compact_json, well_formed
 from deskhand_contracts.events import Decided, Ended, Event, Reported, Told
@@ -12,8 +15,8 @@ from deskhand_contracts.models import ModelChoice
 from deskhand_contracts.runs import Status, Usage
 from deskhand_runner.agent.deciders import history
 from deskhand_runner.agent.deciders.pictures import PICTURE_TOKENS, latest_pictures, may_be_for_a_picture
-from deskhand_runner.agent.deciders.streaming import drafting
 from deskhand_runner.agent.guards.budget import Budgets
+from deskhand_runner.db.tables import RunRow
 from deskhand_runner.platform.models.connection import Connection
 from deskhand_runner.platform.models.failures import ModelFailed, TooLong
 from deskhand_runner.platform.models.truncation import BYTES_PER_TOKEN
@@ -30,6 +33,7 @@ SMALLEST_ROOM = 2_000
 MAX_OFFERED_TOOLS = 128
 
 _BE_BRIEFER = "Your reply was cut off at its limit on length. Go on with your task, in shorter replies."
+DRAFT_PAUSE_SECONDS = 0.15
 
 
 class ModelDecider:
@@ -89,7 +93,7 @@ class ModelDecider:
                 tokens, connection.reply_tokens, partial(price_of, connection.choice)
             )
             try:
-                async with drafting(self._db, run) as on_text:
+                async with _drafting(self._db, run) as on_text:
                     return await connection.ask(messages, tools, most, on_text=on_text, on_reply=pay_for)
             except ModelFailed as failure:
                 if has_picture and may_be_for_a_picture(failure):
@@ -133,6 +137,7 @@ class ModelDecider:
         return self._conversation
 
 
+@asynccontextmanager
 def _offered(tools: Sequence[Definition], instructions: str) -> Sequence[Definition]:
     """If MCP servers bring too many, those that the task names are kept first."""
     if len(tools) <= MAX_OFFERED_TOOLS:
@@ -156,3 +161,33 @@ def usage_of(choice: ModelChoice, response: ModelResponse, request_tokens: int) 
     usage.estimated_tokens = usage.tokens - counted.input_tokens - counted.output_tokens
     usage.usd = price_of(choice, usage, counted.cache_write_tokens) or 0
     return usage
+
+
+async def _drafting(db: Database, run: RunContext) -> AsyncIterator[Callable[[str], None] | None]:
+    """What to give the text so far to. None if nobody has asked to see it.
+
+    The draft is kept in the database, where every replica and every client can see it.
+    """
+    if not run.kind.streams:
+        yield None
+        return
+    latest, has_grown = "", asyncio.Event()
+    # A draft that lands after the whole reply changes nothing.
+    unanswered = update(RunRow).where(col(RunRow.id) == run.id, col(RunRow.event_count) == run.transcript.length)
+
+    def show(text: str) -> None:
+        nonlocal latest
+        latest = text
+        has_grown.set()
+
+    async def save() -> None:
+        while await has_grown.wait():
+            has_grown.clear()
+            await db.write(lambda session: session.exec(unanswered.values(draft=well_formed(latest))))
+            await asyncio.sleep(DRAFT_PAUSE_SECONDS)
+
+    saving = asyncio.create_task(save())
+    try:
+        yield show
+    finally:
+        saving.cancel()

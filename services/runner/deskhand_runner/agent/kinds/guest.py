@@ -4,20 +4,8 @@ from typing import Any
 
 from sqlmodel import col, select
 
+from deskhand_contracts import events
 from deskhand_contracts import peer_protocol as acts
-from deskhand_contracts.events import (
-    Answered,
-    Asked,
-    Decided,
-    Event,
-    Limited,
-    Published,
-    Scheduled,
-    Sent,
-    Tasked,
-    TurnEnded,
-    Unscheduled,
-)
 from deskhand_runner.agent.kinds.member import MemberTurn
 from deskhand_runner.db.tables import CheckRow, MessageRow
 from deskhand_runner.ledger import outcomes
@@ -37,45 +25,45 @@ class GuestTurn(MemberTurn):
 
     def _read(self, taken: list[MessageRow]) -> None:
         if not self.run.through:  # Even its instructions hold the host's words: the goal, and the duties.
-            self.on_event("runtime", Limited(through=[self._me.id]))
+            self.on_event("runtime", events.Limited(through=[self._me.id]))
         super()._read(taken)
         last = max((row.id_at_the_host for row in taken if row.id_at_the_host), default=None)
         self._tell_state("working", read_up_to=last)
 
-    def _apply(self, event: Event) -> None:
+    def _apply(self, event: events.Event) -> None:
         match event:
-            case Sent(kind="task"):
+            case events.Sent(kind="task"):
                 pass  # The host writes that itself.
-            case Sent():
+            case events.Sent():
                 self._write(event)
-            case Decided(calls=[]) if event.text and self.run.owes_reply and self._was_last_asked_by_the_host():
+            case events.Decided(calls=[]) if event.text and self.run.owes_reply and self._was_last_asked_by_the_host():
                 self._tell(acts.Writes(to=None, text=event.text[: mail.MAX_CHARACTERS]))
-            case Scheduled(check=check):
+            case events.Scheduled(check=check):
                 self.session.add(CheckRow(id=check.id, run_id=self.team.run.id, check=check))
                 self._tell(acts.SetsCheck(on=check.member.id, **dict(check)))
-            case Unscheduled():
+            case events.Unscheduled():
                 self.session.get_one(CheckRow, event.check_id).is_active = False
                 self._tell(acts.StopsCheck(id=event.check_id))
             case _:
                 super()._apply(event)
                 self._pass_on(event)
 
-    def _pass_on(self, event: Event) -> None:
+    def _pass_on(self, event: events.Event) -> None:
         match event:
-            case Tasked(task=task, before=None):
+            case events.Tasked(task=task, before=None):
                 self._tell(acts.Assigns(assignee_id=task.assignee.id, **dict(task)))
-            case Tasked(task=task):
+            case events.Tasked(task=task):
                 self._tell(acts.Updates(task_id=task.id, **dict(task)))
-            case Published():
+            case events.Published():
                 self._tell(acts.Publishes(**dict(event.output)))
-            case Asked():
+            case events.Asked():
                 self._tell_state("waiting")
-            case Answered():
+            case events.Answered():
                 self._tell_state("working")
-            case TurnEnded():
+            case events.TurnEnded():
                 self._tell_state("idle", has_failed=event.failure is not None)
 
-    def _write(self, sent: Sent) -> None:
+    def _write(self, sent: events.Sent) -> None:
         """Mail between two members of this computer goes by the host too, which counts it and keeps its order."""
         self._tell(acts.Writes(to=sent.to.id, text=sent.text))
         if (to := self.team.roster.get(sent.to.id)) and to.digital_human_id is None:

@@ -2,27 +2,9 @@
 
 from sqlmodel import col, select
 
+from deskhand_contracts import events
 from deskhand_contracts.boards import Output, Who
 from deskhand_contracts.budgets import Limits
-from deskhand_contracts.events import (
-    Actor,
-    Answered,
-    Asked,
-    Call,
-    Concluded,
-    Decided,
-    Ended,
-    Event,
-    Limited,
-    Published,
-    Received,
-    Reported,
-    Scheduled,
-    Sent,
-    Tasked,
-    TurnEnded,
-    Unscheduled,
-)
 from deskhand_contracts.memory import Memory
 from deskhand_contracts.peers import OthersMay
 from deskhand_contracts.runs import UNFINISHED, Status, Usage
@@ -59,7 +41,7 @@ class MemberTurn(RunKind):
         if self.run.needs_mail:
             # There may be none after all, if a check was stopped before its tick was read.
             if not (taken := mail.take(self.session, self.team.run.id, self.run.member_id, self.now)):
-                self.on_event("runtime", TurnEnded())
+                self.on_event("runtime", events.TurnEnded())
                 return False
             self._read(taken)
         parts = select(RunRow.id).filter_by(team_run_id=self.team.run.id).join(DigitalHumanRow)
@@ -67,11 +49,11 @@ class MemberTurn(RunKind):
         self.shares_files_with = [id for id in self.session.exec(parts) if id != self.run.id]
         return True
 
-    def on_event(self, actor: Actor, event: Event) -> None:
+    def on_event(self, actor: events.Actor, event: events.Event) -> None:
         # What would end a solo run ends only the turn.
-        event = TurnEnded(failure=event.reason or "It failed.") if isinstance(event, Ended) else event
-        if isinstance(event, Concluded) and event.summary and self._has_mail_from_the_owner():
-            self.team.run.report, event = event.summary, TurnEnded()
+        event = events.TurnEnded(failure=event.reason or "It failed.") if isinstance(event, events.Ended) else event
+        if isinstance(event, events.Concluded) and event.summary and self._has_mail_from_the_owner():
+            self.team.run.report, event = event.summary, events.TurnEnded()
         self.recorder.append(actor, event)
         if self.run.status in UNFINISHED:
             self._apply(event)
@@ -104,10 +86,10 @@ class MemberTurn(RunKind):
         groups = (group(self.context, run, self._team_context) for group in (MessageTools, BoardTools, CheckTools))
         return tools_for_work(self.context, run, [tool for group in groups for tool in group.tools()])
 
-    def after_a_reply(self, run: RunContext, reply: Decided) -> list[Event]:
-        return [TurnEnded()]
+    def after_a_reply(self, run: RunContext, reply: events.Decided) -> list[events.Event]:
+        return [events.TurnEnded()]
 
-    def is_last_call(self, call: Call) -> bool:
+    def is_last_call(self, call: events.Call) -> bool:
         return call.tool == "team_complete"
 
     async def others_may(self, run: RunContext) -> OthersMay:
@@ -127,36 +109,36 @@ class MemberTurn(RunKind):
         run.chain = mail.chain_after(taken, self.team.roster.lead.id)
         run.needs_mail, run.seconds_before_turn, run.member = False, run.usage.seconds, self._me.name
         if through := {id for row in taken for id in row.through} - {*run.through}:
-            self.on_event("runtime", Limited(through=sorted(through)))
-        self.on_event("runtime", Received(mail=[mail.as_read(row, self.context.local_time()) for row in taken]))
+            self.on_event("runtime", events.Limited(through=sorted(through)))
+        self.on_event("runtime", events.Received(mail=[mail.as_read(row, self.context.local_time()) for row in taken]))
 
-    def _apply(self, event: Event) -> None:
+    def _apply(self, event: events.Event) -> None:
         session, team = self.session, self.team
         match event:
-            case Sent() | Tasked() | Published():
+            case events.Sent() | events.Tasked() | events.Published():
                 team.apply(self._sender, event)
-            case Limited():
+            case events.Limited():
                 self.run.through = sorted({*self.run.through, *event.through, self._me.id})
-            case Decided(calls=[]) if event.text and self.run.owes_reply:
+            case events.Decided(calls=[]) if event.text and self.run.owes_reply:
                 session.add(mail.written(team.run.id, self.now, "reply", self._sender, None, event.text))
-            case Decided(calls=[]) if event.text and self._owes_the_conversation():
+            case events.Decided(calls=[]) if event.text and self._owes_the_conversation():
                 team.send(self._sender, team.roster.lead, "message", event.text[: mail.MAX_CHARACTERS])
-            case Reported() if event.text:
+            case events.Reported() if event.text:
                 report = Output(id=new_id("out"), at=self.now, author=self._me, kind="report", text=event.text)
-                team.apply(self._sender, Published(output=report))
-            case Scheduled() if member := team.roster.get(event.check.member.id):
+                team.apply(self._sender, events.Published(output=report))
+            case events.Scheduled() if member := team.roster.get(event.check.member.id):
                 team.set_check(self._sender, event.check, member)
-            case Unscheduled():
+            case events.Unscheduled():
                 checks.stop(session, get(session, CheckRow, event.check_id))
-            case Concluded():
+            case events.Concluded():
                 team.run.report = event.summary or team.run.report
                 team.end("runtime", event.status, event.reason)
-            case TurnEnded():
+            case events.TurnEnded():
                 self._rest(event.failure)
-            case Answered():
+            case events.Answered():
                 self.run.chain = 0
                 team.review()
-            case Asked():
+            case events.Asked():
                 team.review()
 
     def _rest(self, failure: str | None) -> None:

@@ -8,9 +8,9 @@ from starlette.requests import HTTPConnection
 from deskhand_contracts.access import allows
 from deskhand_runner.db.tables import AuditRow, TokenRow
 from deskhand_runner.platform.access import audit
-from deskhand_runner.platform.access.credentials import Credentials
 from deskhand_runner.platform.access.own_api import INSIDER
 from deskhand_runner.platform.access.subjects import subject_of
+from deskhand_runner.platform.access.tokens import Credentials
 from deskhand_runner.platform.context import Context
 from deskhand_sentences.catalogue import Say
 from deskhand_service.access import Access, Arguments, bearer_of

@@ -22,7 +22,7 @@ from deskhand_runner.api.paging import page_of
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import AuditRow, DigitalHumanRow, TeamRow, TokenRow
 from deskhand_runner.platform.access import audit, tokens
-from deskhand_runner.platform.access.credentials import Credentials
+from deskhand_runner.platform.access.tokens import Credentials
 from deskhand_runner.platform.context import Context
 from deskhand_sentences.catalogue import Say
 from deskhand_service.app import API, VERSION

@@ -1,15 +1,21 @@
-"""The API for runs."""
+"""The API for runs, with their steps, screenshots and staged files."""
+
+import asyncio
+from contextlib import suppress
+from datetime import UTC, datetime
 
 from sqlmodel import Session, col, select
 
 from deskhand_contracts.access import allows
 from deskhand_contracts.common import Page, Paging
 from deskhand_contracts.events import Returned, Step
+from deskhand_contracts.files import FileEntry, FilePath
 from deskhand_contracts.runs import Run, RunFilter, RunRequest, Wait, is_team, is_team_run
 from deskhand_runner.api.paging import page_of
 from deskhand_runner.db.queries import solo_runs
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import EventRow, RunRow, ScreenshotRow, TeamRunRow, TokenRow
+from deskhand_runner.digital_humans.staged_files import StagedFile, staged_by
 from deskhand_runner.platform.context import Context
 from deskhand_runner.runs import screenshots
 from deskhand_runner.runs.service import Runs
@@ -98,6 +104,27 @@ async def get_screenshot(context: Context, run_id: str, call_id: str, tied_to: s
     return Attachment(f"{run_id}-{call_id}.jpg", row.jpeg, "image/jpeg")
 
 
+@route("GET", "/runs/{run_id}/files")
+async def list_staged_files(context: Context, run_id: str, tied_to: str | None) -> Page[FileEntry]:
+    """What a rehearsal wrote, and no run that acts will see. For a team's run, that of all members."""
+    items = []
+    for name, file in sorted((await _staged(context, run_id, tied_to)).items()):
+        with suppress(FileNotFoundError):  # It has just been applied.
+            facts = file.copy.stat()
+            changed_at = datetime.fromtimestamp(facts.st_mtime, UTC)
+            items.append(FileEntry(path=name, is_folder=False, size=facts.st_size, changed_at=changed_at))
+    return Page(items=items, next=None)
+
+
+@route("GET", "/runs/{run_id}/file")
+async def get_staged_file(context: Context, run_id: str, query: FilePath, tied_to: str | None) -> Attachment:
+    """A staged file's bytes."""
+    if file := (await _staged(context, run_id, tied_to)).get(query.path):
+        with suppress(FileNotFoundError):
+            return Attachment(file.copy.name, await asyncio.to_thread(file.copy.read_bytes), "application/octet-stream")
+    raise NotFound(f"This run has no staged file '{query.path}'.")
+
+
 def _keep_from_a_team(tied_to: str | None) -> None:
     if is_team(tied_to):
         raise Forbidden("A team's token cannot read steps, which show what members remember and see when signed in.")
@@ -107,3 +134,17 @@ def _view(session: Session, id: str) -> Run:
     if is_team_run(id):
         return view_team_run(session, get(session, TeamRunRow, id))
     return view_run(session, get(session, RunRow, id))
+
+
+async def _staged(context: Context, run_id: str, tied_to: str | None) -> dict[str, StagedFile]:
+    """Of the files that several members wrote under one name, the latest."""
+    if is_team(tied_to):
+        raise Forbidden("A team's token can read only the files that members have published.")
+
+    def run_ids(session: Session) -> list[str]:
+        if is_team_run(run_id):
+            return [part.id for part in parts_of(session, get(session, TeamRunRow, run_id).id)]
+        return [get(session, RunRow, run_id).id]
+
+    found = await asyncio.to_thread(staged_by, context.settings, await context.db.read(run_ids))
+    return {file.name: file for file in found}

@@ -4,7 +4,7 @@ from sqlmodel import Session, col, delete
 
 from deskhand_contracts.common import Diagnosis
 from deskhand_contracts.models import Model, ModelChoice, ModelTest
-from deskhand_runner.api.server.model_diagnosis import diagnose_model
+from deskhand_runner.api.server.diagnosis import diagnose_model
 from deskhand_runner.db.tables import PreferenceRow
 from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.models.choices import DEFAULT_MODEL, HOW_TO_SET, choose, keeping_key, seal_choice, shown

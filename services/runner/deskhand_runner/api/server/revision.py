@@ -8,17 +8,7 @@ from sqlmodel import Session, col, func, select
 
 from deskhand_contracts.common import Revision, RevisionWait
 from deskhand_contracts.runs import BUSY, UNFINISHED
-from deskhand_runner.db.tables import (
-    AuditRow,
-    EventRow,
-    HostRow,
-    MessageRow,
-    NotificationRow,
-    PeerRow,
-    RunRow,
-    SendingRow,
-    TeamRunRow,
-)
+from deskhand_runner.db import tables
 from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.watch import until_written
 from deskhand_service.app import API
@@ -42,20 +32,37 @@ async def get_revision(context: Context, query: RevisionWait, tied_to: str | Non
 
 def _revision(session: Session) -> str:
     """The newest ids would not do alone: a transaction may commit after one that began later."""
-    busy = select(RunRow.id, RunRow.status, RunRow.event_count, func.length(RunRow.draft))
-    busy = busy.where(col(RunRow.status).in_(BUSY))
-    changes = select(AuditRow.id, AuditRow.outcome).order_by(col(AuditRow.id).desc()).limit(20)
-    facts = [session.exec(select(func.max(EventRow.id))).one(), sorted(session.exec(busy)), *session.exec(changes)]
+    busy = select(tables.RunRow.id, tables.RunRow.status, tables.RunRow.event_count, func.length(tables.RunRow.draft))
+    busy = busy.where(col(tables.RunRow.status).in_(BUSY))
+    changes = select(tables.AuditRow.id, tables.AuditRow.outcome).order_by(col(tables.AuditRow.id).desc()).limit(20)
+    facts = [
+        session.exec(select(func.max(tables.EventRow.id))).one(),
+        sorted(session.exec(busy)),
+        *session.exec(changes),
+    ]
     # A team's run can end, or be skipped, with no event of any member's.
-    teams = select(TeamRunRow.id, TeamRunRow.status).where(col(TeamRunRow.status).in_(UNFINISHED))
-    sendings = select(SendingRow.tries, SendingRow.problem).order_by(col(SendingRow.notification_id).desc()).limit(20)
+    teams = select(tables.TeamRunRow.id, tables.TeamRunRow.status).where(col(tables.TeamRunRow.status).in_(UNFINISHED))
+    sendings = (
+        select(tables.SendingRow.tries, tables.SendingRow.problem)
+        .order_by(col(tables.SendingRow.notification_id).desc())
+        .limit(20)
+    )
     facts += [
         sorted(session.exec(teams)),
-        *session.exec(sendings.order_by(col(SendingRow.channel_id).desc())),
-        *(session.exec(select(func.max(t.id))).one() for t in (TeamRunRow, MessageRow, NotificationRow)),
+        *session.exec(sendings.order_by(col(tables.SendingRow.channel_id).desc())),
+        *(
+            session.exec(select(func.max(t.id))).one()
+            for t in (tables.TeamRunRow, tables.MessageRow, tables.NotificationRow)
+        ),
     ]
     facts += [
-        *session.exec(select(PeerRow.id, PeerRow.is_online, PeerRow.taken).order_by(col(PeerRow.id))),
-        *session.exec(select(HostRow.revision, HostRow.taken, HostRow.problem).order_by(col(HostRow.id))),
+        *session.exec(
+            select(tables.PeerRow.id, tables.PeerRow.is_online, tables.PeerRow.taken).order_by(col(tables.PeerRow.id))
+        ),
+        *session.exec(
+            select(tables.HostRow.revision, tables.HostRow.taken, tables.HostRow.problem).order_by(
+                col(tables.HostRow.id)
+            )
+        ),
     ]
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]

@@ -1,19 +1,8 @@
 """The routes that the registry answers. They pass through the runner for its tokens, scopes and audit trail."""
 
+from deskhand_contracts import publishing
 from deskhand_contracts.common import Page
 from deskhand_contracts.files import FilePath
-from deskhand_contracts.publishing import (
-    Approval,
-    IssuedPublisher,
-    NewPublisher,
-    Publication,
-    Publisher,
-    Rejection,
-    Removal,
-    Submission,
-    SubmissionDetail,
-    SubmissionFilter,
-)
 from deskhand_contracts.registry import RegistryClient
 from deskhand_contracts.stores import Named, NewStore, OfferDetail, OfferQuery, Offers, Search, Store, StoreChange
 from deskhand_runner.platform.context import Context
@@ -66,7 +55,7 @@ async def get_offer(registry: RegistryClient, id: str, query: OfferQuery) -> Off
 
 
 @stores("GET", "/stores/{id}/publications")
-async def list_publications(registry: RegistryClient, id: str) -> Page[Publication]:
+async def list_publications(registry: RegistryClient, id: str) -> Page[publishing.Publication]:
     """What you have submitted to a store, and how it stands."""
     return Page(items=await registry.publications(id))
 
@@ -82,17 +71,17 @@ async def relist(registry: RegistryClient, id: str, body: Named) -> None:
 
 
 @running_a_store("POST", "/publishers", 201)
-async def add_publisher(registry: RegistryClient, body: NewPublisher) -> IssuedPublisher:
+async def add_publisher(registry: RegistryClient, body: publishing.NewPublisher) -> publishing.IssuedPublisher:
     return await registry.add_publisher(body.name)
 
 
 @running_a_store("GET", "/publishers", scope="manage")
-async def list_publishers(registry: RegistryClient) -> Page[Publisher]:
+async def list_publishers(registry: RegistryClient) -> Page[publishing.Publisher]:
     return Page(items=await registry.publishers())
 
 
 @running_a_store("POST", "/publishers/{id}/token")
-async def renew_publishers_token(registry: RegistryClient, id: str) -> IssuedPublisher:
+async def renew_publishers_token(registry: RegistryClient, id: str) -> publishing.IssuedPublisher:
     """The old token stops working."""
     return await registry.renew_publishers_token(id)
 
@@ -104,12 +93,12 @@ async def revoke_publishers_token(registry: RegistryClient, id: str) -> None:
 
 
 @running_a_store("GET", "/submissions", scope="manage")
-async def list_submissions(registry: RegistryClient, query: SubmissionFilter) -> Page[Submission]:
+async def list_submissions(registry: RegistryClient, query: publishing.SubmissionFilter) -> Page[publishing.Submission]:
     return await registry.submissions(query)
 
 
 @running_a_store("GET", "/submissions/{id}", scope="manage")
-async def get_submission(registry: RegistryClient, id: str) -> SubmissionDetail:
+async def get_submission(registry: RegistryClient, id: str) -> publishing.SubmissionDetail:
     """With its files, and the difference from the last approved version."""
     return await registry.submission(id)
 
@@ -120,19 +109,23 @@ async def get_submitted_file(registry: RegistryClient, id: str, query: FilePath)
 
 
 @running_a_store("POST", "/submissions/{id}/approve")
-async def approve_submission(context: Context, registry: RegistryClient, id: str, body: Approval) -> Submission:
+async def approve_submission(
+    context: Context, registry: RegistryClient, id: str, body: publishing.Approval
+) -> publishing.Submission:
     submission = await registry.approve(id, body)
     await check_for_updates(context, registry)
     return submission
 
 
 @running_a_store("POST", "/submissions/{id}/reject")
-async def reject_submission(registry: RegistryClient, id: str, body: Rejection) -> Submission:
+async def reject_submission(registry: RegistryClient, id: str, body: publishing.Rejection) -> publishing.Submission:
     return await registry.reject(id, body)
 
 
 @running_a_store("POST", "/submissions/{id}/take-down")
-async def take_down_submission(context: Context, registry: RegistryClient, id: str, body: Removal) -> Submission:
+async def take_down_submission(
+    context: Context, registry: RegistryClient, id: str, body: publishing.Removal
+) -> publishing.Submission:
     """Removes an approved version for good, and warns those who run it."""
     submission = await registry.take_down(id, body)
     await check_for_updates(context, registry)

@@ -16,7 +16,7 @@ from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import InviteRow, OutputRow, PeerRow, TeamRow, TeamRunRow
 from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.watch import until_written
-from deskhand_runner.teams.remote import files, guest_events, guests, invites
+from deskhand_runner.teams.remote import files, guest_events, guests
 from deskhand_runner.teams.remote.host_updates import shared_team, update_for
 from deskhand_service.access import Access, Arguments, bearer_of
 from deskhand_service.app import VERSION
@@ -35,7 +35,7 @@ class InviteAuthenticator(Access):
         self._context = context
 
     async def identify(self, request: HTTPConnection) -> Arguments:
-        if invite := await self._context.db.read(invites.with_code, self._context.clock.now(), bearer_of(request)):
+        if invite := await self._context.db.read(guests.invite_with, self._context.clock.now(), bearer_of(request)):
             return {"invite": invite}
         raise Unauthorized(guests.NO_INVITE)
 

@@ -13,7 +13,7 @@ from deskhand_runner.db.tables import InviteRow, PeerRow, TeamRow
 from deskhand_runner.platform.context import Context
 from deskhand_runner.runs.service import Runs
 from deskhand_runner.teams.queries import roster_of
-from deskhand_runner.teams.remote import guests, invites, joining
+from deskhand_runner.teams.remote import guests, joining
 from deskhand_service.app import API
 from deskhand_service.errors import NotFound
 from deskhand_service.reach import own_url
@@ -25,7 +25,7 @@ route = Routes(API, "Teams across computers")
 @route("POST", "/teams/{id}/invites", 201)
 async def invite_to_team(context: Context, id: str, body: NewInvite) -> IssuedInvite:
     """A link with which any number of colleagues can join, until it expires or is revoked."""
-    return await context.db.write(invites.issue, context.clock.now(), own_url(context.settings), id, body)
+    return await context.db.write(guests.issue_invite, context.clock.now(), own_url(context.settings), id, body)
 
 
 @route("GET", "/teams/{id}/invites")

@@ -1,4 +1,4 @@
-"""What the scheduler asks of the runner for its triggers."""
+"""What the scheduler asks of the runner: to start what is due or delivered, to read a page, and to tell the owner."""
 
 from contextlib import suppress
 from functools import partial
@@ -9,7 +9,7 @@ from sqlmodel import Session
 from deskhand_contracts.browser import BrowserClient
 from deskhand_contracts.commands import CheckLogin, RunScript
 from deskhand_contracts.runs import Trigger, is_team
-from deskhand_contracts.scheduler import DeliveryOffer, OfferResult, PageReading, Source, SourceError
+from deskhand_contracts.scheduler import DeliveryOffer, OfferResult, PageReading, ScheduleTick, Source, SourceError
 from deskhand_dhp.policy import origin_of
 from deskhand_runner.api.digital_humans.script_test import look
 from deskhand_runner.db import idempotency
@@ -32,6 +32,16 @@ from deskhand_service.routes import Routes
 _PAGE_TEXT = Path(__file__).with_name("page_text.js").read_text()
 
 route = Routes(INTERNAL)
+
+
+@route("POST", "/ticks")
+async def receive_tick(context: Context, body: ScheduleTick) -> None:
+    kind, now = body.target.partition("_")[0], context.local_time()
+    with suppress(NotFound):  # It was deleted after the tick left.
+        if kind == "chk":
+            await context.db.write(teams.post_check, now, body)
+        else:
+            await context.db.write((teams if kind == "team" else runs).start_on_schedule, context.vault, now, body)
 
 
 class _OwnWrite(Exception):

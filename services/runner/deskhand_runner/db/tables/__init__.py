@@ -1,5 +1,9 @@
 """The runner's tables."""
 
+# Every import here is an export.
+# ruff: noqa: F401
+# mypy: implicit-reexport
+
 from deskhand_runner.db.tables.base import Table
 from deskhand_runner.db.tables.connections import ChannelRow, NotificationRow, OwnWriteRow, SendingRow, TriggerRow
 from deskhand_runner.db.tables.conversations import ConversationMessageRow, ConversationRow, Plan, ProposalRow
@@ -44,54 +48,3 @@ from deskhand_runner.db.tables.teams import (
     TeamRow,
     TeamRunRow,
 )
-
-__all__ = [
-    "AddonRow",
-    "AuditRow",
-    "ChannelRow",
-    "CheckRow",
-    "ClaimRow",
-    "ConversationMessageRow",
-    "ConversationRow",
-    "DeletedPartRow",
-    "DigitalHumanRow",
-    "EarlierPackage",
-    "EventRow",
-    "GuestEventRow",
-    "HostEventRow",
-    "HostRow",
-    "IdempotencyKeyRow",
-    "InviteRow",
-    "MemberRow",
-    "MemoryRow",
-    "MessageRow",
-    "NotificationRow",
-    "OutputRow",
-    "OwnWriteRow",
-    "PeerRow",
-    "Plan",
-    "PreferenceRow",
-    "ProposalRow",
-    "QuestionRow",
-    "RemoteParticipantRow",
-    "ReplicaRow",
-    "RunRow",
-    "ScheduleUpdateRow",
-    "ScreenshotRow",
-    "SendingRow",
-    "Setup",
-    "SetupRow",
-    "SkillCopy",
-    "SpendingRow",
-    "Table",
-    "TallyRow",
-    "TaskRow",
-    "TeamFileRow",
-    "TeamRow",
-    "TeamRunRow",
-    "TokenRow",
-    "TriggerRow",
-    "WantedFileRow",
-    "WorkspaceRow",
-    "WriteRow",
-]

@@ -5,7 +5,7 @@ from collections.abc import Container
 from itertools import count
 from typing import cast, get_args
 
-from sqlmodel import Session, col, delete, select
+from sqlmodel import Session, col, select
 
 from deskhand_contracts.triggers import EventType
 from deskhand_dhp.spec import Spec, Subscription
@@ -56,7 +56,3 @@ def follow_package(session: Session, vault: Vault, row: DigitalHumanRow) -> None
         session.delete(had[gone])
     for name, type in sorted(wanted - had.keys()):
         add(session, vault, row.id, type, name, is_packaged=True)
-
-
-def delete_triggers(session: Session, target_id: str) -> None:
-    session.exec(delete(TriggerRow).where(col(TriggerRow.target_id) == target_id))

@@ -4,39 +4,25 @@ from typing import Any, NamedTuple
 
 from sqlmodel import Session, func, select
 
-from deskhand_runner.db.tables import (
-    AddonRow,
-    ChannelRow,
-    ConversationRow,
-    DigitalHumanRow,
-    ProposalRow,
-    QuestionRow,
-    RunRow,
-    TeamRow,
-    TeamRunRow,
-    TokenRow,
-    TriggerRow,
-    WorkspaceRow,
-    WriteRow,
-)
+from deskhand_runner.db import tables
 
 _NAMED: dict[str, Any] = {
-    "dh": DigitalHumanRow,
-    "team": TeamRow,
-    "tok": TokenRow,
-    "ws": WorkspaceRow,
-    "cha": ChannelRow,
-    "add": AddonRow,
-    "conv": ConversationRow,
+    "dh": tables.DigitalHumanRow,
+    "team": tables.TeamRow,
+    "tok": tables.TokenRow,
+    "ws": tables.WorkspaceRow,
+    "cha": tables.ChannelRow,
+    "add": tables.AddonRow,
+    "conv": tables.ConversationRow,
 }
 # What a member does in a team's run is the team's.
 _OWNERS: dict[str, tuple[Any, Any]] = {
-    "run": (RunRow.id, func.coalesce(RunRow.team_run_id, RunRow.digital_human_id)),
-    "trun": (TeamRunRow.id, TeamRunRow.team_id),
-    "q": (QuestionRow.id, QuestionRow.run_id),
-    "trg": (TriggerRow.id, TriggerRow.target_id),
-    "prop": (ProposalRow.id, func.coalesce(ProposalRow.conversation_id, ProposalRow.target_id)),
-    "w": (WriteRow.id, WriteRow.digital_human_id),
+    "run": (tables.RunRow.id, func.coalesce(tables.RunRow.team_run_id, tables.RunRow.digital_human_id)),
+    "trun": (tables.TeamRunRow.id, tables.TeamRunRow.team_id),
+    "q": (tables.QuestionRow.id, tables.QuestionRow.run_id),
+    "trg": (tables.TriggerRow.id, tables.TriggerRow.target_id),
+    "prop": (tables.ProposalRow.id, func.coalesce(tables.ProposalRow.conversation_id, tables.ProposalRow.target_id)),
+    "w": (tables.WriteRow.id, tables.WriteRow.digital_human_id),
 }
 
 

@@ -1,16 +1,20 @@
 """Tokens, sessions and sign-in links. Each is a random secret, of which only the hash is kept."""
 
 import secrets
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from sqlalchemy import ColumnElement
-from sqlmodel import Session, col, delete, or_, select
+from sqlmodel import Session, col, delete, or_, select, update
 
 from deskhand_contracts.access import IssuedToken, Scope, Token, TokenKind
 from deskhand_runner.db.tables import PreferenceRow, TokenRow
 from deskhand_service.access import hashed
+from deskhand_service.clock import Clock
+from deskhand_service.database import Database
 from deskhand_service.encryption import Vault
 from deskhand_service.ids import new_id
+from deskhand_service.throttle import Throttle
 
 LINK_LASTS = timedelta(minutes=15)
 SESSION_LASTS = timedelta(days=30)
@@ -19,6 +23,29 @@ OWNER = "owner"
 """The id and name of DESKHAND_TOKEN, which is in no table."""
 
 _OWNERS_HASH = "owners_token"
+_NOTE_USE_EVERY = timedelta(minutes=1)
+
+
+@dataclass(frozen=True)
+class Credentials:
+    """Tells whom a credential stands for."""
+
+    database: Database
+    clock: Clock
+    owners_token: str = field(repr=False)
+    throttle: Throttle = field(default_factory=Throttle)
+
+    async def holder_of(self, secret: str, address: str) -> TokenRow | None:
+        now, is_throttled = self.clock.now(), self.throttle.wait_for(address, self.clock.now()) is not None
+        if self.throttle.accepts(secret, self.owners_token, address, now):
+            return TokenRow(id=OWNER, kind="token", name=OWNER, scopes=["manage"], created_at=now)
+        row = await self.database.read(find, now, secret) if secret else None
+        if row is None and secret and not is_throttled:
+            self.throttle.count(address, now)
+        if row and (row.last_used_at is None or now - row.last_used_at >= _NOTE_USE_EVERY):
+            used = update(TokenRow).where(col(TokenRow.id) == row.id).values(last_used_at=now)
+            await self.database.write(lambda session: session.exec(used))
+        return row
 
 
 def issue(
@@ -74,10 +101,6 @@ def note_owners_token(session: Session, vault: Vault, secret: str) -> None:
     if row is None or vault.open(row.sealed_value) != hashed(secret):
         session.exec(delete(TokenRow).where(col(TokenRow.kind) != "token", col(TokenRow.parent_id).is_(None)))
         session.merge(PreferenceRow(name=_OWNERS_HASH, sealed_value=vault.seal(hashed(secret))))
-
-
-def delete_tied_to(session: Session, id: str) -> None:
-    session.exec(delete(TokenRow).where(col(TokenRow.tied_to) == id))
 
 
 def is_valid(now: datetime) -> ColumnElement[bool]:

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import NamedTuple
 
-from sqlmodel import Session, col, delete, select
+from sqlmodel import Session, col, select
 
 from deskhand_contracts.common import cut
 from deskhand_contracts.notifications import Audience, NotificationKind
@@ -59,7 +59,3 @@ def notify(session: Session, now: datetime, note: Note, audience: Audience) -> s
     if channels:
         emit(session, Signal.NOTIFICATION, row.id)
     return row.id
-
-
-def delete_about(session: Session, subject_id: str) -> None:
-    session.exec(delete(NotificationRow).where(col(NotificationRow.subject_id) == subject_id))

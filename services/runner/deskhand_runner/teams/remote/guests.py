@@ -1,10 +1,12 @@
-"""A host lets guests in, notes who is online, and puts them out."""
+"""A host invites guests, lets them in, notes who is online, and puts them out."""
 
+import secrets
 from datetime import datetime, timedelta
 
 from sqlmodel import Session, col, delete, select
 
 from deskhand_contracts.peer_protocol import Joining
+from deskhand_contracts.peers import JOIN, IssuedInvite, NewInvite
 from deskhand_runner.db.tables import HostEventRow, InviteRow, PeerRow
 from deskhand_runner.platform.access import audit
 from deskhand_runner.platform.notifications import messages
@@ -14,12 +16,28 @@ from deskhand_runner.teams.remote import outboxes
 from deskhand_runner.teams.roster import Roster
 from deskhand_sentences.catalogue import Say
 from deskhand_service.access import hashed
-from deskhand_service.errors import Unauthorized
+from deskhand_service.errors import Conflict, Unauthorized
 from deskhand_service.ids import new_id
 
 OFFLINE_AFTER = timedelta(seconds=25)
 NO_INVITE = Say.BAD_INVITE()
 NO_PEER = "This computer is no longer in the team."
+
+
+def issue_invite(session: Session, now: datetime, own_url: str, team_id: str, wanted: NewInvite) -> IssuedInvite:
+    """The code is in the link's fragment, which browsers and chat apps' previews do not send."""
+    (roster := roster_of(session, team_id, lock=True)).check_is_hosted()
+    going = unfinished_team_run(session, team_id)
+    if not roster.team.is_kept or (going and going.conversation_id):
+        raise Conflict("A conversation leads this team. Keep it, and invite once the collaboration has ended.")
+    code, expires_at = secrets.token_hex(24), now + timedelta(hours=wanted.hours)
+    row = InviteRow(id=new_id("inv"), team_id=team_id, hash=hashed(code), created_at=now, expires_at=expires_at)
+    session.add(row)
+    return IssuedInvite(**row.model_dump(), link=f"{own_url}{JOIN}#{code}")
+
+
+def invite_with(session: Session, now: datetime, code: str) -> InviteRow | None:
+    return session.exec(select(InviteRow).where(InviteRow.hash == hashed(code), InviteRow.expires_at > now)).first()
 
 
 def admit(session: Session, now: datetime, invite: InviteRow, joining: Joining, address: str) -> PeerRow:

@@ -2,19 +2,20 @@
 
 import hmac
 import socket
+from urllib.parse import urlsplit
 
 from sqlmodel import Session, col, select
 
 from deskhand_contracts.peer_protocol import Joined, Joining, Newcomer
-from deskhand_contracts.peers import Invitation, JoinTeam
+from deskhand_contracts.peers import JOIN, Invitation, JoinTeam
 from deskhand_contracts.teams import NewTeam, TeamBudget, TeamRunLimits
+from deskhand_dhp.fields import web_address
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.signals import Signal
 from deskhand_runner.db.tables import DigitalHumanRow, HostRow, MemberRow, TeamRow
 from deskhand_runner.platform.context import Context
 from deskhand_runner.runs.service import Runs
 from deskhand_runner.teams import create, members
-from deskhand_runner.teams.remote import invites
 from deskhand_runner.teams.remote.host_client import HostUnreachable, calling
 from deskhand_runner.teams.remote.team_replica import TeamReplica
 from deskhand_runner.teams.roster import Roster
@@ -27,14 +28,14 @@ _OWN_SAY = {"digital_human_id", "others_may"}
 
 
 async def read_invitation(context: Context, link: str) -> Invitation:
-    url, code = invites.parts_of_link(link)
+    url, code = _parts_of_link(link)
     async with calling(context.settings, url, code) as host:
         return Invitation(host=url, **(await host.preview()).model_dump())
 
 
 async def join(context: Context, runs: Runs, wanted: JoinTeam) -> str:
     """The id of the team's replica."""
-    url, code = invites.parts_of_link(wanted.link)
+    url, code = _parts_of_link(wanted.link)
     newcomers = await context.db.read(_newcomers, wanted)
     # The same request makes the same credential, so trying again after a lost reply leaves the host no stray members.
     purpose = " ".join(["peer", code, *sorted(member.digital_human_id for member in wanted.members)])
@@ -51,6 +52,20 @@ async def join(context: Context, runs: Runs, wanted: JoinTeam) -> str:
         id=new_id("host"), url=url, team_id_there=team_id_there, sealed_credential=context.vault.seal(credential)
     )
     return await context.db.write(_add_replica, context, wanted, row, joined)
+
+
+def _parts_of_link(link: str) -> tuple[str, str]:
+    """The host's address, and the code."""
+    address, _, code = link.strip().partition("#")
+    try:
+        parts = urlsplit(web_address(address))
+    except ValueError:
+        parts = None
+    if not (parts and parts.path.rstrip("/").endswith(JOIN) and code.isascii() and code.isalnum()):
+        raise Invalid(f"That is not a whole invite link. One looks like https://HOST{JOIN}#CODE.")
+    if parts.username is not None:
+        raise Invalid("An invite link has no user name or password in it.")
+    return f"{parts.scheme}://{parts.netloc}{parts.path.rstrip('/').removesuffix(JOIN)}", code
 
 
 def _newcomers(session: Session, wanted: JoinTeam) -> list[Newcomer]:

@@ -7,15 +7,7 @@ from urllib.parse import urlsplit
 
 from sqlmodel import Session, select
 
-from deskhand_contracts.peer_protocol import (
-    HostEvent,
-    HostUpdate,
-    HostUpdateQuery,
-    Mail,
-    SharedMember,
-    SharedRun,
-    SharedTeam,
-)
+from deskhand_contracts import peer_protocol as protocol
 from deskhand_contracts.runs import UNFINISHED, Status, Trigger
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import CheckRow, HostRow, MemberRow, OutputRow, TaskRow, TeamRunRow
@@ -49,7 +41,7 @@ class TeamReplica:
         roster = roster_of(session, team_id or "", lock=True)
         return cls(session, now, get(session, HostRow, host_id, lock=True), roster)
 
-    def apply_update(self, vault: Vault, asked: HostUpdateQuery, update: HostUpdate) -> None:
+    def apply_update(self, vault: Vault, asked: protocol.HostUpdateQuery, update: protocol.HostUpdate) -> None:
         host = self.host
         if (host.taken, host.revision) != (asked.taken, asked.revision) or host.ended_at:
             return  # Another replica of the runner was quicker, and may have had later update.
@@ -60,7 +52,7 @@ class TeamReplica:
                 host.taken = event.number
                 self._unpack(event)
 
-    def copy(self, vault: Vault, shared: SharedTeam) -> None:
+    def copy(self, vault: Vault, shared: protocol.SharedTeam) -> None:
         team = self.roster.team
         team.name, team.goal, team.mode = shared.name, shared.goal, shared.mode
         self._copy_members(shared.members)
@@ -84,7 +76,7 @@ class TeamReplica:
                 going.end("runtime", Status.STOPPED, DISMISSED)
             messages.alert(self.session, self.now, self.roster.team, Say.TITLE_TEAM_ENDED, DISMISSED)
 
-    def _copy_members(self, shared: list[SharedMember]) -> None:
+    def _copy_members(self, shared: list[protocol.SharedMember]) -> None:
         roster, known = self.roster, {member.id: member for member in self.roster.members}
         own = {member.id for member, _ in roster.here}
         if shared[0].is_yours or shared[0].id in own:
@@ -103,7 +95,7 @@ class TeamReplica:
             if (going := self._going()) and not going.is_over:
                 members.leave_run(going, gone, "has left the team")
 
-    def _copy_run(self, vault: Vault, shared: SharedRun, is_caught_up: bool) -> None:
+    def _copy_run(self, vault: Vault, shared: protocol.SharedRun, is_caught_up: bool) -> None:
         run = self._row(TeamRunRow, shared.id, team_id=self.roster.team.id)
         if run not in self.session:
             if going := self._going():
@@ -126,7 +118,7 @@ class TeamReplica:
             reason = None if shared.status == Status.SUCCEEDED else "So it ended on its host, whose owner can see why."
             recorder.end("runtime", shared.status, reason)
 
-    def _copy_checks(self, shared: SharedRun) -> None:
+    def _copy_checks(self, shared: protocol.SharedRun) -> None:
         for row in checks.active(self.session, shared.id):
             row.is_active = False
         for check in shared.checks:
@@ -134,7 +126,7 @@ class TeamReplica:
             row.check, row.is_active = check, True
             self.session.add(row)
 
-    def _unpack(self, event: HostEvent) -> None:
+    def _unpack(self, event: protocol.HostEvent) -> None:
         run = self.session.get(TeamRunRow, event.run_id)
         if run is None or run.team_id != self.roster.team.id:
             return
@@ -147,7 +139,7 @@ class TeamReplica:
         if event.mail and run.ending is None:
             self._deliver(TeamRecorder(self.session, self.roster, run, self.now), event.mail)
 
-    def _deliver(self, recorder: TeamRecorder, it: Mail) -> None:
+    def _deliver(self, recorder: TeamRecorder, it: protocol.Mail) -> None:
         if (to := self.roster.get(it.recipient_id)) is None or to.digital_human_id is None:
             return
         # From a member of this computer, it carries that one's limit, which the host is not asked to keep.

@@ -75,7 +75,7 @@ class CollaborationTools(ConversationTools):
         )
         key = f"{self.run.id}/{call.id}"
         try:
-            id = await collaborations.start(self.context, self.packages, self.runs, self.conversation.id, wanted, key)
+            id = await collaborations.start(self.packages, self.runs, self.conversation.id, wanted, key)
         except Conflict as conflict:
             raise ToolError(str(conflict)) from None
         note = "Hand out the first tasks, and end your turn. If you hand out none, all start on their responsibilities."

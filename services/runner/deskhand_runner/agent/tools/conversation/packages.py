@@ -73,7 +73,7 @@ class PackageTools(ConversationTools):
         if not (speaker.sign_in.origins or speaker.allowed_origins):
             raise ToolError(NO_LOGIN)
         try:
-            found = await rehearse(self.context, self.packages, self.runs, speaker, package, given.config)
+            found = await rehearse(self.packages, self.runs, speaker, package, given.config)
         except ConfigError as error:
             raise ToolError(str(error)) from None
         report = summaries.of_run(found)["report"]

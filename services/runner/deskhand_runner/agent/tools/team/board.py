@@ -1,11 +1,11 @@
 """The board's tools: tasks, and a look at the team."""
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue
-from pydantic.alias_generators import to_camel
+from pydantic import BaseModel, Field, JsonValue
 from sqlmodel import Session
 
 from deskhand_contracts.boards import Check, MessageText, Output, Task, TaskStatus
 from deskhand_contracts.events import Call, Event, Published
+from deskhand_runner.agent.tools.operating.arguments import Arguments
 from deskhand_runner.agent.tools.team.outputs import OutputTools
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import CheckRow, OutputRow, RunRow, TaskRow, TeamRunRow
@@ -19,11 +19,7 @@ from deskhand_service.ids import new_id
 SHOWN = 40
 
 
-class _Arguments(BaseModel):
-    model_config = ConfigDict(alias_generator=to_camel, validate_by_name=True)
-
-
-class PostTask(_Arguments):
+class PostTask(Arguments, extra="ignore"):
     """Assign a task, which wakes its assignee. You are woken when it is done or blocked."""
 
     title: MessageText = Field(description="All that the assignee needs to know")
@@ -31,7 +27,7 @@ class PostTask(_Arguments):
     parent_id: str | None = None
 
 
-class UpdateTask(_Arguments):
+class UpdateTask(Arguments, extra="ignore"):
     """Change a task's status. done and blocked wake its poster. rejected and pending wake its assignee."""
 
     task_id: str

@@ -1,4 +1,4 @@
-"""Halo's routes for Digital Humans, which it calls apps. Each is a translation of one of ours."""
+"""Halo's routes for Digital Humans, which it calls apps, and for teams. Each is a translation of one of ours."""
 
 from typing import Any
 
@@ -20,14 +20,16 @@ from deskhand_contracts.runs import (
 from deskhand_runner.api.proposals.preview import parsed
 from deskhand_runner.api.runs import questions
 from deskhand_runner.api.runs.routes import list_runs_of, start_run
-from deskhand_runner.db.tables import DigitalHumanRow, QuestionRow, TokenRow
+from deskhand_runner.api.teams.runs import start_team_run
+from deskhand_runner.db.tables import DigitalHumanRow, QuestionRow, TeamRow, TeamRunRow, TokenRow
 from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.watch import LONGEST_HOLD_SECONDS
 from deskhand_runner.runs.service import Runs
+from deskhand_runner.teams.stopping import pause
 from deskhand_service.errors import NotFound
 from deskhand_service.routes import Routes
 
-route = Routes("/api/apps", "Halo's routes", halo.Failure)
+apps = Routes("/api/apps", "Halo's routes", halo.Failure)
 
 _OUTCOMES: dict[Status, Any] = {
     Status.SUCCEEDED: "useful",
@@ -36,9 +38,12 @@ _OUTCOMES: dict[Status, Any] = {
     Status.STOPPED: "error",
 }
 _ENTRY_TYPES = {Status.SUCCEEDED: "run_complete", Status.SKIPPED: "run_skipped"}
+teams = Routes("/api/teams", "Halo's routes", halo.Failure)
+
+_TEAM_STATUSES: dict[str | None, Any] = {None: "idle", Status.WAITING: "waiting_user"}
 
 
-@route("GET", "")
+@apps("GET", "")
 async def list_apps(context: Context, query: halo.AppFilter, tied_to: str | None) -> Success[list[halo.App]]:
     """The Digital Humans."""
 
@@ -52,7 +57,7 @@ async def list_apps(context: Context, query: halo.AppFilter, tied_to: str | None
     return Success(data=await context.db.read(listed))
 
 
-@route("POST", "/{id}/trigger", scope="run")
+@apps("POST", "/{id}/trigger", scope="run")
 async def trigger_app(
     context: Context, runs: Runs, id: str, idempotency_key: str | None, caller: TokenRow
 ) -> Success[halo.TriggerResult]:
@@ -73,7 +78,7 @@ async def trigger_app(
     return Success(data=result)
 
 
-@route("GET", "/{id}/activity")
+@apps("GET", "/{id}/activity")
 async def list_activity(context: Context, id: str, query: halo.ActivityFilter) -> Success[list[halo.Entry]]:
     """Its questions, as entries of the type `escalation`, and the reports of its runs."""
     ended = (await list_runs_of(context, id, RunFilter(limit=query.limit))).items
@@ -85,7 +90,7 @@ async def list_activity(context: Context, id: str, query: halo.ActivityFilter) -
     return Success(data=[entry for entry in entries if query.type in (None, entry.type)][: query.limit])
 
 
-@route("POST", "/{id}/escalation/{entry}/respond", scope="answer")
+@apps("POST", "/{id}/escalation/{entry}/respond", scope="answer")
 async def respond_to_escalation(
     context: Context, runs: Runs, id: str, entry: str, body: halo.UserResponse
 ) -> Success[halo.Entry]:
@@ -95,6 +100,37 @@ async def respond_to_escalation(
         raise NotFound(f"There is no question '{entry}'.")
     answer = parsed(Answer, body.model_dump())
     return Success(data=_escalation(await questions.answer_question(context, runs, entry, answer, Wait(), None)))
+
+
+@teams("GET", "")
+async def list_halo_teams(context: Context, query: halo.AppFilter, tied_to: str | None) -> Success[list[halo.Team]]:
+    """The teams."""
+
+    def listed(session: Session) -> list[halo.Team]:
+        unfinished = select(TeamRunRow.team_id, TeamRunRow.status).where(col(TeamRunRow.status).in_(UNFINISHED))
+        going = dict(session.exec(unfinished).all())
+        return [
+            halo.Team(id=row.id, name=row.name, status=_TEAM_STATUSES.get(going.get(row.id), "running"))
+            for row in session.exec(select(TeamRow).filter_by(is_kept=True).order_by(col(TeamRow.id).desc()))
+            if tied_to in (None, row.id) and query.space_id in (None, row.workspace_id)
+        ]
+
+    return Success(data=await context.db.read(listed))
+
+
+@teams("POST", "/{id}/run", scope="run")
+async def run_halo_team(
+    context: Context, runs: Runs, id: str, body: halo.TeamBrief, idempotency_key: str | None, caller: TokenRow
+) -> Success[halo.TeamRun]:
+    """Starts a run, and does not wait for it."""
+    run = await start_team_run(context, runs, id, RunRequest(input=body.input), Wait(), idempotency_key, caller)
+    return Success(data=halo.TeamRun(run_id=run.id))
+
+
+@teams("POST", "/{id}/pause", scope="run")
+async def pause_halo_team(context: Context, runs: Runs, id: str) -> Success[halo.TeamRun]:
+    """Stops the run that is going, if there is one."""
+    return Success(data=halo.TeamRun(run_id=await pause(context, runs, id)))
 
 
 def _app(row: DigitalHumanRow, asks: str | None) -> halo.App:

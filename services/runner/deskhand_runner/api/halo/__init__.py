@@ -1,1 +1,0 @@
-"""The routes of Halo's that users' scripts call, in Halo's shapes."""
