@@ -40,11 +40,11 @@ from deskhand_runner.runs.service import Runs
 from deskhand_runner.teams import schedules as team_schedules
 from deskhand_runner.teams.limits import team_limits
 from deskhand_runner.workers import queueing, update_check
+from deskhand_runner.workers.failures import expire
 from deskhand_runner.workers.guest_sync import syncing_with_hosts
 from deskhand_runner.workers.heartbeat import BEAT_EVERY, Heartbeat
 from deskhand_runner.workers.maintenance import MAINTAIN_EVERY, maintain
 from deskhand_runner.workers.notification_delivery import Notifier
-from deskhand_runner.workers.question_expiry import expire
 from deskhand_runner.workers.run import Worker
 from deskhand_service.access import Access, SharedKey
 from deskhand_service.app import INTERNAL, service_app

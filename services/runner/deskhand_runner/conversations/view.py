@@ -8,22 +8,15 @@ from deskhand_contracts.conversations import Collaboration, Conversation, Conver
 from deskhand_contracts.runs import Status
 from deskhand_runner.db.queries import unfinished_turns
 from deskhand_runner.db.rows import get
-from deskhand_runner.db.tables import (
-    ConversationMessageRow,
-    ConversationRow,
-    DigitalHumanRow,
-    RunRow,
-    TeamRow,
-    TeamRunRow,
-)
+from deskhand_runner.db.tables import ConversationMessageRow, ConversationRow, DigitalHumanRow, RunRow, TeamRow
 from deskhand_runner.runs.view import view_run
-from deskhand_runner.teams.board import doing
 from deskhand_runner.teams.queries import is_idle, latest_collaboration
+from deskhand_runner.teams.run_view import doing
 
 
 def view_conversation(session: Session, id: str) -> Conversation:
     row, turns = get(session, ConversationRow, id), unfinished_turns(session, id)
-    speaker, collaboration = get(session, DigitalHumanRow, row.speaker_id), latest_collaboration(session, id)
+    speaker = get(session, DigitalHumanRow, row.speaker_id)
     return Conversation(
         id=id,
         title=row.name,
@@ -34,7 +27,7 @@ def view_conversation(session: Session, id: str) -> Conversation:
         speaker_id=speaker.id,
         speaker=speaker.name,
         state="idle" if not turns else "waiting" if turns[0].status == Status.WAITING else "running",
-        collaboration=_collaboration(session, collaboration) if collaboration else None,
+        collaboration=_collaboration(session, id),
         created_at=row.created_at,
     )
 
@@ -53,7 +46,9 @@ def view_message(session: Session, row: ConversationMessageRow) -> ConversationM
     return shown
 
 
-def _collaboration(session: Session, run: TeamRunRow) -> Collaboration:
+def _collaboration(session: Session, conversation_id: str) -> Collaboration | None:
+    if (run := latest_collaboration(session, conversation_id)) is None:
+        return None
     team = get(session, TeamRow, run.team_id)
     state: Any = "waiting" if run.status == Status.WAITING else "idle" if is_idle(session, run.id) else "working"
     return Collaboration(

@@ -1,12 +1,12 @@
 """Makes a repeated request harmless: the second time, it gets what the first one made."""
 
-import hashlib
 from collections.abc import Callable
 from datetime import datetime
 
 from sqlmodel import Session
 
 from deskhand_runner.db.tables import IdempotencyKeyRow
+from deskhand_service.access import hashed
 from deskhand_service.errors import Invalid
 
 
@@ -14,7 +14,7 @@ def once(session: Session, scope: str, key: str | None, request: str, now: datet
     """The id that `make` returns, now or on an earlier call with this key."""
     if key is None:
         return make()
-    key, fingerprint = _hashed(f"{scope} {key}"), _hashed(request)
+    key, fingerprint = hashed(f"{scope} {key}"), hashed(request)
     receipt = session.get(IdempotencyKeyRow, key)
     if receipt is None:
         receipt = IdempotencyKeyRow(key=key, fingerprint=fingerprint, made_id=make(), at=now)
@@ -25,9 +25,5 @@ def once(session: Session, scope: str, key: str | None, request: str, now: datet
 
 
 def made(session: Session, scope: str, key: str) -> str | None:
-    receipt = session.get(IdempotencyKeyRow, _hashed(f"{scope} {key}"))
+    receipt = session.get(IdempotencyKeyRow, hashed(f"{scope} {key}"))
     return receipt.made_id if receipt else None
-
-
-def _hashed(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()

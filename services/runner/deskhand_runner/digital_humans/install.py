@@ -37,9 +37,8 @@ async def read_upload(upload: Upload) -> Package:
     if upload.content_type.startswith("multipart/"):
         raise refusal("send the package itself as the body, not a form: with curl, --data-binary @FILE")
     is_zip = "zip" in upload.content_type or upload.data.startswith(b"PK\x03\x04")
-    return await asyncio.to_thread(
-        lambda: read_package(read_zip(upload.data) if is_zip else {SPEC_NAMES[0]: upload.data})
-    )
+    files = await asyncio.to_thread(read_zip, upload.data) if is_zip else {SPEC_NAMES[0]: upload.data}
+    return await asyncio.to_thread(read_package, files)
 
 
 async def receive(packages: Packages, upload: Upload) -> Package:

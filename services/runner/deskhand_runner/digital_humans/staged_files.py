@@ -14,9 +14,8 @@ from deskhand_runner.db.tables import DigitalHumanRow, RunRow, TeamRunRow
 from deskhand_runner.digital_humans import effective
 from deskhand_runner.digital_humans.triggers import own_writes
 from deskhand_runner.platform.tools import ToolError
-from deskhand_runner.platform.workspaces.files import WorkspaceFiles
+from deskhand_runner.platform.workspaces.files import WorkspaceFiles, names_under, staging_root
 from deskhand_runner.platform.workspaces.queries import folder_of
-from deskhand_runner.platform.workspaces.staging import names_under, staging_root
 from deskhand_service.settings import Settings
 
 log = logging.getLogger(__name__)

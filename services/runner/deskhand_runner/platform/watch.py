@@ -54,15 +54,13 @@ class Watch:
                 for run_id in run_ids:
                     await self.until_not(run_id, [Status.QUEUED])
 
-    async def status_of(self, run_id: str) -> str | None:
-        table = TeamRunRow if is_team_run(run_id) else RunRow
-        return await self._database.read(lambda s: s.exec(select(table.status).where(table.id == run_id)).first())
-
     async def until_not(self, run_id: str, statuses: Container[str | None]) -> None:
+        table = TeamRunRow if is_team_run(run_id) else RunRow
+        status = select(table.status).where(table.id == run_id)
         while True:
             # The signal is taken before the status is read, so a change in between is not missed.
             signal = self._signals.setdefault(run_id, asyncio.Event())
-            if await self.status_of(run_id) not in statuses:
+            if await self._database.read(lambda session: session.exec(status).first()) not in statuses:
                 return
             with suppress(TimeoutError):
                 await asyncio.wait_for(signal.wait(), LOOK_EVERY_SECONDS)

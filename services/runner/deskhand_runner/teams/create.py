@@ -19,10 +19,10 @@ from deskhand_runner.platform.packages import Packages
 from deskhand_runner.platform.workspaces.queries import find_workspace
 from deskhand_runner.runs.service import Runs
 from deskhand_runner.teams import members
-from deskhand_runner.teams.board import keep_deleted_parts
 from deskhand_runner.teams.queries import roster_of, unfinished_team_run
 from deskhand_runner.teams.remote.outboxes import host_of
 from deskhand_runner.teams.roster import Roster
+from deskhand_runner.teams.run_view import keep_deleted_parts
 from deskhand_runner.teams.schedules import sync_schedules
 from deskhand_runner.teams.stopping import pause, reconcile_ended_parts
 from deskhand_service.errors import Conflict, Invalid

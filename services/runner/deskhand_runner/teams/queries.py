@@ -7,16 +7,7 @@ from sqlmodel import Session, col, select
 
 from deskhand_contracts.runs import UNFINISHED, Status
 from deskhand_runner.db.rows import get
-from deskhand_runner.db.tables import (
-    DeletedPartRow,
-    DigitalHumanRow,
-    MemberRow,
-    OutputRow,
-    RunRow,
-    TaskRow,
-    TeamRow,
-    TeamRunRow,
-)
+from deskhand_runner.db.tables import DigitalHumanRow, MemberRow, OutputRow, RunRow, TaskRow, TeamRow, TeamRunRow
 from deskhand_runner.teams.roster import Roster
 
 _MEMBERS = select(MemberRow).where(col(MemberRow.team_id) == bindparam("team_id")).order_by(col(MemberRow.id))
@@ -40,11 +31,6 @@ def unfinished_team_run(session: Session, team_id: str) -> TeamRunRow | None:
 
 def parts_of(session: Session, team_run_id: str) -> Sequence[RunRow]:
     return session.exec(select(RunRow).where(RunRow.team_run_id == team_run_id).order_by(col(RunRow.id))).all()
-
-
-def deleted_parts_of(session: Session, team_run_id: str) -> Sequence[DeletedPartRow]:
-    rows = select(DeletedPartRow).where(DeletedPartRow.run_id == team_run_id)
-    return session.exec(rows.order_by(col(DeletedPartRow.id))).all()
 
 
 def tasks_of(session: Session, team_run_id: str) -> Sequence[TaskRow]:

@@ -23,10 +23,10 @@ from deskhand_runner.runs.record import Outdated, Recorder, next_segment, set_st
 from deskhand_runner.runs.starting import queue_run
 from deskhand_runner.teams import checks, conversation_lead, mail
 from deskhand_runner.teams.mail import NO_MEMBER, Sender
-from deskhand_runner.teams.queries import deleted_parts_of, parts_of, roster_of, unfinished_team_run
+from deskhand_runner.teams.queries import parts_of, roster_of, unfinished_team_run
 from deskhand_runner.teams.remote import outboxes, participants
 from deskhand_runner.teams.roster import Roster, who
-from deskhand_runner.teams.run_view import view_team_run
+from deskhand_runner.teams.run_view import deleted_parts_of, view_team_run
 from deskhand_runner.teams.schedules import sync_schedules
 from deskhand_sentences.catalogue import Say
 from deskhand_sentences.coded import joined

@@ -64,12 +64,10 @@ class Roster:
             yield (member := manager)
 
     def contacts_of(self, member: MemberRow) -> list[MemberRow]:
-        return [
-            other
-            for other in self.members
-            if other is not member
-            and (not self.is_managed or other is self.manager_of(member) or member is self.manager_of(other))
-        ]
+        others = [other for other in self.members if other is not member]
+        if self.is_managed:
+            return [other for other in others if other is self.manager_of(member) or member is self.manager_of(other)]
+        return others
 
     def check_line(self, member: MemberRow, manager: MemberRow) -> None:
         if member is self.lead:

@@ -11,9 +11,8 @@ from deskhand_runner.db.tables import DigitalHumanRow, EventRow, RunRow, Setup, 
 from deskhand_runner.digital_humans import effective
 from deskhand_runner.digital_humans.memory.queries import recall
 from deskhand_runner.platform.context import Context
-from deskhand_runner.platform.workspaces.files import WorkspaceFiles
+from deskhand_runner.platform.workspaces.files import Staging, WorkspaceFiles, staging_root
 from deskhand_runner.platform.workspaces.queries import folder_of
-from deskhand_runner.platform.workspaces.staging import Staging, staging_root
 from deskhand_runner.runs.context import RunKind
 from deskhand_runner.runs.record import Recorder, set_status
 from deskhand_runner.runs.service import Runs

@@ -65,7 +65,7 @@ class Worker:
         except OperationalError:
             raise  # With the database down nothing can be recorded. The queue tries again.
         except Exception as error:
-            await give_up(self.context, self.runs, run_id, segment, acquired and acquired.run.fencing_token, error)
+            await give_up(self.runs, run_id, segment, acquired and acquired.run.fencing_token, error)
 
     async def clear_cache(self) -> None:
         self.transcript_cache.clear()

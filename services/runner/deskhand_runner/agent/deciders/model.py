@@ -137,7 +137,6 @@ class ModelDecider:
         return self._conversation
 
 
-@asynccontextmanager
 def _offered(tools: Sequence[Definition], instructions: str) -> Sequence[Definition]:
     """If MCP servers bring too many, those that the task names are kept first."""
     if len(tools) <= MAX_OFFERED_TOOLS:
@@ -163,6 +162,7 @@ def usage_of(choice: ModelChoice, response: ModelResponse, request_tokens: int) 
     return usage
 
 
+@asynccontextmanager
 async def _drafting(db: Database, run: RunContext) -> AsyncIterator[Callable[[str], None] | None]:
     """What to give the text so far to. None if nobody has asked to see it.
 

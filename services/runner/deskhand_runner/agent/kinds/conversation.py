@@ -4,7 +4,7 @@ from deskhand_contracts.events import Actor, Call, Decided, Ended, Event, Receiv
 from deskhand_contracts.memory import Memory
 from deskhand_contracts.runs import Status
 from deskhand_runner.agent.deciders import prompt
-from deskhand_runner.agent.tools.reports import ReportTools, is_final_report
+from deskhand_runner.agent.tools.reports import is_final_report, report_tool
 from deskhand_runner.agent.tools.work import tools_for_work
 from deskhand_runner.conversations import inbox
 from deskhand_runner.conversations.history import ConversationContext, context_of_turn
@@ -72,7 +72,7 @@ class ConversationTurn(RunKind):
 
     def tools(self, run: RunContext) -> list[Tool]:
         effective.check_settings(run.digital_human, self.context.vault)
-        return tools_for_work(self.context, run, ReportTools(run).tools())
+        return tools_for_work(self.context, run, [report_tool(run)])
 
     def after_a_reply(self, run: RunContext, reply: Decided) -> list[Event]:
         if not reply.text:

@@ -6,7 +6,7 @@ from deskhand_contracts.events import Actor, Call, Decided, Ended, Event, Report
 from deskhand_contracts.memory import Memory
 from deskhand_contracts.runs import Status
 from deskhand_runner.agent.deciders import prompt
-from deskhand_runner.agent.tools.reports import ReportTools, is_final_report
+from deskhand_runner.agent.tools.reports import is_final_report, report_tool
 from deskhand_runner.agent.tools.work import tools_for_work
 from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.models.truncation import cut
@@ -62,7 +62,7 @@ class SoloRun(RunKind):
         return prompt.opening(run, memory, trigger, {"Instructions": prompt.hand_over(run.transcript) or usual})
 
     def tools(self, run: RunContext) -> list[Tool]:
-        return tools_for_work(self._context, run, ReportTools(run).tools())
+        return tools_for_work(self._context, run, [report_tool(run)])
 
     def after_a_reply(self, run: RunContext, reply: Decided) -> list[Event]:
         silent = list(takewhile(lambda turn: not turn.calls, reversed(run.transcript.all(Decided))))

@@ -19,15 +19,9 @@ class MemoryRead(BaseModel):
     limit: int | None = Field(None, ge=1)
 
 
-class MemoryTools:
-    def __init__(self, run: RunContext) -> None:
-        self._run = run
-
-    def tools(self) -> list[Tool]:
-        return [Tool("memory_read", MemoryRead, self._read), Tool("memory_update", MemoryChange, self._update)]
-
-    async def _read(self, call: Call, args: MemoryRead) -> list[Event]:
-        memory = await self._run.memory()
+def memory_tools(run: RunContext) -> list[Tool]:
+    async def read(call: Call, args: MemoryRead) -> list[Event]:
+        memory = await run.memory()
         if args.field is None and args.contains is not None:
             raise ToolError("Give the 'field' that 'contains' should look in.")
         if args.field is None:
@@ -40,10 +34,12 @@ class MemoryTools:
             return returned(call, {"present": present, "absent": absent})
         return returned(call, value[args.offset :][: args.limit] if isinstance(value, list | str) else value)
 
-    async def _update(self, call: Call, change: MemoryChange) -> list[Event]:
+    async def update(call: Call, change: MemoryChange) -> list[Event]:
         # A dry run, to tell the decider of a fault. The change itself is made as its event is recorded.
-        changed(await self._run.memory(), change, self._run.digital_human.spec.memory_schema)
+        changed(await run.memory(), change, run.digital_human.spec.memory_schema)
         return [Remembered(change=change), *returned(call, "Memory is updated.")]
+
+    return [Tool("memory_read", MemoryRead, read), Tool("memory_update", MemoryChange, update)]
 
 
 def _key(item: JsonValue) -> str:

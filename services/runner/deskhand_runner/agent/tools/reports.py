@@ -1,6 +1,7 @@
 """`report_to_user`: how a run reports, asks and ends."""
 
 import json
+from functools import partial
 
 from pydantic import AliasChoices, BaseModel, Field, JsonValue
 
@@ -25,33 +26,23 @@ class Report(BaseModel, coerce_numbers_to_str=True):
     questions: list[QuestionPart] = Field([], max_length=20)
 
 
-class ReportTools:
-    def __init__(self, run: RunContext) -> None:
-        self._run = run
+def report_tool(run: RunContext) -> Tool:
+    return Tool("report_to_user", Report, partial(take_report, run))
 
-    def tools(self) -> list[Tool]:
-        return [Tool("report_to_user", Report, self.report)]
 
-    async def report(self, call: Call, report: Report) -> list[Event]:
-        text = text_of(call, report)
-        if len(text) > MAX_REPORT_CHARACTERS:
-            raise ToolError(f"A report holds at most {MAX_REPORT_CHARACTERS:,} characters. Put the rest in a file.")
-        if not text and report.type != "run_skipped":
-            raise ToolError("Give a 'message'.")
-        if report.type == "escalation":
-            return self._escalate(call, report, text)
-        events: list[Event] = [Reported(kind=report.type, text=text), *returned(call, "Reported.")]
-        if status := _ENDINGS.get(report.type):
-            reason = None if status == Status.SUCCEEDED else (report.message or text)[:1000] or None
-            events.append(Ended(status=status, reason=reason))
-        return events
-
-    def _escalate(self, call: Call, report: Report, text: str) -> list[Event]:
-        if not self._run.package.spec.escalation.enabled:
-            raise ToolError("This Digital Human may not ask questions. Decide yourself, or report run_failed.")
-        only = report.questions[0].choices if len(report.questions) == 1 else []
-        answer = self._run.ask(Asked(key=call.id, text=text, choices=report.choices or only, parts=report.questions))
-        return returned(call, answer.model_dump(exclude_defaults=True))
+async def take_report(run: RunContext, call: Call, report: Report) -> list[Event]:
+    text = text_of(call, report)
+    if len(text) > MAX_REPORT_CHARACTERS:
+        raise ToolError(f"A report holds at most {MAX_REPORT_CHARACTERS:,} characters. Put the rest in a file.")
+    if not text and report.type != "run_skipped":
+        raise ToolError("Give a 'message'.")
+    if report.type == "escalation":
+        return _escalate(run, call, report, text)
+    events: list[Event] = [Reported(kind=report.type, text=text), *returned(call, "Reported.")]
+    if status := _ENDINGS.get(report.type):
+        reason = None if status == Status.SUCCEEDED else (report.message or text)[:1000] or None
+        events.append(Ended(status=status, reason=reason))
+    return events
 
 
 def is_final_report(call: Call) -> bool:
@@ -68,3 +59,11 @@ def text_of(call: Call, report: Report) -> str:
         if part
     ]
     return "\n\n".join(dict.fromkeys(texts)).strip()
+
+
+def _escalate(run: RunContext, call: Call, report: Report, text: str) -> list[Event]:
+    if not run.package.spec.escalation.enabled:
+        raise ToolError("This Digital Human may not ask questions. Decide yourself, or report run_failed.")
+    only = report.questions[0].choices if len(report.questions) == 1 else []
+    answer = run.ask(Asked(key=call.id, text=text, choices=report.choices or only, parts=report.questions))
+    return returned(call, answer.model_dump(exclude_defaults=True))

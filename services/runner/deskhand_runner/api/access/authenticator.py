@@ -66,14 +66,8 @@ class Authenticator(Access):
         return None
 
     async def _note(self, request: HTTPConnection, endpoint: Endpoint, detail: str, outcome: str) -> AuditRow:
-        entry = audit.entry(
-            self._context.clock.now(),
-            request.scope[IDENTIFIED]["caller"],
-            address_of_caller(request),
-            endpoint.handler.__name__,
-            outcome,
-            detail,
-        )
+        caller, address = request.scope[IDENTIFIED]["caller"], address_of_caller(request)
+        entry = audit.entry(self._context.clock.now(), caller, address, endpoint.handler.__name__, outcome, detail)
         await self._context.db.write(audit.add, entry, _first_id(request))
         return entry
 

@@ -34,13 +34,8 @@ def check_team_change(caller: TokenRow, team: TeamRow, change: TeamChange, *, an
         "deadline_hours": (change.deadline_hours or 0) <= team.deadline_hours,
     }
     if not allows(caller.scopes, "manage"):
-        _refuse(
-            [
-                f"change '{name}' so"
-                for name in sorted(change.model_fields_set - _FREE_IN_A_TEAM)
-                if not narrows.get(name)
-            ]
-        )
+        changed = sorted(change.model_fields_set - _FREE_IN_A_TEAM)
+        _refuse([f"change '{name}' so" for name in changed if not narrows.get(name)])
 
 
 def check_import(caller: TokenRow, package: Package) -> None:

@@ -46,7 +46,7 @@ async def add_token(context: Context, body: NewToken) -> IssuedToken:
         if body.tied_to:
             get(session, TeamRow if is_team(body.tied_to) else DigitalHumanRow, body.tied_to)
         ends = now + timedelta(days=body.expires_in_days) if body.expires_in_days else None
-        return tokens.issue(session, now, "token", body.name, body.scopes, ends, tied_to=body.tied_to)
+        return tokens.issue(session, now, "token", body, ends)
 
     return await context.db.write(add)
 
@@ -70,7 +70,7 @@ async def add_sign_in_link(context: Context, body: NewLink, caller: TokenRow) ->
     now, remote = context.clock.now(), remote_url(context.settings)
     ends = now + tokens.LINK_LASTS
     parent = tokens.token_behind(caller)
-    link = await context.db.write(tokens.issue, now, "link", body.name, body.scopes, ends, parent_id=parent)
+    link = await context.db.write(tokens.issue, now, "link", body, ends, parent)
     pairing = remote and f"{remote}/pair?code={link.token}"
     return SignInLink(id=link.id, path=f"/sign-in?code={link.token}", pairing_url=pairing, expires_at=ends)
 

@@ -1,6 +1,7 @@
 """The API for notifications and their channels."""
 
 import asyncio
+from typing import Any
 
 from sqlmodel import Session, col, select, update
 
@@ -34,7 +35,8 @@ route = Routes(API, "Notifications")
 @route("GET", "/notifications")
 async def list_notifications(context: Context, query: NotificationFilter, tied_to: str | None) -> Page[Notification]:
     def view(session: Session, row: NotificationRow) -> Notification:
-        return Notification(**row.model_dump(), sendings=_sendings(session, row.id))
+        sendings = select(SendingRow, ChannelRow.name).join(ChannelRow).where(SendingRow.notification_id == row.id)
+        return Notification(**row.model_dump(), sendings=[_sending(it, name) for it, name in session.exec(sendings)])
 
     rows = select(NotificationRow).filter_by(is_read=False) if query.unread else select(NotificationRow)
     rows = rows.filter_by(subject_id=tied_to) if tied_to else rows
@@ -115,14 +117,6 @@ def _view(row: ChannelRow) -> Channel:
     return Channel.model_validate(row, from_attributes=True)
 
 
-def _sendings(session: Session, id: str) -> list[Sending]:
-    rows = session.exec(select(SendingRow, ChannelRow.name).join(ChannelRow).where(SendingRow.notification_id == id))
-    return [
-        Sending(
-            channel=name,
-            state="waiting" if it.due_at else "failed" if it.problem else "sent",
-            tries=it.tries,
-            problem=it.problem,
-        )
-        for it, name in rows
-    ]
+def _sending(row: SendingRow, channel: str) -> Sending:
+    state: Any = "waiting" if row.due_at else "failed" if row.problem else "sent"
+    return Sending(channel=channel, state=state, tries=row.tries, problem=row.problem)

@@ -32,37 +32,20 @@ async def get_revision(context: Context, query: RevisionWait, tied_to: str | Non
 
 def _revision(session: Session) -> str:
     """The newest ids would not do alone: a transaction may commit after one that began later."""
-    busy = select(tables.RunRow.id, tables.RunRow.status, tables.RunRow.event_count, func.length(tables.RunRow.draft))
-    busy = busy.where(col(tables.RunRow.status).in_(BUSY))
-    changes = select(tables.AuditRow.id, tables.AuditRow.outcome).order_by(col(tables.AuditRow.id).desc()).limit(20)
+    run, team_run, audit, sending = tables.RunRow, tables.TeamRunRow, tables.AuditRow, tables.SendingRow
+    peer, host = tables.PeerRow, tables.HostRow
+    busy = select(run.id, run.status, run.event_count, func.length(run.draft)).where(col(run.status).in_(BUSY))
+    # A team's run can end, or be skipped, with no event of any member's.
+    teams = select(team_run.id, team_run.status).where(col(team_run.status).in_(UNFINISHED))
+    sendings = select(sending.tries, sending.problem).order_by(col(sending.notification_id).desc()).limit(20)
     facts = [
         session.exec(select(func.max(tables.EventRow.id))).one(),
         sorted(session.exec(busy)),
-        *session.exec(changes),
-    ]
-    # A team's run can end, or be skipped, with no event of any member's.
-    teams = select(tables.TeamRunRow.id, tables.TeamRunRow.status).where(col(tables.TeamRunRow.status).in_(UNFINISHED))
-    sendings = (
-        select(tables.SendingRow.tries, tables.SendingRow.problem)
-        .order_by(col(tables.SendingRow.notification_id).desc())
-        .limit(20)
-    )
-    facts += [
+        *session.exec(select(audit.id, audit.outcome).order_by(col(audit.id).desc()).limit(20)),
         sorted(session.exec(teams)),
-        *session.exec(sendings.order_by(col(tables.SendingRow.channel_id).desc())),
-        *(
-            session.exec(select(func.max(t.id))).one()
-            for t in (tables.TeamRunRow, tables.MessageRow, tables.NotificationRow)
-        ),
-    ]
-    facts += [
-        *session.exec(
-            select(tables.PeerRow.id, tables.PeerRow.is_online, tables.PeerRow.taken).order_by(col(tables.PeerRow.id))
-        ),
-        *session.exec(
-            select(tables.HostRow.revision, tables.HostRow.taken, tables.HostRow.problem).order_by(
-                col(tables.HostRow.id)
-            )
-        ),
+        *session.exec(sendings.order_by(col(sending.channel_id).desc())),
+        *(session.exec(select(func.max(t.id))).one() for t in (team_run, tables.MessageRow, tables.NotificationRow)),
+        *session.exec(select(peer.id, peer.is_online, peer.taken).order_by(col(peer.id))),
+        *session.exec(select(host.revision, host.taken, host.problem).order_by(col(host.id))),
     ]
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]

@@ -40,12 +40,10 @@ async def list_disclosures(context: Context, packages: Packages, id: str, query:
 
 
 @route("POST", "/digital-humans/{id}/submissions")
-async def submit_digital_human(
-    context: Context, packages: Packages, registry: RegistryClient, id: str, body: NewSubmission
-) -> Receipt:
+async def submit_digital_human(context: Context, packages: Packages, id: str, body: NewSubmission) -> Receipt:
     """Submits its export to a store. A rejection is a receipt too."""
     package = await _shared(packages, await context.digital_human(id), body)
-    return await _submit(context, registry, body.store_id, package)
+    return await _submit(context, packages.registry, body.store_id, package)
 
 
 @route("POST", "/stores/{id}/publications", max_body_bytes=MAX_PACKED_BYTES)

@@ -16,7 +16,8 @@ from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import InviteRow, OutputRow, PeerRow, TeamRow, TeamRunRow
 from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.watch import until_written
-from deskhand_runner.teams.remote import files, guest_events, guests
+from deskhand_runner.teams import files
+from deskhand_runner.teams.remote import guest_events, guests
 from deskhand_runner.teams.remote.host_updates import shared_team, update_for
 from deskhand_service.access import Access, Arguments, bearer_of
 from deskhand_service.app import VERSION

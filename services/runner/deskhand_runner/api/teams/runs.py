@@ -14,10 +14,9 @@ from deskhand_runner.platform.context import Context
 from deskhand_runner.runs.service import Runs
 from deskhand_runner.runs.starting import by_hand
 from deskhand_runner.teams import mail
-from deskhand_runner.teams.board import view_board
+from deskhand_runner.teams.files import file_of
 from deskhand_runner.teams.record import TeamRecorder
-from deskhand_runner.teams.remote.files import file_of
-from deskhand_runner.teams.run_view import view_team_run
+from deskhand_runner.teams.run_view import view_board, view_team_run
 from deskhand_runner.teams.starting import start_now
 from deskhand_runner.teams.stopping import pause
 from deskhand_service.app import API

@@ -36,11 +36,8 @@ def describe_team(session: Session, context: Context, id: str) -> Team:
     has_models = all(choose(session, context.vault, context.settings, row.sealed_model) for row in present.values())
     warnings = [] if has_models else [Finding(message=Say.TEAM_NEEDS_A_MODEL(how=HOW_TO_SET))]
     warnings += [it for member, _ in roster.here for it in _warnings(context.vault, roster, member, present[member.id])]
-    warnings += [
-        Finding(field=it.name, message=Say.DUTY_NOT_ADOPTED())
-        for it in roster.elsewhere
-        if it.suggested_duty and not it.duty
-    ]
+    without_a_duty = [it for it in roster.elsewhere if it.suggested_duty and not it.duty]
+    warnings += [Finding(field=it.name, message=Say.DUTY_NOT_ADOPTED()) for it in without_a_duty]
     peers = session.exec(select(PeerRow).filter_by(team_id=id).order_by(col(PeerRow.id)))
     return Team(
         **{name: getattr(team, name) for name in Team.model_fields.keys() & type(team).model_fields.keys()},

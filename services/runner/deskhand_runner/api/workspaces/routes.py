@@ -93,9 +93,7 @@ async def get_file(context: Context, id: str, query: FilePath) -> Attachment:
 @route("PUT", "/workspaces/{id}/file", max_body_bytes=MAX_FILE_BYTES)
 async def put_file(context: Context, id: str, query: FilePath, upload: Upload) -> FileEntry:
     """Makes or replaces a file, with the bytes of the body."""
-    return await _in_workspace(
-        context, id, lambda files: _entry(files, files.root / files.write(query.path, upload.data))
-    )
+    return await _in_workspace(context, id, lambda it: _entry(it, it.root / it.write(query.path, upload.data)))
 
 
 @route("DELETE", "/workspaces/{id}/file")

@@ -38,9 +38,8 @@ def why_own(session: Session, target: str, file: Path, changes_ns: list[int]) ->
     """None if any of the changes is somebody else's."""
 
     def places(at: int) -> set[Path]:
-        paths = select(OwnWriteRow.path).where(
-            OwnWriteRow.target_id == target, OwnWriteRow.to_ns >= at, OwnWriteRow.from_ns <= at
-        )
+        paths = select(OwnWriteRow.path).filter_by(target_id=target)
+        paths = paths.where(OwnWriteRow.from_ns <= at, OwnWriteRow.to_ns >= at)
         return {Path(path) for path in session.exec(paths) if file.is_relative_to(path)}
 
     written = list(map(places, changes_ns))

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from sqlalchemy import ColumnElement
 from sqlmodel import Session, col, delete, or_, select, update
 
-from deskhand_contracts.access import IssuedToken, Scope, Token, TokenKind
+from deskhand_contracts.access import IssuedToken, NewLink, NewToken, Token, TokenKind
 from deskhand_runner.db.tables import PreferenceRow, TokenRow
 from deskhand_service.access import hashed
 from deskhand_service.clock import Clock
@@ -24,6 +24,7 @@ OWNER = "owner"
 
 _OWNERS_HASH = "owners_token"
 _NOTE_USE_EVERY = timedelta(minutes=1)
+Grant = NewToken | NewLink | TokenRow
 
 
 @dataclass(frozen=True)
@@ -49,27 +50,19 @@ class Credentials:
 
 
 def issue(
-    session: Session,
-    now: datetime,
-    kind: TokenKind,
-    name: str,
-    scopes: list[Scope],
-    expires_at: datetime | None,
-    *,
-    tied_to: str | None = None,
-    parent_id: str | None = None,
+    session: Session, now: datetime, kind: TokenKind, grant: Grant, ends: datetime | None, parent_id: str | None = None
 ) -> IssuedToken:
     secret = f"dh{kind[0]}_{secrets.token_urlsafe(32)}"
     row = TokenRow(
         id=new_id("tok"),
         kind=kind,
-        name=name,
+        name=grant.name,
         hash=hashed(secret),
-        scopes=list(dict.fromkeys(scopes)),
-        tied_to=tied_to,
+        scopes=list(dict.fromkeys(grant.scopes)),
+        tied_to=None if isinstance(grant, NewLink) else grant.tied_to,
         parent_id=parent_id,
         created_at=now,
-        expires_at=expires_at,
+        expires_at=ends,
     )
     session.add(row)
     return IssuedToken(**dict(view(row)), token=secret)
@@ -92,7 +85,7 @@ def open_session(session: Session, now: datetime, holder: TokenRow) -> IssuedTok
     ends, parent = now + SESSION_LASTS, token_behind(holder)
     if parent and (token := session.get(TokenRow, parent)):
         ends = min(ends, token.expires_at or ends)
-    return issue(session, now, "session", holder.name, holder.scopes, ends, tied_to=holder.tied_to, parent_id=parent)
+    return issue(session, now, "session", holder, ends, parent)
 
 
 def note_owners_token(session: Session, vault: Vault, secret: str) -> None:

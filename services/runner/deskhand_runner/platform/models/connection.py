@@ -18,18 +18,9 @@ from pydantic_ai.tools import ToolDefinition
 
 from deskhand_contracts.models import ModelChoice
 from deskhand_contracts.redaction import Redactor
-from deskhand_runner.platform.models import clients, completions, cut_prompts, replies
-from deskhand_runner.platform.models.dialects import Dialect
+from deskhand_runner.platform.models import clients, completions, cut_prompts, failures, replies
 from deskhand_runner.platform.models.endpoints import endpoint_of
-from deskhand_runner.platform.models.failures import (
-    Busy,
-    ModelFailed,
-    Rejected,
-    Truncated,
-    Unreadable,
-    cause_in,
-    failure_of,
-)
+from deskhand_runner.platform.models.failures import Dialect
 from deskhand_runner.platform.models.http import NotAStream, expecting_a_stream, http_client, replaying
 from deskhand_runner.platform.tools import Definition
 from deskhand_sentences.catalogue import Say
@@ -110,34 +101,34 @@ class Connection:
         request = _Request(messages, options, on_text or _ignore, on_reply or _ignore)
         response = await self._with_retries(request, retries)
         if response.finish_reason == "content_filter":
-            raise ModelFailed(self._redactor.text(replies.why_filtered(response, name)))
+            raise failures.ModelFailed(self._redactor.text(replies.why_filtered(response, name)))
         # The vendors' own servers refuse a prompt that is too long.
         if not self._endpoint.is_the_vendors_own and cut_prompts.was_truncated(messages, tools, response.usage):
             read = f"{response.usage.input_tokens:,}"
-            raise Truncated(Say.PROMPT_CUT(model=name, tokens=read, remedy=Say.RAISE_THE_CONTEXT()))
+            raise failures.Truncated(Say.PROMPT_CUT(model=name, tokens=read, remedy=Say.RAISE_THE_CONTEXT()))
         metadata = {"model": model, "url": self._endpoint.url, "prompt_characters": cut_prompts.characters_in(messages)}
         return replace(response, metadata=(response.metadata or {}) | metadata)
 
     async def _with_retries(self, request: _Request, retries: bool) -> ModelResponse:
-        dialect, refused, failures = self._dialect, set[Dialect](), list[ModelFailed]()
+        dialect, refused, earlier = self._dialect, set[Dialect](), list[failures.ModelFailed]()
         while True:
             try:
                 response = await self._send(request, dialect)
                 self._dialect, self._has_answered = dialect, True
                 return replies.finished(response, self.choice.name)
             except Exception as error:  # A server that answers rubbish makes the libraries raise anything.
-                failure = failure_of(error, self.choice.name, self._endpoint.url, self._redactor)
+                failure = failures.failure_of(error, self.choice.name, self._endpoint.url, self._redactor)
             request.on_text("")
             if other := dialect.after(failure, has_both_apis=len(self._models) > 1):
                 refused.add(dialect)
                 if other not in refused:
                     dialect = other
                     continue
-            pause = _pause_after(failure, len(failures)) if retries else None
+            pause = _pause_after(failure, len(earlier)) if retries else None
             if pause is None:
                 raise failure
-            failures.append(failure)
-            if not self._has_answered and sum(isinstance(one, Unreadable) for one in failures) == 2:
+            earlier.append(failure)
+            if not self._has_answered and sum(isinstance(one, failures.Unreadable) for one in earlier) == 2:
                 dialect = replace(dialect, streams=False)  # Perhaps none of this server's streams is whole.
             log.warning("%s Trying again in %.0f s.", failure, pause)
             await self._clock.sleep_until(self._clock.now() + timedelta(seconds=pause))
@@ -151,7 +142,7 @@ class Connection:
             with expecting_a_stream():
                 return await self._stream(model, request)
         except Exception as error:
-            if not isinstance(plain := cause_in(error, NotAStream), NotAStream):
+            if not isinstance(plain := failures.cause_in(error, NotAStream), NotAStream):
                 raise
         with replaying(plain.body):
             return await _ask_plainly(model, request)
@@ -172,7 +163,9 @@ class Connection:
                 raise
             request.on_reply(response := stream.get())
         if not (replies.reason_given(response) or response.finish_reason == "content_filter"):
-            raise Unreadable(f"The reply of the model {self.choice.name} was cut off: its stream ended too soon.")
+            raise failures.Unreadable(
+                f"The reply of the model {self.choice.name} was cut off: its stream ended too soon."
+            )
         return response
 
 
@@ -181,10 +174,10 @@ async def _ask_plainly(model: Model, request: _Request) -> ModelResponse:
     return response
 
 
-def _pause_after(failure: ModelFailed, earlier_failures: int) -> float | None:
+def _pause_after(failure: failures.ModelFailed, earlier_failures: int) -> float | None:
     """None to give up."""
-    pauses = (RETRY_SECONDS_IF_BUSY if isinstance(failure, Busy) else RETRY_SECONDS)[earlier_failures:]
-    if not pauses or isinstance(failure, Rejected) or failure.retry_after > LONGEST_RETRY_AFTER:
+    pauses = (RETRY_SECONDS_IF_BUSY if isinstance(failure, failures.Busy) else RETRY_SECONDS)[earlier_failures:]
+    if not pauses or isinstance(failure, failures.Rejected) or failure.retry_after > LONGEST_RETRY_AFTER:
         return None
     # Runs that share a key meet its limit together, and should not all come back together.
     jitter = random.uniform(1, 1.25) if earlier_failures >= len(RETRY_SECONDS) else 1

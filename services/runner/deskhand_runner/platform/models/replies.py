@@ -5,15 +5,7 @@ from dataclasses import replace
 from itertools import count
 from typing import Any
 
-from pydantic_ai.messages import (
-    FinishReason,
-    ModelMessage,
-    ModelRequest,
-    ModelResponse,
-    TextPart,
-    ToolCallPart,
-    ToolReturnPart,
-)
+from pydantic_ai import FinishReason, ModelMessage, ModelRequest, ModelResponse, TextPart, ToolCallPart, ToolReturnPart
 
 from deskhand_runner.platform.models.failures import ModelFailed, TooLong
 from deskhand_sentences.catalogue import Say

@@ -4,7 +4,7 @@ import errno
 import os
 import stat
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,7 +14,37 @@ from deskhand_contracts.commands import MAX_FILE_BYTES
 from deskhand_dhp.rules import INSTALLED_SKILLS
 from deskhand_runner.db.tables import SkillCopy
 from deskhand_runner.platform.tools import ToolError
-from deskhand_runner.platform.workspaces.staging import Staging, files_under
+from deskhand_service.settings import Settings
+
+
+@dataclass
+class Staging:
+    """Where a rehearsal's files wait: in a folder of the run's, laid out as its workspace is."""
+
+    folder: Path
+    teammates: Sequence[Path] = ()
+    """The folders of those that share its team's run and its workspace."""
+    is_on: bool = False
+
+    @property
+    def visible(self) -> list[Path]:
+        return [self.folder, *self.teammates] if self.is_on else []
+
+
+def staging_root(settings: Settings) -> Path:
+    """Beside the workspaces, so that replicas share it and a backup holds it, but no tool or trigger reaches it."""
+    return settings.folder("workspaces").resolve() / "staged"
+
+
+def files_under(start: Path) -> Iterator[Path]:
+    """Links are not followed: they may lead out of the workspace."""
+    for folder, folders, names in os.walk(start):
+        folders[:] = sorted(set(folders) - {".git"})
+        yield from (path for path in (Path(folder, name) for name in sorted(names)) if not path.is_symlink())
+
+
+def names_under(folder: Path) -> list[str]:
+    return sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
 
 
 @dataclass(frozen=True)

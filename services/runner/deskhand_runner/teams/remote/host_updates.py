@@ -8,11 +8,11 @@ from deskhand_contracts.peer_protocol import MOST_AT_ONCE, HostUpdate, SharedMem
 from deskhand_contracts.runs import Status
 from deskhand_runner.db.tables import HostEventRow, PeerRow, TeamRunRow, WantedFileRow
 from deskhand_runner.teams import checks
-from deskhand_runner.teams.board import state_of
 from deskhand_runner.teams.queries import parts_of
 from deskhand_runner.teams.remote import participants
 from deskhand_runner.teams.remote.guests import still_in
 from deskhand_runner.teams.roster import Roster
+from deskhand_runner.teams.run_view import state_of
 
 RUNS_SHOWN = 3
 

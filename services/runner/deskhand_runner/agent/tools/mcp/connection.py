@@ -99,8 +99,8 @@ async def _transport(
 ) -> Any:
     if server.transport == "stdio":
         box = sandbox.for_a_server(settings, workspace) if sandbox.has_sandbox() else []
-        line, place = [*box, server.command, *server.args], folder / (server.cwd or ".")
-        command, args = line[0], line[1:]
+        command, *args = [*box, server.command, *server.args]
+        place = folder / (server.cwd or ".")
         variables = await asyncio.to_thread(_network_variables, settings, folder) | (server.env or {})
         return mcp.stdio_client(mcp.StdioServerParameters(command=command, args=args, env=variables, cwd=place), errors)
 

@@ -116,11 +116,9 @@ class ServerTools:
 def _was_turned_away(error: Exception) -> bool:
     """The client itself says -32600 of an answer that it cannot read. Servers say -32602 of a tool's output too."""
     code, words = getattr(error, "code", None), str(error).lower()
-    return (
-        code == -32601
-        or (code == -32600 and "session terminated" in words)
-        or (code == -32602 and "output" not in words)
-    )
+    has_no_session = code == -32600 and "session terminated" in words
+    has_wrong_arguments = code == -32602 and "output" not in words
+    return code == -32601 or has_no_session or has_wrong_arguments
 
 
 def _text_of(part: Any) -> str:

@@ -11,9 +11,9 @@ from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import CheckRow, OutputRow, RunRow, TaskRow, TeamRunRow
 from deskhand_runner.platform.tools import Tool, ToolError, returned
 from deskhand_runner.teams import checks, tasks
-from deskhand_runner.teams.board import participants_of
 from deskhand_runner.teams.queries import outputs_of, tasks_of
 from deskhand_runner.teams.roster import who
+from deskhand_runner.teams.run_view import participants_of
 from deskhand_service.ids import new_id
 
 SHOWN = 40
@@ -84,11 +84,9 @@ class BoardTools(OutputTools):
         roster, me = await self.caller()
 
         def board(session: Session) -> list[Event]:
-            wanted = [
-                row
-                for row in tasks_of(session, self.team_run_id)
-                if args.status in (None, row.task.status) and (not args.mine or row.task.assignee.id == me.id)
-            ]
+            wanted = [row for row in tasks_of(session, self.team_run_id) if args.status in (None, row.task.status)]
+            if args.mine:
+                wanted = [row for row in wanted if row.task.assignee.id == me.id]
             outputs, active = outputs_of(session, self.team_run_id)[-SHOWN:], checks.active(session, self.team_run_id)
             facts: JsonValue = {
                 "members": [*str(roster).splitlines()],
@@ -103,7 +101,8 @@ class BoardTools(OutputTools):
         return await self.read(board)
 
     async def _read_member(self, call: Call, args: ReadMember) -> list[Event]:
-        member = (await self.caller()).roster.find(args.member)
+        roster, _ = await self.caller()
+        member = roster.find(args.member)
 
         def look(session: Session) -> list[Event]:
             taking_part = participants_of(session, get(session, TeamRunRow, self.team_run_id))

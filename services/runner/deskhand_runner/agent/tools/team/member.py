@@ -25,11 +25,6 @@ class TeamContext(NamedTuple):
         return self.member is self.roster.lead
 
 
-class Caller(NamedTuple):
-    roster: Roster
-    me: MemberRow
-
-
 class MemberTools:
     def __init__(self, context: Context, run: RunContext, team: TeamContext) -> None:
         self.context = context
@@ -38,12 +33,12 @@ class MemberTools:
         self.team_run_id = team.team_run_id
         self.read = context.db.read
 
-    async def caller(self) -> Caller:
+    async def caller(self) -> tuple[Roster, MemberRow]:
         """Read for each call, so that what the owner changes holds at once."""
         roster = await self.read(roster_of, self.team.roster.team.id)
         if (me := roster.get(self.team.member.id)) is None:
             raise ToolError("You have been removed from the team.")
-        return Caller(roster, me)
+        return roster, me
 
     def having_read(self, *throughs: Iterable[str]) -> list[Event]:
         """What came from another computer limits whoever reads it."""

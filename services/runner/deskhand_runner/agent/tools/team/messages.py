@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from deskhand_contracts.boards import MessageText
 from deskhand_contracts.events import Call, Concluded, Ended, Event, Sent
 from deskhand_contracts.runs import Status
-from deskhand_runner.agent.tools.reports import MAX_REPORT_CHARACTERS, Report, ReportTools, text_of
+from deskhand_runner.agent.tools.reports import MAX_REPORT_CHARACTERS, Report, take_report, text_of
 from deskhand_runner.agent.tools.team.member import MemberTools
 from deskhand_runner.db.tables import MemberRow
 from deskhand_runner.platform.tools import Tool, ToolError, returned
@@ -58,7 +58,7 @@ class MessageTools(MemberTools):
         is_for_the_lead = roster.team.escalation == "lead" and me is not roster.lead
         if report.type == "escalation" and is_for_the_lead and call.id not in self.run.transcript.answers:
             return self._ask_the_lead(call, report, roster.lead)
-        events = await ReportTools(self.run).report(call, report)
+        events = await take_report(self.run, call, report)
         if self.team.is_collaboration and report.type != "escalation" and (text := text_of(call, report)):
             news = Sent(to=who(roster.lead), text=text[:MAX_CHARACTERS])
             return [events[0], *returned(call, "The owner and the lead have it."), news]

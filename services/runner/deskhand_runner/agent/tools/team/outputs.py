@@ -12,9 +12,8 @@ from deskhand_contracts.events import Call, Event, Published
 from deskhand_runner.agent.tools.team.member import MemberTools
 from deskhand_runner.db.tables import OutputRow
 from deskhand_runner.platform.tools import Tool, ToolError, returned
-from deskhand_runner.teams.files import store_file
+from deskhand_runner.teams.files import file_of, store_file
 from deskhand_runner.teams.queries import outputs_of
-from deskhand_runner.teams.remote.files import file_of
 from deskhand_runner.teams.roster import who
 from deskhand_service.errors import Conflict
 from deskhand_service.ids import new_id
@@ -55,7 +54,8 @@ class OutputTools(MemberTools):
     async def _post_finding(self, call: Call, args: PostFinding) -> list[Event]:
         if not (args.content.strip() or args.ref):
             raise ToolError("Give 'content', or a 'ref'.")
-        output = await self.output(who((await self.caller()).me), "finding", args.content.strip(), args.ref)
+        _, me = await self.caller()
+        output = await self.output(who(me), "finding", args.content.strip(), args.ref)
         facts: JsonValue = {"id": output.id, "ref": output.file.path if output.file else None}
         return [*returned(call, facts), Published(output=output)]
 
