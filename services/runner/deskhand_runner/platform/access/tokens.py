@@ -24,7 +24,9 @@ OWNER = "owner"
 
 _OWNERS_HASH = "owners_token"
 _NOTE_USE_EVERY = timedelta(minutes=1)
+
 Grant = NewToken | NewLink | TokenRow
+"""What gives a new secret its name and scopes."""
 
 
 @dataclass(frozen=True)

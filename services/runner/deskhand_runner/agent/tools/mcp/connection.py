@@ -99,8 +99,8 @@ async def _transport(
 ) -> Any:
     if server.transport == "stdio":
         box = sandbox.for_a_server(settings, workspace) if sandbox.has_sandbox() else []
-        command, *args = [*box, server.command, *server.args]
-        place = folder / (server.cwd or ".")
+        line, place = [*box, server.command, *server.args], folder / (server.cwd or ".")
+        command, args = line[0], line[1:]
         variables = await asyncio.to_thread(_network_variables, settings, folder) | (server.env or {})
         return mcp.stdio_client(mcp.StdioServerParameters(command=command, args=args, env=variables, cwd=place), errors)
 
@@ -133,7 +133,7 @@ def _unpack(package: Package, folder: Path) -> None:
 
 
 def _network_variables(settings: Settings, folder: Path) -> dict[str, str]:
-    """The company's proxy and authority, as npx, uvx, pip and curl read them. A sandbox does not hide `folder`."""
+    """The company's network, as npx, uvx, pip and curl read it. Certificates go in `folder`, which a sandbox shows."""
     variables = {}
     if settings.proxy:
         variables = {"http_proxy": settings.proxy, "https_proxy": settings.proxy, "no_proxy": settings.no_proxy}
