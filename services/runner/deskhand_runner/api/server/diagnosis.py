@@ -24,6 +24,7 @@ from deskhand_service.routes import Routes
 from deskhand_service.settings import Settings
 
 route = Routes(API, "Server")
+
 SECONDS = 240
 
 _REMEDIES = {
