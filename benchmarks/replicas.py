@@ -71,7 +71,7 @@ def campaign(deskhand, site, count, spread):
     runs = deskhand.every("/runs")
     [survivor] = [it for it in deskhand.replicas["runner"] if it is not victims["runner"]]
     taken_up = [
-        _time(it["time"]) for it in survivor.lines if it["message"] == "Run started" and it["run_id"] in orphans
+        _time(it["time"]) for it in survivor.lines if it["message"] == "Run resumed" and it["run_id"] in orphans
     ]
     made = Counter((run["digital_human_id"], _time(run["trigger"]["due_at"])) for run in runs)
     lags = sorted((_time(run["created_at"]) - _time(run["trigger"]["due_at"])).total_seconds() for run in runs)
@@ -117,7 +117,7 @@ def _busyness(replica):
 
 def _unfinished(runner):
     latest = {line["run_id"]: line["message"] for line in runner.lines if line["message"].startswith("Run ")}
-    return {id for id, message in latest.items() if message == "Run started"}
+    return {id for id, message in latest.items() if message in ("Run started", "Run resumed")}
 
 
 def _answer_as_the_owner(deskhand, approval_site):

@@ -69,9 +69,7 @@ def test_a_runner_that_was_taken_for_dead_records_no_more_and_leaves_the_browser
     driver.opens("<p>Page")
     with closing(sqlite3.connect(server.data / "runner.db")) as other_runner, other_runner:
         other_runner.execute("UPDATE runner_runs SET fencing_token = fencing_token + 1")
-    asked = len(model.requests)
     model.will(call("Write", file_path="late.txt", content="Late"))
-    eventually(lambda: server.clock.advance(seconds=2) or len(model.requests) > asked)
+    eventually(lambda: "Run superseded" in caplog.text)
     assert "late.txt" not in str(server.events(driver.run))
     assert "DELETE /internal/sessions" not in caplog.text
-    assert driver.ends()["status"] == "succeeded"

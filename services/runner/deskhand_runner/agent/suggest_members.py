@@ -23,7 +23,7 @@ You staff a team of AI agents for the goal that the user gives. Each agent has a
 The team already has a lead, who hands out the work and writes the summary, so propose none.
 
 Call propose_members once, with as few members as the goal needs and at most {MAX_BUILT_AT_ONCE}. Write in the \
-goal's language. A name is a run title, never a person's name. A role is the agent's standing instructions, addressed \
+goal's language. A name is a job title, never a person's name. A role is the agent's standing instructions, addressed \
 to it. If the goal is too vague to staff, give no members, and advise what it should say."""
 
 

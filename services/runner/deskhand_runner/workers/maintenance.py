@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import partial
 
@@ -16,6 +17,7 @@ from deskhand_runner.platform.context import Context
 from deskhand_runner.runs.service import Runs
 from deskhand_runner.teams import stopping
 from deskhand_runner.teams.remote import guests
+from deskhand_service.errors import NotFound
 from deskhand_service.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -37,7 +39,8 @@ async def maintain(context: Context, runs: Runs, others: Sequence[Callable[[], A
     ]
     for job in jobs:
         try:
-            await job()
+            with suppress(NotFound):  # What it is about was deleted after it was listed.
+                await job()
         except Exception:  # One that fails every time must not starve those after it.
             log.exception("A part of the maintenance failed, and will be tried again")
 

@@ -61,7 +61,7 @@ class Worker:
             if acquired := await self.context.db.write(acquire, self.runs, run_id, segment, cached):
                 await RunSegment(self, acquired).work()
         except Superseded:
-            pass
+            log.info("Run superseded")
         except OperationalError:
             raise  # With the database down nothing can be recorded. The queue tries again.
         except Exception as error:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from deskhand_contracts.browser import BrowserCall, BrowserClient, BrowserReply, Destinations
+from deskhand_contracts.browser import BrowserCall, BrowserClient, BrowserReply, Destinations, Verdict
 from deskhand_contracts.commands import Command, RunScript
 from deskhand_contracts.digital_humans import Trial, TrialResult
 from deskhand_runner.agent.guards.browser.call import EffectivePolicy
@@ -58,6 +58,8 @@ async def look(
     )
     session = new_id("trial")
     try:
-        return await browser.call(session, call)
+        while (reply := await browser.call(session, call)).waiting:
+            call.verdicts = {entry.id: Verdict(fate="held") for entry in reply.waiting}
+        return reply
     finally:
         await browser.close_session(session, for_good=True)

@@ -31,7 +31,7 @@ _NONE_IS_GOING = "No collaboration is going. collab_start forms one, and team_ru
 
 
 class NewTeammate(Arguments, extra="ignore"):
-    member_name: Label = Field(description="A run title")
+    member_name: Label = Field(description="A job title")
     role: Words = Field(description="Its standing instructions")
     responsibility: Duty = Field("", description="Its part of the goal")
 
