@@ -11,7 +11,7 @@ from deskhand_contracts.live import LiveView, Ticket
 from deskhand_contracts.logins import Login, SignInNeeds, StorageState
 from deskhand_contracts.recordings import Recording
 from deskhand_contracts.writes import JournalEntry, PageKind
-from deskhand_dhp.policy import Read
+from deskhand_dhp.policy import Action, Read
 
 
 class Destinations(Input):
@@ -56,6 +56,7 @@ class BrowserCall(Input):
     )
     permit: WritePermit = WritePermit()
     verdicts: dict[str, Verdict] = Field({}, description="On the writes that the call's last reply said were waiting.")
+    actions: list[Action] = Field([], description="Those that are kinds of request.")
     reads: list[Read] = []
     sign_in_requests: list[Read] = []
     destinations: Destinations = Destinations(only=[])
@@ -63,7 +64,8 @@ class BrowserCall(Input):
     secrets: dict[str, str] = Field({}, repr=False, description="Each secret, and what is shown in its place.")
     holds_secret: bool = Field(False, description="The command may run only at an origin in `destinations.only`.")
     may_sign_out: bool = Field(True, description="Whether what the site deletes is deleted from the saved login.")
-    wants_screenshot: bool = Field(False, description="If the call fails.")
+    wants_screenshot: bool = Field(False, description="If the call fails, or a click of it writes.")
+    pictures_clicks: bool = Field(False, description="Before each, since after a held write a page may show an error.")
 
 
 class BrowserReply(BaseModel):
@@ -72,6 +74,7 @@ class BrowserReply(BaseModel):
     view: PageView | None = None
     file: File | None = None
     screenshot: File | None = None
+    picture: File | None = Field(None, description="Of the step, if it wrote.")
     url: str | None = None
     notes: list[str] = []
     journal: list[JournalEntry] = Field([], description="The session's entries that no earlier reply held.")
@@ -95,6 +98,29 @@ def reports_failure(result: object) -> bool:
     return isinstance(result, dict) and result.get("success") is False
 
 
+class Mark(BaseModel, frozen=True):
+    """Something to look for in a page: an element, a text, or an element with that text."""
+
+    selector: str | None = None
+    text: str | None = None
+
+
+class PageReading(BaseModel):
+    """The value of a `ReadPage`."""
+
+    url: str
+    status: int | None
+    is_sign_in: bool = False
+    looks_broken: bool = Field(False, description="It reads like an error, or lacks something that it asked for.")
+    found: list[bool] = []
+    data: JsonValue = Field(None, description="If it is JSON.")
+    heading: str = ""
+    marks: list[Mark] = Field([], description="All that the page shows or, if it has a row for the item, that row.")
+    row: str | None = Field(None, description="A selector for that row, with `{item}` in it.")
+    neighbours: list[str] = Field([], description="The items of the rows beside it.")
+    links: list[str] = []
+
+
 class Closing(BaseModel):
     for_good: bool = Field(False, description="Also refuse any call that is still on its way.")
 
@@ -107,11 +133,13 @@ class SignInOrder(Input):
     url: str
     destinations: Destinations
     may_record: bool = False
+    secrets: dict[str, str] = Field({}, repr=False, description="Each secret, and what is shown in its place.")
 
 
 class FinishedView(BaseModel):
     needs: SignInNeeds
     recording: Recording | None
+    writes: list[JournalEntry] = Field([], description="What the owner sent while recording.")
 
 
 class BrowserClient(Client):

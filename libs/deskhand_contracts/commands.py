@@ -196,6 +196,21 @@ class CheckLogin(Arguments):
     selector: str
 
 
+class Picture(Arguments):
+    """Brings up the page, for a picture to show beside a question."""
+
+    do: Literal["picture"] = "picture"
+
+
+class ReadPage(Arguments):
+    """What a page shows, loaded afresh, to prove a write by."""
+
+    do: Literal["read_page"] = "read_page"
+    look_for: list[tuple[str | None, str | None]] = Field([], description="Each a selector and a text.")
+    describe: bool = False
+    row_of: str | None = None
+
+
 class Tab(Arguments):
     """List, open, select or close tabs."""
 
@@ -251,6 +266,8 @@ Command = Annotated[
     | Evaluate
     | RunScript
     | CheckLogin
+    | ReadPage
+    | Picture
     | Tab
     | Inspect
     | Download,

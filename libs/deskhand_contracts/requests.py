@@ -3,18 +3,18 @@
 import hashlib
 import json
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from email.parser import BytesParser
 from email.policy import HTTP
-from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import parse_qsl, unquote
 
+from deskhand_contracts import graphql
 from deskhand_contracts.changing_values import is_changing, is_random, is_request_id, steady_fields, without_changing
 from deskhand_contracts.common import MAX_DEPTH, compact_json, depth_of
-from deskhand_contracts.links import OPERATION, looks_like_a_write, words_in
+from deskhand_contracts.links import OPERATION, words_in
 from deskhand_contracts.redaction import HIDDEN
 from deskhand_dhp.fields import as_written
 from deskhand_dhp.policy import Read
@@ -63,8 +63,8 @@ def tokens_in(text: str) -> set[str]:
     return set(re.findall(r"[A-Za-z0-9]+", text))
 
 
-def is_a_write(method: str, url: str) -> bool:
-    return method not in SAFE_METHODS or (method != "OPTIONS" and looks_like_a_write(url))
+def is_secret(name: str) -> bool:
+    return bool(_SECRET.search(name))
 
 
 @dataclass(frozen=True)
@@ -75,6 +75,7 @@ class WebRequest:
     content_type: str = ""
     sent_at: float | None = None
     """Seconds since 1970, by which a clock in the request is known."""
+    headers: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def is_a_message(self) -> bool:
@@ -138,12 +139,7 @@ class WebRequest:
 
     @property
     def is_graphql_query(self) -> bool:
-        texts = [value for name, value in self.values if name == "query"]
-        is_query = re.compile(r"\s*(query\b[^{]*|fragment\b[^{]*)?\{(?!\s*\").*", re.DOTALL)
-        return bool(texts) and all(is_query.fullmatch(text) and not re.search(r"\bmutation\b", text) for text in texts)
-
-    def is_read(self, reads: list[Read]) -> bool:
-        return any(map(self._matches, reads))
+        return self.method == "POST" and "query=" not in self._query_text and graphql.only_reads(self.body)
 
     def as_read(self, *, exact: bool = True) -> Read:
         """A rule that lets this request through, and as little else as is useful.
@@ -151,7 +147,9 @@ class WebRequest:
         One address may serve many operations, so all values are part of the rule, except numbers that
         page through a list. With `exact` false, only those that name an operation are.
         """
-        base, _, query = self._steady_url.partition("?")
+        if self.is_graphql_query:
+            return Read(url=f"{self._base}?*", only="queries")
+        base, _, query = self.steady_url.partition("?")
         base = _PATH_PARAMETER.sub(lambda it: f"{it[1]}*" if _SECRET.search(it[1]) else it[0], base)
         pairs = [pair.partition("=") for pair in query.split("&") if pair]
         pattern = "&".join(
@@ -200,32 +198,11 @@ class WebRequest:
         return [(name, _unpacked(value, self.sent_at)) for name, value in steady_fields(fields, self.sent_at)]
 
     @cached_property
-    def _steady_url(self) -> str:
+    def steady_url(self) -> str:
+        """Without the parameters that change each time."""
         pairs = self._query_text.split("&")
         kept = [pair for pair in pairs if pair and not is_changing(*pair.partition("=")[::2], None)]
         return f"{self._base}?{'&'.join(kept)}" if kept else self._base
-
-    def _matches(self, read: Read) -> bool:
-        address = urlsplit(self.url)
-        names = [name for name, _ in parse_qsl(address.query, keep_blank_values=True)]
-        # A server may resolve an encoded "..", or take the last of two parameters, and so do something else.
-        if read.method != self.method or ".." in unquote(address.path) or len(set(names)) < len(names):
-            return False
-        pattern = read.url.replace("[", "[[]").replace("?", "[?]")
-        # `name=*` stands for one value, and not for more parameters after it.
-        urls = [
-            url for url in (self._steady_url, self.url) if "=*" not in pattern or url.count("&") == pattern.count("&")
-        ]
-        if not any(fnmatchcase(url, pattern) for url in urls):
-            return False
-        sent = self.fields or []
-        return all([_holds(v, wanted) for n, v in sent if n == name] == [True] for name, wanted in read.body.items())
-
-
-def _holds(value: Any, wanted: Any) -> bool:
-    if isinstance(wanted, dict):
-        return isinstance(value, dict) and all(n in value and _holds(value[n], w) for n, w in wanted.items())
-    return bool(as_written(value) == as_written(wanted))
 
 
 def _is_identifying(name: str, value: Any, exact: bool) -> bool:
@@ -260,8 +237,8 @@ def _unpacked(value: Any, now: float | None) -> Any:
     return without_changing(value, now)
 
 
-def _canonical(field: tuple[str, Any]) -> str:
-    return json.dumps([field[0], as_written(field[1])], sort_keys=True)
+def _canonical(pair: tuple[str, Any]) -> str:
+    return json.dumps([pair[0], as_written(pair[1])], sort_keys=True)
 
 
 def _json_object(text: str) -> Fields | None:

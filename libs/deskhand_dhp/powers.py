@@ -1,6 +1,5 @@
 """What a package may do, to show before it is installed, and to tell whether an update may do more."""
 
-import json
 import re
 from collections.abc import Iterator
 from typing import Literal
@@ -11,7 +10,7 @@ from deskhand_dhp.config import Config, effective_config
 from deskhand_dhp.files import text_of
 from deskhand_dhp.inspection.javascript import read_scripts
 from deskhand_dhp.package import Package, digest_of
-from deskhand_dhp.policy import Action, Policy, origin_of
+from deskhand_dhp.policy import Action, ActionRequest, Policy, origin_of
 from deskhand_dhp.rules import packaged_path
 from deskhand_dhp.spec import BUILT_IN_MCPS, Spec, Subscription
 from deskhand_dhp.timing import parse_interval
@@ -41,6 +40,7 @@ class Power(BaseModel, frozen=True):
     key: tuple[str, ...] = Field((), description="For an action: what it never does twice.")
     cap: float | None = Field(None, description="For an action: the most calls in a run.")
     writes: int = Field(1, description="For an action: the most writes in a call.")
+    again_after: str | None = Field(None, description="For an action: when it may act on an item again.")
     verified: bool = False
     every_seconds: int | None = None
     working_days_only: bool = False
@@ -53,6 +53,7 @@ class Power(BaseModel, frozen=True):
             return said
         terms = ["no cap" if self.cap is None else f"at most {self.cap:g} in a run"]
         terms += [f"once for each {', '.join(self.key)}" if self.key else "may repeat"]
+        terms += [f"again after {self.again_after}"] if self.again_after else []
         terms += [f"{self.writes} writes in a call"] if self.writes > 1 else []
         terms += ["verified"] if self.verified else []
         return f"{said} ({'; '.join(terms)})"
@@ -62,7 +63,8 @@ class Power(BaseModel, frozen=True):
         if self.kind == other.kind == "action" and self.subject == other.subject:
             is_capped = self.cap is None or (other.cap is not None and other.cap <= self.cap)
             is_checked = self.key in ((), other.key) and other.verified >= self.verified
-            return is_capped and is_checked and other.writes <= self.writes
+            is_as_rare = other.again_after in (None, self.again_after)
+            return is_capped and is_checked and is_as_rare and other.writes <= self.writes
         if self.every_seconds and other.every_seconds:
             return other.every_seconds >= self.every_seconds and other.working_days_only >= self.working_days_only
         return self == other or (self.kind, other.kind) == ("any_write", "action")
@@ -75,9 +77,7 @@ def powers_of(package: Package, owners: Policy | None = None, config: Config | N
     powers = [Power(kind="any_site")] if policy.origins is None else []
     powers += [Power(kind="origin", subject=origin) for origin in named_origins(spec, policy)]
     powers += [Power(kind="any_write")] if policy.actions is None else [_action(it, values) for it in policy.actions]
-    for read in policy.reads or []:
-        body = f" with {json.dumps(read.body, ensure_ascii=False, sort_keys=True)}" if read.body else ""
-        powers.append(Power(kind="read", subject=f"{read.method} {read.url}{body}"))
+    powers += [Power(kind="read", subject=str(read)) for read in policy.reads or []]
     powers += _sends(package, is_confined=policy.origins is not None)
     powers += [Power(kind="shell")] if uses_shell(package) else []
     powers += _servers(package)
@@ -119,12 +119,18 @@ def _action(action: Action, values: Config) -> Power:
     cap = values.get(action.max_per_run, 0) if isinstance(action.max_per_run, str) else action.max_per_run
     return Power(
         kind="action",
-        subject=packaged_path(action.script),
-        key=tuple(action.key),
+        subject=packaged_path(action.script or ", ".join(map(_request, action.request))),
+        key=tuple(action.key) if action.script else ("item" if action.names_an_item else "request",),
+        again_after=action.again_after,
         cap=cap if isinstance(cap, int | float) else None,
         writes=action.writes,
         verified=any(not verify.when for verify in action.verify),
     )
+
+
+def _request(request: ActionRequest) -> str:
+    others = request.other_fields
+    return str(request) if others is None else f"{request} and no other field but: {', '.join(others) or 'none'}"
 
 
 def _sends(package: Package, *, is_confined: bool) -> Iterator[Power]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel
 
 from deskhand_dhp.findings import FieldPath, did_you_mean
-from deskhand_dhp.policy import Policy
+from deskhand_dhp.policy import ITEM, Policy
 from deskhand_dhp.spec import Spec
 from deskhand_sentences.catalogue import Say
 
@@ -33,8 +33,8 @@ def installed_path(script: str) -> str:
     return f".claude/{script}" if script.startswith("skills/") else script
 
 
-def same_script(one: str, other: str | None) -> bool:
-    return packaged_path(one.casefold()) == packaged_path((other or "").casefold())
+def same_script(one: str | None, other: str | None) -> bool:
+    return bool(one and other and packaged_path(one.casefold()) == packaged_path(other.casefold()))
 
 
 def spec_faults(spec: Spec, files: Collection[str]) -> Iterator[Fault]:
@@ -70,16 +70,26 @@ def policy_faults(policy: Policy, spec: Spec, files: Collection[str]) -> Iterato
             message = "lets every such request leave in every mode, a rehearsal too; name the path"
             yield Fault(("reads", index, "url"), message)
     actions = policy.actions or []
-    yield from _repeats([packaged_path(action.script) for action in actions], "actions", "script")
+    yield from _repeats([packaged_path(it.script or str(n)) for n, it in enumerate(actions)], "actions", "script")
+    # Two scripts may share a name, and so their items. The gate knows an action's requests by its name alone.
     for index, action in enumerate(actions):
-        yield from script(("actions", index, "script"), action.script)
+        if action.request and any(it.name == action.name for it in actions[:index] if it.request):
+            yield Fault(("actions", index, "name"), f"'{action.name}' is the name of another action too")
+        if action.script:
+            yield from script(("actions", index, "script"), action.script)
+        for number, request in enumerate(action.request):
+            if not re.match(r"(https?|wss?)://[^/{]+/|\*", request.url):
+                message = "must be a whole address, such as https://oa.example.com/claims/{item}"
+                yield Fault(("actions", index, "request", number, "url"), message)
         if isinstance(action.max_per_run, str):
             yield from setting(("actions", index, "max_per_run"), action.max_per_run, "number")
-        if action.verify and not action.key:
-            yield Fault(("actions", index, "verify"), "needs the action's 'key', to know what to look for")
+        if action.verify and not action.names_an_item:
+            needed = "the action's 'key'" if action.script else f"{ITEM} in the action's 'request'"
+            yield Fault(("actions", index, "verify"), f"needs {needed}, to know what to look for")
         for verify in action.verify:
-            yield from script(("actions", index, "verify"), verify.script)
-            if action.key and len(verify.fields) != len(action.key):
+            if verify.script:
+                yield from script(("actions", index, "verify"), verify.script)
+            if action.names_an_item and len(verify.fields) != max(len(action.key), 1):
                 yield Fault(("actions", index, "verify"), "needs one 'field' for each part of the action's 'key'")
 
 

@@ -119,7 +119,7 @@ def declared_files(spec: Spec) -> list[str]:
     names += [f"mcps/{mcp.id}/spec.yaml" for mcp in spec.requires.mcps if mcp.bundled]
     names += [policy.routine] if policy.routine else []
     for action in policy.actions or []:
-        names += [action.script, *(verify.script for verify in action.verify)]
+        names += filter(None, [action.script, *(verify.script for verify in action.verify)])
     if spec.type == "skill":
         names += (spec.skill_files if isinstance(spec.skill_files, list) else []) or ["SKILL.md"]
     return list(dict.fromkeys(map(packaged_path, names)))

@@ -1,4 +1,4 @@
-"""The two ways to write a schedule: `every` and `cron`."""
+"""Intervals and cron expressions."""
 
 import re
 from datetime import UTC, datetime, timedelta
@@ -25,13 +25,13 @@ _NICKNAMES = {
 }
 
 
-def parse_interval(text: str) -> timedelta:
+def parse_interval(text: str, shortest: timedelta = SHORTEST) -> timedelta:
     match = _INTERVAL.fullmatch(text.strip())
     if not match:
         raise ValueError(f"'{text}' is not an interval: write a number and s, m, h or d, such as 30m")
     seconds = int(match[1]) * _UNIT_SECONDS[match[2]]
-    if not SHORTEST.total_seconds() <= seconds <= LONGEST.total_seconds():
-        raise ValueError(f"'{text}' is out of range: an interval is from 10s to {LONGEST.days}d")
+    if not shortest.total_seconds() <= seconds <= LONGEST.total_seconds():
+        raise ValueError(f"'{text}' is out of range: an interval is from {shortest.seconds}s to {LONGEST.days}d")
     return timedelta(seconds=seconds)
 
 
@@ -52,6 +52,11 @@ def _interval(text: str) -> str:
     return text.strip()
 
 
+def _pause(text: str) -> str:
+    parse_interval(text := "0s" if text.strip() == "0" else text.strip(), shortest=timedelta(0))
+    return text
+
+
 def _cron(text: str) -> str:
     if next(cron_times(text, datetime(2026, 1, 1, tzinfo=UTC)), None) is None:
         raise ValueError(f"'{text}' names a time that never comes")
@@ -59,4 +64,5 @@ def _cron(text: str) -> str:
 
 
 Interval = Annotated[Text, AfterValidator(_interval)]
+Pause = Annotated[Text, AfterValidator(_pause)]
 Cron = Annotated[Text, AfterValidator(_cron)]

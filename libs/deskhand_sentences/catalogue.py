@@ -200,6 +200,7 @@ class Say(Enum):
     SIGN_IN_ENDED = "This sign-in has ended. Open a new one."
     NOT_SIGNED_IN = "The site has stored nothing yet, so you are not signed in."
     NOT_A_NUMBER = "must be a number, such as 1200 or 0.5"
+    NOT_A_CAP = "must be a whole number, and at least 0"
     NOT_AN_EMAIL_ADDRESS = "must be an email address"
     NOT_A_WEB_ADDRESS = "must be an address that starts with http:// or https://"
     EMPTY = "must not be empty"

@@ -1,5 +1,6 @@
 """What a command works on."""
 
+import asyncio
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -7,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
-from playwright.async_api import ElementHandle, Error, Frame, Page
+from playwright.async_api import ElementHandle, Error, Frame, Page, Response
 
 from deskhand_browser.chromium.tabs import Tab, Tabs
 from deskhand_browser.network.frames import frame_with_origin
@@ -15,9 +16,11 @@ from deskhand_browser.network.gate import Gate
 from deskhand_browser.network.proxy import NOT_SENT_HEADER, Proxy
 from deskhand_browser.page.helpers import ask, ask_for_element
 from deskhand_contracts.browser import BrowserCall
-from deskhand_contracts.commands import PageView
+from deskhand_contracts.commands import File, PageView, ReadPage
 from deskhand_dhp.policy import origin_of
 from deskhand_service.outbound import is_named
+
+PICTURE_SECONDS = 3
 
 _NOTHING_OPEN = "No page is open. Call browser_navigate first."
 
@@ -40,9 +43,11 @@ class CommandContext:
     hider: Callable[[], Callable[[str], str]]
     """Gives a function that takes the secrets known by then out of a text."""
     used: Tab | None = None
-    status: int | None = None
-    """Of the last address that was opened."""
+    response: Response | None = None
+    """For the last address that was opened."""
     view: PageView | None = None
+    picture: File | None = None
+    """Of the page just before a click."""
     _frames: set[Frame] = field(default_factory=set)
 
     async def tab(self) -> Tab:
@@ -53,6 +58,8 @@ class CommandContext:
                 raise CommandFailed(_NOTHING_OPEN)
             tab = await (self.tabs.open() if self.call.page == "current" else self.tabs.open_clean(self.call.last_url))
             try:
+                if isinstance(self.call.command, ReadPage):
+                    await (await tab.devtools).send("Network.setCacheDisabled", {"cacheDisabled": True})
                 # What a page asks as it opens again was not set off by this command.
                 with self.tabs.dialogs.treated_as("dismiss" if self.tabs.dialogs.treatment == "ask" else "accept"):
                     await self.visit(tab.page, self.call.last_url, 30_000)
@@ -112,8 +119,24 @@ class CommandContext:
             raise
         with suppress(Error):
             await page.wait_for_load_state("load", timeout=min(milliseconds, 5_000))
-        self.status = response.status if response else None
+        self.response = response
         return self.status
+
+    @property
+    def status(self) -> int | None:
+        return self.response.status if self.response else None
+
+    async def take_picture(self, page: Page) -> File | None:
+        """None if the page shows a secret, since none can be taken out of a picture."""
+        with suppress(Error, TimeoutError):
+            async with asyncio.timeout(PICTURE_SECONDS):
+                if self.call.wants_screenshot and page.url.startswith("http") and not self.tabs.dialogs.waiting:
+                    words = " ".join([str(await ask(frame, "wordsOnThePage")) for frame in page.frames if frame.url])
+                    if self.hider()(words) == words:
+                        return File(
+                            name="page.jpg", data=await page.screenshot(type="jpeg", quality=60, caret="initial")
+                        )
+        return None
 
     def check_for_input(self, frame: Frame) -> None:
         """A site's own scripts can send off whatever is put into its page."""

@@ -10,7 +10,8 @@ import httpx
 from deskhand_browser.commands.context import CommandContext, CommandFailed, web_url
 from deskhand_browser.network import relay
 from deskhand_contracts.commands import MAX_FILE_BYTES, Download, File
-from deskhand_contracts.requests import WebRequest, is_a_write
+from deskhand_contracts.request_patterns import Sent
+from deskhand_contracts.requests import WebRequest
 
 MAX_REDIRECTS = 10
 
@@ -35,7 +36,9 @@ async def _take_from_page(context: CommandContext) -> File:
 async def _fetch(context: CommandContext, url: str) -> File:
     for _ in range(MAX_REDIRECTS):
         url = _encoded(web_url(url))
-        if is_a_write("GET", url) and not context.gate.passes_as_a_read(WebRequest("GET", url)):
+        if context.gate.is_a_write(request := WebRequest("GET", url)) and not context.gate.passes_as_a_read(
+            Sent(request)
+        ):
             raise CommandFailed("That address looks like a write. Open it with browser_navigate, or click its link.")
         cookies = await context.tabs.context.cookies(url)
         context.proxy.sites.admit(url)

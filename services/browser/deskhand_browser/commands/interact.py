@@ -43,6 +43,8 @@ async def click(context: CommandContext, command: Click) -> JsonValue:
     found, position, force = await aim_at(context, command.uid)
     if command.x is not None and command.y is not None:
         position = Position(x=command.x, y=command.y)
+    if context.call.pictures_clicks:
+        context.picture = await context.take_picture(found.frame.page)
     await found.element.click(
         position=position,
         force=force,

@@ -8,7 +8,18 @@ from typing import Any
 from playwright.async_api import Error
 from pydantic import JsonValue
 
-from deskhand_browser.commands import download, fill, interact, navigate, read, scripts, scroll, snapshots, upload
+from deskhand_browser.commands import (
+    download,
+    fill,
+    interact,
+    navigate,
+    read,
+    read_page,
+    scripts,
+    scroll,
+    snapshots,
+    upload,
+)
 from deskhand_browser.commands.context import CommandContext, CommandFailed
 from deskhand_browser.commands.steps import begin_step, end_last_step
 from deskhand_browser.network.reactions import LONGEST_STEP_SECONDS
@@ -41,6 +52,8 @@ _HANDLERS: dict[str, Handler] = {
     **_TOUCHES,
     **_MOVES,
     "check_login": navigate.check_login,
+    "read_page": read_page.read_page,
+    "picture": read.picture,
     "settle": navigate.settle,
     "snapshot": snapshots.snapshot,
     "screenshot": read.screenshot,

@@ -7,7 +7,7 @@ from playwright.async_api import Error, Request
 from pydantic import JsonValue
 
 from deskhand_browser.commands.context import CommandContext, CommandFailed
-from deskhand_contracts.commands import File, Inspect, Screenshot
+from deskhand_contracts.commands import File, Inspect, Picture, Screenshot
 from deskhand_contracts.redaction import HIDDEN
 from deskhand_contracts.requests import WebRequest
 
@@ -21,6 +21,11 @@ async def screenshot(context: CommandContext, command: Screenshot) -> File:
     else:
         picture = await (await context.tab()).page.screenshot(type=command.format, full_page=command.full_page)
     return File(name=f"screenshot.{command.format}", data=picture)
+
+
+async def picture(context: CommandContext, command: Picture) -> JsonValue:
+    await context.tab()
+    return None
 
 
 async def inspect(context: CommandContext, command: Inspect) -> JsonValue:

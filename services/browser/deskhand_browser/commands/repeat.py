@@ -73,7 +73,7 @@ async def _take(context: CommandContext, step: TakenStep, seconds: float = TARGE
     try:
         return await perform(again)
     finally:
-        context.view, context.used = again.view, again.used
+        context.view, context.used, context.picture = again.view, again.used, again.picture
 
 
 async def _find(context: CommandContext, target: JsonValue, seconds: float) -> str:

@@ -51,7 +51,20 @@ async def begin_step(context: CommandContext, tab: Tab | None, kind: Activity) -
         facts = call.model_dump(include=KEPT_OF_A_CALL)
         step = TakenStep(call_id=call.id, command=call.command, targets=targets, **facts)
         context.gate.replay.note_step(tab, tab.page.url if tab else "", step)
+        await _describe(context, tab, kind, next(iter(targets), None))
     context.gate.steps.begin(tab, kind, words)
+
+
+async def _describe(context: CommandContext, tab: Tab | None, kind: Activity, uid: str | None) -> None:
+    """Before the step, since afterwards the row or the whole page may be gone."""
+    if isinstance(context.call.command, commands.HandleDialog) or tab is None:
+        return
+    said = None
+    if kind == "touch":
+        frame, element = await context.element(uid) if uid else (tab.page.main_frame, None)
+        with suppress(Error, TimeoutError):
+            said = await asyncio.wait_for(ask(frame, "describeStep", element), QUESTION_SECONDS)
+    context.gate.steps.latest_click.note(context.call.id, tab.page.url, said)
 
 
 async def _text_of(context: CommandContext, tab: Tab) -> str:

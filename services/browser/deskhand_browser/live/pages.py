@@ -9,6 +9,7 @@ from playwright.async_api import BrowserContext, Error, Page
 from deskhand_browser.chromium.process import Running
 from deskhand_browser.chromium.tabs import MAX_TABS
 from deskhand_browser.network.interceptor import Paused
+from deskhand_contracts.requests import WebRequest
 
 
 class OwnersPages:
@@ -33,6 +34,9 @@ class OwnersPages:
 
     async def may_reach(self, paused: Paused, targets: object) -> bool:
         return True  # No model works in these pages.
+
+    def is_a_write(self, request: WebRequest) -> bool:
+        return False
 
     async def judge(self, paused: Paused) -> None:
         await paused.let_through()

@@ -65,7 +65,7 @@ def is_background(
         return False
     if activity == "touch" and stack and not stack.by_timer:
         return is_known and stack.is_async
-    return is_known or _is_housekeeping(request, shown)
+    return is_known or is_housekeeping(request, shown)
 
 
 def is_a_keepalive(message: WebRequest, *, is_trusted: bool) -> bool:
@@ -126,7 +126,7 @@ def _could_be_an_id(name: str, value: str) -> bool:
     return bool(_NAMES_AN_ITEM.search(name) or _HAS_DIGIT.search(value) or value.isupper())
 
 
-def _is_housekeeping(request: WebRequest, shown: set[str]) -> bool:
+def is_housekeeping(request: WebRequest, shown: set[str]) -> bool:
     """It is named like a heartbeat or a preview, or it says nothing at all."""
     path = [value for name, value in request.values if name.startswith("/")]
     fields = [(name, value) for name, value in request.values if not name.startswith("/")]

@@ -10,7 +10,8 @@ from deskhand_browser.network import relay
 from deskhand_browser.network.answers import Answer
 from deskhand_browser.network.causes import shape_of
 from deskhand_browser.network.claims import Claims
-from deskhand_browser.network.entries import entry_for, note_answer, shown
+from deskhand_browser.network.confirmations import confirmation_in
+from deskhand_browser.network.entries import entry_for, is_passed_on, note_answer, note_match, shown
 from deskhand_browser.network.interceptor import Paused
 from deskhand_browser.network.model_code import Targets
 from deskhand_browser.network.proxy import Proxy
@@ -22,6 +23,7 @@ from deskhand_browser.network.watcher import Watcher
 from deskhand_browser.storage.journal import SessionJournal
 from deskhand_contracts.browser import BrowserCall, Verdict, WritePermit
 from deskhand_contracts.redaction import Redactor
+from deskhand_contracts.request_patterns import Sent, action_of, is_a_write, is_read
 from deskhand_contracts.requests import WebRequest
 from deskhand_contracts.writes import Cause, JournalEntry
 
@@ -30,20 +32,22 @@ MAX_LISTED_READS = 50
 ANNOUNCED_SECONDS = 1
 
 _SEND, _HELD = Verdict(fate="send"), Verdict(fate="held")
+_STREAMED = Verdict(fate="refused", reason="its body is a stream, which cannot be recorded")
 
 
 class Gate:
     def __init__(self, journal: SessionJournal, proxy: Proxy, call: BrowserCall, hider: Callable[[], Redactor]) -> None:
-        self.watcher = Watcher()
+        self.watcher = Watcher(self.is_a_write)
         self.steps = Steps(proxy.sites.model_code)
         self.claims = Claims()
         self.replay = Replay()
         self.has_written = asyncio.Event()
+        self.has_a_click_written = False
         self.passed_as_reads: dict[str, None] = {}
         self._journal = journal
         self._proxy = proxy
         self._hider = hider
-        self._redirected: dict[str, Source] = {}
+        self._redirected: dict[str, tuple[Source, JournalEntry]] = {}
         self._judging: dict[asyncio.Task[object] | None, JournalEntry | None] = {}
         """Each write that is under way, with its entry once its cause is known."""
         self._stopped: set[str] = set()
@@ -55,6 +59,7 @@ class Gate:
         self._call, self._permit = call, call.permit
         self._kept_back.clear()
         self.has_written.clear()
+        self.has_a_click_written = False
         self.watcher.announced.clear()
         self.claims.open()
         self._late = set(self._judging)
@@ -69,7 +74,7 @@ class Gate:
                 async with asyncio.timeout(ANNOUNCED_SECONDS):
                     while expected & (self.watcher.announced | set(self._redirected)):  # noqa: ASYNC110
                         await asyncio.sleep(0.005)
-            self._redirected = {id: source for id, source in self._redirected.items() if id not in expected}
+            self._redirected = {id: it for id, it in self._redirected.items() if id not in expected}
             await self._finish(seconds, background_too=for_good)
             if not (expected := set(self._redirected)):
                 break
@@ -118,11 +123,14 @@ class Gate:
         finally:
             del self._judging[task]
 
-    def passes_as_a_read(self, request: WebRequest, *, by_action: bool = False) -> bool:
-        call = self._call
-        if request.is_read(call.sign_in_requests):
+    def is_a_write(self, request: WebRequest) -> bool:
+        return is_a_write(request, self._call.actions)
+
+    def passes_as_a_read(self, sent: Sent, *, by_action: bool = False) -> bool:
+        call, request = self._call, sent.request
+        if is_read(sent, call.sign_in_requests, call.actions):
             return True
-        if by_action or not request.is_read(call.reads):
+        if by_action or not is_read(sent, call.reads, call.actions):
             return False
         if len(self.passed_as_reads) < MAX_LISTED_READS:
             listed = f"{request.method} {request.shown_url} {request.shown_body}".strip()
@@ -130,12 +138,22 @@ class Gate:
         return True
 
     def entry_for(self, request: WebRequest, tab: object, cause: Cause) -> JournalEntry:
-        step = self.steps.current
-        is_the_calls = self.steps.activity == "script" and tab is step.tab and cause == "script"
+        steps, step, hider = self.steps, self.steps.current, self._hider()
+        if match := action_of(Sent(request, steps.may_be_forged), self._call.actions):
+            cause = "script" if cause == "script" else "click"  # An action is work, whoever causes it.
+        is_the_calls = steps.activity == "script" and tab is step.tab and cause == "script"
         page = self._call.page if is_the_calls else "current"
-        entry = entry_for(request, self._call.id, cause, page, step.page_words, self._hider())
-        if not entry.background and (leader := self.steps.leader_of(request)):
-            entry.follows = leader.id
+        entry = entry_for(request, self._call.id, cause, page, step.page_words, hider)
+        entry.may_be_forged = steps.may_be_forged
+        if match:
+            note_match(entry, match, hider)
+        if not entry.background:
+            leader, confirmed = steps.leader_of(request), steps.confirmed_by(request, entry)
+            entry.follows, entry.continues = leader and leader.id, confirmed and confirmed.id
+        if not entry.background and page == "current":
+            entry.step = steps.latest_click.details_of(
+                request, step.page_words, hider, is_trusted=not entry.may_be_forged
+            )
         return entry
 
     async def admit(self, request: WebRequest, entry: JournalEntry, verdict: Verdict | None = None) -> Verdict:
@@ -143,6 +161,7 @@ class Gate:
         self._judging[asyncio.current_task()] = entry
         if entry.by_action:
             self.has_written.set()
+        self.has_a_click_written |= entry.cause == "click" and not entry.may_be_forged
         if self.replay.keeps_back(entry):
             return _HELD
         is_news = not entry.background or self._journal.is_first(f"{self._permit.background} {shape_of(request)}")
@@ -200,21 +219,19 @@ class Gate:
         cause = self.steps.cause_of(request, tab, stack, is_needed_to_load=is_needed)
         if paused.is_a_tabs_page and request.method == "GET" and cause != "script":
             cause = "click"  # Opening a link that acts is work, whoever opens it.
-        entry = self.entry_for(request, tab, cause)
-        if paused.is_whole and self.passes_as_a_read(request, by_action=entry.by_action):
-            await paused.let_through()
-        elif answer := self.replay.saved_answer(entry):
-            await self._answer(paused, tab, entry, answer)
-        else:
-            verdict = (
-                None
-                if paused.is_whole
-                else Verdict(fate="refused", reason="its body is a stream, which cannot be recorded")
-            )
-            if redirected := self._redirected.pop(event.get("redirectedRequestId", ""), None):
-                verdict = _SEND  # The site passed the same write on, with a 307.
-            if (await self.admit(request, entry, verdict)).fate == "send":
-                await self._send(paused, tab, request, entry, redirected)
+        by_action = self._call.page == "action" and cause == "script" and tab is self.steps.current.tab
+        sent = Sent(request, self.steps.may_be_forged, is_background=cause in ("load", "page"))
+        if paused.is_whole and self.passes_as_a_read(sent, by_action=by_action):
+            return await paused.let_through()
+        entry, verdict = self.entry_for(request, tab, cause), None if paused.is_whole else _STREAMED
+        if answer := self.replay.saved_answer(entry):
+            return await self._answer(paused, tab, entry, answer)
+        source, earlier = self._redirected.pop(event.get("redirectedRequestId", ""), (None, None))
+        if earlier and is_passed_on(earlier, entry):
+            entry.continues = earlier.id
+            verdict = None if earlier.action else _SEND  # An action's is listed with it, so the runner must hear of it.
+        if (await self.admit(request, entry, verdict)).fate == "send":
+            await self._send(paused, tab, request, entry, source)
 
     async def _send(
         self, paused: Paused, tab: object, request: WebRequest, entry: JournalEntry, redirected: Source | None
@@ -225,6 +242,8 @@ class Gate:
             answer = await relay.deliver(self._proxy, request, headers_for(paused.headers, source))
             rejected = None if entry.background else await asyncio.to_thread(rejection_in, request, answer)
             note_answer(entry, answer, rejected, self._hider())
+            if not entry.background and (form := await asyncio.to_thread(confirmation_in, request, answer)):
+                entry.asks_to_confirm, self.steps.to_confirm = True, (entry, form)
         except relay.NotSent as error:
             entry.fate, entry.reason = "not_sent", str(error)
         except relay.NoReply as error:
@@ -235,7 +254,7 @@ class Gate:
         finally:
             await self.conclude(request, entry, answer)
         if answer and answer.status in (307, 308):
-            self._redirected[paused.event["requestId"]] = source
+            self._redirected[paused.event["requestId"]] = source, entry
         await (self._answer(paused, tab, entry, answer) if answer else paused.fail("ConnectionFailed"))
 
     async def _answer(self, paused: Paused, tab: object, entry: JournalEntry, answer: Answer) -> None:

@@ -13,7 +13,8 @@ from typing import Any, Protocol
 from playwright.async_api import Browser, CDPSession, Error
 
 from deskhand_browser.network.answers import Answer
-from deskhand_contracts.requests import WebRequest, is_a_write
+from deskhand_contracts.request_patterns import is_a_write
+from deskhand_contracts.requests import WebRequest
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +49,7 @@ class Paused:
     def request(self) -> WebRequest:
         sent = self.event["request"]
         body = b"".join(base64.b64decode(part.get("bytes", "")) for part in sent.get("postDataEntries", []))
-        return WebRequest(sent["method"], sent["url"], body, self.header("content-type"))
+        return WebRequest(sent["method"], sent["url"], body, self.header("content-type"), headers=self.headers)
 
     async def let_through(self) -> None:
         await self._decide("Fetch.continueRequest")
@@ -75,10 +76,17 @@ class Paused:
                 self.is_decided = True
 
 
+def head_of(request: dict[str, Any]) -> WebRequest:
+    """A request as DevTools tells of it, without its body."""
+    return WebRequest(request["method"], request["url"], headers=request["headers"])
+
+
 class Gatekeeper(Protocol):
     def owns(self, frame_id: str) -> bool: ...
 
     async def may_reach(self, paused: Paused, targets: dict[str, dict[str, Any]]) -> bool: ...
+
+    def is_a_write(self, request: WebRequest) -> bool: ...
 
     async def judge(self, paused: Paused) -> None: ...
 
@@ -114,7 +122,7 @@ class Interceptor:
             gate = self._gate_of(event.get("frameId", ""))
             if gate and not await gate.may_reach(paused, self._targets):
                 await paused.fail("Aborted")  # This leaves the page as it was.
-            elif not is_a_write(event["request"]["method"], event["request"]["url"]):
+            elif not (gate.is_a_write if gate else is_a_write)(head_of(event["request"])):
                 await paused.let_through()
             elif gate:
                 await gate.judge(paused)

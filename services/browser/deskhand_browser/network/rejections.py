@@ -1,4 +1,4 @@
-"""Reads a site's answer to a write for a refusal that its status does not show. No I/O."""
+"""Reads a site's answer for a refusal or an error that its status does not show. No I/O."""
 
 import json
 import re
@@ -25,6 +25,11 @@ _GOOD = re.compile(r"(ok|success(ful(ly)?)?|succeeded|done|true|none|0+|2\d\d)\W
 _BAD = re.compile(
     r"err(or)?|fail(ed|ure)?|false|invalid|forbidden|unauthori[sz]ed|.*(失败|错误|[未不]成功)", re.IGNORECASE
 )
+_TROUBLE = re.compile(
+    r"\b(error|not found|forbidden|denied|unavailable|maintenance|expired|went wrong|try again|timed? ?out|loading)\b"
+    r"|错误|出错|维护|过期|超时|无权|不可用|加载中",
+    re.IGNORECASE,
+)
 _ERROR_MARK = re.compile(r"(^|[\s_-])(errors?|errornote|errorlist|danger|negative|invalid-feedback)($|[\s_-])")
 _WARNING_MARK = re.compile(r"(^|[\s_-])(warning|alert)($|[\s_-])")
 _SUCCESS_MARK = re.compile(r"(^|[\s_-])(success|updated|positive|alert-info)($|[\s_-])")
@@ -49,6 +54,22 @@ def rejection_in(request: WebRequest, answer: Answer) -> Rejected | None:
     except (ValueError, RecursionError):
         is_a_page = "html" in answer.headers.get("content-type", "") and b"<" in answer.body
         return _in_page(request, BeautifulSoup(answer.body, "html.parser")) if is_a_page else None
+
+
+def is_a_sign_in_page(url: str, html: str) -> bool:
+    address = urlsplit(url)
+    if _SIGN_IN.fullmatch(address.path) or _SINGLE_SIGN_ON.search(address.query):
+        return True
+    found = "password" in html and _in_page(WebRequest("GET", url), BeautifulSoup(html, "html.parser"))
+    return found == Rejected("sign_in")
+
+
+def reads_like_an_error(html: str) -> bool:
+    """For a page that came with a good status."""
+    page = BeautifulSoup(html, "html.parser")
+    text = page.body.get_text(" ", strip=True) if page.body else ""
+    headings = " ".join(it.get_text(" ") for it in page.select("title, h1")) + (text if len(text) < 200 else "")
+    return not text or bool(_TROUBLE.search(headings) or (len(text) < 1_000 and _marked(page, _ERROR_MARK)))
 
 
 def _in_json(value: Any) -> Rejected | None:

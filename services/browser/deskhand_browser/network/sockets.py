@@ -25,6 +25,7 @@ from deskhand_browser.network.reactions import Reactions
 from deskhand_browser.network.request_headers import relation
 from deskhand_browser.network.site_tls import through_own_proxy
 from deskhand_contracts.commands import MAX_FILE_BYTES
+from deskhand_contracts.request_patterns import Sent
 from deskhand_contracts.requests import MESSAGE_TYPE, WEBSOCKET, WebRequest
 from deskhand_dhp.policy import origin_of
 
@@ -111,7 +112,7 @@ class Sockets:
     async def _open_if_admitted(self, socket: _Socket, opening: dict[str, Any]) -> ClientConnection | None:
         gate, request, connection = self._gate, WebRequest(WEBSOCKET, socket.url), None
         async with gate.judging():
-            if gate.passes_as_a_read(request):
+            if gate.passes_as_a_read(Sent(request)):
                 return await self._connect(socket, opening)
             stack = Stack(by_script=bool(opening.get("byScript")), by_timer=False, is_async=True)
             cause = gate.steps.cause_of(request, socket.tab, stack, is_needed_to_load=True)

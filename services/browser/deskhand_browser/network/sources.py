@@ -9,7 +9,6 @@ from playwright.async_api import CDPSession, Error
 
 from deskhand_browser.network.interceptor import Paused
 from deskhand_browser.network.request_headers import Source
-from deskhand_contracts.requests import is_a_write
 
 FRAME_OWNER_SECONDS = 1
 
@@ -29,7 +28,6 @@ class TabSources:
         devtools.on("Runtime.executionContextDestroyed", lambda event: self._destroyed(event["executionContextId"]))
         devtools.on("Runtime.executionContextsCleared", lambda _: self.origins.clear())
         devtools.on("Page.frameDetached", self._detached)
-        devtools.on("Network.requestWillBeSent", self._began)
         devtools.on("Network.loadingFailed", self._ended)
         devtools.on("Network.loadingFinished", self._ended)
 
@@ -54,10 +52,6 @@ class TabSources:
         else:
             self.origins.pop(event["frameId"], None)
 
-    def _began(self, event: dict[str, Any]) -> None:
-        if is_a_write(event["request"]["method"], event["request"]["url"]):
-            self.notices[event["requestId"]] = event | {"origins": frozenset(self.origins.values())}
-
     def _ended(self, event: dict[str, Any]) -> None:
         self.notices.pop(event["requestId"], None)
 
@@ -70,6 +64,10 @@ class Sources:
 
     def watch(self, tab: object, devtools: CDPSession) -> None:
         self._tabs[tab] = TabSources(devtools)
+
+    def note_write(self, tab: object, event: dict[str, Any]) -> None:
+        own = self._tabs[tab]
+        own.notices[event["requestId"]] = event | {"origins": frozenset(own.origins.values())}
 
     async def of(self, paused: Paused, redirected: Source | None, *, was_touched: bool) -> Source:
         """`redirected` is the source of the request that a 307 has turned into this one."""

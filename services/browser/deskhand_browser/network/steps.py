@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field
 
 from deskhand_browser.network.causes import Activity, Stack, is_a_keepalive, is_background, is_follow_up, shape_of
+from deskhand_browser.network.confirmations import Fields, confirms
 from deskhand_browser.network.model_code import ModelCode
+from deskhand_browser.network.step_details import LatestClick
 from deskhand_contracts.links import has_an_order
 from deskhand_contracts.requests import WebRequest
 from deskhand_contracts.writes import Cause, JournalEntry
@@ -33,6 +35,9 @@ class Steps:
         self._worked: set[object] = set()
         self._model_code = model_code
         self._own_shapes: set[str] = set()
+        self.latest_click = LatestClick()
+        self.to_confirm: tuple[JournalEntry, Fields] | None = None
+        """The write whose answer asked "Are you sure?", and the fields that say yes."""
 
     def begin(self, tab: object, kind: Activity, page_words: set[str]) -> None:
         self.current, self.activity = Step(tab, kind, page_words), kind
@@ -74,10 +79,23 @@ class Steps:
             return "page"
         return "script" if by_script or self.current.kind == "script" else "click"
 
+    @property
+    def may_be_forged(self) -> bool:
+        return self._model_code.may_be_running
+
+    def confirmed_by(self, request: WebRequest, entry: JournalEntry) -> JournalEntry | None:
+        """The write that this one says yes to. There is one yes to each."""
+        asked, form = self.to_confirm or (None, frozenset())
+        is_the_same = asked and (asked.action, sorted(asked.items)) == (entry.action, sorted(entry.items))
+        if not (is_the_same and confirms(request, form)) or self.may_be_forged:
+            return None
+        self.to_confirm = None
+        return asked
+
     def leader_of(self, request: WebRequest) -> JournalEntry | None:
         """The write that this one follows up. Where the model's code has run, any request could be its own."""
         step = self.current
-        if self._model_code.may_be_running or not step.answered:
+        if self.may_be_forged or not step.answered:
             return None
         # It must fit the step's first write, and be no second of a kind that the step has sent.
         if any(request.endpoint == earlier.endpoint for _, earlier, _ in step.answered):

@@ -1,6 +1,7 @@
 """Watches a session's tabs through DevTools, for what the gate needs to know of a request."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,8 +9,9 @@ from typing import Any
 from playwright.async_api import CDPSession, Error
 
 from deskhand_browser.network.causes import Stack
+from deskhand_browser.network.interceptor import head_of
 from deskhand_browser.network.sources import Sources
-from deskhand_contracts.requests import is_a_write
+from deskhand_contracts.requests import WebRequest
 from deskhand_service.background import first_of
 
 # Chromium tells of a request twice, from two processes, and either may come first.
@@ -21,6 +23,7 @@ _REMEMBERED = 1_000
 
 @dataclass
 class Watcher:
+    is_a_write: Callable[[WebRequest], bool]
     context_id: str = ""
     frames: dict[str, object] = field(default_factory=dict)
     """The tab of each frame. Entries outlive their frames, as a closing page's beacons do."""
@@ -37,7 +40,7 @@ class Watcher:
     async def watch(self, tab: object, devtools: CDPSession) -> None:
         self.sources.watch(tab, devtools)
         self._channels[tab] = devtools
-        devtools.on("Network.requestWillBeSent", self._began)
+        devtools.on("Network.requestWillBeSent", lambda event: self._began(tab, event))
         devtools.on("Network.loadingFailed", lambda event: self.announced.discard(event["requestId"]))
         devtools.on("Network.loadingFinished", lambda event: self.announced.discard(event["requestId"]))
         devtools.on("Page.frameAttached", lambda event: self.frames.update({event["frameId"]: tab}))
@@ -71,8 +74,9 @@ class Watcher:
         with suppress(Error):
             await self._channels[tab].send("Runtime.getIsolateId")
 
-    def _began(self, event: dict[str, Any]) -> None:
-        if is_a_write(event["request"]["method"], event["request"]["url"]):
+    def _began(self, tab: object, event: dict[str, Any]) -> None:
+        if self.is_a_write(head_of(event["request"])):
+            self.sources.note_write(tab, event)
             _remember(self._stacks, event["requestId"], Stack.of(event["initiator"]))
             self._news.set()
             if event["requestId"] not in self._judged:

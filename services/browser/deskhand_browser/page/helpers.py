@@ -27,6 +27,8 @@ _FILES = (
     "aim",
     "fields",
     "files",
+    "steps",
+    "marks",
 )
 _NAME = f"_{secrets.token_hex(8)}"
 _SOURCE = "\n".join(Path(__file__).with_name(f"{name}.js").read_text() for name in _FILES)

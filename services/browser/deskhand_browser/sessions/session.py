@@ -21,11 +21,11 @@ from deskhand_browser.page import helpers
 from deskhand_browser.storage.journal import SessionJournal
 from deskhand_browser.storage.profiles import Checkout, Profiles
 from deskhand_contracts.browser import BrowserCall, BrowserReply, reports_failure
-from deskhand_contracts.commands import File
+from deskhand_contracts.commands import File, Picture
 from deskhand_contracts.common import well_formed
 from deskhand_contracts.logins import Cookie
 from deskhand_contracts.redaction import HIDDEN, Redactor
-from deskhand_contracts.requests import is_a_write
+from deskhand_contracts.requests import WebRequest
 from deskhand_dhp.policy import origin_of
 from deskhand_service.chromium import read_login
 from deskhand_service.outbound import place_of
@@ -133,8 +133,10 @@ class Session:
             self._gate.replay.to_save = None
             await self._journal.save_history(history)
         # A script that fails because its write was held has done as expected.
-        if call.wants_screenshot and (not reply.ok or reports_failure(result)) and not self._gate.has_kept_work_back:
-            reply.screenshot = await self._screenshot()
+        if (not reply.ok or reports_failure(result)) and not self._gate.has_kept_work_back:
+            reply.screenshot = await self._screenshot(self._context)
+        if self._gate.has_a_click_written or isinstance(call.command, Picture):
+            reply.picture = self._context.picture or await self._screenshot(self._context)
         if not await self._save_cookies() and not reply.ok:
             reply.interrupted = True
             result = "Chromium crashed during this call. The next call starts it again, at the last address."
@@ -178,11 +180,9 @@ class Session:
     def _is_alive(self) -> bool:
         return self._chromium.browser.is_connected() and not self._lost
 
-    async def _screenshot(self) -> File | None:
+    async def _screenshot(self, context: CommandContext) -> File | None:
         with suppress(Exception):  # Whatever made the call fail may keep the page from being drawn.
-            if self.page and self.page.url.startswith("http") and not self._tabs.dialogs.waiting:
-                picture = await self.page.screenshot(type="jpeg", quality=60, caret="initial", timeout=3_000)
-                return File(name="failure.jpg", data=picture)
+            return await context.take_picture(self.page) if self.page else None
         return None
 
     def _filled_in(self, reply: BrowserReply, result: Any) -> BrowserReply:
@@ -192,7 +192,8 @@ class Session:
         else:
             reply.value = redactor.value(well_formed(result))
         url = tabs.current.page.url if tabs.current and self._call.page == "current" else ""
-        if url.startswith("http") and not is_a_write("GET", url):  # It is opened again after a wait or a crash.
+        # It is opened again after a wait or a crash.
+        if url.startswith("http") and not self._gate.is_a_write(WebRequest("GET", url)):
             reply.url = redactor.text(url)
         reply.may_write_later = tabs.current is not None and self._gate.steps.was_worked(tabs.current)
         reply.passed_as_reads = [*self._gate.passed_as_reads]

@@ -98,7 +98,14 @@ class SessionJournal:
                 row.is_reported = True
             reply.journal = [row.entry for row in rows]
             if rows and (has_sent(reply.journal) or not reply.interrupted):
-                session.add(ReplyRow(session=self._id, call_id=call.id, reply=reply, at=self._clock.now()))
+                session.add(
+                    ReplyRow(
+                        session=self._id,
+                        call_id=call.id,
+                        reply=reply.model_copy(update={"picture": None}),
+                        at=self._clock.now(),
+                    )
+                )
 
         if self._has_news:
             self._has_news = call.page == "clean"
