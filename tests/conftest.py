@@ -214,6 +214,11 @@ def streamlit():
     yield from _running(systems.streamlit)
 
 
+@pytest.fixture(scope="session")
+def vendure():
+    yield from _running(systems.vendure)
+
+
 @pytest.fixture
 def admin_url(django_admin):
     """For a test that needs Django's admin with only the users that it started with."""

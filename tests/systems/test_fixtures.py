@@ -16,7 +16,8 @@ def visiting(system, url):
     with sync_playwright() as playwright:
         only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
         browser = playwright.chromium.launch(executable_path=find_chromium(None), args=[only_loopback])
-        page = browser.new_page(storage_state={"cookies": [{"path": "/"} | it for it in system.login["cookies"]]})
+        cookies = [{"path": "/"} | it for it in system.login["cookies"]]
+        page = browser.new_page(storage_state=system.login | {"cookies": cookies})
         page.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
         page.goto(url)
         yield page
@@ -66,3 +67,12 @@ def test_streamlit_offers_a_claim(streamlit):
         page.get_by_role("combobox").click(**WAIT)
         expect(page.get_by_role("option", name=f"Claim {id}: Hotel")).to_be_visible(**WAIT)
     assert streamlit.claim(id)["status"] == "waiting"
+
+
+def test_vendure_shows_a_product_with_its_switch(vendure):
+    id = vendure.add_product("Desk lamp")
+    with visiting(vendure, f"{vendure.products_url}/{id}") as page:
+        expect(page.get_by_label("Product name")).to_have_value("Desk lamp", **WAIT)
+        expect(page.get_by_role("switch", name="Enabled")).to_be_checked()
+    assert vendure.product(id) == {"name": "Desk lamp", "enabled": True}
+    assert vendure.history(id) == []
