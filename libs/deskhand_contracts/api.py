@@ -117,8 +117,10 @@ class Deskhand(TeamsClient, SharingClient, ConnectionsClient, ConversationsClien
     async def forget_login(self, id: str) -> None:
         await self._send("DELETE", f"{_own(id)}/login")
 
-    async def open_live_view(self, id: str, url: str | None = None) -> LiveView:
-        return await self._ask(LiveView, "POST", f"{_own(id)}/live-views", NewLiveView(url=url))
+    async def open_live_view(self, id: str, url: str | None = None, *, demonstration: bool = False) -> LiveView:
+        return await self._ask(
+            LiveView, "POST", f"{_own(id)}/live-views", NewLiveView(url=url, demonstration=demonstration)
+        )
 
     async def live_view_ticket(self, id: str, view_id: str) -> Ticket:
         return await self._ask(Ticket, "POST", f"{_view(id, view_id)}/tickets")
@@ -182,6 +184,9 @@ class Deskhand(TeamsClient, SharingClient, ConnectionsClient, ConversationsClien
 
     async def release(self, write_id: str) -> Write:
         return await self._ask(Write, "POST", f"/writes/{segment(write_id)}/release")
+
+    async def dismiss_draft(self, id: str) -> None:
+        await self._send("DELETE", f"{_own(id)}/draft")
 
     async def mark_as_read(self, write_id: str, confirm: bool = False) -> DigitalHuman:
         return await self._ask(DigitalHuman, "POST", f"/writes/{segment(write_id)}/mark-as-read", confirm=confirm)

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field, JsonValue
 
 from deskhand_contracts.budgets import Budget
 from deskhand_contracts.common import Input, Label, Paging
+from deskhand_contracts.drafts import Draft
 from deskhand_contracts.models import Model, ModelChoice
 from deskhand_contracts.notifications import Audience
 from deskhand_contracts.permissions import Folder, Shell, ShellChange
@@ -90,7 +91,8 @@ class DigitalHuman(Coded):
     secret_settings: list[str]
     policy: Policy = Field(description="The owner's keys, which replace the package's.")
     effective_policy: Policy
-    draft_policy: Policy | None = Field(description="While it has no actions: a policy drafted from what was held.")
+    draft_policy: Policy | None = Field(description="`policy`, with what has been learned from its writes.")
+    draft: Draft | None = Field(None, description="What that adds, and what is left for you to pick.")
     guarantees: list[Guarantee]
     allowed_origins: list[str]
     site_answers: dict[str, bool] = Field(

@@ -113,6 +113,7 @@ class Asked(Coded):
     choices: list[str] = []
     parts: list[QuestionPart] = []
     origin: str | None = None
+    writes: list[Write] = []
 
 
 class Answered(BaseModel):

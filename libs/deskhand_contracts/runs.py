@@ -156,6 +156,7 @@ class Question(Coded):
     choices: list[str]
     parts: list[QuestionPart]
     origin: str | None = Field(description="For a login: where to sign in.")
+    writes: list[Write] = Field([], description="Those that it is about, if each has a `label`.")
     answer: Answer | None
     asked_at: datetime
     expires_at: datetime | None

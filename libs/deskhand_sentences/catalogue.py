@@ -30,6 +30,7 @@ class Say(Enum):
     REPEATED_A_CALL = "The model repeated the same call ({tools}) {times} times, so the run was stopped."
     WRITES_FAILED = "{count} of its writes failed, could not be confirmed, or were allowed and not sent."
     WRITES_REFUSED = "All of its writes were refused."
+    WRITES_OF_A_NEW_KIND = "All of its writes were held, since they are none of its actions. See its draft."
     ENDED_BY_A_RESTORE = (
         "It had not ended when the backup was made. It may have done more since, so it was not resumed."
     )
@@ -62,6 +63,12 @@ class Say(Enum):
     LIKE_ONE_IN_DOUBT = "It is like a write that may have arrived ({fact})."
     LIKE_ONE_DECLINED = "It is like a write that you said no to ({fact})."
     ONLY_ACTIONS = "Refused: only the declared actions may write."
+    NEW_KIND = "It is none of its actions, so it was held. The owner can allow it as a new one."
+    AMBIGUOUS = "Refused: the site could read it in more than one way, since {fact}."
+    WITH_ANOTHER = "Refused: the same request also names {fact}, which was refused."
+    SPELLED_OTHERWISE = "Refused: it is another spelling of an item that was acted on ({fact})."
+    NEVER_CONFIRMED = "The site asked whether it was sure, and got no yes."
+    UNPROVABLE = "Its check passed even before it was sent, so it proves nothing."
     REFUSED = "Refused: {fact}."
     DONE_ALREADY = "Refused: this item was acted on already {fact}."
     MAY_HAVE_ARRIVED = "The same request may have arrived before, and is not sent again."
@@ -87,11 +94,11 @@ class Say(Enum):
     NO_ANSWER = "No answer came."
     NO_ANSWER_BECAUSE = "No answer came. The cause: {why}."
     CRASHED_BETWEEN = "A crash cut it off between two requests."
+    CRASHED_FIRST = "A crash came before it left."
 
     # Questions.
-    MAY_IT_ACT = "May it act?"
-    MAY_IT_ACT_ON = "May it act on {item}?"
     MAY_IT_SEND = "May it send this?"
+    MAY_IT_DO = "May it do this? {what}"
     DID_IT_ARRIVE = "Did this go through? {write}"
     LOOK_FOR_ONE = "Look in the system. It can be sent again only if you say no."
     DID_THEY_ARRIVE = "Did these {count} go through?"
@@ -111,6 +118,35 @@ class Say(Enum):
     ACTIONS_LACK = "no '{key}' for {actions}"
     NEEDS_ORIGINS = "needs 'origins'"
     HAS_A_WAY_OUT = "its shell or an MCP server can reach others"
+
+    # Policies and their drafts.
+    CANNOT_LEARN_MESSAGES = (
+        "This system sends its work in messages that Deskhand cannot read, so no action can be learned for it. "
+        "Rehearsing and asking first still hold each message. A cap, once for each item and reading back do not "
+        "hold."
+    )
+    MAY_DO = "It may {name} at most {cap} times a run, {again}."
+    MAY_DO_FREELY = "It may {name} any number of times a run, {again}."
+    ONCE_EACH = "once for each item"
+    ONCE_EACH_REQUEST = "never with the very same request twice"
+    AGAIN_AFTER = "and the same item again after {pause}"
+    AS_OFTEN_AS_IT_LIKES = "and the same item as often as it likes"
+    CHECKS_TEXT = "It checks that the item's page says “{text}”."
+    CHECKS_ROW = "It checks that the list says “{text}” for the item."
+    CHECKS_STATE = "It checks that the item shows the change ({selector})."
+    CHECKS_GONE = "It checks that the item has left the list."
+    CHECKS_NO_LONGER = "It checks that the item's page no longer shows “{text}”."
+    CHECKS_LISTED = "It checks that the system then lists the item."
+    CHECKS_NOTHING_YET = "It has no check that a write worked. Deskhand tries to learn one from the first real writes."
+    CHECKS_NOTHING = "It has no check that a write worked."
+    FREES = "It would also go with any value of: {fields}."
+    ONLY_READS = "{request} only reads, and is sent in every mode."
+    MAY_REPEAT = "Nothing names the item of “{name}”, so it may act on one item again and again."
+    ONLY_QUERIES = "GraphQL queries to {url} only read, and are sent in every mode."
+    ONLY_PREVIEWS = "The previews that a page sends to {url} by itself only read, and are sent in every mode."
+    WHICH_IS_THE_ITEM = "Which of these names the item?"
+    IN_THE_ADDRESS = "{values}, in the address"
+    IN_THE_FIELD = "{values}, in the field “{field}”"
 
     # Notifications' titles.
     TITLE_FINISHED = "{name} finished"

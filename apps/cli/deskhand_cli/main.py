@@ -20,6 +20,7 @@ from deskhand_cli.commands import (
     memory,
     packages,
     permissions,
+    policy,
     runs,
     serving,
     settings,
@@ -82,8 +83,8 @@ COMMANDS: Commands = {
     },
     "Notifications": {"notify": channels.notify, "notifications": channels.notifications},
     "Guards": {
-        "mode": guards.mode,
-        "policy": guards.policy,
+        "mode": policy.mode,
+        "policy": policy.policy,
         "allow": guards.allow,
         "sites": sites.sites,
         "ledger": guards.ledger,

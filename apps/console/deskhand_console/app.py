@@ -11,6 +11,7 @@ from starlette.types import ASGIApp
 from deskhand_console.headers import SafetyHeaders
 from deskhand_console.pages import (
     access,
+    actions,
     activity,
     capabilities,
     conversations,
@@ -49,6 +50,7 @@ PAGES = [
         home,
         create,
         activity,
+        actions,
         capabilities,
         permissions,
         schedules,

@@ -9,12 +9,15 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from deskhand_console import audit_labels, cookies, formats, labels, store_labels, timetable
 from deskhand_console.language import LANGUAGES, _, current_language, ngettext, translated
 from deskhand_console.markdown import markdown
+from deskhand_console.policy_form import PolicyForm
+from deskhand_contracts import policy_sentences
 from deskhand_contracts.common import compact_json, cut
 from deskhand_contracts.vendors import VENDORS
 from deskhand_dhp.fields import as_written
 from deskhand_dhp.inspection.invisible import revealed
 from deskhand_dhp.package import write_policy
 from deskhand_dhp.policy import origin_of
+from deskhand_sentences.catalogue import Say
 
 _visit: ContextVar[Any] = ContextVar("visit")
 
@@ -39,6 +42,9 @@ _TEMPLATES.globals |= {
     "ngettext": ngettext,
     "visit": _Visit(),
     "labels": labels,
+    "PolicyForm": PolicyForm,
+    "Say": Say,
+    "sentences": policy_sentences,
     "audit_labels": audit_labels,
     "store_labels": store_labels,
     "language": current_language.get,

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from deskhand_contracts import request_patterns
 from deskhand_contracts.redaction import Redactor
 from deskhand_contracts.requests import WebRequest
 from deskhand_dhp.policy import Read, Verify
@@ -15,6 +16,10 @@ from deskhand_runner.ledger.outcomes import Unreadable, read_back
 from deskhand_runner.ledger.report import code
 
 URL = "https://oa.invalid/api"
+
+
+def only_reads(request, reads):
+    return request_patterns.is_read(request_patterns.Sent(request), reads)
 
 
 def post(body="", url=URL, kind=""):
@@ -59,14 +64,14 @@ def test_a_fingerprint_ignores_tokens_and_order_and_nothing_else():
     ],
 )
 def test_what_a_read_covers(request_, is_read):
-    assert request_.is_read([Read(url=f"{URL}/*", body={"op": "search"})]) == is_read
+    assert only_reads(request_, [Read(url=f"{URL}/*", body={"op": "search"})]) == is_read
 
 
 @given(st.dictionaries(st.text("abop_", min_size=1), st.text() | st.integers()), st.booleans())
 def test_a_request_is_covered_by_the_read_drafted_from_it(fields, as_form):
     request = post(urlencode(fields) if as_form else json.dumps(fields), f"{URL}?page=1&kind=list")
-    assert request.is_read([request.as_read()])
-    assert not post(request.body.decode(), f"{URL}?page=1&kind=approve").is_read([request.as_read()])
+    assert only_reads(request, [request.as_read()])
+    assert not only_reads(post(request.body.decode(), f"{URL}?page=1&kind=approve"), [request.as_read()])
 
 
 @given(
@@ -76,7 +81,7 @@ def test_any_body_can_be_judged_and_shown(body, kind):
     request = WebRequest("POST", URL, body, kind)
     assert len(request.fingerprint) == 32
     assert isinstance(request.shown_body, str)
-    assert not request.is_read([Read(url=URL, body={"op": "search"})])
+    assert not only_reads(request, [Read(url=URL, body={"op": "search"})])
 
 
 def test_what_looks_like_a_credential_is_not_shown_or_kept_in_a_rule():
@@ -131,9 +136,9 @@ def test_text_from_a_page_cannot_break_out_of_its_code_span(text):
 )
 def test_a_drafted_read_covers_the_next_page_and_no_other_operation(listing, next_page, approval):
     reads = [post(listing, f"{URL}?page=1").as_read()]
-    assert post(next_page, f"{URL}?page=2").is_read(reads)
-    assert not post(approval, f"{URL}?page=1").is_read(reads)
-    assert not post(listing, f"{URL}?page=1&action=delete").is_read(reads)
+    assert only_reads(post(next_page, f"{URL}?page=2"), reads)
+    assert not only_reads(post(approval, f"{URL}?page=1"), reads)
+    assert not only_reads(post(listing, f"{URL}?page=1&action=delete"), reads)
 
 
 def test_a_key_of_two_parts_is_read_back_by_both():
@@ -144,5 +149,5 @@ def test_a_key_of_two_parts_is_read_back_by_both():
 def test_a_session_id_in_the_path_is_not_shown_or_kept_in_a_rule():
     held, later = (post("op=list", f"{URL};jsessionid={id};view=all") for id in ("first-id", "second-id"))
     assert "first-id" not in held.shown_url + held.as_read().url
-    assert later.is_read([held.as_read()])
-    assert not post("op=list", f"{URL};jsessionid=x;view=one").is_read([held.as_read()])
+    assert only_reads(later, [held.as_read()])
+    assert not only_reads(post("op=list", f"{URL};jsessionid=x;view=one"), [held.as_read()])

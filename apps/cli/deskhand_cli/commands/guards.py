@@ -1,8 +1,7 @@
-"""Commands for the guards: mode, policy, ledger and budget."""
+"""Commands for the guards: reads and origins, the ledger, and budgets."""
 
 from contextlib import suppress
 from datetime import datetime
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -10,51 +9,16 @@ import typer
 from deskhand_cli.commands.settings import pairs
 from deskhand_cli.connection import Name, connected, find
 from deskhand_cli.failure import Failure
-from deskhand_cli.terminal import AsJson, brief, describe_guarantees, moment, show, table
+from deskhand_cli.terminal import AsJson, brief, moment, show, table
 from deskhand_contracts.budgets import Budget, Limits
 from deskhand_contracts.client import ServiceError
 from deskhand_contracts.common import compact_json
-from deskhand_contracts.digital_humans import DigitalHuman, DigitalHumanChange
-from deskhand_contracts.writes import Mode, Write
-from deskhand_dhp.package import read_policy, write_policy
+from deskhand_contracts.digital_humans import DigitalHumanChange
+from deskhand_contracts.writes import Write
+from deskhand_dhp.package import write_policy
 from deskhand_dhp.policy import Policy
 
 LimitList = Annotated[list[str] | None, typer.Option(metavar="KIND=N", help="steps, tokens or usd. N may be 'none'.")]
-
-
-async def mode(name: Name, mode: Annotated[Mode | None, typer.Argument()] = None, as_json: AsJson = False) -> None:
-    """Show or set the mode: rehearse holds every write, ask asks before each, act sends them."""
-    async with connected() as deskhand:
-        it = await find(deskhand, name)
-        it = await deskhand.change(it.id, DigitalHumanChange(mode=mode)) if mode else it
-    warnings = [f"warning: {warning.message}" for warning in it.warnings if warning.field == "mode"]
-    parts = [f"{it.name} is in '{it.mode}'.", describe_guarantees(it), *warnings, _offer(it) if warnings else ""]
-    show(as_json, it, "\n\n".join(filter(None, parts)))
-
-
-async def policy(
-    name: Name,
-    file: Annotated[Path | None, typer.Option(help="YAML with the keys of a spec's `deskhand` block.")] = None,
-    accept_draft: Annotated[
-        bool, typer.Option("--accept-draft", help="Use the one drafted from what was held.")
-    ] = False,
-    reset: Annotated[bool, typer.Option("--reset", help="Go back to the package's own.")] = False,
-    as_json: AsJson = False,
-) -> None:
-    """Show or set the policy. Save what it prints, edit that, and give it back: --file sets the keys that it has."""
-    if bool(file) + accept_draft + reset > 1:
-        raise Failure("Give one of --file, --accept-draft and --reset.")
-    async with connected() as deskhand:
-        it = await find(deskhand, name)
-        if accept_draft and not it.draft_policy:
-            raise Failure("There is no draft. One is made when a rehearsal holds a write of a bundled script.")
-        if file or accept_draft or reset:
-            new = read_policy(file.read_bytes(), str(file)) if file else it.draft_policy if accept_draft else None
-            merged = it.policy.under(new) if new else None
-            it = await deskhand.change(it.id, DigitalHumanChange(policy=merged))
-    comments = "\n\n".join(filter(None, [describe_guarantees(it), _offer(it)]))
-    commented = "\n".join(f"# {line}".rstrip() for line in comments.split("\n"))
-    show(as_json, it, f"{write_policy(it.effective_policy)}\n\n{commented}")
 
 
 async def allow(
@@ -159,16 +123,6 @@ def _holds(write: Write) -> str:
 
 
 def _subject(write: Write) -> str:
-    return (
-        f"{write.script} {compact_json(write.params)}".removeprefix(".claude/skills/")
-        if write.action
-        else str(write.requests[0])
-    )
-
-
-def _offer(it: DigitalHuman) -> str:
-    if not it.draft_policy:
-        return ""
-    accept = f"`deskhand policy {it.id} --accept-draft` sets it."
-    advice = "Take out any script that only reads, and add `verify` to have each write read back"
-    return f"A policy drafted from what was held. {accept}\n{advice}:\n\n{write_policy(it.draft_policy)}"
+    if write.by_script and not write.title:
+        return f"{write.script} {compact_json(write.params)}".removeprefix(".claude/skills/")
+    return write.headline or str(write.requests[0])

@@ -54,6 +54,9 @@ async def save_config(visit: Visit, id: str) -> Response:
 
 @page("POST", "/mode")
 async def save_mode(visit: Visit, id: str) -> Response:
+    it = await visit.digital_human(id)
+    if visit.value("mode") == "act" and it.effective_policy.actions is None and it.draft and it.draft.offers:
+        return visit.done(_("First read what it may do, and accept that."), to=f"/digital-humans/{it.id}#draft")
     it = await visit.api.change(id, DigitalHumanChange(mode=visit.value("mode")))
     return visit.done(_(labels.MODES[it.mode].meaning))
 
@@ -67,14 +70,6 @@ async def save_policy(visit: Visit, id: str) -> Response:
         id, DigitalHumanChange(policy=read_policy(text.encode(), "policy") if text.strip() else None)
     )
     return visit.done(_("Saved."), fields={"seen": fingerprint(write_policy(it.policy))})
-
-
-@page("POST", "/policy/draft")
-async def accept_draft(visit: Visit, id: str) -> Response:
-    draft = (await visit.digital_human(id)).draft_policy
-    if draft is None or fingerprint(write_policy(draft)) != visit.text("seen"):
-        raise Conflict(_("The draft has changed. Reload the page, and read it again."))
-    return await _save(visit, id, policy=draft)
 
 
 @page("POST", "/origins")

@@ -26,8 +26,10 @@ async def login_of(visit: Visit, id: str) -> Login | None:
 @page("POST", "/views")
 async def open_view(visit: Visit, id: str) -> Response:
     url = visit.value("url")
-    view = await visit.api.open_live_view(id, f"https://{url}" if url and "://" not in url else url)
-    asked = f"?{urlencode({'question': visit.text('question')})}" if visit.value("question") else ""
+    url = f"https://{url}" if url and "://" not in url else url
+    view = await visit.api.open_live_view(id, url, demonstration=bool(visit.value("demonstration")))
+    query = {name: visit.text(name) for name in ("question", "demonstration") if visit.value(name)}
+    asked = f"?{urlencode(query)}" if query else ""
     return visit.done(to=f"/digital-humans/{segment(id)}/login/views/{view.id}{asked}")
 
 
@@ -44,7 +46,11 @@ async def ticket(visit: Visit, id: str, view_id: str) -> Response:
 @page("POST", "/views/{view_id}/finish")
 async def finish(visit: Visit, id: str, view_id: str) -> Response:
     await visit.api.finish_live_view(id, view_id, visit.value("question"))
-    return visit.done(_("The login is saved."), to=f"/digital-humans/{id}")
+    said = _("The login is saved.")
+    if visit.value("demonstration"):
+        has_learned = (await visit.digital_human(id)).draft_policy
+        said = _("Here is what Deskhand has learned.") if has_learned else _("Deskhand saw no new kind of write.")
+    return visit.done(said, to=f"/digital-humans/{id}")
 
 
 @page("POST", "/views/{view_id}/cancel")

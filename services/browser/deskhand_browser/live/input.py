@@ -28,9 +28,12 @@ class InputDevices:
         """Chromium draws a dropdown's list outside the picture, so the viewer is given it to show."""
         self._dropdown: ElementHandle | None = None
 
-    async def do(self, page: Page, given: Mouse | Wheel | Key | Text | Pick) -> None:
+    async def point(self, page: Page, given: object) -> None:
         if isinstance(given, Mouse | Wheel) and (size := page.viewport_size):
             await page.mouse.move(given.x * size["width"], given.y * size["height"])
+
+    async def do(self, page: Page, given: Mouse | Wheel | Key | Text | Pick) -> None:
+        await self.point(page, given)
         match given:
             case Mouse(do="down") if not await self._open_dropdown(page, "hover"):
                 await page.mouse.down(click_count=given.clicks)

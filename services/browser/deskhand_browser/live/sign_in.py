@@ -14,6 +14,7 @@ from deskhand_browser.live.input import LOOK_SECONDS, InputDevices, focused_fiel
 from deskhand_browser.live.pages import OwnersPages
 from deskhand_browser.live.recording.recorder import Recorder
 from deskhand_browser.network.proxy import Proxy
+from deskhand_browser.page import helpers
 from deskhand_browser.storage.profiles import Checkout
 from deskhand_contracts.browser import Destinations
 from deskhand_contracts.common import well_formed
@@ -51,6 +52,7 @@ class SignInView:
         self.checkout = checkout
         self.needs = note_needs(context)
         self.recorder: Recorder | None = None
+        self.secrets: dict[str, str] = {}
         self.used_at = clock.now()
         self._chromium = chromium
         self._context = context
@@ -120,8 +122,9 @@ class SignInView:
             self._waiting.append(given)
             self._has_input.set()
 
-    def prepare_to_record(self) -> None:
-        self.recorder = Recorder(self._context)
+    async def prepare_to_record(self, secrets: dict[str, str]) -> None:
+        self.recorder, self.secrets = Recorder(self._context), secrets
+        await self._context.add_init_script(helpers.INSTALL)
 
     def record(self, recorder: Recorder) -> None:
         if not recorder.is_recording:
@@ -175,6 +178,10 @@ class SignInView:
                 else:
                     await (page.go_back if given.do == "back" else page.reload)(wait_until="commit")
             case Mouse() | Wheel() | Key() | Text() | Pick(do="option") if self.page:
+                is_a_step = given.do == "down" or (isinstance(given, Key) and given.key == "Enter")
+                if self.recorder and self.recorder.is_recording and is_a_step:
+                    await self._devices.point(self.page, given)
+                    await self.recorder.demonstration.note_step(self.page, "hover" if given.do == "down" else "focus")
                 await self._devices.do(self.page, given)
                 if self.recorder and isinstance(given, Key | Text):
                     self.recorder.secrets.learn_typed(await typed_password(self.page))

@@ -61,7 +61,7 @@ class Views:
                 raise Conflict("The saved login cannot be loaded. Forget it, and sign in anew.") from None
             self._open[id := new_id("view")] = view
         if order.may_record:
-            view.prepare_to_record()
+            await view.prepare_to_record(order.secrets)
         view.take(Go(do="go", url=order.url))
         return id
 
@@ -73,7 +73,7 @@ class Views:
 
     def record(self, profile: str, id: str) -> None:
         if (recorder := (view := self.find(profile, id)).recorder) is None:
-            raise Conflict("Only a conversation's live view can record.")
+            raise Conflict("This live view was not opened to record.")
         view.record(recorder)
 
     async def finish(self, profile: str, id: str) -> FinishedView:
@@ -90,7 +90,8 @@ class Views:
             raise Conflict(Say.NOT_SIGNED_IN())
         await self._profiles.save_sign_in(view.checkout, state, view.needs.origins, self._clock.now())
         finished = FinishedView(needs=view.needs, recording=recording)
-        if recording:
+        if recording and view.recorder:
+            finished.writes = await asyncio.to_thread(view.recorder.writes, view.secrets)
             self._finished.append(((profile, id), finished))
         await self._close(id)
         return finished

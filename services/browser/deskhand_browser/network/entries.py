@@ -76,7 +76,7 @@ def _place_of(url: str) -> str:
 
 
 def _kept_fields(request: WebRequest, hider: Redactor) -> dict[str, str | list[str]] | None:
-    """Enough to draft a pattern from, and to hold one against. A GraphQL text is what tells its kind, so it is whole."""
+    """Enough to draft a pattern from, and to hold one against. A GraphQL text tells its kind, so it is whole."""
     fields = [it for it in body_fields(request) if not it.holds_json][:MOST_FIELDS]
     kept = [
         Field(

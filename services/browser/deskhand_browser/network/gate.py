@@ -25,7 +25,7 @@ from deskhand_contracts.browser import BrowserCall, Verdict, WritePermit
 from deskhand_contracts.redaction import Redactor
 from deskhand_contracts.request_patterns import Sent, action_of, is_a_write, is_read
 from deskhand_contracts.requests import WebRequest
-from deskhand_contracts.writes import Cause, JournalEntry
+from deskhand_contracts.writes import Cause, JournalEntry, PageKind
 
 MAX_KEPT_BACK_A_CALL = 100
 MAX_LISTED_READS = 50
@@ -141,15 +141,13 @@ class Gate:
         steps, step, hider = self.steps, self.steps.current, self._hider()
         if match := action_of(Sent(request, steps.may_be_forged), self._call.actions):
             cause = "script" if cause == "script" else "click"  # An action is work, whoever causes it.
-        is_the_calls = steps.activity == "script" and tab is step.tab and cause == "script"
-        page = self._call.page if is_the_calls else "current"
+        page = self._page_of(tab, cause)
         entry = entry_for(request, self._call.id, cause, page, step.page_words, hider)
         entry.may_be_forged = steps.may_be_forged
         if match:
             note_match(entry, match, hider)
         if not entry.background:
-            leader, confirmed = steps.leader_of(request), steps.confirmed_by(request, entry)
-            entry.follows, entry.continues = leader and leader.id, confirmed and confirmed.id
+            steps.link_to_earlier(request, entry)
         if not entry.background and page == "current":
             entry.step = steps.latest_click.details_of(
                 request, step.page_words, hider, is_trusted=not entry.may_be_forged
@@ -194,6 +192,10 @@ class Gate:
             await self._journal.save(entry)
         self.claims.note_ended(entry)
 
+    def _page_of(self, tab: object, cause: Cause) -> PageKind:
+        is_the_calls = self.steps.activity == "script" and tab is self.steps.current.tab and cause == "script"
+        return self._call.page if is_the_calls else "current"
+
     async def _verdict_on(self, entry: JournalEntry) -> Verdict:
         if not entry.background:
             return await self.claims.verdict_on(entry)
@@ -219,13 +221,14 @@ class Gate:
         cause = self.steps.cause_of(request, tab, stack, is_needed_to_load=is_needed)
         if paused.is_a_tabs_page and request.method == "GET" and cause != "script":
             cause = "click"  # Opening a link that acts is work, whoever opens it.
-        by_action = self._call.page == "action" and cause == "script" and tab is self.steps.current.tab
         sent = Sent(request, self.steps.may_be_forged, is_background=cause in ("load", "page"))
-        if paused.is_whole and self.passes_as_a_read(sent, by_action=by_action):
-            return await paused.let_through()
+        if paused.is_whole and self.passes_as_a_read(sent, by_action=self._page_of(tab, cause) == "action"):
+            await paused.let_through()
+            return
         entry, verdict = self.entry_for(request, tab, cause), None if paused.is_whole else _STREAMED
         if answer := self.replay.saved_answer(entry):
-            return await self._answer(paused, tab, entry, answer)
+            await self._answer(paused, tab, entry, answer)
+            return
         source, earlier = self._redirected.pop(event.get("redirectedRequestId", ""), (None, None))
         if earlier and is_passed_on(earlier, entry):
             entry.continues = earlier.id

@@ -83,16 +83,16 @@ class Steps:
     def may_be_forged(self) -> bool:
         return self._model_code.may_be_running
 
-    def confirmed_by(self, request: WebRequest, entry: JournalEntry) -> JournalEntry | None:
-        """The write that this one says yes to. There is one yes to each."""
-        asked, form = self.to_confirm or (None, frozenset())
-        is_the_same = asked and (asked.action, sorted(asked.items)) == (entry.action, sorted(entry.items))
-        if not (is_the_same and confirms(request, form)) or self.may_be_forged:
-            return None
-        self.to_confirm = None
-        return asked
+    def link_to_earlier(self, request: WebRequest, entry: JournalEntry) -> None:
+        """Notes the write that this one follows up, or says yes to. There is one yes to each "Are you sure?"."""
+        if leader := self._leader_of(request):
+            entry.follows = leader.id
+        if self.to_confirm and not self.may_be_forged:
+            asked, form = self.to_confirm
+            if confirms(request, form) and entry.action in (None, asked.action) and {*entry.items} <= {*asked.items}:
+                entry.continues, self.to_confirm = asked.id, None
 
-    def leader_of(self, request: WebRequest) -> JournalEntry | None:
+    def _leader_of(self, request: WebRequest) -> JournalEntry | None:
         """The write that this one follows up. Where the model's code has run, any request could be its own."""
         step = self.current
         if self.may_be_forged or not step.answered:

@@ -23,7 +23,7 @@ function marksIn(box) {
   const marks = []
   for (const element of box.querySelectorAll('*')) {
     const text = tidy([...element.childNodes].filter((it) => it.nodeType === 3).map((it) => it.data).join(' '))
-    if (matches(element, '[type=checkbox], [type=radio], select')) marks.push(...stateOf(element))
+    if (matches(element, `${TOGGLES}, select`)) marks.push(...stateOf(element))
     else if (text && element.checkVisibility() && !matches(element, 'option, textarea'))
       marks.push({ selector: selectorOf(element), text: text.slice(0, 200) })
   }
@@ -32,7 +32,11 @@ function marksIn(box) {
 
 function stateOf(field) {
   const key = ['name', 'formcontrolname', 'id'].find((name) => /^\D+$/.test(field.getAttribute(name) ?? ''))
-  if (!key) return []
+  if (!key || !field.matches('input, select')) {
+    const isOn = field.checked ?? field.ariaChecked === 'true'
+    const isNamed = field.localName !== 'select' && /^\D+$/.test(labelOf(field))
+    return isNamed ? [{ selector: `role=${roleOf(field)}[name=${stringify(labelOf(field))}][checked=${isOn}][include-hidden]` }] : []
+  }
   const own = `${field.localName}[${key}=${stringify(field.getAttribute(key))}]`
   const withValue = (it) => (it.hasAttribute('value') ? `[value=${stringify(it.getAttribute('value'))}]` : '')
   if (field.localName === 'select') return [...field.selectedOptions].filter(withValue).map((it) => ({ selector: `${own} option${withValue(it)}:checked` }))

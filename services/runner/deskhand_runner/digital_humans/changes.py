@@ -12,7 +12,7 @@ from deskhand_contracts.teams import TeamBudget
 from deskhand_contracts.writes import Mode
 from deskhand_dhp.config import change_config
 from deskhand_dhp.findings import Finding, dotted
-from deskhand_dhp.policy import Policy
+from deskhand_dhp.policy import Policy, is_a_cap
 from deskhand_dhp.rules import policy_faults
 from deskhand_dhp.spec import Spec
 from deskhand_runner.db.rows import get
@@ -20,9 +20,10 @@ from deskhand_runner.db.tables import DigitalHumanRow
 from deskhand_runner.digital_humans import effective, permissions, schedules, staged_files
 from deskhand_runner.digital_humans.memory.queries import forget_provisional
 from deskhand_runner.digital_humans.secrets import placeholder
-from deskhand_runner.ledger import queries as ledger
+from deskhand_runner.ledger.adoption import adopt
 from deskhand_runner.platform.models.choices import keeping_key, seal_choice
 from deskhand_runner.platform.sandbox import checked_folder
+from deskhand_sentences.catalogue import Say
 from deskhand_service.encryption import Vault
 from deskhand_service.errors import Invalid
 from deskhand_service.settings import Settings
@@ -38,10 +39,12 @@ def apply_change(session: Session, vault: Vault, settings: Settings, id: str, ch
     if "name" in given:
         row.name = change.name or row.spec.name
     if "policy" in given:
-        row.policy = change.policy or Policy()
-        apply_policy(session, row)
+        before, row.policy = effective.policy(row), change.policy or Policy()
+        apply_policy(session, row, before)
     _change_mode(session, row, change)
     _change_settings(row, vault, change)
+    if given & {"config", "policy"}:
+        _check_caps(row, vault, change)
     if "allowed_origins" in given:
         row.allowed_origins = change.allowed_origins or []
     if "budget" in given:
@@ -90,10 +93,13 @@ def check_policy(policy: Policy, spec: Spec, scripts: list[str]) -> None:
         raise Invalid(errors=errors)
 
 
-def apply_policy(session: Session, row: DigitalHumanRow) -> None:
+def apply_policy(session: Session, row: DigitalHumanRow, before: Policy | None = None) -> None:
+    """Given the policy that was in force, it spares a long ledger what a new cap or check does not call for."""
     check_policy(row.policy, row.spec, row.scripts)
-    if actions := effective.policy(row).actions:
-        ledger.adopt(session, row.id, actions)
+    actions, unseen = effective.policy(row).actions or [], {"max_per_run", "again_after", "verify"}
+    was = before and [it.model_dump(exclude=unseen) for it in before.actions or []]
+    if actions and was != [it.model_dump(exclude=unseen) for it in actions]:
+        adopt(session, row.id, actions)
 
 
 def confine(row: DigitalHumanRow, origins: list[str]) -> None:
@@ -130,6 +136,13 @@ def _change_settings(row: DigitalHumanRow, vault: Vault, change: DigitalHumanCha
         row.secret_settings = marked
         changes = dict.fromkeys(were_secret - set(effective.secret_keys(row))) | changes
     row.sealed_config = vault.seal(json.dumps(change_config(schema, effective.own_config(row, vault), changes)))
+
+
+def _check_caps(row: DigitalHumanRow, vault: Vault, change: DigitalHumanChange) -> None:
+    config, keys = effective.config(row, vault), {it.max_per_run for it in effective.policy(row).actions or []}
+    given = config if "policy" in change.model_fields_set else change.config or {}
+    if wrong := [key for key in given if key in keys and config.get(key) is not None and not is_a_cap(config[key])]:
+        raise Invalid(errors=[Finding(field=key, message=Say.NOT_A_CAP()) for key in wrong])
 
 
 def merged_budget(budget: AnyBudget, change: AnyBudget) -> AnyBudget:

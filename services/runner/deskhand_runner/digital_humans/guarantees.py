@@ -12,7 +12,7 @@ from deskhand_sentences.coded import joined
 
 NO_ACTIONS = (
     "No actions are declared, so any script or click may write, with no cap. Only an exact repeat of a write is "
-    "asked about. Set a policy with actions: `deskhand policy {id}` shows one drafted from what was held."
+    "asked about. Set a policy with actions: `deskhand policy {id}` shows the draft, once there is one."
 )
 _MODES = {
     Mode.REHEARSE: "No write leaves",
@@ -21,9 +21,13 @@ _MODES = {
 }
 
 
+def _acts_once(action: Action) -> bool:
+    return action.names_an_item and action.again_after is None
+
+
 def guarantees(mode: Mode, policy: Policy, permissions: Permissions) -> Iterator[Guarantee]:
     def for_each_action(name: Any, promise: str, key: str, has: Callable[[Action], object]) -> Guarantee:
-        lacking = [action.script for action in policy.actions or [] if not has(action)]
+        lacking = [action.script or action.label for action in policy.actions or [] if not has(action)]
         if policy.actions is None:
             return Guarantee(
                 name=name, enforced=False, detail=joined(promise, Say.NEEDS_ACTIONS_WITH(key=key), by=": ")
@@ -36,7 +40,7 @@ def guarantees(mode: Mode, policy: Policy, permissions: Permissions) -> Iterator
     yield Guarantee(name="writes_held", enforced=mode != Mode.ACT, detail=joined(_MODES[mode], exception, by=""))
     yield Guarantee(name="no_blind_resend", enforced=True, detail="A write whose answer was lost is not sent again")
     yield for_each_action("only_actions", "Only the declared actions write", "script", lambda _: True)
-    yield for_each_action("once_each", "Each item is acted on once", "key", lambda action: action.key)
+    yield for_each_action("once_each", "Each item is acted on once", "key", _acts_once)
     yield for_each_action("capped", "A run's writes are capped", "max_per_run", lambda a: a.max_per_run is not None)
     yield for_each_action("verified", "Each write is read back", "verify", lambda action: action.verify)
     gap = Say.HAS_A_WAY_OUT() if permissions.have_a_way_out else ""

@@ -1,6 +1,8 @@
 """The claims table: which write stands for an item or a request, and the one function that claims a new one."""
 
 import hashlib
+import re
+from datetime import timedelta
 
 from sqlmodel import Session, col, delete, select
 
@@ -8,26 +10,36 @@ from deskhand_contracts.requests import WEBSOCKET
 from deskhand_contracts.writes import JournalEntry, Reason, Write
 from deskhand_runner.db.tables import ClaimRow, WriteRow
 from deskhand_runner.ledger.items import canonical_item, is_named_in
-from deskhand_runner.ledger.rules import Facts, Terms, decide
+from deskhand_runner.ledger.rules import Facts, Terms, decide, decide_together
 from deskhand_runner.ledger.transitions import may_have_acted
 
 # A request that is sent every day has many writes. The oldest may hold an "always", and the newest all else.
 _EACH_END = 20
 
 
-def claim(session: Session, digital_human_id: str, write: Write, terms: Terms) -> Write:
-    """The caller has locked the Digital Human, and records the result in the same transaction."""
-    facts = _facts_of_action if write.action else _facts_of_request
-    return decide(write, terms, facts(session, digital_human_id, write))
+def claim(session: Session, digital_human_id: str, writes: list[Write], terms: Terms) -> list[Write]:
+    """One write, or one for each item that a request names.
+
+    The caller has locked the Digital Human, and records the result in the same transaction.
+    """
+    if not writes[0].action:
+        return [decide(write, terms, _facts_of_request(session, digital_human_id, write)) for write in writes]
+    rows = select(col(WriteRow.write)).where(WriteRow.run_id == writes[0].run_id, col(WriteRow.is_action).is_(True))
+    ids, decided = {write.id for write in writes}, []
+    earlier = [it for it in session.exec(rows) if _is_of_the_same_action(it, writes[0]) and it.id not in ids]
+    for place, write in enumerate(writes):
+        facts = _facts_of_action(session, digital_human_id, write, [*earlier, *writes[:place]])
+        decided.append(decide(write, terms, facts))
+    return decide_together(writes, decided)
 
 
 def file_claims(session: Session, digital_human_id: str, write: Write) -> None:
     """A write's claims follow from the write, so they are made anew whenever it changes."""
     session.exec(delete(ClaimRow).where(col(ClaimRow.write_id) == write.id))
-    keys = {*_item_keys(write), *_alike_keys(write)} if write.blocks else set()
+    keys = {*_item_keys(write), *_alike_keys(write, is_stored=True)} if write.blocks else set()
     if not (write.released or write.is_background):
         is_declined = write.reason == Reason.DECLINED
-        stands = [it for it in write.requests if is_declined or (it.may_have_left and may_have_acted(write))]
+        stands = [it for it in write.own_requests if is_declined or (it.may_have_left and may_have_acted(write))]
         keys |= {_request_key(request) for request in stands if is_declined or _is_one_of_a_kind(request)}
     session.add_all(ClaimRow(key=_hashed(digital_human_id, key), write_id=write.id) for key in keys)
 
@@ -36,10 +48,13 @@ def holders_of_item(session: Session, digital_human_id: str, write: Write) -> li
     return _holders(session, digital_human_id, _item_keys(write), write)
 
 
-def was_sent_for_an_item(session: Session, digital_human_id: str, write: Write, request: JournalEntry) -> bool:
+def was_sent_for_an_item(
+    session: Session, digital_human_id: str, write: Write, request: JournalEntry, pause: timedelta | None
+) -> bool:
     """A spelling of the key that the ledger does not know still makes a request that it knows."""
     return any(
         earlier.blocks
+        and (pause is None or earlier.state == "unknown" or write.at - earlier.at < pause)
         and (earlier.item is None or (len(earlier.requests) == 1 and is_named_in(earlier.item, earlier.requests[0])))
         for earlier in _holders(session, digital_human_id, [_request_key(request)], write)
     )
@@ -55,21 +70,48 @@ def blocked_requests(session: Session, digital_human_id: str) -> list[Write]:
     return [write for write in session.exec(rows.order_by(col(WriteRow.id).desc())) if write.requests]
 
 
-def _facts_of_action(session: Session, digital_human_id: str, write: Write) -> Facts:
-    rows = select(col(WriteRow.write)).where(WriteRow.run_id == write.run_id, col(WriteRow.is_action).is_(True))
-    earlier = [it for it in session.exec(rows) if it.script == write.script and it.id != write.id]
+def _facts_of_action(session: Session, digital_human_id: str, write: Write, in_this_run: list[Write]) -> Facts:
     # A rehearsal claims nothing, and yet shows what a real run would refuse.
-    rehearsed = [it for it in earlier if it.state == "held" and it.item is not None and it.item == write.item]
-    calls = {
-        it.call_id.partition(".")[0]
-        for it in earlier
-        if it.state == "unknown" or (it.requests and it.state != "refused")
-    }
+    rehearsed = [
+        it for it in in_this_run if it.reason == Reason.REHEARSAL and it.item is not None and it.item == write.item
+    ]
+    same = [*holders_of_item(session, digital_human_id, write), *rehearsed]
+    if write.by_request:
+        sent_by_another = _holders(session, digital_human_id, [_request_key(write.requests[0])], write)
+        same += [it for it in sent_by_another if it.blocks and it.requests[0].id != write.requests[0].id]
+    alike = _holders(session, digital_human_id, _alike_keys(write, is_stored=False), write)
     return Facts(
-        same=[*holders_of_item(session, digital_human_id, write), *rehearsed],
-        alike=_holders(session, digital_human_id, _alike_keys(write), write),
-        calls_made=len(calls - {write.call_id.partition(".")[0]}),
+        same=[it for it in same if not _is_another_part(it, write)],
+        alike=[it for it in alike if it.item != write.item],
+        calls_made=_items_counted(write, in_this_run) if write.by_request else _calls_counted(write, in_this_run),
     )
+
+
+def _calls_counted(write: Write, earlier: list[Write]) -> int:
+    made = [it for it in earlier if it.state == "unknown" or (it.requests and it.state != "refused")]
+    return len({it.call_id.partition(".")[0] for it in made} - {write.call_id.partition(".")[0]})
+
+
+def _items_counted(write: Write, earlier: list[Write]) -> int:
+    """The cap holds for each of an action's requests, and for the items that they name between them."""
+    counted = [it for it in earlier if it.by_request and (it.state == "held" or may_have_acted(it))]
+    of_this_part = [it for it in counted if it.requests[0].part == write.requests[0].part]
+    other_items = {it.named_item for it in counted} - {None, write.item} if write.named_item else set()
+    return max(len(of_this_part), len(other_items))
+
+
+def _is_another_part(earlier: Write, write: Write) -> bool:
+    """Of an action that sends several requests for one item. They must all come in one run."""
+    if not (earlier.by_request and write.by_request) or earlier.reason == Reason.DECLINED:
+        return False
+    is_the_same_item = (earlier.run_id, earlier.item) == (write.run_id, write.item)
+    return is_the_same_item and earlier.requests[0].part != write.requests[0].part
+
+
+def _is_of_the_same_action(one: Write, other: Write) -> bool:
+    if other.by_script:
+        return one.script == other.script
+    return one.name == other.name or one.pattern == other.pattern
 
 
 def _facts_of_request(session: Session, digital_human_id: str, write: Write) -> Facts:
@@ -111,16 +153,24 @@ def _is_one_of_a_kind(request: JournalEntry) -> bool:
     return request.method != WEBSOCKET or request.body.startswith(("{", "[")) or request.body[:1].isdigit()
 
 
+def _names_of(write: Write) -> list[str]:
+    """An action is known by its name and by its script or request, so that a change of either forgets nothing."""
+    return [name for name in (write.script or write.pattern, write.name) if name and write.item is not None]
+
+
 def _item_keys(write: Write) -> list[str]:
-    """By the script and by the name, so that a change of either forgets nothing."""
-    return [f"item {action} {write.item}" for action in (write.script, write.name) if action and write.item is not None]
+    return [f"item {name} {write.item}" for name in _names_of(write)]
 
 
-def _alike_keys(write: Write) -> list[str]:
-    item = write.item
-    return [
-        f"alike {action} {canonical_item(item)}" for action in (write.script, write.name) if action and item is not None
-    ]
+def _alike_keys(write: Write, *, is_stored: bool) -> list[str]:
+    """Many servers read 7abc as 7, so those two are alike. 7abc and 7def are not, since random ids begin so."""
+    item = canonical_item(write.item or "")
+    spellings = [("alike", item)]
+    if write.by_request and (number := re.fullmatch(r"\+?0*(\d+)\D.*", item)):
+        spellings.append(("starts" if is_stored else "alike", number[1]))
+    elif write.by_request and not is_stored:
+        spellings.append(("starts", item))
+    return [f"{kind} {name} {spelling}" for name in _names_of(write) for kind, spelling in spellings]
 
 
 def _request_key(request: JournalEntry) -> str:

@@ -46,6 +46,11 @@ def item_of(values: list[str]) -> str | None:
     return " | ".join(_address(value) if _IS_ADDRESS.match(value) else value for value in values) or None
 
 
+def items_of(entry: JournalEntry) -> list[str]:
+    """Of a request that matched an action. If it names none, its item is all that it says."""
+    return entry.items or [f"request {entry.fingerprint}"]
+
+
 def canonical_item(item: str) -> str:
     return " | ".join(map(canonical, item.split(" | ")))
 

@@ -1,15 +1,19 @@
 """What a write's state is, going by the browser's journal and by reading the system back. No I/O."""
 
+import re
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Literal, NamedTuple
+from urllib.parse import unquote, urlsplit
 
 from pydantic import JsonValue
 
-from deskhand_contracts.browser import reports_failure
+from deskhand_contracts.browser import PageReading, reports_failure
+from deskhand_contracts.requests import tokens_in
 from deskhand_contracts.writes import JournalEntry, Reason, Write
 from deskhand_dhp.fields import as_written
-from deskhand_dhp.policy import Action, Verify
+from deskhand_dhp.policy import Action, Verify, origin_of
+from deskhand_runner.ledger.headlines import label_of, title_of
 from deskhand_runner.ledger.items import as_key, canonical_item, item_of
 from deskhand_runner.ledger.report import code
 from deskhand_runner.ledger.transitions import because
@@ -30,15 +34,24 @@ _TURNED_AWAY = (401, 403, 408, 419, 429)
 
 def new_write(entry: JournalEntry, run_id: str, call_id: str, now: datetime) -> Write:
     """For a request that is not part of an action, before the ledger has judged it."""
-    return Write(id=new_id("w"), run_id=run_id, call_id=call_id, at=now, state="held", requests=[entry])
+    label = label_of(entry) or None
+    title = title_of(entry) if label else None
+    return Write(
+        id=new_id("w"), run_id=run_id, call_id=call_id, at=now, state="held", requests=[entry], label=label, title=title
+    )
 
 
 def after(write: Write, requests: list[JournalEntry]) -> Write:
     """The write as the journal leaves it, before any reading back."""
-    left = [request for request in requests if request.may_have_left]
+    own = write.model_copy(update={"requests": requests}).own_requests
+    if write.by_request and not (own and own[-1].id == write.own_requests[-1].id):
+        return because(write, Reason.NOT_SENT, Say.CRASHED_FIRST())
+    left = [request for request in own if request.may_have_left]
     if write.state == "held" and left:  # Background traffic, or a redirect, which no claim came before.
         write = because(write, Reason.CLAIMED)
-    return because(write, *_reason_for(requests, left), requests=requests)
+    reason, fact = _reason_for(own, left)
+    fact = joined(str(fact), Say.UNPROVABLE()) if write.unprovable and reason == Reason.ANSWERED else fact
+    return because(write, reason, fact, requests=requests)
 
 
 def _reason_for(requests: list[JournalEntry], left: list[JournalEntry]) -> tuple[Reason, object]:
@@ -73,7 +86,7 @@ def _what_came(request: JournalEntry) -> str:
 
 def is_worth_reading_back(write: Write) -> bool:
     """Not after a refusal: whatever the system shows then is not this write's doing."""
-    left = [request for request in write.requests if request.may_have_left]
+    left = [request for request in write.own_requests if request.may_have_left]
     return bool(left) and write.state != "verified" and all(it.was_taken or it.outcome_unknown for it in left)
 
 
@@ -102,6 +115,34 @@ def read_back(verify: Verify, result: JsonValue, key: list[str]) -> Reading:
     if not is_present and verify.expect == "absent" and canonical_item(" | ".join(key)) in spellings:
         return Unreadable("the list has a key that is spelled only a little otherwise")
     return "confirms" if is_present == (verify.expect == "present") else "contradicts"
+
+
+def read_from_page(verify: Verify, page: PageReading, url: str, key: list[str]) -> Reading:
+    """`page.found` has the check's own mark, and then its `page_says`."""
+    if why := fault_of(page, url, key[0]):
+        return Unreadable(why)
+    if not verify.reads_a_page:
+        return read_back(verify, page.data, key)
+    is_present, *is_the_right_page = page.found
+    if not all(is_the_right_page):
+        return Unreadable(f"the page does not say {code(verify.page_says or '')}")
+    if verify.expect == "absent" and not is_present and page.looks_broken:
+        return Unreadable("the page looks like an error, or did not load whole")
+    return "confirms" if is_present == (verify.expect == "present") else "contradicts"
+
+
+def fault_of(page: PageReading, url: str, item: str) -> str | None:
+    """Why it is not the page that was asked for. An item's page may move, but its address still names the item."""
+    if page.is_sign_in:
+        return "the site showed its sign-in page"
+    if (page.status or 0) >= 300:
+        return f"the site answered HTTP {page.status}"
+    asked, shown = (unquote(re.sub(r"^\w+://[^/]+", "", it)) for it in (url, page.url))
+    if tokens_in(item) <= tokens_in(asked) and tokens_in(item):
+        has_moved = not tokens_in(item) <= tokens_in(shown)
+    else:
+        has_moved = urlsplit(url).path.rstrip("/") != urlsplit(page.url).path.rstrip("/")
+    return "the site led to another page" if has_moved or origin_of(url) != origin_of(page.url) else None
 
 
 def after_reading(write: Write, verify: Verify, reading: Reading) -> Write:

@@ -5,7 +5,7 @@ from collections import Counter
 from shlex import quote
 
 from deskhand_contracts.common import compact_json
-from deskhand_contracts.writes import Mode, Write
+from deskhand_contracts.writes import Mode, Reason, Write
 from deskhand_dhp.inspection.invisible import revealed
 
 _LISTED = 200
@@ -33,6 +33,8 @@ def account(id: str, mode: str | None, writes: list[Write], blocked: list[str], 
             "\nThis was a rehearsal: the held writes were not sent, so their callers saw a failure, and memory was "
             f"not changed. To let it act: `deskhand mode {id} act`, or `ask` to approve each write."
         )
+    if any(write.reason == Reason.NEW_KIND for write in work):
+        lines.append(f"\nSome writes are none of its actions. To allow them: `deskhand policy {id}`")
     if offered := [write for write in writes if write.state in ("held", "refused") and write.seems_to_read]:
         lines.append("\n**Held, although they seem only to read.** If one does, this lets it leave in every mode:")
         lines += [f"- `deskhand allow {write.id}` for {describe(write, 200)}" for write in offered[:_OFFERED]]
@@ -48,9 +50,11 @@ def account(id: str, mode: str | None, writes: list[Write], blocked: list[str], 
 
 def describe(write: Write, limit: int = 600) -> str:
     """In Markdown, where whatever came from a page or a model stays text."""
-    if write.action and not (write.requests and write.state == "held"):
-        return code(f"{write.script} {compact_json(write.params)}", limit)
-    return ", ".join(code(str(request), limit) for request in write.requests[:5])
+    if write.by_script and not (write.requests and write.state == "held"):
+        sent = code(f"{write.script} {compact_json(write.params)}", limit)
+    else:
+        sent = ", ".join(code(str(request), limit) for request in write.requests[:5])
+    return f"{code(write.headline)}, by {sent}" if write.headline else sent
 
 
 def code(text: str, limit: int = 600) -> str:

@@ -1,7 +1,8 @@
 """May this write go? The one answer, for an action, a request, a command and an MCP call. No I/O."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import timedelta
 
 from deskhand_contracts.links import has_an_order
 from deskhand_contracts.writes import JournalEntry, Mode, Reason, Write
@@ -14,7 +15,11 @@ class Terms:
 
     mode: Mode
     only_actions: bool = False
+    learns_actions: bool = False
+    """It has actions that are requests, so another kind of request is held for a draft, and not refused."""
     cap: int | None = None
+    pause: timedelta | None = None
+    """After which an item may be acted on again."""
 
 
 @dataclass(frozen=True)
@@ -32,8 +37,13 @@ class Facts:
 
 def decide(write: Write, terms: Terms, facts: Facts) -> Write:
     """It comes back refused, held, or claimed. Only one that is claimed may be sent."""
-    if terms.only_actions and not write.action:
+    if terms.only_actions and not write.action and not terms.learns_actions:
         return because(write, Reason.ONLY_ACTIONS)
+    if terms.only_actions and not write.action:
+        return because(write, Reason.REHEARSAL if terms.mode == Mode.REHEARSE else Reason.NEW_KIND)
+    if write.by_request and (fault := write.requests[0].fault):
+        return because(write, Reason.AMBIGUOUS, fault)
+    facts = replace(facts, same=_holding(facts.same, write, terms), alike=_holding(facts.alike, write, terms))
     if terms.mode == Mode.REHEARSE and not write.action:
         return because(write, Reason.REHEARSAL)
     if refusal := _refusal(write, terms, facts):
@@ -46,6 +56,31 @@ def decide(write: Write, terms: Terms, facts: Facts) -> Write:
         return because(write, reason, earlier and f"{earlier.item or earlier.state}, {_when(earlier)}")
     sending = [request.model_copy(update={"fate": "no_reply"}) for request in write.requests]
     return because(write, Reason.CLAIMED, requests=sending)
+
+
+def decide_together(writes: list[Write], decided: list[Write]) -> list[Write]:
+    """For the items of one request, which leaves whole or not at all. `decided` is each on its own."""
+    if refused := next((it for it in decided if it.state == "refused"), None):
+        return [
+            it if it.state == "refused" else because(write, Reason.WITH_ANOTHER, refused.item)
+            for write, it in zip(writes, decided, strict=True)
+        ]
+    if any(it.state == "held" for it in decided):
+        return [
+            it if it.state == "held" else because(write, Reason.NEEDS_YES)
+            for write, it in zip(writes, decided, strict=True)
+        ]
+    return decided
+
+
+def _holding(earlier: Sequence[Write], write: Write, terms: Terms) -> list[Write]:
+    """Time lifts neither a no nor a doubt."""
+
+    def holds(it: Write, pause: timedelta) -> bool:
+        is_in_doubt = it.state == "unknown" and not _is_sent_beside(it, write)
+        return is_in_doubt or it.reason == Reason.DECLINED or (bool(pause) and write.at - it.at < pause)
+
+    return [it for it in earlier if terms.pause is None or holds(it, terms.pause)]
 
 
 def _refusal(write: Write, terms: Terms, facts: Facts) -> Write | None:
@@ -62,6 +97,8 @@ def _refusal(write: Write, terms: Terms, facts: Facts) -> Write | None:
     # A page that retries by itself must not bring a second question beside "did it go through?".
     if any(it.call_id == write.call_id and it.run_id == write.run_id for it in _unknown_and_like(write, facts)):
         return because(write, Reason.MAY_HAVE_ARRIVED)
+    if write.by_request and write.requests[0].may_be_forged and facts.alike:
+        return because(write, Reason.SPELLED_OTHERWISE, facts.alike[0].item)
     if terms.cap is not None and facts.calls_made >= terms.cap:
         return because(write, Reason.CAP_REACHED, terms.cap)
     return None

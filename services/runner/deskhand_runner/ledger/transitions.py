@@ -1,6 +1,10 @@
 """Each way in which a write changes, by its name. Nothing else changes one. No I/O."""
 
+from typing import Any
+
 from deskhand_contracts.writes import JournalEntry, Reason, Write, WriteState
+from deskhand_dhp.policy import Action
+from deskhand_dhp.rules import installed_path
 from deskhand_sentences.catalogue import Say
 from deskhand_sentences.coded import joined
 
@@ -12,7 +16,11 @@ _MEANINGS: dict[Reason, tuple[WriteState, Say | None]] = {
     Reason.ITEM_IS_ALIKE: ("held", Say.ITEM_IS_ALIKE),
     Reason.LIKE_ONE_IN_DOUBT: ("held", Say.LIKE_ONE_IN_DOUBT),
     Reason.LIKE_ONE_DECLINED: ("held", Say.LIKE_ONE_DECLINED),
+    Reason.NEW_KIND: ("held", Say.NEW_KIND),
     Reason.ONLY_ACTIONS: ("refused", Say.ONLY_ACTIONS),
+    Reason.AMBIGUOUS: ("refused", Say.AMBIGUOUS),
+    Reason.WITH_ANOTHER: ("refused", Say.WITH_ANOTHER),
+    Reason.SPELLED_OTHERWISE: ("refused", Say.SPELLED_OTHERWISE),
     Reason.NO_KEY: ("refused", Say.REFUSED),
     Reason.DONE_ALREADY: ("refused", Say.DONE_ALREADY),
     Reason.MAY_HAVE_ARRIVED: ("refused", Say.MAY_HAVE_ARRIVED),
@@ -93,16 +101,36 @@ def with_result_lost(write: Write) -> Write:
     return write.model_copy(update={"result_lost": True})
 
 
+def with_request(write: Write, entry: JournalEntry) -> Write:
+    """Lists a request with it, in place of what was known of that request."""
+    requests = {request.id: request for request in write.requests} | {entry.id: entry}
+    return write.model_copy(update={"requests": [*requests.values()]})
+
+
+def continued(write: Write, entry: JournalEntry, call_id: str) -> Write:
+    """Its first request did nothing yet, and this one is about to."""
+    sending = with_request(write, entry).model_copy(update={"call_id": call_id})
+    return because(sending, Reason.CLAIMED)
+
+
+def unprovable(write: Write) -> Write:
+    return write.model_copy(update={"unprovable": True})
+
+
 def released(write: Write) -> Write:
     detail = joined(write.detail, Say.RELEASED())
     return write.model_copy(update={"blocks": False, "always": False, "released": True, "detail": detail})
 
 
-def adopted(write: Write, script: str, name: str | None, item: str | None, *, holds_the_item: bool) -> Write:
-    """A script's write, now that the script is a declared action, or that the action has another script or name."""
-    return write.model_copy(
-        update={"action": True, "script": script, "name": name, "item": item, "blocks": holds_the_item}
-    )
+def adopted(write: Write, action: Action, item: str, *, holds_the_item: bool) -> Write:
+    """An earlier write, now that it is of a declared action, or that the action has been changed."""
+    return write.model_copy(update=identity_of(action) | {"item": item, "blocks": holds_the_item})
+
+
+def identity_of(action: Action) -> dict[str, Any]:
+    """The fields by which a write is known to be this action's."""
+    script, pattern = action.script and installed_path(action.script), action.request and str(action.request[0])
+    return {"action": True, "name": action.name, "script": script, "pattern": pattern or None}
 
 
 def _detail(sentence: Say | None, fact: object) -> str:

@@ -1,18 +1,18 @@
 """All that one run works with, and all that differs from one kind of run to another."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from sqlmodel import Session
 
 from deskhand_contracts.budgets import Limits
-from deskhand_contracts.events import Actor, Asked, Call, Concluded, Decided, Ended, Event
+from deskhand_contracts.events import Actor, Asked, Call, Concluded, Decided, Ended, Event, Wrote
 from deskhand_contracts.memory import Memory
 from deskhand_contracts.peers import OthersMay
 from deskhand_contracts.runs import Answer, Trigger, Usage
-from deskhand_contracts.writes import Mode
+from deskhand_contracts.writes import Mode, Write
 from deskhand_dhp.package import Package
 from deskhand_runner.db.tables import DigitalHumanRow, Setup
 from deskhand_runner.digital_humans.memory.rules import changed
@@ -118,6 +118,10 @@ class RunContext:
     reload: Callable[[], Awaitable[DigitalHumanRow]]
     recall: Callable[[], Awaitable[Memory]]
     browser_used: asyncio.Event
+
+    async def save_writes(self, writes: Iterable[Write]) -> None:
+        if events := list[Event](Wrote(write=write) for write in writes):
+            await self.record(events)
 
     def ask(self, question: Asked) -> Answer:
         """The owner's answer. Until there is one, the run waits, and then makes the same call again."""

@@ -29,9 +29,13 @@ def as_the_writes_allow(writes: list[Write], ended: Ended) -> Ended:
     if ended.status in (Status.SUCCEEDED, Status.SKIPPED) and (bad := outcomes.unresolved(writes)):
         return Ended(status=Status.FAILED, reason=Say.WRITES_FAILED(count=len(bad)))
     work = [write for write in writes if not write.is_background]
-    if ended.status == Status.SUCCEEDED and work and all(write.state == "refused" for write in work):
+    is_new = [write.reason == Reason.NEW_KIND for write in work if write.state != "refused"]
+    if ended.status == Status.SUCCEEDED and is_new and all(is_new):
+        return Ended(status=Status.FAILED, reason=Say.WRITES_OF_A_NEW_KIND())
+    if ended.status == Status.SUCCEEDED and work and not is_new:
         # Work that was done already, or that the owner does not want, is no fault.
-        is_blocked = any(write.reason in (Reason.ONLY_ACTIONS, Reason.NO_KEY, Reason.NOTHING_SENT) for write in work)
+        faults = (Reason.ONLY_ACTIONS, Reason.NO_KEY, Reason.NOTHING_SENT, Reason.AMBIGUOUS)
+        is_blocked = any(write.reason in faults for write in work)
         return Ended(status=Status.FAILED if is_blocked else Status.SKIPPED, reason=Say.WRITES_REFUSED())
     return ended
 

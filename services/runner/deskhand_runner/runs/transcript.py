@@ -51,8 +51,8 @@ class Transcript:
         """The members whose limits for other computers hold for this one."""
         self.writes: dict[str, Write] = {}
         """Each in its latest state."""
-        self.journaled: dict[str, str] = {}
-        """The id of each request's write."""
+        self.journaled: dict[str, dict[str, None]] = defaultdict(dict)
+        """The ids of each request's writes: one for each item that it names."""
         self.action_results: dict[str, Returned] = {}
         self._by_kind: dict[type, list[Any]] = defaultdict(list)
         self.extend(events)
@@ -84,7 +84,8 @@ class Transcript:
                     self.blocked.update(event.origins)
                 case Wrote(write=write, result=result):
                     self.writes[write.id] = write
-                    self.journaled.update((request.id, write.id) for request in write.requests)
+                    for request in write.requests:
+                        self.journaled[request.id][write.id] = None
                     self.action_results |= {write.id: result} if result else {}
 
     @property

@@ -71,6 +71,10 @@ document.addEventListener('click', ({ target }) => {
   }
 })
 
+const removeIfMissing = (picture) => picture.complete && !picture.naturalWidth && (picture.parentElement.hidden = true)
+document.addEventListener('error', ({ target }) => target.matches?.('.picture img') && removeIfMissing(target), true)
+document.querySelectorAll('.question .picture img').forEach(removeIfMissing)
+
 // The last vendor's address must not be sent the next vendor's key.
 document.addEventListener('change', ({ target }) => {
   if (!target.matches('[data-vendors]')) return

@@ -7,12 +7,15 @@ from itertools import accumulate
 
 from playwright.async_api import BrowserContext, Error, Page, Request
 
+from deskhand_browser.live.recording.demonstration import Demonstration
 from deskhand_browser.live.recording.exchange import Exchange
 from deskhand_browser.live.recording.scrubbing import scrubbed
 from deskhand_browser.live.recording.secrets import Secrets
 from deskhand_contracts.logins import StorageState
 from deskhand_contracts.recordings import Recording
+from deskhand_contracts.redaction import HIDDEN, Redactor
 from deskhand_contracts.requests import SAFE_METHODS, WebRequest
+from deskhand_contracts.writes import JournalEntry
 
 MOST_REQUESTS = 300
 MAX_BODY_BYTES = 1024 * 1024
@@ -24,6 +27,7 @@ class Recorder:
     def __init__(self, context: BrowserContext) -> None:
         self.is_recording = False
         self.secrets = Secrets()
+        self.demonstration = Demonstration()
         self._exchanges: list[Exchange] = []
         self._left_out = 0
         self._reading: set[asyncio.Task[None]] = set()
@@ -40,6 +44,10 @@ class Recorder:
         self.close()
         return await asyncio.to_thread(self._write_down, login)
 
+    def writes(self, others: dict[str, str]) -> list[JournalEntry]:
+        """After `recording`, by when all secrets are known. `others` are those of the settings."""
+        return self.demonstration.writes(Redactor(dict.fromkeys(self.secrets.values, HIDDEN) | others))
+
     def close(self) -> None:
         for task in self._reading:
             task.cancel()
@@ -55,6 +63,8 @@ class Recorder:
             if it.kind == "page" and request.frame.parent_frame is None:
                 (self._posted_to.discard if sent.method == "GET" else self._posted_to.add)(request.frame.page)
         self.secrets.learn_from(it)
+        if self.is_recording:
+            self.demonstration.note_request(it)
         if self.is_recording and len(self._exchanges) < MOST_REQUESTS:
             self._exchanges.append(it)
         else:

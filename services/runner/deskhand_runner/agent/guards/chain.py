@@ -10,6 +10,8 @@ from deskhand_contracts.browser import BrowserClient
 from deskhand_runner.agent.guards.browser.actions import Actions
 from deskhand_runner.agent.guards.browser.logins import Logins
 from deskhand_runner.agent.guards.browser.network import Network
+from deskhand_runner.agent.guards.browser.questions import Questions
+from deskhand_runner.agent.guards.browser.read_back import ReadBack
 from deskhand_runner.agent.guards.browser.verifier import Verifier
 from deskhand_runner.agent.guards.browser.writes import Writes
 from deskhand_runner.agent.guards.budget import Budgets, StepBudget
@@ -51,9 +53,12 @@ async def guarded_tools(
         check_allowed(row, permissions, required)
 
     sites = SiteRules(run, lambda profile: retry_while_unreachable(context.clock, partial(client.login, profile)))
-    writes = Writes(context, run, Network(context, client, run, sites))
+    network = Network(context, client, run, sites)
+    writes = Writes(context, run, network)
     verifier = Verifier(context, run, Logins(context, run, writes))
-    browser = Logins(context, run, Actions(context, run, writes, verifier))
+    read_back = ReadBack(context, run, writes, verifier, network)
+    questions = Questions(context, run, read_back)
+    browser = Logins(context, run, Actions(context, run, questions, verifier))
     is_unlimited = await run.kind.others_may(run) == "everything"
     if is_unlimited and not run.kind.is_attended:  # The owner may only want to ask about a report.
         await browser.require_login()
@@ -65,6 +70,7 @@ async def guarded_tools(
         *WebTools(context, run).tools(),
     ]
     async with AsyncExitStack() as stack:
+        stack.push_async_callback(network.stop_looking)
         servers = ServerTools(context, run)
         await servers.start(required if is_unlimited else [], stack)
         tools: Tools = Toolbox([*own, *of_its_kind, *servers.tools])
@@ -79,7 +85,8 @@ async def guarded_tools(
         tools = OtherComputers(run, tools)
         tools = Repetition(run, tools)
         yield StepBudget(run, tools, budgets)
-        await writes.settle()
+        await questions.settle()
+        await read_back.finish()
 
 
 def _surroundings(session: Session, run: RunContext) -> tuple[list[str], list[str]]:

@@ -6,7 +6,7 @@ from deskhand_contracts.events import Asked, Event, Wrote
 from deskhand_contracts.runs import ALWAYS, ARRIVED, DID_NOT_ARRIVE, NO, NOT_NOW, YES, Answer
 from deskhand_contracts.writes import Reason, Write
 from deskhand_runner.ledger import claims, transitions
-from deskhand_runner.ledger.report import describe
+from deskhand_runner.ledger.report import code, describe
 from deskhand_runner.ledger.rules import Terms
 from deskhand_runner.ledger.transitions import QUESTIONS, because
 from deskhand_runner.runs.context import RunContext
@@ -19,14 +19,14 @@ _LISTED = 50
 _PARTLY = Reason.REJECTED, "The site took some of its requests, and the owner says that the rest did not go through."
 
 
-async def claim(run: RunContext, write: Write, terms: Terms, *, records_a_question: bool = True) -> Write:
+async def claim(run: RunContext, writes: list[Write], terms: Terms, *, records_a_question: bool = True) -> list[Write]:
     """The ledger's decision, recorded in the transaction that made it."""
-    decided = write
+    decided = writes
 
     def decide(session: Session) -> list[Event]:
         nonlocal decided
-        decided = claims.claim(session, run.digital_human.id, write, terms)
-        return [Wrote(write=decided)] if records_a_question or decided.reason not in QUESTIONS else []
+        decided = claims.claim(session, run.digital_human.id, writes, terms)
+        return [Wrote(write=write) for write in decided if records_a_question or write.reason not in QUESTIONS]
 
     await run.record_from(decide)
     return decided
@@ -34,7 +34,7 @@ async def claim(run: RunContext, write: Write, terms: Terms, *, records_a_questi
 
 async def claim_after_asking(run: RunContext, write: Write, terms: Terms, key: str, question: str) -> Write:
     """For a write that is known before its call: an action, a command or an MCP call."""
-    while (write := await claim(run, write, terms, records_a_question=False)).reason in QUESTIONS:
+    while (write := (await claim(run, [write], terms, records_a_question=False))[0]).reason in QUESTIONS:
         own_key = key if write.reason == Reason.NEEDS_YES else f"{key}/{write.reason}"
         answer = ask_to_allow(run, own_key, joined(question, write.detail, by="\n\n"), [write])
         if not (write := after_the_answer(write, answer)).allowed:
@@ -45,7 +45,19 @@ async def claim_after_asking(run: RunContext, write: Write, terms: Terms, key: s
 
 def ask_to_allow(run: RunContext, key: str, text: str, writes: list[Write]) -> Answer:
     always = [ALWAYS] if any(write.reason == Reason.REPEATS for write in writes) else []
-    return run.ask(Asked(key=key, kind="approval", text=text, choices=[YES, NO, NOT_NOW, *always]))
+    return run.ask(
+        Asked(key=key, kind="approval", text=text, choices=[YES, NO, NOT_NOW, *always], writes=_shown(writes))
+    )
+
+
+def may_it_do(writes: list[Write]) -> str:
+    """Its first line is all that a notification shows."""
+    asks = Say.MAY_IT_DO(what=", ".join(code(write.headline) for write in writes[:3]))
+    changes = [f"- {code(it.label)}: {code(it.value)}" for it in writes[0].changes if not writes[0].script]
+    listed = [
+        f"- {describe(write, limit=20_000 if write.script else 2_200)} {write.detail}".strip() for write in writes
+    ]
+    return joined(asks if writes[0].headline else Say.MAY_IT_SEND(), "\n".join([*changes, *listed]), by="\n\n")
 
 
 def after_the_answer(write: Write, answer: Answer) -> Write:
@@ -66,7 +78,8 @@ async def ask_whether_arrived(run: RunContext, writes: list[Write]) -> list[Writ
     if len(writes) > 1:
         listed = joined(*(joined("-", describe(write, 300), write.detail) for write in writes[:_LISTED]), by="\n")
         text = joined(Say.DID_THEY_ARRIVE(count=len(writes)), listed, Say.LOOK_FOR_ALL(), by="\n\n")
-    answer = run.ask(Asked(key=arrival_question_key(first), kind="doubt", text=text, choices=[ARRIVED, DID_NOT_ARRIVE]))
+    key, choices = arrival_question_key(first), [ARRIVED, DID_NOT_ARRIVE]
+    answer = run.ask(Asked(key=key, kind="doubt", text=text, choices=choices, writes=_shown(writes)))
     if not answer.choice or first.state != "unknown":
         return writes
     reason = Reason.OWNER_SAYS_ARRIVED if answer.choice == ARRIVED else Reason.OWNER_SAYS_NOT_ARRIVED
@@ -75,7 +88,16 @@ async def ask_whether_arrived(run: RunContext, writes: list[Write]) -> list[Writ
     return settled
 
 
+def _shown(writes: list[Write]) -> list[Write]:
+    """Where one of them has no words for what it does, the question's text says it all."""
+    return writes if all(write.headline for write in writes) else []
+
+
 def _has_partly_arrived(write: Write, reason: Reason) -> bool:
     """Such an action is not run again, since that would repeat the requests that did arrive."""
-    is_mixed = any(it.was_taken for it in write.requests) and any(it.outcome_unknown for it in write.requests)
+    is_mixed = (
+        write.by_script
+        and any(it.was_taken for it in write.requests)
+        and any(it.outcome_unknown for it in write.requests)
+    )
     return is_mixed and reason == Reason.OWNER_SAYS_NOT_ARRIVED

@@ -10,7 +10,8 @@ import webencodings
 from pydantic import AfterValidator, BaseModel, Field
 
 from deskhand_contracts.events import Blocked, Call, Event
-from deskhand_contracts.links import looks_like_a_write
+from deskhand_contracts.request_patterns import is_a_write
+from deskhand_contracts.requests import WebRequest
 from deskhand_runner.digital_humans.destinations import DestinationRules
 from deskhand_runner.platform import web_search
 from deskhand_runner.platform.context import Context
@@ -52,7 +53,8 @@ class WebTools:
     async def _fetch(self, call: Call, args: WebFetch) -> list[Event]:
         run = self._run
         row, _ = await run.as_it_is_now()
-        if looks_like_a_write(args.url):
+        actions = run.package.spec.deskhand.under(row.policy).actions or []
+        if is_a_write(WebRequest("GET", args.url), actions):
             raise ToolError("That address looks like a write, and WebFetch only reads. Use browser_navigate.")
         where = DestinationRules(row, run.package.spec, run.setup.config).destinations()
         try:

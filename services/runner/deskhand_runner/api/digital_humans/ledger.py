@@ -12,6 +12,7 @@ from deskhand_runner.api.digital_humans.view import view_digital_human
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import DigitalHumanRow, WriteRow
 from deskhand_runner.digital_humans import effective
+from deskhand_runner.digital_humans.drafts import learned
 from deskhand_runner.ledger import transitions
 from deskhand_runner.platform.context import Context
 from deskhand_runner.runs.service import Runs
@@ -84,6 +85,12 @@ async def mark_as_read(context: Context, scheduler: SchedulerClient, id: str, qu
         return row.id
 
     return await view_digital_human(context, scheduler, await context.db.write(mark))
+
+
+@route("DELETE", "/digital-humans/{id}/draft")
+async def dismiss_draft(context: Context, id: str) -> None:
+    """What has been drafted so far is offered no more. The policy stays as it is."""
+    await context.db.write(learned.dismiss, id)
 
 
 @route("POST", "/digital-humans/{id}/allowed-origins")

@@ -7,6 +7,7 @@ from deskhand_runner.api.digital_humans.logins import after_signing_in
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import RunRow
 from deskhand_runner.digital_humans import effective
+from deskhand_runner.digital_humans.drafts import learned
 from deskhand_runner.platform.context import Context
 from deskhand_runner.runs.service import Runs
 from deskhand_service.app import API
@@ -24,8 +25,12 @@ async def open_live_view(context: Context, browser: BrowserClient, id: str, body
     if not (url := body.url or reach.home):
         raise Invalid(f"'{row.name}' names no address to sign in at. Give one.")
     rules = reach.destinations().model_copy(update={"only": None})
-    order = SignInOrder(url=url, destinations=rules, may_record=row.conversation_id is not None)
-    return await browser.open_view(row.login_profile, order)
+    may_record, secrets = body.demonstration or bool(row.conversation_id), effective.secrets(row, context.vault)
+    order = SignInOrder(url=url, destinations=rules, may_record=may_record, secrets=dict(secrets.stand_ins))
+    view = await browser.open_view(row.login_profile, order)
+    if body.demonstration:
+        await browser.record_view(row.login_profile, view.id)
+    return view
 
 
 @route("POST", "/digital-humans/{id}/live-views/{view_id}/tickets", 201)
@@ -39,6 +44,8 @@ async def finish_live_view(context: Context, runs: Runs, id: str, view_id: str, 
     """Saves the login, closes the view, and answers the questions that asked for a login."""
     row = await context.digital_human(id)
     finished = await runs.browser.finish_view(row.login_profile, view_id)
+    if finished.writes:
+        await context.db.write(learned.note_demonstration, id, finished.writes)
     return await after_signing_in(context, runs, row, finished.needs, body.question_id)
 
 

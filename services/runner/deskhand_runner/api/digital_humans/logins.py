@@ -39,6 +39,8 @@ async def after_signing_in(
         for row in users:
             if row.conversation_id:
                 confine(row, needs.origins if row.id == signed_in.id else [])
+            # A GraphQL query is to such a system what a GET is to others, and no page of it loads without one.
+            row.sign_in = row.sign_in.plus(SignInNeeds(requests=[it for it in needs.requests if it.only == "queries"]))
             row.sign_in_to_confirm = needs.minus(row.sign_in)
         theirs = col(QuestionRow.digital_human_id).in_([row.id for row in users])
         return list(session.exec(select(QuestionRow).where(theirs, QuestionRow.status == "open")))

@@ -43,12 +43,14 @@ async def look(
     holds_secret: bool = False,
 ) -> BrowserReply:
     """One command, in a session of its own that has the login and no grant."""
+    rules = await EffectivePolicy.of(context.db, row, row.spec)
     call = BrowserCall(
         id="trial",
         profile=row.login_profile,
         last_url=url,
         command=command,
-        reads=(await EffectivePolicy.of(context.db, row, row.spec)).policy.reads or [],
+        actions=rules.request_actions,
+        reads=rules.policy.reads or [],
         sign_in_requests=row.sign_in.requests,
         destinations=where,
         login_origins=effective.reach(row, context.vault).login_origins,

@@ -11,16 +11,16 @@ from deskhand_contracts.scheduler import SchedulerClient
 from deskhand_contracts.writes import Mode
 from deskhand_dhp.config import fitting
 from deskhand_dhp.findings import Finding
+from deskhand_dhp.policy import Policy
 from deskhand_dhp.translation import translated
 from deskhand_runner.api.triggers.due_times import with_due_times
 from deskhand_runner.db.queries import solo_runs, unfinished_run
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import DigitalHumanRow, MemberRow, RunRow, TeamRow
 from deskhand_runner.digital_humans import effective, permissions
+from deskhand_runner.digital_humans.drafts.draft import draft_of
 from deskhand_runner.digital_humans.guarantees import NO_ACTIONS, guarantees
 from deskhand_runner.digital_humans.permissions import permissions_of
-from deskhand_runner.digital_humans.policy_draft import draft_policy
-from deskhand_runner.ledger import queries as ledger
 from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.models.choices import open_choice, shown
 from deskhand_runner.platform.notifications.outbox import audience_of
@@ -39,7 +39,7 @@ def describe(session: Session, context: Context, row: DigitalHumanRow, locale: s
     spec = translated(row.spec, locale) if locale else row.spec
     missing, secret = effective.missing(row, context.vault), effective.secret_keys(row)
     policy, mode = effective.policy(row), Mode(row.mode)
-    is_unguarded = policy.actions is None
+    draft_policy, draft = draft_of(session, row)
     runs = solo_runs(row.id).where(RunRow.skipped_ticks == 0)
     going = unfinished_run(session, row.id)
     last = going or session.exec(runs.order_by(col(RunRow.id).desc()).limit(1)).first()
@@ -78,9 +78,8 @@ def describe(session: Session, context: Context, row: DigitalHumanRow, locale: s
         secret_settings=secret,
         policy=row.policy,
         effective_policy=policy,
-        draft_policy=draft_policy(row, ledger.recent(session, row.id, actions=False, limit=50))
-        if is_unguarded
-        else None,
+        draft_policy=draft_policy,
+        draft=draft,
         guarantees=list(guarantees(mode, policy, permissions_of(row, context.vault))),
         allowed_origins=row.allowed_origins,
         site_answers=row.site_answers,
@@ -103,7 +102,7 @@ def describe(session: Session, context: Context, row: DigitalHumanRow, locale: s
             *_takedown_warnings(row),
             *row.warnings,
             *_setting_warnings(context, row, missing),
-            *_mode_warnings(row.id, mode, is_unguarded),
+            *_mode_warnings(row.id, mode, policy),
         ],
     )
 
@@ -113,9 +112,14 @@ def _takedown_warnings(row: DigitalHumanRow) -> Iterator[Finding]:
         yield Finding(field="package", message=f"a store has taken down {row.news.takedown}")
 
 
-def _mode_warnings(id: str, mode: Mode, is_unguarded: bool) -> Iterator[Finding]:
-    if is_unguarded and mode != Mode.REHEARSE:
+def _mode_warnings(id: str, mode: Mode, policy: Policy) -> Iterator[Finding]:
+    if mode == Mode.REHEARSE:
+        return
+    if policy.actions is None:
         yield Finding(field="mode", message=NO_ACTIONS.format(id=id))
+    for action in policy.actions or []:
+        if action.script and not action.key:
+            yield Finding(field="policy", message=Say.MAY_REPEAT(name=action.label))
 
 
 def _state(row: DigitalHumanRow, going: RunRow | None, missing: list[str]) -> Any:

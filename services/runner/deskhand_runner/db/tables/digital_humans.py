@@ -15,9 +15,9 @@ from deskhand_contracts.permissions import Folder
 from deskhand_contracts.runs import DeciderName, Usage
 from deskhand_contracts.scheduler import Schedule
 from deskhand_contracts.stores import Provenance, StoreStatus
-from deskhand_contracts.writes import Mode, Write
+from deskhand_contracts.writes import JournalEntry, Mode, Write
 from deskhand_dhp.findings import Finding
-from deskhand_dhp.policy import Policy
+from deskhand_dhp.policy import Policy, Verify
 from deskhand_dhp.spec import Spec
 from deskhand_runner.db.tables.base import Table
 from deskhand_service.columns import CodedRow, Prose, document
@@ -59,6 +59,17 @@ class AddonRow(Table, table=True):
     skill: SkillCopy | None = document(SkillCopy, nullable=True)
 
 
+class Learned(BaseModel):
+    """What a draft needs beside the ledger. None of it is in force."""
+
+    dismissed_until: str = ""
+    """The id of the last write that the owner has seen a draft of."""
+    demonstrated: list[JournalEntry] = []
+    proofs: dict[str, Verify] = {}
+    """By the name of the action."""
+    failed_tries: dict[str, int] = {}
+
+
 class DigitalHumanRow(Table, CodedRow, table=True):
     __tablename__ = "runner_digital_humans"
 
@@ -93,6 +104,7 @@ class DigitalHumanRow(Table, CodedRow, table=True):
     # Set while its mode is not the owner's choice.
     mode_reason: str | None = Field(default=None, sa_type=Prose)
     policy: Policy = document(Policy, Policy)
+    learned: Learned = document(Learned, Learned)
     allowed_origins: list[str] = document(list[str], list)
     # Apart from `allowed_origins`, since a yes here opens no private address and lets no secret go there.
     site_answers: dict[str, bool] = document(dict[str, bool], dict)

@@ -1,4 +1,4 @@
-"""Declared actions: each item once, within the cap, and read back afterwards.
+"""Actions that are scripts: each item once, within the cap, and read back afterwards.
 
 Each stage is recorded before the next begins, so a call that is made again, after a crash or a
 question, finds how far it had come.
@@ -8,28 +8,27 @@ from functools import partial
 from itertools import count
 
 from deskhand_contracts.browser import BrowserReply, Verdict
-from deskhand_contracts.commands import RunScript
+from deskhand_contracts.commands import Picture, RunScript
 from deskhand_contracts.events import Returned, Wrote
 from deskhand_contracts.writes import JournalEntry, Mode, Reason, Write
 from deskhand_dhp.policy import Action
-from deskhand_dhp.rules import installed_path
-from deskhand_runner.agent.guards.browser.call import Browser, GuardedCall, says_it_failed
+from deskhand_dhp.rules import packaged_path
+from deskhand_runner.agent.guards.browser.call import Browser, GuardedCall, says_it_failed, terms_of
 from deskhand_runner.agent.guards.browser.verifier import Verifier
 from deskhand_runner.agent.guards.consent import (
     REHEARSED,
     arrival_question_key,
     ask_whether_arrived,
     claim_after_asking,
+    may_it_do,
 )
 from deskhand_runner.ledger import claims, outcomes
+from deskhand_runner.ledger.headlines import label_of_a_call, title_among
 from deskhand_runner.ledger.items import NoKey, item_of, key_values
-from deskhand_runner.ledger.report import code, describe
-from deskhand_runner.ledger.rules import Terms
-from deskhand_runner.ledger.transitions import because
+from deskhand_runner.ledger.transitions import because, identity_of
 from deskhand_runner.platform.context import Context
-from deskhand_runner.runs.context import RunContext
+from deskhand_runner.runs.context import Halt, RunContext
 from deskhand_sentences.catalogue import Say
-from deskhand_sentences.coded import joined
 from deskhand_service.ids import new_id
 
 
@@ -65,8 +64,8 @@ class ActionCall:
 
     async def carry_out(self, browser: Browser, verifier: Verifier) -> tuple[Write, BrowserReply]:
         transcript = self._run.transcript
-        write = next((w for w in transcript.writes.values() if w.action and w.call_id == self._call.id), None)
-        write = write or await self._claim()
+        write = next((w for w in transcript.writes.values() if w.by_script and w.call_id == self._call.id), None)
+        write = write or await self._claim(browser)
         earlier = transcript.action_results.get(write.id)
         reply = BrowserReply(ok=earlier.ok, value=earlier.value) if earlier else BrowserReply()
         if write.state in ("unknown", "held") and not write.requests:
@@ -74,12 +73,13 @@ class ActionCall:
         was_asked = arrival_question_key(write) in transcript.answers
         verify = outcomes.verify_for(self._action, self._params)
         if verify and outcomes.is_worth_reading_back(write) and not was_asked:
-            write = await self._save(await verifier.verify(write, verify, self._keys(), self._call))
+            reading = await verifier.read_back(verify, self._keys(), self._call)
+            write = await self._save(outcomes.after_reading(write, verify, reading))
         if write.state == "unknown":
             [write] = await ask_whether_arrived(self._run, [write])
         return write, reply
 
-    async def _claim(self) -> Write:
+    async def _claim(self, browser: Browser) -> Write:
         """Recorded as unknown before anything can leave, so that a crash never frees the item."""
         run, action = self._run, self._action
         new = partial(
@@ -89,20 +89,27 @@ class ActionCall:
             call_id=self._call.id,
             at=self._context.clock.now(),
             state="held",
-            script=installed_path(action.script),
-            name=action.name,
             params=self._params,
-            action=True,
+            label=label_of_a_call(action, self._params),
+            **identity_of(action),
         )
         try:
-            write = new(item=item_of(self._keys()))
+            write = new(item=item_of(self._keys()), title=self._title())
         except NoKey as fault:
             return await self._save(because(new(), Reason.NO_KEY, fault))
-        cap = run.setup.config.get(action.max_per_run, 0) if isinstance(action.max_per_run, str) else action.max_per_run
-        terms = Terms(self._call.rules.mode, cap=0 if isinstance(cap, str) else None if cap is None else int(cap))
-        asks = Say.MAY_IT_ACT_ON(item=code(", ".join(self._keys()))) if write.item else Say.MAY_IT_ACT()
-        question = joined(asks, describe(write, limit=20_000), by="\n\n")
-        return await claim_after_asking(run, write, terms, f"{self._call.call_id}/act", question)
+        key, rules = f"{self._call.call_id}/act", self._call.rules
+        try:
+            return await claim_after_asking(run, write, terms_of(run, action, rules.mode), key, may_it_do([write]))
+        except Halt:
+            await browser.send(GuardedCall(self._call.id, Picture(), rules))
+            raise
+
+    def _title(self) -> str | None:
+        """From what the package's own scripts have returned, since a model can make its code return anything."""
+        transcript, files = self._run.transcript, self._run.package.files
+        done = zip(transcript.calls, transcript.results, strict=False)
+        results = [it.value for call, it in done if packaged_path(str(call.args.get("file"))) in files]
+        return title_among(reversed(results), keys[-1]) if (keys := self._keys()) else None
 
     def _keys(self) -> list[str]:
         return key_values(self._action, self._params, self._run.transcript.last_url)
@@ -135,7 +142,7 @@ class ActionCall:
             return f"one call of this action may send {self._action.writes} request(s)"
         is_a_retry = any(it.outcome_unknown and it.endpoint == entry.endpoint for it in ended)
         database, id = self._context.db, self._run.digital_human.id
-        if is_a_retry or await database.read(claims.was_sent_for_an_item, id, claim, entry):
+        if is_a_retry or await database.read(claims.was_sent_for_an_item, id, claim, entry, self._action.pause):
             return Say.MAY_HAVE_ARRIVED()
         return None
 

@@ -9,13 +9,15 @@ from sqlmodel import Session
 from deskhand_contracts.browser import BrowserReply, Verdict, WritePermit, reports_failure
 from deskhand_contracts.commands import Command
 from deskhand_contracts.common import compact_json
+from deskhand_contracts.request_patterns import Sent, is_read
 from deskhand_contracts.requests import WebRequest
-from deskhand_contracts.writes import JournalEntry, Mode, PageKind
+from deskhand_contracts.writes import JournalEntry, Mode, PageKind, Write
 from deskhand_dhp.policy import Action, Policy, Read
 from deskhand_dhp.rules import same_script
 from deskhand_dhp.spec import Spec
 from deskhand_runner.db.tables import DigitalHumanRow
 from deskhand_runner.ledger import queries as ledger
+from deskhand_runner.ledger.rules import Terms
 from deskhand_runner.runs.context import RunContext
 from deskhand_service.database import Database
 
@@ -36,9 +38,16 @@ class EffectivePolicy:
     @classmethod
     async def of(cls, db: Database, row: DigitalHumanRow, spec: Spec, mode: Mode = Mode.REHEARSE) -> "EffectivePolicy":
         policy = spec.deskhand.under(row.policy)
-        if policy.reads and policy.actions:
+        if policy.reads and any(action.script for action in policy.actions or []):
             policy.reads = await db.read(_reads_that_are_no_action, row.id, policy)
         return cls(row, mode, policy)
+
+    @property
+    def request_actions(self) -> list[Action]:
+        return [action for action in self.policy.actions or [] if action.request]
+
+    def action_named(self, name: str | None) -> Action | None:
+        return next((action for action in self.request_actions if action.name == name), None)
 
 
 @dataclass(frozen=True)
@@ -57,6 +66,8 @@ class GuardedCall:
     permit: WritePermit = field(default_factory=WritePermit)
     judge: Callable[[BrowserReply], Awaitable[dict[str, Verdict]]] | None = None
     """Gives the verdicts on the writes that wait. Without it, all are held."""
+    before_sending: Callable[[list[Write]], Awaitable[None]] | None = None
+    """Is told of an action's writes once they are claimed, while their request still waits."""
 
     @property
     def call_id(self) -> str:
@@ -74,6 +85,12 @@ class Browser(Protocol):
     async def send(self, call: GuardedCall) -> BrowserReply: ...
 
 
+def terms_of(run: RunContext, action: Action, mode: Mode) -> Terms:
+    """A setting that is no number allows nothing."""
+    cap = run.setup.config.get(action.max_per_run, 0) if isinstance(action.max_per_run, str) else action.max_per_run
+    return Terms(mode, cap=0 if isinstance(cap, str) else None if cap is None else max(int(cap), 0), pause=action.pause)
+
+
 def says_it_failed(reply: BrowserReply) -> bool:
     return not reply.ok or reports_failure(reply.value)
 
@@ -84,7 +101,8 @@ def _reads_that_are_no_action(session: Session, digital_human_id: str, policy: P
         request
         for write in ledger.recent(session, digital_human_id, actions=True, limit=100)
         for request in write.requests
-        if len(write.requests) == 1
+        if write.by_script
+        and len(write.requests) == 1
         and all(action.writes == 1 for action in policy.actions or [] if same_script(action.script, write.script))
     ]
     return [read for read in policy.reads or [] if not any(_may_cover(read, request) for request in requests)]
@@ -96,5 +114,5 @@ def _may_cover(read: Read, request: JournalEntry) -> bool:
     if body.endswith("…") and request.as_read:
         body = compact_json(request.as_read.body)
     elif body.endswith("…"):
-        read = Read(method=read.method, url=read.url)
-    return WebRequest(request.method, request.url, body.encode()).is_read([read])
+        read = read.model_copy(update={"body": {}})
+    return is_read(Sent(WebRequest(request.method, request.url, body.encode())), [read])

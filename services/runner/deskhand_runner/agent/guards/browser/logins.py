@@ -40,7 +40,9 @@ class Logins:
 
     def _step_with_a_yes(self, call: GuardedCall, *, but: GuardedCall) -> str | None:
         """An earlier attempt that the owner allowed, and that then met the expired login."""
-        steps = (write.call_id for write in self._run.transcript.writes.values() if write.allowed and not write.action)
+        steps = (
+            write.call_id for write in self._run.transcript.writes.values() if write.allowed and not write.by_script
+        )
         return next((id for id in steps if call.includes(id) and not but.includes(id)), None)
 
     @property

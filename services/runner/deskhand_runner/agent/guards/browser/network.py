@@ -1,18 +1,21 @@
 """The innermost guard: where a call may go, and with which secrets. It hands the call to the browser service."""
 
+from contextlib import suppress
 from functools import partial
 
 from deskhand_contracts.browser import BrowserCall, BrowserClient, BrowserReply, Verdict
-from deskhand_contracts.commands import Command, Upload
+from deskhand_contracts.client import ServiceError, Unreachable
+from deskhand_contracts.commands import Command, ReadPage, Upload
 from deskhand_contracts.events import Blocked, Call, PassedAsReads
-from deskhand_contracts.writes import JournalEntry, has_sent
-from deskhand_runner.agent.guards.browser.call import GuardedCall
+from deskhand_contracts.writes import JournalEntry, Mode, has_sent
+from deskhand_runner.agent.guards.browser.call import EffectivePolicy, GuardedCall
 from deskhand_runner.agent.guards.site_rules import SiteRules
 from deskhand_runner.agent.retry import retry_while_unreachable
 from deskhand_runner.digital_humans.destinations import DestinationRules
 from deskhand_runner.platform.context import Context
 from deskhand_runner.runs import screenshots
 from deskhand_runner.runs.context import RunContext
+from deskhand_service.ids import new_id
 
 TRIES = 4
 MAX_LISTED_READS = 100
@@ -24,6 +27,7 @@ class Network:
         self._run = run
         self._listed_reads: set[str] = set()
         self._sites = sites
+        self._second: str | None = None
 
     async def send(self, call: GuardedCall) -> BrowserReply:
         run, context = self._run, self._context
@@ -32,7 +36,7 @@ class Network:
         journal: dict[str, JournalEntry] = {}
         run.browser_used.set()
         for _ in range(TRIES):
-            reply = await self._call_with_verdicts(request, call)
+            reply = await self._call_with_verdicts(run.id, request, call)
             journal |= {entry.id: entry for entry in reply.journal}
             # A model is told of a crash, and decides. A routine and the guards' own calls just go on.
             if not reply.interrupted or has_sent(reply.journal) or request.by_model:
@@ -42,6 +46,8 @@ class Network:
         if reply.screenshot:
             jpeg = reply.screenshot.data
             await context.db.write(screenshots.keep, run.id, call.call_id, jpeg, context.clock.now())
+        if reply.picture:
+            await context.db.write(screenshots.keep, run.id, call.id, reply.picture.data, context.clock.now())
         if new := [origin for origin in reply.blocked if origin not in run.transcript.blocked]:
             await run.record([Blocked(origins=new)])
         room = max(MAX_LISTED_READS - len(self._listed_reads), 0)
@@ -50,11 +56,22 @@ class Network:
             await run.record([PassedAsReads(requests=new)])
         return reply
 
-    async def _call_with_verdicts(self, request: BrowserCall, call: GuardedCall) -> BrowserReply:
+    async def look(self, command: ReadPage, url: str, rules: EffectivePolicy) -> BrowserReply:
+        """In a second session with the same login, since the run's own is busy while a request of it waits."""
+        call = GuardedCall(new_id("look"), command, rules, page="clean", url=url)
+        self._second = self._second or new_id("look")
+        request = self._sites.applied_to(self._request(call)).model_copy(update={"may_sign_out": False})
+        return await self._call_with_verdicts(self._second, request, call)
+
+    async def stop_looking(self) -> None:
+        session, self._second = self._second, None
+        with suppress(Unreachable, ServiceError):  # The browser service closes it once it is idle.
+            if session:
+                await self._browser.close_session(session, for_good=True)
+
+    async def _call_with_verdicts(self, session: str, request: BrowserCall, call: GuardedCall) -> BrowserReply:
         clock = self._context.clock
-        while (
-            reply := await retry_while_unreachable(clock, partial(self._browser.call, self._run.id, request))
-        ).waiting:
+        while (reply := await retry_while_unreachable(clock, partial(self._browser.call, session, request))).waiting:
             held = {entry.id: Verdict(fate="held") for entry in reply.waiting}
             request = request.model_copy(update={"verdicts": held | (await call.judge(reply) if call.judge else {})})
         return reply
@@ -75,6 +92,7 @@ class Network:
             by_model=call.page == "current" and run.transcript.decider == "model",
             repeats=call.repeats,
             permit=call.permit,
+            actions=rules.request_actions,
             reads=rules.policy.reads or [],
             sign_in_requests=rules.digital_human.sign_in.requests,
             destinations=reach.destinations(is_confined=is_confined),
@@ -83,6 +101,7 @@ class Network:
             holds_secret=command is not call.command,
             # No secret can be taken out of a picture.
             wants_screenshot=not is_confined and call.page != "clean",
+            pictures_clicks=rules.mode != Mode.ACT,
         )
 
     def _browser_calls(self) -> list[Call]:

@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 from datetime import timedelta
+from urllib.parse import quote
 
-from deskhand_contracts.commands import RunScript
-from deskhand_contracts.writes import Write
-from deskhand_dhp.policy import Verify
+from deskhand_contracts.browser import BrowserReply, PageReading
+from deskhand_contracts.commands import ReadPage, RunScript
+from deskhand_dhp.policy import ITEM, Verify
 from deskhand_runner.agent.guards.browser.call import Browser, GuardedCall
 from deskhand_runner.ledger import outcomes
+from deskhand_runner.ledger.outcomes import Reading, Unreadable
 from deskhand_runner.ledger.report import code
 from deskhand_runner.platform.context import Context
 from deskhand_runner.runs.context import RunContext
@@ -21,24 +23,42 @@ class Verifier:
         self._run = run
         self._browser = browser
 
-    async def verify(self, write: Write, verify: Verify, key: list[str], call: GuardedCall) -> Write:
+    async def read_back(self, verify: Verify, key: list[str], call: GuardedCall) -> Reading:
         """A system may take a moment to show a write, so it is read a few times."""
         clock = self._context.clock
         for number, pause in enumerate((0, *READ_BACK_PAUSES)):
             await clock.sleep_until(clock.now() + timedelta(seconds=pause))
-            reading = await self._read(verify, key, call.step(f"v{number}", page="clean", action=None, script=None))
-            if reading == "confirms":
+            step = GuardedCall(f"{call.id}.v{number}", command_for(verify, key[0]), call.rules, page="clean")
+            if (reading := await self._read(verify, key, step)) == "confirms":
                 break
-        return outcomes.after_reading(write, verify, reading)
+        return reading
 
-    async def _read(self, verify: Verify, key: list[str], call: GuardedCall) -> outcomes.Reading:
+    async def _read(self, verify: Verify, key: list[str], call: GuardedCall) -> Reading:
+        if not verify.script:
+            return reading_in(await self._browser.send(replace(call, url=address_of(verify.url, key[0]))), verify, key)
         command = RunScript(source=self._run.package.script(verify.script), params=verify.params)
         reply = await self._browser.send(replace(call, command=command))
         # A script whose own request was kept back may take the silence for an empty list.
         if any(entry.page == "clean" for entry in reply.journal):
-            return outcomes.Unreadable("its script made a request that is not declared a read")
-        return (
-            outcomes.read_back(verify, reply.value, key)
-            if reply.ok
-            else outcomes.Unreadable(code(str(reply.value), 300))
-        )
+            return Unreadable("its script made a request that is not declared a read")
+        return outcomes.read_back(verify, reply.value, key) if reply.ok else Unreadable(code(str(reply.value), 300))
+
+
+def address_of(template: str | None, item: str) -> str:
+    return (template or "").replace(ITEM, quote(item, safe="@:"))
+
+
+def mark_of(verify: Verify, item: str) -> tuple[str | None, str | None]:
+    quoted = item.replace("\\", "\\\\").replace('"', '\\"').replace("'", "\\'")
+    return verify.selector and verify.selector.replace(ITEM, quoted), verify.text and verify.text.replace(ITEM, item)
+
+
+def command_for(verify: Verify, item: str) -> ReadPage:
+    landmark = [(None, verify.page_says)] if verify.page_says else []
+    return ReadPage(look_for=[mark_of(verify, item), *landmark] if verify.reads_a_page else [])
+
+
+def reading_in(reply: BrowserReply, verify: Verify, key: list[str]) -> Reading:
+    if not reply.ok:
+        return Unreadable(code(str(reply.value), 300))
+    return outcomes.read_from_page(verify, PageReading.model_validate(reply.value), address_of(verify.url, key[0]), key)

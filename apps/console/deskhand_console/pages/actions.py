@@ -1,0 +1,66 @@
+"""What a Digital Human may do, as sentences to edit: its actions in force, and those of its draft."""
+
+from starlette.responses import Response
+
+from deskhand_console import labels
+from deskhand_console.language import _
+from deskhand_console.policy_form import PolicyForm
+from deskhand_console.routing import Pages
+from deskhand_console.visit import Visit
+from deskhand_contracts.digital_humans import DigitalHumanChange
+from deskhand_dhp.findings import Finding
+from deskhand_dhp.policy import Action
+from deskhand_sentences.catalogue import Say
+from deskhand_service.errors import Conflict, Invalid
+
+page = Pages("/digital-humans/{id}/actions")
+
+
+@page("POST", "")
+async def save_actions(visit: Visit, id: str) -> Response:
+    it = await visit.digital_human(id)
+    if (form := PolicyForm(it)).fingerprint != visit.text("seen"):
+        raise Conflict(_("It has changed since you opened this page. Reload it, and read it again."))
+    actions, config = [], {}
+    for number, row in enumerate(form.rows):
+        if visit.value(f"keep.{number}"):
+            action = _as_edited(visit, number, _with_its_item(visit, number, row.action, row.choices))
+            cap = _cap(visit, number, may_be_empty=form.cap_of(row.action) is None)
+            if isinstance(key := action.max_per_run, str):  # The cap is one of its settings.
+                config |= {key: cap} if cap != form.cap_of(action) else {}
+            actions.append(action if isinstance(key, str) else action.model_copy(update={"max_per_run": cap}))
+    reads = [read for number, read in enumerate(form.reads) if visit.value(f"read.{number}")]
+    change = {"policy": form.policy_with(actions, reads), "config": config}
+    change |= {"mode": mode} if (mode := visit.value("mode")) else {}
+    changed = await visit.api.change(id, DigitalHumanChange.model_validate(change))
+    if it.draft:
+        await visit.api.dismiss_draft(id)
+    said = _(labels.MODES[changed.mode].meaning) if mode else _("Saved.")
+    return visit.done(said, fields={"seen": PolicyForm(await visit.digital_human(id)).fingerprint})
+
+
+@page("POST", "/dismiss")
+async def dismiss(visit: Visit, id: str) -> Response:
+    await visit.api.dismiss_draft(id)
+    return visit.done(_("The draft is dismissed."))
+
+
+def _with_its_item(visit: Visit, number: int, action: Action, choices: list[Action]) -> Action:
+    picked = {str(place): choice for place, choice in enumerate(choices)}.get(visit.text(f"item.{number}"))
+    if choices and not picked:
+        raise Invalid(_("Pick what names the item of “{name}”.", name=action.label))
+    return picked or action
+
+
+def _as_edited(visit: Visit, number: int, action: Action) -> Action:
+    edits = {"again_after": visit.value(f"again.{number}")}
+    edits |= {"name": visit.value(f"name.{number}") or action.name} if action.request else {}
+    edits |= {} if visit.value(f"check.{number}") else {"verify": []}
+    return Action.model_validate(action.model_dump() | edits)
+
+
+def _cap(visit: Visit, number: int, *, may_be_empty: bool) -> int | None:
+    typed = visit.text(f"cap.{number}").strip()
+    if (typed.isdecimal() and len(typed) < 10) or (may_be_empty and not typed):
+        return int(typed) if typed else None
+    raise Invalid(errors=[Finding(field=f"cap.{number}", message=Say.NOT_A_CAP())])

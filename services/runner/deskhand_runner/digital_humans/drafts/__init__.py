@@ -1,0 +1,1 @@
+"""Drafts a policy from what a Digital Human or its owner has sent. No model takes part."""

@@ -1,0 +1,160 @@
+"""One request that was seen, and which of its values could be its item. No I/O."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+from urllib.parse import parse_qsl, unquote
+
+from deskhand_contracts.ambiguity import METHODS, Ambiguous, check_item
+from deskhand_contracts.changing_values import is_changing
+from deskhand_contracts.links import OPERATION, has_an_order, words_in
+from deskhand_contracts.redaction import HIDDEN
+from deskhand_contracts.request_fields import fields_in, is_an_operation, names_an_id
+from deskhand_contracts.requests import is_paging, is_secret, tokens_in
+from deskhand_contracts.writes import JournalEntry, StepDetails
+
+# What these name is something about an item, or about the page, and never the item itself.
+_MEASURES = {
+    *("version", "rev", "revision", "etag", "time", "date", "at", "total", "count", "amount", "sum", "price", "cost"),
+    *("qty", "quantity", "index", "position", "step", "seq", "days", "hours", "referer", "redirect", "next", "return"),
+}
+_DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d?:\d\d.*")
+
+
+class Place(NamedTuple):
+    part: Literal["path", "query", "body"]
+    name: str
+    """In the path, the number of the segment."""
+
+
+@dataclass(frozen=True)
+class Example:
+    entry: JournalEntry
+
+    @cached_property
+    def step(self) -> StepDetails:
+        return self.entry.step or StepDetails(id=self.entry.call_id, page="")
+
+    @cached_property
+    def segments(self) -> list[str]:
+        """The scheme and the host are the first three."""
+        return re.split(r"[?#]", self.entry.url)[0].split("/")
+
+    @cached_property
+    def values(self) -> dict[Place, list[str]]:
+        """Less its tokens and clocks."""
+        found = {Place("path", str(n)): [unquote(it)] for n, it in enumerate(self.segments) if n > 2 and it}
+        for name, value in parse_qsl(self.entry.url.partition("#")[0].partition("?")[2], keep_blank_values=True):
+            found.setdefault(Place("query", name), []).append(value)
+        for name, each in (self.entry.fields or {}).items():
+            found[Place("body", name)] = [each] if isinstance(each, str) else each
+        return {at: each for at, each in found.items() if not is_changing(at.name.rpartition(".")[2], each[0], None)}
+
+    @cached_property
+    def operations(self) -> dict[Place, str]:
+        """The fields that say what it does."""
+        return {at: each[0] for at, each in self._plain_values() if at.part != "path" and self._orders(at, each)}
+
+    @cached_property
+    def candidates(self) -> dict[Place, list[str]]:
+        """The places that could hold its item, each with the ids there."""
+        ids = {at: found for at, each in self._plain_values() if (found := self._ids_at(at, each))}
+        shown = {at for at in ids if self.shows(at)}
+        numbered = {at for at, each in ids.items() if re.search(r"\d", each[0])}
+        named = {at for at in ids if at.part != "path" and names_an_id(at.name)}
+        places = named | (numbered & shown) | {at for at, each in ids.items() if each[0] in self.step.titles}
+        if not numbered & shown:
+            places |= {at for at in numbered if at.part == "path"}
+        if not places:
+            places = numbered or {at for at, each in ids.items() if self._is_in_the_title(each[0])}
+        # A record's part may have an id of its own, which began as the record's.
+        copies = {
+            at for at in places for it in places if at.name.count(".") > it.name.count(".") > 0 and ids[at] == ids[it]
+        }
+        return {at: each for at, each in ids.items() if at in places - copies}
+
+    def shows(self, at: Place) -> bool:
+        """Whether the page had the ids that are there."""
+        return all(tokens_in(id) <= {*self.step.shown} for value in self.values[at] for id in ids_in(at, value))
+
+    def is_a_setting(self, at: Place) -> bool:
+        """Whether it is a short value that nobody typed, and that the page did not give as the item's own."""
+        each = self.values[at]
+        is_short = len(each) == 1 and re.fullmatch(r"\d\d?|[A-Za-z_-]{1,30}", each[0]) and each[0] != "null"
+        is_the_items = (
+            self._name_in_the_form(at) in self._editable or self._is_typed(each[0]) or self._is_in_the_title(each[0])
+        )
+        return bool(is_short) and not (is_the_items or _is_bookkeeping(at) or is_secret(at.name))
+
+    @cached_property
+    def _editable(self) -> set[str]:
+        return {it.name for it in fields_in(dict.fromkeys(self.step.editable, ""))}
+
+    def _name_in_the_form(self, at: Place) -> str:
+        return "" if at.part == "path" else field_name(at)
+
+    def _plain_values(self) -> Iterator[tuple[Place, list[str]]]:
+        return ((at, each) for at, each in self.values.items() if not any(map(is_hidden, each)))
+
+    def _orders(self, at: Place, each: list[str]) -> bool:
+        name, value = field_name(at), each[0]
+        if len(set(each)) > 1 or not value or self._is_typed(value):
+            return False
+        if name in ("query", "operationName", "extensions.persistedQuery.sha256Hash") and at.part == "body":
+            return name != "query" or "{" in value
+        is_the_buttons = at.name == self.step.button and not re.search(r"\d", value)
+        if is_the_buttons or (name == "_method" and value.upper() in METHODS):
+            return not names_an_id(name)
+        # A form of the whole record also has its present status.
+        is_untouched = name in self._editable and all(it.name != at.name for it in self.step.changes)
+        is_an_order = OPERATION.fullmatch(name) or has_an_order(words_in(value))
+        return (
+            is_an_operation(name, value) and bool(is_an_order or not is_untouched) and not self._is_in_the_title(value)
+        )
+
+    def _ids_at(self, at: Place, each: list[str]) -> list[str]:
+        if at in self.operations or (at.part == "path" and re.fullmatch(r"v\d[\d.]*", each[0])):
+            return []
+        is_ticked, is_named = each[0] in self.step.titles, at.part != "path" and names_an_id(at.name)
+        is_the_items_data = self._name_in_the_form(at) in self._editable or self._is_typed(each[0])
+        if not (is_ticked or is_named) and (is_the_items_data or _is_bookkeeping(at)):
+            return []
+        with suppress(Ambiguous):
+            ids = [check_item(id) for value in each for id in ids_in(at, value)]
+            return [] if any(_DATE.fullmatch(id) or id.endswith("…") for id in ids) else ids
+        return []
+
+    def _is_typed(self, value: str) -> bool:
+        return any(not it.is_choice and it.value[:100] == " ".join(value.split())[:100] for it in self.step.changes)
+
+    def _is_in_the_title(self, value: str) -> bool:
+        words = tokens_in(value.lower())
+        return bool(words) and words <= tokens_in(self.step.title.lower()) and not has_an_order([*words])
+
+
+def field_name(at: Place) -> str:
+    """As patterns know it: `ids[]` is `ids`."""
+    return fields_in({at.name: ""})[0].name
+
+
+def ids_in(at: Place, value: str) -> list[str]:
+    """A value may list several, or be a route that has one in it."""
+    if value.startswith("/"):
+        return [segment for segment in value.split("/") if segment.isdecimal()][-1:]
+    return value.split(",") if re.search(r"(?i)ids$", at.name) else [value]
+
+
+def is_hidden(value: str) -> bool:
+    return HIDDEN in value or "{{secret." in value
+
+
+def is_a_measure(name: str) -> bool:
+    return is_paging(name) or bool(_MEASURES & {*words_in(name)[-1:]})
+
+
+def _is_bookkeeping(at: Place) -> bool:
+    last = at.name.rpartition(".")[2]
+    return at.part != "path" and (last.startswith("_") or is_a_measure(last))
