@@ -82,7 +82,7 @@ def test_its_ledger_still_refuses_the_item_and_the_request(release, tmp_path):
         )
         spelled = {"action": True, "script": row.write.script, "item": row.write.params["todoId"], "requests": []}
         again = [request.model_copy(update=spelled), request]
-        reasons = [claims.claim(session, row.digital_human_id, it, Terms(Mode.ACT)).reason for it in again]
+        reasons = [claims.claim(session, row.digital_human_id, [it], Terms(Mode.ACT))[0].reason for it in again]
     assert reasons == [Reason.DONE_ALREADY, Reason.MAY_HAVE_ARRIVED]
 
 

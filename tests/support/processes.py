@@ -66,6 +66,7 @@ class FourProcesses(Owner):
             "DESKHAND_TOKEN": TOKEN,
             **{f"DESKHAND_{name.upper()}_URL": f"http://127.0.0.1:{self.ports[name][1]}" for name in SERVICES},
             "DESKHAND_HOOKS_URL": f"http://127.0.0.1:{self.ports['scheduler'][0]}",
+            "DESKHAND_LIVE_URL": f"http://127.0.0.1:{self.ports['browser'][0]}",
             **environment,
         }
         self.processes = {}

@@ -61,9 +61,9 @@ class Ledger(RuleBasedStateMachine):
     def write(self, item, is_action, owner, site):
         item = item if is_action else item.upper()
         terms, has_yes = Terms(self.mode, cap=CAP if is_action else None), False
-        write = claims.claim(self.session, "dh", wanted(item, self.run, is_action=is_action), terms)
+        [write] = claims.claim(self.session, "dh", [wanted(item, self.run, is_action=is_action)], terms)
         if write.reason in transitions.QUESTIONS and (has_yes := owner == "yes"):
-            write = claims.claim(self.session, "dh", transitions.allowed(write), terms)
+            [write] = claims.claim(self.session, "dh", [transitions.allowed(write)], terms)
         elif write.reason in transitions.QUESTIONS:
             write = transitions.because(write, Reason.DECLINED if owner == "no" else Reason.NOT_NOW)
             self.declined |= {write.id: write} if owner == "no" else {}
@@ -123,7 +123,7 @@ def test_of_two_runs_that_claim_at_once_only_one_may_send(server, install, appro
 
     def claim(session, run_id):
         recorder = Runs(SimpleNamespace(clock=server.clock), None, None, {"solo": lambda _: None}).lock(session, run_id)
-        write = claims.claim(session, helper.id, wanted("a", run_id, is_action=is_action), Terms(Mode.ACT))
+        [write] = claims.claim(session, helper.id, [wanted("a", run_id, is_action=is_action)], Terms(Mode.ACT))
         with suppress(threading.BrokenBarrierError):
             both_have_looked.wait(1)  # Without the lock, both get here before either has recorded.
         recorder.record("runtime", Wrote(write=write))

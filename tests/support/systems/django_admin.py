@@ -16,7 +16,7 @@ class DjangoAdmin:
     user, password = "admin", "admin-password"
 
     def __init__(self, url, database):
-        self.url, self._database = url, database
+        self.url, self.database = url, database
         self.users_url = f"{url}auth/user/"
         self.login = self.sign_in()
         self._as_seeded = database.with_name("seeded.db")
@@ -32,7 +32,7 @@ class DjangoAdmin:
 
     def reset(self):
         """Undoes all that was done since it started."""
-        _copy(self._as_seeded, self._database)
+        _copy(self._as_seeded, self.database)
 
     def add_user(self, name, email=""):
         """Its id."""
@@ -52,7 +52,7 @@ class DjangoAdmin:
         return {table: self.query(f"SELECT * FROM {table}") for table in tables}
 
     def query(self, sql, *values):
-        return query(self._database, sql, *values)
+        return query(self.database, sql, *values)
 
 
 @contextmanager

@@ -41,7 +41,7 @@ class Gitea:
     user, password = "triager", "practice-password"
 
     def __init__(self, url, database):
-        self.url, self._database = url, database
+        self.url, self.database = url, database
         self.issues_url = f"{url}/{self.user}/shop/issues"
         self._repository = f"/repos/{self.user}/shop"
         self._api = httpx.Client(base_url=f"{url}/api/v1", auth=(self.user, self.password), trust_env=False, timeout=60)
@@ -82,7 +82,7 @@ class Gitea:
 
     def state(self):
         tables = ("issue", "issue_label", "label", "comment", "attachment")
-        return {table: query(self._database, f"SELECT * FROM {table}") for table in tables}
+        return {table: query(self.database, f"SELECT * FROM {table}") for table in tables}
 
     def close(self):
         self._api.close()

@@ -16,7 +16,7 @@ class Trac:
     user, password = "clerk", "practice-password"
 
     def __init__(self, url, project):
-        self.url, self._project = url, project
+        self.url, self.database = url, project / "db/trac.db"
         self.login = self.sign_in()
 
     def sign_in(self):
@@ -54,7 +54,7 @@ class Trac:
         return httpx.get(url, cookies=cookies, trust_env=False, timeout=60).raise_for_status().content
 
     def _query(self, sql, *values):
-        return query(self._project / "db/trac.db", sql, *values)
+        return query(self.database, sql, *values)
 
 
 @contextmanager

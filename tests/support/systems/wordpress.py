@@ -71,25 +71,25 @@ class WordPress:
 
     def post(self, id):
         sql = "SELECT post_title title, post_content content, post_status status FROM wp_posts"
-        return self._query(f"{sql} WHERE ID = {id:d}")[0]
+        return self.query(f"{sql} WHERE ID = {id:d}")[0]
 
     def comment_status(self, id):
         """One of pending, approved, spam and trash."""
-        status = self._query(f"SELECT * FROM wp_comments WHERE comment_ID = {id:d}")[0]["comment_approved"]
+        status = self.query(f"SELECT * FROM wp_comments WHERE comment_ID = {id:d}")[0]["comment_approved"]
         return _COMMENT_STATUSES.get(status, status)
 
     def state(self):
         """Leaves out the empty drafts that WordPress makes when the dashboard or the editor opens."""
         return {
-            "posts": self._query(
+            "posts": self.query(
                 "SELECT * FROM wp_posts WHERE post_status != 'auto-draft' AND post_type != 'wp_global_styles'"
                 " ORDER BY ID"
             ),
-            "comments": self._query("SELECT * FROM wp_comments ORDER BY comment_ID"),
-            "plugins": self._query("SELECT option_value FROM wp_options WHERE option_name = 'active_plugins'"),
+            "comments": self.query("SELECT * FROM wp_comments ORDER BY comment_ID"),
+            "plugins": self.query("SELECT option_value FROM wp_options WHERE option_name = 'active_plugins'"),
         }
 
-    def _query(self, sql):
+    def query(self, sql):
         return self._php("return $GLOBALS['wpdb']->get_results($given['sql']);", "define('SHORTINIT', true);", sql=sql)
 
     def _php(self, code, setup="", **given):

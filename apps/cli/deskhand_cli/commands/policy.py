@@ -116,7 +116,7 @@ def _draft(it: DigitalHuman) -> str:
 
 def _offer(it: DigitalHuman, offer: Offer) -> Iterator[str]:
     yield _sentences(it, offer.choices[0].action if offer.choices else offer.action)
-    yield from (f"  {cut(str(sent), 200)}" for sent in offer.action.request or [str(offer.action.script)])
+    yield from (f"  {cut(str(sent), 200)}" for sent in (offer.action.script, *offer.action.request) if sent)
     yield from [f"  {Say.FREES(fields=', '.join(offer.frees))}"] if offer.frees else []
     yield from [f"  {Say.WHICH_IS_THE_ITEM()}"] if offer.choices else []
     yield from (f"    --item {n}: {sentences.where_the_item_is(it)}" for n, it in enumerate(offer.choices, start=1))

@@ -21,7 +21,8 @@ async def save_actions(visit: Visit, id: str) -> Response:
     it = await visit.digital_human(id)
     if (form := PolicyForm(it)).fingerprint != visit.text("seen"):
         raise Conflict(_("It has changed since you opened this page. Reload it, and read it again."))
-    actions, config = [], {}
+    actions: list[Action] = []
+    config: dict[str, int | None] = {}
     for number, row in enumerate(form.rows):
         if visit.value(f"keep.{number}"):
             action = _as_edited(visit, number, _with_its_item(visit, number, row.action, row.choices))

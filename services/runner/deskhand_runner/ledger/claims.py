@@ -72,9 +72,8 @@ def blocked_requests(session: Session, digital_human_id: str) -> list[Write]:
 
 def _facts_of_action(session: Session, digital_human_id: str, write: Write, in_this_run: list[Write]) -> Facts:
     # A rehearsal claims nothing, and yet shows what a real run would refuse.
-    rehearsed = [
-        it for it in in_this_run if it.reason == Reason.REHEARSAL and it.item is not None and it.item == write.item
-    ]
+    held = [it for it in in_this_run if it.reason in (Reason.REHEARSAL, Reason.KEPT_BACK)]
+    rehearsed = [it for it in held if it.item is not None and it.item == write.item]
     same = [*holders_of_item(session, digital_human_id, write), *rehearsed]
     if write.by_request:
         sent_by_another = _holders(session, digital_human_id, [_request_key(write.requests[0])], write)

@@ -42,7 +42,7 @@ def label_of_a_call(action: Action, params: Mapping[str, JsonValue]) -> str:
     """A script that is called "approve" may be told to reject."""
     orders = [it for name, it in params.items() if isinstance(it, str) and is_an_operation(name, it)]
     if not orders or orders[0].casefold() == action.label.casefold():
-        return action.label
+        return sentence_case(action.label)
     return sentence_case(orders[0]) + (f" ({action.name})" if action.name else "")
 
 

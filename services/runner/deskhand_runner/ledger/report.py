@@ -50,11 +50,13 @@ def account(id: str, mode: str | None, writes: list[Write], blocked: list[str], 
 
 def describe(write: Write, limit: int = 600) -> str:
     """In Markdown, where whatever came from a page or a model stays text."""
+    return f"{code(write.headline)}, by {sent_by(write, limit)}" if write.headline else sent_by(write, limit)
+
+
+def sent_by(write: Write, limit: int) -> str:
     if write.by_script and not (write.requests and write.state == "held"):
-        sent = code(f"{write.script} {compact_json(write.params)}", limit)
-    else:
-        sent = ", ".join(code(str(request), limit) for request in write.requests[:5])
-    return f"{code(write.headline)}, by {sent}" if write.headline else sent
+        return code(f"{write.script} {compact_json(write.params)}", limit)
+    return ", ".join(code(str(request), limit) for request in write.requests[:5])
 
 
 def code(text: str, limit: int = 600) -> str:

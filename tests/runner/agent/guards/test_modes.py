@@ -135,7 +135,10 @@ def test_in_ask_a_routines_step_is_redone_for_it(server, install, approval_site)
 @pytest.mark.both_databases
 def test_in_ask_an_action_is_asked_about_before_its_call(server, install, approval_site, site):
     install(approval_site.guarded(), "ask").run(["A", "B"])
-    assert 'May it act on `A`?\n\n`.claude/skills/approve/index.js {"id":"A"}`' in server.questions()[0]["text"]
+    assert (
+        server.questions()[0]["text"]
+        == 'May it do this? `Approve: A`\n\n- `.claude/skills/approve/index.js {"id":"A"}`'
+    )
     assert site.writes == []
     server.restart()
     assert server.answer(choice="Yes")["status"] == "waiting"

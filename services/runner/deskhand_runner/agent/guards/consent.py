@@ -6,7 +6,7 @@ from deskhand_contracts.events import Asked, Event, Wrote
 from deskhand_contracts.runs import ALWAYS, ARRIVED, DID_NOT_ARRIVE, NO, NOT_NOW, YES, Answer
 from deskhand_contracts.writes import Reason, Write
 from deskhand_runner.ledger import claims, transitions
-from deskhand_runner.ledger.report import code, describe
+from deskhand_runner.ledger.report import code, describe, sent_by
 from deskhand_runner.ledger.rules import Terms
 from deskhand_runner.ledger.transitions import QUESTIONS, because
 from deskhand_runner.runs.context import RunContext
@@ -54,9 +54,8 @@ def may_it_do(writes: list[Write]) -> str:
     """Its first line is all that a notification shows."""
     asks = Say.MAY_IT_DO(what=", ".join(code(write.headline) for write in writes[:3]))
     changes = [f"- {code(it.label)}: {code(it.value)}" for it in writes[0].changes if not writes[0].script]
-    listed = [
-        f"- {describe(write, limit=20_000 if write.script else 2_200)} {write.detail}".strip() for write in writes
-    ]
+    limit, is_one = 20_000 if writes[0].script else 2_200, len(writes) == 1
+    listed = [f"- {(sent_by if is_one else describe)(write, limit)} {write.detail}".strip() for write in writes]
     return joined(asks if writes[0].headline else Say.MAY_IT_SEND(), "\n".join([*changes, *listed]), by="\n\n")
 
 

@@ -65,7 +65,8 @@ class Example:
         shown = {at for at in ids if self.shows(at)}
         numbered = {at for at, each in ids.items() if re.search(r"\d", each[0])}
         named = {at for at in ids if at.part != "path" and names_an_id(at.name)}
-        places = named | (numbered & shown) | {at for at, each in ids.items() if each[0] in self.step.titles}
+        ticked = {at for at, each in ids.items() if {*each} == self.step.titles.keys()}
+        places = named | (ticked or numbered & shown)
         if not numbered & shown:
             places |= {at for at in numbered if at.part == "path"}
         if not places:
@@ -116,7 +117,7 @@ class Example:
         )
 
     def _ids_at(self, at: Place, each: list[str]) -> list[str]:
-        if at in self.operations or (at.part == "path" and re.fullmatch(r"v\d[\d.]*", each[0])):
+        if at in self.operations or each == ["0"] or (at.part == "path" and re.fullmatch(r"v\d[\d.]*", each[0])):
             return []
         is_ticked, is_named = each[0] in self.step.titles, at.part != "path" and names_an_id(at.name)
         is_the_items_data = self._name_in_the_form(at) in self._editable or self._is_typed(each[0])

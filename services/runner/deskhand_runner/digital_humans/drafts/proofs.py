@@ -84,4 +84,5 @@ def _rank(mark: Mark, before: list[Mark], write: Write) -> tuple[int, ...]:
     is_its_word = is_a_state and any(word[:4] in stems for word in words_in(text))
     is_elsewhere = bool(text) and any(text in (it.text or "") for it in before)
     is_a_control = bool(text) and bool(_CONTROL.search(mark.selector or ""))
-    return not is_its_word, not is_a_state, bool(text), is_a_control, is_elsewhere, len(text)
+    is_the_status = is_a_state and bool(re.search("stat(e|us)", mark.selector or ""))
+    return not is_the_status, not is_its_word, not is_a_state, bool(text), is_a_control, is_elsewhere, len(text)
