@@ -66,7 +66,7 @@ def campaign(folder, kills, approvals, seed):
             BusyApprovalSite(
                 stack.enter_context(closing(Site())), name, random.Random(f"{seed}{name}"), declared=name != "c"
             )
-            for name in "abc"
+            for name in "abcd"
         ]
         deskhand = FourProcesses(folder)
         stack.callback(deskhand.stop)
@@ -100,10 +100,10 @@ def campaign(folder, kills, approvals, seed):
 
 
 def _install(deskhand, approval_site):
-    routine = ROUTINE % json.dumps(not approval_site.declared)
-    digital_human = deskhand.install(
-        approval_site.guarded(routine) if approval_site.declared else approval_site.package(routine)
-    )
+    """The actions of a and b are scripts, c has none, and that of d is a request."""
+    routine = ROUTINE % json.dumps(approval_site.name in "cd")
+    guarded = {"c": approval_site.package, "d": approval_site.guarded_by_request}
+    digital_human = deskhand.install(guarded.get(approval_site.name, approval_site.guarded)(routine))
     digital_human.change(mode="act", schedules=[{"cron": "* * * * * *"}])
     return digital_human
 

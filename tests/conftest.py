@@ -1,5 +1,6 @@
 import gc
 import os
+import re
 import shutil
 import uuid
 from contextlib import ExitStack, closing
@@ -11,6 +12,7 @@ from hypothesis import settings
 
 from deskhand_cli.__main__ import COLLECT_AFTER_OBJECTS
 from tests.support import postgres, systems
+from tests.support.claims_desk import ClaimsDesk
 from tests.support.conversation import Conversation
 from tests.support.driver import Driver
 from tests.support.mailbox import Mailbox
@@ -61,6 +63,24 @@ def own_environment(monkeypatch, tmp_path):
 def site():
     with closing(Site()) as site:
         yield site
+
+
+@pytest.fixture
+def desk(site):
+    return ClaimsDesk(site)
+
+
+@pytest.fixture
+def at_the_desk(drive, desk):
+    """Starts a run that has opened the list of claims."""
+
+    def at_the_desk(digital_human=None, **change):
+        driver = drive(digital_human, **change)
+        driver.does("browser_navigate", url=desk.site.url)
+        driver.decides = lambda id, button="Approve": driver.clicks(button, after=re.escape(desk.titles[id][:8]))
+        return driver
+
+    return at_the_desk
 
 
 @pytest.fixture

@@ -77,7 +77,7 @@ def test_a_drafted_policy_is_adopted_for_a_new_mode(page, server, site):
     page.get_by_role("radio", name="Ask first").check()
     expect(page.locator("#mode")).to_contain_text("No actions are declared")
     save(page, "#mode")
-    save(page, "#policy", "Use this policy")
+    save(page, "#policy", "Accept")
     expect(page.locator("#mode")).not_to_contain_text("No actions are declared")
 
     now = it.get()

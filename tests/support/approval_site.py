@@ -53,6 +53,11 @@ class FakeApprovalSite:
     def guarded(self, routine=ROUTINE, files=(), **action):
         return self.package(routine, files, actions=[{"script": APPROVE, "key": "id", "verify": VERIFY} | action])
 
+    def guarded_by_request(self, routine=ROUTINE):
+        request = {"url": f"{self.site.url}/approve", "body": {"id": "{item}"}}
+        verify = {"url": f"{self.site.url}/done", "list": "items", "field": "id"}
+        return self.package(routine, actions=[{"name": "Approve", "request": request, "verify": verify}])
+
     def _page(self, _):
         self._tokens.add(token := secrets.token_hex(8))
         script = "fetch('/approve', { method: 'POST', body: JSON.stringify({ id: 'clicked', csrf: csrf.value }) })"

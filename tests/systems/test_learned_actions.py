@@ -287,7 +287,7 @@ def test_djangos_bulk_delete_counts_each_item_and_goes_through_its_confirmation(
 
 def test_on_streamlit_the_owner_is_told_which_guards_hold(streamlit, page, create):
     streamlit.add_claim("Taxi", 31.0)
-    run = create(streamlit.url, {"cookies": []})
+    run = create(streamlit.url, streamlit.login)
     (driver := run()).does("browser_navigate", url=streamlit.url)
     driver.does("browser_wait_for", timeout=3_000)
     driver.ends()
