@@ -11,6 +11,7 @@ import pytest
 from hypothesis import settings
 
 from deskhand_cli.__main__ import COLLECT_AFTER_OBJECTS
+from deskhand_runner.agent.guards.browser import verifier
 from tests.support import postgres, systems
 from tests.support.claims_desk import ClaimsDesk
 from tests.support.conversation import Conversation
@@ -66,7 +67,8 @@ def site():
 
 
 @pytest.fixture
-def desk(site):
+def desk(site, monkeypatch):
+    monkeypatch.setattr(verifier, "READ_BACK_PAUSES", ())  # The clock stands still.
     return ClaimsDesk(site)
 
 

@@ -21,7 +21,6 @@ def test_choosing_act_leads_through_the_draft(page, at_the_desk, desk):
     press(page.locator("#mode"), "Save")
     expect(draft).to_contain_text(f"Taxi ride {MARKUP}"[:60])
     assert it.get()["mode"] == "rehearse"
-    SHOT(page, "draft")
 
     draft.get_by_label("Allow “Reject”").uncheck()
     for cap in ("-1", "2.5", ""):
@@ -43,7 +42,6 @@ def test_a_policy_is_edited_as_sentences(page, server, desk):
     page.get_by_label("Times a run").fill("0")
     page.get_by_label("How often for one item").select_option("1d")
     save(page, "#policy")
-    SHOT(page, "policy", "#policy")
     [action] = it.get()["policy"]["actions"]
     assert (action["max_per_run"], action["again_after"], len(action["verify"])) == (0, "1d", 1)
 
@@ -58,12 +56,8 @@ def test_a_question_says_what_it_is_about_in_chinese_on_a_phone(visit, at_the_de
     expect(question.locator(".changes")).to_contain_text("没有收据")
     expect(question.locator("img")).to_be_visible()
     expect(question.get_by_text("/decide")).to_be_hidden()
-    SHOT(page, "question")
     press(question, "允许执行")
     eventually(lambda: desk.decisions)
-    driver.ends()
-    page.reload()
-    SHOT(page, "zh")
     assert desk.decisions == [(11, "reject")]
 
 
@@ -81,11 +75,3 @@ def test_one_demonstration_gives_a_draft(page, server, desk, site):
     expect(page.get_by_label("Name of the action")).to_have_value("Approve")
     [action] = it.get()["draft_policy"]["actions"]
     assert [request["body"] for request in action["request"]] == [{"id": "{item}", "decision": "approve"}]
-
-
-def SHOT(page, n, sel=None):
-    (
-        page.locator(sel).screenshot(path=f"/tmp/{n}.png")
-        if sel
-        else page.screenshot(path=f"/tmp/{n}.png", full_page=True)
-    )

@@ -48,7 +48,7 @@ def test_each_button_becomes_an_action_with_its_name_and_its_item(at_the_desk):
 
 def test_a_value_that_was_the_same_for_two_items_is_not_the_item(driver):
     [offer] = draft_from(driver, {"processId": 7, "taskId": 11}, {"processId": 7, "taskId": 12})["offers"]
-    assert offer["action"]["request"][0]["body"] == {"processId": "7", "taskId": "{item}"}
+    assert offer["action"]["request"][0]["body"] == {"taskId": "{item}"}
 
 
 def test_where_one_example_leaves_a_choice_the_owner_picks(driver, server):

@@ -11,7 +11,8 @@ for (const type of ['input', 'change']) addEventListener(type, (event) => change
 
 /** With no element, it is about the one that has the focus, or else the one under the mouse. */
 function describeStep(given, state = 'focus') {
-  const pointedAt = given ?? [...document.querySelectorAll(`:${state}`)].at(-1)
+  // In a page with no doctype, a bare :hover finds only links.
+  const pointedAt = given ?? [...document.querySelectorAll(`:is(:${state})`)].at(-1)
   if (!pointedAt || pointedAt.localName === 'iframe') return null
   const element = firstOf(selfAndAncestors(pointedAt), (it) => matches(it, PRESSABLE)) ?? pointedAt
   const form = element.form ?? element.closest('form')
@@ -65,7 +66,7 @@ function titleOf(box, control) {
 /** A page's `title` ends with the site's name. Its heading may be the same for every item. */
 function titleOfThePage() {
   const heading = titleOf([...document.querySelectorAll('h1')].findLast((it) => titleOf(it)), null)
-  const title = tidy(document.title).replace(/^(.+) [-–—|‹·] .+$/, '$1')
+  const title = tidy(document.title).replace(/^(.+) [-–—|‹·•] .+$/, '$1')
   const saysMore = heading ? title.includes(heading) || /\d/.test(title) : true
   return saysMore && !/\d/.test(heading) ? title : heading
 }

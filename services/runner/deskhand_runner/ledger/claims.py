@@ -25,10 +25,10 @@ def claim(session: Session, digital_human_id: str, writes: list[Write], terms: T
     if not writes[0].action:
         return [decide(write, terms, _facts_of_request(session, digital_human_id, write)) for write in writes]
     rows = select(col(WriteRow.write)).where(WriteRow.run_id == writes[0].run_id, col(WriteRow.is_action).is_(True))
-    ids, decided = {write.id for write in writes}, []
+    ids, decided = {write.id for write in writes}, list[Write]()
     earlier = [it for it in session.exec(rows) if _is_of_the_same_action(it, writes[0]) and it.id not in ids]
-    for place, write in enumerate(writes):
-        facts = _facts_of_action(session, digital_human_id, write, [*earlier, *writes[:place]])
+    for write in writes:
+        facts = _facts_of_action(session, digital_human_id, write, [*earlier, *decided])
         decided.append(decide(write, terms, facts))
     return decide_together(writes, decided)
 

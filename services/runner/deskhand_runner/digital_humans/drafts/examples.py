@@ -67,7 +67,9 @@ class Example:
         named = {at for at in ids if at.part != "path" and names_an_id(at.name)}
         ticked = {at for at, each in ids.items() if {*each} == self.step.titles.keys()}
         places = named | (ticked or numbered & shown)
-        if not numbered & shown:
+        if numbered & shown:  # A slug only repeats the title.
+            places -= {at for at in named - numbered if self._is_in_the_title(ids[at][0])}
+        else:
             places |= {at for at in numbered if at.part == "path"}
         if not places:
             places = numbered or {at for at, each in ids.items() if self._is_in_the_title(each[0])}
