@@ -34,7 +34,7 @@ def test_the_api_page_names_every_route():
 
 
 def test_the_spec_page_names_every_field():
-    schema, text = Spec.model_json_schema(), page("spec.md") + page("guards.md")
+    schema, text = Spec.model_json_schema(), page("spec.md") + page("guards.md") + page("actions.md")
     fields = {field for shape in [schema, *schema["$defs"].values()] for field in shape.get("properties", [])}
     named = {word for code in re.findall(r"`+([^`]+)`+", text) for word in re.findall(r"\w+", code)}
     assert fields - named == set()
@@ -78,11 +78,11 @@ def test_every_example_of_a_command_is_taken_by_it():
         known[name].make_context(name, words[length:])  # Raises for a wrong flag, value or number of arguments.
 
 
-def test_the_tutorial_s_commands_run_as_they_are_written(server, office, tmp_path, monkeypatch):
+def test_the_scripts_page_s_commands_run_as_they_are_written(server, office, tmp_path, monkeypatch):
     unpack(adapted_sample(office.url), tmp_path / "oa-approval-agent")
     (tmp_path / "state.json").write_text(json.dumps(office.login()))
     monkeypatch.chdir(tmp_path)
-    for words in examples_in(page("tutorial.md").partition("## 2.")[2].replace("~/", "")):
+    for words in examples_in(page("scripts.md").partition("## 2.")[2].replace("~/", "")):
         without_a_window = ["--file", "state.json"] if words == ["login", "oa"] else []
         done = server.cli(*words, *without_a_window)
         assert done.returncode == 0, (words, done.stderr)
@@ -105,7 +105,7 @@ def test_links_lead_somewhere():
 
 def test_the_guards_page_names_every_key_of_a_policy_and_every_state_of_a_write():
     words = [*Policy.model_fields, *Action.model_fields, *Verify.model_fields, *get_args(WriteState)]
-    assert [word for word in words if f"`{word}" not in page("guards.md")] == []
+    assert [word for word in words if f"`{word}" not in page("guards.md") + page("actions.md")] == []
 
 
 def test_the_deployment_page_names_every_metric(server):

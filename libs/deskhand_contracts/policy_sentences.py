@@ -1,5 +1,7 @@
 """A policy in sentences, the same in the console and the command. No I/O."""
 
+import re
+
 from deskhand_contracts.drafts import ItemChoice
 from deskhand_dhp.policy import ITEM, Action, Read
 from deskhand_sentences.catalogue import Say
@@ -30,7 +32,7 @@ def what_it_checks(action: Action) -> str:
         return Say.CHECKS_NO_LONGER(text=verify.text or verify.selector) if is_its_own_page else Say.CHECKS_GONE()
     if verify.text and ITEM not in verify.text:
         return (Say.CHECKS_TEXT if is_its_own_page else Say.CHECKS_ROW)(text=verify.text)
-    return Say.CHECKS_STATE(selector=verify.selector) if verify.selector else Say.CHECKS_LISTED()
+    return _state_in(verify.selector) if verify.selector else Say.CHECKS_LISTED()
 
 
 def what_only_reads(read: Read) -> str:
@@ -38,6 +40,16 @@ def what_only_reads(read: Read) -> str:
     if read.only:
         return (Say.ONLY_QUERIES if read.only == "queries" else Say.ONLY_PREVIEWS)(url=url)
     return Say.ONLY_READS(request=str(read))
+
+
+def _state_in(selector: str) -> str:
+    """A learned selector for a field's state has the field's name, and then the value that it has."""
+    field, *value = re.findall(r'="([^"]+)"', selector) or [""]
+    if not field or "checked" not in selector or ITEM in selector:
+        return Say.CHECKS_STATE(selector=selector)
+    if ":not(" in selector or "checked=false" in selector:
+        return Say.CHECKS_UNTICKED(field=field)
+    return Say.CHECKS_CHOSEN(field=field, value=value[0]) if value else Say.CHECKS_TICKED(field=field)
 
 
 def where_the_item_is(choice: ItemChoice) -> str:

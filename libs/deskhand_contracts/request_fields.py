@@ -18,6 +18,7 @@ _NAMES_AN_ID = re.compile(
     r"(^|[_\W])(ids?|key|no|number|uid|uuid|slug|pk)\W*$|[a-z](Ids?|IDs?|Key|No|Number)$", re.ASCII
 )
 _DECIDES = {"status", "state", "decision", "verdict", "result", "outcome", "choice", "event", "transition", "approved"}
+_DECIDES_BY_ID = {"status", "state", "transition", "decision"}
 _FLAGS = {"0", "1", "true", "false", "yes", "no", "on", "off"}
 
 
@@ -48,7 +49,10 @@ def query_fields(url: str) -> list[Field]:
 
 def body_fields(request: WebRequest) -> list[Field]:
     is_multipart = request.content_type.lower().startswith("multipart/")
-    parsed = None if is_multipart else _json_in(request.body.decode(errors="replace"))
+    text = "" if is_multipart else request.body.decode(errors="replace")
+    if re.match(r"\w+\[[^=&\s]*=", text):  # A form that a script wrote, with its brackets unescaped.
+        return query_fields(f"?{text.replace('#', '%23')}")
+    parsed = _json_in(text)
     return fields_in(_Pairs(request.fields or []) if parsed is None else parsed)
 
 
@@ -68,9 +72,20 @@ def names_an_id(name: str) -> bool:
     return bool(_NAMES_AN_ID.search(name) or re.search(r"(^|[_\W])IDS?$", name))
 
 
+def listed_in(name: str, value: str) -> list[str]:
+    """Only a field whose name says so may hold a list in one value."""
+    if not {"ids", "list", "selected", "checked", "items", "keys"}.intersection(
+        words_in(name.replace("IDs", "Ids"))[-1:]
+    ):
+        return [value]
+    return [it.strip().strip('"') for it in value.removeprefix("[").removesuffix("]").split(",")]
+
+
 def is_an_operation(name: str, value: str) -> bool:
     """Whether the field says what is done, and not to what: `action=close`, `status=2` or `spam=1`."""
     last = name.rpartition(".")[2]
+    if value and words_in(name)[-1:] in (["id"], ["code"]) and _DECIDES_BY_ID.intersection(words_in(name)[-2:-1]):
+        return True
     if not value or len(value) > 60 or names_an_id(last):
         return False
     if OPERATION.fullmatch(last) or _DECIDES.intersection(words_in(last)[-1:]):

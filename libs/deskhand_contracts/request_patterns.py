@@ -22,6 +22,7 @@ from deskhand_contracts.request_fields import (
     body_fields,
     fields_in,
     is_an_operation,
+    listed_in,
     name_of,
     names_an_id,
     query_fields,
@@ -30,6 +31,9 @@ from deskhand_contracts.requests import SAFE_METHODS, WEBSOCKET, WebRequest, is_
 from deskhand_dhp.policy import ITEM, Action, ActionRequest, Read, RequestPattern
 
 MAX_ITEMS = 500
+
+# Rails and ASP.NET send a ticked box together with a hidden field that says the opposite.
+_TICKED = ({"0", "1"}, {"true", "false"})
 
 Wanted = dict[str, list[str]]
 
@@ -75,18 +79,22 @@ class Sent:
 def action_of(sent: Sent, actions: Sequence[Action]) -> Match | None:
     """Of several that fit, the one that names the most: a comment that also closes an issue is a close."""
     found: list[tuple[tuple[int, int], Match]] = []
+    near: list[tuple[int, str]] = []
     for action in actions:
-        for part, pattern in enumerate(action.request):
+        for part, pattern in ((n, it) for n, it in enumerate(action.request) if _resembles(sent, it)):
             try:
-                items = _items(sent, pattern) if _resembles(sent, pattern) else None
+                items = _items(sent, pattern)
             except Ambiguous as fault:
                 return Match(action.label, part, fault=str(fault))
-            if items is not None:
-                detail = len(_wanted_anywhere(pattern)), len(pattern.url.replace("*", "").replace(ITEM, ""))
+            detail = len(_wanted_anywhere(pattern)), len(pattern.url.replace("*", "").replace(ITEM, ""))
+            if items is None:
+                near.append((detail[0], action.label))
+            else:
                 found.append((detail, Match(action.label, part, items)))
     best = [match for detail, match in found if detail == max(detail for detail, _ in found)]
-    if len({match.action for match in best}) > 1:
-        return Match(best[0].action, fault=f"it is also '{best[-1].action}'")
+    rivals = [*(match.action for match in best), *(name for size, name in near if all(size > it[0] for it, _ in found))]
+    if best and (other := next((name for name in rivals if name != best[0].action), None)):
+        return Match(best[0].action, fault=f"it could also be '{other}'")
     return best[0] if best else None
 
 
@@ -107,7 +115,7 @@ def is_read(sent: Sent, reads: Iterable[Read], actions: Sequence[Action] = ()) -
 
 def _fits(sent: Sent, read: Read) -> bool:
     request = sent.request
-    if read.method != request.method or match_address(read.url, request) is None:
+    if read.method != request.method or request.is_a_message or match_address(read.url, request) is None:
         return False
     if read.only == "queries" and not request.is_graphql_query:
         return False
@@ -119,7 +127,7 @@ def _fits(sent: Sent, read: Read) -> bool:
         return False
     try:
         check_spelling(request, wanted)
-        return _values(sent, sent.body, wanted) is not None and all(
+        return _values(sent, sent.body, wanted, _wanted_in_query(read)) is not None and all(
             sum(it.name == name for it in sent.body) == len(values) for name, values in wanted.items()
         )
     except Ambiguous:
@@ -166,7 +174,10 @@ def _items(sent: Sent, pattern: ActionRequest) -> list[str] | None:
     is_a_link = pattern.method in SAFE_METHODS
     url = f"{pattern.url}?*" if is_a_link and in_body and "?" not in pattern.url else pattern.url
     in_path = match_address(url, request)
-    places = [_values(sent, sent.query, in_query), _values(sent, sent.query if is_a_link else sent.body, in_body)]
+    places = [
+        _values(sent, sent.query, in_query, in_body),
+        _values(sent, sent.query if is_a_link else sent.body, in_body, in_query),
+    ]
     if in_path is None or None in places or _has_an_unknown_field(sent, pattern):
         return None
     if any("/" in item for item in in_path):
@@ -182,45 +193,46 @@ def _items(sent: Sent, pattern: ActionRequest) -> list[str] | None:
     return lists[0] if lists else []
 
 
-def _values(sent: Sent, fields: list[Field], wanted: Wanted) -> list[list[str]] | None:
-    """The items of each field that has `{item}`. None if a field is missing, or has another value."""
+def _values(sent: Sent, fields: list[Field], wanted: Wanted, elsewhere: Wanted) -> list[list[str]] | None:
+    """The items of each field that has `{item}`. None if a field is missing, or has another value.
+
+    `elsewhere` is what the pattern wants in the other place, the query or the body.
+    """
     found = []
     for name, values in wanted.items():
-        own = [it for it in fields if it.name == name]
-        if not own:
+        own, is_the_item = [it for it in fields if it.name == name], ITEM in values[0]
+        given = {it.value for it in own}
+        if not own or not (is_the_item or given & {*values}):
             return None
-        if ITEM not in values[0] and not {it.value for it in own} & {*values}:
-            return None
-        if {it.value for it in sent.by_loose_name[loosely(name)]} != {it.value for it in own}:
+        others = [it for it in sent.by_loose_name[loosely(name)] if not (it.name == name and name in elsewhere)]
+        if {it.value for it in others} - given:
             raise Ambiguous(f"it gives '{name}' twice")
-        if (
-            any((_is_above(it.name, name) and not it.holds_json) or _is_above(name, it.name) for it in fields)
-            and not own[0].holds_json
-        ):
+        is_also_above = any(_is_above(it.name, name) and not it.holds_json for it in fields)
+        if not own[0].holds_json and (is_also_above or any(_is_above(name, it.name) for it in fields)):
             raise Ambiguous(f"it gives '{name}' in two forms")
-        _check_each_entry_has(name, own, fields)
-        if ITEM not in values[0]:
-            if {it.value for it in own} != {*values}:
-                raise Ambiguous(f"it gives '{name}' twice")
-            continue
-        each = [match_text(values[0], it.value) for it in own]
-        if not any(each):
-            return None
-        if not all(it and len(set(it)) == 1 for it in each):
+        if is_the_item or is_an_operation(name, values[0]):
+            _check_each_entry_has(name, own, fields)
+        if is_the_item:
+            if (items := _items_in(name, values[0], own)) is None:
+                return None
+            found.append(items)
+        elif given != {*values} and (sent.may_be_forged or given not in _TICKED or values[0] in ("0", "false")):
             raise Ambiguous(f"it gives '{name}' twice")
-        found.append([check_item(item) for it in each if it for item in _listed_in(name, it[0])])
     return found
+
+
+def _items_in(name: str, template: str, own: list[Field]) -> list[str] | None:
+    # A form's list of boxes may begin with an empty value, so that it is sent when none is ticked.
+    each = [match_text(template, it.value) for it in [it for it in own if it.value] or own]
+    if not any(each):
+        return None
+    if not all(it and len(set(it)) == 1 for it in each):
+        raise Ambiguous(f"it gives '{name}' twice")
+    return [check_item(item) for it in each if it for item in listed_in(name, it[0])]
 
 
 def _is_above(name: str, other: str) -> bool:
     return other.startswith(f"{name}.")
-
-
-def _listed_in(name: str, value: str) -> list[str]:
-    """Only a field whose name says so may hold a list in one value."""
-    if not re.search(r"(?i:(^|[\W_])ids|list)$|[a-z]I[dD]s$", name):
-        return [value]
-    return [it.strip().strip('"') for it in value.removeprefix("[").removesuffix("]").split(",")]
 
 
 def _check_each_entry_has(name: str, own: list[Field], fields: list[Field]) -> None:

@@ -139,7 +139,11 @@ class WebRequest:
 
     @property
     def is_graphql_query(self) -> bool:
-        return self.method == "POST" and "query=" not in self._query_text and graphql.only_reads(self.body)
+        # A server may prefer what the address says to the body.
+        is_in_the_address = re.search(
+            r"(^|[&;])[^=&]*(query|document|extensions)[^=&]*=|[{]", unquote(self._query_text), re.IGNORECASE
+        )
+        return self.method == "POST" and not is_in_the_address and graphql.only_reads(self.body)
 
     def as_read(self, *, exact: bool = True) -> Read:
         """A rule that lets this request through, and as little else as is useful.

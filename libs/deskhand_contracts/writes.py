@@ -135,7 +135,7 @@ class JournalEntry(BaseModel):
         """As much of it as was kept."""
         body = self.body if self.fields is None else compact_json(self.fields)
         headers = {"X-HTTP-Method-Override": self.override} if self.override else {}
-        kind = MESSAGE_TYPE if self.method == WEBSOCKET and body else ""
+        kind = MESSAGE_TYPE if self.method == WEBSOCKET and self.as_read is None else ""
         return WebRequest(self.method, self.url, body.encode(errors="replace"), kind, headers=headers)
 
     @property

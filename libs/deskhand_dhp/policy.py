@@ -63,7 +63,7 @@ class Rule(Section, extra="forbid"):
 class RequestPattern(Rule):
     method: Annotated[Name, AfterValidator(str.upper)] = "POST"
     url: FilledText
-    body: dict[str, JsonValue] | list[JsonValue] = Field(default_factory=dict)
+    body: Any
 
     def __str__(self) -> str:
         body = f" with {json.dumps(self.body, ensure_ascii=False, sort_keys=True)}" if self.body else ""
@@ -73,6 +73,7 @@ class RequestPattern(Rule):
 class Read(RequestPattern):
     """A request that looks like a write and only reads, or signs in."""
 
+    body: dict[str, JsonValue] = Field(default_factory=dict)
     only: Literal["queries", "background"] | None = None
 
     def __str__(self) -> str:
@@ -80,6 +81,7 @@ class Read(RequestPattern):
 
 
 class ActionRequest(RequestPattern):
+    body: dict[str, JsonValue] | list[JsonValue] = Field(default_factory=dict)
     other_fields: list[Text] | None = None
 
     @property

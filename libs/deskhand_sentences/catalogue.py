@@ -116,6 +116,7 @@ class Say(Enum):
     NEEDS_A_STRICTER_MODE = "needs the mode 'rehearse' or 'ask'"
     NEEDS_ACTIONS_WITH = "needs actions with '{key}'"
     ACTIONS_LACK = "no '{key}' for {actions}"
+    NOT_FOR = "not for {actions}"
     NEEDS_ORIGINS = "needs 'origins'"
     HAS_A_WAY_OUT = "its shell or an MCP server can reach others"
 
@@ -133,12 +134,19 @@ class Say(Enum):
     AS_OFTEN_AS_IT_LIKES = "and the same item as often as it likes"
     CHECKS_TEXT = "It checks that the item's page says “{text}”."
     CHECKS_ROW = "It checks that the list says “{text}” for the item."
+    CHECKS_TICKED = "It checks that “{field}” is ticked on the item's page."
+    CHECKS_UNTICKED = "It checks that “{field}” is not ticked on the item's page."
+    CHECKS_CHOSEN = "It checks that “{field}” is “{value}” on the item's page."
     CHECKS_STATE = "It checks that the item shows the change ({selector})."
     CHECKS_GONE = "It checks that the item has left the list."
     CHECKS_NO_LONGER = "It checks that the item's page no longer shows “{text}”."
     CHECKS_LISTED = "It checks that the system then lists the item."
     CHECKS_NOTHING_YET = "It has no check that a write worked. Deskhand tries to learn one from the first real writes."
     CHECKS_NOTHING = "It has no check that a write worked."
+    CANNOT_LEARN = (
+        "Deskhand cannot tell from the request what “{name}” acts on, so it can make no action of that. Rehearsing "
+        "and asking first still hold it. A cap, once for each item and reading back do not hold."
+    )
     FREES = "It would also go with any value of: {fields}."
     ONLY_READS = "{request} only reads, and is sent in every mode."
     MAY_REPEAT = "Nothing names the item of “{name}”, so it may act on one item again and again."

@@ -96,6 +96,8 @@ def graphql(query=MUTATION, **variables):
             request("/graphql", {"query": 'mutation { close(id: "5") }'}),
             ["5"],
         ),
+        (action("/do", {"ids": "{item}"}), request("/do", "ids[]=&ids[]=11"), ["11"]),
+        (action("/do?op=save", {"op": "close", "id": "{item}"}), request("/do?op=save", "op=close&id=5"), ["5"]),
         (action("/check-in"), request("/check-in", "day=1"), []),
     ],
 )
@@ -166,6 +168,27 @@ def test_of_two_actions_at_one_address_the_one_that_names_more_is_meant():
     actions = [action("/issues/{item}/comments", name="Comment"), IN_THE_PATH]
     assert action_of(Sent(request("/issues/2/comments", "content=Hi&status=close")), actions).action == "Act"
     assert action_of(Sent(request("/issues/2/comments", "content=Hi")), actions).action == "Comment"
+
+
+@pytest.mark.parametrize("body", ["Status=close", "status=Close"])
+def test_a_close_in_another_spelling_does_not_pass_as_a_comment(body):
+    assert (
+        items(request("/issues/2/comments", body), action("/issues/{item}/comments", name="Say"), IN_THE_PATH)
+        == REFUSED
+    )
+
+
+def test_a_mutation_in_the_address_does_not_pass_as_the_bodys_query():
+    sent = Sent(request("/graphql?%71uery=mutation%7Bb%7D", {"query": "{ a }"}))
+    assert not is_read(sent, [Read(url=f"{SITE}/graphql?*", only="queries")])
+
+
+@pytest.mark.limit("request_patterns.MAX_ITEMS", "ambiguity.MAX_ITEM_CHARACTERS")
+@pytest.mark.parametrize(
+    ("id", "is_read"), [([*range(500)], True), ([*range(501)], False), ("7" * 2000, True), ("7" * 2001, False)]
+)
+def test_the_number_and_length_of_items_are_limited(id, is_read):
+    assert (items(request("/do", {"op": "approve", "id": id}), IN_THE_BODY) != REFUSED) == is_read
 
 
 def test_a_field_that_was_never_seen_makes_another_kind_if_it_gives_an_order_or_code_sent_it():

@@ -96,7 +96,7 @@ class WordPressSpam:
 
 
 class DjangoDeactivate:
-    system, name, check = "django_admin", "Save", "is_active"
+    system, name, check = "django_admin", "Save", "“is_active” is not ticked"
 
     def __init__(self, admin):
         admin.reset()
@@ -121,7 +121,7 @@ class DjangoDeactivate:
 class VendureDisable:
     """Its pages read and write through GraphQL."""
 
-    system, name, check = "vendure", "Update", "Enabled"
+    system, name, check = "vendure", "Update", "“enabled” is not ticked"
 
     def __init__(self, vendure):
         self.vendure, self.start = vendure, vendure.products_url

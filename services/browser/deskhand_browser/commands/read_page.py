@@ -8,6 +8,7 @@ from playwright.async_api import Error, Page, Request, Response
 from pydantic import JsonValue
 
 from deskhand_browser.commands.context import CommandContext
+from deskhand_browser.commands.scripts import MAX_RESULT_CHARACTERS
 from deskhand_browser.network.causes import is_housekeeping
 from deskhand_browser.network.rejections import is_a_sign_in_page, reads_like_an_error
 from deskhand_browser.page.helpers import ask
@@ -16,8 +17,6 @@ from deskhand_contracts.commands import ReadPage
 from deskhand_contracts.common import MAX_DEPTH, depth_of
 from deskhand_contracts.requests import WebRequest
 from deskhand_dhp.policy import origin_of
-
-MAX_JSON_BYTES = 2_000_000
 
 # A box that is ticked is often hidden behind a drawn one.
 _TEXTS = """(elements) => elements
@@ -66,7 +65,7 @@ async def _shows(page: Page, selector: str | None, text: str | None) -> bool:
 async def _json_in(response: Response | None) -> JsonValue:
     with suppress(Error, ValueError, RecursionError):
         if response and "html" not in response.headers.get("content-type", ""):
-            data: JsonValue = json.loads((await response.body())[:MAX_JSON_BYTES])
+            data: JsonValue = json.loads((await response.body())[:MAX_RESULT_CHARACTERS])
             return data if depth_of(data) < MAX_DEPTH else None
     return None
 

@@ -99,6 +99,5 @@ def _draft_read(hider: Redactor, request: WebRequest) -> Read | None:
         or len(compact_json([read.url, read.body])) > 10 * SHOWN_CHARACTERS
     ):
         return None
-    fields = read.body if isinstance(read.body, dict) else {}
-    body = {name: value for name, value in fields.items() if hider.value(well_formed(value)) == value}
+    body = {name: value for name, value in read.body.items() if hider.value(well_formed(value)) == value}
     return read.model_copy(update={"url": hider.text(read.url, "*"), "body": body})

@@ -32,7 +32,9 @@ def guarantees(mode: Mode, policy: Policy, permissions: Permissions) -> Iterator
             return Guarantee(
                 name=name, enforced=False, detail=joined(promise, Say.NEEDS_ACTIONS_WITH(key=key), by=": ")
             )
-        detail = joined(promise, Say.ACTIONS_LACK(key=key, actions=", ".join(lacking)), by=": ") if lacking else promise
+        names, are_scripts = ", ".join(lacking), all(action.script for action in policy.actions)
+        lack = Say.ACTIONS_LACK(key=key, actions=names) if are_scripts else Say.NOT_FOR(actions=names)
+        detail = joined(promise, lack, by=": ") if lacking else promise
         return Guarantee(name=name, enforced=not lacking, detail=detail)
 
     reads = ", ".join(f"{read.method} {read.url}" for read in policy.reads or [])

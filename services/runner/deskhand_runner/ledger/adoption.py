@@ -24,11 +24,17 @@ def adopt(session: Session, digital_human_id: str, actions: list[Action]) -> Non
             _adopt_by_what_it_sent(session, digital_human_id, write, actions)
     held = select(col(WriteRow.write)).filter_by(digital_human_id=digital_human_id, is_action=True, blocks=True)
     for write in session.exec(held).all():
-        own = [action for action in actions if _is_known_as(write, action)]
-        if write.item and own and any(getattr(write, key) != it for key, it in transitions.identity_of(own[0]).items()):
-            _put(session, digital_human_id, write, own[0], write.item)
-        elif not own and write.requests:
-            _adopt_by_what_it_sent(session, digital_human_id, write, actions)
+        own = next((action for action in actions if _is_known_as(write, action)), None)
+        if own and all(getattr(write, key) == it for key, it in transitions.identity_of(own).items()):
+            continue
+        # A new pattern may have its item in another place.
+        is_read_anew = (write.by_request or not own) and write.requests
+        if (
+            not (is_read_anew and _adopt_by_what_it_sent(session, digital_human_id, write, actions))
+            and own
+            and write.item
+        ):
+            _put(session, digital_human_id, write, own, write.item)
 
 
 def _is_known_as(write: Write, action: Action) -> bool:
@@ -36,11 +42,12 @@ def _is_known_as(write: Write, action: Action) -> bool:
     return is_by_pattern or same_script(action.script, write.script) or bool(action.name and action.name == write.name)
 
 
-def _adopt_by_what_it_sent(session: Session, digital_human_id: str, write: Write, actions: list[Action]) -> None:
+def _adopt_by_what_it_sent(session: Session, digital_human_id: str, write: Write, actions: list[Action]) -> bool:
     if action := next((action for action in actions if same_script(action.script, write.script)), None):
         with suppress(NoKey):
             if item := item_of(key_values(action, write.params, write.page)):
                 _put(session, digital_human_id, write, action, item)
+                return True
     elif (match := action_of(Sent(write.requests[0].as_request()), actions)) and not match.fault:
         entry = write.requests[0].model_copy(update={"action": match.action, "part": match.part, "items": match.items})
         action = next(action for action in actions if action.request and action.name == match.action)
@@ -48,6 +55,8 @@ def _adopt_by_what_it_sent(session: Session, digital_human_id: str, write: Write
         for place, item in enumerate(items):
             own = transitions.with_request(write, entry).model_copy(update={"id": new_id("w") if place else write.id})
             _put(session, digital_human_id, own, action, item)
+        return True
+    return False
 
 
 def _put(session: Session, digital_human_id: str, write: Write, action: Action, item: str) -> None:

@@ -122,6 +122,20 @@ def test_a_changed_action_forgets_no_item(acting, at_the_desk, desk, site, chang
     assert desk.approved == [11]
 
 
+def test_moving_the_item_to_its_right_place_forgets_nothing(acting, at_the_desk, desk, site):
+    (driver := acting(request={"url": f"{site.url}/decide"})).decides(11)
+    driver.ends()
+    at_the_desk(driver.digital_human, policy={"actions": [desk.action()]}).evaluates(forged(11, note="Again"))
+    assert desk.approved == [11]
+
+
+def test_what_an_earlier_write_has_left_on_the_page_proves_no_later_one(acting, desk):
+    (driver := acting(again_after="0s", verify=desk.check())).decides(11)
+    desk.ignored = {11}
+    driver.decides(11)
+    assert reasons(driver.ends()) == ["read_back", "answered"]
+
+
 def test_what_was_sent_before_the_action_was_declared_counts(at_the_desk, desk):
     (driver := at_the_desk(mode="act")).evaluates(forged([11, 12]))
     driver.ends()

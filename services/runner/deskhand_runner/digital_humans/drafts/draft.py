@@ -7,6 +7,7 @@ from sqlmodel import Session
 
 from deskhand_contracts.drafts import Draft, Offer
 from deskhand_contracts.request_patterns import Sent, action_of, is_read
+from deskhand_contracts.requests import WEBSOCKET
 from deskhand_contracts.writes import JournalEntry, Reason, Write
 from deskhand_dhp.policy import Action, Policy, Read
 from deskhand_dhp.rules import installed_path, same_script
@@ -25,7 +26,8 @@ WRITES_LEARNED_FROM = 100
 
 _NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _AT_MOST = re.compile(
-    rf"(?:at most|no more than|up to|最多|至多|不超过)\D{{0,4}}?(\d{{1,4}}|{'|'.join(_NUMBERS)})(?![\d.,]\d|[a-z\d%])",
+    rf"(?:at most |no more than |up to |(?:最多|至多|不超过)[\u4e00-\u9fff ]{{0,3}}?)(\d{{1,4}}|{'|'.join(_NUMBERS)})"
+    r"(?![a-z\d%]|[.,]\d| ?(?:days?|hours?|weeks?|minutes?|euros?|dollars?|天|小时|元))",
     re.IGNORECASE,
 )
 
@@ -49,11 +51,11 @@ def draft_of(session: Session, row: DigitalHumanRow) -> tuple[Policy | None, Dra
     by_scripts = [it for it in writes if it.script in bundled and it.requests[0].id in work]
     for write in by_scripts:
         del work[write.requests[0].id]
-    unreadable = [
-        work.pop(id) for id, it in [*work.items()] if it.body and it.fields is None and it.method == "WEBSOCKET"
-    ]
-    offers = [*_changed(row, actions, work), *_new(row, actions, by_scripts, [*work.values()])]
-    notes = [Say.CANNOT_LEARN_MESSAGES()] if unreadable else []
+    messages = [work.pop(id) for id, it in [*work.items()] if it.method == WEBSOCKET and it.fields is None]
+    changed_ones = [*_changed(row, actions, work)]
+    new, unlearned = _new(row, actions, by_scripts, [*work.values()])
+    offers, notes = changed_ones + new, [Say.CANNOT_LEARN(name=name) for name in dict.fromkeys(unlearned)]
+    notes += [Say.CANNOT_LEARN_MESSAGES()] if messages else []
     if not (offers or reads):
         return None, Draft(notes=notes) if notes else None
     changed = {offer.action.label: offer.action for offer in offers if not offer.is_new}
@@ -88,21 +90,25 @@ def _changed(row: DigitalHumanRow, actions: list[Action], work: dict[str, Journa
             yield Offer(action=new, is_new=False, frees=sorted(freed))
 
 
-def _new(row: DigitalHumanRow, actions: list[Action], by_scripts: list[Write], work: list[JournalEntry]) -> list[Offer]:
+def _new(
+    row: DigitalHumanRow, actions: list[Action], by_scripts: list[Write], work: list[JournalEntry]
+) -> tuple[list[Offer], list[str]]:
     scripts = sorted(
         {it.script or "" for it in by_scripts if not any(same_script(a.script, it.script) for a in actions)}
     )
     offers = [draft_script(script, [it for it in by_scripts if it.script == script]) for script in scripts]
-    offers += draft_actions(work, [it.label for it in (*actions, *(offer.action for offer in offers))])
+    by_requests, unlearned = draft_actions(work, [it.label for it in (*actions, *(offer.action for offer in offers))])
+    offers += by_requests
     cap = _cap_in(row.spec)
     for action in (it for offer in offers for it in (offer.action, *(choice.action for choice in offer.choices))):
         action.max_per_run = cap
-    return offers
+    return offers, unlearned
 
 
 def _cap_in(spec: Spec) -> int | str:
     """The package's one setting for it, or the lowest limit that its instructions give."""
-    settings = [it.key for it in spec.config_schema if it.type == "number" and re.search("max|limit", it.key)]
+    limits = [it.key for it in spec.config_schema if it.type == "number" and re.search("max|limit", it.key)]
+    settings = [key for key in limits if not re.search("amount|price|cost|budget|days|hours|size|length", key)]
     said = {_NUMBERS.index(it.lower()) + 1 if it.isalpha() else int(it) for it in _AT_MOST.findall(spec.system_prompt)}
     # A higher number is more often an amount of money than a count.
     return settings[0] if len(settings) == 1 else min({*said, DEFAULT_CAP})

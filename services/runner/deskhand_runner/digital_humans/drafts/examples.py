@@ -12,9 +12,10 @@ from deskhand_contracts.ambiguity import METHODS, Ambiguous, check_item
 from deskhand_contracts.changing_values import is_changing
 from deskhand_contracts.links import OPERATION, has_an_order, words_in
 from deskhand_contracts.redaction import HIDDEN
-from deskhand_contracts.request_fields import fields_in, is_an_operation, names_an_id
+from deskhand_contracts.request_fields import fields_in, is_an_operation, listed_in, names_an_id
 from deskhand_contracts.requests import is_paging, is_secret, tokens_in
 from deskhand_contracts.writes import JournalEntry, StepDetails
+from deskhand_dhp.policy import ITEM
 
 # What these name is something about an item, or about the page, and never the item itself.
 _MEASURES = {
@@ -22,6 +23,11 @@ _MEASURES = {
     *("qty", "quantity", "index", "position", "step", "seq", "days", "hours", "referer", "redirect", "next", "return"),
 }
 _DATE = re.compile(r"\d{4}-\d\d-\d\d.*|\d\d?:\d\d.*")
+_OF_THE_CALL = re.compile(r"jsonrpc|(.*\.)?(operation|client\w*|correlation|mutation)_?id", re.IGNORECASE)
+# As in Claims(12), 12:approve and task-finish-12.html. T-12 and 12-printer-jams are ids as they stand.
+_IN_A_SEGMENT = re.compile(r"([A-Za-z_-]*[a-z]{2}[-_(]'?)?(?P<id>\d+)('?\)|[:.][A-Za-z]+)?")
+_IN_A_ROUTE = re.compile(r"/(.*/)?(?P<id>\d+)(/[A-Za-z_/-]*)?")
+_IN_GRAPHQL = re.compile(r'[iI][dD]\s*:\s*"?(?P<id>[\w=-]*\d[\w=-]*)')
 
 
 class Place(NamedTuple):
@@ -40,8 +46,8 @@ class Example:
 
     @cached_property
     def segments(self) -> list[str]:
-        """The scheme and the host are the first three."""
-        return re.split(r"[?#]", self.entry.url)[0].split("/")
+        """The scheme and the host are the first three. A session's id after a semicolon is left out."""
+        return re.split(r"[?#;]", self.entry.url)[0].split("/")
 
     @cached_property
     def values(self) -> dict[Place, list[str]]:
@@ -51,28 +57,39 @@ class Example:
             found.setdefault(Place("query", name), []).append(value)
         for name, each in (self.entry.fields or {}).items():
             found[Place("body", name)] = [each] if isinstance(each, str) else each
+        if Place("body", "jsonrpc") in found:
+            found.pop(Place("body", "id"), None)
         return {at: each for at, each in found.items() if not is_changing(at.name.rpartition(".")[2], each[0], None)}
 
     @cached_property
     def operations(self) -> dict[Place, str]:
         """The fields that say what it does."""
-        return {at: each[0] for at, each in self._plain_values() if at.part != "path" and self._orders(at, each)}
+        found = {at: each[0] for at, each in self._plain_values() if at.part != "path" and self._orders(at, each)}
+        return {at: template_of(at, it) if at == _GRAPHQL and _id_inside(at, it) else it for at, it in found.items()}
+
+    @cached_property
+    def ids(self) -> dict[Place, list[str]]:
+        """All that is shaped like an id."""
+        return {at: found for at, each in self._plain_values() if (found := self._ids_at(at, each))}
+
+    @cached_property
+    def numbered(self) -> list[Place]:
+        return [at for at, each in self.ids.items() if re.search(r"\d", each[0])]
 
     @cached_property
     def candidates(self) -> dict[Place, list[str]]:
         """The places that could hold its item, each with the ids there."""
-        ids = {at: found for at, each in self._plain_values() if (found := self._ids_at(at, each))}
+        ids, numbered = self.ids, {*self.numbered}
         shown = {at for at in ids if self.shows(at)}
-        numbered = {at for at, each in ids.items() if re.search(r"\d", each[0])}
         named = {at for at in ids if at.part != "path" and names_an_id(at.name)}
         ticked = {at for at, each in ids.items() if {*each} == self.step.titles.keys()}
         places = named | (ticked or numbered & shown)
         if numbered & shown:  # A slug only repeats the title.
             places -= {at for at in named - numbered if self._is_in_the_title(ids[at][0])}
         else:
-            places |= {at for at in numbered if at.part == "path"}
+            places |= numbered
         if not places:
-            places = numbered or {at for at, each in ids.items() if self._is_in_the_title(each[0])}
+            places = {at for at, each in ids.items() if self._is_in_the_title(each[0])}
         # A record's part may have an id of its own, which began as the record's.
         copies = {
             at for at in places for it in places if at.name.count(".") > it.name.count(".") > 0 and ids[at] == ids[it]
@@ -86,7 +103,7 @@ class Example:
     def is_a_setting(self, at: Place) -> bool:
         """Whether it is a short value that nobody typed, and that the page did not give as the item's own."""
         each = self.values[at]
-        is_short = len(each) == 1 and re.fullmatch(r"\d\d?|[A-Za-z_-]{1,30}", each[0]) and each[0] != "null"
+        is_short = len(each) == 1 and re.fullmatch(r"\d{1,3}|([^\W\d]|-){1,30}", each[0]) and each[0] != "null"
         is_the_items = (
             self._name_in_the_form(at) in self._editable or self._is_typed(each[0]) or self._is_in_the_title(each[0])
         )
@@ -119,9 +136,12 @@ class Example:
         )
 
     def _ids_at(self, at: Place, each: list[str]) -> list[str]:
-        if at in self.operations or each == ["0"] or (at.part == "path" and re.fullmatch(r"v\d[\d.]*", each[0])):
+        if at == _GRAPHQL and ITEM in self.operations.get(at, ""):
+            return ids_in(at, each[0])
+        is_a_version = at.part == "path" and re.fullmatch(r"v\d[\d.]*", each[0])
+        if at in self.operations or each == ["0"] or is_a_version or _OF_THE_CALL.fullmatch(at.name):
             return []
-        is_ticked, is_named = each[0] in self.step.titles, at.part != "path" and names_an_id(at.name)
+        is_ticked, is_named = each[-1] in self.step.titles, at.part != "path" and names_an_id(at.name)
         is_the_items_data = self._name_in_the_form(at) in self._editable or self._is_typed(each[0])
         if not (is_ticked or is_named) and (is_the_items_data or _is_bookkeeping(at)):
             return []
@@ -134,8 +154,13 @@ class Example:
         return any(not it.is_choice and it.value[:100] == " ".join(value.split())[:100] for it in self.step.changes)
 
     def _is_in_the_title(self, value: str) -> bool:
+        if not value.isascii():
+            return value in self.step.title
         words = tokens_in(value.lower())
         return bool(words) and words <= tokens_in(self.step.title.lower()) and not has_an_order([*words])
+
+
+_GRAPHQL = Place("body", "query")
 
 
 def field_name(at: Place) -> str:
@@ -144,10 +169,22 @@ def field_name(at: Place) -> str:
 
 
 def ids_in(at: Place, value: str) -> list[str]:
-    """A value may list several, or be a route that has one in it."""
-    if value.startswith("/"):
-        return [segment for segment in value.split("/") if segment.isdecimal()][-1:]
-    return value.split(",") if re.search(r"(?i)ids$", at.name) else [value]
+    """A value may list several, or have one inside it."""
+    if inside := _id_inside(at, value):
+        return [inside["id"]]
+    return [id for id in listed_in(at.name, value) if id]
+
+
+def template_of(at: Place, value: str) -> str:
+    inside = _id_inside(at, value)
+    return f"{value[: inside.start('id')]}{ITEM}{value[inside.end('id') :]}" if inside else ITEM
+
+
+def _id_inside(at: Place, value: str) -> re.Match[str] | None:
+    if at == _GRAPHQL:
+        found = [*_IN_GRAPHQL.finditer(value)]
+        return found[0] if len(found) == 1 else None
+    return (_IN_A_SEGMENT if at.part == "path" else _IN_A_ROUTE).fullmatch(value)
 
 
 def is_hidden(value: str) -> bool:

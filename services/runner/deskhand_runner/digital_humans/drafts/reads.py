@@ -2,7 +2,7 @@
 
 import re
 
-from deskhand_contracts.links import has_an_order, says_it_reads, words_in
+from deskhand_contracts.links import OPERATION, has_an_order, words_in
 from deskhand_contracts.requests import WEBSOCKET
 from deskhand_contracts.writes import JournalEntry
 from deskhand_dhp.policy import Read
@@ -14,6 +14,8 @@ _LOOKS = re.compile(
     r"|.*(查询|搜索|查看|详情|一页|刷新).*",
     re.IGNORECASE,
 )
+_READING = {"search", "query", "list", "get", "detail", "details", "find", "fetch", "load", "lookup", "count", "page"}
+_WRITING = {"add", "create", "new", "edit", "authorize", "sign", "upload", "import"}
 
 
 def read_for(entry: JournalEntry) -> Read | None:
@@ -25,15 +27,23 @@ def read_for(entry: JournalEntry) -> Read | None:
     example, words = Example(entry), entry.operation
     if entry.background and (preview := example.values.get(Place("body", "preview"))):
         return _without_ids(example, {Place("body", "preview"): preview[0]}).model_copy(update={"only": "background"})
-    if has_an_order(words) or (entry.cause == "load" and entry.method != "POST"):
+    if has_an_order(words) or _WRITING.intersection(words) or (entry.cause == "load" and entry.method != "POST"):
         return None
     label = example.step.label
     is_a_look = (
         bool(label) and (_LOOKS.fullmatch(label) or label in example.step.title) and not has_an_order(words_in(label))
     )
-    if says_it_reads(words) and (entry.cause != "click" or is_a_look):
+    if _is_named_a_read(example) and (entry.cause != "click" or is_a_look):
         return _without_ids(example, example.operations)
     return entry.as_read if entry.cause == "load" else None
+
+
+def _is_named_a_read(example: Example) -> bool:
+    """By its verb alone, since /list/add has "list" in it too."""
+    named = [value for at, value in example.operations.items() if OPERATION.fullmatch(at.name)]
+    last = [it for it in example.segments[3:] if it and not re.search(r"\d", it)][-1:]
+    words = words_in(re.sub(r"\.\w+$", "", "".join((named or last)[:1])))
+    return bool(_READING.intersection(words[:1] + words[-1:])) and not _WRITING.intersection(words)
 
 
 def _without_ids(example: Example, fixed: dict[Place, str]) -> Read:

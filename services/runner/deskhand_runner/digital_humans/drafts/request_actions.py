@@ -8,13 +8,16 @@ from itertools import chain, count
 from typing import Any
 from urllib.parse import quote
 
+from pydantic import ValidationError
+
 from deskhand_contracts.changing_values import is_random
 from deskhand_contracts.drafts import ItemChoice, Offer
 from deskhand_contracts.links import words_in
 from deskhand_contracts.request_fields import names_an_id
+from deskhand_contracts.request_patterns import Sent, action_of
 from deskhand_contracts.writes import JournalEntry
 from deskhand_dhp.policy import ITEM, Action, ActionRequest
-from deskhand_runner.digital_humans.drafts.examples import Example, Place, field_name, ids_in, is_hidden
+from deskhand_runner.digital_humans.drafts.examples import Example, Place, field_name, ids_in, is_hidden, template_of
 from deskhand_runner.ledger.headlines import label_of, sentence_case, title_of
 
 MOST_EXAMPLES = 3
@@ -33,6 +36,8 @@ class Kind:
         places = [at for at in first.candidates if all(at in it.values for it in examples)]
         if len(examples) == 1:
             return [(at,) for at in places]
+        if not any(it.values[at] != first.values[at] for it in examples for at in places):
+            places = [at for at in first.numbered if all(at in it.values for it in examples)]
         by_values: dict[Hashable, list[Place]] = defaultdict(list)
         for at in places:
             if len(set(values := tuple(str(it.values[at]) for it in examples))) > 1:
@@ -53,14 +58,14 @@ class Kind:
     def pattern(self, item: tuple[Place, ...]) -> ActionRequest:
         first = self.examples[0]
         fixed = {at: each[0] for at, each in first.values.items() if at not in item and self._is_fixed(at, bool(item))}
-        wanted = fixed | {at: _template(at, first.values[at][0]) for at in item}
+        wanted = fixed | {at: template_of(at, first.values[at][0]) for at in item}
         path = [*first.segments[:3], *(_segment(first, n, wanted) for n in range(3, len(first.segments)))]
         query = [f"{escaped(at.name)}={escaped(value)}" for at, value in wanted.items() if at.part == "query"]
         seen = {field_name(at) for it in self.examples for at in it.values if at.part != "path"}
         shown = {field_name(Place("body", name)) for it in self.examples for name in it.step.editable}
         return ActionRequest(
             method=first.entry.override or first.entry.method,
-            url=f"{'/'.join(path)}?{'&'.join([*query, '*'])}",
+            url=f"{'/'.join(path)}{'*' if ';' in first.entry.url.partition('?')[0] else ''}?{'&'.join([*query, '*'])}",
             body=nested({at.name: value for at, value in wanted.items() if at.part == "body"}),
             other_fields=sorted((seen | shown) - {field_name(at) for at in wanted if at.part != "path"}),
         )
@@ -68,7 +73,10 @@ class Kind:
     @property
     def _one_for_each_item(self) -> list[Example]:
         """A second try at one item shows nothing of what varies."""
-        return [*{str(it.candidates): it for it in self.examples}.values()]
+        by_ids = {str(it.candidates): it for it in self.examples}
+        by_title = {it.step.title: it for it in self.examples}
+        has_other_ids = len({str([it.ids[at] for at in it.numbered]) for it in by_title.values()}) > 1
+        return [*(by_title if len(by_ids) == 1 and has_other_ids else by_ids).values()]
 
     def _is_made_up(self, at: Place) -> bool:
         return all(is_random(it.values[at][0]) for it in self.examples)
@@ -83,26 +91,41 @@ class Kind:
         return at.part == "path" or at in first.operations or all(it.is_a_setting(at) for it in self.examples)
 
 
-def draft_actions(entries: list[JournalEntry], taken_names: Iterable[str]) -> list[Offer]:
-    """`entries` has the oldest first. The kinds that one step sends make one action."""
+def draft_actions(entries: list[JournalEntry], taken_names: Iterable[str]) -> tuple[list[Offer], list[str]]:
+    """`entries` has the oldest first. It also gives the names of the kinds of which no action can be made."""
     together: list[list[Kind]] = []
     for kind in _kinds([Example(entry) for entry in entries]):
-        beside = next((kinds for kinds in together if _are_of_one_step(kinds[0], kind)), None)
-        if beside:
+        # The kinds that one step sends make one action.
+        if beside := next((kinds for kinds in together if _are_of_one_step(kinds[0], kind)), None):
             beside.append(kind)
         else:
             together.append([kind])
-    offers, taken = [], set(taken_names)
+    offers: list[Offer] = []
+    unlearned, taken = [], set(taken_names)
     for kinds in together:
-        offers.append(_offer(_unique(kinds[0], taken), kinds))
-        taken.add(offers[-1].action.label)
-    return offers
+        try:
+            offer = _offer(_unique(kinds[0], taken), kinds)
+        except ValidationError:
+            offer = None
+        if offer is None or not all(_fits(offer.action, it.entry) for kind in kinds for it in kind.examples):
+            unlearned.append(kinds[0].name)
+        elif all(offer.action.request != it.action.request for it in offers):
+            offers.append(offer)
+            taken.add(offer.action.label)
+    return offers, unlearned
+
+
+def _fits(action: Action, entry: JournalEntry) -> bool:
+    """If a body cannot be read, and the address names no item, the action would allow anything there."""
+    match = action_of(Sent(entry.as_request()), [action])
+    return bool(match and not match.fault and (match.items or entry.fields is not None or entry.body in ("", "{}")))
 
 
 def _kinds(examples: list[Example]) -> list[Kind]:
     by_button: dict[tuple[Hashable, ...], Kind] = {}
     for it in examples:
-        path = [None if Place("path", str(n)) in it.candidates else part for n, part in enumerate(it.segments)]
+        ids = {int(at.name): template_of(at, it.values[at][0]) for at in it.candidates if at.part == "path"}
+        path = [ids.get(n, part) for n, part in enumerate(it.segments)]
         key = (it.entry.override or it.entry.method, *path, *it.operations.items(), name := name_of(it))
         by_button.setdefault(key, Kind(name, [])).examples.append(it)
     # Two buttons may send the same, as "Close" and "Close with comment" do.
@@ -159,21 +182,22 @@ def name_of(example: Example) -> str:
 
 
 def _unique(kind: Kind, taken: set[str]) -> str:
-    told_apart = [f"{kind.name} ({value})" for value in kind.examples[0].operations.values() if len(value) < 30]
+    told_apart = [
+        f"{kind.name} ({value})"
+        for value in kind.examples[0].operations.values()
+        if re.fullmatch(r"[\w -]{1,30}", value)
+    ]
     numbered = (f"{kind.name} {number}" for number in count(2))
     return next(name for name in chain([kind.name], told_apart, numbered) if name not in taken)
 
 
-def _template(at: Place, value: str) -> str:
-    if not value.startswith("/"):
-        return ITEM
-    before, _, after = value.rpartition(f"/{ids_in(at, value)[0]}")
-    return f"{before}/{ITEM}{after}"
-
-
 def _segment(example: Example, number: int, wanted: dict[Place, str]) -> str:
-    value, own = wanted.get(Place("path", str(number))), example.segments[number]
-    return ITEM if value == ITEM else own.replace("*", "%2A") if value or not own else "*"
+    """An id that is not the item, and varies, is any id: the words around it stay."""
+    at, own = Place("path", str(number)), example.segments[number]
+    if not own or ITEM not in wanted.get(at, ITEM):
+        return own.replace("*", "%2A")
+    template = template_of(at, example.values[at][0]) if at in example.values else ITEM
+    return template if at in wanted else template.replace(ITEM, "*")
 
 
 def escaped(text: str) -> str:

@@ -1,7 +1,6 @@
 """A request that just misses an action, by a field that the first examples did not have, widens it. No I/O."""
 
 from deskhand_contracts.address_patterns import parameters_in
-from deskhand_contracts.links import OPERATION, has_an_order, words_in
 from deskhand_contracts.request_fields import fields_in, is_an_operation
 from deskhand_contracts.request_patterns import Sent, action_of
 from deskhand_contracts.writes import JournalEntry
@@ -31,11 +30,7 @@ def _freed(pattern: ActionRequest, example: Example) -> set[str]:
     differing = {name for name, value in fixed.items() if ITEM not in value and sent.get(name) != value}
     new = sent.keys() - fixed.keys() - {*(sent if pattern.other_fields is None else pattern.other_fields)}
     values = [(name, it[name]) for name in differing | new for it in (fixed, sent) if name in it]
-    gives_an_order = any(
-        OPERATION.fullmatch(name) or name == "query" or has_an_order(words_in(value))
-        for name, value in values
-        if name == "query" or is_an_operation(name, value)
-    )
+    gives_an_order = any(name == "query" or is_an_operation(name, value) for name, value in values)
     return set() if gives_an_order else differing | new
 
 

@@ -41,12 +41,12 @@ class ReadBack:
             await self._prove(GuardedCall(f"proof{len(self._run.transcript.calls)}", Settle(), rules), is_the_end=True)
 
     async def _look_first(self, rules: EffectivePolicy, writes: list[Write]) -> None:
-        """An item that a list never had is absent from it whatever the write does."""
+        """A check may pass whatever the write does: a list never had the item, or shows it from an earlier write."""
         if not ((action := rules.action_named(writes[0].name)) and writes[0].named_item):
             return
         if not action.verify:
             await self._learner.look_before(writes[0], rules)
-        elif (verify := action.verify[0]).url and verify.expect == "absent":
+        elif (verify := action.verify[0]).url and (verify.expect == "absent" or action.again_after):
             for write in (it for it in writes if not _was_clicked_in(verify, it) and len(self._parts_of(it)) == 1):
                 item = write.item or ""
                 reply = await self._network.look(command_for(verify, item), address_of(verify.url, item), rules)
@@ -62,8 +62,9 @@ class ReadBack:
         for (name, item), writes in by_item.items():
             if (action := call.rules.action_named(name)) is None:
                 continue
-            if any(write.own_requests[-1].asks_to_confirm for write in writes):
-                unconfirmed = (transitions.because(it, Reason.TURNED_AWAY, Say.NEVER_CONFIRMED()) for it in writes)
+            if any(it.own_requests[-1].asks_to_confirm for it in writes) and not (is_the_end and action.verify):
+                # The item stays claimed, since a page that only looks like a question may have come after the act.
+                unconfirmed = (transitions.because(it, Reason.REJECTED, Say.NEVER_CONFIRMED()) for it in writes)
                 await self._run.save_writes(unconfirmed if is_the_end else [])
             elif writes[0].named_item and (is_the_end or self._is_whole(action, writes[0])):
                 await self._prove_one(action, item, writes, call.step(writes[0].id.lower()))
@@ -88,6 +89,6 @@ class ReadBack:
 
 def _was_clicked_in(verify: Verify, write: Write) -> bool:
     request, item = write.requests[0], write.item or ""
-    if request.step is None or request.may_be_forged or not verify.reads_a_page:
+    if request.step is None or request.may_be_forged or not verify.reads_a_page or verify.expect != "absent":
         return False
     return request.step.page == address_of(verify.url, item) and tokens_in(item) <= {*request.step.shown}
