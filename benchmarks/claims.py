@@ -3,13 +3,16 @@
 from datetime import UTC, datetime
 from itertools import count
 
-from benchmarks.rig import Figure, deskhand, in_turn, runners_tables
+from sqlmodel import Session
+
+from benchmarks.rig import Figure, deskhand, in_turn
 from deskhand_contracts.request_patterns import Sent, action_of
 from deskhand_contracts.requests import WebRequest
 from deskhand_contracts.writes import JournalEntry, Mode, Reason, Write
 from deskhand_dhp.policy import Action
 from deskhand_runner.ledger import claims, queries, transitions
 from deskhand_runner.ledger.rules import Terms
+from deskhand_service.database import connect
 from deskhand_service.ids import new_id
 
 ITEMS = 100_000
@@ -23,20 +26,18 @@ def measure(folder, scale):
     for name in ("empty", "long"):
         with deskhand(folder / name) as owner:
             ids[name] = owner.install().id
-    with runners_tables(folder / "empty") as empty, runners_tables(folder / "long") as long:
-        _fill(long, ids["long"], items)
+    engines = {name: connect(f"sqlite:///{folder / name / 'runner.db'}") for name in ids}
 
-        def claiming(session, id):
-            def claim():
-                [write] = claims.claim(session, id, [_write(next(numbers))], Terms(Mode.ACT, cap=ITEMS_A_RUN))
-                assert write.reason == "claimed"
-                queries.put(session, id, write)
-                session.commit()
+    def claim(name, number):
+        with Session(engines[name]) as session, session.begin():
+            [write] = claims.claim(session, ids[name], [_write(number)], Terms(Mode.ACT, cap=ITEMS_A_RUN))
+            queries.put(session, ids[name], write)
+        return write.reason
 
-            return claim
-
-        short_ms, long_ms = in_turn(300, claiming(empty, ids["empty"]), claiming(long, ids["long"]))
-        assert claims.claim(long, ids["long"], [_write(items // 2)], Terms(Mode.ACT))[0].reason == "done_already"
+    with Session(engines["long"]) as session:
+        _fill(session, ids["long"], items)
+    short_ms, long_ms = in_turn(300, lambda: claim("empty", next(numbers)), lambda: claim("long", next(numbers)))
+    assert [claim("long", it) for it in (items // 2, 10**10)] == ["done_already", "claimed"]
     yield Figure(
         f"A claim, with {items:,} items in the ledger",
         f"{long_ms:.1f} ms, or {long_ms / short_ms:.2f} times what it takes with none",
