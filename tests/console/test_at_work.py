@@ -80,7 +80,7 @@ def test_a_write_is_approved_proved_and_released(page, server, site):
     press(page, "Yes")
     expect(page.locator(".account")).to_contain_text("Read back from the system.")
     follow(page, "Ledger")
-    page.get_by_text("id: PO-7").click()
+    page.get_by_text("Approve: PO-7").click()
     press(page, "Release")
     expect(page.locator(".writes")).to_contain_text("Released by the owner.")
     assert approval_site.approved == ["PO-7"]

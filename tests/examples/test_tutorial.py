@@ -128,3 +128,12 @@ def test_a_failing_scripts_error_is_in_the_report(server, office):
     run = sample.run()
     assert run["status"] == "failed"
     assert run["report"] == "The pending items could not be listed: HTTP 404"
+
+
+def test_a_question_about_the_samples_script_says_that_it_rejects_and_what(server, office):
+    sample = office.install_sample(server, approve_keywords="nothing has this", reject_keywords="no receipt")
+    sample.change(mode="ask")
+    run = sample.run()
+    [question] = server.questions()
+    assert question["text"].startswith("May it do this? `Reject: Expense claim")
+    assert server.http.get(f"/runs/{run['id']}/screenshots/{question['writes'][0]['call_id']}").is_success

@@ -47,7 +47,7 @@ class ReadBack:
         if not action.verify:
             await self._learner.look_before(writes[0], rules)
         elif (verify := action.verify[0]).url and (verify.expect == "absent" or action.again_after):
-            for write in (it for it in writes if not _was_clicked_in(verify, it) and len(self._parts_of(it)) == 1):
+            for write in (it for it in writes if not _was_clicked_in(verify, it) and not self._other_parts(it)):
                 item = write.item or ""
                 reply = await self._network.look(command_for(verify, item), address_of(verify.url, item), rules)
                 if reading_in(reply, verify, [item]) == "confirms":
@@ -57,7 +57,7 @@ class ReadBack:
         by_item: dict[tuple[str | None, str], list[Write]] = defaultdict(list)
         for write in self._run.transcript.writes.values():
             is_in_doubt = write.reason in (Reason.NO_ANSWER, Reason.UNCLEAR_ANSWER) and write.call_id == call.id
-            if write.by_request and (write.reason == Reason.ANSWERED or is_in_doubt):
+            if write.by_request and not write.unprovable and (write.reason == Reason.ANSWERED or is_in_doubt):
                 by_item[write.name, write.item or ""].append(write)
         for (name, item), writes in by_item.items():
             if (action := call.rules.action_named(name)) is None:
@@ -72,19 +72,20 @@ class ReadBack:
     async def _prove_one(self, action: Action, item: str, writes: list[Write], call: GuardedCall) -> None:
         if not action.verify:
             await self._learner.look_after(writes[0], call.rules)
-        elif not any(write.unprovable for write in self._parts_of(writes[0])):
+        elif not any(write.unprovable for write in self._other_parts(writes[0])):
             reading = await self._verifier.read_back(action.verify[0], [item], call)
             # A follow-up may have joined them meanwhile.
             latest = (self._run.transcript.writes[write.id] for write in writes)
             await self._run.save_writes([outcomes.after_reading(it, action.verify[0], reading) for it in latest])
 
     def _is_whole(self, action: Action, write: Write) -> bool:
-        sent = {it.requests[0].part for it in self._parts_of(write)}
+        sent = {it.requests[0].part for it in (write, *self._other_parts(write))}
         return all(part in sent for part, request in enumerate(action.request) if request.names_an_item)
 
-    def _parts_of(self, write: Write) -> list[Write]:
+    def _other_parts(self, write: Write) -> list[Write]:
         writes = (it for it in self._run.transcript.writes.values() if transitions.may_have_acted(it))
-        return [it for it in writes if it.by_request and (it.name, it.item) == (write.name, write.item)]
+        same = (it for it in writes if it.by_request and (it.name, it.item) == (write.name, write.item))
+        return [it for it in same if it.requests[0].part != write.requests[0].part]
 
 
 def _was_clicked_in(verify: Verify, write: Write) -> bool:
