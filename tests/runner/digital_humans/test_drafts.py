@@ -8,7 +8,7 @@ import pytest
 from tests.support.claims_desk import forged
 from tests.support.packages import package
 
-pytestmark = pytest.mark.reuses_server
+pytestmark = [pytest.mark.reuses_server, pytest.mark.slow]
 
 
 def rehearsed(at_the_desk, *steps):

@@ -13,7 +13,10 @@ from tests.support.model import call, report, results_in
 from tests.support.processes import FourProcesses, browsers_of, descendants, is_running
 from tests.support.waiting import eventually
 
-pytestmark = pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="Finds Chromium through /proc")
+pytestmark = [
+    pytest.mark.skipif(not Path("/proc/self/task").exists(), reason="Finds Chromium through /proc"),
+    pytest.mark.slow,
+]
 
 
 @pytest.mark.both_databases(quick="postgresql")

@@ -6,7 +6,7 @@ from tests.support.claims_desk import forged
 from tests.support.packages import package
 from tests.support.site import Reply
 
-pytestmark = pytest.mark.reuses_server
+pytestmark = [pytest.mark.reuses_server, pytest.mark.slow]
 
 
 @pytest.fixture

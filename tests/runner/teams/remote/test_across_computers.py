@@ -9,7 +9,7 @@ from tests.support.packages import package
 from tests.support.peer_server import PeerServer, TcpProxy, invite
 from tests.support.waiting import eventually
 
-pytestmark = pytest.mark.reuses_server
+pytestmark = [pytest.mark.reuses_server, pytest.mark.slow]
 
 
 def texts(mail):

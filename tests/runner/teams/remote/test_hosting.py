@@ -11,7 +11,7 @@ from tests.support.peer_server import RawGuestClient, invite
 from tests.support.scripted_team import Team
 from tests.support.waiting import eventually
 
-pytestmark = pytest.mark.reuses_server
+pytestmark = [pytest.mark.reuses_server, pytest.mark.slow]
 
 
 def can_write(scripted_member):
