@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from urllib.parse import unquote, urlsplit
 
-from deskhand_contracts.request_fields import body_fields, query_fields
+from deskhand_contracts.request_fields import Field
 from deskhand_contracts.requests import WebRequest
 
 METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "MERGE")
@@ -22,10 +22,9 @@ class Ambiguous(Exception):
     """Its message completes "Deskhand cannot tell what it does, because…"."""
 
 
-def overrides_in(request: WebRequest) -> set[str]:
+def overrides_in(request: WebRequest, fields: Iterable[Field]) -> set[str]:
     """The methods that it asks to be taken for."""
     headers = [value for name, value in request.headers.items() if name.lower().replace("_", "-") in _OVERRIDES]
-    fields = [*query_fields(request.url), *body_fields(request)]
     named = [it.value for it in fields if loosely(it.name) == "_method" and it.value.strip().upper() in METHODS]
     return {method.strip().upper() for method in (*headers, *named)} - {request.method}
 

@@ -66,7 +66,7 @@ class Sent:
 
     @cached_property
     def overrides(self) -> set[str]:
-        return overrides_in(self.request)
+        return overrides_in(self.request, (*self.query, *self.body))
 
     @cached_property
     def by_loose_name(self) -> dict[str, list[Field]]:

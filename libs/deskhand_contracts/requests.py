@@ -137,7 +137,7 @@ class WebRequest:
         named = [value for name, value in self.values if OPERATION.fullmatch(name.rpartition(".")[2])]
         return words_in(" ".join(named or path[-2:]))
 
-    @property
+    @cached_property
     def is_graphql_query(self) -> bool:
         # A server may prefer what the address says to the body.
         is_in_the_address = re.search(

@@ -3,11 +3,10 @@
 from deskhand_browser.network.answers import Answer
 from deskhand_browser.network.causes import shown_ids
 from deskhand_browser.network.rejections import Rejected
-from deskhand_contracts.ambiguity import overrides_in
 from deskhand_contracts.common import compact_json, cut, well_formed
 from deskhand_contracts.redaction import HIDDEN, Redactor
-from deskhand_contracts.request_fields import Field, as_json, body_fields
-from deskhand_contracts.request_patterns import Match
+from deskhand_contracts.request_fields import Field, as_json
+from deskhand_contracts.request_patterns import Match, Sent
 from deskhand_contracts.requests import WebRequest, is_secret
 from deskhand_contracts.writes import Cause, JournalEntry, PageKind
 from deskhand_dhp.policy import Read
@@ -24,7 +23,7 @@ def entry_for(
     request: WebRequest, call_id: str, cause: Cause, page: PageKind, page_words: set[str], hider: Redactor
 ) -> JournalEntry:
     """Until it is saved again, an entry says that the request may have left."""
-    ids = shown_ids(request, page_words)
+    ids, sent = shown_ids(request, page_words), Sent(request)
     return JournalEntry(
         id=new_id("req"),
         call_id=call_id,
@@ -38,8 +37,8 @@ def entry_for(
         cause=cause,
         shown_ids={shown(hider, name): shown(hider, value) for name, value in ids.items()},
         is_query=request.is_graphql_query,
-        fields=_kept_fields(request, hider),
-        override=next(iter(overrides_in(request)), None),
+        fields=_kept_fields(sent, hider),
+        override=next(iter(sent.overrides), None),
         page=page,
         fate="no_reply",
     )
@@ -75,9 +74,9 @@ def _place_of(url: str) -> str:
     return url.partition("://")[2].replace("/?", "?").removesuffix("/")
 
 
-def _kept_fields(request: WebRequest, hider: Redactor) -> dict[str, str | list[str]] | None:
+def _kept_fields(sent: Sent, hider: Redactor) -> dict[str, str | list[str]] | None:
     """Enough to draft a pattern from, and to hold one against. A GraphQL text tells its kind, so it is whole."""
-    fields = [it for it in body_fields(request) if not it.holds_json][:MOST_FIELDS]
+    fields = [it for it in sent.body if not it.holds_json][:MOST_FIELDS]
     kept = [
         Field(
             (shown(hider, it.name, LONGEST_FIELD),),
@@ -87,7 +86,7 @@ def _kept_fields(request: WebRequest, hider: Redactor) -> dict[str, str | list[s
         )
         for it in fields
     ]
-    return as_json(kept) if kept and not request.is_graphql_query else None
+    return as_json(kept) if kept and not sent.request.is_graphql_query else None
 
 
 def _draft_read(hider: Redactor, request: WebRequest) -> Read | None:

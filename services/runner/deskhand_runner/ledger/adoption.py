@@ -29,11 +29,9 @@ def adopt(session: Session, digital_human_id: str, actions: list[Action]) -> Non
             continue
         # A new pattern may have its item in another place.
         is_read_anew = (write.by_request or not own) and write.requests
-        if (
-            not (is_read_anew and _adopt_by_what_it_sent(session, digital_human_id, write, actions))
-            and own
-            and write.item
-        ):
+        if is_read_anew and _adopt_by_what_it_sent(session, digital_human_id, write, actions):
+            continue
+        if own and write.item:
             _put(session, digital_human_id, write, own, write.item)
 
 
