@@ -20,10 +20,12 @@ from deskhand_contracts.digital_humans import (
 )
 from deskhand_contracts.events import Step
 from deskhand_contracts.files import FileEntry
+from deskhand_contracts.lessons import LessonStatus, NewLesson
 from deskhand_contracts.live import Finish, LiveView, NewLiveView, Ticket
 from deskhand_contracts.logins import Login, SignInNeeds, StorageState
 from deskhand_contracts.memory import Memory, MemoryChange
 from deskhand_contracts.models import Model, ModelChoice, ModelTest
+from deskhand_contracts.proposals import Proposal
 from deskhand_contracts.runs import BUSY, Answer, Question, Run, RunRequest
 from deskhand_contracts.scheduler import DueTimes, Schedule
 from deskhand_contracts.sharing_api import SharingClient
@@ -184,6 +186,12 @@ class Deskhand(TeamsClient, SharingClient, ConnectionsClient, ConversationsClien
 
     async def release(self, write_id: str) -> Write:
         return await self._ask(Write, "POST", f"/writes/{segment(write_id)}/release")
+
+    async def lesson(self, id: str, run_id: str | None = None) -> LessonStatus:
+        return await self._ask(LessonStatus, "GET", f"{_own(id)}/lesson", run_id=run_id)
+
+    async def propose_lesson(self, id: str, wanted: NewLesson) -> Proposal:
+        return await self._ask(Proposal, "POST", f"{_own(id)}/lessons", wanted)
 
     async def dismiss_draft(self, id: str) -> None:
         await self._send("DELETE", f"{_own(id)}/draft")

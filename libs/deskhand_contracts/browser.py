@@ -10,6 +10,7 @@ from deskhand_contracts.common import Diagnosis, Id, Input
 from deskhand_contracts.live import LiveView, Ticket
 from deskhand_contracts.logins import Login, SignInNeeds, StorageState
 from deskhand_contracts.recordings import Recording
+from deskhand_contracts.targets import Item, Row, ShownStep
 from deskhand_contracts.writes import JournalEntry, PageKind
 from deskhand_dhp.policy import Action, Read
 
@@ -54,6 +55,7 @@ class BrowserCall(Input):
     repeats: str | None = Field(
         None, description="The call whose write the owner has allowed: its step is taken again."
     )
+    needs_its_page: bool = Field(False, description="It goes on from earlier steps, so a page opened anew is no use.")
     permit: WritePermit = WritePermit()
     verdicts: dict[str, Verdict] = Field({}, description="On the writes that the call's last reply said were waiting.")
     actions: list[Action] = Field([], description="Those that are kinds of request.")
@@ -77,6 +79,7 @@ class BrowserReply(BaseModel):
     picture: File | None = Field(None, description="Of the step, if it wrote.")
     url: str | None = None
     notes: list[str] = []
+    steps: list[ShownStep] = []
     journal: list[JournalEntry] = Field([], description="The session's entries that no earlier reply held.")
     waiting: list[JournalEntry] = Field(
         [], description="If there are any, the call goes on once it has their verdicts."
@@ -89,7 +92,7 @@ class BrowserReply(BaseModel):
     blocked: list[str] = []
     unnamed_sites: list[str] = Field([], description="Those that something was kept from, for want of the owner's yes.")
     served_links: list[str] = Field([], description="Digests of the links to unnamed sites that pages came with.")
-    unauthorized: str | None = Field(None, description="A login's origin that answered 401.")
+    unauthorized: str | None = Field(None, description="An origin that answered 401, or with its sign-in page.")
     interrupted: bool = Field(False, description="A crash cut the call short.")
 
 
@@ -102,6 +105,7 @@ class Mark(BaseModel, frozen=True):
     """Something to look for in a page: an element, a text, or an element with that text."""
 
     selector: str | None = None
+    tag: str = ""
     text: str | None = None
 
 
@@ -112,13 +116,24 @@ class PageReading(BaseModel):
     status: int | None
     is_sign_in: bool = False
     looks_broken: bool = Field(False, description="It reads like an error, or lacks something that it asked for.")
+    is_the_right_page: bool = True
     found: list[bool] = []
     data: JsonValue = Field(None, description="If it is JSON.")
     heading: str = ""
     marks: list[Mark] = Field([], description="All that the page shows or, if it has a row for the item, that row.")
-    row: str | None = Field(None, description="A selector for that row, with `{item}` in it.")
+    sources: list[str] = Field([], description="Where its list has the items' ids, if there is such a row.")
+    first_page: str | None = Field(None, description="Of that list, if this is a later one.")
     neighbours: list[str] = Field([], description="The items of the rows beside it.")
     links: list[str] = []
+
+
+class ListReading(BaseModel):
+    """The value of a `DescribeList`."""
+
+    items: list[Item]
+    source: str | None
+    row: Row | None
+    first_page: str | None = Field(description="If it began at a later one.")
 
 
 class Closing(BaseModel):
@@ -140,6 +155,7 @@ class FinishedView(BaseModel):
     needs: SignInNeeds
     recording: Recording | None
     writes: list[JournalEntry] = Field([], description="What the owner sent while recording.")
+    steps: list[ShownStep] = []
 
 
 class BrowserClient(Client):

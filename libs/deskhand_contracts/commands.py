@@ -2,12 +2,18 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, model_validator
+from pydantic import AfterValidator, AliasChoices, BaseModel, ConfigDict, Field, JsonValue, model_validator
 from pydantic.alias_generators import to_camel
+
+from deskhand_contracts.targets import Item, Target
 
 MAX_FILE_BYTES = 25 * 1024 * 1024
 
 Milliseconds = Annotated[float, AfterValidator(lambda timeout: min(max(timeout, 1_000), 120_000))]
+_UID_OR_TARGET = Field(validation_alias=AliasChoices("uid", "target"))
+Which = Annotated[str | Target, _UID_OR_TARGET]
+"""An element: its `uid` in a snapshot or, in its place, a `target`."""
+WhichIfAny = Annotated[str | Target | None, _UID_OR_TARGET]
 
 
 class Arguments(BaseModel):
@@ -75,7 +81,7 @@ class Screenshot(Arguments):
 
     do: Literal["screenshot"] = "screenshot"
     format: Literal["png", "jpeg", "webp"] = "png"
-    uid: str | None = None
+    uid: WhichIfAny = None
     full_page: bool = False
 
     @model_validator(mode="after")
@@ -88,7 +94,7 @@ class Click(Arguments):
     """Click an element, or drag it to the element dragTo. x and y are for a canvas."""
 
     do: Literal["click"] = "click"
-    uid: str
+    uid: Which
     dbl_click: bool = False
     button: Literal["left", "right", "middle"] = "left"
     modifiers: list[Literal["Alt", "Control", "Meta", "Shift"]] = []
@@ -107,7 +113,7 @@ class Scroll(Arguments):
     """Scroll the page, or the list that holds uid, by one view, or until text shows."""
 
     do: Literal["scroll"] = "scroll"
-    uid: str | None = None
+    uid: WhichIfAny = None
     direction: Literal["down", "up", "left", "right", "top", "bottom"] = "down"
     text: str | None = None
 
@@ -124,11 +130,11 @@ class Hover(Arguments):
     """Move the mouse over an element."""
 
     do: Literal["hover"] = "hover"
-    uid: str
+    uid: Which
 
 
 class Entry(Arguments):
-    uid: str
+    uid: Which
     value: str | bool | list[str]
 
 
@@ -136,7 +142,7 @@ class Fill(Arguments):
     """Fill in one field, or several. Also picks options, and sets a checkbox to true or false."""
 
     do: Literal["fill"] = "fill"
-    uid: str | None = None
+    uid: WhichIfAny = None
     value: str | bool | list[str] | None = None
     values: list[str] | None = None
     elements: list[Entry] = []
@@ -165,12 +171,12 @@ class PressKey(Arguments):
 
 class Upload(Arguments):
     do: Literal["upload"] = "upload"
-    uid: str
+    uid: Which
     files: list[File]
 
 
 class Element(Arguments):
-    uid: str
+    uid: Which
 
 
 class Evaluate(Arguments):
@@ -207,8 +213,10 @@ class ReadPage(Arguments):
 
     do: Literal["read_page"] = "read_page"
     look_for: list[tuple[str | None, str | None]] = Field([], description="Each a selector and a text.")
+    page_says: str | None = None
     describe: bool = False
     row_of: str | None = None
+    sources: list[str] = Field([], description="With these, the row is sought on each page, and only it is read.")
 
 
 class Tab(Arguments):
@@ -250,6 +258,33 @@ class Download(Arguments):
     timeout: Milliseconds = 60_000
 
 
+class Items(Arguments):
+    """Read the list at url, or in the page, across its pages, as [{id, text, url}]."""
+
+    do: Literal["items"] = "items"
+    url: str | None = None
+    id: list[str] = Field([], description="Where the items' ids stand in the page. The first that fits is used.")
+    link: str | None = Field(None, description="An item's address, with {item} for its id.")
+    under: str | None = Field(None, description="The list's heading, if the page has several.")
+    offering: list[Target] = Field([], description="Only rows that have one of these controls.")
+    find: str | None = Field(None, description="Stop at the page that shows the item with this id, and give only it.")
+    timeout: Milliseconds = 120_000
+
+
+class DescribeList(Items):
+    """Also says how the list was found, and what could name the row of the item `example`."""
+
+    do: Literal["describe_list"] = "describe_list"  # type: ignore[assignment]
+    example: str
+
+
+class ReadItem(Arguments):
+    """Open an item's page, and give the item with that page's own text added to its text."""
+
+    do: Literal["read_item"] = "read_item"
+    item: Item
+
+
 Command = Annotated[
     Navigate
     | WaitFor
@@ -270,6 +305,16 @@ Command = Annotated[
     | Picture
     | Tab
     | Inspect
-    | Download,
+    | Download
+    | Items
+    | DescribeList
+    | ReadItem,
     Field(discriminator="do"),
 ]
+
+
+def elements_in(command: Arguments) -> list[str | Target]:
+    """Each that the command names, in its order."""
+    parts = [*getattr(command, "entries", []), *getattr(command, "args", [])]
+    named = [*(part.uid for part in parts), getattr(command, "uid", None), getattr(command, "drag_to", None)]
+    return [*dict.fromkeys(filter(None, named))]

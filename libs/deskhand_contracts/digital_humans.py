@@ -104,6 +104,7 @@ class DigitalHuman(Coded):
     folders: list[Folder]
     notify: Audience = Field(description="The owner's choice, else the package's.")
     decider: DeciderName
+    only_when_changed: bool = False
     model: Model | None = Field(description="Its own model. Without one it uses the default.")
     deadline_minutes: float
     login_profile: str = Field(description="The id of the Digital Human whose login it uses.")
@@ -132,6 +133,7 @@ class DigitalHumanChange(Input):
     folders: list[Folder] | None = Field(None, max_length=20)
     notify: Audience | None = None
     decider: DeciderName | None = None
+    only_when_changed: bool | None = Field(None, description="Skip a run if what the last one read is the same.")
     model: ModelChoice | None = None
     deadline_minutes: float | None = Field(None, gt=0, le=24 * 60)
     login_profile: Label | None = Field(None, description="Share the login of this Digital Human: name or id.")

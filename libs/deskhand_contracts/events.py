@@ -9,6 +9,7 @@ from deskhand_contracts.boards import Check, MessageKind, Output, Task, Who
 from deskhand_contracts.commands import PageView
 from deskhand_contracts.memory import MemoryChange
 from deskhand_contracts.runs import Answer, DeciderName, QuestionKind, QuestionPart, Status, Trigger, Usage
+from deskhand_contracts.targets import ShownStep
 from deskhand_contracts.writes import Write
 from deskhand_sentences.coded import Coded
 
@@ -16,11 +17,19 @@ Actor = Literal["owner", "scheduler", "runtime", "model", "routine"]
 ReportType = Literal["run_complete", "run_skipped", "run_failed", "milestone", "output", "escalation"]
 
 
+class CurrentItem(BaseModel):
+    """The item that a lesson is working on, and what was chosen for it. No other write may leave meanwhile."""
+
+    id: str
+    actions: list[str]
+
+
 class Call(BaseModel):
     id: str
     tool: str
     args: dict[str, JsonValue]
     fault: str | None = Field(None, description="Why the decider's arguments could not be read.")
+    item: CurrentItem | None = None
 
 
 class Triggered(BaseModel):
@@ -57,11 +66,33 @@ class Returned(Coded):
     view: PageView | None = None
     image: str | None = Field(None, description="A picture in the workspace, for the model to look at.")
     served_links: list[str] = Field([], description="Digests of the addresses that it brought, which are not made up.")
+    steps: list[ShownStep] = Field([], description="What a model did in the page, for a lesson to learn from.")
 
 
-class HandedOver(BaseModel):
+class Shown(BaseModel):
+    """What the owner did in the live view."""
+
+    type: Literal["shown"] = "shown"
+    steps: list[ShownStep]
+
+
+class Judged(BaseModel):
+    """The model or the owner has chosen what to do with one item."""
+
+    type: Literal["judged"] = "judged"
+    key: str
+    fingerprint: str
+    answer: dict[str, str] | None = Field(description="Null if the model's reply was of no use.")
+    model: str | None = None
+    usage: Usage = Usage()
+
+
+class HandedOver(Coded):
     type: Literal["handed_over"] = "handed_over"
     note: str
+    item: CurrentItem | None = Field(None, description="If a lesson's step no longer fits: all that is handed over.")
+    texts: dict[str, str] = Field({}, description="What was to be typed for that item.")
+    reason: str | None = Field(None, description="Which step that is.")
 
 
 class Remembered(BaseModel):
@@ -193,6 +224,8 @@ Event = Annotated[
     | Told
     | Decided
     | Returned
+    | Shown
+    | Judged
     | HandedOver
     | Remembered
     | Wrote

@@ -22,7 +22,7 @@ Typed = Annotated[str, Field(max_length=20_000, repr=False)]
 
 class NewLiveView(Input):
     url: WebAddress | None = Field(None, description="By default, its first `browser_login`.")
-    demonstration: bool = Field(False, description="Draft actions from what you do there.")
+    demonstration: bool = Field(False, description="Learn actions and a lesson from what you do there.")
 
 
 class LiveView(BaseModel):

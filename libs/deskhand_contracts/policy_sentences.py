@@ -24,6 +24,8 @@ def how_often(action: Action, again_after: str | None) -> str:
 
 
 def what_it_checks(action: Action) -> str:
+    if not action.verify and action.learn_verify:
+        return Say.CHECKS_WHAT_IT_LEARNS()
     if not action.verify:
         return Say.CHECKS_NOTHING_YET() if action.request and action.names_an_item else Say.CHECKS_NOTHING()
     verify = action.verify[0]

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field, JsonValue, StringConstraints
 
 from deskhand_contracts.common import Id, Input, Label, Paging
+from deskhand_contracts.lessons import ProposedLesson
 from deskhand_dhp.comparing import ComparedFile
 from deskhand_dhp.powers import Power
 
@@ -44,6 +45,7 @@ class Effect(BaseModel):
     powers: list[Power] = Field([], description="All that the package may do.")
     widenings: list[Power] = Field([], description="Those that the installed version lacks.")
     files: list[ComparedFile] = []
+    lesson: ProposedLesson | None = Field(None, description="Set if the package is one. It then starts in rehearsal.")
     shares_login: bool = Field(False, description="It gets the login of the conversation that proposed it.")
 
 

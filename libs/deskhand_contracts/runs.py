@@ -46,9 +46,9 @@ def is_team_run(id: str) -> bool:
 
 
 class Trigger(BaseModel):
-    type: Literal["manual", "schedule", "message", "mail", "host"] | EventType = Field(
+    type: Literal["manual", "schedule", "message", "mail", "host", "demonstration"] | EventType = Field(
         description="A conversation's turn begins with the owner's `message`, or with `mail` from its collaboration. "
-        "A joined team's run is started by its `host`."
+        "A joined team's run is started by its `host`. A `demonstration` is what the owner did in the live view."
     )
     schedule: str | None = None
     due_at: datetime | None = None
@@ -100,6 +100,7 @@ class Run(Coded):
     usage: Usage
     created_at: datetime
     ended_at: datetime | None
+    picture: str | None = Field(None, description="If it failed: the last of its calls whose failure has a screenshot.")
     has_steps: bool = Field(True, description="False once its transcript has been deleted for its age.")
 
 
@@ -131,6 +132,7 @@ class Choice(Input):
 # The choices of Deskhand's own questions. Programs answer with them, so they never change.
 YES, NO, NOT_NOW, ALWAYS = "Yes", "No", "Not now", "Always"
 ARRIVED, DID_NOT_ARRIVE = "Yes, it went through", "No, it did not"
+LEAVE_IT = "Leave it"
 SIGNED_IN, GO_ON = "I have signed in", "Go on without signing in"
 
 

@@ -37,6 +37,7 @@ class Reason(StrEnum):
 
     ONLY_ACTIONS = "only_actions"
     AMBIGUOUS = "ambiguous"
+    OTHER_ITEM = "other_item"
     WITH_ANOTHER = "with_another"
     SPELLED_OTHERWISE = "spelled_otherwise"
     NO_KEY = "no_key"

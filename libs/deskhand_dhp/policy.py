@@ -100,6 +100,7 @@ class Verify(Rule):
     url: WebAddress | None = None
     text: FilledText | None = None
     selector: FilledText | None = None
+    row: Annotated[Sequence[FilledText], BeforeValidator(_listed)] = Field([], max_length=20)
     page_says: FilledText | None = None
     list: Name | None = None
     field: Name | Sequence[Name] | None = None
@@ -114,13 +115,13 @@ class Verify(Rule):
             raise ValueError("'text' and 'selector' are for a page at a 'url', and 'list' and 'field' for JSON")
         if self.url and not (self.reads_a_page or self.list or self.field):
             raise ValueError("needs what to look for: 'text', 'selector', or 'list' and 'field'")
-        if self.reads_a_page and ITEM not in f"{self.url} {self.text} {self.selector}":
+        if self.reads_a_page and not self.row and ITEM not in f"{self.url} {self.text} {self.selector}":
             raise ValueError(f"would be the same for every item: put {ITEM} in its 'url', 'text' or 'selector'")
         return self
 
     @property
     def reads_a_page(self) -> bool:
-        return bool(self.text or self.selector)
+        return bool(self.text or self.selector or self.row)
 
     @property
     def fields(self) -> Sequence[str | None]:
@@ -139,6 +140,7 @@ class Action(Rule):
     again_after: Pause | None = None
     writes: PositiveInt = 1
     verify: Annotated[list[Verify], BeforeValidator(_listed)] = Field(default_factory=list)
+    learn_verify: bool = False
 
     @model_validator(mode="after")
     def _is_of_one_kind(self) -> Self:
@@ -165,8 +167,16 @@ class Action(Rule):
         return parse_interval(self.again_after, shortest=timedelta(0)) if self.again_after else None
 
 
+class ItemRule(Rule):
+    """How a lesson chooses what to do with an item."""
+
+    by: Literal["model", "all", "words"]
+    words: dict[Name, Annotated[list[FilledText], BeforeValidator(_listed)]] = Field(default_factory=dict)
+
+
 class Policy(Rule):
     routine: InnerPath | None = None
+    item_rule: ItemRule | None = None
     act_when: Name | None = None
     origins: list[Origin] | None = None
     reads: list[Read] | None = None

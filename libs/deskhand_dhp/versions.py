@@ -26,3 +26,12 @@ def is_later(version: str, than: str) -> bool:
 def supersedes(offered: str, installed: str) -> bool:
     """Another store may have versions that cannot be ordered. Then any change counts."""
     return is_later(offered, installed) if order_of(offered) and order_of(installed) else offered != installed
+
+
+def next_after(version: str) -> str:
+    """Its last number, raised by one."""
+    match = _VERSION.fullmatch(version)
+    if match is None:
+        return f"{version}.1"
+    first, dot, last = match[1].rpartition(".")
+    return f"{first}{dot}{int(last) + 1}"

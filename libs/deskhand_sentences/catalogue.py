@@ -37,6 +37,7 @@ class Say(Enum):
     CUT_OFF_TOO_OFTEN = "The run was cut off too often. The server's log may say by what."
     INTERNAL_ERROR = "Something went wrong in Deskhand. Its log has the details."
     RUN_BROKE = "Something went wrong in Deskhand ({error}). Its log has the details."
+    NOTHING_HAS_CHANGED = "Nothing has changed since its last run, so no model was called."
 
     # Why a run does not start.
     CANNOT_START = "'{name}' cannot start: {why}"
@@ -65,6 +66,7 @@ class Say(Enum):
     ONLY_ACTIONS = "Refused: only the declared actions may write."
     NEW_KIND = "It is none of its actions, so it was held. The owner can allow it as a new one."
     AMBIGUOUS = "Refused: the site could read it in more than one way, since {fact}."
+    OTHER_ITEM = "Refused: this is not what was chosen for the item that is being worked on."
     WITH_ANOTHER = "Refused: the same request also names {fact}, which was refused."
     SPELLED_OTHERWISE = "Refused: it is another spelling of an item that was acted on ({fact})."
     NEVER_CONFIRMED = "The site asked whether it was sure, and got no yes."
@@ -143,6 +145,7 @@ class Say(Enum):
     CHECKS_LISTED = "It checks that the system then lists the item."
     CHECKS_NOTHING_YET = "It has no check that a write worked. Deskhand tries to learn one from the first real writes."
     CHECKS_NOTHING = "It has no check that a write worked."
+    CHECKS_WHAT_IT_LEARNS = "At the first real write it learns how to check that a write worked, and then checks each."
     CANNOT_LEARN = (
         "Deskhand cannot tell from the request what “{name}” acts on, so it can make no action of that. Rehearsing "
         "and asking first still hold it. A cap, once for each item and reading back do not hold."
@@ -155,6 +158,82 @@ class Say(Enum):
     WHICH_IS_THE_ITEM = "Which of these names the item?"
     IN_THE_ADDRESS = "{values}, in the address"
     IN_THE_FIELD = "{values}, in the field “{field}”"
+
+    # Lessons.
+    STEP_READ_THE_LIST_AT = "Open the list at {url}, and read its items on every page."
+    STEP_READ_THE_LIST = "Read the list's items, on every page."
+    STEP_UNDER = "Take only those under “{heading}”."
+    STEP_PASS_OVER = "Pass over the items that are done already."
+    STEP_READ_EACH_PAGE = "Read each item's page."
+    RULE_ALL = "Choose {choices} for every item."
+    RULE_MODEL = "The model sees one item at a time, and chooses {choices}, or to leave it, or to ask you."
+    RULE_WORDS = "If an item says {words}, choose “{choice}”."
+    RULE_LEAVES_THE_REST = "Leave the others."
+    RULE_HAS_NO_WORDS = "Leave every item, until you give the words to choose by."
+    STEP_FIND = "Find the item in the list."
+    STEP_OPEN_THE_ITEM = "Open the item."
+    STEP_OPEN = "Open {url}."
+    STEP_IN_ITS_ROW = "In the item's row: {step}"
+    STEP_CLICK_THE_ROW = "Click the item in the list."
+    STEP_CLICK = "Click “{name}”."
+    STEP_DOUBLE_CLICK = "Double-click “{name}”."
+    STEP_HOVER = "Point at “{name}”."
+    STEP_TICK = "Tick “{name}”."
+    STEP_UNTICK = "Untick “{name}”."
+    STEP_FILL = "Set “{name}” to “{value}”."
+    STEP_TYPE_A_WRITTEN_TEXT = "In “{name}”, type what the model writes for the item."
+    STEP_PRESS = "Press the key {key}."
+    STEP_ACCEPT = "Answer the page's question with OK."
+    STEP_DISMISS = "Answer the page's question with Cancel."
+    STEP_CALL = "Use the tool {tool}."
+    STEP_DID_NOT_FIT = "A step of its lesson no longer fits: {step} {why}"
+    STEPS_SENT_NOTHING = "Its lesson's steps no longer send “{name}”. The last was: {step}"
+    ITEMS_COUNTED = "Items in the list: {listed}. Handled now: {handled}. Left alone: {left}. Done before: {before}."
+    ITEMS_WAIT = "Waiting for a later run: {count}."
+    ITEM_IS_UNDECIDED = "For you to decide: {item}"
+    ITEM_FAILED = "Not done: {item} {why}"
+    WHAT_TO_DO_WITH = "What should be done with {item}?"
+    WHAT_TO_DO_WITH_THESE = "What should be done with these {count} items?"
+    CHOSE_NOTHING = "The model gave none of the choices."
+    DECIDING_NEEDS_A_MODEL = "Its rule is to ask the model, but no model is set. {how}"
+    ALL_NEEDS_ONE_ACTION = (
+        "A lesson with several actions cannot do each to all items. Choose by words, or by the model."
+    )
+    TEXTS_NEED_A_MODEL = "Its steps type a text that is different for each item, and only a model can write that."
+    NO_SUCH_ACTION = "It has no action “{name}”."
+    NO_LESSON = "No lesson could be learned. {why}"
+    TAUGHT_NO_WRITE = "Nothing was changed or would have been, so there is nothing to repeat."
+    TAUGHT_NO_CLICKS = (
+        "The work was done by a script or a routine. A lesson is learned from a model's clicks, or yours."
+    )
+    TAUGHT_NO_ITEM = (
+        "No write that worked or was rehearsed names an item, so Deskhand cannot tell one item from the next."
+    )
+    TAUGHT_NO_LIST = "No list of items was opened. Start from the page that lists the work."
+    NO_WAY_TO_THE_ITEM = (
+        "Deskhand could not tell how item {item} was reached. Start at the list, and click in the item's row."
+    )
+    STEP_CANNOT_BE_LEARNED = (
+        "One of the steps cannot be repeated, such as dragging, an upload, or a visit to another site or tab."
+    )
+    TYPES_A_PASSWORD = "A secret is typed into “{field}” for each item, and a lesson holds none."
+    PICK_THE_ITEM_FIRST = (
+        "It is not clear what names the item of “{name}”. Pick that in the draft and accept it, or show two items."
+    )
+    LIST_CANNOT_BE_READ = "Deskhand opened {url} to find the list of work, and could not read one. {why}"
+    LIST_HAS_OTHER_IDS = "Its rows do not show ids such as {item}."
+    CANNOT_MEND_THE_ROUTINE = (
+        "The new steps for “{name}” do not fit into the routine as it is. Show it once, for a new lesson."
+    )
+    SPEC_CANNOT_BE_EDITED = "The lesson cannot be added to the package's spec: {why}"
+    TAKES_NO_LESSON = "It works only in a team or a conversation, where a model must read the messages."
+    NOT_ITS_OWN_RUN = "A lesson is learned from a run that this Digital Human made on its own."
+    RUN_HAS_NOT_ENDED = "That run has not ended yet."
+    RUN_LOST_ITS_STEPS = "That run's steps have been deleted for their age."
+    LESSON_REHEARSES = "It has a new lesson, so it rehearses until you let it act."
+    ROLLBACK_REHEARSES = (
+        "The package that it went back to has no actions to limit it, so it rehearses until you let it act."
+    )
 
     # Notifications' titles.
     TITLE_FINISHED = "{name} finished"

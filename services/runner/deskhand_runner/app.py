@@ -20,6 +20,7 @@ from deskhand_runner.agent.kinds.member import MemberTurn
 from deskhand_runner.agent.kinds.solo import SoloRun
 from deskhand_runner.api.access.authenticator import Authenticator
 from deskhand_runner.api.access.routes import SESSION
+from deskhand_runner.api.lessons.proposing import Lessons
 from deskhand_runner.api.mcp import MCP, McpEndpoint
 from deskhand_runner.api.routes import ROUTES
 from deskhand_runner.api.server.metrics import METRICS
@@ -74,7 +75,8 @@ def create_app(
         "assistant": lambda recorder: AssistantTurn(runs, packages, own_api, recorder),
     }
     runs = Runs(context, browser, Watch(db), kinds)
-    worker = Worker(context, runs, packages, partial(run_agent, runs, packages, connections))
+    lessons, agent = Lessons(context, browser, packages), partial(run_agent, runs, packages, connections)
+    worker = Worker(context, runs, packages, partial(lessons.offering_what_mended, agent))
     workflows: dict[str, Work] = {
         queueing.SEGMENT: worker.work_on,
         queueing.EXPIRE: partial(expire, context, runs),
@@ -123,7 +125,7 @@ def create_app(
         host.INVITE: host.InviteAuthenticator(context),
         host.TEAM: host.PeerAuthenticator(context),
     }
-    dependencies = [context, runs, packages, queues, credentials, connections, browser, scheduler, registry]
+    dependencies = [context, runs, packages, lessons, queues, credentials, connections, browser, scheduler, registry]
     mcp = Route(MCP, McpEndpoint(clock, own_api), methods=["POST"])
     own_api.app = app = service_app(
         "runner", dependencies, ROUTES, database=db, access=access, lifespan=lifespan, others=[mcp]

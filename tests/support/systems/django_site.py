@@ -51,6 +51,7 @@ def main(database, port, user, password):
     from django.contrib.auth.models import User
     from django.urls import path
 
+    admin.site.get_model_admin(User).list_per_page = 20
     urlpatterns.append(path("admin/", admin.site.urls))
     call_command("migrate", verbosity=0)
     User.objects.create_superuser(user, password=password)

@@ -10,6 +10,7 @@ from playwright.async_api import BrowserContext, CDPSession, Download, Error, Fi
 
 from deskhand_browser.chromium.dialogs import Dialogs
 from deskhand_browser.chromium.identity import SCREENS, Device
+from deskhand_browser.chromium.loading import Loads
 from deskhand_browser.chromium.process import Running
 from deskhand_browser.network.gate import Gate
 from deskhand_browser.network.proxy import Proxy
@@ -68,6 +69,9 @@ class Tabs:
         self.next_uid = 1
         self.dialogs = Dialogs(self.note)
         self.reactions = Reactions(context, lambda: gate.is_writing)
+        self.loads = Loads(context)
+        self.lines_of_the_list: set[str] = set()
+        """What the pages of the latest list said. On an item's page, these are not the item's own."""
         self.wanted_chooser: asyncio.Future[FileChooser] | None = None
         self.session_storage = {it.origin: it.session_storage for it in login.origins if it.session_storage}
         self.user_agent = chromium.identity.user_agent("pc")

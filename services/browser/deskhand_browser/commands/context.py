@@ -17,6 +17,7 @@ from deskhand_browser.network.proxy import NOT_SENT_HEADER, Proxy
 from deskhand_browser.page.helpers import ask, ask_for_element
 from deskhand_contracts.browser import BrowserCall
 from deskhand_contracts.commands import File, PageView, ReadPage
+from deskhand_contracts.targets import ShownStep, Target
 from deskhand_dhp.policy import origin_of
 from deskhand_service.outbound import is_named
 
@@ -48,6 +49,10 @@ class CommandContext:
     view: PageView | None = None
     picture: File | None = None
     """Of the page just before a click."""
+    uids: dict[Target, str] = field(default_factory=dict)
+    """Of the command's targets."""
+    steps: list[ShownStep] = field(default_factory=list)
+    signed_out_at: str | None = None
     _frames: set[Frame] = field(default_factory=set)
 
     async def tab(self) -> Tab:
@@ -75,9 +80,9 @@ class CommandContext:
             )
         return self.used
 
-    async def element(self, uid: str) -> Found:
+    async def element(self, uid: str | Target) -> Found:
         tab, element = await self.tab(), None
-        if spelled := re.fullmatch(r"e([0-9]{1,9})", uid.strip("[] ")):
+        if spelled := re.fullmatch(r"e([0-9]{1,9})", self.uids[uid] if isinstance(uid, Target) else uid.strip("[] ")):
             frame = tab.frames_by_uid.get(number := int(spelled[1]), tab.page.main_frame)
             with suppress(Error):
                 element = await ask_for_element(frame, "elementOf", number)

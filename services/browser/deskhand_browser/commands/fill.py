@@ -11,6 +11,7 @@ from deskhand_browser.commands.field_value import holds
 from deskhand_browser.commands.interact import aim_at
 from deskhand_browser.page.helpers import ask, ask_for_element
 from deskhand_contracts.commands import Entry, Fill
+from deskhand_contracts.targets import Target
 
 # Masks and counters need each key. Of a longer text, only so many are typed, and the rest before them is inserted.
 TYPED_CHARACTERS = 40
@@ -18,7 +19,7 @@ TYPED_CHARACTERS = 40
 
 @dataclass(frozen=True)
 class Filled:
-    uid: str
+    uid: str | Target
     field: Found
     facts: dict[str, Any]
     wanted: str
@@ -32,7 +33,7 @@ async def fill(context: CommandContext, command: Fill) -> JsonValue:
             done.append(await _fill_one(context, entry))
             await _check(context, done[-1])
         except CommandFailed as failure:
-            earlier = [it.uid for it in done if it.uid != entry.uid]
+            earlier = [str(it.uid) for it in done if it.uid != entry.uid]
             raise CommandFailed(
                 f"{failure} Before it, {', '.join(earlier)} was filled." if earlier else str(failure)
             ) from None
@@ -40,7 +41,7 @@ async def fill(context: CommandContext, command: Fill) -> JsonValue:
     # A page may take a value back a moment later, or when the next field is filled.
     for filled in {it.uid: it for it in done}.values():
         await _check(context, filled)
-    return f"Filled {', '.join(it.uid for it in done)}."
+    return f"Filled {', '.join(str(it.uid) for it in done)}."
 
 
 async def _fill_one(context: CommandContext, entry: Entry) -> Filled:

@@ -11,6 +11,7 @@ from pydantic import JsonValue
 from deskhand_browser.commands.context import CommandContext, CommandFailed, Found
 from deskhand_browser.page.helpers import ask, ask_for_element
 from deskhand_contracts.commands import Click, HandleDialog, Hover, PressKey
+from deskhand_contracts.targets import Target
 
 # Long enough for a spinner to go, or a menu to open.
 OBSTACLE_SECONDS = 1.2
@@ -82,7 +83,7 @@ async def handle_dialog(context: CommandContext, command: HandleDialog) -> JsonV
     return f"{'Accepted' if command.accept else 'Dismissed'} the dialog."
 
 
-async def aim_at(context: CommandContext, uid: str, *, may_be_disabled: bool = False) -> Aim:
+async def aim_at(context: CommandContext, uid: str | Target, *, may_be_disabled: bool = False) -> Aim:
     """Scrolls to the element, and points at whatever makes it show. Fails soon if a person could not click it."""
     deadline, hovers, may_scroll = time.monotonic() + OBSTACLE_SECONDS, count(), True
     is_pointed_at = False
@@ -134,7 +135,7 @@ async def _point_near(found: Found, number: int) -> bool:
     return True
 
 
-async def _drag(context: CommandContext, uid: str, target_uid: str) -> None:
+async def _drag(context: CommandContext, uid: str | Target, target_uid: str) -> None:
     mouse, target = (await context.tab()).page.mouse, await context.element(target_uid)
     found, position, force = await aim_at(context, uid)
     await found.element.hover(position=position, force=force)
@@ -149,7 +150,7 @@ async def _drag(context: CommandContext, uid: str, target_uid: str) -> None:
         await mouse.up()
 
 
-def _why_not(uid: str, obstacle: str, cover: str) -> str:
+def _why_not(uid: str | Target, obstacle: str, cover: str) -> str:
     if obstacle == "covered":
         return f'{uid} is covered by "{cover[:300]}". Deal with that first.'
     if obstacle == "disabled":

@@ -12,6 +12,7 @@ from deskhand_browser.commands import (
     download,
     fill,
     interact,
+    items,
     navigate,
     read,
     read_page,
@@ -22,9 +23,22 @@ from deskhand_browser.commands import (
 )
 from deskhand_browser.commands.context import CommandContext, CommandFailed
 from deskhand_browser.commands.steps import begin_step, end_last_step
+from deskhand_browser.commands.targets import find_targets
 from deskhand_browser.network.reactions import LONGEST_STEP_SECONDS
 from deskhand_contracts.browser import reports_failure
-from deskhand_contracts.commands import Evaluate, File, HandleDialog, Navigate, RunScript, Scroll, Settle, Tab
+from deskhand_contracts.commands import (
+    Evaluate,
+    File,
+    HandleDialog,
+    Items,
+    Navigate,
+    ReadItem,
+    RunScript,
+    Scroll,
+    Settle,
+    Tab,
+)
+from deskhand_contracts.targets import PAGE_WAS_LOST
 from deskhand_service.background import first_of
 
 Handler = Callable[[CommandContext, Any], Awaitable[JsonValue | File]]
@@ -53,6 +67,9 @@ _HANDLERS: dict[str, Handler] = {
     **_MOVES,
     "check_login": navigate.check_login,
     "read_page": read_page.read_page,
+    "items": items.list_items,
+    "describe_list": items.describe_list,
+    "read_item": items.read_item,
     "picture": read.picture,
     "settle": navigate.settle,
     "snapshot": snapshots.snapshot,
@@ -69,6 +86,8 @@ async def perform(context: CommandContext) -> JsonValue | File:
     if context.call.page != "current":
         with dialogs.treated_as("accept"):
             return await _within_its_time(context)
+    if context.call.needs_its_page and context.tabs.current is None:
+        raise CommandFailed(PAGE_WAS_LOST)
     await _prepare_for_dialogs(context)
     await end_last_step(context)
     answered = dialogs.waiting
@@ -81,13 +100,13 @@ async def perform(context: CommandContext) -> JsonValue | File:
 async def _prepare_for_dialogs(context: CommandContext) -> None:
     call, dialogs = context.call, context.tabs.dialogs
     command = call.command
-    if isinstance(command, Navigate) or (isinstance(command, Tab) and command.action != "list"):
+    if isinstance(command, Navigate | Items | ReadItem) or (isinstance(command, Tab) and command.action != "list"):
         await context.tabs.leave_dialog()
     if dialogs.waiting and not isinstance(command, HandleDialog | Settle):
         raise CommandFailed(dialogs.describe())
     if command.do in _TOUCHES or (call.by_model and isinstance(command, Evaluate | Navigate | Tab)):
         dialogs.treatment = "ask"
-    elif isinstance(command, RunScript | Evaluate | Navigate | Tab):
+    elif isinstance(command, RunScript | Evaluate | Navigate | Tab | Items | ReadItem):
         dialogs.treatment = "accept"
 
 
@@ -97,10 +116,11 @@ async def _within_its_time(context: CommandContext) -> JsonValue | File:
     shows_page = context.call.by_model and (is_touch or command.do in _MOVES)
     seconds = getattr(command, "timeout", LONGEST_STEP_SECONDS * 1000) / 1000 + (0 if is_script else GRACE_SECONDS)
     try:
+        await find_targets(context)
         if is_script or is_touch:
             # Opening the page is not on the command's time, and what it sends as it loads is not the command's doing.
             await begin_step(context, tab := await context.tab(), "script" if is_script else "touch")
-        elif isinstance(command, Navigate | Tab | Scroll):
+        elif isinstance(command, Navigate | Tab | Scroll | Items | ReadItem):
             await begin_step(context, context.tabs.current, None)
         async with asyncio.timeout(seconds):
             context.tabs.reactions.begin_step()

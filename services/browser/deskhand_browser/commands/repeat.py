@@ -28,6 +28,7 @@ async def repeat(context: CommandContext, saved: History) -> JsonValue | File:
     replay, (*earlier, last) = context.gate.replay, saved.steps
     is_own = last.call_id == context.call.repeats
     replay.use(saved)
+    context.call = context.call.model_copy(update={"needs_its_page": False})
     try:
         await _restore(context, saved.url, earlier)
         result = await _take(context, last.model_copy(update={"call_id": context.call.id}) if is_own else last)
@@ -54,7 +55,7 @@ async def _restore(context: CommandContext, url: str | None, steps: list[TakenSt
                 for step in steps:
                     # One whose item has left the page since is passed over. What the last step sends is checked anyway.
                     with suppress(CommandFailed):
-                        await _take(replace(context, used=None), step, seconds=0.5)
+                        await _take(replace(context, used=None, steps=[]), step, seconds=0.5)
     finally:
         replay.is_restoring = False
 
@@ -74,6 +75,7 @@ async def _take(context: CommandContext, step: TakenStep, seconds: float = TARGE
         return await perform(again)
     finally:
         context.view, context.used, context.picture = again.view, again.used, again.picture
+        context.signed_out_at = again.signed_out_at
 
 
 async def _find(context: CommandContext, target: JsonValue, seconds: float) -> str:
@@ -95,6 +97,8 @@ def _with_uids(value: Any, uids: dict[str, str]) -> Any:
         return [_with_uids(item, uids) for item in value]
     if not isinstance(value, dict):
         return value
-    replaced = {name: uids.get(item, item) for name, item in value.items() if name in UID_ARGUMENTS}
+    replaced = {
+        name: uids.get(item, item) for name, item in value.items() if name in UID_ARGUMENTS and type(item) is str
+    }
     inner = {name: _with_uids(item, uids) for name, item in value.items() if name not in (*UID_ARGUMENTS, "params")}
     return value | replaced | inner

@@ -14,7 +14,7 @@ SEARCH_SECONDS = 25
 async def scroll(context: CommandContext, command: Scroll) -> JsonValue:
     box, direction = await _box(context, command), command.direction
     if command.text is None:
-        if box and await _move(context, box, direction):
+        if box and await scroll_once(context, box, direction):
             return f"Scrolled {'to the ' if direction in ('top', 'bottom') else ''}{direction}."
         return f"It is at its end, and scrolls no further ({direction})."
     frame = box.frame if box else (await context.tab()).page.main_frame
@@ -22,7 +22,7 @@ async def scroll(context: CommandContext, command: Scroll) -> JsonValue:
     while not await ask(frame, "showsText", command.text, box.element if box else None):
         if time.monotonic() > deadline:
             raise CommandFailed(f"'{command.text}' did not show within {SEARCH_SECONDS} s. Call again to go on.")
-        if not (box and await _move(context, box, direction)):
+        if not (box and await scroll_once(context, box, direction)):
             raise CommandFailed(f"It was scrolled {direction} to its end, and '{command.text}' did not show.")
     return f"Scrolled until '{command.text}' shows."
 
@@ -43,7 +43,7 @@ async def _box(context: CommandContext, command: Scroll) -> Found | None:
     return None
 
 
-async def _move(context: CommandContext, box: Found, direction: str) -> bool:
+async def scroll_once(context: CommandContext, box: Found, direction: str) -> bool:
     context.tabs.reactions.begin_step()
     outcome = await ask(box.frame, "scrollOnce", box.element, direction)
     if outcome["wheel"]:  # The box draws its own scrolling.

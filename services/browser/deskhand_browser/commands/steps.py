@@ -8,22 +8,26 @@ from pydantic import JsonValue
 
 from deskhand_browser.chromium.tabs import Tab
 from deskhand_browser.commands.context import CommandContext, CommandFailed
+from deskhand_browser.commands.shown_steps import shown_steps
 from deskhand_browser.network.causes import Activity
-from deskhand_browser.network.replay import KEPT_OF_A_CALL, UID_ARGUMENTS
+from deskhand_browser.network.replay import KEPT_OF_A_CALL
 from deskhand_browser.page.helpers import ask
 from deskhand_browser.storage.saved_steps import TakenStep
 from deskhand_contracts import commands
 from deskhand_contracts.requests import tokens_in
+from deskhand_contracts.targets import Target
 
 QUEUE_SECONDS = 6
 LATE_WRITE_SECONDS = 30
 QUESTION_SECONDS = 1
 
+_MAY_LEAVE = commands.Navigate | commands.Tab | commands.Settle | commands.Items | commands.ReadItem
+
 
 async def end_last_step(context: CommandContext) -> None:
     """A click that has sent nothing may have queued its write, which would be lost with the page."""
     gate, tab, step = context.gate, context.tabs.current, context.gate.steps.current
-    may_leave = isinstance(context.call.command, commands.Navigate | commands.Tab | commands.Settle)
+    may_leave = isinstance(context.call.command, _MAY_LEAVE)
     is_silent_click = step.kind == "touch" and step.tab is tab and not step.has_written
     if tab and may_leave and is_silent_click and gate.steps.was_worked(tab) and not context.tabs.dialogs.waiting:
         with suppress(Error, TimeoutError):
@@ -43,19 +47,21 @@ async def end_last_step(context: CommandContext) -> None:
 async def begin_step(context: CommandContext, tab: Tab | None, kind: Activity) -> None:
     call, is_current = context.call, context.call.page == "current"
     words = tokens_in(await _text_of(context, tab)) if tab and is_current else set()
+    seen: dict[str | Target, tuple[JsonValue, JsonValue]] = {}
     if is_current and not isinstance(call.command, commands.Tab):
-        targets = {
-            uid: await _target_of(context, uid)
-            for uid in _uids_in(call.command.model_dump(exclude={"params", "files"}))
-        }
+        seen = {uid: await _look_at(context, uid) for uid in commands.elements_in(call.command)}
+        targets = {uid: target for uid, (target, _) in seen.items() if isinstance(uid, str)}
         facts = call.model_dump(include=KEPT_OF_A_CALL)
         step = TakenStep(call_id=call.id, command=call.command, targets=targets, **facts)
         context.gate.replay.note_step(tab, tab.page.url if tab else "", step)
-        await _describe(context, tab, kind, next(iter(targets), None))
+        await _describe(context, tab, kind, next(iter(seen), None))
+    if is_current and call.by_model:
+        controls = {uid: control for uid, (_, control) in seen.items()} if kind == "touch" else {}
+        context.steps += shown_steps(call, tab.page.url if tab else "", controls)
     context.gate.steps.begin(tab, kind, words)
 
 
-async def _describe(context: CommandContext, tab: Tab | None, kind: Activity, uid: str | None) -> None:
+async def _describe(context: CommandContext, tab: Tab | None, kind: Activity, uid: str | Target | None) -> None:
     """Before the step, since afterwards the row or the whole page may be gone."""
     if isinstance(context.call.command, commands.HandleDialog) or tab is None:
         return
@@ -76,14 +82,13 @@ async def _text_of(context: CommandContext, tab: Tab) -> str:
     return "\n".join(tab.outline)
 
 
-async def _target_of(context: CommandContext, uid: str) -> JsonValue:
+async def _look_at(context: CommandContext, uid: str | Target) -> tuple[JsonValue, JsonValue]:
+    """How to find it again after a wait, and how a lesson would find it."""
     found = await context.element(uid)
-    target: JsonValue = await ask(found.frame, "targetOf", found.element)
-    return target
+    target, control = await ask(found.frame, "targetAndControl", found.element, _may_teach(context))
+    return target, control
 
 
-def _uids_in(value: object) -> list[str]:
-    if isinstance(value, list):
-        return [uid for item in value for uid in _uids_in(item)]
-    fields = value.items() if isinstance(value, dict) else []
-    return [uid for name, item in fields if item for uid in ([item] if name in UID_ARGUMENTS else _uids_in(item))]
+def _may_teach(context: CommandContext) -> bool:
+    """A page that the model's code has run in may call a button anything."""
+    return context.call.by_model and not context.gate.steps.may_be_forged

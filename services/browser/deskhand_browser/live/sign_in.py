@@ -12,6 +12,7 @@ from deskhand_browser.chromium.process import Running
 from deskhand_browser.chromium.tabs import restore_session_storage
 from deskhand_browser.live.input import LOOK_SECONDS, InputDevices, focused_field, typed_password
 from deskhand_browser.live.pages import OwnersPages
+from deskhand_browser.live.recording.demonstration import Demonstration
 from deskhand_browser.live.recording.recorder import Recorder
 from deskhand_browser.network.proxy import Proxy
 from deskhand_browser.page import helpers
@@ -177,16 +178,30 @@ class SignInView:
                     await page.close()
                 else:
                     await (page.go_back if given.do == "back" else page.reload)(wait_until="commit")
+                    if self._demonstration:
+                        self._demonstration.note_opened(page.url)
             case Mouse() | Wheel() | Key() | Text() | Pick(do="option") if self.page:
-                is_a_step = given.do == "down" or (isinstance(given, Key) and given.key == "Enter")
-                if self.recorder and self.recorder.is_recording and is_a_step:
-                    await self._devices.point(self.page, given)
-                    await self.recorder.demonstration.note_step(self.page, "hover" if given.do == "down" else "focus")
+                await self._note_input(self.page, given)
                 await self._devices.do(self.page, given)
                 if self.recorder and isinstance(given, Key | Text):
                     self.recorder.secrets.learn_typed(await typed_password(self.page))
 
+    @property
+    def _demonstration(self) -> Demonstration | None:
+        return self.recorder.demonstration if self.recorder and self.recorder.is_recording else None
+
+    async def _note_input(self, page: Page, given: Mouse | Wheel | Key | Text | Pick) -> None:
+        if self._demonstration is None or isinstance(given, Wheel):
+            return
+        await self._devices.point(page, given)
+        if not isinstance(given, Pick):
+            await self._demonstration.note_input(page, given)
+        elif given.index is not None and given.index < len(options := self._devices.options or []):
+            await self._demonstration.note_option(page, options[given.index].label)
+
     async def _go(self, url: str) -> None:
+        if self._demonstration:
+            self._demonstration.note_opened(url)
         await self._note_session_storage()
         self._allow(origin_of(url))
         if (page := self.page) is None:
@@ -215,4 +230,6 @@ class SignInView:
                 return
             self._dialog = dialog
             reply, self._dialog = await self._replies.get(), None
+            if self._demonstration and dialog.page and dialog.type != "alert":
+                self._demonstration.note_reply(dialog.page, reply)
             await (dialog.accept(reply.text) if reply.do == "accept" else dialog.dismiss())

@@ -91,7 +91,7 @@ class Views:
         await self._profiles.save_sign_in(view.checkout, state, view.needs.origins, self._clock.now())
         finished = FinishedView(needs=view.needs, recording=recording)
         if recording and view.recorder:
-            finished.writes = await asyncio.to_thread(view.recorder.writes, view.secrets)
+            finished.writes, finished.steps = await asyncio.to_thread(view.recorder.shown, view.secrets)
             self._finished.append(((profile, id), finished))
         await self._close(id)
         return finished

@@ -50,7 +50,7 @@ def rejection_in(request: WebRequest, answer: Answer) -> Rejected | None:
     if answer.status >= 400 or len(answer.body) > _LARGEST_READ:
         return None
     try:
-        return _in_json(json.loads(answer.body))
+        return rejection_in_json(json.loads(answer.body))
     except (ValueError, RecursionError):
         is_a_page = "html" in answer.headers.get("content-type", "") and b"<" in answer.body
         return _in_page(request, BeautifulSoup(answer.body, "html.parser")) if is_a_page else None
@@ -72,10 +72,10 @@ def reads_like_an_error(html: str) -> bool:
     return not text or bool(_TROUBLE.search(headings) or (len(text) < 1_000 and _marked(page, _ERROR_MARK)))
 
 
-def _in_json(value: Any) -> Rejected | None:
+def rejection_in_json(value: Any) -> Rejected | None:
     if isinstance(value, list):  # A batch of JSON-RPC or GraphQL calls.
         batch = (it for it in value if isinstance(it, dict) and {"jsonrpc", "errors", "success"} & it.keys())
-        return next(filter(None, map(_in_json, batch)), None)
+        return next(filter(None, map(rejection_in_json, batch)), None)
     if not isinstance(value, dict):
         return Rejected("error", "false") if value is False else None
     fields = {re.sub(r"[_-]", "", name.lower()): item for name, item in value.items()}
@@ -99,7 +99,7 @@ def _in_json(value: Any) -> Rejected | None:
             return Rejected("unclear", said or f"code {code}")
     results = fields["data"].values() if isinstance(fields.get("data"), dict) else []
     mutations = (it for it in results if isinstance(it, dict) and {"userErrors", "errors", "success"} & it.keys())
-    return next(filter(None, map(_in_json, mutations)), None)
+    return next(filter(None, map(rejection_in_json, mutations)), None)
 
 
 def _says_something(error: Any) -> bool:

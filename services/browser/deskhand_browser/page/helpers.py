@@ -28,7 +28,13 @@ _FILES = (
     "fields",
     "files",
     "steps",
+    "ids",
+    "texts",
+    "lists",
+    "items",
+    "finding",
     "marks",
+    "demonstration",
 )
 _NAME = f"_{secrets.token_hex(8)}"
 _SOURCE = "\n".join(Path(__file__).with_name(f"{name}.js").read_text() for name in _FILES)

@@ -14,6 +14,8 @@ const MOST_OPTIONS = 50
 const MOST_CONTROLS_IN_A_CARD = 5
 const DEEPEST = 100
 
+let latestUids = []
+
 /** With no `firstUid` it only finds the rows that have a uid already. */
 function snapshot({ firstUid, verbose }) {
   nextUid = Math.max(nextUid, firstUid ?? 0)
@@ -30,6 +32,7 @@ function snapshot({ firstUid, verbose }) {
   const nodes = []
   if (root) visit(root, nodes, scope, walk)
   if (more) nodes.push({ role: 'page', states: [`${more}: use browser_scroll`] })
+  if (!walk.isLookup) latestUids = walk.uids
   return { title: document.title, nodes: joined(nodes), nextUid, uids: walk.uids, passwords: walk.passwords }
 }
 

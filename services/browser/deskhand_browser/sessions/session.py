@@ -13,6 +13,7 @@ from deskhand_browser.chromium.tabs import Tabs
 from deskhand_browser.commands.context import CommandContext, CommandFailed
 from deskhand_browser.commands.perform import perform
 from deskhand_browser.commands.repeat import repeat
+from deskhand_browser.commands.shown_steps import hidden_in
 from deskhand_browser.commands.snapshots import view_after_step
 from deskhand_browser.network.claims import Claims
 from deskhand_browser.network.gate import Gate
@@ -202,6 +203,9 @@ class Session:
         reply.blocked = list(map(redactor.text, proxy.blocked))
         proxy.sites.report(reply, redactor.text)
         reply.unauthorized = next((origin_of(url) for url, status in self._statuses.items() if status == 401), None)
+        if context := self._context:
+            reply.unauthorized = reply.unauthorized or context.signed_out_at
+            reply.steps = [hidden_in(step, redactor) for step in context.steps]
         for news in (tabs.notes, proxy.obstacles, proxy.blocked, self._gate.passed_as_reads):
             news.clear()
         return reply

@@ -2,7 +2,7 @@
 
 from deskhand_contracts.events import Event
 from deskhand_runner.agent import loop
-from deskhand_runner.agent.deciders.choice import ChosenDecider
+from deskhand_runner.agent.deciders.choice import ChosenDecider, RunsModel
 from deskhand_runner.agent.guards.budget import Budgets
 from deskhand_runner.agent.guards.chain import guarded_tools
 from deskhand_runner.platform.models.pool import Connections
@@ -13,5 +13,6 @@ from deskhand_runner.runs.service import Runs
 
 async def run_agent(runs: Runs, packages: Packages, connections: Connections, run: RunContext) -> list[Event]:
     budgets = Budgets(runs, run)
-    async with guarded_tools(runs.context, runs.browser, packages, run, budgets) as tools:
-        return await loop.work(run, ChosenDecider(runs.context, connections, run, budgets), tools)
+    model = RunsModel(runs.context, connections, run, budgets)
+    async with guarded_tools(runs.context, runs.browser, packages, run, budgets, model) as tools:
+        return await loop.work(run, ChosenDecider(run, model), tools)

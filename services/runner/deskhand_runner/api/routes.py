@@ -4,6 +4,7 @@ from deskhand_runner.api import conversations, halo
 from deskhand_runner.api.access import routes as access
 from deskhand_runner.api.digital_humans import ledger, live_views, logins, memory, needs, script_test, sites
 from deskhand_runner.api.digital_humans import routes as digital_humans
+from deskhand_runner.api.lessons import routes as lessons
 from deskhand_runner.api.proposals import routes as proposals
 from deskhand_runner.api.runs import questions
 from deskhand_runner.api.runs import routes as runs
@@ -24,6 +25,7 @@ ROUTES = [
     script_test.route,
     logins.route,
     live_views.route,
+    lessons.route,
     runs.route,
     triggers.route,
     deliveries.route,

@@ -19,16 +19,18 @@ MOST_OPEN = 50
 _NOTES = {"confirmed": Say.PROPOSAL_CONFIRMED, "declined": Say.PROPOSAL_DECLINED}
 
 
-def add(session: Session, row: ProposalRow) -> str:
+def add(session: Session, row: ProposalRow, *, notifies: bool = True) -> str:
     """One that is open already is not made again."""
     others = select(ProposalRow).filter_by(status="open", proposer=row.proposer, conversation_id=row.conversation_id)
     for other in session.exec(others.filter_by(action=row.action, target_id=row.target_id)):
-        if other.plan == row.plan and other.effect == row.effect:
+        if other.plan == row.plan and (other.effect == row.effect or row.effect.lesson):
             return other.id
     if count_of(session, others) >= MOST_OPEN:
         raise Conflict(f"{MOST_OPEN} of its proposals wait for the owner already.")
+    for other in session.exec(others.filter_by(target_id=row.target_id)) if row.effect.lesson else []:
+        other.status = "declined"  # A later lesson takes its place.
     session.add(row)
-    if not row.conversation_id:  # There, the owner is looking.
+    if notifies and not row.conversation_id:  # There, the owner is looking.
         title, text = Say.TITLE_PROPOSAL(name=row.proposer), f"It is about {row.effect.subject}."
         notify(session, row.created_at, Note("question", row.id, title, text, f"/proposals/{row.id}"), Audience())
     return row.id

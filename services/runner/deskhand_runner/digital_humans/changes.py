@@ -61,6 +61,8 @@ def apply_change(session: Session, vault: Vault, settings: Settings, id: str, ch
         if change.decider == "routine" and not effective.policy(row).routine:
             raise Invalid("This package has no routine, so only a model can run it.")
         row.decider = change.decider
+    if "only_when_changed" in given:
+        row.only_when_changed = bool(change.only_when_changed)
     if "model" in given:
         choice = keeping_key(vault, change.model, row.sealed_model) if change.model else None
         row.sealed_model = seal_choice(vault, choice) if choice else None

@@ -6,7 +6,8 @@ from deskhand_contracts.runs import DeciderName
 from deskhand_contracts.scheduler import Schedule
 from deskhand_contracts.writes import Mode
 from deskhand_dhp.config import Config, effective_config, missing_settings
-from deskhand_dhp.policy import Policy
+from deskhand_dhp.policy import Action, Policy
+from deskhand_dhp.spec import Spec
 from deskhand_runner.db.tables import DigitalHumanRow
 from deskhand_runner.digital_humans.destinations import DestinationRules
 from deskhand_runner.digital_humans.permissions import permissions_of
@@ -52,8 +53,19 @@ def check_settings(row: DigitalHumanRow, vault: Vault) -> None:
         raise Conflict(f"These required settings are missing: {', '.join(keys)}.")
 
 
-def policy(row: DigitalHumanRow) -> Policy:
-    return row.spec.deskhand.under(row.policy)
+def policy(row: DigitalHumanRow, spec: Spec | None = None) -> Policy:
+    """`spec` is that of a run's own version. An action that may learn its check has it, once it is learned."""
+
+    def with_its_check(action: Action) -> Action:
+        if action.verify or not action.learn_verify:
+            return action
+        if proof := row.learned.proofs.get(action.label):
+            return action.model_copy(update={"verify": [proof]})
+        return action.model_copy(update={"learn_verify": row.learned.seeks_a_proof(action.label)})
+
+    stated = (spec or row.spec).deskhand.under(row.policy)
+    stated.actions = stated.actions and [*map(with_its_check, stated.actions)]
+    return stated
 
 
 def decider(row: DigitalHumanRow) -> DeciderName:

@@ -31,6 +31,7 @@ from deskhand_service.ids import new_id
 from deskhand_service.routes import Upload
 
 Result = TypeVar("Result")
+Step = Callable[[DigitalHumanRow, Package], None]
 
 
 async def read_upload(upload: Upload) -> Package:
@@ -92,13 +93,17 @@ def add(
     return row
 
 
-async def update(context: Context, seen: DigitalHumanRow, package: Package, provenance: Provenance | None) -> None:
-    """`seen` is the Digital Human as it was when the update was decided on."""
+async def update(
+    context: Context, seen: DigitalHumanRow, package: Package, provenance: Provenance | None, first: Step | None = None
+) -> None:
+    """`seen` is the Digital Human as it was when the update was decided on. `first` is in the same transaction."""
 
     def replace(session: Session, on_disk: ExitStack) -> None:
         row = _lock_with_workspace(session, seen.id)
         if row.digest != seen.digest:
             raise Conflict("Its package was changed in the meantime. Look at it again.")
+        if first:
+            first(row, package)
         if row.digest != package.digest:
             row.earlier = EarlierPackage(digest=row.digest, version=row.spec.version, provenance=row.provenance)
         if provenance is None or provenance != row.provenance:
@@ -114,9 +119,10 @@ async def update(context: Context, seen: DigitalHumanRow, package: Package, prov
     await change(context, replace)
 
 
-async def update_by_hand(context: Context, seen: DigitalHumanRow, package: Package) -> None:
+async def update_by_hand(context: Context, seen: DigitalHumanRow, package: Package, first: Step | None = None) -> None:
     """An edited copy of a store's package still hears of that package's updates and takedowns."""
-    await update(context, seen, package, seen.provenance if package.slug == slug_of(seen.spec) != "" else None)
+    provenance = seen.provenance if package.slug == slug_of(seen.spec) != "" else None
+    await update(context, seen, package, provenance, first)
 
 
 async def forget_logins(context: Context, browser: BrowserClient, ids: list[str]) -> None:

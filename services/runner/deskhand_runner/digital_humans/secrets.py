@@ -12,6 +12,11 @@ def placeholder(key: str) -> str:
     return f"{{{{secret.{key}}}}}"
 
 
+def without_placeholders(text: str) -> str:
+    """For words from a page or a model that a routine passes on to the browser."""
+    return text.replace("{{secret.", "{{ secret.")
+
+
 class Secrets:
     def __init__(self, config: Config, keys: list[str], others: Mapping[str, str]) -> None:
         """`others` are only ever taken out: each secret, and what is shown in its place."""

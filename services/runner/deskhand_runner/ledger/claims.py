@@ -10,7 +10,7 @@ from deskhand_contracts.requests import WEBSOCKET
 from deskhand_contracts.writes import JournalEntry, Reason, Write
 from deskhand_runner.db.tables import ClaimRow, WriteRow
 from deskhand_runner.ledger.items import canonical_item, is_named_in
-from deskhand_runner.ledger.rules import Facts, Terms, decide, decide_together
+from deskhand_runner.ledger.rules import Facts, Terms, decide, decide_together, holding
 from deskhand_runner.ledger.transitions import may_have_acted
 
 # A request that is sent every day has many writes. The oldest may hold an "always", and the newest all else.
@@ -46,6 +46,11 @@ def file_claims(session: Session, digital_human_id: str, write: Write) -> None:
 
 def holders_of_item(session: Session, digital_human_id: str, write: Write) -> list[Write]:
     return _holders(session, digital_human_id, _item_keys(write), write)
+
+
+def is_done(session: Session, digital_human_id: str, write: Write, terms: Terms) -> bool:
+    """Whether its item would be refused for an earlier write, or for the owner's no."""
+    return bool(holding(holders_of_item(session, digital_human_id, write), write, terms))
 
 
 def was_sent_for_an_item(

@@ -118,13 +118,12 @@ def read_back(verify: Verify, result: JsonValue, key: list[str]) -> Reading:
 
 
 def read_from_page(verify: Verify, page: PageReading, url: str, key: list[str]) -> Reading:
-    """`page.found` has the check's own mark, and then its `page_says`."""
     if why := fault_of(page, url, key[0]):
         return Unreadable(why)
     if not verify.reads_a_page:
         return read_back(verify, page.data, key)
-    is_present, *is_the_right_page = page.found
-    if not all(is_the_right_page):
+    [is_present] = page.found
+    if not page.is_the_right_page:
         return Unreadable(f"the page does not say {code(verify.page_says or '')}")
     if verify.expect == "absent" and not is_present and page.looks_broken:
         return Unreadable("the page looks like an error, or did not load whole")

@@ -20,6 +20,8 @@ class Terms:
     cap: int | None = None
     pause: timedelta | None = None
     """After which an item may be acted on again."""
+    only_item: str | None = None
+    """The one that a lesson is working on. It is empty if this action is not what was chosen for that."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,9 @@ def decide(write: Write, terms: Terms, facts: Facts) -> Write:
         return because(write, Reason.REHEARSAL if terms.mode == Mode.REHEARSE else Reason.NEW_KIND)
     if write.by_request and (fault := write.requests[0].fault):
         return because(write, Reason.AMBIGUOUS, fault)
-    facts = replace(facts, same=_holding(facts.same, write, terms), alike=_holding(facts.alike, write, terms))
+    if terms.only_item is not None and not (terms.only_item and write.named_item in (None, terms.only_item)):
+        return because(write, Reason.OTHER_ITEM)
+    facts = replace(facts, same=holding(facts.same, write, terms), alike=holding(facts.alike, write, terms))
     if terms.mode == Mode.REHEARSE and not write.action:
         return because(write, Reason.REHEARSAL)
     if refusal := _refusal(write, terms, facts):
@@ -73,7 +77,7 @@ def decide_together(writes: list[Write], decided: list[Write]) -> list[Write]:
     return decided
 
 
-def _holding(earlier: Sequence[Write], write: Write, terms: Terms) -> list[Write]:
+def holding(earlier: Sequence[Write], write: Write, terms: Terms) -> list[Write]:
     """Time lifts neither a no nor a doubt."""
 
     def holds(it: Write, pause: timedelta) -> bool:

@@ -19,6 +19,7 @@ _MEANINGS: dict[Reason, tuple[WriteState, Say | None]] = {
     Reason.NEW_KIND: ("held", Say.NEW_KIND),
     Reason.ONLY_ACTIONS: ("refused", Say.ONLY_ACTIONS),
     Reason.AMBIGUOUS: ("refused", Say.AMBIGUOUS),
+    Reason.OTHER_ITEM: ("refused", Say.OTHER_ITEM),
     Reason.WITH_ANOTHER: ("refused", Say.WITH_ANOTHER),
     Reason.SPELLED_OTHERWISE: ("refused", Say.SPELLED_OTHERWISE),
     Reason.NO_KEY: ("refused", Say.REFUSED),

@@ -11,6 +11,7 @@ from pydantic import BaseModel, JsonValue, ValidationError
 from deskhand_contracts.common import MAX_DEPTH, depth_of, well_formed
 from deskhand_contracts.events import Call, Event, Returned
 from deskhand_dhp.findings import did_you_mean, findings_of
+from deskhand_sentences.coded import code_of, coded
 from deskhand_service.errors import Invalid
 
 _OTHER_NAMES = {"browser_wait": "browser_wait_for", "web_fetch": "WebFetch", "WebSearch": "web_search", "bash": "Bash"}
@@ -48,17 +49,21 @@ class Tool:
     run: Callable[[Call, Any], Awaitable[list[Event]]]
     definition: Definition | None = None
     """If it is not the one that follows from its arguments."""
+    is_listed: bool = True
+    """If not, it is for routines, and no model is told of it."""
 
 
 class Toolbox:
     def __init__(self, tools: Iterable[Tool]) -> None:
         self._tools = {tool.name: tool for tool in tools}
-        self.definitions = [tool.definition or define(tool.name, tool.arguments) for tool in self._tools.values()]
+        listed = (tool for tool in self._tools.values() if tool.is_listed)
+        self.definitions = [tool.definition or define(tool.name, tool.arguments) for tool in listed]
 
     async def call(self, call: Call) -> list[Event]:
         if call.tool not in self._tools:
-            hint = did_you_mean(call.tool, self._tools) or "."
-            return refused(call, f"There is no tool '{call.tool}'{hint} The tools are: {', '.join(self._tools)}.")
+            names = [tool.name for tool in self.definitions]
+            hint = did_you_mean(call.tool, names) or "."
+            return refused(call, f"There is no tool '{call.tool}'{hint} The tools are: {', '.join(names)}.")
         tool = self._tools[call.tool]
         try:
             return await tool.run(call, arguments_of(call, tool.arguments))
@@ -95,7 +100,7 @@ def returned(call: Call, value: JsonValue) -> list[Event]:
 
 
 def refused(call: Call, why: str) -> list[Event]:
-    return [Returned(call_id=call.id, ok=False, value=well_formed(why))]
+    return [Returned(call_id=call.id, ok=False, value=coded(str(well_formed(why)), code_of(why)))]
 
 
 def canonical_name(name: str) -> str:

@@ -34,7 +34,7 @@ def as_the_writes_allow(writes: list[Write], ended: Ended) -> Ended:
         return Ended(status=Status.FAILED, reason=Say.WRITES_OF_A_NEW_KIND())
     if ended.status == Status.SUCCEEDED and work and not is_new:
         # Work that was done already, or that the owner does not want, is no fault.
-        faults = (Reason.ONLY_ACTIONS, Reason.NO_KEY, Reason.NOTHING_SENT, Reason.AMBIGUOUS)
+        faults = (Reason.ONLY_ACTIONS, Reason.NO_KEY, Reason.NOTHING_SENT, Reason.AMBIGUOUS, Reason.OTHER_ITEM)
         is_blocked = any(write.reason in faults for write in work)
         return Ended(status=Status.FAILED if is_blocked else Status.SKIPPED, reason=Say.WRITES_REFUSED())
     return ended

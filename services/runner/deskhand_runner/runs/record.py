@@ -13,6 +13,7 @@ from deskhand_contracts.events import (
     Decided,
     Ended,
     Event,
+    Judged,
     Notified,
     PassedAsReads,
     Remembered,
@@ -23,7 +24,7 @@ from deskhand_contracts.events import (
 from deskhand_contracts.runs import Status, Usage
 from deskhand_runner.db.signals import Signal
 from deskhand_runner.db.tables import DigitalHumanRow, EventRow, QuestionRow, RunRow, SetupRow, TeamRunRow
-from deskhand_runner.digital_humans import site_answers
+from deskhand_runner.digital_humans import judgements, site_answers
 from deskhand_runner.digital_humans.memory.queries import remember
 from deskhand_runner.ledger import queries as ledger
 from deskhand_runner.platform.notifications import messages
@@ -76,6 +77,9 @@ class Recorder:
             case Returned():
                 self.count(Usage(steps=1))
                 run.reserved = None
+            case Judged():
+                self.count(event.usage)
+                judgements.keep(self.session, self.digital_human.id, event, self.now)
             case Wrote():
                 ledger.put(self.session, self.digital_human.id, event.write)
             case Blocked():

@@ -20,5 +20,11 @@ def keep(session: Session, run_id: str, call_id: str, jpeg: bytes, now: datetime
     session.exec(delete(ScreenshotRow).filter_by(run_id=run_id).where(col(ScreenshotRow.call_id).in_(older)))
 
 
+def of_the_last_failure(session: Session, run_id: str) -> str | None:
+    return max(
+        (id for id in calls_with_one(session, run_id) if "." not in id), key=lambda id: (len(id), id), default=None
+    )
+
+
 def calls_with_one(session: Session, run_id: str) -> set[str]:
     return set(session.exec(select(ScreenshotRow.call_id).where(ScreenshotRow.run_id == run_id)))

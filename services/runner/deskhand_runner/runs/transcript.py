@@ -10,8 +10,11 @@ from deskhand_contracts.events import (
     Answered,
     Blocked,
     Call,
+    CurrentItem,
     Decided,
     Event,
+    HandedOver,
+    Judged,
     Limited,
     Received,
     Remembered,
@@ -72,6 +75,8 @@ class Transcript:
                     self.results.append(event)
                     self.last_url = event.url or self.last_url
                     self.usage += Usage(steps=1)
+                case Judged():
+                    self.usage += event.usage
                 case Received():
                     self._begin_turn()
                 case Limited():
@@ -91,6 +96,13 @@ class Transcript:
     @property
     def next_call(self) -> Call | None:
         return self.calls[len(self.results)] if len(self.calls) > len(self.results) else None
+
+    @property
+    def item(self) -> CurrentItem | None:
+        """The one that a lesson is working on, or has handed to the model."""
+        if handed_over := self.all(HandedOver):
+            return handed_over[0].item
+        return call.item if (call := self.next_call) else None
 
     def all(self, kind: type[Kind]) -> list[Kind]:
         return self._by_kind[kind]

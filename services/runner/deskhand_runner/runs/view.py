@@ -7,6 +7,7 @@ from deskhand_contracts.writes import Mode, Write
 from deskhand_runner.db.tables import DigitalHumanRow, RunRow
 from deskhand_runner.ledger import queries as ledger
 from deskhand_runner.ledger.report import account, headline, unsigned
+from deskhand_runner.runs import screenshots
 
 
 def view_run(session: Session, row: RunRow) -> Run:
@@ -33,6 +34,7 @@ def view_run(session: Session, row: RunRow) -> Run:
         created_at=row.created_at,
         ended_at=row.ended_at,
         has_steps=row.has_steps,
+        picture=screenshots.of_the_last_failure(session, row.id) if row.status == Status.FAILED else None,
     )
 
 
@@ -48,6 +50,7 @@ def bare(run: Run) -> Run:
         "reason": None,
         "report": "",
         "words": "",
+        "picture": None,
         "writes": [],
         "background": [],
         "blocked_origins": [],

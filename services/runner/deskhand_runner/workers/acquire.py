@@ -14,6 +14,7 @@ from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.workspaces.files import Staging, WorkspaceFiles, staging_root
 from deskhand_runner.platform.workspaces.queries import folder_of
 from deskhand_runner.runs.context import RunKind
+from deskhand_runner.runs.inputs import note_inputs
 from deskhand_runner.runs.record import Recorder, set_status
 from deskhand_runner.runs.service import Runs
 from deskhand_runner.runs.transcript import Transcript
@@ -57,6 +58,7 @@ def _set_up(context: Context, recorder: Recorder, kind: RunKind) -> SetupRow:
         memory=recall(recorder.session, digital_human.id),
         now=context.local_time().replace(microsecond=0),
     )
+    note_inputs(digital_human, run, setup.config)
     recorder.session.add(stored := SetupRow(run_id=run.id, setup=setup))
     return stored
 

@@ -52,6 +52,7 @@ def delete_expired(session: Session, settings: Settings, now: datetime) -> None:
         (tables.IdempotencyKeyRow, tables.IdempotencyKeyRow.at, 7),
         (tables.ProposalRow, tables.ProposalRow.created_at, 30),
         (tables.NotificationRow, tables.NotificationRow.at, 90),
+        (tables.JudgementRow, tables.JudgementRow.used_at, 90),
         (tables.AuditRow, tables.AuditRow.at, 400),
         (ScreenshotRow, ScreenshotRow.at, settings.keep_screenshots_days),
     ):

@@ -12,7 +12,7 @@ from sqlalchemy.exc import OperationalError
 from sqlmodel import Session
 
 from deskhand_contracts.client import ServiceError, Unreachable, current_run_id
-from deskhand_contracts.events import Actor, Asked, Decided, Ended, Event, HandedOver
+from deskhand_contracts.events import Actor, Asked, Decided, Ended, Event, HandedOver, Judged
 from deskhand_contracts.runs import UNFINISHED, Status, Usage
 from deskhand_contracts.writes import JournalEntry
 from deskhand_runner.agent.retry import retry_while_unreachable
@@ -190,7 +190,8 @@ class RunSegment:
         for event in events:
             recorder.record(_actor(event), event)
         if (spent := Transcript(events).usage) != Usage():
-            decisions = (e for e in chain(events, reversed(self._transcript.events)) if isinstance(e, Decided))
+            latest = chain(events, reversed(self._transcript.events))
+            decisions = (it for it in latest if isinstance(it, Decided) or (isinstance(it, Judged) and it in events))
             model, today = next(decisions).model or "", self._context.today()
             spend(recorder.session, today, run.digital_human_id, self._acquired.kind.team_id, model, spent + seconds)
         recorder.session.flush()

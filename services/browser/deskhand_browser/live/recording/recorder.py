@@ -15,6 +15,7 @@ from deskhand_contracts.logins import StorageState
 from deskhand_contracts.recordings import Recording
 from deskhand_contracts.redaction import HIDDEN, Redactor
 from deskhand_contracts.requests import SAFE_METHODS, WebRequest
+from deskhand_contracts.targets import ShownStep
 from deskhand_contracts.writes import JournalEntry
 
 MOST_REQUESTS = 300
@@ -44,9 +45,10 @@ class Recorder:
         self.close()
         return await asyncio.to_thread(self._write_down, login)
 
-    def writes(self, others: dict[str, str]) -> list[JournalEntry]:
+    def shown(self, others: dict[str, str]) -> tuple[list[JournalEntry], list[ShownStep]]:
         """After `recording`, by when all secrets are known. `others` are those of the settings."""
-        return self.demonstration.writes(Redactor(dict.fromkeys(self.secrets.values, HIDDEN) | others))
+        hider = Redactor(dict.fromkeys(self.secrets.values, HIDDEN) | others)
+        return self.demonstration.writes(hider), self.demonstration.steps(hider)
 
     def close(self) -> None:
         for task in self._reading:

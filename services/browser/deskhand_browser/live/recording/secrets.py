@@ -21,6 +21,7 @@ SECRET_NAME = re.compile(
 _RANDOM = re.compile(r"(?=.*\d)(?=.*[A-Za-z])[\w+/=.%~:|-]{16,4096}", re.ASCII)
 _ASSIGNED = re.compile(r"""\b([\w$-]{1,60})["']?\s{0,5}[:=]\s{0,5}["']([^"'\s<>]{8,4096})["']""")
 _PARAMETER = re.compile(r"""[?&#]([\w-]{1,60})=([^?&#\s"'<>\\]{8,4096})""")
+_AN_ADDRESS = re.compile(r"https?://.*|(/[a-z\d._-]{1,30})+/?")
 _SINGLE_SIGN_ON = ("ticket", "code")
 _PLAIN_HEADERS = ("accept", "content-type")
 
@@ -86,7 +87,8 @@ class Secrets:
 
     def _learn_from_page(self, text: str, url: str) -> None:
         for tag, name, value in _Fields.of(text):
-            is_hidden_token = bool(_RANDOM.fullmatch(value)) and not _is_an_id(name)
+            # A page gives its own address in such tags, and hiding that would hide the item.
+            is_hidden_token = bool(_RANDOM.fullmatch(value)) and not (_is_an_id(name) or _AN_ADDRESS.fullmatch(value))
             self._learn_named(name, value, f'{tag}[name="{name}"] in the page {url}', is_hidden_token)
         for name, value in _ASSIGNED.findall(text):
             if SECRET_NAME.search(name):

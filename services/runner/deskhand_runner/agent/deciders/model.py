@@ -6,7 +6,8 @@ from contextlib import asynccontextmanager
 from functools import partial
 from itertools import takewhile
 
-from pydantic_ai.messages import ModelResponse
+from pydantic import JsonValue
+from pydantic_ai.messages import ModelRequest, ModelResponse, UserPromptPart
 from sqlmodel import col, update
 
 from deskhand_contracts.common import compact_json, well_formed
@@ -22,7 +23,7 @@ from deskhand_runner.platform.models.failures import ModelFailed, TooLong
 from deskhand_runner.platform.models.truncation import BYTES_PER_TOKEN
 from deskhand_runner.platform.spending.prices import price_of
 from deskhand_runner.platform.tools import Definition
-from deskhand_runner.runs.context import RunContext
+from deskhand_runner.runs.context import Halt, RunContext
 from deskhand_runner.runs.transcript import Transcript
 from deskhand_sentences.catalogue import Say
 from deskhand_service.database import Database
@@ -70,6 +71,26 @@ class ModelDecider:
         if is_a_turn and not (decided.calls or run.browser_used.is_set()):
             return [decided, *run.kind.after_a_reply(run, decided)]
         return [decided]
+
+    async def call_once(
+        self, instructions: str, text: str, tool: Definition
+    ) -> tuple[dict[str, JsonValue], str, Usage]:
+        """One request outside the conversation. It gives the call's arguments, the model's name and the cost."""
+        connection, paid = self._connection, list[Usage]()
+        tokens = len(f"{instructions}{text}{compact_json(tool)}".encode()) // BYTES_PER_TOKEN
+        most = await self._budgets.affordable_reply(
+            tokens, connection.reply_tokens, partial(price_of, connection.choice)
+        )
+        request = ModelRequest([UserPromptPart(text or "(no text)")], instructions=instructions)
+        try:
+            response = await connection.ask(
+                [request], [tool], most, on_reply=lambda reply: paid.append(usage_of(connection.choice, reply, tokens))
+            )
+        except ModelFailed as failure:
+            await self._run.record(self._only_paid(paid))
+            raise Halt(Ended(status=Status.FAILED, reason=str(well_formed(str(failure))))) from None
+        calls = [call for call in history.decided(Transcript(), response).calls if call.tool == tool.name]
+        return calls[0].args if calls else {}, connection.choice.name, sum(paid, Usage())
 
     async def _ask(
         self, transcript: Transcript, tools: Sequence[Definition], paid: list[Usage]

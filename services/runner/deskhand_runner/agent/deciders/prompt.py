@@ -61,6 +61,8 @@ def result_text(result: Returned, *, is_out_of_date: bool = False) -> str:
 def hand_over(transcript: Transcript) -> str | None:
     if not (handed_over := transcript.all(HandedOver)):
         return None
+    if handed_over[0].item:  # The calls so far would show it the other items.
+        return handed_over[0].note
     done = list(zip(transcript.calls, transcript.results, strict=True))[-_SHOWN_ROUTINE_CALLS:]
     room = 20_000 // max(len(done), 2)
     lines = [f"- {c.tool}({cut(compact_json(c.args), 500)}) → {cut(result_text(r), room)}" for c, r in done]

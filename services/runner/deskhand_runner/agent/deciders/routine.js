@@ -1,11 +1,12 @@
 // Runs before a routine, in QuickJS. It fixes the clock and the random numbers, and returns
 // the one function through which Python starts the routine, feeds it results and hears from it.
-(() => {
+((handleItemsWith) => {
   const { parse, stringify } = JSON
   const waiting = []
   let calls = []
   let outcome = null
   let logged = ''
+  let currentItem = null
 
   class HandOver {
     constructor(note) {
@@ -47,7 +48,7 @@
 
   function call(tool, args = {}) {
     return new Promise((resolve, reject) => {
-      calls.push([String(tool), parse(stringify(args))])
+      calls.push([String(tool), parse(stringify(args)), currentItem])
       waiting.push({ resolve, reject })
     })
   }
@@ -59,7 +60,13 @@
     try {
       const routine = compile(source)
       if (typeof routine !== 'function') throw new Error('it must be one function: async (run) => { ... }')
-      const value = await routine({ ...run, call, handOver: (note) => new HandOver(note) })
+      const value = await routine({
+        ...run,
+        call,
+        decide: (question) => call('decide', question),
+        handleItems: handleItemsWith(call, (item) => (currentItem = item)),
+        handOver: (note) => new HandOver(note),
+      })
       if (value instanceof HandOver) outcome = { handOver: value.note }
       else outcome = { returned: typeof value === 'string' ? value : (stringify(value) ?? '') }
     } catch (error) {
@@ -83,4 +90,4 @@
   }
 
   return (name, json) => ({ start, settle, poll })[name](parse(json))
-})()
+})

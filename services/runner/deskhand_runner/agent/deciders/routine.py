@@ -5,36 +5,19 @@ the recorded results until it has caught up.
 """
 
 import asyncio
-import json
-import time
 import zlib
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
-import quickjs
-
-from deskhand_contracts.common import MAX_DEPTH, well_formed
-from deskhand_contracts.events import Decided, Ended, Event, HandedOver, Reported
+from deskhand_contracts.events import CurrentItem, Decided, Ended, Event, HandedOver, Reported
 from deskhand_contracts.runs import Status
+from deskhand_runner.agent.deciders.sandbox import THINKING_SECONDS, CrowdedOut, RoutineFailed, Sandbox
 from deskhand_runner.platform.tools import Definition, canonical_name, checked_arguments
 from deskhand_runner.runs.context import RunContext
 from deskhand_runner.runs.transcript import Transcript
 from deskhand_sentences.catalogue import Say
 
-THINKING_SECONDS = 5
-MEMORY_BYTES = 128 * 1024 * 1024
 MAX_CALLS_AT_ONCE = 1_000
-
-_PRELUDE = Path(__file__).with_suffix(".js").read_text()
-
-
-class RoutineFailed(Exception):
-    pass
-
-
-class _CrowdedOut(Exception):
-    """QuickJS stopped a routine that was within its time, since it counts what the whole process computes."""
 
 
 class RoutineDecider:
@@ -42,7 +25,7 @@ class RoutineDecider:
         self._run = run
         self._script = script
         self._process_seconds = 2 * THINKING_SECONDS
-        self._sandbox: _Sandbox | None = None
+        self._sandbox: Sandbox | None = None
         self._asked: list[Any] = []
         self._fed = 0
         self._news: dict[str, Any] = {}
@@ -56,7 +39,9 @@ class RoutineDecider:
         if "failed" in news:
             return [Ended(status=Status.FAILED, reason=Say.ROUTINE_FAILED(why=news["failed"][:1000]))]
         if wanted:
-            calls = transcript.number([(tool, checked_arguments(args)) for tool, args in wanted], tools)
+            calls = transcript.number([(tool, checked_arguments(args)) for tool, args, _ in wanted], tools)
+            for call, (*_, item) in zip(calls, wanted, strict=True):
+                call.item = item and CurrentItem.model_validate(item)
             return [Decided(decider="routine", text=news["logged"].strip(), calls=calls)]
         if "handOver" in news:
             return [HandedOver(note=news["handOver"])]
@@ -69,7 +54,7 @@ class RoutineDecider:
         while True:
             try:
                 return self._catch_up(transcript)
-            except _CrowdedOut:
+            except CrowdedOut:
                 # It is replayed, as after a crash, with more room for what others compute meanwhile.
                 self._process_seconds *= 4
                 self._sandbox, self._asked, self._fed = None, [], 0
@@ -77,7 +62,7 @@ class RoutineDecider:
     def _catch_up(self, transcript: Transcript) -> None:
         run = self._run
         if self._sandbox is None:
-            self._sandbox = _Sandbox(self._process_seconds)
+            self._sandbox = Sandbox(self._process_seconds)
             told = run.trigger.model_dump(mode="json", exclude_none=True)
             given = {
                 "config": run.setup.config,
@@ -99,32 +84,3 @@ class RoutineDecider:
             raise RoutineFailed(f"it made more than {MAX_CALLS_AT_ONCE:,} calls without waiting for one.")
         self._asked += news["calls"]
         self._news = news
-
-
-class _Sandbox:
-    def __init__(self, process_seconds: float) -> None:
-        self._process_seconds = process_seconds
-        self._context = quickjs.Context()
-        self._context.set_memory_limit(MEMORY_BYTES)
-        self._context.set_time_limit(process_seconds)
-        self._entry = self._context.eval(_PRELUDE)
-
-    def tell(self, name: str, value: object) -> Any:
-        """Lets the routine run until it waits again, and returns what it wants by then."""
-        deadline = time.thread_time() + THINKING_SECONDS
-        process_deadline = time.process_time() + self._process_seconds
-        try:
-            self._entry(name, json.dumps(value))
-            while time.thread_time() <= deadline:
-                if not self._context.execute_pending_job():
-                    return well_formed(json.loads(self._entry("poll", "null")))
-        except quickjs.JSException as error:
-            said = str(error).partition("\n")[0]
-            if "interrupted" not in said:
-                raise RoutineFailed(said) from None
-            # A routine can throw those words itself, and must not be replayed for ever.
-            if time.thread_time() <= deadline and time.process_time() >= process_deadline:
-                raise _CrowdedOut from None
-        except RecursionError:
-            raise RoutineFailed(f"a call's arguments are nested over {MAX_DEPTH} deep.") from None
-        raise RoutineFailed(f"it computed for more than {THINKING_SECONDS} s between two calls.")

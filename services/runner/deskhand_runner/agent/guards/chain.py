@@ -7,6 +7,7 @@ from functools import partial
 from sqlmodel import Session
 
 from deskhand_contracts.browser import BrowserClient
+from deskhand_runner.agent.deciders.choice import RunsModel
 from deskhand_runner.agent.guards.browser.actions import Actions
 from deskhand_runner.agent.guards.browser.logins import Logins
 from deskhand_runner.agent.guards.browser.network import Network
@@ -15,6 +16,7 @@ from deskhand_runner.agent.guards.browser.read_back import ReadBack
 from deskhand_runner.agent.guards.browser.verifier import Verifier
 from deskhand_runner.agent.guards.browser.writes import Writes
 from deskhand_runner.agent.guards.budget import Budgets, StepBudget
+from deskhand_runner.agent.guards.mending import Mending
 from deskhand_runner.agent.guards.other_computers import OtherComputers
 from deskhand_runner.agent.guards.own_writes import OwnWrites
 from deskhand_runner.agent.guards.permissions import AllowedTools
@@ -23,11 +25,13 @@ from deskhand_runner.agent.guards.rehearsal import StagedFiles, StagedMemory
 from deskhand_runner.agent.guards.repetition import Repetition
 from deskhand_runner.agent.guards.shell_and_mcp import ShellAndMcp
 from deskhand_runner.agent.guards.site_rules import SiteRules
+from deskhand_runner.agent.guards.unchanged import skip_if_unchanged
 from deskhand_runner.agent.guards.unnamed_sites import UnnamedSites
 from deskhand_runner.agent.retry import retry_while_unreachable
 from deskhand_runner.agent.tools import shell
 from deskhand_runner.agent.tools.browser import BrowserTools
 from deskhand_runner.agent.tools.files import file_tools
+from deskhand_runner.agent.tools.lessons.tools import routine_tools
 from deskhand_runner.agent.tools.mcp.servers import ServerTools
 from deskhand_runner.agent.tools.web import WebTools
 from deskhand_runner.digital_humans.mcp_servers import addons_in, check_allowed, required_by
@@ -41,9 +45,9 @@ from deskhand_runner.runs.context import RunContext
 
 @asynccontextmanager
 async def guarded_tools(
-    context: Context, client: BrowserClient, packages: Packages, run: RunContext, budgets: Budgets
+    context: Context, client: BrowserClient, packages: Packages, run: RunContext, budgets: Budgets, model: RunsModel
 ) -> AsyncIterator[Tools]:
-    """Halts the run, before a token is spent, if its login has expired."""
+    """Halts the run, before a token is spent, if its login has expired, or if nothing has changed."""
     row, of_its_kind = run.digital_human, run.kind.tools(run)
     permissions = permissions_of(row, context.vault)
     required = await retry_while_unreachable(
@@ -64,11 +68,10 @@ async def guarded_tools(
         await browser.require_login()
 
     skills, watchers = await context.db.read(_surroundings, run)
-    own = [
-        *BrowserTools(context, run, browser).tools(),
-        *file_tools(run.files, skills),
-        *WebTools(context, run).tools(),
-    ]
+    files_and_web = [*file_tools(run.files, skills), *WebTools(context, run).tools()]
+    own = [*BrowserTools(context, run, browser).tools(), *files_and_web]
+    own += routine_tools(context, run, browser, model) if run.setup.routine else []
+    await skip_if_unchanged(context, run, network, sites, files_and_web)
     async with AsyncExitStack() as stack:
         stack.push_async_callback(network.stop_looking)
         servers = ServerTools(context, run)
@@ -84,6 +87,7 @@ async def guarded_tools(
         tools = AllowedTools(run, tools, has_shell=permissions.may_use_the_shell)
         tools = OtherComputers(run, tools)
         tools = Repetition(run, tools)
+        tools = Mending(run, tools)
         yield StepBudget(run, tools, budgets)
         await questions.settle()
         await read_back.finish()

@@ -23,7 +23,8 @@ class AllowedTools(Guard):
         return [tool for tool in self.inner.definitions if not self._is_off(tool.name)]
 
     async def call(self, call: Call) -> list[Event]:
-        if self._is_off(call.tool) and any(tool.name == call.tool for tool in self.inner.definitions):
+        exists = call.tool.startswith("browser_") or any(tool.name == call.tool for tool in self.inner.definitions)
+        if exists and self._is_off(call.tool):
             return refused(
                 call, NO_SHELL if call.tool == shell.NAME else f"Refused: the owner has taken {call.tool} away."
             )

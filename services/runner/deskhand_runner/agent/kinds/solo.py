@@ -13,6 +13,7 @@ from deskhand_runner.platform.models.truncation import cut
 from deskhand_runner.platform.tools import Tool
 from deskhand_runner.runs.context import RunContext, RunKind
 from deskhand_runner.runs.ending import apply_unless_held, report_to_the_owner
+from deskhand_runner.runs.inputs import note_end
 from deskhand_runner.runs.record import Recorder
 from deskhand_sentences.catalogue import Say
 
@@ -48,6 +49,7 @@ class SoloRun(RunKind):
         it.append(actor, event)
         if isinstance(event, Ended):
             apply_unless_held(it.session, it.digital_human, it.run)
+            note_end(it.session, it.run, event)
             if it.digital_human.conversation_id is None:
                 report_to_the_owner(it.session, it.digital_human, it.run, it.now)
 

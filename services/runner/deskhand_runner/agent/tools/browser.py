@@ -1,6 +1,7 @@
 """The browser tools. The browser service does the work; files come from and go to the workspace here."""
 
 import asyncio
+import json
 import re
 from pathlib import PurePosixPath
 from typing import Annotated, Self
@@ -9,14 +10,18 @@ from pydantic import Field, JsonValue, model_validator
 
 from deskhand_contracts import commands
 from deskhand_contracts.browser import BrowserReply
-from deskhand_contracts.commands import Arguments, Command, File, Milliseconds
+from deskhand_contracts.commands import Arguments, Command, File, Milliseconds, Which
+from deskhand_contracts.common import compact_json
 from deskhand_contracts.events import Call, Event, Returned
 from deskhand_dhp.findings import did_you_mean
 from deskhand_dhp.rules import INSTALLED_SKILLS, installed_path, packaged_path, same_script
 from deskhand_runner.agent.guards.browser.call import Browser, EffectivePolicy, GuardedCall
+from deskhand_runner.digital_humans.secrets import without_placeholders
 from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.tools import Tool, ToolError
 from deskhand_runner.runs.context import RunContext
+
+_TOUCHES = ("browser_click", "browser_fill", "browser_hover", "browser_press_key", "browser_handle_dialog")
 
 
 class RunFile(Arguments):
@@ -49,7 +54,7 @@ class SaveScreenshot(commands.Screenshot):
 class UploadFile(Arguments):
     """Give a file of the workspace to the input, button or area that takes it."""
 
-    uid: str
+    uid: Which
     file_path: str | Annotated[list[str], Field(min_length=1, max_length=20)]
 
 
@@ -78,10 +83,18 @@ class BrowserTools:
             Tool("browser_tab", commands.Tab, self._send),
             Tool("browser_inspect", commands.Inspect, self._send),
             Tool("browser_download", commands.Download, self._download),
+            Tool("browser_items", commands.Items, self._read_items, is_listed=False),
+            Tool("browser_read_item", commands.ReadItem, self._read_items, is_listed=False),
         ]
 
     async def _send(self, call: Call, command: Command) -> list[Event]:
         return [_result(call, await self._perform(call, command))]
+
+    async def _read_items(self, call: Call, command: commands.Items | commands.ReadItem) -> list[Event]:
+        """A routine opens and types what these give, so a page must not be able to name a secret in it."""
+        reply = await self._perform(call, command)
+        reply.value = json.loads(without_placeholders(compact_json(reply.value)))
+        return [_result(call, reply)]
 
     async def _new_page(self, call: Call, args: NewPage) -> list[Event]:
         return await self._send(call, commands.Tab(action="new", url=args.url))
@@ -148,10 +161,18 @@ class BrowserTools:
         return {"filePath": await asyncio.to_thread(self._run.files.write, name, data), "bytes": len(data)}
 
     async def _perform(self, call: Call, command: Command) -> BrowserReply:
-        return await self._browser.send(
-            GuardedCall(call.id, command, await EffectivePolicy.now(self._context.db, self._run))
-        )
+        rules = await EffectivePolicy.now(self._context.db, self._run)
+        return await self._browser.send(GuardedCall(call.id, command, rules, needs_its_page=self._goes_on(call)))
+
+    def _goes_on(self, call: Call) -> bool:
+        """Whether it is a routine's step that is wrong without those before it. A model sees the page, and notices."""
+        transcript = self._run.transcript
+        if call.tool == "browser_items" and not call.args.get("url") and transcript.results:
+            return transcript.decider == "routine" and transcript.calls[len(transcript.results) - 1].tool in _TOUCHES
+        return call.item is not None and call.tool in _TOUCHES
 
 
 def _result(call: Call, reply: BrowserReply) -> Returned:
-    return Returned(call_id=call.id, ok=reply.ok, value=reply.value, notes=reply.notes, url=reply.url, view=reply.view)
+    return Returned(
+        call_id=call.id, **{name: getattr(reply, name) for name in ("ok", "value", "notes", "url", "view", "steps")}
+    )

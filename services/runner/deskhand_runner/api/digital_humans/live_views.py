@@ -4,11 +4,12 @@ from deskhand_contracts.browser import BrowserClient, SignInOrder
 from deskhand_contracts.live import Finish, LiveView, NewLiveView, Ticket
 from deskhand_contracts.logins import Login
 from deskhand_runner.api.digital_humans.logins import after_signing_in
+from deskhand_runner.api.lessons.proposing import Lessons
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import RunRow
 from deskhand_runner.digital_humans import effective
-from deskhand_runner.digital_humans.drafts import learned
 from deskhand_runner.platform.context import Context
+from deskhand_runner.runs import demonstrations
 from deskhand_runner.runs.service import Runs
 from deskhand_service.app import API
 from deskhand_service.errors import Conflict, Invalid
@@ -40,13 +41,26 @@ async def add_ticket(context: Context, browser: BrowserClient, id: str, view_id:
 
 
 @route("POST", "/digital-humans/{id}/live-views/{view_id}/finish")
-async def finish_live_view(context: Context, runs: Runs, id: str, view_id: str, body: Finish) -> Login:
-    """Saves the login, closes the view, and answers the questions that asked for a login."""
+async def finish_live_view(
+    context: Context, runs: Runs, lessons: Lessons, id: str, view_id: str, body: Finish
+) -> Login:
+    """Saves the login, closes the view, and answers the questions that asked for a login.
+
+    A demonstration is kept as a run, and a lesson is proposed from it. If none can be, that run's `reason` says why.
+    """
     row = await context.digital_human(id)
     finished = await runs.browser.finish_view(row.login_profile, view_id)
-    if finished.writes:
-        await context.db.write(learned.note_demonstration, id, finished.writes)
-    return await after_signing_in(context, runs, row, finished.needs, body.question_id)
+    is_work = not row.conversation_id and any(not entry.background for entry in finished.writes)
+    run_id = (
+        await context.db.write(demonstrations.keep, context.clock.now(), id, view_id, finished) if is_work else None
+    )
+    login = await after_signing_in(context, runs, row, finished.needs, body.question_id)
+    try:
+        if run_id:
+            await lessons.propose(id, run_id)
+    except Invalid as why:
+        await context.db.write(demonstrations.note_no_lesson, run_id or "", str(why))
+    return login
 
 
 @route("DELETE", "/digital-humans/{id}/live-views/{view_id}")

@@ -1,9 +1,12 @@
 """Tries one script in the signed-in page. It is granted nothing, so every write is held, whatever the mode."""
 
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from itertools import count
 from typing import Any
 
 from deskhand_contracts.browser import BrowserCall, BrowserClient, BrowserReply, Destinations, Verdict
-from deskhand_contracts.commands import Command, RunScript
+from deskhand_contracts.commands import Command, RunScript, Settle
 from deskhand_contracts.digital_humans import Trial, TrialResult
 from deskhand_runner.agent.guards.browser.call import EffectivePolicy
 from deskhand_runner.db.tables import DigitalHumanRow
@@ -42,13 +45,27 @@ async def look(
     *,
     holds_secret: bool = False,
 ) -> BrowserReply:
-    """One command, in a session of its own that has the login and no grant."""
+    async with looking(context, browser, row, url, where, holds_secret=holds_secret) as do:
+        return await do(command)
+
+
+@asynccontextmanager
+async def looking(
+    context: Context,
+    browser: BrowserClient,
+    row: DigitalHumanRow,
+    url: str,
+    where: Destinations,
+    *,
+    holds_secret: bool = False,
+) -> AsyncIterator[Callable[[Command], Awaitable[BrowserReply]]]:
+    """A session of its own, which has the login and in which no write leaves."""
     rules = await EffectivePolicy.of(context.db, row, row.spec)
     call = BrowserCall(
         id="trial",
         profile=row.login_profile,
         last_url=url,
-        command=command,
+        command=Settle(),
         actions=rules.request_actions,
         reads=rules.policy.reads or [],
         sign_in_requests=row.sign_in.requests,
@@ -58,10 +75,15 @@ async def look(
         may_sign_out=False,
         holds_secret=holds_secret,
     )
-    session = new_id("trial")
-    try:
+    session, numbers = new_id("trial"), count()
+
+    async def do(command: Command) -> BrowserReply:
+        call.id, call.command, call.verdicts = f"trial{next(numbers)}", command, {}
         while (reply := await browser.call(session, call)).waiting:
             call.verdicts = {entry.id: Verdict(fate="held") for entry in reply.waiting}
         return reply
+
+    try:
+        yield do
     finally:
         await browser.close_session(session, for_good=True)

@@ -89,6 +89,7 @@ def describe(session: Session, context: Context, row: DigitalHumanRow, locale: s
         folders=row.folders,
         notify=audience_of(row),
         decider=effective.decider(row),
+        only_when_changed=row.only_when_changed,
         model=shown(open_choice(context.vault, row.sealed_model)) if row.sealed_model else None,
         deadline_minutes=row.deadline_minutes or context.settings.deadline_minutes,
         login_profile=row.login_profile,

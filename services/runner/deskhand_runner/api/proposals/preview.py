@@ -14,6 +14,7 @@ from deskhand_contracts.teams import TeamChange
 from deskhand_dhp.comparing import compared
 from deskhand_dhp.findings import findings_of
 from deskhand_dhp.package import Package
+from deskhand_dhp.policy import Policy
 from deskhand_dhp.powers import powers_of, widenings
 from deskhand_runner.api.digital_humans.view import describe
 from deskhand_runner.api.runs.questions import checked_answer
@@ -55,15 +56,16 @@ async def effect_of(context: Context, wanted: NewProposal) -> Effect:
 
 
 async def effect_of_package(
-    context: Context, packages: Packages, package: Package, row: DigitalHumanRow | None
+    context: Context, packages: Packages, package: Package, row: DigitalHumanRow | None, policy: Policy | None = None
 ) -> Effect:
+    """`policy` is the owner's as it will be, if that changes too."""
     installed = await packages.get(row.digest) if row else None
     if installed and installed.digest == package.digest:
         raise Invalid("That is the package which is installed.")
 
     def work_out() -> Effect:
         terms = (row.policy, effective.shown_config(row, context.vault)) if row else ()
-        powers = powers_of(package, *terms)
+        powers = powers_of(package, policy, *terms[1:]) if policy else powers_of(package, *terms)
         return Effect(
             subject=row.name if row else package.spec.name,
             powers=powers,

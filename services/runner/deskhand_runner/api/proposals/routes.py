@@ -17,6 +17,7 @@ from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import Plan, ProposalRow, TokenRow
 from deskhand_runner.digital_humans import install
 from deskhand_runner.digital_humans.changes import apply_change
+from deskhand_runner.digital_humans.lessons.confirming import begin_lesson
 from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.packages import Packages
 from deskhand_runner.platform.workspaces.queries import find_workspace
@@ -152,7 +153,8 @@ async def _update(context: Context, packages: Packages, row: ProposalRow) -> Non
     installed = await context.digital_human(row.target_id or "")
     if installed.digest != row.plan.digest and fingerprint(installed) != row.plan.subject_was:
         raise Conflict(Say.PROPOSAL_OUTDATED())
-    await install.update_by_hand(context, installed, await packages.get(row.plan.digest))
+    package = await packages.get(row.plan.digest)
+    await install.update_by_hand(context, installed, package, begin_lesson if row.effect.lesson else None)
 
 
 async def _install(context: Context, packages: Packages, row: ProposalRow) -> str:

@@ -11,6 +11,7 @@ from deskhand_runner.api.digital_humans.view import view_digital_human
 from deskhand_runner.api.workspaces import addons
 from deskhand_runner.db.tables import DigitalHumanRow
 from deskhand_runner.digital_humans import install
+from deskhand_runner.digital_humans.lessons.confirming import before_a_rollback
 from deskhand_runner.digital_humans.update_consent import check_consent, widenings_of
 from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.packages import Packages
@@ -83,7 +84,9 @@ async def roll_back(context: Context, packages: Packages, scheduler: SchedulerCl
     earlier = Installed(digest=row.earlier.digest, provenance=row.earlier.provenance)
     if why := (await packages.registry.news({id: earlier}))[id].takedown:
         raise Conflict(f"It cannot go back to a version that was taken down. {why}")
-    await install.update(context, row, await packages.get(row.earlier.digest), row.earlier.provenance)
+    await install.update(
+        context, row, await packages.get(row.earlier.digest), row.earlier.provenance, before_a_rollback
+    )
     await check_for_updates(context, packages.registry)
     return await view_digital_human(context, scheduler, id)
 

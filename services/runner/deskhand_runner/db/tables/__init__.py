@@ -12,6 +12,7 @@ from deskhand_runner.db.tables.digital_humans import (
     ClaimRow,
     DigitalHumanRow,
     EarlierPackage,
+    JudgementRow,
     Learned,
     MemoryRow,
     SkillCopy,

@@ -15,12 +15,14 @@ from deskhand_contracts.permissions import Folder
 from deskhand_contracts.runs import DeciderName, Usage
 from deskhand_contracts.scheduler import Schedule
 from deskhand_contracts.stores import Provenance, StoreStatus
-from deskhand_contracts.writes import JournalEntry, Mode, Write
+from deskhand_contracts.writes import Mode, Write
 from deskhand_dhp.findings import Finding
 from deskhand_dhp.policy import Policy, Verify
 from deskhand_dhp.spec import Spec
 from deskhand_runner.db.tables.base import Table
 from deskhand_service.columns import CodedRow, Prose, document
+
+TRIES_FOR_A_PROOF = 5
 
 
 class SkillCopy(BaseModel):
@@ -60,14 +62,16 @@ class AddonRow(Table, table=True):
 
 
 class Learned(BaseModel):
-    """What a draft needs beside the ledger. None of it is in force."""
+    """What a draft needs beside the ledger. A proof is in force only for an action with `learn_verify`."""
 
     dismissed_until: str = ""
     """The id of the last write that the owner has seen a draft of."""
-    demonstrated: list[JournalEntry] = []
     proofs: dict[str, Verify] = {}
     """By the name of the action."""
     failed_tries: dict[str, int] = {}
+
+    def seeks_a_proof(self, action: str) -> bool:
+        return action not in self.proofs and self.failed_tries.get(action, 0) < TRIES_FOR_A_PROOF
 
 
 class DigitalHumanRow(Table, CodedRow, table=True):
@@ -96,6 +100,7 @@ class DigitalHumanRow(Table, CodedRow, table=True):
     sealed_model: str | None = None
     decider: DeciderName | None = Field(default=None, sa_type=String)
     deadline_minutes: float | None = None
+    only_when_changed: bool = False
     login_profile: str
     schedules: list[Schedule] | None = document(list[Schedule], nullable=True)
     schedule_revision: int = Field(default=0, sa_type=BigInteger)
@@ -129,6 +134,19 @@ class MemoryRow(Table, table=True):
     memory: Memory = document(Memory)
     # List entries that only a rehearsal added. They go when the rehearsals end.
     provisional: dict[str, list[JsonValue]] = document(dict[str, list[JsonValue]], dict)
+
+
+class JudgementRow(Table, table=True):
+    """What the model, or the owner, chose for an item."""
+
+    __tablename__ = "runner_judgements"
+
+    digital_human_id: str = Field(primary_key=True, foreign_key="runner_digital_humans.id", ondelete="CASCADE")
+    key: str = Field(primary_key=True)
+    # Of the item's words and the instructions. The judgement holds while this stays the same.
+    fingerprint: str
+    answer: dict[str, str] = document(dict[str, str])
+    used_at: datetime = Field(index=True)
 
 
 class WriteRow(Table, table=True):

@@ -54,6 +54,8 @@ class RunRow(Table, CodedRow, table=True):
     blocked_origins: list[str] = document(list[str], list)
     passed_as_reads: list[str] = document(list[str], list)
     has_staged_memory: bool = False
+    # A digest of all that it went by, other than what it read. See `runs/inputs.py`.
+    inputs: str | None = None
     # False while the browser's journal may hold a write that the ledger lacks.
     is_reconciled: bool = Field(default=True, index=True)
     # A segment is the work between two waits. Each is one durable workflow.

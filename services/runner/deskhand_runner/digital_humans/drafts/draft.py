@@ -38,11 +38,15 @@ def draft_of(session: Session, row: DigitalHumanRow) -> tuple[Policy | None, Dra
         *ledger.recent_background(session, row.id, WRITES_LEARNED_FROM),
         *ledger.recent(session, row.id, actions=False, limit=WRITES_LEARNED_FROM),
     ]
-    writes = [it for it in reversed(writes) if it.id > row.learned.dismissed_until and _teaches(it)]
+    return draft_from(row, [it for it in reversed(writes) if it.id > row.learned.dismissed_until])
+
+
+def draft_from(row: DigitalHumanRow, writes: list[Write]) -> tuple[Policy | None, Draft | None]:
+    """`writes` has the oldest first."""
+    writes = [it for it in writes if _teaches(it)]
     policy = effective.policy(row)
     actions, known = policy.actions or [], [*(policy.reads or []), *row.sign_in.requests]
-    entries = [*row.learned.demonstrated, *(write.requests[0] for write in writes)]
-    entries = [it for it in entries if not _is_covered(it, known, actions)]
+    entries = [write.requests[0] for write in writes if not _is_covered(write.requests[0], known, actions)]
     by_id = {it.id: read_for(it) for it in entries}
     reads = [*{str(read): read for read in by_id.values() if read and read not in known}.values()]
     work = {it.id: it for it in entries if not (by_id[it.id] or it.background or it.follows or it.continues)}

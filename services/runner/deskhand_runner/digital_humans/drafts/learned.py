@@ -2,18 +2,12 @@
 
 from sqlmodel import Session
 
-from deskhand_contracts.writes import JournalEntry
 from deskhand_dhp.policy import Verify
 from deskhand_runner.db.rows import get
-from deskhand_runner.db.tables import DigitalHumanRow, Learned
+from deskhand_runner.db.tables import DigitalHumanRow
+from deskhand_runner.db.tables.digital_humans import TRIES_FOR_A_PROOF
+from deskhand_runner.digital_humans import effective
 from deskhand_service.ids import new_id
-
-TRIES_FOR_A_PROOF = 5
-MOST_DEMONSTRATED = 100
-
-
-def seeks_a_proof(row: DigitalHumanRow, action: str) -> bool:
-    return action not in row.learned.proofs and row.learned.failed_tries.get(action, 0) < TRIES_FOR_A_PROOF
 
 
 def note_proof(session: Session, id: str, action: str, proof: Verify | None) -> None:
@@ -29,17 +23,17 @@ def give_up_on_a_proof(session: Session, id: str, action: str) -> None:
     _change(row, failed_tries=row.learned.failed_tries | {action: TRIES_FOR_A_PROOF})
 
 
-def note_demonstration(session: Session, id: str, writes: list[JournalEntry]) -> None:
-    row = get(session, DigitalHumanRow, id, lock=True)
-    _change(row, demonstrated=[*row.learned.demonstrated, *writes][-MOST_DEMONSTRATED:])
+def seek_proofs_anew(row: DigitalHumanRow) -> None:
+    _change(row, failed_tries={})
 
 
 def dismiss(session: Session, id: str) -> None:
     """What was drafted so far is offered no more. A proof that the owner did not take is not looked for again."""
     row = get(session, DigitalHumanRow, id, lock=True)
-    checked = {action.name for action in row.spec.deskhand.under(row.policy).actions or [] if action.verify}
+    checked = {action.name for action in effective.policy(row).actions or [] if action.verify}
     refused = dict.fromkeys(row.learned.proofs.keys() - checked, TRIES_FOR_A_PROOF)
-    row.learned = Learned(dismissed_until=new_id("w"), failed_tries=row.learned.failed_tries | refused)
+    kept = {name: proof for name, proof in row.learned.proofs.items() if name in checked}
+    _change(row, dismissed_until=new_id("w"), proofs=kept, failed_tries=row.learned.failed_tries | refused)
 
 
 def _change(row: DigitalHumanRow, **fields: object) -> None:

@@ -1,13 +1,14 @@
 """From two readings of a page, the checks that could prove a write. No I/O."""
 
+import json
 import re
 from contextlib import suppress
-from urllib.parse import quote, unquote
 
 from deskhand_contracts.browser import Mark, PageReading
 from deskhand_contracts.links import looks_like_a_write, words_in
 from deskhand_contracts.writes import Write
 from deskhand_dhp.policy import ITEM, Verify
+from deskhand_runner.digital_humans.drafts.addresses import template_of
 from deskhand_runner.digital_humans.drafts.examples import is_hidden
 
 MOST_PAGES = 2
@@ -17,18 +18,6 @@ MOST_CHECKS = 12
 _PASSING = re.compile(r"\d|\b(now|ago|today|seconds?|minutes?|success\w*|saved)\b|刚刚|今天|成功", re.IGNORECASE)
 _STATE = re.compile(r"(\w+ )?\w+ed|done|complete|paid|spam|sent|已\w{1,4}", re.IGNORECASE)
 _CONTROL = re.compile(r"(^|> )(a|button|label)\b|button|btn|[#.]menu")
-
-
-def template_of(url: str, item: str) -> str | None:
-    """The address with `{item}` in place of the item, if it names that."""
-    host, rest = re.findall(r"(\w+://[^/]*)?(.*)", url)[0]
-    found = [*re.finditer(rf"(?<![A-Za-z0-9%]){re.escape(quote(item, safe='@:'))}(?![A-Za-z0-9])", rest)]
-    return f"{host}{rest[: found[-1].start()]}{ITEM}{rest[found[-1].end() :]}" if found and not is_hidden(url) else None
-
-
-def item_in(template: str, url: str) -> str | None:
-    found = re.fullmatch("([^/?&#]+)".join(map(re.escape, template.split(ITEM))), url)
-    return unquote(found[1]) if found and ITEM in template else None
 
 
 def pages_of_the_item(write: Write, listing: PageReading | None) -> list[str]:
@@ -44,24 +33,28 @@ def pages_of_the_item(write: Write, listing: PageReading | None) -> list[str]:
 
 def checks_between(url: str, before: PageReading, after: PageReading, write: Write) -> list[Verify]:
     """The best comes first. Each has yet to be tried."""
-    if ITEM not in url and before.row and not after.row:
-        heading = before.heading if before.heading == after.heading else None
-        return (
-            []
-            if after.looks_broken
-            else [Verify(url=url, selector=before.row, expect="absent", page_says=heading or None)]
-        )
-    if ITEM not in url and not (before.row and after.row):
+    if ITEM not in url and not before.sources:
         return []
+    if ITEM not in url and not after.marks:
+        return [Verify(url=url, row=before.sources, expect="absent")]
     typed = [it.value for it in write.changes if not it.is_choice]
     new = [it for it in dict.fromkeys(after.marks) if _is_new(it, before.marks) and _would_hold_for_others(it, typed)]
     new.sort(key=lambda it: _rank(it, before.marks, write))
     checks = []
     for mark in new[:MOST_CHECKS]:
-        selector = mark.selector if ITEM in url else f"{after.row} >> {mark.selector}"
-        with suppress(ValueError):
-            checks.append(Verify(url=url, selector=selector, text=mark.text))
+        for selector in filter(None, [_in_any_layout(mark, before), mark.selector]):
+            with suppress(ValueError):
+                checks.append(Verify(url=url, row=before.sources, selector=selector, text=mark.text))
     return checks
+
+
+def _in_any_layout(mark: Mark, before: PageReading) -> str | None:
+    """Where the page no longer has the mark's classes, an element with exactly its words will do."""
+    tag = "" if before.sources else mark.tag  # A table may become cards.
+    if not mark.text or any(it.text == mark.text and tag in ("", it.tag) for it in before.marks):
+        return None
+    exactly = f"{tag}:text-is({json.dumps(mark.text, ensure_ascii=False)})"
+    return exactly if before.sources else f"{mark.selector}, body:not(:has({mark.selector})) {exactly}"
 
 
 def _is_new(mark: Mark, before: list[Mark]) -> bool:

@@ -16,6 +16,7 @@ from deskhand_dhp.policy import Action, Policy, Read
 from deskhand_dhp.rules import same_script
 from deskhand_dhp.spec import Spec
 from deskhand_runner.db.tables import DigitalHumanRow
+from deskhand_runner.digital_humans import effective
 from deskhand_runner.ledger import queries as ledger
 from deskhand_runner.ledger.rules import Terms
 from deskhand_runner.runs.context import RunContext
@@ -37,7 +38,7 @@ class EffectivePolicy:
 
     @classmethod
     async def of(cls, db: Database, row: DigitalHumanRow, spec: Spec, mode: Mode = Mode.REHEARSE) -> "EffectivePolicy":
-        policy = spec.deskhand.under(row.policy)
+        policy = effective.policy(row, spec)
         if policy.reads and any(action.script for action in policy.actions or []):
             policy.reads = await db.read(_reads_that_are_no_action, row.id, policy)
         return cls(row, mode, policy)
@@ -63,6 +64,7 @@ class GuardedCall:
     """Where a clean page opens, if not at the current address."""
     repeats: str | None = None
     """The id of the call whose write the owner has allowed."""
+    needs_its_page: bool = False
     permit: WritePermit = field(default_factory=WritePermit)
     judge: Callable[[BrowserReply], Awaitable[dict[str, Verdict]]] | None = None
     """Gives the verdicts on the writes that wait. Without it, all are held."""
@@ -88,7 +90,17 @@ class Browser(Protocol):
 def terms_of(run: RunContext, action: Action, mode: Mode) -> Terms:
     """A setting that is no number allows nothing."""
     cap = run.setup.config.get(action.max_per_run, 0) if isinstance(action.max_per_run, str) else action.max_per_run
-    return Terms(mode, cap=0 if isinstance(cap, str) else None if cap is None else max(int(cap), 0), pause=action.pause)
+    cap = 0 if isinstance(cap, str) else None if cap is None else max(int(cap), 0)
+    if item := run.transcript.item:
+        is_chosen = not action.names_an_item or any(is_called(run, action, name) for name in item.actions)
+        return Terms(mode, cap=cap, pause=action.pause, only_item=item.id if is_chosen else "")
+    return Terms(mode, cap=cap, pause=action.pause)
+
+
+def is_called(run: RunContext, action: Action, name: str) -> bool:
+    """A routine knows an action by the package's name for it, which the owner may have changed."""
+    own = (it for it in run.package.spec.deskhand.actions or [] if it.label == name)
+    return action.label == name or any(it.request and it.request == action.request for it in own)
 
 
 def says_it_failed(reply: BrowserReply) -> bool:

@@ -58,10 +58,13 @@ class Network:
 
     async def look(self, command: ReadPage, url: str, rules: EffectivePolicy) -> BrowserReply:
         """In a second session with the same login, since the run's own is busy while a request of it waits."""
-        call = GuardedCall(new_id("look"), command, rules, page="clean", url=url)
+        return await self.send_aside(GuardedCall(new_id("look"), command, rules, page="clean", url=url))
+
+    async def send_aside(self, call: GuardedCall, *, by_model: bool = False) -> BrowserReply:
+        """Past the other guards, so no write gets a verdict, and none leaves."""
         self._second = self._second or new_id("look")
-        request = self._sites.applied_to(self._request(call)).model_copy(update={"may_sign_out": False})
-        return await self._call_with_verdicts(self._second, request, call)
+        request = self._request(call).model_copy(update={"may_sign_out": False, "by_model": by_model})
+        return await self._call_with_verdicts(self._second, self._sites.applied_to(request), call)
 
     async def stop_looking(self) -> None:
         session, self._second = self._second, None
@@ -91,6 +94,7 @@ class Network:
             page=call.page,
             by_model=call.page == "current" and run.transcript.decider == "model",
             repeats=call.repeats,
+            needs_its_page=call.needs_its_page,
             permit=call.permit,
             actions=rules.request_actions,
             reads=rules.policy.reads or [],

@@ -70,13 +70,13 @@ class ReadBack:
                 await self._prove_one(action, item, writes, call.step(writes[0].id.lower()))
 
     async def _prove_one(self, action: Action, item: str, writes: list[Write], call: GuardedCall) -> None:
-        if not action.verify:
-            await self._learner.look_after(writes[0], call.rules)
-        elif not any(write.unprovable for write in self._other_parts(writes[0])):
-            reading = await self._verifier.read_back(action.verify[0], [item], call)
+        verify = action.verify[0] if action.verify else await self._learner.look_after(writes[0], call.rules)
+        is_in_force = action.verify or action.learn_verify
+        if verify and is_in_force and not any(write.unprovable for write in self._other_parts(writes[0])):
+            reading = await self._verifier.read_back(verify, [item], call)
             # A follow-up may have joined them meanwhile.
             latest = (self._run.transcript.writes[write.id] for write in writes)
-            await self._run.save_writes([outcomes.after_reading(it, action.verify[0], reading) for it in latest])
+            await self._run.save_writes([outcomes.after_reading(it, verify, reading) for it in latest])
 
     def _is_whole(self, action: Action, write: Write) -> bool:
         sent = {it.requests[0].part for it in (write, *self._other_parts(write))}

@@ -53,8 +53,8 @@ def mark_of(verify: Verify, item: str) -> tuple[str | None, str | None]:
 
 
 def command_for(verify: Verify, item: str) -> ReadPage:
-    landmark = [(None, verify.page_says)] if verify.page_says else []
-    return ReadPage(look_for=[mark_of(verify, item), *landmark] if verify.reads_a_page else [])
+    marks = [mark_of(verify, item)] if verify.reads_a_page else []
+    return ReadPage(look_for=marks, page_says=verify.page_says, row_of=item, sources=[*verify.row])
 
 
 def reading_in(reply: BrowserReply, verify: Verify, key: list[str]) -> Reading:

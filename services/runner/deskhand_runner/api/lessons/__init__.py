@@ -1,0 +1,1 @@
+"""Routes for lessons, and what it takes to propose one."""

@@ -1,0 +1,1 @@
+"""Makes a routine of what a model or the owner did. No model takes part."""
