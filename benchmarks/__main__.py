@@ -14,6 +14,7 @@ NAMES = (
     "sample_run",
     "browser_calls",
     "gitea_closes",
+    "gitea_lesson",
     "claims",
     "links",
     "large_table",

@@ -26,6 +26,8 @@ from tests.support.site import Site
 from tests.support.store import Publisher, StandaloneStore, StaticStore
 from tests.support.waiting import eventually
 
+pytest_plugins = ["tests.support.lesson_fixtures"]
+
 gc.set_threshold(COLLECT_AFTER_OBJECTS)
 settings.register_profile("seeded", derandomize=True, max_examples=150, deadline=None, database=None)
 settings.register_profile("thorough", max_examples=5_000, deadline=None, database=None)

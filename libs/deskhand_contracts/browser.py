@@ -13,6 +13,7 @@ from deskhand_contracts.recordings import Recording
 from deskhand_contracts.targets import Item, Row, ShownStep
 from deskhand_contracts.writes import JournalEntry, PageKind
 from deskhand_dhp.policy import Action, Read
+from deskhand_sentences.coded import Coded
 
 
 class Destinations(Input):
@@ -70,7 +71,7 @@ class BrowserCall(Input):
     pictures_clicks: bool = Field(False, description="Before each, since after a held write a page may show an error.")
 
 
-class BrowserReply(BaseModel):
+class BrowserReply(Coded):
     ok: bool = True
     value: JsonValue = None
     view: PageView | None = None

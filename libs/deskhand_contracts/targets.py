@@ -48,8 +48,3 @@ class ShownStep(BaseModel):
     link: str | None = None
     row: Row | None = None
     is_password: bool = False
-
-
-# A lesson goes on after these two, so the runner must know them from other failures.
-PAGE_WAS_LOST = "The page was closed since the last step, and what had been filled in is gone."
-ITEM_IS_GONE = "The item is no longer in the list."

@@ -22,6 +22,7 @@ def test_the_wheel_has_every_file_and_its_demo_works_outside_the_checkout(tmp_pa
     assert done.returncode == 0
     assert done.stderr == ""
     wanted = ["decider is the package's routine", "4 held", "nothing decided", "4 verified", "Nothing new"]
+    wanted += ["Click “Approve”", "5 verified", "T-2006 approved"]
     positions = [done.stdout.index(part) for part in wanted]
     assert positions == sorted(positions)
     assert not (tmp_path / "data").exists()

@@ -16,6 +16,7 @@ from deskhand_cli.commands import (
     backups,
     channels,
     guards,
+    lessons,
     logins,
     memory,
     packages,
@@ -85,6 +86,8 @@ COMMANDS: Commands = {
     "Guards": {
         "mode": policy.mode,
         "policy": policy.policy,
+        "learn": lessons.learn,
+        "lesson": lessons.lesson,
         "allow": guards.allow,
         "sites": sites.sites,
         "ledger": guards.ledger,

@@ -56,6 +56,7 @@ ACTIONS = {
     "invite_to_team": N_("Made an invite link"),
     "join_team": N_("Joined a team"),
     "keep_team": N_("Kept a team"),
+    "propose_lesson": N_("Had a lesson proposed"),
     "dismiss_draft": N_("Closed a draft"),
     "mark_as_read": N_("Marked a request as a read"),
     "open_live_view": N_("Opened a sign-in"),

@@ -59,6 +59,7 @@ GUARANTEES = {
 EVENTS = {"webhook": N_("Webhook"), "file": N_("File changes"), "rss": N_("Feed"), "webpage": N_("Page changes")}
 TRIGGERS = {"manual": N_("Started by hand"), "schedule": N_("On schedule"), **EVENTS}
 TRIGGERS |= {"message": N_("In a conversation"), "mail": N_("Woken by its team"), "host": N_("Started by its host")}
+TRIGGERS |= {"demonstration": N_("Shown by you")}
 DELIVERIES = {
     "waiting": Label(N_("Queued"), "info"),
     "started": Label(N_("Ran"), "good"),
@@ -131,7 +132,11 @@ PROPOSALS = {
     "answer": N_("Give {name} this answer?"),
     "install": N_("Install {name}?"),
     "update": N_("Replace the package of {name}?"),
+    "lesson": N_("Give {name} this lesson?"),
 }
+SHOWN = {"open": N_("You opened"), "fill": N_("You filled in"), "press_key": N_("You pressed")}
+SHOWN |= dict.fromkeys(("click", "double_click", "hover", "other"), N_("You clicked"))
+SHOWN |= {"handle_dialog": N_("You answered")}
 SEATS = {
     "idle": Label(N_("Idle")),
     "queued": STATUSES["queued"],
@@ -167,8 +172,9 @@ OUTCOMES = {"done": Label(N_("Done"), "good"), "refused": WRITES["refused"], "un
 
 _CHOICES = (N_("Yes"), N_("No"), N_("Not now"), N_("Always"), N_("Yes, it went through"), N_("No, it did not"))
 _LOGIN_CHOICES = (N_("I have signed in"), N_("Go on without signing in"))
+_LEAVE_IT = N_("Leave it")
 
 
 def choice(answer: str) -> str:
     """The choices of Deskhand's own questions are part of the API, and so are their own codes."""
-    return _(answer) if answer in (*_CHOICES, *_LOGIN_CHOICES) else answer
+    return _(answer) if answer in (*_CHOICES, *_LOGIN_CHOICES, _LEAVE_IT) else answer

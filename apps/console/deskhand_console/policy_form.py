@@ -60,7 +60,8 @@ class PolicyForm:
         pauses = [None, *_PAUSES] if action.names_an_item or action.request else [None]
         return [(it or "", translated(how_often(action, it))) for it in dict.fromkeys([*pauses, action.again_after])]
 
-    def sentence(self, **controls: object) -> Markup:
+    @staticmethod
+    def sentence(**controls: object) -> Markup:
         """The command's own sentence, with controls in place of its values."""
         text = Say.MAY_DO.value
         return escape(catalogue(current_language.get()).get(text, text)).format(**controls)

@@ -66,6 +66,9 @@ async def set_settings(
     ] = None,
     tools_off: Annotated[str | None, typer.Option(metavar="LIST", help="Of browser,files,memory,web; or none.")] = None,
     decider: Decider | None = None,
+    only_when_changed: Annotated[
+        bool | None, typer.Option("--only-when-changed/--every-time", help="Skip a run if what it reads is the same.")
+    ] = None,
     deadline_minutes: Annotated[float | None, typer.Option(help="How long a run may work.")] = None,
     rename: str | None = None,
     as_json: AsJson = False,
@@ -73,6 +76,7 @@ async def set_settings(
     """Change a Digital Human's settings."""
     config: dict[str, str | None] = {**pairs(values or []), **dict.fromkeys(reset or [])}
     change: dict[str, Any] = {"decider": decider, "deadline_minutes": deadline_minutes, "name": rename}
+    change["only_when_changed"] = only_when_changed
     if secret:
         async with connected() as deskhand:
             change["secret_settings"] = list({*(await find(deskhand, name)).secret_settings, *secret})

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from deskhand_cli.commands.lessons import describe_lesson
 from deskhand_cli.connection import connected
 from deskhand_cli.terminal import AsJson, Yes, paragraphs, show
 from deskhand_cli.terminal import confirm as ask
@@ -55,5 +56,6 @@ def _effect(it: Proposal) -> str:
     lines = [f"{one.field}: {compact_json(one.before)} → {compact_json(one.after)}" for one in effect.differences]
     lines += [f"It asks: {effect.question}", f"The answer: {effect.answer}"] if effect.question else []
     lines += [f"It may: {power.text}{' (new)' if power in effect.widenings else ''}" for power in effect.powers]
+    lines += [describe_lesson(effect.lesson), "It starts in rehearsal."] if effect.lesson else []
     lines += ["It gets the login of the conversation."] if effect.shares_login else []
     return "\n  ".join([_ASKS[it.action].format(effect.subject), *"\n".join(lines).splitlines()])

@@ -1,5 +1,6 @@
 """A small office system to practise on: a sign-in form, logins that expire, a CSRF token, and approvals."""
 
+import asyncio
 import secrets
 from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
@@ -73,6 +74,7 @@ class Office:
         self.todos: dict[str, Todo] = {}
         self.decisions: list[tuple[str, str]] = []
         """Every decision that arrived, a repeated one too."""
+        self.has_listed = asyncio.Event()
         self._clock = clock
         self._first_number = first_number
         self._logins: dict[str, _Login] = {}
@@ -89,6 +91,10 @@ class Office:
                 Route("/api/todo/decide", self._decide, methods=["POST"]),
             ]
         )
+
+    @property
+    def log(self) -> str:
+        return ", ".join(f"{todo} {result}" for todo, result in self.decisions) or "nothing decided"
 
     def add(self, title: str, department: str) -> Todo:
         todo = Todo(f"T-{self._first_number + len(self.todos)}", title, department)
@@ -139,6 +145,7 @@ class Office:
     async def _list(self, request: Request) -> Response:
         if not self._login(request):
             return JSONResponse({"error": "not logged in"}, 401)
+        self.has_listed.set()
         done, size = "done" in request.url.path, request.query_params.get("pageSize", "")
         todos = [asdict(todo) for todo in self.todos.values() if bool(todo.result) == done]
         shown = (todos[::-1] if done else todos)[: int(size) if size.isdecimal() else 30]

@@ -6,6 +6,7 @@ import tempfile
 from contextlib import AsyncExitStack, suppress
 
 from deskhand_cli.connection import load_settings
+from deskhand_cli.demo.lesson import show_it_once
 from deskhand_cli.demo.office import PASSWORD, USER, Office
 from deskhand_cli.demo.sample import KEYWORDS, adapted_sample
 from deskhand_cli.failure import Failure
@@ -37,6 +38,10 @@ async def tour(*, once: bool, ports: list[int]) -> None:
         async def show_around() -> None:
             id = await _set_up(deskhand, settings, office_url)
             await _three_runs(deskhand, id, office)
+            other, other_listener = Office(clock, 2001), network.listen("127.0.0.1", 0)
+            other_url = network.address_of(other_listener)
+            await stack.enter_async_context(network.serving(other.app, other_listener))
+            await show_it_once(deskhand, url, other, other_url, await _sign_in(settings.browser, other_url))
             if not once:
                 await _stay_up(deskhand, settings, url, office_url)
 
@@ -64,8 +69,7 @@ async def _three_runs(deskhand: Deskhand, id: str, office: Office) -> None:
         say(f"\n── {title}\n")
         outcome = await deskhand.outcome(await deskhand.start_run(id))
         say(describe_run(outcome))
-        decided = ", ".join(f"{todo} {result}" for todo, result in office.decisions) or "nothing decided"
-        say(f"\nThe office's own log: {decided}.")
+        say(f"\nThe office's own log: {office.log}.")
         if outcome.status not in (Status.SUCCEEDED, Status.SKIPPED):
             raise Failure("The demo cannot go on after this run. `deskhand doctor` checks the browser and the model.")
 

@@ -26,7 +26,7 @@ async def save_actions(visit: Visit, id: str) -> Response:
     for number, row in enumerate(form.rows):
         if visit.value(f"keep.{number}"):
             action = _as_edited(visit, number, _with_its_item(visit, number, row.action, row.choices))
-            cap = _cap(visit, number, may_be_empty=form.cap_of(row.action) is None)
+            cap = typed_cap(visit, number, may_be_empty=form.cap_of(row.action) is None)
             if isinstance(key := action.max_per_run, str):  # The cap is one of its settings.
                 config |= {key: cap} if cap != form.cap_of(action) else {}
             actions.append(action if isinstance(key, str) else action.model_copy(update={"max_per_run": cap}))
@@ -56,11 +56,12 @@ def _with_its_item(visit: Visit, number: int, action: Action, choices: list[Acti
 def _as_edited(visit: Visit, number: int, action: Action) -> Action:
     edits = {"again_after": visit.value(f"again.{number}")}
     edits |= {"name": visit.value(f"name.{number}") or action.name} if action.request else {}
-    edits |= {} if visit.value(f"check.{number}") else {"verify": []}
+    is_unticked = action.verify and not visit.value(f"check.{number}")
+    edits |= {"verify": [], "learn_verify": False} if is_unticked else {}
     return Action.model_validate(action.model_dump() | edits)
 
 
-def _cap(visit: Visit, number: int, *, may_be_empty: bool) -> int | None:
+def typed_cap(visit: Visit, number: int, *, may_be_empty: bool) -> int | None:
     typed = visit.text(f"cap.{number}").strip()
     if (typed.isdecimal() and len(typed) < 10) or (may_be_empty and not typed):
         return int(typed) if typed else None

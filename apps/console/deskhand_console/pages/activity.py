@@ -3,6 +3,7 @@
 from starlette.responses import RedirectResponse, Response
 
 from deskhand_console.language import _
+from deskhand_console.pages.lessons import proposed_for, status_of
 from deskhand_console.pages.logins import login_of
 from deskhand_console.pages.models import default_model
 from deskhand_console.routing import Pages
@@ -19,7 +20,9 @@ async def activity(visit: Visit, id: str) -> Response:
     it = await visit.digital_human(id)
     if it.conversation_id:
         return RedirectResponse(f"/conversations/{it.conversation_id}", 303)
-    needs_model = it.decider == "model" and not it.model and visit.may("manage") and not await default_model(visit)
+    status = await status_of(visit, id)
+    uses_a_model = it.decider == "model" or (status and status.lesson and status.lesson.item_rule.by == "model")
+    needs_model = uses_a_model and not it.model and visit.may("manage") and not await default_model(visit)
     return await visit.show(
         "digital_human/activity.html",
         it=it,
@@ -27,6 +30,8 @@ async def activity(visit: Visit, id: str) -> Response:
         questions=await visit.api.open_questions(id),
         runs=await visit.api.runs(id, RUNS_A_PAGE, visit.query("after")),
         needs_model=needs_model,
+        lesson_offer=status and status.offer,
+        proposed_lesson=await proposed_for(visit, id),
         needs=await visit.api.needs(id),
     )
 

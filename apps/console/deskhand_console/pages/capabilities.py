@@ -7,6 +7,7 @@ from starlette.responses import Response
 from deskhand_console import labels
 from deskhand_console.formats import fingerprint
 from deskhand_console.language import _
+from deskhand_console.pages.lessons import status_of
 from deskhand_console.pages.logins import login_of
 from deskhand_console.pages.models import default_model
 from deskhand_console.routing import Pages
@@ -22,10 +23,11 @@ page = Pages("/digital-humans/{id}")
 
 @page("GET", "/settings", is_live=True)
 async def capabilities(visit: Visit, id: str) -> Response:
-    it = await visit.digital_human(id)
+    it, status = await visit.digital_human(id), await status_of(visit, id)
     return await visit.show(
         "digital_human/capabilities.html",
         it=it,
+        lesson=status and status.lesson,
         login=await login_of(visit, id),
         timetable=Timetable.of(it.schedules),
         servers=await visit.api.mcp_servers(id) if visit.may("manage") else [],
@@ -114,7 +116,7 @@ async def save_secrets(visit: Visit, id: str) -> Response:
 
 @page("POST", "/decider")
 async def save_decider(visit: Visit, id: str) -> Response:
-    return await _save(visit, id, decider=visit.value("decider"))
+    return await _save(visit, id, decider=visit.value("decider"), only_when_changed=visit.value("only_when_changed"))
 
 
 @page("POST", "/name")

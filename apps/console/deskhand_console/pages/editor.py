@@ -31,7 +31,10 @@ async def editor(visit: Visit, id: str) -> Response:
     it, files = await visit.digital_human(id), await _files(visit, id)
     names = sorted(files, key=lambda name: (name not in SPEC_NAMES, "/" in name, name))
     name = visit.query("file") or names[0]
-    return await visit.show("digital_human/editor.html", it=it, names=names, name=name, text=_text(files, name))
+    unread = await _unread_instructions(visit, id) if name in SPEC_NAMES else None
+    return await visit.show(
+        "digital_human/editor.html", it=it, names=names, name=name, text=_text(files, name), unread=unread
+    )
 
 
 @page("POST", "/save")
@@ -41,8 +44,13 @@ async def save(visit: Visit, id: str) -> Response:
         raise Conflict(_("It was changed elsewhere since you opened it. Copy your text, and reload the page."))
     # A browser hands over neither the line ends nor the mark that the file had.
     text = visit.text("source").replace("\n", "\r\n") if b"\r\n" in files[name] else visit.text("source")
-    files[name] = text.encode("utf-8-sig" if files[name].startswith(BOM_UTF8) else "utf-8")
-    return await _install(visit, id, files) or visit.done(_("Saved."), fields={"seen": fingerprint(text)})
+    edited = files | {name: text.encode("utf-8-sig" if files[name].startswith(BOM_UTF8) else "utf-8")}
+    if refusal := await _install(visit, id, edited):
+        return refusal
+    before, after = [(await asyncio.to_thread(read_package, it)).spec.system_prompt for it in (files, edited)]
+    is_unread = before != after and await _unread_instructions(visit, id)
+    said = _("Saved, but the new instructions do not change what its routine does.") if is_unread else _("Saved.")
+    return visit.done(said, fields={"seen": fingerprint(text)})
 
 
 @page("POST", "/add")
@@ -70,6 +78,18 @@ async def try_script(visit: Visit, id: str) -> Response:
         raise Invalid(errors=[Finding(field="params", message=_("That is not JSON: {error}", error=error))]) from None
     trial = Trial(source=visit.text("source"), params=params, url=visit.value("url"))
     return await visit.outcome("trial.html", result=await visit.api.try_script(id, trial))
+
+
+async def _unread_instructions(visit: Visit, id: str) -> str | None:
+    """What to say of a `system_prompt` that does not steer each run."""
+    status = await visit.api.lesson(id)
+    if status.reads_instructions == "always":
+        return None
+    if status.lesson:
+        return _("Its lesson does not choose by the instructions (system_prompt), so a change to them has no effect.")
+    if status.reads_instructions == "sometimes":
+        return _("Its routine does not read the instructions (system_prompt). They count only after it hands over.")
+    return _("Its routine never reads the instructions (system_prompt), so a change to them has no effect.")
 
 
 async def _files(visit: Visit, id: str) -> Files:

@@ -6,6 +6,7 @@ from starlette.responses import JSONResponse, Response
 
 from deskhand_console.formats import fingerprint
 from deskhand_console.language import _
+from deskhand_console.pages.lessons import proposed_for
 from deskhand_console.routing import Pages
 from deskhand_console.visit import Visit
 from deskhand_contracts.client import ServiceError, segment
@@ -48,8 +49,8 @@ async def finish(visit: Visit, id: str, view_id: str) -> Response:
     await visit.api.finish_live_view(id, view_id, visit.value("question"))
     said = _("The login is saved.")
     if visit.value("demonstration"):
-        has_learned = (await visit.digital_human(id)).draft_policy
-        said = _("Here is what Deskhand has learned.") if has_learned else _("Deskhand saw no new kind of write.")
+        has_learned = await proposed_for(visit, id) or (await visit.digital_human(id)).draft_policy
+        said = _("Here is what Deskhand has learned.") if has_learned else _("Deskhand learned nothing new from that.")
     return visit.done(said, to=f"/digital-humans/{id}")
 
 

@@ -6,6 +6,7 @@ from starlette.responses import JSONResponse, Response
 
 from deskhand_console.downloads import download
 from deskhand_console.language import _
+from deskhand_console.pages.lessons import status_of
 from deskhand_console.pages.teams.workbench import show_run
 from deskhand_console.routing import Pages
 from deskhand_console.visit import Visit
@@ -24,6 +25,7 @@ async def run_page(visit: Visit, id: str) -> Response:
         return await show_run(visit, await visit.api.team(run.team_id), run)
     steps = await visit.api.page_of_steps(id, STEPS_A_PAGE, visit.query("after"))
     seats = (await visit.api.board(run.team_run_id)).seats if run.team_run_id else []
+    status = await status_of(visit, run.digital_human_id or "", id) if run.ended_at and run.writes else None
     return await visit.show(
         "run.html",
         run=run,
@@ -31,6 +33,7 @@ async def run_page(visit: Visit, id: str) -> Response:
         seat=next((seat for seat in seats if seat.run_id == id), None),
         questions=await visit.api.open_questions(run_id=id),
         steps=steps,
+        lesson_offer=status and status.offer,
         staged_files=await visit.api.staged_files(id),
         results={step.event.call_id: step for step in steps.items if isinstance(step.event, Returned)},
         called={call.id for step in steps.items if isinstance(step.event, Decided) for call in step.event.calls},

@@ -14,8 +14,9 @@ from deskhand_contracts.browser import ListReading
 from deskhand_contracts.commands import DescribeList, Items, Navigate, ReadItem
 from deskhand_contracts.common import cut
 from deskhand_contracts.requests import WebRequest
-from deskhand_contracts.targets import ITEM_IS_GONE, Item
+from deskhand_contracts.targets import Item
 from deskhand_dhp.policy import ITEM
+from deskhand_sentences.catalogue import Say
 
 LONGEST_ROW = 2_000
 LONGEST_ITEM = 20_000
@@ -32,7 +33,7 @@ async def list_items(context: CommandContext, command: Items) -> JsonValue:
             return [_item(context, command, found[0]).model_dump()]
         views.append(view)
     if command.find is not None:
-        raise CommandFailed(ITEM_IS_GONE)
+        raise CommandFailed(Say.ITEM_IS_GONE())
     if page.url != start and not command.url:  # The routine goes on in the page that it had opened.
         await context.visit(page, start, 30_000)
     context.tabs.lines_of_the_list = {_value_of(line) for view in views for line in view.text.splitlines()}
@@ -53,7 +54,7 @@ async def describe_list(context: CommandContext, command: DescribeList) -> JsonV
 
 async def read_item(context: CommandContext, command: ReadItem) -> JsonValue:
     if not (item := command.item).url:
-        raise CommandFailed("The item has no link to a page of its own.")
+        raise CommandFailed(Say.ITEM_HAS_NO_PAGE())
     await _open(context, item.url)
     page = (await context.tab()).page
     await context.settle(page.main_frame)

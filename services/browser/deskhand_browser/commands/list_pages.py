@@ -18,13 +18,12 @@ from deskhand_browser.commands.scroll import scroll_once
 from deskhand_browser.network.rejections import reads_like_an_error
 from deskhand_browser.page.helpers import ask, ask_for_element
 from deskhand_contracts.commands import Items
+from deskhand_sentences.catalogue import Say
 
 MAX_ITEMS = 2_000
 MAX_PAGES = 100
 DRAW_SECONDS = 2
 DATA_SECONDS = 10
-
-_NOT_RECOGNISED = "No list of items was found on the page, and nothing on it says that the list is empty."
 
 
 class _Read(BaseModel):
@@ -51,7 +50,7 @@ async def views_of_list(context: CommandContext, wanted: Items) -> AsyncIterator
         new = [*{row.id: row for row in read.rows or [] if row.id not in seen}.values()]
         seen.update(row.id for row in new)
         if len(seen) > MAX_ITEMS:
-            raise CommandFailed(f"The list has more than {MAX_ITEMS:,} items. Open it with a filter.")
+            raise CommandFailed(Say.LIST_HAS_TOO_MANY_ITEMS(most=f"{MAX_ITEMS:,}"))
         return View(frame, read.source, new, read.page)
 
     for number in range(1, MAX_PAGES + 1):
@@ -73,10 +72,10 @@ async def views_of_list(context: CommandContext, wanted: Items) -> AsyncIterator
         ):
             yield view_of(frame, await _read(context, frame, wanted))
         if len(seen) == before and number > 1 and context.tabs.loads.of(page).lacks_something:
-            raise CommandFailed("The list's next page did not load.")
+            raise CommandFailed(Say.NEXT_PAGE_DID_NOT_LOAD())
         if len(seen) == before or not await _turn_the_page(context, frame, wanted, number):
             return
-    raise CommandFailed(f"The list has more than {MAX_PAGES} pages. Open it with a filter.")
+    raise CommandFailed(Say.LIST_HAS_TOO_MANY_PAGES(most=MAX_PAGES))
 
 
 async def _once_it_is_drawn(
@@ -99,7 +98,7 @@ async def _once_it_is_drawn(
             return frame, read
         if is_at_rest and waited > DRAW_SECONDS:
             await fail_unless_it_loaded(context, page, wanted.url)
-            raise CommandFailed(_NOT_RECOGNISED)
+            raise CommandFailed(Say.LIST_NOT_FOUND())
         await asyncio.sleep(0.2)
 
 
@@ -126,9 +125,9 @@ async def _read(context: CommandContext, frame: Frame, wanted: Items) -> _Read:
 async def _check_that_it_is_empty(context: CommandContext, page: Page, asked_for: str | None) -> None:
     await fail_unless_it_loaded(context, page, asked_for)
     if context.tabs.loads.of(page).lacks_something or reads_like_an_error(await page.content()):
-        raise CommandFailed("The list shows no items, but its page looks like an error, or did not load whole.")
+        raise CommandFailed(Say.LIST_LOOKS_BROKEN())
     if asked_for and urlsplit(asked_for).path.rstrip("/") != urlsplit(page.url).path.rstrip("/"):
-        raise CommandFailed("The site led to another page, which has no items.")
+        raise CommandFailed(Say.LED_TO_ANOTHER_PAGE())
 
 
 async def _turn_the_page(context: CommandContext, frame: Frame, wanted: Items, number: int) -> bool:
@@ -141,5 +140,5 @@ async def _turn_the_page(context: CommandContext, frame: Frame, wanted: Items, n
         await control.click(no_wait_after=True)
         await context.settle(frame)
     if context.gate.has_kept_work_back:
-        raise CommandFailed("Turning the list's page sends a request that was held. If it only reads, declare it so.")
+        raise CommandFailed(Say.PAGING_WAS_HELD())
     return True

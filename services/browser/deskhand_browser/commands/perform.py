@@ -38,7 +38,7 @@ from deskhand_contracts.commands import (
     Settle,
     Tab,
 )
-from deskhand_contracts.targets import PAGE_WAS_LOST
+from deskhand_sentences.catalogue import Say
 from deskhand_service.background import first_of
 
 Handler = Callable[[CommandContext, Any], Awaitable[JsonValue | File]]
@@ -87,7 +87,7 @@ async def perform(context: CommandContext) -> JsonValue | File:
         with dialogs.treated_as("accept"):
             return await _within_its_time(context)
     if context.call.needs_its_page and context.tabs.current is None:
-        raise CommandFailed(PAGE_WAS_LOST)
+        raise CommandFailed(Say.PAGE_WAS_LOST())
     await _prepare_for_dialogs(context)
     await end_last_step(context)
     answered = dialogs.waiting

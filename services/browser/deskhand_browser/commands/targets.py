@@ -12,6 +12,7 @@ from deskhand_browser.commands.page_faults import fail_if_signed_out
 from deskhand_browser.page.helpers import ask
 from deskhand_contracts.commands import elements_in
 from deskhand_contracts.targets import Target
+from deskhand_sentences.catalogue import Say
 
 # A page may draw a control a while after it has loaded.
 APPEAR_SECONDS = 3
@@ -35,8 +36,8 @@ async def _uid_of(context: CommandContext, target: Target) -> str:
         if len(found) == 1:
             return f"e{found[0]}"
         if found:
-            raise CommandFailed(f"{len(found)} controls could be {target}, so none was used.")
+            raise CommandFailed(Say.SEVERAL_CONTROLS(count=len(found), name=target.name or target.role or target))
         if time.monotonic() > deadline:
             await fail_if_signed_out(context, tab.page)
-            raise CommandFailed(f"The page does not have {target}.")
+            raise CommandFailed(Say.NO_SUCH_CONTROL(name=target.name or target.role or target))
         await asyncio.sleep(0.2)

@@ -28,6 +28,7 @@ from deskhand_contracts.logins import Cookie
 from deskhand_contracts.redaction import HIDDEN, Redactor
 from deskhand_contracts.requests import WebRequest
 from deskhand_dhp.policy import origin_of
+from deskhand_sentences.coded import code_of
 from deskhand_service.chromium import read_login
 from deskhand_service.outbound import place_of
 from deskhand_service.sites import with_login_hosts
@@ -192,6 +193,7 @@ class Session:
             reply.file = result
         else:
             reply.value = redactor.value(well_formed(result))
+            reply.value = result if code_of(result) and reply.value == result else reply.value
         url = tabs.current.page.url if tabs.current and self._call.page == "current" else ""
         # It is opened again after a wait or a crash.
         if url.startswith("http") and not self._gate.is_a_write(WebRequest("GET", url)):

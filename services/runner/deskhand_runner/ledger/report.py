@@ -15,7 +15,8 @@ _SIGNATURE = "as Deskhand saw them"
 
 def unsigned(words: str) -> str:
     """The heading is the runtime's signature, and a decider must not be able to forge it."""
-    return re.sub(r"as\W+Deskhand\W+saw\W+them", "as the decider claims", words, flags=re.IGNORECASE)
+    plain, count = re.subn(r"as\W+Deskhand\W+saw\W+them", "as the decider claims", words, flags=re.IGNORECASE)
+    return plain if count else words
 
 
 def headline(writes: list[Write], *, expected: bool) -> str:

@@ -31,6 +31,7 @@ from deskhand_runner.platform.notifications import messages
 from deskhand_runner.runs.context import RunKind
 from deskhand_runner.runs.ending import as_the_writes_allow, close_loose_ends
 from deskhand_sentences.catalogue import Say
+from deskhand_sentences.coded import code_of, joined
 from deskhand_service.database import emit
 from deskhand_service.ids import new_id
 
@@ -91,7 +92,12 @@ class Recorder:
             case Remembered():
                 remember(self.session, self.digital_human, event.change)
             case Reported() if event.kind != "milestone":
-                run.report = f"{run.report}\n\n{event.text}".strip()[-MAX_REPORT_CHARACTERS:]
+                report = joined(run.report, event.text, by="\n\n")
+                run.report = (
+                    report
+                    if code_of(report) and len(report) <= MAX_REPORT_CHARACTERS
+                    else report.strip()[-MAX_REPORT_CHARACTERS:]
+                )
             case Notified():
                 messages.sent_by_a_run(self.session, self.now, self.digital_human, run, event)
             case Asked():

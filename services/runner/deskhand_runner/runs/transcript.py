@@ -107,6 +107,10 @@ class Transcript:
     def all(self, kind: type[Kind]) -> list[Kind]:
         return self._by_kind[kind]
 
+    def with_its_code(self, error: str) -> str:
+        """A call's error, which has lost its code on the way through a routine."""
+        return next((str(result.value) for result in reversed(self.results) if result.value == error), error)
+
     def has_asked_about(self, call_id: str) -> bool:
         return any(key.startswith(f"{call_id}/") for key in self.answers)
 

@@ -37,7 +37,8 @@ class RoutineDecider:
             self._news = {"failed": str(failure)}
         news, wanted = self._news, self._asked[len(transcript.calls) :]
         if "failed" in news:
-            return [Ended(status=Status.FAILED, reason=Say.ROUTINE_FAILED(why=news["failed"][:1000]))]
+            why = transcript.with_its_code(news["failed"][:1000])
+            return [Ended(status=Status.FAILED, reason=Say.ROUTINE_FAILED(why=why))]
         if wanted:
             calls = transcript.number([(tool, checked_arguments(args)) for tool, args, _ in wanted], tools)
             for call, (*_, item) in zip(calls, wanted, strict=True):

@@ -93,7 +93,7 @@ class BrowserTools:
     async def _read_items(self, call: Call, command: commands.Items | commands.ReadItem) -> list[Event]:
         """A routine opens and types what these give, so a page must not be able to name a secret in it."""
         reply = await self._perform(call, command)
-        reply.value = json.loads(without_placeholders(compact_json(reply.value)))
+        reply.value = json.loads(without_placeholders(compact_json(reply.value))) if reply.ok else reply.value
         return [_result(call, reply)]
 
     async def _new_page(self, call: Call, args: NewPage) -> list[Event]:

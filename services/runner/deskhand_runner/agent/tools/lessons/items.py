@@ -5,10 +5,10 @@ from pydantic.alias_generators import to_camel
 from sqlmodel import Session
 
 from deskhand_contracts.commands import Picture, Settle
-from deskhand_contracts.common import compact_json
+from deskhand_contracts.common import compact_json, cut
 from deskhand_contracts.events import Call, CurrentItem, Ended, Event, HandedOver, Reported, Returned
 from deskhand_contracts.runs import Status
-from deskhand_contracts.targets import ITEM_IS_GONE, PAGE_WAS_LOST, Item
+from deskhand_contracts.targets import Item
 from deskhand_contracts.writes import Reason, Write
 from deskhand_dhp.policy import Action, ItemRule
 from deskhand_runner.agent.deciders.choice import RunsModel
@@ -105,12 +105,14 @@ class ItemTools:
         steps = [*zip(self._run.transcript.calls, self._run.transcript.results, strict=False)]
         own = [(step, result) for step, result in steps if step.item == item]
         step, result = own[-1] if own else (call, Returned(call_id=call.id))
-        if result.value == ITEM_IS_GONE:
+        if result.value == Say.ITEM_IS_GONE():
             return returned(call, "gone")
-        if result.value == PAGE_WAS_LOST and not writes and sum(it.value == "page_lost" for _, it in own) < 2:
+        if result.value == Say.PAGE_WAS_LOST() and not writes and sum(it.value == "page_lost" for _, it in own) < 2:
             return returned(call, "page_lost")
         if not result.ok:
-            raise ToolError(Say.STEP_DID_NOT_FIT(step=sentence_for(step.tool, step.args), why=str(result.value)[:300]))
+            raise ToolError(
+                Say.STEP_DID_NOT_FIT(step=sentence_for(step.tool, step.args), why=cut(str(result.value), 300))
+            )
         if picture := (await self._browser.send(GuardedCall(f"{call.id}.picture", Picture(), rules))).picture:
             await self._context.db.write(
                 screenshots.keep, self._run.id, call.id, picture.data, self._context.clock.now()
@@ -120,8 +122,7 @@ class ItemTools:
     async def report(self, call: Call, it: ItemsReport) -> list[Event]:
         transcript = self._run.transcript
         handled = {w.named_item for w in transcript.writes.values() if w.named_item and w.state != "refused"}
-        # A sentence loses its code in the routine.
-        whys = [next((str(r.value) for r in transcript.results if r.value == one.why), one.why) for one in it.faults]
+        whys = [transcript.with_its_code(one.why) for one in it.faults]
         lines = [
             Say.ITEMS_COUNTED(listed=it.listed, handled=len(handled), left=it.left, before=it.done_before),
             Say.ITEMS_WAIT(count=it.waiting) if it.waiting else None,

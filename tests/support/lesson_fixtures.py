@@ -1,3 +1,5 @@
+"""Fixtures for lessons on the list of requests."""
+
 import pytest
 
 from deskhand_browser.commands import list_pages, targets
