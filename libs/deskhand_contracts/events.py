@@ -93,6 +93,7 @@ class HandedOver(Coded):
     item: CurrentItem | None = Field(None, description="If a lesson's step no longer fits: all that is handed over.")
     texts: dict[str, str] = Field({}, description="What was to be typed for that item.")
     reason: str | None = Field(None, description="Which step that is.")
+    other_fault: str | None = Field(None, description="One that mending this step does not put right.")
 
 
 class Remembered(BaseModel):

@@ -47,4 +47,5 @@ class ShownStep(BaseModel):
     value: str | bool | list[str] | None = None
     link: str | None = None
     row: Row | None = None
+    nth_in_row: int = Field(1, description="Among the row's controls of its role.")
     is_password: bool = False

@@ -18,9 +18,10 @@ polling.MAX_TEXT_CHARACTERS proxy.MAX_OBSTACLES queue.MAX_KEPT recorder.MAX_BODY
 recorder.MOST_REQUESTS reviewing.MAX_SHOWN_BYTES screenshots.MOST_A_RUN scrubbing.MAX_TEXT secrets.MOST_KNOWN
 servers.MAX_RESULT_CHARACTERS sign_in.MAX_WAITING_INPUT submitting.MAX_KEPT_REJECTIONS tabs.MAX_NOTES
 throttle.MAX_ADDRESSES web.MAX_MARKUP_CHARACTERS gate.MAX_LISTED_READS network.MAX_LISTED_READS
-demonstration.MOST_WRITES entries.MOST_FIELDS learned.MOST_DEMONSTRATED proof_learner.MOST_OTHER_ITEMS
+demonstration.MOST_WRITES entries.MOST_FIELDS proof_learner.MOST_OTHER_ITEMS
 proofs.MOST_CHECKS proofs.MOST_PAGES request_actions.MOST_CHOICES
-request_actions.MOST_EXAMPLES screenshots.MOST_OF_WRITES"""
+request_actions.MOST_EXAMPLES screenshots.MOST_OF_WRITES demonstration.MOST_STEPS judging.MOST_ASKED_AT_ONCE
+learning.MOST_LIST_PAGES learning.MOST_SOURCES dry_run.MOST_CALLS dry_run.MOST_CHOICES"""
 
 
 def test_every_limit_is_in_the_table():

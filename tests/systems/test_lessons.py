@@ -187,7 +187,9 @@ def handles_new_items(teach, how_many, server, model, begin, clerk, task, judged
     items += task.add(titles(how_many))
     let_it_act(clerk)
 
-    assert_all_done_once(clerk.run(), task, items)
+    run = clerk.start()
+    eventually(lambda: clerk.runs()[0]["status"] not in ("queued", "running"), 900)
+    assert_all_done_once(server.outcome(run), task, items)
     assert task.times_done(working[0]) == 0
 
     judged.clear()
@@ -201,14 +203,9 @@ def test_a_lesson_handles_thirty_items_over_two_pages(teach, server, model, begi
     handles_new_items(teach, 30, server, model, begin, clerk, task, judged)
 
 
-def test_a_lesson_from_a_person_handles_new_items(server, model, begin, clerk, task, judged):
-    handles_new_items(taught_by_a_person, 1, server, model, begin, clerk, task, judged)
-
-
-def test_a_lesson_from_a_rehearsal_outlasts_a_new_layout(
-    server, model, begin, clerk, task, judged, redraw, is_thorough
-):
-    handles_new_items(taught_by_a_rehearsal, 0, server, model, begin, clerk, task, judged)
+@pytest.mark.parametrize("teach", [pytest.param(taught_by_a_rehearsal, marks=pytest.mark.thorough), taught_by_a_person])
+def test_a_lesson_outlasts_a_new_layout(teach, server, model, begin, clerk, task, judged, redraw, is_thorough):
+    handles_new_items(teach, 0, server, model, begin, clerk, task, judged)
     changes = ("moved columns", "cards", "renamed classes", "banner")
     for layout in [*([change] for change in changes if is_thorough), changes]:
         redraw(*layout)

@@ -1,6 +1,7 @@
 """`browser_items` and `target`."""
 
 import json
+import threading
 
 import pytest
 
@@ -144,3 +145,46 @@ def test_fields_are_filled_by_their_targets(driver):
     driver.opens("<label>Name: <input></label><label><input type=checkbox> Urgent</label>")
     fields = [{"target": {"name": "Name"}, "value": "Ann"}, {"target": {"role": "checkbox"}, "value": True}]
     assert "(checked)" in driver.does("browser_fill", elements=fields)
+
+
+def test_links_to_items_beside_an_empty_list_are_no_work(items):
+    links = f"<ul>{each('<li><a href=/r/{n}>{thing}</a>')}</ul>"
+    assert items(f"<p>No requests.</p><div><h3>Recently viewed</h3>{links}</div>", id=["href=/r/{item}"]) == []
+    assert items(f"<h1>To approve</h1><p>No requests.</p><h3>Mine</h3>{links}", id=["href=/r/{item}"])[:5] == "Error"
+
+
+def test_an_empty_box_or_a_broken_frame_is_no_empty_list(items, site):
+    site.pages["/inner"] = Reply("Internal Server Error", 500)
+    for page in (
+        "<div id=app></div>",
+        "<h1>Acme</h1><button>Continue with SSO</button><div id=toast></div>",
+        "<p>暂无消息</p><iframe src=/inner></iframe>",
+    ):
+        assert items(page, id=["href=/r/{item}"])[:5] == "Error", page
+
+
+def test_a_button_that_became_a_link_does_not_empty_the_list(items):
+    page = f"<table>{each('<tr><td><a href=/r/{n}>{thing}</a><td><a href=# onclick=pay()>Pay</a>')}</table>"
+    assert ids(items(page, offering=[{"role": "button", "name": "Pay"}])) == [*"789"]
+
+
+def test_a_next_page_that_is_still_on_its_way_does_not_end_the_list(items, site, monkeypatch):
+    monkeypatch.setattr(list_pages, "DATA_SECONDS", 0)
+    site.pages["/2"] = lambda _: (arrives.wait(60), {})[1]
+    arrives = threading.Event()
+    found = items(f"<ul>{each('<li><a href=/r/{n}>{thing}</a>')}</ul><button onclick=fetch('/2')>Next</button>")
+    arrives.set()
+    assert "next page" in found
+
+
+def test_the_items_of_json_are_not_its_longest_list(items):
+    answer = {"data": {"records": [{"id": 9}], "tabs": [{"id": 1}, {"id": 2}]}}
+    assert ids(items(answer)) == ["9"]
+    assert ids(items(answer, id=["json=data.tabs[].id"])) == ["1", "2"]
+
+
+def test_an_items_page_keeps_the_facts_that_another_row_has_too(items, driver, site):
+    site.pages["/r/7"] = "<p>Missing receipt</p><p>9,000.00</p><p>Ink for the printers</p>"
+    rows = "<tr><td><a href=/r/7>Paper</a><td>-<td>1<tr><td><a href=/r/8>Ink for the printers</a><td>Missing receipt"
+    [item, _] = items(f"<table>{rows}<td>9,000.00</table>")
+    assert json.loads(driver.does("browser_read_item", item=item))["text"].endswith("Missing receipt\n9,000.00")

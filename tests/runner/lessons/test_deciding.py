@@ -72,3 +72,10 @@ def test_a_restart_pays_for_no_judgement_twice(server, model):
 def test_a_model_cannot_call_a_routines_tools(server, model, begin):
     begin(with_routine(server, "return run.handOver('Go on.')"))
     assert "no tool" in model.does("decide", item="x", choices=["a"])
+
+
+@pytest.mark.reuses_server
+@pytest.mark.limit("judging.MAX_ITEM_CHARACTERS")
+def test_too_long_an_item_is_refused_and_not_cut(server, model):
+    run = with_routine(server, "return run.decide({ item: 'x'.repeat(30001), choices: ['pay'] })").run()
+    assert ("at most 30,000" in run["reason"], model.requests) == (True, [])

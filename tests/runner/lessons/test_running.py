@@ -159,3 +159,25 @@ def test_a_page_that_is_not_the_list_is_never_nothing_to_do(server, taught, work
     site.pages["/list"] = "<form><h1>Sign in</h1><input name=user><input name=pw type=password></form>"
     assert it.run()["status"] == "waiting"
     assert server.questions()[0]["kind"] == "login"
+
+
+@pytest.mark.parametrize("on_pages", [False, True])
+def test_an_answer_does_not_count_for_an_item_that_changed_while_it_waited(server, model, taught, work, on_pages):
+    it = taught(on_pages=on_pages)
+    judge_by(model, lambda text: "ask" if "Train" in text or "Hotel" in text else "leave")
+    it.run()
+    work.titles[102] = "Train tickets, and a private jet"
+
+    run = server.answer(answers=[{"choice": "Approve"}, {"choice": "Approve"}])
+
+    assert work.approved == [103]
+    assert "private jet" in run["report"]
+
+
+def test_items_that_do_not_fit_use_up_no_cap_and_do_not_stop_the_rest_for_good(taught, work):
+    it = taught(on_pages=True, rule={"by": "all"}, cap=1)
+    it.change(budget={"per_run": {"tokens": 0}})
+    work.keeps_the_decided = True
+    work.decisions += [(id, "reject") for id in (101, 102, 103)]
+    assert (it.run()["status"], work.approved) == ("failed", [])
+    assert (it.run()["status"], work.approved) == ("succeeded", [104])

@@ -162,3 +162,32 @@ def test_a_demonstration_that_teaches_nothing_says_why(server, site):
         eventually(lambda: site.seen("/all"))
     assert it.runs()[0]["reason"].startswith("No lesson could be learned.")
     assert open_lessons(server) == []
+
+
+@pytest.fixture
+def signed_off(drive, work, site):
+    """A rehearsal that searches for its item, clicks the row's second link, and types an amount in a dialog."""
+    link = """<a href=/nojs onclick="chosen = {{ id: {}, decision: '{}' }}; d.showModal(); return false">{}</a> """
+    rows = "".join(
+        f"<tr data-id={id}><td>{title}<td>{link.format(id, 'reject', 'Reject')}{link.format(id, 'approve', 'Sign off')}"
+        for id, title in work.titles.items()
+    )
+    sends = "fetch('/decide', { method: 'POST', body: JSON.stringify({ ...chosen, note: amount.value }) }); d.close()"
+    dialog = f'<dialog id=d><label>Amount <input id=amount></label><button onclick="{sends}">OK</button></dialog>'
+    site.pages["/list"] = f"<label>Words <input></label><button>Search</button><table>{rows}</table>{dialog}"
+    (driver := drive()).does("browser_navigate", url=f"{work.url}?q=Printer+paper&state=open")
+    driver.fills("Words", "printer")
+    driver.clicks("Search")
+    driver.clicks("Sign off", after="Printer paper")
+    driver.fills("Amount", "1,250.00")
+    driver.clicks("OK")
+    return driver.digital_human, driver.ends()
+
+
+def test_a_rows_link_keeps_its_name_and_the_one_items_search_and_amount_are_not_kept(server, signed_off):
+    learn(server, *signed_off)
+    routine = files_of(server, signed_off[0])["routine.js"].decode()
+    assert "{ role: 'link', name: 'Sign off', near: item }" in routine
+    assert "/list?state=open'" in routine
+    assert "value: texts.amount" in routine
+    assert "rinter" not in routine

@@ -53,7 +53,7 @@ class Loads:
 
 
 def _was_needed(request: Request, load: Load) -> bool:
-    if request.resource_type == "script":
+    if request.resource_type == "script" or (request.is_navigation_request() and request.frame.parent_frame):
         return load.response is not None and origin_of(request.url) == origin_of(load.response.url)
     if request not in load.awaited:
         return False

@@ -20,6 +20,7 @@ from deskhand_contracts.common import MAX_DEPTH, depth_of
 _SOURCE = "json="
 _IDS = ("id", "key", "number", "uuid", "no", "code")
 _LINKS = ("html_url", "web_url", "url", "link", "href")
+_HOLDS_ITEMS = re.compile("items|records|results?|rows|list|data|content|values?|entries")
 _NEXT = re.compile(r"(@odata\.)?next([_-]?(page)?[_-]?(url|link)?)?", re.IGNORECASE)
 _PAGE = re.compile(r"(current[_-]?)?page([_-]?(no|num|number|index))?|current", re.IGNORECASE)
 _TOTAL = re.compile(r"total([_-]?(count|items|elements|records))?|count", re.IGNORECASE)
@@ -46,12 +47,15 @@ async def json_in(response: Response | None) -> JsonValue:
 def rows_in(data: JsonValue, sources: list[str], example: str | None, url: str) -> tuple[str | None, list[ListedRow]]:
     if rejected := rejection_in_json(data):
         raise CommandFailed(f"The site answered with an error: {rejected.words[:300]}")
-    if (entries := max(_lists_in(data), key=len, default=None)) is None:
+    wanted = [it.removeprefix(_SOURCE).rpartition("[].") for it in sources if it.startswith(_SOURCE)]
+    lists, paths = dict(_lists_in(data)), [path for path, _, _ in wanted if path]
+    if not (fitting := [path for path in lists if not paths or path in paths]):
         raise CommandFailed("The JSON has no list of items.")
-    if not entries:
+    path = max(fitting, key=lambda it: (bool(_HOLDS_ITEMS.fullmatch(it.rpartition(".")[2])), len(lists[it])))
+    if not (entries := lists[path]):
         return None, []
-    field = _id_field(entries, [it.removeprefix(_SOURCE) for it in sources if it.startswith(_SOURCE)], example)
-    return _SOURCE + field, [
+    field = _id_field(entries, [field for _, _, field in wanted], example)
+    return f"{_SOURCE}{path}[].{field}" if path else _SOURCE + field, [
         ListedRow(
             id=str(entry[field]),
             text="\n".join(f"{name}:\t{value}" for name, value in _leaves(entry)),
@@ -89,11 +93,11 @@ def next_page(data: JsonValue, load: Load, read: int) -> str | None:
     )
 
 
-def _lists_in(value: JsonValue) -> Iterator[list[dict[str, Any]]]:
+def _lists_in(value: JsonValue, path: str = "") -> Iterator[tuple[str, list[dict[str, Any]]]]:
     if isinstance(value, list) and all(isinstance(entry, dict) for entry in value):
-        yield [entry for entry in value if isinstance(entry, dict)]
-    for inner in value.values() if isinstance(value, dict) else []:
-        yield from _lists_in(inner)
+        yield path, [entry for entry in value if isinstance(entry, dict)]
+    for name, inner in value.items() if isinstance(value, dict) else []:
+        yield from _lists_in(inner, f"{path}.{name}".lstrip("."))
 
 
 def _id_field(entries: list[dict[str, Any]], wanted: list[str], example: str | None) -> str:

@@ -7,9 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from playwright.async_api import Error, Frame, Page
+from playwright.async_api import Error, Frame, Page, Request
 from pydantic import BaseModel
 
+from deskhand_browser.chromium.loading import Load
 from deskhand_browser.commands import json_lists, snapshots
 from deskhand_browser.commands.context import CommandContext, CommandFailed, Found
 from deskhand_browser.commands.json_lists import ListedRow
@@ -44,7 +45,7 @@ class View:
 
 async def views_of_list(context: CommandContext, wanted: Items) -> AsyncIterator[View]:
     """It starts at the page that is open. If it cannot reach the list's end, it fails."""
-    page, seen = (await context.tab()).page, set[str]()
+    page, seen, pending = (await context.tab()).page, set[str](), set[Request]()
 
     def view_of(frame: Frame, read: _Read) -> View:
         new = [*{row.id: row for row in read.rows or [] if row.id not in seen}.values()]
@@ -63,6 +64,9 @@ async def views_of_list(context: CommandContext, wanted: Items) -> AsyncIterator
             await context.visit(page, address, 30_000)
             continue
         frame, read = await _once_it_is_drawn(context, page, wanted, is_first=number == 1)
+        if number > 1 and all(row.id in seen for row in read.rows or []):
+            await _wait_for_its_data(context.tabs.loads.of(page), pending)
+            frame, read = await _once_it_is_drawn(context, page, wanted, is_first=False)
         before = len(seen)
         yield view_of(frame, read)
         if read.source:  # The next page may have other lists, and fewer rows than those.
@@ -73,9 +77,19 @@ async def views_of_list(context: CommandContext, wanted: Items) -> AsyncIterator
             yield view_of(frame, await _read(context, frame, wanted))
         if len(seen) == before and number > 1 and context.tabs.loads.of(page).lacks_something:
             raise CommandFailed(Say.NEXT_PAGE_DID_NOT_LOAD())
+        pending = {*context.tabs.loads.of(page).awaited}
         if len(seen) == before or not await _turn_the_page(context, frame, wanted, number):
             return
     raise CommandFailed(Say.LIST_HAS_TOO_MANY_PAGES(most=MAX_PAGES))
+
+
+async def _wait_for_its_data(load: Load, pending: set[Request]) -> None:
+    """The old rows stay until the new have come. What was `pending` before the page was turned may never end."""
+    began = time.monotonic()
+    while load.awaited - pending:
+        if time.monotonic() - began > DATA_SECONDS:
+            raise CommandFailed(Say.NEXT_PAGE_DID_NOT_LOAD())
+        await asyncio.sleep(0.1)
 
 
 async def _once_it_is_drawn(

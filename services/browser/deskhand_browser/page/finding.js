@@ -63,11 +63,13 @@ function describeControlAt(pointedAt) {
   const rivals = controlsNamed({ role, name }, controls)
   const place = rivals.indexOf(control)
   const title = rivals.length > 1 && tidy(scopeOf(rivals, place).querySelector(SECTION_TITLES)?.innerText)
+  const ownRow = scopeOf([control], 0)
   const isTelling = title && !/\d/.test(title) && uidsFitting({ role, name, near: title }).length === 1
   return {
     target: { role, name, ...(isTelling ? { near: title } : rivals.length > 1 ? { nth: place + 1 } : {}) },
     link: matches(element, 'a[href]:not([href="#"])') && element.href.startsWith?.('http') ? element.href : null,
     row: describeRow(element),
+    nth_in_row: controls.filter((it) => it.role === role && isWithin(it.element, ownRow)).indexOf(control) + 1,
     title: titleOfThePage(),
     is_password: element.type === 'password',
   }

@@ -7,6 +7,7 @@ const SAYS_IT_IS_EMPTY = new RegExp(
 )
 const NEXT_PAGE = /^\W*(next( page)?|older( \w+)?|(load|show|see|view) more( \w+)?|下一页|下页|加载更多|查看更多|weiter|suivant)\W*$/i
 const FIRST_PAGE = /^\W*(1|first( page)?|首页|第一页)\W*$/i
+const OFFERS_TO_SIGN_IN = /^(please )?(sign|log) ?(in|on)\b|^continue with\b|^(请|去|重新|立即)?登录$/i
 const ARROWS = ['›', '>', '→', '»']
 
 /** `rows` is null if no list was found, and nothing shows that it is empty. `offering` needs a fresh snapshot. */
@@ -17,11 +18,12 @@ function readItems({ sources, under, offering, withTheRest }) {
   const isUnderIt = ({ row }) => headings.findLast((it) => it.compareDocumentPosition(row) === Node.DOCUMENT_POSITION_FOLLOWING) === section
   const rows = (list?.rows ?? []).filter((it) => !under || (section && isUnderIt(it)))
   const isOnlyALink = rows.length === 1 && !matches(rows[0].row, MARKED_ROWS) && !rows[0].row.querySelector('button') && saysItIsEmpty(rows[0].row)
+  if (rows.length && !under && !isOnlyALink && comesAfterAnEmptyList(rows[0].row)) return { rows: null }
   if (!rows.length || isOnlyALink) return { rows: isOnlyALink || (under ? isEmptySection(section, headings) : isEmptyList()) ? [] : null }
   const texts = withSharedLabels(rows.map(({ row }) => linesIn(row)))
   const controls = offering.length ? controlsNow() : []
   const rowsWithA = (test) => new Set(controls.filter((it) => offering.some((target) => test(it, target))).flatMap((it) => [...selfAndAncestors(it.element)]))
-  const [offers, mayOffer] = [rowsWithA((it, target) => rankOfName(it, target) > 0), rowsWithA((it, { role }) => it.role === role)]
+  const [offers, mayOffer] = [rowsWithA((it, target) => rankOfName(it, target) > 0), rowsWithA((it, { role, name }) => it.role === role || (!!name && rankOfName(it, { name }) > 1))]
   const describe = ({ row, id }, place) => ({
     id,
     text: asText(texts[place]),
@@ -29,7 +31,20 @@ function readItems({ sources, under, offering, withTheRest }) {
     offers: offers.has(row),
     may_offer: mayOffer.has(row),
   })
-  return { source: list.source, rows: rows.map(describe), page: withTheRest ? textOfThePage() : '' }
+  return { source: list.source, rows: rows.map(describe), page: withTheRest ? textBeside(rows, texts) : '' }
+}
+
+/** What an item's page may show too, and is not about that item: all around the list, and the rows' titles. */
+function textBeside(rows, texts) {
+  const titles = texts.flatMap((lines) => lines.filter((it) => it.isATitle).sort((a, b) => b.text.length - a.text.length).slice(0, 1))
+  return `${textOfThePage(new Set(rows.map(({ row }) => row)))}\n${asText(titles)}`
+}
+
+/** The page's title, words that say it has nothing, and then these rows under a heading of their own. */
+function comesAfterAnEmptyList(row) {
+  const elements = [...elementsIn(document.body, BESIDE_THE_LIST)]
+  const [title, next] = elements.slice(0, Math.max(elements.indexOf(row), 0)).filter((it) => matches(it, 'h1, h2, h3, h4')).slice(-2)
+  return !!next && matches(title, 'h1') && saysItIsEmpty(null, elements.slice(elements.indexOf(title), elements.indexOf(next)))
 }
 
 /** Those that name the item come first, and then those that say the most. */
@@ -56,7 +71,9 @@ function isEmptyList() {
   const elements = [...elementsIn(document.body, BESIDE_THE_LIST)]
   const isAnEmptyBox = (it) => matches(it, 'ul, ol, div, section, main') && !it.childElementCount && !tidy(it.textContent) && it.checkVisibility()
   const showsLittle = textOfThePage().length < 300 && !elements.some((it) => matches(it, 'canvas, iframe, embed, img') && hasBox(it, 100))
-  return saysItIsEmpty() || elements.some(isAnEmptyTable) || (showsLittle && elements.some(isAnEmptyBox))
+  if (elements.some((it) => matches(it, 'a, button') && OFFERS_TO_SIGN_IN.test(tidy(it.innerText)) && hasBox(it, 2))) return false
+  const hasATitle = elements.some((it) => matches(it, 'h1, h2, h3') && tidy(it.innerText))
+  return saysItIsEmpty() || elements.some(isAnEmptyTable) || (showsLittle && hasATitle && elements.some(isAnEmptyBox))
 }
 
 function isEmptySection(heading, headings) {

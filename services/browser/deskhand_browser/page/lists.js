@@ -4,6 +4,7 @@ const IN_A_COLUMN = 'text={item}'
 const CELLS = 'td, th, [role=cell], [role=gridcell]'
 const MARKED_ROWS = `${ROWS}, [role=listitem]`
 const NAMES_AN_ID = /^(id|no\.?|nr\.?|#|number|key|ref\w*|.* (id|no\.?|number)|.*(编号|单号))$/i
+const SIDE_LIST = /^\W*(recently (viewed|visited|opened|done|handled)|last (viewed|opened)|related\b|see also|bookmarks|favou?rites|最近(浏览|访问|查看|处理)|相关|我的收藏)/i
 const TALLEST_CARD_PX = 500
 const MOST_SOURCES = 40
 const MOST_IN_A_ROW = 300
@@ -29,12 +30,12 @@ function likeliestList(withNames) {
     .map(([source, found]) => ({ source, rows: rowsWith(found) }))
     .filter(({ rows }) => rows.length > 1 || (rows.length && !withNames && matches(rows[0].row, 'tr')))
   const shown = ({ rows: [{ row, id }] }) => /^[A-Z]+-?\d+$/.test(id) || row.innerText.split(/[\s#]+/).includes(id)
-  const ranked = lists.map((list) => [list, -weightOf(list.rows), +!shown(list), worthOfSource(list.source), list.rows[0].id.length])
-  ranked.sort((a, b) => a[1] - b[1] || a[2] - b[2] || a[3] - b[3] || a[4] - b[4])
-  const [list, weight] = ranked[0] ?? []
+  const [list] = lists
+    .map((it) => ({ ...it, weight: weightOf(it.rows), showsItsIds: shown(it), worth: worthOfSource(it.source) }))
+    .sort((a, b) => b.weight - a.weight || b.showsItsIds - a.showsItsIds || a.worth - b.worth || a.rows[0].id.length - b.rows[0].id.length)
   if (/^text=\p{L}/u.test(list?.source)) return listByColumn() ?? list // The id is T-12, and not 12.
   // A few numbered links must not win over a table whose ids are only in its cells.
-  return list && -weight * 2 >= weightOf(plainRows().map((row) => ({ row }))) ? list : null
+  return list && list.weight * 2 >= weightOf(plainRows().map((row) => ({ row }))) ? list : null
 }
 
 const weightOf = (rows) => rows.reduce((sum, { row }) => sum + Math.min(row.innerText.length, 200), 0)
@@ -48,6 +49,20 @@ const areAlike = (one, other) =>
 function rowsWith(found) {
   const firstIds = new Map()
   for (const { element, id } of found) for (const it of selfAndAncestors(element)) if (!firstIds.has(it)) firstIds.set(it, id)
+  const byId = new Map()
+  const rows = mainRun(boxesAround(found.filter(({ element }) => !isInASideList(element)), firstIds))
+  for (const row of rows) if (!byId.has(firstIds.get(row))) byId.set(firstIds.get(row), row)
+  return byId.size < rows.length * 0.8 ? [] : [...byId].map(([id, row]) => ({ row, id }))
+}
+
+/** Such a box links to items as the list does, and they are no work. */
+function isInASideList(element) {
+  const isItsTitle = (it) => it && (it.textContent?.length ?? 0) < 60 && SIDE_LIST.test(it.textContent) && !it.contains(element) && !it.querySelector('a')
+  return [...selfAndAncestors(element)].some((box) => !matches(box, MARKED_ROWS) && isItsTitle(box.previousElementSibling) && !box.querySelector('h1'))
+}
+
+/** `sure` are marked as rows, or have a neighbour like them. `unsure` are cards that stand alone. */
+function boxesAround(found, firstIds) {
   const hasANeighbour = (box) =>
     ['previousElementSibling', 'nextElementSibling'].some((side) => {
       let other = box[side]
@@ -64,13 +79,15 @@ function rowsWith(found) {
     if (row) sure.add(row)
     else unsure.add(cardAround(element))
   }
+  return { sure, unsure }
+}
+
+/** Of the boxes at one place in the page, those that say the most. */
+function mainRun({ sure, unsure }) {
   const groups = Map.groupBy([...(sure.size ? sure : unsure)].filter(saysSomething), placeOf).values()
   const best = [...groups].map((rows) => rows.map((row) => ({ row }))).sort((a, b) => weightOf(b) - weightOf(a))[0] ?? []
   const isAmongThem = (it) => best.some(({ row }) => row.parentNode === it.parentNode && row.localName === it.localName)
-  const rows = [...best.map(({ row }) => row), ...(sure.size ? [...unsure].filter((it) => saysSomething(it) && isAmongThem(it)) : [])]
-  const byId = new Map()
-  for (const row of rows) if (!byId.has(firstIds.get(row))) byId.set(firstIds.get(row), row)
-  return byId.size < rows.length * 0.8 ? [] : [...byId].map(([id, row]) => ({ row, id }))
+  return [...best.map(({ row }) => row), ...(sure.size ? [...unsure].filter((it) => saysSomething(it) && isAmongThem(it)) : [])]
 }
 
 /** As an entry of a row's own menu is. */

@@ -6,7 +6,7 @@ const NO_PART_OF_THE_TEXT =
 const LABEL_FIRST = /^([^:：\d]{1,24})[:：]\s*(.+)$/
 
 /** With `hasFields`, what its fields hold is read too. */
-function linesIn(box, hasFields = false) {
+function linesIn(box, hasFields = false, leftOut = new Set()) {
   const lines = []
   let [parts, label, isATitle] = [[], '', false]
   const endLine = () => {
@@ -16,7 +16,7 @@ function linesIn(box, hasFields = false) {
   }
   const read = (node) => {
     if (node.nodeType === 3) return void parts.push(node.data)
-    if (node.nodeType !== 1 || (node !== box && isUnread(node))) return
+    if (node.nodeType !== 1 || leftOut.has(node) || (node !== box && isUnread(node))) return
     if (isField(node) && !node.isContentEditable) return void (hasFields && (endLine(), lines.push(...lineOfField(node))))
     if (isALabel(node)) return void (endLine(), (label = tidy(node.innerText).replace(/\s*[:：]$/, '')))
     const isBlock = node.localName === 'br' || !/^(inline|contents)/.test(getComputedStyle(node).display)
@@ -68,7 +68,7 @@ function withSharedLabels(rows) {
 
 const asText = (lines) => lines.map(({ label, text }) => (label ? `${label}:\t${text}` : text)).join('\n')
 
-function textOfThePage() {
+function textOfThePage(leftOut) {
   const main = [...document.querySelectorAll('main, [role=main]')].find((it) => it.checkVisibility())
-  return document.body ? asText(linesIn(main ?? document.body, true)) : ''
+  return document.body ? asText(linesIn(main ?? document.body, true, leftOut)) : ''
 }

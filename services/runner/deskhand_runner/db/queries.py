@@ -6,9 +6,10 @@ from typing import Any
 from sqlmodel import Session, col, func, select
 from sqlmodel.sql.expression import SelectOfScalar
 
+from deskhand_contracts.events import Event
 from deskhand_contracts.runs import UNFINISHED
 from deskhand_runner.db.rows import get
-from deskhand_runner.db.tables import ConversationRow, DigitalHumanRow, RunRow
+from deskhand_runner.db.tables import ConversationRow, DigitalHumanRow, EventRow, RunRow
 
 SOLO = "solo"
 
@@ -20,6 +21,10 @@ def count_of(session: Session, rows: SelectOfScalar[Any]) -> int:
 def solo_runs(digital_human_id: str | None = None) -> SelectOfScalar[RunRow]:
     runs = select(RunRow).filter_by(kind=SOLO)
     return runs.filter_by(digital_human_id=digital_human_id) if digital_human_id else runs
+
+
+def events_of(session: Session, run_id: str) -> list[Event]:
+    return list(session.exec(select(col(EventRow.event)).filter_by(run_id=run_id).order_by(col(EventRow.id))))
 
 
 def unfinished_run(session: Session, digital_human_id: str) -> RunRow | None:

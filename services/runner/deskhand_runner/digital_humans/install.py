@@ -17,7 +17,14 @@ from deskhand_runner.db import idempotency
 from deskhand_runner.db.queries import unfinished_run
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.signals import Signal
-from deskhand_runner.db.tables import DigitalHumanRow, EarlierPackage, NotificationRow, TokenRow, TriggerRow
+from deskhand_runner.db.tables import (
+    DigitalHumanRow,
+    EarlierPackage,
+    NotificationRow,
+    ProposalRow,
+    TokenRow,
+    TriggerRow,
+)
 from deskhand_runner.digital_humans import effective, schedules
 from deskhand_runner.digital_humans.changes import apply_policy
 from deskhand_runner.digital_humans.triggers.queries import follow_package
@@ -152,6 +159,8 @@ def delete_belongings(session: Session, id: str) -> None:
     session.exec(delete(TriggerRow).filter_by(target_id=id))
     session.exec(delete(NotificationRow).filter_by(subject_id=id))
     session.exec(delete(TokenRow).filter_by(tied_to=id))
+    # Those of a conversation stay, to be told that they are too late.
+    session.exec(delete(ProposalRow).filter_by(target_id=id, status="open", action="update", conversation_id=None))
 
 
 async def change(context: Context, work: Callable[[Session, ExitStack], Result]) -> Result:

@@ -3,13 +3,14 @@
 from contextlib import suppress
 from datetime import datetime
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, select
 
 from deskhand_contracts.events import Ended, Remembered
 from deskhand_contracts.runs import Status
 from deskhand_contracts.writes import Mode, Reason, Write
+from deskhand_runner.db.queries import events_of
 from deskhand_runner.db.signals import Signal
-from deskhand_runner.db.tables import DigitalHumanRow, EventRow, QuestionRow, RunRow
+from deskhand_runner.db.tables import DigitalHumanRow, QuestionRow, RunRow
 from deskhand_runner.digital_humans import effective, schedules
 from deskhand_runner.digital_humans.memory.queries import remember
 from deskhand_runner.ledger import outcomes, transitions
@@ -62,7 +63,7 @@ def apply_staged(session: Session, digital_human: DigitalHumanRow, run: RunRow) 
     provisional = effective.policy(digital_human).act_when is not None
     if provisional and digital_human.mode != Mode.REHEARSE:
         return
-    for event in session.exec(select(col(EventRow.event)).where(EventRow.run_id == run.id).order_by(col(EventRow.id))):
+    for event in events_of(session, run.id):
         if isinstance(event, Remembered) and event.staged:
             with suppress(Invalid):  # The owner has changed the field since, and has the last word.
                 remember(session, digital_human, event.change, provisional=provisional)

@@ -78,7 +78,7 @@ def test_the_owner_can_switch_to_the_model_but_not_to_a_routine_that_is_not_ther
         ("async () => import('os')", "could not load module"),
     ],
 )
-@pytest.mark.limit("routine.THINKING_SECONDS", "routine.MEMORY_BYTES")
+@pytest.mark.limit("sandbox.THINKING_SECONDS", "sandbox.MEMORY_BYTES")
 def test_a_faulty_routine_fails_its_run_and_nothing_else(server, monkeypatch, source, said):
     monkeypatch.setattr(routine, "THINKING_SECONDS", 0.5)
     run = server.install(package(source)).run()

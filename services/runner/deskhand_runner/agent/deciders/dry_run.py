@@ -49,7 +49,7 @@ def _try_out(source: str, place: int, outline: Outline) -> list[str]:
             break
         if tool == "items_to_do":
             choices = [*map(str, args["choices"])]
-            value = {"ids": args["ids"], "room": dict.fromkeys(choices, 1), "rule": {"by": "model"}}
+            value = {"ids": args["ids"], "failedBefore": [], "room": dict.fromkeys(choices, 1), "rule": {"by": "model"}}
         elif tool == "decide":
             outline.asks_the_model, outline.types_texts = True, bool(args.get("fields"))
             value = {"choice": choices[place], **dict.fromkeys(args.get("fields", []), A_WRITTEN_TEXT)}

@@ -1,12 +1,13 @@
 // `run.handleItems`, the loop of every lesson: drop what is done, choose for each item, take the steps, and report.
 // Between `workOn(item)` and `workOn(null)`, the ledger refuses a write for any other item.
-((call, workOn) => async (items, { read = (item) => item, decide, actions }) => {
+((call, workOn) => async ({ list, read = async (item) => item, decide, actions }) => {
   // After so many, the site or the lesson is at fault, and not the items.
   const FAULTS_IN_A_ROW = 3
 
-  const choices = Object.keys(actions)
-  const { ids, room, rule } = await call('items_to_do', { ids: items.map((item) => item.id), choices })
-  const toDo = new Set(ids)
+  const [items, choices] = [await list(), Object.keys(actions)]
+  const { ids, failedBefore, room, rule } = await call('items_to_do', { ids: items.map((item) => item.id), choices })
+  const byId = new Map(items.map((item) => [String(item.id), item]))
+  const queue = ids.map((id) => byId.get(id))
   const report = { listed: items.length, doneBefore: items.length - ids.length, left: 0, waiting: 0, faults: [] }
   const [chosen, unsure] = [[], []]
   let faultsInARow = 0
@@ -21,8 +22,10 @@
   function note(item, { choice, ...texts }, whole = item) {
     if (choice === 'ask') unsure.push({ item, whole })
     else if (!choices.includes(choice)) report.left++
-    else if (room[choice]-- > 0) chosen.push({ item, whole, choice, texts })
-    else report.waiting++
+    else if (room[choice] > 0) {
+      room[choice]--
+      chosen.push({ item, whole, choice, texts })
+    } else report.waiting++
   }
 
   async function choose(item) {
@@ -52,33 +55,58 @@
     throw error
   }
 
-  async function unlessItKeepsFailing(work, facts) {
-    if (faultsInARow >= FAULTS_IN_A_ROW) return void report.waiting++
+  /** False if it did not fit. */
+  async function tried(work, facts) {
     try {
-      faultsInARow = (await work()) === 'failed' ? faultsInARow + 1 : 0
+      return await work()
     } catch (error) {
       if (!error.fromTool) throw error
-      faultsInARow++
       report.faults.push({ ...facts, why: error.message })
+      return false
+    }
+  }
+
+  async function chooseWhileThereIsRoom() {
+    let inARow = 0
+    while (queue.length && choices.some((choice) => room[choice] > 0)) {
+      const item = queue.shift()
+      inARow = (await tried(() => choose(item), { item })) === false ? inARow + 1 : 0
+      if (inARow >= FAULTS_IN_A_ROW) report.waiting += queue.splice(0).length
     }
   }
 
   async function actOnTheChosen() {
-    faultsInARow = 0
-    for (const one of chosen.splice(0)) await unlessItKeepsFailing(() => act(one), { item: one.whole, choice: one.choice, texts: one.texts })
+    while (chosen.length && faultsInARow < FAULTS_IN_A_ROW) {
+      const one = chosen.shift()
+      const outcome = await tried(() => act(one), { item: one.whole, choice: one.choice, texts: one.texts })
+      faultsInARow = !outcome || outcome === 'failed' ? faultsInARow + 1 : 0
+      if (!outcome || outcome === 'gone') room[one.choice]++
+    }
   }
 
-  for (const item of items.filter(({ id }) => toDo.has(String(id)))) {
-    if (choices.some((choice) => room[choice] > 0)) await unlessItKeepsFailing(() => choose(item), { item })
-    else report.waiting++
+  /** The owner may take days, so an answer counts only for an item that still says what they were shown. */
+  async function askTheOwner(asked) {
+    const ask = (them, mayAsk) => call('ask_about_items', { items: them.map(({ whole }) => whole), choices, mayAsk })
+    const answers = await ask(asked, true)
+    const isWork = (place) => choices.includes(answers[place].choice)
+    asked.forEach(({ item, whole }, place) => isWork(place) || note(item, answers[place], whole))
+    const wanted = new Set(asked.filter((_, place) => isWork(place)).map(({ item }) => item.id))
+    for (const item of wanted.size ? (await list()).filter(({ id }) => wanted.has(id)) : []) {
+      const whole = await tried(() => read(item), { item })
+      if (whole) note(item, (await ask([{ whole }], false))[0], whole)
+    }
   }
-  await actOnTheChosen()
-  // A question makes the run wait, so it comes last, and not before a broken step has been dealt with.
-  if (unsure.length && !report.faults.length) {
-    const asked = unsure.splice(0)
-    const answers = await call('ask_about_items', { items: asked.map(({ whole }) => whole), choices })
-    asked.forEach(({ item, whole }, place) => note(item, answers[place], whole))
+
+  do {
+    await chooseWhileThereIsRoom()
+    await actOnTheChosen()
+  } while (queue.length && faultsInARow < FAULTS_IN_A_ROW && choices.some((choice) => room[choice] > 0))
+  // A question makes the run wait, so it comes last, and not before the owner has heard of a broken step.
+  if (unsure.length && report.faults.every(({ item }) => failedBefore.includes(String(item.id)))) {
+    faultsInARow = 0
+    await askTheOwner(unsure.splice(0))
     await actOnTheChosen()
   }
+  report.waiting += queue.length + chosen.length
   await call('report_items', { ...report, unanswered: unsure.map(({ item }) => item) })
 })

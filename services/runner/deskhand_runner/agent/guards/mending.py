@@ -10,7 +10,8 @@ class Mending(Guard):
     async def call(self, call: Call) -> list[Event]:
         events, transcript = await self.inner.call(call), self.run.transcript
         for handed in transcript.all(HandedOver):
-            if handed.item and not writes_for(transcript, handed.item):
-                failed = Ended(status=Status.FAILED, reason=handed.reason)
+            is_unmended = handed.item and not writes_for(transcript, handed.item)
+            if is_unmended or handed.other_fault:
+                failed = Ended(status=Status.FAILED, reason=handed.reason if is_unmended else handed.other_fault)
                 return [failed if isinstance(event, Ended) else event for event in events]
         return events

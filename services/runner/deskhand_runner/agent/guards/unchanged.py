@@ -1,6 +1,6 @@
 """Ends a run before a model is called, if all that the last run read is as it was."""
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col
 
 from deskhand_contracts.browser import BrowserReply
 from deskhand_contracts.events import Call, Decided, Ended, Returned
@@ -12,9 +12,9 @@ from deskhand_runner.agent.guards.browser.network import Network
 from deskhand_runner.agent.guards.redaction import Redaction
 from deskhand_runner.agent.guards.site_rules import SiteRules
 from deskhand_runner.agent.tools.browser import BrowserTools
-from deskhand_runner.db.queries import solo_runs
+from deskhand_runner.db.queries import events_of, solo_runs
 from deskhand_runner.db.rows import get
-from deskhand_runner.db.tables import EventRow, RunRow
+from deskhand_runner.db.tables import RunRow
 from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.steady_text import steady
 from deskhand_runner.platform.tools import Tool, Toolbox
@@ -55,7 +55,7 @@ async def skip_if_unchanged(
         for decider, call, result in reads:
             browser.by_model = decider == "model"
             again = next(event for event in await tools.call(call) if isinstance(event, Returned))
-            if _gist(again) != _gist(result):
+            if _gist(again, run) != _gist(result, run):
                 return
     finally:
         await network.stop_looking()
@@ -71,7 +71,7 @@ def _last_run(session: Session, run: RunContext) -> Transcript:
         return Transcript()
     if last.inputs != with_memory(session, own):
         return Transcript()
-    return Transcript(session.exec(select(col(EventRow.event)).filter_by(run_id=last.id).order_by(col(EventRow.id))))
+    return Transcript(events_of(session, last.id))
 
 
 def _reads_in(last: Transcript, run: RunContext) -> list[tuple[DeciderName, Call, Returned]]:
@@ -88,5 +88,5 @@ def _reads_in(last: Transcript, run: RunContext) -> list[tuple[DeciderName, Call
     return steps
 
 
-def _gist(result: Returned) -> str:
-    return steady(result_text(result.model_copy(update={"notes": []})))
+def _gist(result: Returned, run: RunContext) -> str:
+    return steady(result_text(result.model_copy(update={"notes": []})), run.setup.now)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 from pydantic import TypeAdapter
@@ -55,23 +56,21 @@ async def _at(do: Browser, page: str, taught: Taught, *, may_go_back: bool = Tru
     where: dict[str, object] = {} if opening else {"url": page}
     under = visit.row.under if visit.row else ""
 
-    async def read(sources: list[str]) -> ListReading | str:
-        for step in opening:
-            if not (
-                reply := await do(_COMMAND.validate_python({"do": step.tool.removeprefix("browser_")} | step.args))
-            ).ok:
-                return str(reply.value)
-        reply = await do(
-            DescribeList.model_validate(where | {"id": sources, "under": under or None, "example": visit.item})
-        )
-        return ListReading.model_validate(reply.value) if reply.ok else str(reply.value)
+    async def read(sources: list[str]) -> ListReading:
+        commands = [_COMMAND.validate_python({"do": it.tool.removeprefix("browser_")} | it.args) for it in opening]
+        described = DescribeList.model_validate(where | {"id": sources, "under": under or None, "example": visit.item})
+        for command in (*commands, described):
+            if not (reply := await do(command)).ok:
+                raise Invalid(Say.LIST_CANNOT_BE_READ(url=page, why=str(reply.value)))
+        return ListReading.model_validate(reply.value)
 
-    reading = await read(sources) if sources else ""
-    if isinstance(reading, str):  # Nothing was seen of its rows, or they have no such links.
-        if isinstance(other := await read([]), str) or not _has_items_like(other, visit.item):
-            why = other if isinstance(other, str) else Say.LIST_HAS_OTHER_IDS(item=visit.item)
-            raise Invalid(Say.LIST_CANNOT_BE_READ(url=page, why=reading or why))
-        reading, sources = other, []
+    reading = None
+    with suppress(Invalid):
+        reading = await read(sources) if sources else None
+    if reading is None:  # Nothing was seen of its rows, or they have no such links.
+        reading, sources = await read([]), []
+        if not _has_items_like(reading, visit.item):
+            raise Invalid(Say.LIST_CANNOT_BE_READ(url=page, why=Say.LIST_HAS_OTHER_IDS(item=visit.item)))
     if reading.first_page and may_go_back and not opening and first_page_of(reading.first_page) != page:
         return await _at(do, first_page_of(reading.first_page), taught, may_go_back=False)
     seen = [at for at, id in reading.row.ids.items() if id == visit.item] if reading.row else []

@@ -5,8 +5,6 @@ import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from sqlmodel import Session, col, select
-
 from deskhand_contracts.browser import BrowserClient
 from deskhand_contracts.client import ServiceError, Unreachable
 from deskhand_contracts.events import Event, HandedOver
@@ -18,8 +16,9 @@ from deskhand_runner.agent.deciders.dry_run import outline_of
 from deskhand_runner.api.lessons.finding_the_list import find_list
 from deskhand_runner.api.proposals.preview import effect_of_package, fingerprint
 from deskhand_runner.conversations import proposals
+from deskhand_runner.db.queries import events_of
 from deskhand_runner.db.rows import get
-from deskhand_runner.db.tables import DigitalHumanRow, EventRow, Plan, ProposalRow
+from deskhand_runner.db.tables import DigitalHumanRow, Plan, ProposalRow
 from deskhand_runner.digital_humans import effective
 from deskhand_runner.digital_humans.lessons import routine_text
 from deskhand_runner.digital_humans.lessons.confirming import policy_under
@@ -113,10 +112,6 @@ class Lessons:
         if fault := lesson.fault_of(rule):
             raise Invalid(fault)
         return rule
-
-
-def events_of(session: Session, run_id: str) -> list[Event]:
-    return list(session.exec(select(col(EventRow.event)).filter_by(run_id=run_id).order_by(col(EventRow.id))))
 
 
 def saving_of(run_id: str, usage: Usage, taught: Taught) -> Saving:

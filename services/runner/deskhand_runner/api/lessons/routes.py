@@ -9,9 +9,9 @@ from sqlmodel import Session, col, select
 from deskhand_contracts.lessons import LessonQuery, LessonStatus, NewLesson
 from deskhand_contracts.proposals import Proposal
 from deskhand_dhp.policy import ItemRule
-from deskhand_runner.api.lessons.proposing import Lessons, events_of, lesson_in, saving_of
+from deskhand_runner.api.lessons.proposing import Lessons, lesson_in, saving_of
 from deskhand_runner.conversations import proposals
-from deskhand_runner.db.queries import SOLO
+from deskhand_runner.db.queries import SOLO, events_of
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import RunRow, WriteRow
 from deskhand_runner.digital_humans import effective

@@ -29,6 +29,10 @@ def first_page_of(url: str) -> str:
     return _keeping(url, lambda name, value: not (_PAGE_NUMBER.fullmatch(name) and value.isdecimal()))
 
 
+def without_values(url: str, is_unwanted: Callable[[str], bool]) -> str:
+    return _keeping(url, lambda _, value: not is_unwanted(value.replace("+", " ")))
+
+
 def own_page_of(url: str, item: str) -> str | None:
     """With `{item}` in it, and without what a list has added to lead back to itself."""
     if template := template_of(_keeping(url, lambda *_: False), item):

@@ -172,7 +172,7 @@ def _offer(name: str, kinds: list[Kind]) -> Offer:
 
 def name_of(example: Example) -> str:
     """Without what its button says of the one item."""
-    label = re.sub(r"\S*\d\S*|[“\"「].*[”\"」]", " ", label_of(example.entry))
+    label = re.sub(r"\S*\d\S*|[“\"「].*[”\"」]| \+ ", " ", label_of(example.entry))
     if (name := " ".join(label.split())) and name not in example.step.title.split(" · "):
         return sentence_case(name)
     orders = [value for value in example.operations.values() if len(value) < 60 and re.search(r"[a-z]{3}", value)]

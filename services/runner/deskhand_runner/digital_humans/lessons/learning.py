@@ -11,10 +11,17 @@ from deskhand_contracts.writes import Write
 from deskhand_dhp.policy import ITEM, Action, Policy
 from deskhand_runner.db.tables import DigitalHumanRow
 from deskhand_runner.digital_humans import effective
-from deskhand_runner.digital_humans.drafts.addresses import first_page_of, item_in, own_page_of
+from deskhand_runner.digital_humans.drafts.addresses import first_page_of, item_in, own_page_of, without_values
 from deskhand_runner.digital_humans.drafts.draft import draft_from
 from deskhand_runner.digital_humans.lessons.sentences import AND_THEN
-from deskhand_runner.digital_humans.lessons.steps import Procedure, Step, list_step, procedure_of
+from deskhand_runner.digital_humans.lessons.steps import (
+    SHORTEST_OWN_WORDS,
+    Procedure,
+    Step,
+    list_steps,
+    procedure_of,
+    searches_for,
+)
 from deskhand_runner.digital_humans.lessons.visits import Visit, visits_in
 from deskhand_sentences.catalogue import Say
 from deskhand_service.errors import Invalid
@@ -69,12 +76,16 @@ def taught_by(row: DigitalHumanRow, events: list[Event]) -> Taught:
         if it.label in used or it.label not in offers
     ]
     link = _link_of(visits)
+
+    def is_a_search(value: str) -> bool:
+        return len(value) >= SHORTEST_OWN_WORDS and searches_for(value, visits[0])
+
     return Taught(
         policy=policy,
         visits=visits,
         procedures={name: procedure_of(own, handed.texts if handed else {}) for name, own in by_choice.items()},
-        list_pages=_list_pages(steps, visits, link),
-        list_steps=[list_step(step, visits[0]) for step in visits[0].list_steps],
+        list_pages=[without_values(it, is_a_search) for it in _list_pages(steps, visits, link)],
+        list_steps=list_steps(visits[0]),
         link=link,
         reads_pages=any(visit.page or _was_opened(visit, steps) for visit in visits),
         mends=AND_THEN.join(handed.item.actions) if handed and handed.item else None,

@@ -15,9 +15,9 @@ async (run) => {{
   const list = {{
 {list}
   }}
-{opening}  const items = await run.call('browser_items', list)
-
-  await run.handleItems(items, {{
+{opening}
+  await run.handleItems({{
+    list: () => {listing},
 {reading}    decide: (item) => run.decide({decide}),
     actions: {{
 {actions}    }},
@@ -32,10 +32,12 @@ def routine_text(
     """`opening` brings the list up, where its address alone does not."""
     fields = {name: label for it in procedures.values() for name, label in it.fields.items()}
     question = {"item": Code("item"), "choices": [*procedures, "leave", "ask"]} | ({"fields": fields} if fields else {})
-    opens = f"  const openList = async () => {{\n{_lines(opening, 4)}  }}\n  await openList()\n" if opening else ""
+    opens = f"  const openList = async () => {{\n{_lines(opening, 4)}  }}\n" if opening else ""
+    listing = "run.call('browser_items', list)"
     return _ROUTINE.format(
         list="\n".join(f"    {name}: {_js(value)}," for name, value in listed.items()),
         opening=opens,
+        listing=f"openList().then(() => {listing})" if opening else listing,
         reading="    read: (item) => run.call('browser_read_item', { item }),\n" if reads_pages else "",
         decide=_js(question),
         actions="".join(_action(name, it, opens_the_list=bool(opening)) for name, it in procedures.items()),

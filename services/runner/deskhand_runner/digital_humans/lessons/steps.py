@@ -57,9 +57,22 @@ def procedure_of(visits: list[Visit], known_texts: Mapping[str, str]) -> Procedu
     return procedure
 
 
-def list_step(step: ShownStep, visit: Visit) -> Step:
-    """It is the same in every run."""
-    return _general(Procedure(), [(step, visit)] * 2, {})
+def list_steps(visit: Visit) -> list[Step]:
+    """They are the same in every run, so they end where the teacher began to search for the one item."""
+    steps = takewhile(lambda it: not (it.do == "fill" and searches_for(str(it.value), visit)), visit.list_steps)
+    return [
+        Step("browser_fill", {"target": _target([(step, visit)]), "value": _without_a_password(step)})
+        if step.do == "fill"
+        else _general(Procedure(), [(step, visit)], {})
+        for step in steps
+    ]
+
+
+def searches_for(text: str, visit: Visit) -> bool:
+    """A status or a department may be in the row too, and is a filter. Its title and its id are the item's alone."""
+    lines = [line.rpartition(":\t")[2] for line in visit.row.text.splitlines()] if visit.row else []
+    titles, text = [max(lines, key=len, default=""), *visit.words[:1]], text.strip().casefold()
+    return text.lstrip("#") == visit.item.casefold() or (len(text) > 1 and any(text in it.casefold() for it in titles))
 
 
 def _needed(visit: Visit) -> list[ShownStep]:
@@ -116,7 +129,7 @@ def _target(same: list[tuple[ShownStep, Visit]]) -> dict[str, object]:
     name, role = names[0] if len({*names}) == 1 else _in_common(names), step.target.role
     if step.page != visit.page and is_in_the_row(step, visit.item):
         is_the_row = name == "*" and role in ("row", "item", "box")
-        first = {"nth": 1} if name == "*" and role in ("link", "cell") else {}
+        first = {"nth": step.nth_in_row} if name == "*" and role in ("link", "cell") else {}
         return {"near": Code("item")} if is_the_row else {"role": role, "name": name, "near": Code("item"), **first}
     near = step.target.near if len({it.target and it.target.near for it, _ in same}) == 1 else None
     is_the_items = any(str(near) in words for words in visit.words)
@@ -130,7 +143,9 @@ def _general_name(step: ShownStep, visit: Visit) -> str:
     name = (step.target and step.target.name) or ""
     is_a_command = has_an_order(words_in(name)[:1]) or _OPENS.fullmatch(name) or step is visit.steps[-1]
     is_a_title = any(words in name or name in words for words in visit.words if len(words) >= SHORTEST_OWN_WORDS)
-    if step.target and step.target.role in ("row", "item", "box", "cell", "link") and is_a_title and not is_a_command:
+    # What other rows have too, such as a link "Sign off", is no title.
+    is_its_own = step.target and not (step.target.nth or step.target.near) and is_a_title and not is_a_command
+    if step.target and step.target.role in ("row", "item", "box", "cell", "link") and is_its_own:
         return "*"
     for words in sorted(visit.words, key=len, reverse=True):
         # A single word of the row, such as its status, may be in a button's name by chance.
@@ -156,15 +171,14 @@ def _value(
     step, visit = same[0]
     if not isinstance(step.value, str):
         return step.value
-    if HIDDEN in step.value:
-        raise Invalid(Say.TYPES_A_PASSWORD(field=label))
+    _without_a_password(step)
     if name := next((name for name, text in known_texts.items() if text and text == step.value), None):
         return Code(f"texts.{name}")
     if len(same) > 1 and len({str(it.value) for it, _ in same}) == 1:
         return step.value
     # In one example, a short id may be there by chance, as in "within 3 days".
     with_item = {_with_item(str(it.value), of.item, marked=len(same) == 1 and len(of.item) < 3) for it, of in same}
-    if len(with_item) == 1 and (len(same) > 1 or not _tells_of_the_item(min(with_item), visit)):
+    if len(with_item) == 1 and (len(same) > 1 or not _tells_of_the_item(min(with_item), step, visit)):
         return min(with_item)
     plain = "_".join(word for word in words_in(label) if word.isalpha())[:30]
     name = plain if plain and plain != "choice" else f"text{len(procedure.fields) + 1}"
@@ -172,7 +186,17 @@ def _value(
     return Code(f"texts.{name}")
 
 
-def _tells_of_the_item(text: str, visit: Visit) -> bool:
+def _without_a_password(step: ShownStep) -> object:
+    if isinstance(step.value, str) and HIDDEN in step.value:
+        raise Invalid(Say.TYPES_A_PASSWORD(field=step.target and step.target.name))
+    return step.value
+
+
+def _tells_of_the_item(text: str, step: ShownStep, visit: Visit) -> bool:
+    """An amount or a date that was typed once is not the one for all items."""
+    is_typed = step.target and step.target.role not in ("combobox", "select", "listbox")
+    if is_typed and (text in visit.words or (re.search(r"\d", text) and not re.search(r"[^\W\d]{4}", text))):
+        return True
     numbers = {word for words in visit.words for word in tokens_in(words) if re.search(r"\d\d", word)}
     quotes = (words for words in visit.words if len(words) >= SHORTEST_OWN_WORDS and words != text)
     return bool(numbers & tokens_in(text)) or any(words.casefold() in text.casefold() for words in quotes)

@@ -51,12 +51,12 @@ def visits_in(steps: list[ShownStep], writes: list[Write], actions: list[Action]
         if not own:
             continue
         last = own[-1] + len([*takewhile(lambda step: step.do == "handle_dialog", steps[own[-1] + 1 :])])
-        if earlier := next((it for it in visits if it.item == item and it.last >= visits[-1].first), None):
-            earlier.actions, earlier.last = [*dict.fromkeys([*earlier.actions, action])], max(last, earlier.last)
-        else:
-            visits.append(Visit(item, [action], own[0], last, has_arrived=write.state != "held"))
-        if (visit := earlier or visits[-1]).words == [] and (details := write.requests[0].step):
-            visit.words = [details.titles.get(item) or details.title]
+        visit = next((it for it in visits if it.item == item and it.last >= visits[-1].first), None)
+        if visit is None:
+            details = write.requests[0].step
+            title = [details.titles.get(item) or details.title] if details else []
+            visits.append(visit := Visit(item, [], own[0], last, has_arrived=write.state != "held", words=title))
+        visit.actions, visit.last = [*dict.fromkeys([*visit.actions, action])], max(last, visit.last)
     ends = [places[it.step.id] for w in writes if w.label for it in w.requests[:1] if it.step and it.step.id in places]
     for visit in visits:
         others = [it.last for it in visits if it.last < visit.first]

@@ -1,8 +1,10 @@
 """What a lesson asks of the ledger about its items, and the report that ends its run."""
 
+from collections import Counter
+
 from pydantic import BaseModel, Field, JsonValue
 from pydantic.alias_generators import to_camel
-from sqlmodel import Session
+from sqlmodel import Session, col
 
 from deskhand_contracts.commands import Picture, Settle
 from deskhand_contracts.common import compact_json, cut
@@ -14,6 +16,8 @@ from deskhand_dhp.policy import Action, ItemRule
 from deskhand_runner.agent.deciders.choice import RunsModel
 from deskhand_runner.agent.guards.browser.call import Browser, EffectivePolicy, GuardedCall, is_called, terms_of
 from deskhand_runner.agent.tools.lessons.judging import gist_of
+from deskhand_runner.db.queries import events_of, solo_runs
+from deskhand_runner.db.tables import RunRow
 from deskhand_runner.digital_humans.lessons.sentences import AND_THEN, sentence_for
 from deskhand_runner.ledger import claims, transitions
 from deskhand_runner.ledger.report import code
@@ -27,6 +31,7 @@ from deskhand_sentences.coded import joined
 
 _NO_CAP = 10**9
 _LISTED = 20
+_RUNS_REMEMBERED = 6
 _MEND = """\
 A routine does your task, but one of its steps no longer fits the page. {why}
 
@@ -87,7 +92,9 @@ class ItemTools:
 
         room: dict[str, JsonValue] = {it: room_for(allowed[it]) if it in allowed else 0 for it in asked.choices}
         ids = await self._context.db.read(self._not_done, rules, [it[-1] for it in allowed.values()], asked.ids)
-        return returned(call, {"ids": ids, "room": room, "rule": rule.model_dump()})
+        failed = await self._context.db.read(_failed_lately, run.digital_human.id)
+        ids.sort(key=lambda id: failed.get(id, 0))  # Or a few bad items at the top would stop every run.
+        return returned(call, {"ids": [*ids], "failedBefore": [*failed], "room": room, "rule": rule.model_dump()})
 
     async def outcome(self, call: Call, _: ItemOutcome) -> list[Event]:
         """The state of the item's write. If its steps sent none, it fails, and says which step did not fit."""
@@ -135,7 +142,10 @@ class ItemTools:
         events = [Reported(kind="output", text=joined(*lines, by="\n\n")), *returned(call, "Reported.")]
         broken = next(((one, why) for one, why in zip(it.faults, whys, strict=True) if one.choice), None)
         if broken and await self._model.opened():
-            return [*events, self._for_mending(*broken)]
+            handed = self._for_mending(*broken)
+            others = (why for one, why in zip(it.faults, whys, strict=True) if one.choice != broken[0].choice)
+            handed.other_fault = next(others, None)
+            return [*events, handed]
         if it.faults:
             return [*events, Ended(status=Status.FAILED, reason=whys[0])]
         has_news = handled or it.unanswered
@@ -153,7 +163,7 @@ class ItemTools:
     def _action(self, rules: EffectivePolicy, name: str) -> Action | None:
         return next((action for action in rules.policy.actions or [] if is_called(self._run, action, name)), None)
 
-    def _not_done(self, session: Session, rules: EffectivePolicy, actions: list[Action], ids: list[str]) -> JsonValue:
+    def _not_done(self, session: Session, rules: EffectivePolicy, actions: list[Action], ids: list[str]) -> list[str]:
         run, now = self._run, self._context.clock.now()
 
         def is_done(action: Action, id: str) -> bool:
@@ -163,6 +173,14 @@ class ItemTools:
             return claims.is_done(session, run.digital_human.id, write, terms_of(run, action, rules.mode))
 
         return [id for id in ids if not any(is_done(action, id) for action in actions)]
+
+
+def _failed_lately(session: Session, digital_human_id: str) -> dict[str, int]:
+    """In how many of the latest runs each item's steps did not fit."""
+    latest = session.exec(solo_runs(digital_human_id).order_by(col(RunRow.id).desc()).limit(_RUNS_REMEMBERED)).all()
+    failed = (Transcript(events_of(session, run.id)) for run in latest if run.status == Status.FAILED)
+    reports = (call for transcript in failed for call in transcript.calls if call.tool == "report_items")
+    return Counter(fault.item.id for call in reports for fault in ItemsReport.model_validate(call.args).faults)
 
 
 def writes_for(transcript: Transcript, item: CurrentItem) -> list[Write]:

@@ -15,7 +15,7 @@ from deskhand_runner.digital_humans.secrets import without_placeholders
 from deskhand_runner.ledger.report import code
 from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.models.choices import HOW_TO_SET
-from deskhand_runner.platform.steady_text import words_of_item
+from deskhand_runner.platform.steady_text import reading_of_item
 from deskhand_runner.platform.tools import Definition, ToolError, refused, returned
 from deskhand_runner.runs.context import RunContext
 from deskhand_sentences.catalogue import Say
@@ -61,6 +61,7 @@ class Decide(BaseModel, extra="forbid"):
 class AskAboutItems(BaseModel):
     items: list[Item]
     choices: list[str]
+    may_ask: bool = Field(True, alias="mayAsk")
 
 
 class Judging:
@@ -93,7 +94,7 @@ class Judging:
         run = self._run
         judged = [_blank("owner", item, asked.choices, []) for item in asked.items]
         answers = [await self._kept(it) for it in judged]
-        may_ask = run.package.spec.escalation.enabled and run.kind.can_ask
+        may_ask = asked.may_ask and run.package.spec.escalation.enabled and run.kind.can_ask
         places = [place for place, answer in enumerate(answers) if may_ask and not answer][:MOST_ASKED_AT_ONCE]
         replies = self._replies(call, [asked.items[place] for place in places], asked.choices) if places else []
         for place, reply in zip(places, replies, strict=False):
@@ -128,7 +129,8 @@ def gist_of(item: Item) -> str:
 
 
 def _blank(judge: str, item: Item, choices: list[str], terms: list[object]) -> Judged:
-    words = words_of_item(item.text, item.id)
+    words, layout, lines = reading_of_item(item.text, item.id)
     # With no id to know it by, the order of its words counts too.
     key = hashed(compact_json([judge, sorted(choices), item.id or item.text]))
-    return Judged(key=key, fingerprint=hashed(compact_json([words, *terms])), answer=None)
+    fingerprint = " ".join(hashed(compact_json(it)) for it in ([words, *terms], layout, lines))
+    return Judged(key=key, fingerprint=fingerprint, answer=None)
