@@ -22,7 +22,7 @@ from deskhand_contracts.events import Step
 from deskhand_contracts.files import FileEntry
 from deskhand_contracts.lessons import LessonStatus, NewLesson
 from deskhand_contracts.live import Finish, LiveView, NewLiveView, Ticket
-from deskhand_contracts.logins import Login, SignInNeeds, StorageState
+from deskhand_contracts.logins import Credentials, Login, SignInNeeds, StorageState
 from deskhand_contracts.memory import Memory, MemoryChange
 from deskhand_contracts.models import Model, ModelChoice, ModelTest
 from deskhand_contracts.proposals import Proposal
@@ -119,6 +119,12 @@ class Deskhand(TeamsClient, SharingClient, ConnectionsClient, ConversationsClien
     async def forget_login(self, id: str) -> None:
         await self._send("DELETE", f"{_own(id)}/login")
 
+    async def save_credentials(self, id: str, credentials: Credentials) -> Login:
+        return await self._ask(Login, "PUT", f"{_own(id)}/credentials", credentials)
+
+    async def forget_credentials(self, id: str, url: str | None = None) -> None:
+        await self._send("DELETE", f"{_own(id)}/credentials", url=url)
+
     async def open_live_view(self, id: str, url: str | None = None, *, demonstration: bool = False) -> LiveView:
         return await self._ask(
             LiveView, "POST", f"{_own(id)}/live-views", NewLiveView(url=url, demonstration=demonstration)
@@ -127,8 +133,8 @@ class Deskhand(TeamsClient, SharingClient, ConnectionsClient, ConversationsClien
     async def live_view_ticket(self, id: str, view_id: str) -> Ticket:
         return await self._ask(Ticket, "POST", f"{_view(id, view_id)}/tickets")
 
-    async def finish_live_view(self, id: str, view_id: str, question_id: str | None = None) -> Login:
-        return await self._ask(Login, "POST", f"{_view(id, view_id)}/finish", Finish(question_id=question_id))
+    async def finish_live_view(self, id: str, view_id: str, how: Finish | None = None) -> Login:
+        return await self._ask(Login, "POST", f"{_view(id, view_id)}/finish", how or Finish())
 
     async def cancel_live_view(self, id: str, view_id: str) -> None:
         await self._send("DELETE", _view(id, view_id))
@@ -180,6 +186,12 @@ class Deskhand(TeamsClient, SharingClient, ConnectionsClient, ConversationsClien
 
     async def staged_file(self, run_id: str, path: str) -> bytes:
         return (await self._send("GET", f"/runs/{segment(run_id)}/file", path=path)).content
+
+    async def report_file(self, run_id: str, name: str) -> bytes:
+        return (await self._send("GET", f"/runs/{segment(run_id)}/report-file", path=name)).content
+
+    async def ledger_as_xlsx(self, id: str) -> bytes:
+        return (await self._send("GET", f"{_own(id)}/ledger.xlsx")).content
 
     async def screenshot(self, run_id: str, call_id: str) -> bytes:
         return (await self._send("GET", f"/runs/{segment(run_id)}/screenshots/{segment(call_id)}")).content

@@ -1,5 +1,6 @@
 """The browser service's internal API."""
 
+from datetime import datetime
 from typing import Literal
 
 from pydantic import BaseModel, Field, JsonValue
@@ -8,7 +9,7 @@ from deskhand_contracts.client import Client, segment
 from deskhand_contracts.commands import Command, File, PageView
 from deskhand_contracts.common import Diagnosis, Id, Input
 from deskhand_contracts.live import LiveView, Ticket
-from deskhand_contracts.logins import Login, SignInNeeds, StorageState
+from deskhand_contracts.logins import Credentials, Login, SignInNeeds, StorageState
 from deskhand_contracts.recordings import Recording
 from deskhand_contracts.targets import Item, Row, ShownStep
 from deskhand_contracts.writes import JournalEntry, PageKind
@@ -56,6 +57,9 @@ class BrowserCall(Input):
     repeats: str | None = Field(
         None, description="The call whose write the owner has allowed: its step is taken again."
     )
+    resumes: str | None = Field(
+        None, description="A call whose step met an expired login: if its page was saved, the step is taken again."
+    )
     needs_its_page: bool = Field(False, description="It goes on from earlier steps, so a page opened anew is no use.")
     permit: WritePermit = WritePermit()
     verdicts: dict[str, Verdict] = Field({}, description="On the writes that the call's last reply said were waiting.")
@@ -94,6 +98,8 @@ class BrowserReply(Coded):
     unnamed_sites: list[str] = Field([], description="Those that something was kept from, for want of the owner's yes.")
     served_links: list[str] = Field([], description="Digests of the links to unnamed sites that pages came with.")
     unauthorized: str | None = Field(None, description="An origin that answered 401, or with its sign-in page.")
+    may_be_signed_out_at: str | None = Field(None, description="An origin whose answer could be that of no login.")
+    login_version: int = Field(0, description="Of the login that the call had.")
     interrupted: bool = Field(False, description="A crash cut the call short.")
 
 
@@ -152,6 +158,38 @@ class SignInOrder(Input):
     secrets: dict[str, str] = Field({}, repr=False, description="Each secret, and what is shown in its place.")
 
 
+class RenewalOrder(Input):
+    """To see whether the login has expired, and if so to sign in again."""
+
+    url: str = Field(description="An address of the system that the owner or the package gave.")
+    is_sure: bool = Field(description="The site has asked for a sign-in, so there is nothing to see.")
+    login_version: int
+    destinations: Destinations
+    used_origins: list[str] = Field([], description="By a sign-in of the owner's that this service did not see.")
+    code: str | None = Field(None, repr=False, description="The owner's answer, if a code was asked for.")
+
+
+class Renewal(Coded):
+    outcome: Literal["not_needed", "signed_in", "has_changed", "needs_a_code", "needs_the_owner"]
+    """`has_changed`: another run, or the owner, has signed in since that version."""
+    why: str | None = None
+
+
+class EndingLogin(BaseModel):
+    profile: str
+    signed_in_at: datetime
+    ends_at: datetime
+
+
+class EndingLogins(BaseModel):
+    logins: list[EndingLogin]
+
+
+class FinishOrder(Input):
+    remember: bool = False
+    anyway: bool = False
+
+
 class FinishedView(BaseModel):
     needs: SignInNeeds
     recording: Recording | None
@@ -177,6 +215,18 @@ class BrowserClient(Client):
     async def forget_login(self, profile: str) -> None:
         await self._send("DELETE", f"/profiles/{profile}")
 
+    async def save_credentials(self, profile: str, credentials: Credentials) -> None:
+        await self._send("PUT", f"/profiles/{profile}/credentials", credentials)
+
+    async def forget_credentials(self, profile: str, url: str | None) -> None:
+        await self._send("DELETE", f"/profiles/{profile}/credentials", url=url)
+
+    async def renew_login(self, profile: str, order: RenewalOrder) -> Renewal:
+        return await self._ask(Renewal, "POST", f"/profiles/{profile}/renewal", order)
+
+    async def ending_logins(self) -> list[EndingLogin]:
+        return (await self._ask(EndingLogins, "GET", "/ending-logins")).logins
+
     async def open_view(self, profile: str, order: SignInOrder) -> LiveView:
         return await self._ask(LiveView, "POST", f"/profiles/{profile}/views", order)
 
@@ -186,8 +236,9 @@ class BrowserClient(Client):
     async def record_view(self, profile: str, view: str) -> None:
         await self._send("POST", f"/profiles/{profile}/views/{segment(view)}/recording")
 
-    async def finish_view(self, profile: str, view: str) -> FinishedView:
-        return await self._ask(FinishedView, "POST", f"/profiles/{profile}/views/{segment(view)}/finish")
+    async def finish_view(self, profile: str, view: str, order: FinishOrder | None = None) -> FinishedView:
+        path = f"/profiles/{profile}/views/{segment(view)}/finish"
+        return await self._ask(FinishedView, "POST", path, order or FinishOrder())
 
     async def close_view(self, profile: str, view: str) -> None:
         await self._send("DELETE", f"/profiles/{profile}/views/{segment(view)}")

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field, JsonValue
 from deskhand_contracts.boards import Check, MessageKind, Output, Task, Who
 from deskhand_contracts.commands import PageView
 from deskhand_contracts.memory import MemoryChange
-from deskhand_contracts.runs import Answer, DeciderName, QuestionKind, QuestionPart, Status, Trigger, Usage
+from deskhand_contracts.runs import Answer, DeciderName, QuestionKind, QuestionPart, ReportFile, Status, Trigger, Usage
 from deskhand_contracts.targets import ShownStep
 from deskhand_contracts.writes import Write
 from deskhand_sentences.coded import Coded
@@ -122,6 +122,14 @@ class PassedAsReads(BaseModel):
     requests: list[str]
 
 
+class SignedIn(BaseModel):
+    """The login had expired, and the runtime has signed in again."""
+
+    type: Literal["signed_in"] = "signed_in"
+    key: str
+    origin: str
+
+
 class Reported(Coded):
     type: Literal["reported"] = "reported"
     kind: ReportType
@@ -133,6 +141,7 @@ class Notified(BaseModel):
     channel: str | None
     title: str
     text: str
+    files: list[ReportFile] = []
 
 
 class Asked(Coded):
@@ -145,6 +154,7 @@ class Asked(Coded):
     choices: list[str] = []
     parts: list[QuestionPart] = []
     origin: str | None = None
+    why: str | None = None
     writes: list[Write] = []
 
 
@@ -232,6 +242,7 @@ Event = Annotated[
     | Wrote
     | Blocked
     | PassedAsReads
+    | SignedIn
     | Reported
     | Notified
     | Asked

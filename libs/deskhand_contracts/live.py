@@ -36,6 +36,8 @@ class Ticket(BaseModel):
 
 class Finish(Input):
     question_id: Id | None = Field(None, description="A question of the decider's that asked for this login.")
+    remember: bool = Field(False, description="Keep the name and password that you typed, to sign in again with.")
+    anyway: bool = Field(False, description="Save the login although the page looks signed out.")
 
 
 class Mouse(Input):
@@ -81,6 +83,8 @@ class Reply(Input):
 
     do: Literal["accept", "dismiss"]
     text: Typed = ""
+    password: Typed = ""
+    """If the dialog is for HTTP Basic. `text` is then the name."""
 
 
 class Go(Input):

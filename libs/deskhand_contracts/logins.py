@@ -1,14 +1,20 @@
 """A login: Playwright's storage state, with sessionStorage added."""
 
+import re
+import warnings
+from base64 import b64encode
 from datetime import datetime
 from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
+import pyotp
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, field_validator, model_validator
 from pydantic.alias_generators import to_camel
 
 from deskhand_contracts.common import Input
 from deskhand_dhp.fields import WebAddress
-from deskhand_dhp.policy import Origin, Read
+from deskhand_dhp.policy import Origin, Read, origin_of
+from deskhand_sentences.catalogue import Say
+from deskhand_sentences.coded import Coded
 
 MAX_LOGIN_BYTES = 20 * 1024 * 1024
 
@@ -73,10 +79,65 @@ class NewLogin(StorageState):
     sign_in: SignInNeeds = SignInNeeds()
 
 
+class Credentials(Input, hide_input_in_errors=True):
+    """What Deskhand signs in with when the login has expired. None of it is ever shown again."""
+
+    url: WebAddress = Field(description="Of the system, or of its sign-in page.")
+    username: str = Field(min_length=1, max_length=500, repr=False)
+    password: str = Field(min_length=1, max_length=1000, repr=False)
+    totp: str | None = Field(
+        None, max_length=2000, repr=False, description="For one-time codes: the seed, or its otpauth:// address."
+    )
+
+    @field_validator("totp")
+    @classmethod
+    def _gives_codes(cls, given: str | None) -> str | None:
+        if not (given := (given or "").strip()):
+            return None
+        try:
+            codes_from(given).now()
+        except (ValueError, TypeError, ArithmeticError):
+            raise ValueError(Say.NOT_A_SEED()) from None
+        return given
+
+    @property
+    def origin(self) -> str:
+        return origin_of(self.url)
+
+    @property
+    def as_http_basic(self) -> str:
+        return b64encode(f"{self.username}:{self.password}".encode(errors="replace")).decode()
+
+
+def codes_from(totp: str) -> pyotp.TOTP:
+    """Sites show a seed in groups, and in either case."""
+    is_an_address = totp.lower().startswith("otpauth://")
+    with warnings.catch_warnings(action="ignore"):  # Of a short seed, which is the site's choice.
+        codes = pyotp.parse_uri(totp) if is_an_address else pyotp.TOTP(re.sub(r"[\s-]", "", totp).upper())
+    # What is shorter is a code that someone took for the seed.
+    if not isinstance(codes, pyotp.TOTP) or len(codes.secret) < 10:
+        raise ValueError("it is no seed for time-based codes")
+    return codes
+
+
+class SavedCredentials(Coded):
+    """What may be shown of them."""
+
+    origin: str
+    has_totp: bool
+    stopped: str | None = Field(description="Why they are tried no more.")
+
+
+class CredentialsFilter(BaseModel):
+    url: WebAddress | None = Field(None, description="Only those for this system. By default, all.")
+
+
 class Login(BaseModel):
     """What may be shown of a saved login."""
 
     signed_in_at: datetime | None = None
+    ends_at: datetime | None = Field(None, description="When it runs out, if its cookies or its token say.")
     hosts: list[str] = []
+    credentials: list[SavedCredentials] = []
     confirmed: SignInNeeds = Field(SignInNeeds(), description="These work in every mode.")
     to_confirm: SignInNeeds = SignInNeeds()

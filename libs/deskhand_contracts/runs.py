@@ -13,7 +13,7 @@ from deskhand_sentences.catalogue import Say
 from deskhand_sentences.coded import Coded
 
 DeciderName = Literal["model", "routine"]
-QuestionKind = Literal["decider", "login", "approval", "doubt"]
+QuestionKind = Literal["decider", "login", "code", "approval", "doubt"]
 QuestionStatus = Literal["open", "answered", "expired", "withdrawn"]
 Reply = Annotated[str, StringConstraints(strip_whitespace=True, max_length=20_000)]
 
@@ -81,6 +81,12 @@ class Usage(BaseModel):
         return Usage(**{name: value + getattr(other, name) for name, value in self})
 
 
+class ReportFile(BaseModel):
+    run_id: str = Field(description="In a team's run, that of the member's part.")
+    name: str
+    size: int
+
+
 class Run(Coded):
     id: str
     digital_human_id: str | None = Field(description="Null for a team's run.")
@@ -91,6 +97,7 @@ class Run(Coded):
     reason: str | None = Field(description="Why it waits, or was skipped, failed or stopped.")
     report: str = Field(description="Markdown: the ledger's count, the decider's words, and the list of the writes.")
     words: str = Field(description="The decider's part of the report, which nothing confirms.")
+    files: list[ReportFile] = Field([], description="Those that its reports and messages carry.")
     mode: Mode | None = Field(description="Null until it starts, and for a team's run.")
     writes: list[Write]
     background: list[Write] = Field(description="What pages sent, or tried to, by themselves.")
@@ -153,11 +160,12 @@ class Question(Coded):
     team_id: str | None
     member: str | None = Field(description="Its name in that team.")
     status: QuestionStatus
-    kind: QuestionKind = Field(description="Asked by the decider, for a login, before a write, or about a lost reply.")
+    kind: QuestionKind = Field(description="Asked by the decider, for a login or a code, before a write, or in doubt.")
     text: str
     choices: list[str]
     parts: list[QuestionPart]
     origin: str | None = Field(description="For a login: where to sign in.")
+    why: str | None = Field(None, description="For a login: why Deskhand could not sign in by itself.")
     writes: list[Write] = Field([], description="Those that it is about, if each has a `label`.")
     answer: Answer | None
     asked_at: datetime

@@ -43,6 +43,16 @@ class Person:
         eventually(lambda: self._view._dialog)
         self._socket.send(json.dumps({"do": "accept"}))
 
+    def allows(self, origin):
+        self._gives(do="allow", origin=origin)
+
+    def gives_http_basic(self, username, password):
+        eventually(lambda: self._view._asks_for_http_basic_at)
+        self._gives(do="accept", text=username, password=password)
+
+    def sees(self, selector):
+        eventually(lambda: self._sees(selector), 60)
+
     def _gives(self, **given):
         self._socket.send(json.dumps(given))
         # The view takes its input in order, so once a later one has had its effect, this one is done.
@@ -62,23 +72,28 @@ class Person:
 
 
 @contextmanager
-def shown_once(server, it, url=None):
+def in_the_live_view(server, it, url=None, demonstration=False, **finish):
     """Yields the person. On leaving, they press Finish."""
-    opened, prepare = [], SignInView.prepare_to_record
+    opened, begin = [], SignInView.__init__
 
-    async def note(view, secrets):
+    def note(view, *arguments):
         opened.extend([view, asyncio.get_running_loop()])
-        await prepare(view, secrets)
+        begin(view, *arguments)
 
-    with patch.object(SignInView, "prepare_to_record", note):
-        id = server.send("POST", f"{it.path}/live-views", {"demonstration": True, "url": url})["id"]
+    with patch.object(SignInView, "__init__", note):
+        id = server.send("POST", f"{it.path}/live-views", {"demonstration": demonstration, "url": url})["id"]
     view = f"{it.path}/live-views/{id}"
     address = server.url.replace("http", "ws") + server.send("POST", f"{view}/tickets")["url"]
     with connect(address, max_queue=None, proxy=None) as socket:
         person = Person(socket, *opened)
+        person.view = view
         person.presses("Shift")
         yield person
-    server.send("POST", f"{view}/finish", {})
+    server.send("POST", f"{view}/finish", finish)
+
+
+def shown_once(server, it, url=None):
+    return in_the_live_view(server, it, url, demonstration=True)
 
 
 def open_lessons(server):

@@ -67,6 +67,7 @@ COMMANDS: Commands = {
         "resume": settings.resume,
         "model": settings.model,
         "login": logins.login,
+        "credentials": logins.credentials,
         "memory": memory.memory,
     },
     "Conversations": {

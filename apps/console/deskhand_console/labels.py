@@ -98,6 +98,7 @@ NEEDS = {
 QUESTIONS = {
     "decider": N_("asks"),
     "login": N_("needs you to sign in"),
+    "code": N_("needs a code to sign in"),
     "approval": N_("needs your approval"),
     "doubt": N_("needs you to check a write"),
 }

@@ -15,13 +15,27 @@ from deskhand_browser.live.views import Views
 from deskhand_browser.live.watching import WatchedRun
 from deskhand_browser.network.proxy import Proxies
 from deskhand_browser.sessions.pool import Sessions
+from deskhand_browser.signing_in.renewals import Renewals
+from deskhand_browser.storage import credentials
 from deskhand_browser.storage.profiles import Profiles
 from deskhand_browser.storage.session_owners import SessionOwners
-from deskhand_contracts.browser import BrowserCall, BrowserReply, Closing, FinishedView, Journal, SignInOrder
+from deskhand_contracts.browser import (
+    BrowserCall,
+    BrowserReply,
+    Closing,
+    EndingLogins,
+    FinishedView,
+    FinishOrder,
+    Journal,
+    Renewal,
+    RenewalOrder,
+    SignInOrder,
+)
 from deskhand_contracts.commands import MAX_FILE_BYTES
 from deskhand_contracts.common import Diagnosis
 from deskhand_contracts.live import LIVE, LiveView, Ticket
-from deskhand_contracts.logins import MAX_LOGIN_BYTES, Login, StorageState
+from deskhand_contracts.logins import MAX_LOGIN_BYTES, Credentials, CredentialsFilter, Login, StorageState
+from deskhand_dhp.policy import origin_of
 from deskhand_service.access import SharedKey
 from deskhand_service.app import INTERNAL, service_app
 from deskhand_service.background import PeriodicTask
@@ -41,6 +55,7 @@ class BrowserService:
     profiles: Profiles
     sessions: Sessions
     views: Views
+    renewals: Renewals
 
 
 @route("POST", "/sessions/{id}/calls", max_body_bytes=2 * MAX_FILE_BYTES)
@@ -56,7 +71,7 @@ async def close_session(service: BrowserService, id: str, query: Closing) -> Jou
 
 @route("PUT", "/profiles/{id}", max_body_bytes=2 * MAX_LOGIN_BYTES)
 async def save_login(service: BrowserService, id: str, body: StorageState) -> Login:
-    await service.profiles.replace(id, body, service.clock.now())
+    await service.profiles.replace(id, body)
     return await service.profiles.describe(id)
 
 
@@ -68,7 +83,27 @@ async def get_login(service: BrowserService, id: str) -> Login:
 @route("DELETE", "/profiles/{id}")
 async def forget_login(service: BrowserService, id: str) -> None:
     await service.views.close(id)
-    await service.profiles.replace(id, StorageState(cookies=[]), None)
+    await service.profiles.forget(id)
+
+
+@route("PUT", "/profiles/{id}/credentials")
+async def save_credentials(service: BrowserService, id: str, body: Credentials) -> None:
+    await service.profiles.database.write(credentials.put, service.profiles.vault, id, body)
+
+
+@route("DELETE", "/profiles/{id}/credentials")
+async def forget_credentials(service: BrowserService, id: str, query: CredentialsFilter) -> None:
+    await service.profiles.database.write(credentials.forget, id, query.url and origin_of(query.url))
+
+
+@route("POST", "/profiles/{id}/renewal")
+async def renew_login(service: BrowserService, id: str, body: RenewalOrder) -> Renewal:
+    return await service.renewals.renew(id, body)
+
+
+@route("GET", "/ending-logins")
+async def list_ending_logins(service: BrowserService) -> EndingLogins:
+    return EndingLogins(logins=await service.profiles.ending())
 
 
 @route("POST", "/profiles/{id}/views")
@@ -87,9 +122,9 @@ async def record_view(service: BrowserService, id: str, view: str) -> None:
 
 
 @route("POST", "/profiles/{id}/views/{view}/finish")
-async def finish_view(service: BrowserService, id: str, view: str) -> FinishedView:
+async def finish_view(service: BrowserService, id: str, view: str, body: FinishOrder) -> FinishedView:
     """Saves the login, and says what signing in used and what was recorded."""
-    return await service.views.finish(id, view)
+    return await service.views.finish(id, view, body)
 
 
 @route("DELETE", "/profiles/{id}/views/{view}")
@@ -111,16 +146,18 @@ def create_app(settings: Settings, clock: Clock) -> Starlette:
     database = Database(settings.database_for("browser"))
     database.migrate("browser", Path(__file__).parent / "migrations")
     vault = Vault(settings.key("secret_key"))
-    profiles = Profiles(database, vault)
+    profiles = Profiles(database, vault, clock)
     chromium, proxies = Chromium(settings), Proxies(settings)
     owners = SessionOwners(database, clock, settings.replica_url) if settings.may_have_replicas else None
     sessions = Sessions(clock, database, vault, chromium, proxies, profiles, owners)
     views = Views(clock, chromium, proxies, profiles)
+    renewals = Renewals(clock, chromium, proxies, profiles)
     forwarding = Forwarding(settings.key("service_key"), owners, sessions, views) if owners else None
 
     async def maintain() -> None:
         await views.maintain()
-        await sessions.maintain(is_chromium_needed=views.are_open)
+        await renewals.maintain()
+        await sessions.maintain(is_chromium_needed=views.are_open or renewals.are_open)
         if owners:
             await owners.delete_expired()
 
@@ -132,11 +169,12 @@ def create_app(settings: Settings, clock: Clock) -> Starlette:
                     yield
             finally:
                 await views.maintain(everything=True)
+                await renewals.maintain(everything=True)
                 await sessions.close_all()
                 if forwarding:
                     await forwarding.aclose()
 
-    service = BrowserService(settings, clock, profiles, sessions, views)
+    service = BrowserService(settings, clock, profiles, sessions, views, renewals)
     access = {INTERNAL: forwarding or SharedKey(settings.key("service_key"))}
     return service_app(
         "browser",

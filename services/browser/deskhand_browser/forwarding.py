@@ -45,7 +45,7 @@ class Forwarding(SharedKey):
     async def witness(
         self, request: HTTPConnection, endpoint: Endpoint, arguments: Arguments, handle: Callable[[], Awaitable[Any]]
     ) -> Any:
-        if not ("/sessions/" in endpoint.path or "/views" in endpoint.path or endpoint.method == "DELETE"):
+        if not (re.search("/sessions/|/views|/renewal", endpoint.path) or endpoint.method == "DELETE"):
             return await handle()
         while (owner := await self._owners.of(arguments["id"])).holder != self._owners.holder:
             if self._is_elsewhere(owner) and FORWARDED not in request.headers:

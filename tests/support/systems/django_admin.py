@@ -1,5 +1,6 @@
 """Django's admin, with the users that django_site.py gives it."""
 
+import base64
 import sqlite3
 import sys
 from contextlib import closing, contextmanager
@@ -30,6 +31,9 @@ class DjangoAdmin:
             browser.post(f"{self.url}login/", data=form)
             return cookie_state(**browser.cookies)
 
+    def expire_logins(self):
+        self.query("DELETE FROM django_session")
+
     def reset(self):
         """Undoes all that was done since it started."""
         _copy(self._as_seeded, self.database)
@@ -56,13 +60,14 @@ class DjangoAdmin:
 
 
 @contextmanager
-def django_admin():
+def django_admin(seed=None):
     port = free_port()
     url = f"http://127.0.0.1:{port}/admin/"
     with temporary_folder() as folder:
         # With -P, the files beside the program cannot hide a package of the same name.
         command = [sys.executable, "-P", Path(__file__).with_name("django_site.py"), folder / "site.db", str(port)]
-        with serving([*command, DjangoAdmin.user, DjangoAdmin.password], folder, lambda: answers(f"{url}login/")):
+        command += [DjangoAdmin.user, DjangoAdmin.password, *([base64.b32decode(seed).hex()] if seed else [])]
+        with serving(command, folder, lambda: answers(f"{url}login/")):
             yield DjangoAdmin(url, folder / "site.db")
 
 

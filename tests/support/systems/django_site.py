@@ -1,4 +1,7 @@
-"""A stock Django site. Run as a program, with a database file, a port, and a name and password for the admin."""
+"""A stock Django site. Run as a program, with a database file, a port, and a name and password for the admin.
+
+With a seed in hex as well, the admin needs one-time codes.
+"""
 
 import secrets
 import sys
@@ -18,7 +21,7 @@ ACCOUNTS = {
 }
 
 
-def main(database, port, user, password):
+def main(database, port, user, password, seed=None):
     contrib = "django.contrib"
     processors = ["django.template.context_processors.request", f"{contrib}.auth.context_processors.auth"]
     settings.configure(
@@ -31,12 +34,14 @@ def main(database, port, user, password):
         DATABASES={"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": database}},
         INSTALLED_APPS=[
             f"{contrib}.{app}" for app in ("admin", "auth", "contenttypes", "sessions", "messages", "staticfiles")
-        ],
+        ]
+        + (["django_otp", "django_otp.plugins.otp_totp"] if seed else []),
         MIDDLEWARE=[
             f"{contrib}.sessions.middleware.SessionMiddleware",
             "django.middleware.csrf.CsrfViewMiddleware",
             f"{contrib}.auth.middleware.AuthenticationMiddleware",
             f"{contrib}.messages.middleware.MessageMiddleware",
+            *(["django_otp.middleware.OTPMiddleware"] if seed else []),
         ],
         TEMPLATES=[
             {
@@ -52,9 +57,15 @@ def main(database, port, user, password):
     from django.urls import path
 
     admin.site.get_model_admin(User).list_per_page = 20
+    if seed:
+        from django_otp.admin import OTPAdminSite
+
+        admin.site.__class__ = OTPAdminSite
     urlpatterns.append(path("admin/", admin.site.urls))
     call_command("migrate", verbosity=0)
-    User.objects.create_superuser(user, password=password)
+    superuser = User.objects.create_superuser(user, password=password)
+    if seed:
+        superuser.totpdevice_set.create(name="Phone", key=seed)
     for name, fields in ACCOUNTS.items():
         User.objects.create_user(name, **fields)
     call_command("runserver", f"127.0.0.1:{port}", use_reloader=False, insecure_serving=True, skip_checks=True)

@@ -30,6 +30,9 @@ SQLITE_JOURNAL_MODE = WAL
 [security]
 INSTALL_LOCK = true
 PASSWORD_HASH_ALGO = pbkdf2_v1
+[session]
+PROVIDER = db
+COOKIE_NAME = session_{port}
 [indexer]
 ISSUE_INDEXER_TYPE = db
 [cron.update_checker]
@@ -57,6 +60,35 @@ class Gitea:
             form = {"user_name": self.user, "password": self.password, "_csrf": browser.cookies.get("_csrf", "")}
             browser.post("/user/login", data=form)
             return cookie_state(**browser.cookies)
+
+    def expire_logins(self):
+        query(self.database, "DELETE FROM session")
+
+    def sign_in_through(self, provider):
+        """Makes another Gitea the OpenID Connect provider of this one's user, who has consented there."""
+        back = f"{self.url}/user/oauth2/company/callback"
+        app = provider._ask(
+            "POST", "/user/applications/oauth2", name="Desk", redirect_uris=[back], confidential_client=True
+        )
+        grant = "INSERT INTO oauth2_grant (user_id, application_id, counter, scope) VALUES (1, ?, 1, 'openid')"
+        query(provider.database, grant, app["id"])
+        source = [
+            "--name=company",
+            "--provider=openidConnect",
+            f"--key={app['client_id']}",
+            f"--secret={app['client_secret']}",
+        ]
+        self.administer(
+            "auth", "add-oauth", *source, f"--auto-discover-url={provider.url}/.well-known/openid-configuration"
+        )
+        query(
+            self.database, "INSERT INTO external_login_user (external_id, user_id, login_source_id) VALUES ('1', 1, 1)"
+        )
+
+    def attach(self, number, name, data):
+        self._api.post(
+            f"{self._repository}/issues/{number}/assets", files={"attachment": (name, data)}
+        ).raise_for_status()
 
     def add_issue(self, title, body=""):
         """Its number."""
@@ -107,5 +139,6 @@ def gitea(issues=0):
             account = ["--username", Gitea.user, "--password", Gitea.password, "--email", "triager@example.com"]
             run([*command, "admin", "user", "create", *account, "--must-change-password=false"], folder, **options)
             with closing(Gitea(url, folder / "gitea.db")) as system:
+                system.administer = lambda *words: run([*command, "admin", *words], folder, **options)
                 system.add_issues(issues)
                 yield system

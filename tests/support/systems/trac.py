@@ -24,6 +24,9 @@ class Trac:
         response = httpx.get(f"{self.url}/login", auth=(self.user, self.password), trust_env=False, timeout=60)
         return cookie_state(trac_auth=response.cookies["trac_auth"])
 
+    def expire_logins(self):
+        self._query("DELETE FROM auth_cookie")
+
     def add_ticket(self, summary, description=""):
         """Its number."""
         now = time.time_ns() // 1000

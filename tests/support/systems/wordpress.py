@@ -57,6 +57,9 @@ class WordPress:
             cookies = [{"name": it.name, "value": it.value, "path": it.path} for it in browser.cookies.jar]
             return {"cookies": [cookie | {"domain": "127.0.0.1"} for cookie in cookies]}
 
+    def expire_logins(self):
+        self.query("DELETE FROM wp_usermeta WHERE meta_key = 'session_tokens'")
+
     def add_post(self, title, text):
         """The id of a published post of one paragraph."""
         content = f"<!-- wp:paragraph -->\n<p>{text}</p>\n<!-- /wp:paragraph -->"

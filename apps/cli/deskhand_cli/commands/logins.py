@@ -1,6 +1,7 @@
 """The command that signs a Digital Human in."""
 
 import json
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +12,7 @@ from deskhand_cli.failure import Failure
 from deskhand_cli.terminal import AsJson, describe_question, show
 from deskhand_contracts.common import compact_json
 from deskhand_contracts.digital_humans import DigitalHuman, DigitalHumanChange
-from deskhand_contracts.logins import NewLogin, SignInNeeds
+from deskhand_contracts.logins import Credentials, NewLogin, SignInNeeds
 
 
 async def login(
@@ -47,6 +48,42 @@ async def login(
     elif confirm:
         parts.append("There was nothing to confirm: only a login made in the window notes what signing in used.")
     show(as_json, saved, "\n\n".join([*parts, *(f"It still asks: {describe_question(q)}" for q in waiting)]))
+
+
+async def credentials(
+    name: Name,
+    url: Annotated[str | None, typer.Option(help="The system's address.", show_default="its browser_login")] = None,
+    username: Annotated[str | None, typer.Option(help="Save these. It asks for the password.")] = None,
+    totp: Annotated[bool, typer.Option("--totp", help="Also ask for the seed of its one-time codes.")] = False,
+    forget: Annotated[bool, typer.Option("--forget", help="Delete them: with --url, only that system's.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Show, save or delete the name and password that a Digital Human signs in with by itself."""
+    if (forget and username) or (totp and not username):
+        raise Failure("Give --username to save them, perhaps with --totp, or give --forget.")
+    async with connected() as deskhand:
+        it = await find(deskhand, name)
+        if forget:
+            await deskhand.forget_credentials(it.id, url)
+        elif username:
+            if not (url := url or it.home_url):
+                raise Failure(f"{it.name} names no address to sign in at. Give one with --url.")
+            password, seed = _secret("Password"), _secret("Seed, or otpauth:// address") if totp else None
+            await deskhand.save_credentials(
+                it.id, Credentials(url=url, username=username, password=password, totp=seed)
+            )
+        saved = await deskhand.login(it.id)
+    lines = [f"{one.origin}: {one.stopped or 'it signs in by itself.'}" for one in saved.credentials]
+    show(as_json, saved, "\n".join(lines) or f"{it.name} has no credentials. Save them with --username.")
+
+
+def _secret(what: str) -> str:
+    """Never an argument, which other users of the machine and the shell's history would see."""
+    return (
+        str(typer.prompt(what, hide_input=True, err=True))
+        if sys.stdin.isatty()
+        else sys.stdin.readline().rstrip("\r\n")
+    )
 
 
 async def _by_hand(it: DigitalHuman, url: str | None) -> NewLogin:

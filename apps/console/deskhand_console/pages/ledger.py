@@ -2,6 +2,7 @@
 
 from starlette.responses import Response
 
+from deskhand_console.downloads import download
 from deskhand_console.language import _
 from deskhand_console.routing import Pages
 from deskhand_console.visit import Visit
@@ -13,6 +14,11 @@ page = Pages()
 async def ledger(visit: Visit, id: str) -> Response:
     it, writes = await visit.digital_human(id), await visit.api.page_of_ledger(id, visit.query("after"))
     return await visit.show("digital_human/ledger.html", it=it, writes=writes)
+
+
+@page("GET", "/digital-humans/{id}/ledger.xlsx")
+async def ledger_as_xlsx(visit: Visit, id: str) -> Response:
+    return download(f"{(await visit.digital_human(id)).name} ledger.xlsx", await visit.api.ledger_as_xlsx(id))
 
 
 @page("POST", "/writes/{id}/release")

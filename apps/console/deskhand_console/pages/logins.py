@@ -11,7 +11,9 @@ from deskhand_console.routing import Pages
 from deskhand_console.visit import Visit
 from deskhand_contracts.client import ServiceError, segment
 from deskhand_contracts.digital_humans import DigitalHumanChange
-from deskhand_contracts.logins import Login, SignInNeeds
+from deskhand_contracts.live import Finish
+from deskhand_contracts.logins import Credentials, Login, SignInNeeds
+from deskhand_sentences.catalogue import Say
 
 page = Pages("/digital-humans/{id}/login")
 
@@ -26,9 +28,7 @@ async def login_of(visit: Visit, id: str) -> Login | None:
 
 @page("POST", "/views")
 async def open_view(visit: Visit, id: str) -> Response:
-    url = visit.value("url")
-    url = f"https://{url}" if url and "://" not in url else url
-    view = await visit.api.open_live_view(id, url, demonstration=bool(visit.value("demonstration")))
+    view = await visit.api.open_live_view(id, _address_in(visit), demonstration=bool(visit.value("demonstration")))
     query = {name: visit.text(name) for name in ("question", "demonstration") if visit.value(name)}
     asked = f"?{urlencode(query)}" if query else ""
     return visit.done(to=f"/digital-humans/{segment(id)}/login/views/{view.id}{asked}")
@@ -46,8 +46,17 @@ async def ticket(visit: Visit, id: str, view_id: str) -> Response:
 
 @page("POST", "/views/{view_id}/finish")
 async def finish(visit: Visit, id: str, view_id: str) -> Response:
-    await visit.api.finish_live_view(id, view_id, visit.value("question"))
+    remember, anyway = bool(visit.value("remember")), bool(visit.value("anyway"))
+    try:
+        how = Finish(question_id=visit.value("question"), remember=remember, anyway=anyway)
+        login = await visit.api.finish_live_view(id, view_id, how)
+    except ServiceError as refusal:
+        if str(refusal) != Say.STILL_SIGNED_OUT():
+            raise
+        return await visit.outcome("looks_signed_out.html", why=Say.STILL_SIGNED_OUT(), action=visit.request.url.path)
     said = _("The login is saved.")
+    if remember and not login.credentials:
+        said = _("The login is saved. Deskhand saw no password to remember: you can enter it under Settings.")
     if visit.value("demonstration"):
         has_learned = await proposed_for(visit, id) or (await visit.digital_human(id)).draft_policy
         said = _("Here is what Deskhand has learned.") if has_learned else _("Deskhand learned nothing new from that.")
@@ -70,6 +79,19 @@ async def confirm(visit: Visit, id: str) -> Response:
     return visit.done(_("Saved."))
 
 
+@page("POST", "/credentials")
+async def save_credentials(visit: Visit, id: str) -> Response:
+    given = {"username": visit.value("username"), "password": visit.text("password"), "totp": visit.value("totp")}
+    await visit.api.save_credentials(id, Credentials.model_validate(given | {"url": _address_in(visit)}))
+    return visit.done(_("Saved. It signs in by itself when it needs to."))
+
+
+@page("POST", "/credentials/forget")
+async def forget_credentials(visit: Visit, id: str) -> Response:
+    await visit.api.forget_credentials(id, visit.value("url"))
+    return visit.done(_("The password is forgotten."))
+
+
 @page("POST", "/share")
 async def share(visit: Visit, id: str) -> Response:
     await visit.api.change(id, DigitalHumanChange(login_profile=visit.value("login_profile")))
@@ -80,3 +102,8 @@ async def share(visit: Visit, id: str) -> Response:
 async def forget(visit: Visit, id: str) -> Response:
     await visit.api.forget_login(id)
     return visit.done(_("The login is forgotten."))
+
+
+def _address_in(visit: Visit) -> str | None:
+    url = visit.value("url")
+    return f"https://{url}" if url and "://" not in url else url

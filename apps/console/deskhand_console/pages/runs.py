@@ -58,6 +58,13 @@ async def staged_file(visit: Visit, id: str) -> Response:
     return download(basename(path), await visit.api.staged_file(id, path))
 
 
+@page("GET", "/report-file")
+async def report_file(visit: Visit, id: str) -> Response:
+    if not (name := visit.query("name")):
+        raise NotFound(_("There is no page at this address."))
+    return download(name, await visit.api.report_file(id, name))
+
+
 @page("GET", "/watch", is_live=True)
 async def watch(visit: Visit, id: str) -> Response:
     run = await visit.api.run(id)

@@ -1,17 +1,21 @@
 """The command that saves a file."""
 
 import asyncio
-from email.message import EmailMessage
-from pathlib import PurePosixPath
-from urllib.parse import unquote, urljoin, urlsplit
+from contextlib import suppress
+from urllib.parse import urljoin
 
 import httpx
+from playwright.async_api import Error
 
 from deskhand_browser.commands.context import CommandContext, CommandFailed, web_url
+from deskhand_browser.commands.file_names import as_its_answer_declares, charset_in, file_name
 from deskhand_browser.network import relay
+from deskhand_browser.network.rejections import is_a_sign_in_page
 from deskhand_contracts.commands import MAX_FILE_BYTES, Download, File
 from deskhand_contracts.request_patterns import Sent
 from deskhand_contracts.requests import WebRequest
+from deskhand_dhp.policy import origin_of
+from deskhand_sentences.catalogue import Say
 
 MAX_REDIRECTS = 10
 
@@ -30,10 +34,15 @@ async def _take_from_page(context: CommandContext) -> File:
     path = await started.path()
     if path.stat().st_size > MAX_FILE_BYTES:
         raise CommandFailed(f"The file is larger than {MAX_FILE_BYTES >> 20} MB.")
-    return File(name=started.suggested_filename, data=await asyncio.to_thread(path.read_bytes))
+    answer = context.tabs.loads.of(started.page).response
+    charset = charset_in(answer.headers.get("content-type", "")) if answer and answer.url == started.url else None
+    return File(
+        name=as_its_answer_declares(started.suggested_filename, charset), data=await asyncio.to_thread(path.read_bytes)
+    )
 
 
 async def _fetch(context: CommandContext, url: str) -> File:
+    origin = origin_of(web_url(url))
     for _ in range(MAX_REDIRECTS):
         url = _encoded(web_url(url))
         if context.gate.is_a_write(request := WebRequest("GET", url)) and not context.gate.passes_as_a_read(
@@ -45,6 +54,8 @@ async def _fetch(context: CommandContext, url: str) -> File:
         headers = {"User-Agent": context.tabs.user_agent.encode(), "Accept": b"*/*"}
         if cookies:
             headers["Cookie"] = "; ".join(f"{cookie['name']}={cookie['value']}" for cookie in cookies).encode()
+        if basic := context.gate.http_basic.get(origin_of(url)):
+            headers["Authorization"] = f"Basic {basic}".encode()
         try:
             answer = await relay.deliver(context.proxy, WebRequest("GET", url), headers)
         except (relay.NotSent, relay.NoReply) as error:
@@ -52,12 +63,24 @@ async def _fetch(context: CommandContext, url: str) -> File:
         if answer.status // 100 == 3 and "location" in answer.headers:
             url = urljoin(url, answer.headers["location"])
             continue
+        is_a_page = "html" in answer.headers.get("content-type", "") and "content-disposition" not in answer.headers
+        if answer.status == 401 or (is_a_page and is_a_sign_in_page(url, answer.body.decode(errors="replace"))):
+            context.signed_out_at = origin
+            raise CommandFailed(Say.SHOWED_ITS_SIGN_IN_PAGE())
         if answer.status // 100 != 2:
             raise CommandFailed(f"The download answered HTTP {answer.status}.")
-        header = EmailMessage()
-        header["Content-Disposition"] = answer.headers.get("content-disposition", "")
-        return File(name=header.get_filename() or PurePosixPath(unquote(urlsplit(url).path)).name, data=answer.body)
+        disposition = next((it for name, it in answer.headers.raw if name.lower() == b"content-disposition"), b"")
+        declared = [charset_in(answer.headers.get("content-type", "")), await _charset_of_the_page(context)]
+        return File(name=file_name(disposition, url, [*filter(None, declared)]), data=answer.body)
     raise CommandFailed(f"The download was redirected more than {MAX_REDIRECTS} times.")
+
+
+async def _charset_of_the_page(context: CommandContext) -> str | None:
+    """Not the one that a browser assumes for a page that declares none."""
+    with suppress(Error):
+        charset = context.tabs.current and await context.tabs.current.page.evaluate("document.characterSet")
+        return str(charset) if charset and charset != "windows-1252" else None
+    return None
 
 
 def _encoded(url: str) -> str:

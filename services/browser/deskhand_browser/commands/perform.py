@@ -48,7 +48,7 @@ GRACE_SECONDS = 10
 # An action that clicks a button may return before the page has sent anything.
 ACTION_ECHO_SECONDS = 1
 
-_TOUCHES: dict[str, Handler] = {
+TOUCHES: dict[str, Handler] = {
     "click": interact.click,
     "hover": interact.hover,
     "press_key": interact.press_key,
@@ -63,7 +63,7 @@ _MOVES: dict[str, Handler] = {
     "scroll": scroll.scroll,
 }
 _HANDLERS: dict[str, Handler] = {
-    **_TOUCHES,
+    **TOUCHES,
     **_MOVES,
     "check_login": navigate.check_login,
     "read_page": read_page.read_page,
@@ -104,7 +104,7 @@ async def _prepare_for_dialogs(context: CommandContext) -> None:
         await context.tabs.leave_dialog()
     if dialogs.waiting and not isinstance(command, HandleDialog | Settle):
         raise CommandFailed(dialogs.describe())
-    if command.do in _TOUCHES or (call.by_model and isinstance(command, Evaluate | Navigate | Tab)):
+    if command.do in TOUCHES or (call.by_model and isinstance(command, Evaluate | Navigate | Tab)):
         dialogs.treatment = "ask"
     elif isinstance(command, RunScript | Evaluate | Navigate | Tab | Items | ReadItem):
         dialogs.treatment = "accept"
@@ -112,7 +112,7 @@ async def _prepare_for_dialogs(context: CommandContext) -> None:
 
 async def _within_its_time(context: CommandContext) -> JsonValue | File:
     command, gate = context.call.command, context.gate
-    is_script, is_touch = isinstance(command, RunScript | Evaluate), command.do in _TOUCHES
+    is_script, is_touch = isinstance(command, RunScript | Evaluate), command.do in TOUCHES
     shows_page = context.call.by_model and (is_touch or command.do in _MOVES)
     seconds = getattr(command, "timeout", LONGEST_STEP_SECONDS * 1000) / 1000 + (0 if is_script else GRACE_SECONDS)
     try:

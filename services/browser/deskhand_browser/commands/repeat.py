@@ -1,4 +1,4 @@
-"""After the owner's yes, brings the page back to where a write was held, and takes the step again."""
+"""After the owner's yes, or a new sign-in, brings the page back to where a step was stopped, and takes it again."""
 
 import asyncio
 import time
@@ -20,7 +20,7 @@ from deskhand_contracts.commands import File, Settle
 RESTORE_SECONDS = 90
 TARGET_SECONDS = 5
 
-_NOT_FOUND = "The owner said yes, but the page has changed, and what the step used is no longer on it."
+_NOT_FOUND = "The page was opened anew and has changed: what the step used is no longer on it."
 
 
 async def repeat(context: CommandContext, saved: History) -> JsonValue | File:

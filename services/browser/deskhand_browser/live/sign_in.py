@@ -1,4 +1,4 @@
-"""A browser context that the owner drives, to sign in. Nothing of it is kept but the login that it ends with."""
+"""A browser context that the owner drives, to sign in. What they type is kept only if they ask for that."""
 
 import asyncio
 import logging
@@ -6,17 +6,20 @@ import re
 from contextlib import suppress
 from typing import Self
 
-from playwright.async_api import BrowserContext, Dialog, Error, Page, ViewportSize
+from playwright.async_api import BrowserContext, Dialog, Error, Page, Response, ViewportSize
 
 from deskhand_browser.chromium.process import Running
 from deskhand_browser.chromium.tabs import restore_session_storage
 from deskhand_browser.live.input import LOOK_SECONDS, InputDevices, focused_field, typed_password
-from deskhand_browser.live.pages import OwnersPages
 from deskhand_browser.live.recording.demonstration import Demonstration
 from deskhand_browser.live.recording.recorder import Recorder
 from deskhand_browser.network.proxy import Proxy
 from deskhand_browser.page import helpers
+from deskhand_browser.page.sign_in import look_at
+from deskhand_browser.signing_in.learning import OwnersSignIn, home_at
+from deskhand_browser.signing_in.pages import SignInPages
 from deskhand_browser.storage.profiles import Checkout
+from deskhand_browser.storage.tables import KnownSignIn
 from deskhand_contracts.browser import Destinations
 from deskhand_contracts.common import well_formed
 from deskhand_contracts.live import (
@@ -34,7 +37,7 @@ from deskhand_contracts.live import (
     ViewState,
     Wheel,
 )
-from deskhand_contracts.logins import StorageState
+from deskhand_contracts.logins import Credentials, StorageState
 from deskhand_dhp.policy import origin_of
 from deskhand_service.background import first_of
 from deskhand_service.chromium import note_needs, read_login, read_session_storage
@@ -59,7 +62,10 @@ class SignInView:
         self._context = context
         self._proxy = proxy
         self._clock = clock
-        self._pages = OwnersPages(chromium, context)
+        self._pages = SignInPages(chromium, context)
+        self._pages.http_basic = checkout.http_basic
+        self._typed = OwnersSignIn(context)
+        self._declined: Response | None = None
         self._devices = InputDevices()
         self._session_storage = {stored.origin: stored.session_storage for stored in checkout.state.origins}
         self._size: ViewportSize | None = None
@@ -78,6 +84,7 @@ class SignInView:
         proxy.apply(rules)
         try:
             context = await chromium.new_context(checkout.state, proxy.port, websockets=True)
+            await context.add_init_script(helpers.INSTALL)
         except BaseException:
             proxy.close()
             raise
@@ -107,6 +114,9 @@ class SignInView:
             "dialog": dialog and dict(PageDialog(kind=dialog.type, message=dialog.message[:2000])),
             "notice": next((why for at, why in self._proxy.obstacles.items() if at not in self._proxy.blocked), None),
         }
+        if origin := self._asks_for_http_basic_at:
+            self._pages.http_basic.pop(origin, None)  # Each request would be one more wrong try.
+            state["dialog"] = dict(PageDialog(kind="http_basic", message=origin))
         shown = ViewState.model_validate(well_formed(state))
         shown.field, shown.options, shown.blocked = field, self._devices.options, list(self._proxy.blocked)
         return shown
@@ -114,7 +124,8 @@ class SignInView:
     def take(self, given: ViewerInput) -> None:
         if not isinstance(given, Resize):  # An open tab sends one with each new connection.
             self.used_at = self._clock.now()
-        if isinstance(given, Reply):  # Out of turn, since the click that opened the dialog waits for it.
+        if isinstance(given, Reply) and not self._asks_for_http_basic_at:
+            # Out of turn, since the click that opened the dialog waits for it.
             if self._dialog and self._replies.empty():
                 self._replies.put_nowait(given)
         elif len(self._waiting) < MAX_WAITING_INPUT:
@@ -125,7 +136,7 @@ class SignInView:
 
     async def prepare_to_record(self, secrets: dict[str, str]) -> None:
         self.recorder, self.secrets = Recorder(self._context), secrets
-        await self._context.add_init_script(helpers.INSTALL)
+        self.recorder.secrets.values.update(secret for it in self.checkout.accounts for secret in it.secrets)
 
     def record(self, recorder: Recorder) -> None:
         if not recorder.is_recording:
@@ -138,6 +149,30 @@ class SignInView:
     async def login(self) -> StorageState:
         await self._note_session_storage()
         return await read_login(self._context, self._session_storage)
+
+    async def learned(self) -> dict[str, KnownSignIn] | None:
+        """By the system's origin. None if the page does not look signed in."""
+        if not (self.page and self.page.url.startswith("http")):
+            return None if self._pages.status >= 400 else {}
+        url, seen = self.page.url, await look_at(self.page)
+        asks_for_more = seen.fields == ["code"] and self._typed.password and not seen.can_sign_out
+        if seen.looks_signed_out or asks_for_more or (self._pages.status >= 400 and not seen.can_sign_out):
+            return None
+        before = self.checkout.sign_ins.get(origin_of(url))
+        return {origin_of(url): self._typed.learned(url, seen, self.needs.origins, before)}
+
+    def credentials_to_keep(self, *, is_wished: bool) -> tuple[Credentials, bool] | None:
+        """With whether they are for HTTP Basic. Those are always kept: they are the login."""
+        typed = self._typed
+        if not (typed.username and typed.password and self.page and self.page.url.startswith("http")):
+            return None
+        is_http_basic = (origin := typed.typed_at[-1]) in self._pages.http_basic
+        home = home_at(self.page.url)
+        url = origin if is_http_basic and origin != origin_of(home) else home
+        earlier = next((it.credentials for it in self.checkout.accounts if it.row.origin == origin_of(url)), None)
+        totp = earlier.totp if earlier and earlier.username == typed.username else None
+        kept = Credentials(url=url, username=typed.username[:500], password=typed.password[:1000], totp=totp)
+        return (kept, is_http_basic) if is_wished or is_http_basic else None
 
     async def close(self) -> None:
         self._working.cancel()
@@ -165,6 +200,8 @@ class SignInView:
                 self._size = ViewportSize(width=given.width, height=given.height)
             case Go():
                 await self._go(given.url)
+            case Reply():
+                await self._answer_http_basic(given)
             case Allow():
                 self._allow(given.origin)
                 if self.page:
@@ -181,6 +218,8 @@ class SignInView:
                     if self._demonstration:
                         self._demonstration.note_opened(page.url)
             case Mouse() | Wheel() | Key() | Text() | Pick(do="option") if self.page:
+                if given.do == "down" or (isinstance(given, Key) and given.key in ("Enter", "NumpadEnter", "Tab")):
+                    await self._typed.note_typed(self.page)
                 await self._note_input(self.page, given)
                 await self._devices.do(self.page, given)
                 if self.recorder and isinstance(given, Key | Text):
@@ -189,6 +228,21 @@ class SignInView:
     @property
     def _demonstration(self) -> Demonstration | None:
         return self.recorder.demonstration if self.recorder and self.recorder.is_recording else None
+
+    @property
+    def _asks_for_http_basic_at(self) -> str | None:
+        return None if self._pages.last_answer is self._declined else self._pages.asks_for_http_basic_at
+
+    async def _answer_http_basic(self, reply: Reply) -> None:
+        origin, answer = self._asks_for_http_basic_at, self._pages.last_answer
+        self._declined = answer
+        if origin and answer and reply.do == "accept" and reply.text and reply.password:
+            given = Credentials(url=origin, username=reply.text[:500], password=reply.password[:1000])
+            self._typed.note(origin, given.username, given.password)
+            self._pages.http_basic[origin] = given.as_http_basic
+            if self.recorder:
+                self.recorder.secrets.values.update([given.password, given.as_http_basic])
+            await self._go(answer.url)
 
     async def _note_input(self, page: Page, given: Mouse | Wheel | Key | Text | Pick) -> None:
         if self._demonstration is None or isinstance(given, Wheel):

@@ -4,6 +4,7 @@ import asyncio
 from collections import deque
 from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 
 from playwright.async_api import Error
 from starlette.websockets import WebSocket, WebSocketDisconnect
@@ -13,8 +14,9 @@ from deskhand_browser.live.sign_in import SignInView
 from deskhand_browser.live.tickets import Tickets
 from deskhand_browser.live.viewer import Viewer
 from deskhand_browser.network.proxy import Proxies
+from deskhand_browser.storage import credentials
 from deskhand_browser.storage.profiles import Profiles
-from deskhand_contracts.browser import FinishedView, SignInOrder
+from deskhand_contracts.browser import FinishedView, FinishOrder, SignInOrder
 from deskhand_contracts.live import TICKET_REFUSED, VIEW_ENDED, Go
 from deskhand_sentences.catalogue import Say
 from deskhand_service.background import first_of
@@ -76,19 +78,26 @@ class Views:
             raise Conflict("This live view was not opened to record.")
         view.record(recorder)
 
-    async def finish(self, profile: str, id: str) -> FinishedView:
+    async def finish(self, profile: str, id: str, order: FinishOrder) -> FinishedView:
         """Asked again, it gives the same: to record anew, the owner would have to handle another item."""
         if earlier := next((result for key, result in self._finished if key == (profile, id)), None):
             return earlier
         view = self.find(profile, id)
+        is_recording = view.recorder is not None and view.recorder.is_recording
+        if (learned := await view.learned()) is None and not (order.anyway or is_recording):
+            raise Conflict(Say.STILL_SIGNED_OUT())
+        typed = view.credentials_to_keep(is_wished=order.remember)
         try:
             state = await asyncio.wait_for(view.login(), 20)
         except (Error, TimeoutError):
             raise Conflict("The page does not answer. Close any dialog in it, and try again.") from None
-        recording = await view.recorder.recording(state) if view.recorder and view.recorder.is_recording else None
-        if not (state.cookies or state.origins or recording):
+        recording = await view.recorder.recording(state) if view.recorder and is_recording else None
+        if not (state.cookies or state.origins or recording or typed):
             raise Conflict(Say.NOT_SIGNED_IN())
-        await self._profiles.save_sign_in(view.checkout, state, view.needs.origins, self._clock.now())
+        await self._profiles.save_sign_in(view.checkout, state, view.needs.origins, learned or {})
+        if typed:
+            keep = partial(credentials.put, is_http_basic=typed[1])
+            await self._profiles.database.write(keep, self._profiles.vault, profile, typed[0])
         finished = FinishedView(needs=view.needs, recording=recording)
         if recording and view.recorder:
             finished.writes, finished.steps = await asyncio.to_thread(view.recorder.shown, view.secrets)

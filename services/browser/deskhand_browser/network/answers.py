@@ -6,7 +6,7 @@ answer cannot be read is in doubt.
 
 import asyncio
 import re
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Mapping
 from dataclasses import dataclass
 
 import httpx
@@ -147,3 +147,7 @@ async def _chunk_line(reader: asyncio.StreamReader) -> bytes:
         raise BadAnswer("its body was cut short") from None
     except asyncio.LimitOverrunError:
         raise BadAnswer("a chunk has no size") from None
+
+
+def asks_for_http_basic(status: int, headers: Mapping[str, str]) -> bool:
+    return status == 401 and bool(re.search(r"(?im)(^|,\s*)basic\b", headers.get("www-authenticate", "")))

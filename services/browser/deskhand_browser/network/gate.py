@@ -41,6 +41,7 @@ class Gate:
         self.steps = Steps(proxy.sites.model_code)
         self.claims = Claims()
         self.replay = Replay()
+        self.http_basic: dict[str, str] = {}
         self.has_written = asyncio.Event()
         self.has_a_click_written = False
         self.passed_as_reads: dict[str, None] = {}

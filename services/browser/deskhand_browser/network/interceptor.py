@@ -15,6 +15,7 @@ from playwright.async_api import Browser, CDPSession, Error
 from deskhand_browser.network.answers import Answer
 from deskhand_contracts.request_patterns import is_a_write
 from deskhand_contracts.requests import WebRequest
+from deskhand_dhp.policy import origin_of
 
 log = logging.getLogger(__name__)
 
@@ -28,10 +29,14 @@ class Paused:
     target: dict[str, Any]
     """What DevTools says of its frame, if that is a tab or has a process of its own."""
     is_decided: bool = False
+    http_basic: str | None = None
+    """Credentials to add, unless the page has given its own."""
 
     @property
     def headers(self) -> dict[str, str]:
-        return dict(self.event["request"]["headers"])
+        own = dict(self.event["request"]["headers"])
+        is_wanted = self.http_basic and "authorization" not in map(str.lower, own)
+        return own | ({"Authorization": f"Basic {self.http_basic}"} if is_wanted else {})
 
     def header(self, name: str) -> str:
         return next((value for key, value in self.headers.items() if key.lower() == name), "")
@@ -52,7 +57,9 @@ class Paused:
         return WebRequest(sent["method"], sent["url"], body, self.header("content-type"), headers=self.headers)
 
     async def let_through(self) -> None:
-        await self._decide("Fetch.continueRequest")
+        # Chromium does not carry these headers on to where a redirect leads.
+        headers = [{"name": name, "value": value} for name, value in self.headers.items()] if self.http_basic else None
+        await self._decide("Fetch.continueRequest", **({"headers": headers} if headers else {}))
 
     async def fail(self, reason: str | None = None) -> None:
         """An aborted navigation leaves the page as it was. Any other failure puts an error page in its place."""
@@ -82,6 +89,9 @@ def head_of(request: dict[str, Any]) -> WebRequest:
 
 
 class Gatekeeper(Protocol):
+    http_basic: dict[str, str]
+    """Credentials, by the origin that gets them."""
+
     def owns(self, frame_id: str) -> bool: ...
 
     async def may_reach(self, paused: Paused, targets: dict[str, dict[str, Any]]) -> bool: ...
@@ -120,6 +130,8 @@ class Interceptor:
         paused = Paused(self._devtools, event, self._targets.get(event.get("frameId", ""), {}))
         try:
             gate = self._gate_of(event.get("frameId", ""))
+            if gate and gate.http_basic and event["request"]["url"].startswith("http"):
+                paused.http_basic = gate.http_basic.get(origin_of(event["request"]["url"]))
             if gate and not await gate.may_reach(paused, self._targets):
                 await paused.fail("Aborted")  # This leaves the page as it was.
             elif not (gate.is_a_write if gate else is_a_write)(head_of(event["request"])):

@@ -1,7 +1,7 @@
 """What it takes to bring a page back to where a write was held: its address, its steps, and the answers that they got.
 
-A run that waits for the owner has no page. After a yes the steps are taken again, and a write that one of them had
-already sent is given its saved answer instead of being sent twice.
+A run that waits for the owner, or signs in again, loses its page. Afterwards the steps are taken again, and a write
+that one of them had already sent is given its saved answer instead of being sent twice.
 """
 
 from collections import Counter
@@ -61,6 +61,14 @@ class Replay:
     def note_asked(self, entry: JournalEntry) -> None:
         self.to_save = self.to_save or self._latest.model_copy(update={"steps": [*self._latest.steps], "asked": set()})
         self.to_save.asked.add(entry.fingerprint)
+
+    def history_before_the_answers(self, call_id: str) -> History | None:
+        """If this call took the latest step: the way back to it, as if nothing that it sent had been answered."""
+        latest = self._latest
+        if not latest.steps or latest.steps[-1].call_id != call_id:
+            return None
+        answers = {sent: answer for sent, answer in latest.answers.items() if not latest.sent_by_last_step[sent]}
+        return History(url=latest.url, steps=[*latest.steps], answers=answers)
 
     def keeps_back(self, entry: JournalEntry) -> bool:
         """While earlier steps are taken again, nothing that they send is new work, except what was asked about."""

@@ -35,6 +35,7 @@ _FILES = (
     "finding",
     "marks",
     "demonstration",
+    "sign_in",
 )
 _NAME = f"_{secrets.token_hex(8)}"
 _SOURCE = "\n".join(Path(__file__).with_name(f"{name}.js").read_text() for name in _FILES)

@@ -7,7 +7,6 @@ const SAYS_IT_IS_EMPTY = new RegExp(
 )
 const NEXT_PAGE = /^\W*(next( page)?|older( \w+)?|(load|show|see|view) more( \w+)?|下一页|下页|加载更多|查看更多|weiter|suivant)\W*$/i
 const FIRST_PAGE = /^\W*(1|first( page)?|首页|第一页)\W*$/i
-const OFFERS_TO_SIGN_IN = /^(please )?(sign|log) ?(in|on)\b|^continue with\b|^(请|去|重新|立即)?登录$/i
 const ARROWS = ['›', '>', '→', '»']
 
 /** `rows` is null if no list was found, and nothing shows that it is empty. `offering` needs a fresh snapshot. */
@@ -71,7 +70,7 @@ function isEmptyList() {
   const elements = [...elementsIn(document.body, BESIDE_THE_LIST)]
   const isAnEmptyBox = (it) => matches(it, 'ul, ol, div, section, main') && !it.childElementCount && !tidy(it.textContent) && it.checkVisibility()
   const showsLittle = textOfThePage().length < 300 && !elements.some((it) => matches(it, 'canvas, iframe, embed, img') && hasBox(it, 100))
-  if (elements.some((it) => matches(it, 'a, button') && OFFERS_TO_SIGN_IN.test(tidy(it.innerText)) && hasBox(it, 2))) return false
+  if (elements.some((it) => matches(it, 'a, button') && [ONLY_SIGNS_IN, BY_ANOTHER_SERVICE].some((words) => words.test(tidy(it.innerText))) && hasBox(it, 2))) return false
   const hasATitle = elements.some((it) => matches(it, 'h1, h2, h3') && tidy(it.innerText))
   return saysItIsEmpty() || elements.some(isAnEmptyTable) || (showsLittle && hasATitle && elements.some(isAnEmptyBox))
 }

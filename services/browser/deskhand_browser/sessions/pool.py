@@ -139,7 +139,7 @@ class Sessions:
 
     async def _carry_out(self, slot: _Slot, call: BrowserCall) -> BrowserReply:
         try:
-            if slot.session and not slot.session.can_serve(call):
+            if slot.session and not await slot.session.can_serve(call):
                 await slot.session.close()
                 slot.session = None
             if slot.session is None:

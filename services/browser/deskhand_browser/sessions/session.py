@@ -5,13 +5,13 @@ import logging
 from contextlib import suppress
 from typing import Any, Self
 
-from playwright.async_api import BrowserContext, Error, Page, Response
+from playwright.async_api import BrowserContext, Error, Page
 from pydantic import JsonValue
 
 from deskhand_browser.chromium.process import Running
 from deskhand_browser.chromium.tabs import Tabs
 from deskhand_browser.commands.context import CommandContext, CommandFailed
-from deskhand_browser.commands.perform import perform
+from deskhand_browser.commands.perform import TOUCHES, perform
 from deskhand_browser.commands.repeat import repeat
 from deskhand_browser.commands.shown_steps import hidden_in
 from deskhand_browser.commands.snapshots import view_after_step
@@ -19,6 +19,7 @@ from deskhand_browser.network.claims import Claims
 from deskhand_browser.network.gate import Gate
 from deskhand_browser.network.proxy import Proxy
 from deskhand_browser.page import helpers
+from deskhand_browser.sessions.login_watch import LoginWatch
 from deskhand_browser.storage.journal import SessionJournal
 from deskhand_browser.storage.profiles import Checkout, Profiles
 from deskhand_contracts.browser import BrowserCall, BrowserReply, reports_failure
@@ -27,10 +28,8 @@ from deskhand_contracts.common import well_formed
 from deskhand_contracts.logins import Cookie
 from deskhand_contracts.redaction import HIDDEN, Redactor
 from deskhand_contracts.requests import WebRequest
-from deskhand_dhp.policy import origin_of
 from deskhand_sentences.coded import code_of
 from deskhand_service.chromium import read_login
-from deskhand_service.outbound import place_of
 from deskhand_service.sites import with_login_hosts
 
 log = logging.getLogger(__name__)
@@ -63,11 +62,12 @@ class Session:
         self._call = call
         self._lost = False
         self._context: CommandContext | None = None
-        self._statuses: dict[str, int] = {}
         self._has_websockets = call.permit.background
         self._gate = Gate(journal, proxy, call, lambda: self._redactor(all_cookies=True))
         self._tabs = Tabs(context, chromium, self._gate, proxy, checkout.state)
-        context.on("response", self._note_status)
+        self._gate.http_basic = checkout.http_basic
+        self._login = LoginWatch(checkout, self._gate, call)
+        context.on("response", self._login.note)
 
     @classmethod
     async def open(
@@ -111,13 +111,15 @@ class Session:
     def shown_url(self) -> str:
         return self._redactor().text(self.page.url) if self.page else ""
 
-    def can_serve(self, call: BrowserCall) -> bool:
-        """Whether a worker's WebSockets work is fixed when a context is made."""
+    async def can_serve(self, call: BrowserCall) -> bool:
+        """Whether a worker's WebSockets work is fixed when a context is made, and so is its login."""
+        if self._login.has_had_doubts and await self._profiles.version_of(self._checkout.id) != self._checkout.version:
+            return False
         return self._is_alive and self._has_websockets == call.permit.background
 
     async def call(self, call: BrowserCall) -> BrowserReply:
         self._call = call
-        self._statuses.clear()
+        self._login.begin(call)
         self._proxy.apply(with_login_hosts(call.destinations, self._checkout.hosts))
         self._gate.begin(call)
         reply = BrowserReply()
@@ -131,8 +133,12 @@ class Session:
             log.error("A browser call failed: %s", type(error).__name__)
             reply.ok, result, self._lost = False, "", True
         await self._gate.end(WRITE_SECONDS)
-        if history := self._gate.replay.to_save:
-            self._gate.replay.to_save = None
+        if not self._lost:
+            await self._login.report(self._context, reply, result)
+        history, self._gate.replay.to_save = self._gate.replay.to_save, None
+        if (reply.unauthorized or reply.may_be_signed_out_at) and call.command.do in TOUCHES and not call.repeats:
+            history = history or self._gate.replay.history_before_the_answers(call.id)
+        if history:
             await self._journal.save_history(history)
         # A script that fails because its write was held has done as expected.
         if (not reply.ok or reports_failure(result)) and not self._gate.has_kept_work_back:
@@ -175,7 +181,12 @@ class Session:
                 return "The owner said yes, and the page's message was sent."
         if call.page == "current":
             sockets.asked_about.clear()
-        saved = await self._journal.saved_history() if call.repeats else None
+        saved = await self._journal.saved_history() if call.repeats or call.resumes else None
+        if saved and saved.steps and not call.repeats:
+            stopped = saved.steps[-1].call_id
+            if not stopped.startswith(f"{call.resumes}."):
+                return await perform(context)
+            context.call = call.model_copy(update={"repeats": stopped})
         return await (repeat(context, saved) if saved and saved.steps else perform(context))
 
     @property
@@ -204,25 +215,11 @@ class Session:
         reply.notes = [redactor.text(str(well_formed(note)))[:NOTE_CHARACTERS] for note in notes]
         reply.blocked = list(map(redactor.text, proxy.blocked))
         proxy.sites.report(reply, redactor.text)
-        reply.unauthorized = next((origin_of(url) for url, status in self._statuses.items() if status == 401), None)
         if context := self._context:
-            reply.unauthorized = reply.unauthorized or context.signed_out_at
             reply.steps = [hidden_in(step, redactor) for step in context.steps]
         for news in (tabs.notes, proxy.obstacles, proxy.blocked, self._gate.passed_as_reads):
             news.clear()
         return reply
-
-    def _note_status(self, response: Response) -> None:
-        """The last answer counts, since a page may refresh its token after a 401 and ask again."""
-        url, request = response.url.partition("?")[0], response.request
-        if response.status != 401 and url not in self._statuses:
-            return
-        is_a_logins = origin_of(url) in self._call.login_origins or place_of(url)[0] in self._checkout.hosts
-        is_the_calls = request.resource_type == "document" or (
-            request.resource_type in ("fetch", "xhr") and self._gate.steps.activity
-        )
-        if url in self._statuses or (is_a_logins and is_the_calls):
-            self._statuses[url] = response.status
 
     def _redactor(self, *, all_cookies: bool = False) -> Redactor:
         cookies = [
@@ -230,7 +227,8 @@ class Session:
             for cookie in self._checkout.state.cookies
             if (cookie.http_only or all_cookies) and len(cookie.value) >= SHORTEST_SECRET_COOKIE
         ]
-        return Redactor(dict.fromkeys([*self._tabs.passwords, *cookies], HIDDEN) | self._call.secrets)
+        saved = [secret for account in self._checkout.accounts for secret in account.secrets]
+        return Redactor(dict.fromkeys([*self._tabs.passwords, *saved, *cookies], HIDDEN) | self._call.secrets)
 
     async def _save_cookies(self) -> bool:
         """After every call: a site that renews its cookie may refuse the old one after a crash."""

@@ -7,9 +7,9 @@ from sqlmodel import Session, col, func, select
 from sqlmodel.sql.expression import SelectOfScalar
 
 from deskhand_contracts.events import Event
-from deskhand_contracts.runs import UNFINISHED
+from deskhand_contracts.runs import UNFINISHED, ReportFile
 from deskhand_runner.db.rows import get
-from deskhand_runner.db.tables import ConversationRow, DigitalHumanRow, EventRow, RunRow
+from deskhand_runner.db.tables import ConversationRow, DigitalHumanRow, EventRow, ReportFileRow, RunRow
 
 SOLO = "solo"
 
@@ -25,6 +25,12 @@ def solo_runs(digital_human_id: str | None = None) -> SelectOfScalar[RunRow]:
 
 def events_of(session: Session, run_id: str) -> list[Event]:
     return list(session.exec(select(col(EventRow.event)).filter_by(run_id=run_id).order_by(col(EventRow.id))))
+
+
+def report_files(session: Session, run_ids: list[str]) -> list[ReportFile]:
+    found = select(ReportFileRow.run_id, ReportFileRow.name, ReportFileRow.size)
+    rows = session.exec(found.where(col(ReportFileRow.run_id).in_(run_ids)).order_by(col(ReportFileRow.name)))
+    return [ReportFile(run_id=run_id, name=name, size=size) for run_id, name, size in rows]
 
 
 def unfinished_run(session: Session, digital_human_id: str) -> RunRow | None:

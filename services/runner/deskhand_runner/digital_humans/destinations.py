@@ -17,7 +17,7 @@ class DestinationRules:
 
     @property
     def login_origins(self) -> list[str]:
-        return [*map(origin_of, self._logins), *self.row.sign_in.origins]
+        return [*map(origin_of, self.logins), *self.row.sign_in.origins]
 
     def destinations(self, *, is_confined: bool = False) -> Destinations:
         """Confined, it keeps to the origins that are named, as it must once a page may hold a secret."""
@@ -34,10 +34,10 @@ class DestinationRules:
     @property
     def home(self) -> str | None:
         """The likeliest address to sign in at, or to try a script at."""
-        return next(iter([*self._logins, *self._addresses_in_settings]), None)
+        return next(iter([*self.logins, *self._addresses_in_settings]), None)
 
     @property
-    def _logins(self) -> list[str]:
+    def logins(self) -> list[str]:
         signed_in = self.spec.deskhand.under(self.row.policy).signed_in
         return [login.url for login in self.spec.browser_login] + ([signed_in.url] if signed_in else [])
 

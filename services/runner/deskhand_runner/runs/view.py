@@ -4,6 +4,7 @@ from sqlmodel import Session
 
 from deskhand_contracts.runs import Run, Status
 from deskhand_contracts.writes import Mode, Write
+from deskhand_runner.db.queries import report_files
 from deskhand_runner.db.tables import DigitalHumanRow, RunRow
 from deskhand_runner.ledger import queries as ledger
 from deskhand_runner.ledger.report import account, headline, unsigned
@@ -24,6 +25,7 @@ def view_run(session: Session, row: RunRow) -> Run:
         reason=row.reason or ("It is idle until mail comes." if is_idle else None),
         report="\n\n".join(filter(None, [count, unsigned(row.report), account_of(row, writes, may_act=may_act)])),
         words=unsigned(row.report),
+        files=report_files(session, [row.id]),
         mode=mode,
         writes=[write for write in writes if not write.is_background],
         background=[write for write in writes if write.is_background],
@@ -51,6 +53,7 @@ def bare(run: Run) -> Run:
         "report": "",
         "words": "",
         "picture": None,
+        "files": [],
         "writes": [],
         "background": [],
         "blocked_origins": [],

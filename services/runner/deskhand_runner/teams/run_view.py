@@ -8,6 +8,7 @@ from deskhand_contracts.boards import Board, Seat, SeatState, Who
 from deskhand_contracts.common import compact_json
 from deskhand_contracts.events import Decided, Received, Returned
 from deskhand_contracts.runs import Run, Status, Usage
+from deskhand_runner.db.queries import report_files
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import DeletedPartRow, EventRow, MessageRow, RunRow, TeamRunRow
 from deskhand_runner.ledger import queries as ledger
@@ -38,6 +39,7 @@ def view_team_run(session: Session, row: TeamRunRow) -> Run:
         reason=row.reason,
         report="\n\n".join(filter(None, [headline(writes, expected=expected), unsigned(row.report), *sections])),
         words=unsigned(row.report),
+        files=report_files(session, [part.id for part, _ in parts]),
         mode=None,
         writes=sorted((write for write in writes if not write.is_background), key=lambda write: write.id),
         background=[write for write in writes if write.is_background],

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 from sqlmodel import Session, update
 
-from deskhand_runner.db.tables import ChannelRow, NotificationRow, SendingRow
+from deskhand_runner.db.tables import ChannelRow, NotificationRow, ReportFileRow, SendingRow
 from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.notifications.addresses import Address
 from deskhand_runner.platform.notifications.senders import Message, send
@@ -39,7 +39,13 @@ class Notifier:
     async def _try(self, row: NotificationRow, channel: ChannelRow) -> str | None:
         settings = self.context.settings
         message = Message(row.id, row.kind, row.title, row.text, own_url(settings) + row.path)
-        return await send(settings, address_of(self.context.vault, channel), message, self.context.clock.now())
+        files = await self.context.db.read(_files_of, row) if channel.kind == "email" and row.files else {}
+        return await send(settings, address_of(self.context.vault, channel), message, self.context.clock.now(), files)
+
+
+def _files_of(session: Session, row: NotificationRow) -> dict[str, bytes]:
+    stored = (session.get(ReportFileRow, (file.run_id, file.name)) for file in row.files)
+    return {file.name: file.data for file in stored if file}
 
 
 def _book_the_next_try(session: Session, seen: SendingRow, now: datetime) -> tuple[NotificationRow, ChannelRow] | None:

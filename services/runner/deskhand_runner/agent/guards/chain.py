@@ -59,10 +59,10 @@ async def guarded_tools(
     sites = SiteRules(run, lambda profile: retry_while_unreachable(context.clock, partial(client.login, profile)))
     network = Network(context, client, run, sites)
     writes = Writes(context, run, network)
-    verifier = Verifier(context, run, Logins(context, run, writes))
+    verifier = Verifier(context, run, Logins(context, client, run, writes))
     read_back = ReadBack(context, run, writes, verifier, network)
     questions = Questions(context, run, read_back)
-    browser = Logins(context, run, Actions(context, run, questions, verifier))
+    browser = Logins(context, client, run, Actions(context, run, questions, verifier))
     is_unlimited = await run.kind.others_may(run) == "everything"
     if is_unlimited and not run.kind.is_attended:  # The owner may only want to ask about a report.
         await browser.require_login()

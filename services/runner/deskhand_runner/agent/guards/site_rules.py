@@ -37,7 +37,7 @@ class SiteRules:
         if self._login is None:
             self._login = await self._login_of(row.login_profile)
         reach = DestinationRules(row, run.package.spec, run.setup.config)
-        if not (reach.login_origins or self._login.signed_in_at or run.secrets.stand_ins):
+        if not (reach.login_origins or self._login.signed_in_at or self._login.credentials or run.secrets.stand_ins):
             return None
         rules = reach.destinations()
         named = filter(None, map(site_name, rules.named + rules.named_by_owner))

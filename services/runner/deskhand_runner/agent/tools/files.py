@@ -4,36 +4,22 @@ import asyncio
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from typing import Any
 
 from pydantic import AliasChoices, BaseModel, Field, JsonValue
 
-from deskhand_contracts.events import Call, Event, Returned
+from deskhand_contracts.events import Call, Event
 from deskhand_dhp.files import GUIDE
 from deskhand_dhp.guides import description_in
 from deskhand_dhp.rules import INSTALLED_SKILLS
+from deskhand_runner.agent.tools import documents
 from deskhand_runner.agent.tools.search import Glob, Grep, glob, grep
 from deskhand_runner.platform.tools import Definition, Tool, ToolError, define, returned
 from deskhand_runner.platform.workspaces.files import WorkspaceFiles
 
 MAX_LISTED_SKILLS = 40
-PICTURE_SUFFIXES = (".png", ".jpg", ".jpeg", ".webp", ".gif")
-
-
-class Read(BaseModel):
-    """Read a file of the workspace, with line numbers."""
-
-    file_path: str
-    offset: int = Field(1, ge=0, description="First line")
-    limit: int = Field(2000, ge=1)
-
-
-class Write(BaseModel):
-    """Write a file in the workspace, replacing any that is there."""
-
-    file_path: str
-    content: str
 
 
 class Edit(BaseModel):
@@ -55,34 +41,18 @@ class Skill(BaseModel):
 def file_tools(files: WorkspaceFiles, skills: Iterable[str]) -> list[Tool]:
     def tool(arguments: type[BaseModel], work: Callable[[WorkspaceFiles, Any], JsonValue]) -> Tool:
         async def run(call: Call, args: BaseModel) -> list[Event]:
-            if isinstance(args, Read) and args.file_path.lower().endswith(PICTURE_SUFFIXES):
-                size = len(await asyncio.to_thread(files.read, args.file_path))
-                return [Returned(call_id=call.id, value=f"A picture of {size} bytes.", image=args.file_path)]
             return returned(call, await asyncio.to_thread(work, files, args))
 
         return Tool(arguments.__name__, arguments, run)
 
     return [
-        tool(Read, _read),
-        tool(Write, _write),
+        Tool("Read", documents.Read, partial(documents.read, files)),
+        Tool("Write", documents.Write, partial(documents.write, files)),
         tool(Edit, _edit),
         tool(Glob, glob),
         tool(Grep, grep),
         replace(tool(Skill, _skill), definition=_with_skills(define("Skill", Skill), files, skills)),
     ]
-
-
-def _read(files: WorkspaceFiles, args: Read) -> str:
-    lines = files.read_text(args.file_path).splitlines()
-    start = max(args.offset, 1)
-    shown = [f"{n}\t{line}" for n, line in enumerate(lines[start - 1 : start - 1 + args.limit], start)]
-    if start - 1 + len(shown) < len(lines) or not shown:
-        shown.append(f"[The file has {len(lines)} lines.]")
-    return "\n".join(shown)
-
-
-def _write(files: WorkspaceFiles, args: Write) -> str:
-    return f"Wrote {files.write(args.file_path, args.content.encode())}."
 
 
 def _edit(files: WorkspaceFiles, args: Edit) -> str:

@@ -4,6 +4,7 @@ from pydantic import AliasChoices, BaseModel, Field
 from sqlmodel import select
 
 from deskhand_contracts.events import Call, Event, Notified
+from deskhand_runner.agent.tools.attachments import attach
 from deskhand_runner.db.tables import ChannelRow
 from deskhand_runner.platform.notifications.outbox import THE_DEFAULT
 from deskhand_runner.platform.tools import Tool, ToolError, returned
@@ -19,6 +20,7 @@ class NotifyChannel(BaseModel, str_strip_whitespace=True, coerce_numbers_to_str=
     channel: str = Field("", description="email, wecom, dingtalk, feishu, webhook, or a name. Without it, the default")
     title: str = ""
     message: str = Field(min_length=1, validation_alias=AliasChoices("message", "body"))
+    files: list[str] = []
 
 
 def notifying_tool(db: Database, run: RunContext) -> Tool:
@@ -30,7 +32,8 @@ def notifying_tool(db: Database, run: RunContext) -> Tool:
         if wanted not in THE_DEFAULT and not any(wanted in (it.name.casefold(), it.kind) for it in channels):
             known = ", ".join(it.name for it in channels) or "none"
             raise ToolError(f"The owner has no channel '{args.channel}'. Theirs are: {known}. Say so in the report.")
-        sent = Notified(channel=None if wanted in THE_DEFAULT else args.channel, title=args.title, text=args.message)
+        channel, files = None if wanted in THE_DEFAULT else args.channel, await attach(run, args.files)
+        sent = Notified(channel=channel, title=args.title, text=args.message, files=files)
         return [sent, *returned(call, "It will be sent.")]
 
     return Tool("notify_channel", NotifyChannel, notify)

@@ -7,6 +7,7 @@ from pydantic import AliasChoices, BaseModel, Field, JsonValue
 
 from deskhand_contracts.events import Asked, Call, Ended, Event, Reported, ReportType
 from deskhand_contracts.runs import QuestionPart, Status
+from deskhand_runner.agent.tools.attachments import attach
 from deskhand_runner.platform.tools import Tool, ToolError, returned
 from deskhand_runner.runs.context import RunContext
 
@@ -22,6 +23,7 @@ class Report(BaseModel, coerce_numbers_to_str=True):
     type: ReportType
     message: str = Field("", validation_alias=AliasChoices("message", "summary", "body"))
     data: str | JsonValue = Field(None, description="Details, in Markdown")
+    files: list[str] = Field([], description="To attach")
     choices: list[str] = Field([], max_length=50)
     questions: list[QuestionPart] = Field([], max_length=20)
 
@@ -36,6 +38,7 @@ async def take_report(run: RunContext, call: Call, report: Report) -> list[Event
         raise ToolError(f"A report holds at most {MAX_REPORT_CHARACTERS:,} characters. Put the rest in a file.")
     if not text and report.type != "run_skipped":
         raise ToolError("Give a 'message'.")
+    await attach(run, report.files)
     if report.type == "escalation":
         return _escalate(run, call, report, text)
     events: list[Event] = [Reported(kind=report.type, text=text), *returned(call, "Reported.")]

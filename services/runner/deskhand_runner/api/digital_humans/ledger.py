@@ -1,5 +1,7 @@
 """The API for the ledger, and for the one-step changes that a run's report suggests."""
 
+from zoneinfo import ZoneInfo
+
 from sqlmodel import Session, col, select
 
 from deskhand_contracts.common import Page, Paging, compact_json
@@ -15,13 +17,18 @@ from deskhand_runner.digital_humans import effective
 from deskhand_runner.digital_humans.drafts import learned
 from deskhand_runner.ledger import transitions
 from deskhand_runner.platform.context import Context
+from deskhand_runner.platform.documents import process
+from deskhand_runner.platform.documents.orders import Cell, Writing
+from deskhand_runner.platform.tools import ToolError
 from deskhand_runner.runs.service import Runs
 from deskhand_service.app import API
 from deskhand_service.errors import Conflict
 from deskhand_service.paging import newest_first
-from deskhand_service.routes import Routes
+from deskhand_service.routes import Attachment, Routes
 
 route = Routes(API, "Ledger")
+
+_HEADINGS = ("Time", "Action", "Item", "Title", "State", "Detail", "Method", "Address", "Run")
 
 
 @route("GET", "/digital-humans/{id}/ledger")
@@ -35,6 +42,27 @@ async def list_ledger(context: Context, id: str, query: Paging) -> Page[Write]:
         return Page(items=[row.write for row in rows], next=next)
 
     return await context.db.read(page)
+
+
+@route("GET", "/digital-humans/{id}/ledger.xlsx")
+async def download_ledger(context: Context, id: str) -> Attachment:
+    """All of its writes as a spreadsheet, the newest first. Times are in the server's time zone."""
+    zone = ZoneInfo(context.settings.timezone)
+
+    def cells(it: Write) -> list[Cell]:
+        facts = [it.label or it.name or it.script, it.named_item, it.title, it.state, it.detail, it.method, it.url]
+        return [f"{it.at.astimezone(zone):%Y-%m-%d %H:%M:%S}", *(fact and fact[:30_000] for fact in facts), it.run_id]
+
+    def rows(session: Session) -> list[list[Cell]]:
+        work = select(col(WriteRow.write)).filter_by(digital_human_id=id, is_background=False)
+        return [*map(cells, session.exec(work.order_by(col(WriteRow.id).desc()).execution_options(yield_per=500)))]
+
+    name = f"{(await context.digital_human(id)).name} ledger.xlsx"
+    try:
+        data = await process.write("The ledger", Writing(".xlsx", rows=[[*_HEADINGS], *await context.db.read(rows)]))
+    except ToolError as error:
+        raise Conflict(str(error)) from None
+    return Attachment(name, data, "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet")
 
 
 @route("POST", "/writes/{id}/release")

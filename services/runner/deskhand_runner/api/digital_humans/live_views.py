@@ -1,6 +1,6 @@
 """The API for the live view: signing in through the server's browser, and watching a run."""
 
-from deskhand_contracts.browser import BrowserClient, SignInOrder
+from deskhand_contracts.browser import BrowserClient, FinishOrder, SignInOrder
 from deskhand_contracts.live import Finish, LiveView, NewLiveView, Ticket
 from deskhand_contracts.logins import Login
 from deskhand_runner.api.digital_humans.logins import after_signing_in
@@ -49,7 +49,9 @@ async def finish_live_view(
     A demonstration is kept as a run, and a lesson is proposed from it. If none can be, that run's `reason` says why.
     """
     row = await context.digital_human(id)
-    finished = await runs.browser.finish_view(row.login_profile, view_id)
+    finished = await runs.browser.finish_view(
+        row.login_profile, view_id, FinishOrder(remember=body.remember, anyway=body.anyway)
+    )
     is_work = not row.conversation_id and any(not entry.background for entry in finished.writes)
     run_id = (
         await context.db.write(demonstrations.keep, context.clock.now(), id, view_id, finished) if is_work else None

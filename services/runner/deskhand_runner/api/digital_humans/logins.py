@@ -5,11 +5,20 @@ from contextlib import suppress
 from sqlmodel import Session, col, select
 
 from deskhand_contracts.browser import BrowserClient
-from deskhand_contracts.logins import MAX_LOGIN_BYTES, Login, NewLogin, SignInNeeds, StorageState
+from deskhand_contracts.logins import (
+    MAX_LOGIN_BYTES,
+    Credentials,
+    CredentialsFilter,
+    Login,
+    NewLogin,
+    SignInNeeds,
+    StorageState,
+)
 from deskhand_contracts.runs import SIGNED_IN, Answer
 from deskhand_runner.api.runs.questions import answer
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import DigitalHumanRow, QuestionRow
+from deskhand_runner.digital_humans import effective
 from deskhand_runner.digital_humans.changes import confine
 from deskhand_runner.platform.context import Context
 from deskhand_runner.runs.service import Runs
@@ -34,15 +43,22 @@ async def after_signing_in(
 ) -> Login:
     """`question_id` names a question in which the decider, in its own words, asked for this login."""
 
-    def note(session: Session) -> list[QuestionRow]:
-        users = _users_of(session, signed_in.login_profile)
-        for row in users:
+    def note(session: Session) -> None:
+        for row in _users_of(session, signed_in.login_profile):
             if row.conversation_id:
                 confine(row, needs.origins if row.id == signed_in.id else [])
             # A GraphQL query is to such a system what a GET is to others, and no page of it loads without one.
             row.sign_in = row.sign_in.plus(SignInNeeds(requests=[it for it in needs.requests if it.only == "queries"]))
             row.sign_in_to_confirm = needs.minus(row.sign_in)
-        theirs = col(QuestionRow.digital_human_id).in_([row.id for row in users])
+
+    await context.db.write(note)
+    await _let_the_runs_go_on(context, runs, signed_in.login_profile, question_id)
+    return await get_login(context, runs.browser, signed_in.id)
+
+
+async def _let_the_runs_go_on(context: Context, runs: Runs, profile: str, question_id: str | None = None) -> None:
+    def open_questions(session: Session) -> list[QuestionRow]:
+        theirs = col(QuestionRow.digital_human_id).in_(select(DigitalHumanRow.id).filter_by(login_profile=profile))
         return list(session.exec(select(QuestionRow).where(theirs, QuestionRow.status == "open")))
 
     def answer_with(session: Session, question: QuestionRow, said: Answer) -> None:
@@ -50,13 +66,34 @@ async def after_signing_in(
         answer(recorder, get(session, QuestionRow, question.id, lock=True), said)
 
     # Each in a transaction of its own, since a member's question needs its team locked before the member.
-    for question in await context.db.write(note):
-        is_ours = question.asked.kind == "login"
+    for question in await context.db.read(open_questions):
+        is_ours = question.asked.kind in ("login", "code")
         if is_ours or (question.id == question_id and question.asked.kind == "decider"):
             said = Answer(choice=SIGNED_IN) if is_ours else Answer(text=SIGNED_IN)
             with suppress(Conflict):
                 await context.db.write(answer_with, question, said)
-    return await get_login(context, runs.browser, signed_in.id)
+
+
+@route("PUT", "/{id}/credentials")
+async def save_credentials(context: Context, runs: Runs, id: str, body: Credentials) -> Login:
+    """Lets Deskhand sign in to this system by itself, for all who share the login. They replace any earlier ones."""
+
+    def name_the_system(session: Session, profile: str) -> None:
+        for row in _users_of(session, profile):
+            if body.origin not in effective.reach(row, context.vault).login_origins:
+                row.allowed_origins = list(dict.fromkeys([*row.allowed_origins, body.origin]))
+
+    profile = (await context.digital_human(id)).login_profile
+    await runs.browser.save_credentials(profile, body)
+    await context.db.write(name_the_system, profile)
+    await _let_the_runs_go_on(context, runs, profile)
+    return await get_login(context, runs.browser, id)
+
+
+@route("DELETE", "/{id}/credentials")
+async def forget_credentials(context: Context, browser: BrowserClient, id: str, query: CredentialsFilter) -> None:
+    """The login stays until it expires."""
+    await browser.forget_credentials((await context.digital_human(id)).login_profile, query.url)
 
 
 @route("GET", "/{id}/login")
@@ -83,7 +120,7 @@ async def confirm_sign_in(context: Context, browser: BrowserClient, id: str, bod
 
 @route("DELETE", "/{id}/login")
 async def forget_login(context: Context, browser: BrowserClient, id: str) -> None:
-    """Deletes its own login. If it uses another's, it only stops doing so."""
+    """Deletes its own login, with its credentials. If it uses another's, it only stops doing so."""
 
     def forget(session: Session) -> None:
         row = get(session, DigitalHumanRow, id, lock=True)

@@ -32,7 +32,8 @@ async def list_needs(context: Context, packages: Packages, browser: BrowserClien
     row = await context.digital_human(id)
     package, permissions, is_signed_in = await packages.get(row.digest), permissions_of(row, context.vault), False
     with suppress(Unreachable):
-        is_signed_in = (await browser.login(row.login_profile)).signed_in_at is not None
+        login = await browser.login(row.login_profile)
+        is_signed_in = bool(login.signed_in_at or login.credentials)
     servers = await required_by(context, packages, row.workspace_id, package)
     allowed = {it.id for it in servers if it.permission_in(permissions)}
 

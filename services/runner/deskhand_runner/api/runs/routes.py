@@ -14,7 +14,7 @@ from deskhand_contracts.runs import Run, RunFilter, RunRequest, Wait, is_team, i
 from deskhand_runner.api.paging import page_of
 from deskhand_runner.db.queries import solo_runs
 from deskhand_runner.db.rows import get
-from deskhand_runner.db.tables import EventRow, RunRow, ScreenshotRow, TeamRunRow, TokenRow
+from deskhand_runner.db.tables import EventRow, ReportFileRow, RunRow, ScreenshotRow, TeamRunRow, TokenRow
 from deskhand_runner.digital_humans.staged_files import StagedFile, staged_by
 from deskhand_runner.platform.context import Context
 from deskhand_runner.runs import screenshots
@@ -123,6 +123,19 @@ async def get_staged_file(context: Context, run_id: str, query: FilePath, tied_t
         with suppress(FileNotFoundError):
             return Attachment(file.copy.name, await asyncio.to_thread(file.copy.read_bytes), "application/octet-stream")
     raise NotFound(f"This run has no staged file '{query.path}'.")
+
+
+@route("GET", "/runs/{run_id}/report-file")
+async def get_report_file(context: Context, run_id: str, query: FilePath) -> Attachment:
+    """The bytes of one of its `files`, whose name is `path`. For a team's run, that of any member."""
+
+    def find(session: Session) -> ReportFileRow | None:
+        ids = [part.id for part in parts_of(session, run_id)] if is_team_run(run_id) else [run_id]
+        return next(filter(None, (session.get(ReportFileRow, (id, query.path)) for id in reversed(ids))), None)
+
+    if file := await context.db.read(find):
+        return Attachment(file.name, file.data, "application/octet-stream")
+    raise NotFound(f"This run's report has no file '{query.path}'.")
 
 
 def _keep_from_a_team(tied_to: str | None) -> None:

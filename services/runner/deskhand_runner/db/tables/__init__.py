@@ -30,7 +30,7 @@ from deskhand_runner.db.tables.peers import (
     RemoteParticipantRow,
     WantedFileRow,
 )
-from deskhand_runner.db.tables.runs import EventRow, QuestionRow, RunRow, ScreenshotRow, Setup, SetupRow
+from deskhand_runner.db.tables.runs import EventRow, QuestionRow, ReportFileRow, RunRow, ScreenshotRow, Setup, SetupRow
 from deskhand_runner.db.tables.server import (
     AuditRow,
     IdempotencyKeyRow,

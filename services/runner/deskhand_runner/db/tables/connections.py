@@ -7,6 +7,7 @@ from sqlalchemy import BigInteger, Index, String
 from sqlmodel import Field
 
 from deskhand_contracts.notifications import NotificationKind
+from deskhand_contracts.runs import ReportFile
 from deskhand_contracts.triggers import EventType, TriggerChange
 from deskhand_dhp.spec import ChannelKind
 from deskhand_runner.db.tables.base import Table, serial
@@ -65,6 +66,7 @@ class NotificationRow(Table, CodedRow, table=True):
     title: str = Field(sa_type=Prose)
     text: str = Field(sa_type=Prose)
     path: str
+    files: list[ReportFile] = document(list[ReportFile], list)
     is_read: bool = Field(index=True)
 
 

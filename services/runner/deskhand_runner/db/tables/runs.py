@@ -132,3 +132,14 @@ class ScreenshotRow(Table, table=True):
     call_id: str = Field(primary_key=True)
     jpeg: bytes
     at: datetime = Field(index=True)
+
+
+class ReportFileRow(Table, table=True):
+    """A file that a report or a message carries, as it was then."""
+
+    __tablename__ = "runner_report_files"
+
+    run_id: str = Field(primary_key=True, foreign_key="runner_runs.id", ondelete="CASCADE")
+    name: str = Field(primary_key=True)
+    size: int
+    data: bytes

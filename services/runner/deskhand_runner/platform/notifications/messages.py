@@ -17,6 +17,7 @@ _ENDS = {Status.SUCCEEDED: Say.TITLE_FINISHED, Status.FAILED: Say.TITLE_FAILED, 
 _ASKS = {
     "decider": Say.TITLE_QUESTION,
     "login": Say.TITLE_SIGN_IN,
+    "code": Say.TITLE_CODE,
     "approval": Say.TITLE_APPROVAL,
     "doubt": Say.TITLE_CHECK_A_WRITE,
 }
@@ -28,7 +29,7 @@ def run_ended(session: Session, now: datetime, who: DigitalHumanRow | TeamRow, r
     title = _marked(_ENDS[run.status](name=who.name), run.mode)
     text = run.report if not run.reason or run.reason in run.report else joined(run.reason, run.report, by="\n\n")
     audience = audience_of(who) if isinstance(who, DigitalHumanRow) else Audience()
-    notify(session, now, Note("result", who.id, title, text, f"/runs/{run.id}"), audience)
+    notify(session, now, Note("result", who.id, title, text, f"/runs/{run.id}", run.files), audience)
 
 
 def asked(session: Session, who: DigitalHumanRow, question: QuestionRow) -> None:
@@ -42,7 +43,7 @@ def asked(session: Session, who: DigitalHumanRow, question: QuestionRow) -> None
 def sent_by_a_run(session: Session, now: datetime, who: DigitalHumanRow, run: RunRow, sent: Notified) -> None:
     title = joined(_marked(who.name, run.mode), sent.title, by=": ")
     audience = Audience(system=False, channels=[sent.channel]) if sent.channel else Audience()
-    notify(session, now, Note("message", who.id, title, sent.text, f"/runs/{run.id}"), audience)
+    notify(session, now, Note("message", who.id, title, sent.text, f"/runs/{run.id}", sent.files), audience)
 
 
 def alert(session: Session, now: datetime, who: DigitalHumanRow | TeamRow, title: Say, text: str, tab: str = "") -> str:

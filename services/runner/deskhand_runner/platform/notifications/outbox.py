@@ -1,5 +1,6 @@
 """A notification is stored in the transaction that causes it, and sent later. So none is lost, and none fails a run."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
@@ -7,6 +8,7 @@ from sqlmodel import Session, col, select
 
 from deskhand_contracts.common import cut
 from deskhand_contracts.notifications import Audience, NotificationKind
+from deskhand_contracts.runs import ReportFile
 from deskhand_runner.db.signals import Signal
 from deskhand_runner.db.tables import ChannelRow, DigitalHumanRow, NotificationRow, SendingRow
 from deskhand_sentences.coded import code_of, coded
@@ -23,6 +25,7 @@ class Note(NamedTuple):
     title: str
     text: str
     path: str
+    files: Sequence[ReportFile] = ()
 
 
 def audience_of(row: DigitalHumanRow) -> Audience:
@@ -50,7 +53,7 @@ def notify(session: Session, now: datetime, note: Note, audience: Audience) -> s
     if not (channels or audience.system):
         return None
     title = coded(" ".join(note.title.split())[:250], code_of(note.title))
-    fields = note._replace(title=title, text=cut(note.text, MAX_TEXT_CHARACTERS))._asdict()
+    fields = note._replace(title=title, text=cut(note.text, MAX_TEXT_CHARACTERS), files=[*note.files])._asdict()
     # The console shows a question where it can be answered.
     row = NotificationRow(**fields, id=new_id("not"), at=now, is_read=note.kind == "question" or not audience.system)
     session.add(row)

@@ -9,7 +9,7 @@ import base64
 import hmac
 import logging
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -45,12 +45,14 @@ class Message(NamedTuple):
         return f"{words}\n\n{self.link}".strip()
 
 
-async def send(settings: Settings, address: Address, message: Message, now: datetime) -> str | None:
-    """What went wrong, with no secret in it. None if the channel took it."""
+async def send(
+    settings: Settings, address: Address, message: Message, now: datetime, files: Mapping[str, bytes] | None = None
+) -> str | None:
+    """What went wrong, with no secret in it. None if the channel took it. `files` are for an email."""
     try:
         async with asyncio.timeout(SECONDS_A_TRY):
             if address.is_for_apprise:
-                problem = await asyncio.to_thread(_through_apprise, address, message)
+                problem = await asyncio.to_thread(_through_apprise, address, message, files or {})
             else:
                 problem = await _post(settings, address, message, now)
     except (TimeoutError, httpx.TimeoutException):
@@ -97,8 +99,9 @@ def _signature(key: str, text: str) -> str:
     return base64.b64encode(hmac.digest(key.encode(), text.encode(), "sha256")).decode()
 
 
-def _through_apprise(address: Address, message: Message) -> str | None:
+def _through_apprise(address: Address, message: Message, files: Mapping[str, bytes]) -> str | None:
     import apprise  # Its plugins take a while to load.
+    from apprise.attachment.memory import AttachMemory
 
     apprise.logger.setLevel(logging.DEBUG)  # Only at this level does it say why a server refused.
     apprise.logger.propagate = False
@@ -110,8 +113,9 @@ def _through_apprise(address: Address, message: Message) -> str | None:
     title = message.title[: max(service.title_maxlen, 0)]
     # Some services count the title in.
     body = message.within(service.body_maxlen - len(title) - 2, len, with_title=not title)
+    attached = [AttachMemory(content=data, name=name) for name, data in files.items()]  # type: ignore[no-untyped-call]
     result = apprise.Apprise(service).notify(
-        body, title, body_format=apprise.NotifyFormat.TEXT, log_level=logging.DEBUG
+        body, title, attach=attached or None, body_format=apprise.NotifyFormat.TEXT, log_level=logging.DEBUG
     )
     said = [it.message for it in result.logs() if it.level in ("WARNING", "ERROR") or "Exception" in it.message]
     return None if result else " ".join(said) or "It was not accepted."

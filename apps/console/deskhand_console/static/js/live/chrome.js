@@ -25,9 +25,11 @@ export class Chrome {
       backToPage()
     }
     dialog.onclose = () => {
-      const typed = dialog.querySelector('input')
-      send({ do: dialog.returnValue || 'dismiss', text: typed.value })
-      typed.value = ''
+      const [answer, username, password] = dialog.querySelectorAll('input')
+      send({ do: dialog.returnValue || 'dismiss', text: answer.value || username.value, password: password.value })
+      dialog.querySelector('form').reset()
+      // A wrong password brings the same dialog again.
+      if (this.#shown.dialog?.kind === 'http_basic') this.#shown = { ...this.#shown, dialog: null }
       backToPage()
     }
   }
@@ -84,6 +86,7 @@ export class Chrome {
     const dialog = this.find('.asks')
     dialog.querySelector('p').textContent = message
     dialog.querySelector('input').hidden = kind !== 'prompt'
+    dialog.querySelector('[data-http-basic]').hidden = kind !== 'http_basic'
     this.#open(dialog)
   }
 

@@ -64,6 +64,8 @@ class GuardedCall:
     """Where a clean page opens, if not at the current address."""
     repeats: str | None = None
     """The id of the call whose write the owner has allowed."""
+    resumes: str | None = None
+    """The id of the call that met an expired login."""
     needs_its_page: bool = False
     permit: WritePermit = field(default_factory=WritePermit)
     judge: Callable[[BrowserReply], Awaitable[dict[str, Verdict]]] | None = None

@@ -94,6 +94,7 @@ class Network:
             page=call.page,
             by_model=call.page == "current" and run.transcript.decider == "model",
             repeats=call.repeats,
+            resumes=call.resumes,
             needs_its_page=call.needs_its_page,
             permit=call.permit,
             actions=rules.request_actions,

@@ -172,7 +172,7 @@ class ItemTools:
             )
             return claims.is_done(session, run.digital_human.id, write, terms_of(run, action, rules.mode))
 
-        return [id for id in ids if not any(is_done(action, id) for action in actions)]
+        return [id for id in dict.fromkeys(ids) if not any(is_done(action, id) for action in actions)]
 
 
 def _failed_lately(session: Session, digital_human_id: str) -> dict[str, int]:

@@ -1,0 +1,1 @@
+"""Signing in with saved credentials, in pages that no decider has touched."""
