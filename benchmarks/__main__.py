@@ -18,6 +18,7 @@ NAMES = (
     "claims",
     "links",
     "large_table",
+    "large_sheet",
     "tokens",
     "memory",
     "at_rest",

@@ -72,7 +72,7 @@ def test_one_demonstration_gives_a_draft(page, server, desk, site):
     LiveView(page).click("#f0f")
     eventually(lambda: site.seen("/seen"))
     press(page, "Finish and hand it over")
-    press(page, "Not now")
+    press(page, "Decline")
     expect(page.get_by_label("Name of the action")).to_have_value("Approve")
     [action] = it.get()["draft_policy"]["actions"]
     assert [request["body"] for request in action["request"]] == [{"id": "{item}", "decision": "approve"}]

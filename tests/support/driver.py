@@ -1,6 +1,7 @@
 """A run that a test steers, call by call."""
 
 import re
+import time
 
 from tests.support.model import call, report, results_in
 from tests.support.packages import package
@@ -27,12 +28,18 @@ class Driver:
     def does(self, tool, /, **args):
         asked = len(self._model.requests)
         self._model.will(call(tool, **args))
-        while eventually(
-            lambda: len(self._model.requests) > asked or (self.says_yes and self._server.questions()), 120
-        ):
+        looks_from = time.monotonic() + (0 if self.says_yes else 5)  # A look takes time from the call.
+
+        def is_asked():
+            return time.monotonic() > looks_from and any(
+                it["run_id"] == self.run["id"] for it in self._server.questions()
+            )
+
+        while eventually(lambda: len(self._model.requests) > asked or is_asked(), 120):
             if len(self._model.requests) > asked:
                 break
             self.questions += self._server.questions()
+            assert self.says_yes, self.questions[-1]["text"]
             assert len(self.questions) < 6, "\n".join(question["text"] for question in self.questions)
             self._server.send("POST", f"/questions/{self.questions[-1]['id']}/answer", {"choice": "Yes"})
         return self._last_result()

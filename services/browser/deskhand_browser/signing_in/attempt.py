@@ -177,7 +177,8 @@ class Attempt:
         credentials, fields = self.account.credentials, seen.fields
         if seen.has_a_captcha:
             raise NotSignedIn(Say.NEEDS_A_PERSON())
-        if self._used & {*fields} - ({"name"} if "password" in fields else set()):
+        now_wants_a_code = "code" in fields and "code" not in self._used  # Some sites add it to the same form.
+        if self._used & {*fields} - ({"name"} if "password" in fields else set()) and not now_wants_a_code:
             # With a code in the same form, it may be that which was wrong.
             raise Refused(was_the_password="password" in fields and "code" not in self._used)
         elements = {part: await seen.part(part) for part in fields}
@@ -214,6 +215,8 @@ class Attempt:
         return codes.at(int(begins))
 
     async def _count_a_try(self) -> None:
+        if self.account.stopped:
+            raise NotSignedIn(self.account.stopped)
         self._used.add("password")
         await self._note(tries=self.account.row.tries + 1)
 

@@ -136,6 +136,17 @@ def test_in_the_middle_of_a_form_the_step_is_taken_again_and_arrives_once(server
     assert {question["kind"] for question in driver.questions} <= {"approval"}
 
 
+def test_a_form_that_comes_back_with_a_field_for_the_code_is_no_refusal(site, system, reader):
+    def sign_in(request):
+        if b"code=" in request.body:
+            return answer(request)
+        return form(NAME, WORD, *[CODE] * bool(request.body))
+
+    answer, site.pages["/login"] = site.pages["/login"], sign_in
+    (it := reader()).saves(totp=SEED)
+    assert has_worked(it.run())
+
+
 @pytest.mark.limit("credentials.MAX_TRIES")
 @pytest.mark.parametrize(
     ("wrong", "tries"), [({"password": "not-the-password"}, 1), ({"totp": "A" * 16}, 2)], ids=["password", "seed"]

@@ -14,7 +14,7 @@ from deskhand_dhp.policy import origin_of
 from deskhand_runner.agent.guards.browser.call import Browser, EffectivePolicy, GuardedCall, says_it_failed
 from deskhand_runner.agent.retry import retry_while_unreachable
 from deskhand_runner.digital_humans.destinations import DestinationRules
-from deskhand_runner.ledger.transitions import because
+from deskhand_runner.ledger.transitions import because, may_have_acted
 from deskhand_runner.platform.context import Context
 from deskhand_runner.runs.context import Halt, RunContext
 from deskhand_sentences.catalogue import Say
@@ -112,7 +112,7 @@ class Logins:
             renewal.outcome == "needs_the_owner" and self._signs_in_itself(renewal, rules)
         ):
             return "not_needed"
-        refused = (write for write in self._work_of(id) if write.blocks)
+        refused = (write for write in self._work_of(id) if may_have_acted(write) and _got_a_4xx(write))
         await run.save_writes([because(write, Reason.TURNED_AWAY, write.detail) for write in refused])
         if renewal.outcome == "needs_a_code":
             text = Say.ASKS_FOR_A_CODE(origin=origin)
