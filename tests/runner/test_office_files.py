@@ -65,6 +65,9 @@ def test_a_downloads_name_is_read_as_it_is_declared_and_never_garbled(driver, si
     driver.opens("<a href=/get>Get</a>")
     driver.clicks("Get")
     assert "downloads/合同.csv" in driver.does("browser_download")
+    offered(f'filename="{"Müller 工资.csv".encode().decode("latin-1")}"')
+    driver.clicks("Get")
+    assert "downloads/Müller 工资.csv" in driver.does("browser_download")
 
 
 def test_write_makes_no_file_that_only_has_the_name(driver):

@@ -14,7 +14,9 @@ from tests.support.systems.tasks import Django, Gitea, Trac, WordPress, titles
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 
 
-@pytest.fixture(params=[Gitea, Trac, WordPress, Django], ids=lambda it: it.system)
+@pytest.fixture(
+    params=[Gitea, Trac, pytest.param(WordPress, marks=pytest.mark.thorough), Django], ids=lambda it: it.system
+)
 def task(request):
     if request.param is Django:
         with systems.django_admin(SEED) as admin:

@@ -8,7 +8,7 @@ import httpx
 from playwright.async_api import Error
 
 from deskhand_browser.commands.context import CommandContext, CommandFailed, web_url
-from deskhand_browser.commands.file_names import as_its_answer_declares, charset_in, file_name
+from deskhand_browser.commands.file_names import charset_in, file_name
 from deskhand_browser.network import relay
 from deskhand_browser.network.rejections import is_a_sign_in_page
 from deskhand_contracts.commands import MAX_FILE_BYTES, Download, File
@@ -34,11 +34,18 @@ async def _take_from_page(context: CommandContext) -> File:
     path = await started.path()
     if path.stat().st_size > MAX_FILE_BYTES:
         raise CommandFailed(f"The file is larger than {MAX_FILE_BYTES >> 20} MB.")
-    answer = context.tabs.loads.of(started.page).response
-    charset = charset_in(answer.headers.get("content-type", "")) if answer and answer.url == started.url else None
-    return File(
-        name=as_its_answer_declares(started.suggested_filename, charset), data=await asyncio.to_thread(path.read_bytes)
-    )
+    name, answer = started.suggested_filename, context.tabs.loads.of(started.page).response
+    if answer and answer.url == started.url:  # Chromium drops a name that is not UTF-8.
+        headers = {it["name"].lower(): it["value"] for it in await answer.headers_array()}
+        if not (disposition := headers.get("content-disposition", "")).isascii():
+            encodings = await _declared_encodings(context, headers.get("content-type", ""))
+            name = file_name(_as_sent(disposition), answer.url, encodings)
+    return File(name=name, data=await asyncio.to_thread(path.read_bytes))
+
+
+def _as_sent(header: str) -> bytes:
+    """DevTools reads a header's bytes as Windows-1252, and keeps those that it has no letter for."""
+    return b"".join(letter.encode("latin-1" if letter <= "ÿ" else "cp1252", "replace") for letter in header)
 
 
 async def _fetch(context: CommandContext, url: str) -> File:
@@ -70,17 +77,18 @@ async def _fetch(context: CommandContext, url: str) -> File:
         if answer.status // 100 != 2:
             raise CommandFailed(f"The download answered HTTP {answer.status}.")
         disposition = next((it for name, it in answer.headers.raw if name.lower() == b"content-disposition"), b"")
-        declared = [charset_in(answer.headers.get("content-type", "")), await _charset_of_the_page(context)]
-        return File(name=file_name(disposition, url, [*filter(None, declared)]), data=answer.body)
+        encodings = await _declared_encodings(context, answer.headers.get("content-type", ""))
+        return File(name=file_name(disposition, url, encodings), data=answer.body)
     raise CommandFailed(f"The download was redirected more than {MAX_REDIRECTS} times.")
 
 
-async def _charset_of_the_page(context: CommandContext) -> str | None:
-    """Not the one that a browser assumes for a page that declares none."""
+async def _declared_encodings(context: CommandContext, content_type: str) -> list[str]:
+    """By the answer, and by the page. Not the one that a browser assumes for a page that declares none."""
+    found = [charset_in(content_type)]
     with suppress(Error):
         charset = context.tabs.current and await context.tabs.current.page.evaluate("document.characterSet")
-        return str(charset) if charset and charset != "windows-1252" else None
-    return None
+        found.append(None if charset == "windows-1252" else charset)
+    return [*filter(None, found)]
 
 
 def _encoded(url: str) -> str:

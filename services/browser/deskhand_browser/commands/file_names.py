@@ -21,14 +21,6 @@ def file_name(disposition: bytes, url: str, encodings: list[str]) -> str:
     return f"download{PurePosixPath(given or own).suffix}"
 
 
-def as_its_answer_declares(suggested: str, encoding: str | None) -> str:
-    """Chromium reads a name that is not UTF-8 as Western European, whatever the answer's own encoding is."""
-    if encoding and encoding.lower().startswith(("gb", "big5", "shift", "euc")):
-        with suppress(UnicodeError, LookupError):
-            return suggested.encode("cp1252").decode(encoding)
-    return suggested
-
-
 def charset_in(content_type: str) -> str | None:
     found = re.search(r"""charset=["']?([\w-]+)""", content_type, re.IGNORECASE)
     return found[1] if found else None

@@ -102,7 +102,7 @@ class Logins:
     async def _renew(self, id: str, signs: BrowserReply, rules: EffectivePolicy, *, has_renewed: bool) -> str:
         """The outcome. If the owner is needed, the run waits."""
         run, origin = self._run, signs.unauthorized or signs.may_be_signed_out_at or ""
-        codes = [answer.text for key, answer in run.transcript.answers.items() if key.startswith(f"{id}/code")]
+        codes = [answer.text for key, answer in run.transcript.answers.items() if key.startswith(f"code/{id}/")]
         renewal = Renewal(outcome="needs_the_owner", why=Say.SIGNED_OUT_AGAIN())
         if not has_renewed:
             order = self._order(origin, signs, rules, code=re.sub(r"\s", "", codes[-1] or "") if codes else None)
@@ -116,7 +116,7 @@ class Logins:
         await run.save_writes([because(write, Reason.TURNED_AWAY, write.detail) for write in refused])
         if renewal.outcome == "needs_a_code":
             text = Say.ASKS_FOR_A_CODE(origin=origin)
-            raise Halt(Asked(key=f"{id}/code{len(codes)}", kind="code", text=text, origin=origin))
+            raise Halt(Asked(key=f"code/{id}/{len(codes)}", kind="code", text=text, origin=origin))
         if renewal.outcome == "needs_the_owner":
             text = joined(Say.LOGIN_EXPIRED(origin=origin), renewal.why, Say.PLEASE_SIGN_IN(id=run.digital_human.id))
             raise Halt(
