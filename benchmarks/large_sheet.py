@@ -27,6 +27,8 @@ def measure(folder, scale):
         def with_openpyxl():
             assert len([*openpyxl.load_workbook(path, read_only=True, data_only=True).active.values]) == rows + 1
 
+        owner.install(package("async () => 'No file.'")).run()
+        unused = _at_rest(owner)
         path.write_bytes(_claims(1))
         read(1)
         before = _at_rest(owner)
@@ -37,14 +39,17 @@ def measure(folder, scale):
                 most = max(most, mebibytes(owner.pid))
                 of_the_reader = max(of_the_reader, sum(map(mebibytes, descendants(owner.pid))))
             reading.result()
+        after_one = _at_rest(owner)
         ours, theirs = in_turn(3, read, with_openpyxl)
         after = _at_rest(owner)
     took = f"{ours / 1000:.1f} s for the whole run, which is {ours / theirs:.2f} times what openpyxl takes to read it"
     yield Figure(f"Reading {rows:,} rows of 8 columns", took, "under 5 s", ours < 5000)
     weight = f"{most - before:,.0f} MiB more than at rest; the reading process has {of_the_reader:,.0f}"
     yield Figure("Memory meanwhile", weight, "under 300 MiB", most - before < 300)
-    rest = f"{after:,.0f} MiB, from {before:,.0f}"
-    yield Figure("Memory at rest, after five such runs", rest, "within 10%", after < 1.1 * before)
+    rest = f"{before:,.0f} MiB, from {unused:,.0f}"
+    yield Figure("Memory at rest, after the first small file", rest, "within 10%", before < 1.1 * unused)
+    rest = f"{after_one:,.0f} MiB after one, and {after:,.0f} after five"
+    yield Figure("Memory at rest, after such runs", rest, "within 10%", after < 1.1 * before)
 
 
 def _at_rest(owner):

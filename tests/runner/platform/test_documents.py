@@ -227,3 +227,14 @@ def test_markdown_becomes_a_spreadsheet_or_a_word_file_and_none_of_it_is_lost():
         "Two claims.",
     ]
     assert read(write(".docx", MARKDOWN), ".docx").lines == ["# March", "Two claims.", "## Paid: A/B", *table]
+
+
+def test_a_second_row_of_headings_and_a_total_are_no_items():
+    saved = "No,Amount,,Who\n,Net,Tax,\n007,10,1,Li\n008,20,2,Wang\n合计,30,3,\n".encode()
+    contents = read(saved, ".csv", as_rows=True)
+    assert contents.rows == [
+        {"No": "007", "Net": "10", "Tax": "1", "Who": "Li"},
+        {"No": "008", "Net": "20", "Tax": "2", "Who": "Wang"},
+    ]
+    assert contents.notes == ["The last row is a total, and was left out: 合计 | 30 | 3"]
+    assert len(read(b"Who,City,\nLi,Xian,new\nWang,Wuhan,\n", ".csv", as_rows=True).rows) == 2

@@ -86,7 +86,7 @@ async def _declared_encodings(context: CommandContext, content_type: str) -> lis
     """By the answer, and by the page. Not the one that a browser assumes for a page that declares none."""
     found = [charset_in(content_type)]
     with suppress(Error):
-        charset = context.tabs.current and await context.tabs.current.page.evaluate("document.characterSet")
+        charset = await tab.page.evaluate("document.characterSet") if (tab := context.tabs.current) else None
         found.append(None if charset == "windows-1252" else charset)
     return [*filter(None, found)]
 

@@ -1,12 +1,14 @@
 """A spreadsheet's sheets as text, or one of them as rows. No I/O."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import count, pairwise
 
 from deskhand_runner.platform.documents.orders import BadFile, Contents, Reading
 
 MOST_MERGED_NAMED = 20
+_TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|[合总小]\s*计)[:：]?", re.IGNORECASE)
 NO_RESULT = "[a formula with no saved result]"
 
 
@@ -49,15 +51,27 @@ def rows_of(table: Table) -> Contents:
     if any(NO_RESULT in row for row in rows):
         raise BadFile("has formulas with no saved result. Open it in a spreadsheet program, and save it.")
     used = [column for column in range(max(map(len, rows), default=0)) if any(_at(row, column) for row in rows[first:])]
+    above = rows[first] if rows and _names_groups(rows[first:], used) else []
+    first += bool(above)
     headings: dict[str, int] = {}
     for column in used:
-        name = " ".join(_at(rows[first], column).split()) or column_name(column)
+        name = " ".join((_at(rows[first], column) or _at(above, column)).split()) or column_name(column)
         headings[next(it for n in count(1) if (it := name if n == 1 else f"{name} {n}") not in headings)] = column
     hidden = sum(any(table.rows[place]) for place in table.hidden_rows if place < len(table.rows))
-    return Contents(
-        rows=[{name: _at(row, column) for name, column in headings.items()} for row in rows[first + 1 :]],
-        notes=[f"{hidden} hidden rows were left out."] if hidden else [],
-    )
+    notes = [f"{hidden} hidden rows were left out."] if hidden else []
+    if (body := rows[first + 1 :]) and _TOTAL.fullmatch(next(filter(None, body[-1]))):
+        notes.append(f"The last row is a total, and was left out: {line_of(filter(None, body.pop()))}")
+    return Contents(rows=[{name: _at(row, column) for name, column in headings.items()} for row in body], notes=notes)
+
+
+def _names_groups(rows: list[list[str]], used: list[int]) -> bool:
+    """Whether the headings take two rows: the first has gaps, which the second fills with words above numbers."""
+    if len(rows) < 3:
+        return False
+    upper, lower, data = ([_at(row, column) for column in used] for row in rows[:3])
+    has_a_gap = any(left and not cell for left, cell in pairwise(upper))
+    is_whole = all(one or other for one, other in zip(upper, lower, strict=True))
+    return has_a_gap and is_whole and not re.search(r"\d", "".join(lower)) and bool(re.search(r"\d", "".join(data)))
 
 
 def line_of(cells: Iterable[str]) -> str:
