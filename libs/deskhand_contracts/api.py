@@ -4,6 +4,7 @@ from datetime import date
 from typing import Any
 
 from deskhand_contracts.access import AuditEntry, IssuedToken, NewLink, NewToken, SignInLink, Token
+from deskhand_contracts.archive import Archived
 from deskhand_contracts.budgets import Day, UsageTotal
 from deskhand_contracts.client import ServiceError, segment
 from deskhand_contracts.common import Diagnosis, Page, Revision
@@ -12,6 +13,8 @@ from deskhand_contracts.conversations_api import ConversationsClient
 from deskhand_contracts.digital_humans import (
     DigitalHuman,
     DigitalHumanChange,
+    DigitalHumanFilter,
+    DigitalHumanName,
     NewOrigin,
     NewWorkspace,
     Trial,
@@ -26,7 +29,7 @@ from deskhand_contracts.logins import Credentials, Login, SignInNeeds, StorageSt
 from deskhand_contracts.memory import Memory, MemoryChange
 from deskhand_contracts.models import Model, ModelChoice, ModelTest
 from deskhand_contracts.proposals import Proposal
-from deskhand_contracts.runs import BUSY, Answer, Question, Run, RunRequest
+from deskhand_contracts.runs import BUSY, Answer, Decisions, Picture, Question, Run, RunRequest, Undecided
 from deskhand_contracts.scheduler import DueTimes, Schedule
 from deskhand_contracts.sharing_api import SharingClient
 from deskhand_contracts.stores import PackagePreview
@@ -64,6 +67,12 @@ class Deskhand(TeamsClient, SharingClient, ConnectionsClient, ConversationsClien
     async def digital_humans(self, workspace: str | None = None, locale: str | None = None) -> list[DigitalHuman]:
         return await self._all(DigitalHuman, "/digital-humans", workspace=workspace, locale=locale)
 
+    async def page_of_digital_humans(self, wanted: DigitalHumanFilter) -> Page[DigitalHuman]:
+        return await self._ask(Page[DigitalHuman], "GET", "/digital-humans", **wanted.model_dump())
+
+    async def names(self, locale: str | None = None) -> list[DigitalHumanName]:
+        return (await self._ask(Page[DigitalHumanName], "GET", "/digital-human-names", locale=locale)).items
+
     async def digital_human(self, id: str, locale: str | None = None) -> DigitalHuman:
         return await self._ask(DigitalHuman, "GET", _own(id), locale=locale)
 
@@ -78,19 +87,27 @@ class Deskhand(TeamsClient, SharingClient, ConnectionsClient, ConversationsClien
             name=name,
         )
 
-    async def update_package(self, id: str, archive: bytes, consent: str | None = None) -> DigitalHuman:
-        return await self._ask(DigitalHuman, "PUT", f"{_own(id)}/package", archive, content_type=_ZIP, consent=consent)
+    async def update_package(
+        self, id: str, archive: bytes, consent: str | None = None, *, edit: bool = False
+    ) -> DigitalHuman:
+        return await self._ask(
+            DigitalHuman, "PUT", f"{_own(id)}/package", archive, content_type=_ZIP, consent=consent, edit=edit
+        )
 
     async def preview_package(self, id: str, archive: bytes) -> PackagePreview:
         return await self._ask(PackagePreview, "POST", f"{_own(id)}/package/preview", archive, content_type=_ZIP)
 
-    async def update_or_preview(self, id: str, archive: bytes, consent: str | None) -> DigitalHuman | PackagePreview:
+    async def update_or_preview(
+        self, id: str, archive: bytes, consent: str | None, *, edit: bool = False
+    ) -> DigitalHuman | PackagePreview:
         """Updates it or, if that needs a consent that is lacking, returns what to ask the owner about."""
         try:
-            return await self.update_package(id, archive, consent)
+            return await self.update_package(id, archive, consent, edit=edit)
         except ServiceError as refusal:
             preview = await self.preview_package(id, archive) if refusal.problem.status == 409 else None
-            if preview and preview.widenings and preview.digest != consent:
+            if preview and edit:
+                preview.replaces_edits = False
+            if preview and (preview.widenings or preview.replaces_edits) and preview.digest != consent:
                 return preview
             raise
 
@@ -103,6 +120,15 @@ class Deskhand(TeamsClient, SharingClient, ConnectionsClient, ConversationsClien
 
     async def delete(self, id: str) -> None:
         await self._send("DELETE", _own(id))
+
+    async def archive(self, limit: int | None = None, after: str | None = None) -> Page[Archived]:
+        return await self._ask(Page[Archived], "GET", "/archive", limit=limit, after=after)
+
+    async def archived(self, id: str) -> Archived:
+        return await self._ask(Archived, "GET", f"/archive/{segment(id)}")
+
+    async def erase(self, id: str) -> None:
+        await self._send("DELETE", f"/archive/{segment(id)}")
 
     async def try_script(self, id: str, trial: Trial) -> TrialResult:
         return await self._ask(TrialResult, "POST", f"{_own(id)}/trials", trial)
@@ -193,6 +219,9 @@ class Deskhand(TeamsClient, SharingClient, ConnectionsClient, ConversationsClien
     async def ledger_as_xlsx(self, id: str) -> bytes:
         return (await self._send("GET", f"{_own(id)}/ledger.xlsx")).content
 
+    async def pictures(self, run_id: str) -> list[Picture]:
+        return (await self._ask(Page[Picture], "GET", f"/runs/{segment(run_id)}/screenshots")).items
+
     async def screenshot(self, run_id: str, call_id: str) -> bytes:
         return (await self._send("GET", f"/runs/{segment(run_id)}/screenshots/{segment(call_id)}")).content
 
@@ -220,8 +249,8 @@ class Deskhand(TeamsClient, SharingClient, ConnectionsClient, ConversationsClien
     async def usage(self, by: str, since: date | None = None) -> list[UsageTotal]:
         return (await self._ask(Page[UsageTotal], "GET", "/usage", by=by, since=since)).items
 
-    async def days(self, days: int = 14) -> list[Day]:
-        return (await self._ask(Page[Day], "GET", "/usage/days", days=days)).items
+    async def days(self, days: int = 14, digital_human_id: str | None = None) -> list[Day]:
+        return (await self._ask(Page[Day], "GET", "/usage/days", days=days, digital_human_id=digital_human_id)).items
 
     async def open_questions(self, digital_human_id: str | None = None, *, run_id: str | None = None) -> list[Question]:
         return await self._all(Question, "/questions", status="open", digital_human_id=digital_human_id, run_id=run_id)
@@ -231,6 +260,12 @@ class Deskhand(TeamsClient, SharingClient, ConnectionsClient, ConversationsClien
 
     async def answer(self, question_id: str, answer: Answer) -> Question:
         return await self._ask(Question, "POST", f"/questions/{segment(question_id)}/answer", answer)
+
+    async def undecided(self, digital_human_id: str | None = None) -> list[Undecided]:
+        return (await self._ask(Page[Undecided], "GET", "/undecided", digital_human_id=digital_human_id)).items
+
+    async def decide(self, id: str, decided: dict[str, str]) -> None:
+        await self._send("POST", f"{_own(id)}/decisions", Decisions(decided=decided))
 
     async def default_model(self) -> Model:
         return await self._ask(Model, "GET", "/model")

@@ -72,6 +72,7 @@ class BrowserCall(Input):
     holds_secret: bool = Field(False, description="The command may run only at an origin in `destinations.only`.")
     may_sign_out: bool = Field(True, description="Whether what the site deletes is deleted from the saved login.")
     wants_screenshot: bool = Field(False, description="If the call fails, or a click of it writes.")
+    pictures_the_step: bool = Field(False, description="Afterwards, even if it neither fails nor writes.")
     pictures_clicks: bool = Field(False, description="Before each, since after a held write a page may show an error.")
 
 
@@ -82,6 +83,7 @@ class BrowserReply(Coded):
     file: File | None = None
     screenshot: File | None = None
     picture: File | None = Field(None, description="Of the step, if it wrote.")
+    step_picture: File | None = None
     url: str | None = None
     notes: list[str] = []
     steps: list[ShownStep] = []

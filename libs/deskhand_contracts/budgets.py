@@ -52,4 +52,5 @@ class DaysFilter(BaseModel):
 class Day(BaseModel):
     day: date
     runs: dict[Status, int] = Field(description="The runs that began on this day and have ended, by status.")
+    items_done: int = Field(0, description="Writes that the site took. They are counted only for one Digital Human.")
     usage: Usage

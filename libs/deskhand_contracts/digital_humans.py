@@ -44,6 +44,19 @@ class Language(BaseModel):
 
 class DigitalHumanFilter(Paging, Language):
     workspace: Label | None = None
+    q: Label | None = Field(None, description="A part of the name.")
+    only: Literal["from_a_store", "taken_down"] | None = None
+
+
+class DigitalHumanName(BaseModel):
+    """Enough to choose one by."""
+
+    id: str
+    name: str = Field(description="With `locale`, the package's name in that language, unless it has been renamed.")
+    name_number: int = Field(description="2 for the second of this name, and so on.")
+    workspace_id: str
+    team_id: str | None = Field(description="Set if it was built for a team, and works only there.")
+    team_names: list[str]
 
 
 class InstalledPackage(BaseModel):
@@ -74,6 +87,7 @@ class NewOrigin(Input):
 class DigitalHuman(Coded):
     id: str
     name: str
+    name_number: int = Field(1, description="2 for the second of this name, and so on.")
     workspace_id: str
     team_id: str | None = Field(description="Set if it was built for a team, and works only there.")
     conversation_id: str | None = Field(description="Set if it speaks for a conversation, and does nothing else.")
@@ -105,6 +119,7 @@ class DigitalHuman(Coded):
     notify: Audience = Field(description="The owner's choice, else the package's.")
     decider: DeciderName
     only_when_changed: bool = False
+    language: str | None = Field(None, description="That of its reports. Null leaves it to the package.")
     model: Model | None = Field(description="Its own model. Without one it uses the default.")
     deadline_minutes: float
     login_profile: str = Field(description="The id of the Digital Human whose login it uses.")
@@ -134,6 +149,7 @@ class DigitalHumanChange(Input):
     notify: Audience | None = None
     decider: DeciderName | None = None
     only_when_changed: bool | None = Field(None, description="Skip a run if what the last one read is the same.")
+    language: str | None = Field(None, pattern=r"^[a-z]{2,3}(-[A-Za-z0-9]{2,8}){0,2}$", description="Such as `zh-CN`.")
     model: ModelChoice | None = None
     deadline_minutes: float | None = Field(None, gt=0, le=24 * 60)
     login_profile: Label | None = Field(None, description="Share the login of this Digital Human: name or id.")

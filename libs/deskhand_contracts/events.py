@@ -8,7 +8,17 @@ from pydantic import BaseModel, Field, JsonValue
 from deskhand_contracts.boards import Check, MessageKind, Output, Task, Who
 from deskhand_contracts.commands import PageView
 from deskhand_contracts.memory import MemoryChange
-from deskhand_contracts.runs import Answer, DeciderName, QuestionKind, QuestionPart, ReportFile, Status, Trigger, Usage
+from deskhand_contracts.runs import (
+    Answer,
+    DeciderName,
+    QuestionKind,
+    QuestionPart,
+    ReportFile,
+    Status,
+    Trigger,
+    UndecidedItem,
+    Usage,
+)
 from deskhand_contracts.targets import ShownStep
 from deskhand_contracts.writes import Write
 from deskhand_sentences.coded import Coded
@@ -134,6 +144,7 @@ class Reported(Coded):
     type: Literal["reported"] = "reported"
     kind: ReportType
     text: str
+    undecided: list[UndecidedItem] | None = None
 
 
 class Notified(BaseModel):
@@ -269,4 +280,4 @@ class Step(BaseModel):
     at: datetime
     actor: Actor
     event: Event
-    has_screenshot: bool = Field(False, description="The browser failed at this call, and its page was pictured.")
+    has_screenshot: bool = Field(False, description="Its page was pictured.")

@@ -40,6 +40,9 @@ class Audience(Input):
 
     system: bool = Field(True, description="The console, and the default channels.")
     channels: list[Label] = Field([], max_length=20, description="By name, or by kind.")
+    only_if_notable: bool = Field(
+        False, description="Only of a run that failed, or that changed something in a system."
+    )
 
 
 class Sending(BaseModel):

@@ -5,10 +5,12 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, JsonValue, StringConstraints
 
-from deskhand_contracts.common import Id, Input, Label, Paging
+from deskhand_contracts.common import Id, Input, Label, Paging, compact_json
 from deskhand_contracts.lessons import ProposedLesson
 from deskhand_dhp.comparing import ComparedFile
 from deskhand_dhp.powers import Power
+from deskhand_sentences.catalogue import Say
+from deskhand_sentences.coded import joined
 
 ProposalStatus = Literal["open", "confirmed", "declined"]
 ProposedAction = Literal["change", "delete", "answer", "install", "update"]
@@ -40,12 +42,14 @@ class Effect(BaseModel):
 
     subject: str = Field(description="The name of the Digital Human or team.")
     differences: list[Difference] = []
+    members: list[str] = Field([], description="The Digital Humans that would be deleted with a team.")
     question: str | None = None
     answer: str | None = None
     powers: list[Power] = Field([], description="All that the package may do.")
     widenings: list[Power] = Field([], description="Those that the installed version lacks.")
     files: list[ComparedFile] = []
     lesson: ProposedLesson | None = Field(None, description="Set if the package is one. It then starts in rehearsal.")
+    replaces_edits: bool = Field(False, description="The installed package was edited here, and this one replaces it.")
     shares_login: bool = Field(False, description="It gets the login of the conversation that proposed it.")
 
 
@@ -55,6 +59,9 @@ class Proposal(BaseModel):
     action: ProposedAction
     target_id: str | None = Field(description="For `install`, null until it is confirmed.")
     effect: Effect
+    is_outdated: bool = Field(
+        False, description="It is open, and can only be declined: its subject has changed or gone."
+    )
     proposer: str = Field(description="The token's name.")
     conversation_id: str | None
     reason: str = Field(description="The proposer's words, which nothing confirms.")
@@ -64,3 +71,16 @@ class Proposal(BaseModel):
 class ProposalFilter(Paging):
     status: ProposalStatus | None = None
     conversation_id: Id | None = None
+
+
+_ACTIONS = {"delete": Say.TO_DELETE, "answer": Say.TO_ANSWER, "install": Say.TO_INSTALL, "update": Say.TO_UPDATE}
+
+
+def what_it_changes(proposal: Proposal) -> str:
+    if proposal.action != "change":
+        return _ACTIONS[proposal.action]()
+    changes = [
+        Say.FIELD_CHANGES(field=it.label or it.field, before=compact_json(it.before), after=compact_json(it.after))
+        for it in proposal.effect.differences
+    ]
+    return joined(*changes, by="; ")

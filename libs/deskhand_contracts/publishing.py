@@ -79,7 +79,8 @@ class Publication(BaseModel):
     takedown_by: str | None = Field(None, description="Who hid it: `self` or `admin`.")
     reject_reason: str | None = Field(None, validation_alias=AliasChoices("reject_reason", "rejectReason"))
     submitted_at: str | None = Field(None, validation_alias=AliasChoices("submitted_at", "submittedAt"))
-    installs: int | None = Field(None, description="How often it was downloaded.")
+    installs: int | None = Field(None, description="How often it was downloaded to be installed.")
+    can_be_relisted: bool = Field(False, description="Its publisher has hidden a version that still stands.")
     report: Review | None = None
 
     @property

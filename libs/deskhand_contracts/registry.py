@@ -38,5 +38,8 @@ class RegistryClient(StoreClient):
         """Has the registry keep the package, under the digest in its provenance."""
         return await self._ask(OfferDetail, "POST", f"{store_path(store_id)}/downloads", Named(slug=slug))
 
+    async def count_an_install(self, of: Provenance) -> None:
+        await self._send("POST", f"{store_path(of.store_id)}/installs", Named(slug=of.slug))
+
     async def news(self, installed: dict[str, Installed]) -> dict[str, StoreStatus]:
         return (await self._ask(UpdateCheckResult, "POST", "/news", UpdateCheck(installed=installed))).news

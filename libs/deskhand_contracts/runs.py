@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, Field, JsonValue, StringConstraints, model_validator
 
-from deskhand_contracts.common import Id, Input, Paging
+from deskhand_contracts.common import Id, Input, Label, Paging
 from deskhand_contracts.triggers import EventType
 from deskhand_contracts.writes import Mode, Write
 from deskhand_sentences.catalogue import Say
@@ -126,6 +126,36 @@ class RunFilter(Paging):
 class QuestionPart(BaseModel, coerce_numbers_to_str=True):
     question: str
     choices: list[str] = []
+
+
+class UndecidedItem(BaseModel, coerce_numbers_to_str=True):
+    id: Label
+    title: str = Field(max_length=500)
+    choices: list[Label] = Field(min_length=1, max_length=6)
+
+
+class Undecided(UndecidedItem):
+    """An item that a run has left for the owner to decide."""
+
+    digital_human_id: str
+    choice: str | None = Field(description="Set while the owner's choice waits for a run that is going to end.")
+
+
+class UndecidedFilter(BaseModel):
+    digital_human_id: Id | None = None
+
+
+class Decisions(Input):
+    decided: dict[Label, Label] = Field(
+        min_length=1, description="By each item's id, one of its choices or `Leave it`."
+    )
+
+
+class Picture(Coded):
+    call_id: str = Field(description="The last part of its address.")
+    step: str = Field(description="What was being done.")
+    is_of_a_failure: bool
+    write_ids: list[str] = Field(description="The writes that this step made.")
 
 
 class Choice(Input):

@@ -1,9 +1,10 @@
 """The scheduler's internal API, and the calls that it makes to the runner."""
 
 from datetime import datetime
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
+from zoneinfo import ZoneInfo
 
-from pydantic import Field, JsonValue, model_validator
+from pydantic import AfterValidator, Field, JsonValue, model_validator
 
 from deskhand_contracts.browser import Destinations
 from deskhand_contracts.client import Client, segment
@@ -11,13 +12,32 @@ from deskhand_contracts.common import Id, Input, Page
 from deskhand_contracts.triggers import Delivery, DeliveryDetail, DeliveryFilter, EventType
 from deskhand_dhp.filters import Filter
 from deskhand_dhp.timing import Cron, Interval
+from deskhand_sentences.catalogue import Say
 from deskhand_sentences.coded import Coded
+
+
+def _is_none(value: object) -> bool:
+    return value is None
+
+
+def _known_zone(name: str) -> str:
+    try:
+        return ZoneInfo(name).key
+    except (KeyError, ValueError, OSError):
+        raise ValueError(Say.NOT_A_TIME_ZONE()) from None
+
+
+TimeZone = Annotated[str, AfterValidator(_known_zone)]
 
 
 class Schedule(Input, frozen=True):
     every: Interval | None = Field(None, description="Such as `30m`.")
     cron: Cron | None = Field(None, description="Five fields, or six with the seconds first.")
-    workday_calendar: bool = Field(False, description="Only on mainland China's working days.")
+    workday_calendar: bool = Field(False, description="Only on the working days of `country`.")
+    country: str | None = Field(
+        None, pattern=r"^[A-Z]{2}$", exclude_if=_is_none, description="Such as `DE`. By default, mainland China."
+    )
+    timezone: TimeZone | None = Field(None, exclude_if=_is_none, description="By default, the server's.")
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:
@@ -27,7 +47,8 @@ class Schedule(Input, frozen=True):
 
     def __str__(self) -> str:
         when = f"every {self.every}" if self.every else f"cron {self.cron}"
-        return f"{when}, on working days" if self.workday_calendar else when
+        days = f"on working days{f' in {self.country}' if self.country else ''}" if self.workday_calendar else None
+        return ", ".join(filter(None, [when, days, self.timezone]))
 
 
 class Source(Input):

@@ -117,10 +117,15 @@ class PackagePreview(BaseModel):
     version: str
     digest: str = Field(description="Give it as `consent` to accept the widenings.")
     widenings: list[Power] = Field(description="What it may do that the installed version may not.")
+    replaces_edits: bool = Field(False, description="Whether it would undo what was changed here, as in the Editor.")
 
 
 class UpdateRequest(Input):
     consent: Id | None = Field(None, description="The digest of the package that you accept, as you were shown it.")
+
+
+class PackageUpdate(UpdateRequest):
+    edit: bool = Field(False, description="It is the installed package with changes, which no import replaces unasked.")
 
 
 class Sharing(BaseModel):

@@ -134,6 +134,7 @@ class TeamChange(Input):
 class Team(BaseModel):
     id: str
     name: str
+    name_number: int = Field(1, description="2 for the second of this name, and so on.")
     goal: str
     mode: Coordination
     escalation: Escalation

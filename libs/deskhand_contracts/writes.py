@@ -253,6 +253,10 @@ class Write(Coded, frozen=True):
         return None if self.by_request and not self.requests[0].items else self.item
 
     @property
+    def is_done(self) -> bool:
+        return self.state in ("sent", "verified") and not self.is_background
+
+    @property
     def headline(self) -> str:
         """As in "Reject: Expense claim, taxi". Empty where only the request itself says what it is."""
         what = self.title or self.named_item

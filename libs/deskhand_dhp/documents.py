@@ -41,5 +41,4 @@ def _explain(error: ErrorDetails, known_keys: Iterable[str]) -> str:
     """One of pydantic's complaints, in the words of someone who writes YAML."""
     if error["type"] == "extra_forbidden":
         return f"is not a known field{did_you_mean(str(error['loc'][-1]), known_keys)}"
-    message = error["msg"].replace("Input should", "must", 1) if "Input should" in error["msg"] else message_of(error)
-    return _EXPECTED.get(error["type"], message)
+    return _EXPECTED.get(error["type"]) or message_of(error)

@@ -15,6 +15,14 @@ def with_version(text: str, version: str) -> str:
     return replaced(text, entry[1], entry[1], json.dumps(version)) if entry else text
 
 
+def with_instructions(text: str, instructions: str) -> str:
+    root, newline = root_of(text), "\r\n" if "\r\n" in text else "\n"
+    if root.flow_style and (entry := entry_of(root, "system_prompt")):
+        return replaced(text, entry[1], entry[1], json.dumps(instructions, ensure_ascii=False))
+    lines = "".join(f"{line.rstrip()}\n" for line in instructions.strip().splitlines())
+    return _with_entry(text, root, "system_prompt", lines, newline)
+
+
 def with_policy(text: str, keys: dict[str, Any], whole: Policy) -> str:
     root, newline = root_of(text), "\r\n" if "\r\n" in text else "\n"
     block, merged = entry_of(root, "deskhand"), whole.model_dump(mode="json", exclude_defaults=True)
@@ -48,7 +56,8 @@ class _Unambiguous(yaml.SafeDumper):
     """Quotes what PyYAML takes for text and YAML 1.2 for a number, such as 1e3."""
 
     def represent_str(self, data: str) -> ScalarNode:
-        return self.represent_scalar("tag:yaml.org,2002:str", data, '"' if data.lstrip("+-.")[:1].isdigit() else None)
+        style = "|" if "\n" in data else '"' if data.lstrip("+-.")[:1].isdigit() else None
+        return self.represent_scalar("tag:yaml.org,2002:str", data, style)
 
 
 _Unambiguous.add_representer(str, _Unambiguous.represent_str)

@@ -6,9 +6,24 @@ from difflib import get_close_matches
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
+from deskhand_sentences.catalogue import Say
 from deskhand_sentences.coded import Coded, joined
 
 FieldPath = tuple[str | int, ...]
+
+_BY_KIND = {
+    "missing": Say.REQUIRED,
+    "extra_forbidden": Say.NOT_A_FIELD,
+    "string_too_long": Say.TOO_LONG,
+    "too_long": Say.TOO_MANY,
+    "greater_than": Say.NOT_ABOVE,
+    "greater_than_equal": Say.TOO_LOW,
+    "less_than_equal": Say.TOO_HIGH,
+    **dict.fromkeys(("literal_error", "enum"), Say.NOT_AMONG),
+    **dict.fromkeys(("int_parsing", "int_from_float", "int_type"), Say.NOT_A_WHOLE_NUMBER),
+    **dict.fromkeys(("float_parsing", "float_type", "finite_number"), Say.NOT_A_NUMBER),
+}
+_BY_PATTERN = {"^[!-~]": Say.NOT_A_KEY, r"^[^\x00": Say.NOT_ONE_LINE, "^[A-Za-z_]": Say.NOT_A_VARIABLE}
 
 
 class Finding(Coded, frozen=True):
@@ -48,7 +63,18 @@ def findings_of(invalid: ValidationError) -> list[Finding]:
 
 
 def message_of(error: ErrorDetails) -> str:
-    return str(error["ctx"]["error"]) if error["type"] == "value_error" and "error" in error["ctx"] else error["msg"]
+    """One of pydantic's complaints, in words that follow the field's name."""
+    kind, facts = error["type"], error.get("ctx", {})
+    if kind == "value_error" and "error" in facts:
+        return str(facts["error"])
+    if kind in ("string_too_short", "too_short") and facts["min_length"] == 1:
+        return Say.EMPTY()
+    if kind == "string_pattern_mismatch":
+        return next((say for start, say in _BY_PATTERN.items() if facts["pattern"].startswith(start)), Say.MISSPELLED)()
+    if say := _BY_KIND.get(kind):
+        shown = {name: f"{it:g}" if isinstance(it, float) else it for name, it in facts.items()}
+        return say(**{name: it for name, it in shown.items() if f"{{{name}}}" in say.value})
+    return error["msg"].replace("Input should", "must", 1)
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:

@@ -18,6 +18,7 @@ from deskhand_dhp.placeholders import placeholders
 from deskhand_dhp.rules import packaged_path, spec_faults
 from deskhand_dhp.scripts import encoding_fault, syntax_fault
 from deskhand_dhp.spec import Spec
+from deskhand_sentences.catalogue import Say
 
 _TEXT_SUFFIXES = (".js", ".mjs", ".json", ".yaml", ".yml", ".md", ".txt", ".py", ".sh")
 _POLICY_KEYS = [key for rule in policy.Rule.__subclasses__() for key in rule.model_fields]
@@ -111,6 +112,7 @@ def read_package(files: Files) -> Package:
     names = [name for name in SPEC_NAMES if name in files]
     if len(names) != 1:
         raise refusal("the package must hold one of spec.yaml and spec.yml, not both")
+    _check_the_prompts_lines(files[names[0]], names[0])
     document = yaml12.load(files[names[0]], names[0])
     spec = read_spec(document)
     errors: list[Finding] = []
@@ -130,6 +132,18 @@ def read_package(files: Files) -> Package:
     package = Package(files, spec, warnings[:MAX_FINDINGS])
     _ = package.servers  # Reading them checks them.
     return package
+
+
+def _check_the_prompts_lines(spec: bytes, file: str) -> None:
+    """YAML ends a block at its first line that is not indented, and takes "Note: never" there for the next field."""
+    lines = spec[: yaml12.MAX_BYTES].splitlines()
+    start = next((n for n, line in enumerate(lines, 1) if re.match(rb"system_prompt: *[|>]", line)), len(lines))
+    outer = [(n, line) for n, line in enumerate(lines[start:], start + 1) if line[:1].strip()]
+    for number, line in outer:
+        if re.match(rb"""["']?[a-z_][\w.-]*["']? *:|---|\.\.\.""", line):
+            return
+        if not line.startswith(b"#") or re.match(rb"\s+[^\s#]", b"".join(lines[number : number + 1])):
+            raise PackageError(Finding(file=file, line=number, field="system_prompt", message=Say.NOT_INDENTED()))
 
 
 def _server(folder: str, files: Files) -> Package:

@@ -97,7 +97,8 @@ def _required_by_type(spec: Spec) -> Iterator[Fault]:
     if spec.type != "skill" and not spec.author:
         yield Fault(("author",), Say.REQUIRED())
     if spec.type == "automation" and not spec.system_prompt.strip():
-        yield Fault(("system_prompt",), "is required for type 'automation'")
+        is_there = "system_prompt" in spec.model_fields_set
+        yield Fault(("system_prompt",), Say.PROMPT_IS_EMPTY() if is_there else "is required for type 'automation'")
     if spec.type == "mcp" and not spec.mcp_server:
         yield Fault(("mcp_server",), "is required for type 'mcp'")
     if spec.type == "extension":

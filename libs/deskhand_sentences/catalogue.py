@@ -47,6 +47,7 @@ class Say(Enum):
     RUN_IS_GOING = "its run {id} is still going."
     IS_PAUSED = "it is paused."
     SETTINGS_MISSING = "these required settings are missing: {names}."
+    SETTING = "{key} (“{label}”)"
     SERVERS_MISSING = "it requires these MCP servers, which are missing or lack your consent: {names}."
     BUDGET_USED_UP = "its budget of {limit} a day is used up."
     DAILY_BUDGET_REACHED = (
@@ -73,6 +74,7 @@ class Say(Enum):
     UNPROVABLE = "Its check passed even before it was sent, so it proves nothing."
     REFUSED = "Refused: {fact}."
     DONE_ALREADY = "Refused: this item was acted on already {fact}."
+    HOW_TO_LIFT = "({state}, {time}), and only the owner can release it ({id})"
     MAY_HAVE_ARRIVED = "The same request may have arrived before, and is not sent again."
     CAP_REACHED = "Refused: the cap of {fact} for one run is reached; leave the rest for the next run."
     DECLINED = "The owner said no."
@@ -97,6 +99,14 @@ class Say(Enum):
     NO_ANSWER_BECAUSE = "No answer came. The cause: {why}."
     CRASHED_BETWEEN = "A crash cut it off between two requests."
     CRASHED_FIRST = "A crash came before it left."
+    WRITES_COUNTED = "**Writes, as Deskhand saw them: {counts}**"
+    NO_WRITES = "none"
+    COUNT_HELD = "{count} held"
+    COUNT_REFUSED = "{count} refused"
+    COUNT_SENT = "{count} sent"
+    COUNT_VERIFIED = "{count} verified"
+    COUNT_FAILED = "{count} failed"
+    COUNT_UNKNOWN = "{count} unknown"
 
     # Questions.
     MAY_IT_SEND = "May it send this?"
@@ -113,6 +123,7 @@ class Say(Enum):
     LOGIN_EXPIRED = "The login at {origin} has expired, or there is none yet."
     PLEASE_SIGN_IN = "Sign in, and the run goes on by itself: use Open to log in, or `deskhand login {id}`"
     ANSWER_CAME_LATE = "This question has expired."
+    DECIDED_ALREADY = "{id} no longer waits for a decision."
 
     # What a guarantee lacks.
     NEEDS_A_STRICTER_MODE = "needs the mode 'rehearse' or 'ask'"
@@ -250,6 +261,27 @@ class Say(Enum):
         "The package that it went back to has no actions to limit it, so it rehearses until you let it act."
     )
 
+    # What a run is doing.
+    CALL_OPEN = "Open {what}"
+    CALL_READ_THE_PAGE = "Read the page."
+    CALL_CLICK = "Click in the page."
+    CALL_FILL = "Fill in the form."
+    CALL_WAIT = "Wait for the page."
+    CALL_DOWNLOAD = "Download a file."
+    CALL_SCRIPT = "Run the script “{what}”."
+    CALL_OWN_CODE = "Run its own code in the page."
+    CALL_IN_THE_BROWSER = "Work in the browser."
+    CALL_SEARCH = "Search the web for “{what}”."
+    CALL_READ_A_FILE = "Read the file “{what}”."
+    CALL_WRITE_A_FILE = "Write the file “{what}”."
+    CALL_COMMAND = "Run a command."
+    CALL_DECIDE = "Decide about an item."
+    CALL_RECALL = "Look in its memory."
+    CALL_REMEMBER = "Update its memory."
+    CALL_WRITE_TO = "Write to {what}."
+    CALL_WITH_THE_TEAM = "Work on the team's board."
+    CALL_REPORT = "Report."
+
     # Notifications' titles.
     TITLE_FINISHED = "{name} finished"
     TITLE_FAILED = "{name} failed"
@@ -277,6 +309,11 @@ class Say(Enum):
     FEED_ANSWERED = "The feed answered HTTP {status}."
     PAGE_ANSWERED = "The page answered HTTP {status}."
     BAD_SIGNATURE = "The signature is missing or wrong. Send the body's HMAC-SHA256 as {header}."
+    NEVER_DUE = "The schedule '{schedule}' is never due."
+    NO_MAKE_UP_DAYS = (
+        "The make-up working days of {year} are not known yet, so only weekends and fixed holidays are skipped. "
+        "Upgrade the Python package 'holidays' once they are announced."
+    )
 
     # Stores.
     THE_STORE = "The store '{name}'"
@@ -289,6 +326,13 @@ class Say(Enum):
     VERSION_TAKEN = "The store already has {version}, and a version never changes. Raise the version."
     WAITS_FOR_A_REVIEWER = "It waits for a reviewer."
     SLUG_TAKEN = "The slug {slug} belongs to another publisher. Choose another store.slug."
+    CONSENT_IS_FOR_ANOTHER = (
+        "The package is no longer the one that you accepted. "
+        "Version {version} waits for your consent, which is the digest {digest}."
+    )
+    STORE_WAS_REMOVED = "The store at {url} was removed. Add it again to get its updates."
+    NO_SUCH_STORE = "There is no such store. It may have been removed."
+    NEEDS_CONSENT = "Version {version} waits for your consent, which is the digest {digest}."
 
     # Teams.
     TEAM_NEEDS_A_MODEL = "A team needs a model. {how}"
@@ -322,6 +366,10 @@ class Say(Enum):
     JOINED_ALREADY = "This computer is in that team already. To bring other members, leave it and join again."
     LEAD_FAILED = "The lead's turn failed. {why}"
     GUEST_JOINED = "{computer} has joined, with {names}."
+    NAME_IS_TAKEN = "Two members would be called '{name}'. Give one of them another name."
+    ENDED_WITH_TASKS = "It was ended while idle. Tasks that were still open: {count}."
+    RUN_IS_ENDING = "Its run has not ended yet. Try again in a moment."
+    IS_ARCHIVED = "'{name}' has been deleted. What it did is in the archive."
 
     # Conversations.
     CONVERSATION_NEEDS_A_MODEL = "A conversation needs a model, but no model is set. {how}"
@@ -330,6 +378,16 @@ class Say(Enum):
     PROPOSAL_CONFIRMED = "The owner confirmed the proposal about {subject}"
     PROPOSAL_DECLINED = "The owner declined the proposal about {subject}"
     PROPOSAL_OUTDATED = "It has changed since this was proposed. Decline this, and ask again."
+    PROPOSAL_IS_ABOUT = "It is about {subject}."
+    TO_DELETE = "to delete it"
+    TO_ANSWER = "to answer its question"
+    TO_INSTALL = "to install it"
+    TO_UPDATE = "to replace its package"
+
+    # The record of a change. A field is named by its key, and a value is JSON unless it is a text.
+    FIELD_IS = "{field}: {value}"
+    FIELD_IS_GIVEN = "{field} (not shown)"
+    FIELD_CHANGES = "{field}: {before} → {after}"
 
     # Signing in, and fields that are refused.
     BAD_TOKEN = "This token or link does not work. It may have expired, or been used or revoked."
@@ -359,6 +417,23 @@ class Say(Enum):
     EMPTY = "must not be empty"
     REQUIRED = "is required"
     REQUIRED_TO_RUN = "is required; nothing runs until it is set"
+    NOT_A_FIELD = "is not a known field"
+    TOO_LONG = "must have at most {max_length} characters"
+    TOO_MANY = "must have at most {max_length} items"
+    NOT_ABOVE = "must be greater than {gt}"
+    TOO_LOW = "must be at least {ge}"
+    TOO_HIGH = "must be at most {le}"
+    NOT_AMONG = "must be {expected}"
+    NOT_A_WHOLE_NUMBER = "must be a whole number"
+    NOT_A_KEY = "must have only Latin letters, digits and punctuation, with no space. Copy it again"
+    NOT_ONE_LINE = "has a line break or another character that is not allowed"
+    NOT_A_VARIABLE = "must have only Latin letters, digits and _, and not start with a digit"
+    MISSPELLED = "is not written as it should be"
+    NOT_A_TIME_ZONE = "must be a time zone, such as Europe/Berlin"
+    NOT_INDENTED = (
+        "this line is not indented, so the prompt ends before it. Start each line of the prompt with two spaces"
+    )
+    PROMPT_IS_EMPTY = "is empty. Its lines must be indented, by two spaces each"
 
     # Models.
     CHECK_THE_KEY = "Check the API key."

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from typing import Any
 
 from pydantic import TypeAdapter
-from sqlalchemy import Column, Dialect, Text, TypeDecorator, event
-from sqlmodel import Field, SQLModel
+from sqlalchemy import JSON, Column, Dialect, Text, TypeDecorator, cast, event, type_coerce
+from sqlmodel import Field, Session, SQLModel
 
 from deskhand_sentences.coded import Codes, codes_of, with_codes
 
@@ -48,6 +48,12 @@ class Prose(TypeDecorator[str]):
 def document(shape: Any, default: Callable[[], Any] | None = None, *, nullable: bool = False) -> Any:
     column: Column[Any] = Column(Document(shape), nullable=nullable)
     return Field(None, sa_column=column) if nullable else Field(default_factory=default, sa_column=column)
+
+
+def key_of(session: Session, column: Any, key: str) -> Any:
+    """One key of a document, for SQL to filter or add up."""
+    as_json = type_coerce if session.get_bind().dialect.name == "sqlite" else cast
+    return as_json(column, JSON)[key]
 
 
 class CodedRow(SQLModel):

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from pydantic import ValidationError
 
 from deskhand_contracts.scheduler import Schedule
-from deskhand_scheduler.due_times import calendar_warning, is_working_day, next_due, upcoming
+from deskhand_scheduler.due_times import calendar_warning, next_due, upcoming
+from deskhand_service.working_days import is_working_day
 
 NEW_YORK, SHANGHAI = ZoneInfo("America/New_York"), ZoneInfo("Asia/Shanghai")
 

@@ -69,9 +69,11 @@ def follow(scope, name):
 
 
 def save(page, section, button="Save"):
-    """Sends the form of a section, and waits until the page says that it is done."""
+    """Sends the form in a section, or around it, and waits until the page says that it is done."""
     with page.expect_response(lambda reply: "hx-refreshing" in reply.request.headers):
-        _click_once_ready(page.locator(section).get_by_role("button", name=button, exact=True).first)
+        own = page.locator(section).get_by_role("button", name=button, exact=True)
+        around = page.locator(f"form:has({section}) .save-bar").get_by_role("button", name=button, exact=True)
+        _click_once_ready(own.or_(around).first)
         expect(page.locator(".toast")).to_be_visible()
 
 

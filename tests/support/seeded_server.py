@@ -29,6 +29,7 @@ def seed(server, office, site, scripted_team):
     sample.run()
     sample.change(mode="act")
     acted = sample.run()
+    sample.change(budget={"per_run": {"tokens": 900_000}}, notify={"system": True})
     unpack({"reports/week.md": b"# This week"}, server.workspace())
 
     approval_site = FakeApprovalSite(site)
@@ -48,12 +49,17 @@ def seed(server, office, site, scripted_team):
         **seed_connections(server, site),
         **seed_conversations(server, scripted_team, sample),
         **seed_store(server, sample),
+        **seed_archive(server, scripted_team, approval_site),
         "home": "/",
+        "start": "/new?way=guide",
         "import": "/new",
         "write": "/new?way=write",
         "activity": sample.path,
         "fresh": fresh.path,
         **{tab: f"{sample.path}/{tab}" for tab in ("settings", "memory", "ledger", "files", "editor")},
+        **{f"settings {tab}": f"{sample.path}/settings/{tab}" for tab in ("schedule", "login", "model", "budget")},
+        "guide": f"{server.install(name='Leave approver').path}/setup",
+        "questions": "/questions",
         "script": f"{sample.path}/editor?file=skills/oa-todo-list/index.js",
         "file": f"/workspaces/{sample.get()['workspace_id']}/files?file=reports/week.md",
         "run": f"/runs/{acted['id']}",
@@ -82,11 +88,34 @@ def seed_conversations(server, scripted_team, sample):
     proposal = server.upload("POST", "/package-proposals", update, digital_human_id=sample.id).json()
     with_it = Conversation(server, scripted_team, digital_human_id=sample.id).says("Why is the second one left to me?")
     with_it.replies("None of your keywords is in its title.")
+    change = {"budget": {"per_run": {"tokens": 1_000_000}}, "tools_off": ["web"]}
+    server.send("POST", "/proposals", {"action": "change", "target_id": sample.id, "body": change})
     return {
         "conversations": "/conversations",
         "conversation": conversation.path,
         "conversation with a digital human": with_it.path,
         "proposal": f"/proposals/{proposal['id']}",
+    }
+
+
+def seed_archive(server, scripted_team, approval_site):
+    it = server.install(approval_site.guarded(), name="Old approver")
+    it.change(mode="act")
+    it.run(["PO-1"])
+    refused = it.run(["PO-1"])
+    team = Team(server, {"name": "Clerk", "role": "Files things."}, name="Old team")
+    run = team.start().run
+    scripted_team["Old team Lead"].completes("All is filed.")
+    team.outcome()
+    for path in (it.path, team.path):
+        server.send("DELETE", path)
+    return {
+        "archive": "/archive",
+        "archived": f"/archive/{it.id}",
+        "archived ledger": f"/archive/{it.id}/ledger",
+        "archived run": f"/runs/{refused['id']}",
+        "archived team": f"/archive/{team.id}",
+        "archived team run": f"/runs/{run['id']}",
     }
 
 
@@ -111,7 +140,7 @@ def seed_connections(server, site):
     it.update(hooked(**wants))  # Only now, since it cannot run without the server.
     return {
         "needs": it.path,
-        "permissions": f"{it.path}/settings",
+        "permissions": f"{it.path}/settings/advanced",
         "triggers": f"{it.path}/triggers",
         "delivery": f"/deliveries/{hook.deliveries()[0]['id']}",
         **{name: f"/{name}" for name in ("channels", "notifications")},
@@ -174,6 +203,7 @@ def seed_teams(server, scripted_team, added):
         "past team run": f"/runs/{past['id']}",
         "part": f"/runs/{team.participant('Price scout')['run_id']}",
         "team settings": f"{team.path}/settings",
+        "members": f"{team.path}/members",
         "member": team.path_of("Price scout"),
         "remote member": team.path_of("Proofreader"),
         "join": "/teams/join",

@@ -52,6 +52,8 @@ def _empty(server):
             server.send("POST", f"/runs/{run['id']}/stop")
     for it in server.get("/digital-humans", limit=500)["items"]:
         server.send("DELETE", f"/digital-humans/{it['id']}")
+    for it in server.get("/archive")["items"]:
+        server.send("DELETE", f"/archive/{it['id']}")
     for channel in server.get("/channels")["items"]:
         server.send("DELETE", f"/channels/{channel['id']}")
     shutil.rmtree(folder := server.workspace())

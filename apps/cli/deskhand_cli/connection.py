@@ -13,7 +13,7 @@ from deskhand_cli.failure import Failure
 from deskhand_cli.terminal import given
 from deskhand_contracts.api import Deskhand
 from deskhand_contracts.client import ServiceError, Unreachable
-from deskhand_contracts.digital_humans import DigitalHuman
+from deskhand_contracts.digital_humans import DigitalHuman, DigitalHumanName
 from deskhand_dhp.findings import did_you_mean, findings_of
 from deskhand_service.outbound import trusted
 from deskhand_service.settings import Settings
@@ -67,7 +67,7 @@ async def connected() -> AsyncIterator[Deskhand]:
 
 async def find(deskhand: Deskhand, name: str) -> DigitalHuman:
     """One that is in no list, such as a team's generated lead, is found by its whole name or its id."""
-    known = await deskhand.digital_humans()
+    known = await deskhand.names()
     if not any(_is_called(name, it) for it in known):
         if re.fullmatch(r"dh_[0-9a-f]{21}", name):
             return await deskhand.digital_human(name)
@@ -77,7 +77,7 @@ async def find(deskhand: Deskhand, name: str) -> DigitalHuman:
                 return await deskhand.digital_human(member.digital_human_id)
         if not _matching(known, name) and (meant := _matching(teams, name)):
             raise Failure(f"'{meant[0].name}' is a team. See `deskhand team --help`.")
-    return among(known, name, "Digital Human", "deskhand list")
+    return await deskhand.digital_human(among(known, name, "Digital Human", "deskhand list").id)
 
 
 def among(known: Sequence[Item], name: str, noun: str, listing: str) -> Item:
@@ -95,7 +95,7 @@ def _matching(known: Sequence[Item], name: str) -> list[Item]:
 
 
 def _told_apart(it: Known) -> str:
-    team = f" of {it.team_names[0]}" if isinstance(it, DigitalHuman) and it.team_names else ""
+    team = f" of {it.team_names[0]}" if isinstance(it, DigitalHumanName) and it.team_names else ""
     return f"{it.name}{team} ({it.id})"
 
 

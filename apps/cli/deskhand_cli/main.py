@@ -55,6 +55,7 @@ COMMANDS: Commands = {
         "import": packages.import_package,
         "export": sharing.export,
         "delete": packages.delete,
+        "archive": packages.archive,
         "workspace": packages.workspace,
         "addons": permissions.addons,
     },

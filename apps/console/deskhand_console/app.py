@@ -13,7 +13,7 @@ from deskhand_console.pages import (
     access,
     actions,
     activity,
-    capabilities,
+    archive,
     conversations,
     create,
     editor,
@@ -30,12 +30,13 @@ from deskhand_console.pages import (
     questions,
     reference,
     runs,
-    schedules,
+    setup,
     sign_in,
     triggers,
     updates,
     workspaces,
 )
+from deskhand_console.pages.settings import advanced, budget, schedule, task
 from deskhand_console.pages.store import browsing, publishing, reviewing, updating
 from deskhand_console.pages.store import settings as store_settings
 from deskhand_console.pages.teams import listing as teams
@@ -53,9 +54,13 @@ PAGES = [
         activity,
         actions,
         lessons,
-        capabilities,
+        setup,
+        archive,
+        task,
+        budget,
+        advanced,
         permissions,
-        schedules,
+        schedule,
         triggers,
         notifications,
         logins,

@@ -12,7 +12,8 @@ from pydantic import JsonValue
 
 from deskhand_console.language import _, current_language
 from deskhand_contracts.common import compact_json, cut
-from deskhand_contracts.digital_humans import DigitalHuman
+from deskhand_contracts.digital_humans import DigitalHuman, DigitalHumanName
+from deskhand_contracts.teams import Team
 from deskhand_dhp.fields import as_written
 
 
@@ -73,9 +74,15 @@ def without_ids(mail: str) -> str:
     return re.sub(r"\n(taskId: task|checkId: chk)_\w+", "", mail)
 
 
-def name_of(it: DigitalHuman) -> str:
-    """The package's name in the visitor's language, unless the owner has given another."""
-    return (it.package.display_name if it.name == it.package.name else None) or it.name
+def name_of(it: DigitalHuman | DigitalHumanName | Team) -> str:
+    """The package's name in the visitor's language, unless the owner has given another. Namesakes are numbered."""
+    name = (it.package.display_name if isinstance(it, DigitalHuman) and it.name == it.package.name else None) or it.name
+    return f"{name} ({it.name_number})" if it.name_number > 1 else name
+
+
+def named(everyone: Iterable[DigitalHumanName]) -> list[tuple[str, str]]:
+    """The options of a dropdown."""
+    return [(it.id, name_of(it)) for it in everyone]
 
 
 def fingerprint(value: JsonValue) -> str:

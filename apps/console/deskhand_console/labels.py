@@ -3,6 +3,8 @@
 from typing import NamedTuple
 
 from deskhand_console.language import N_, _
+from deskhand_contracts.runs import Answer
+from deskhand_contracts.writes import Write
 
 
 class Label(NamedTuple):
@@ -42,6 +44,9 @@ WRITES = {
     "failed": Label(N_("Failed"), "bad"),
     "unknown": Label(N_("Unknown"), "bad"),
 }
+DELETING = N_(
+    "Delete {name}, with its settings, memory, conversations and login? Its runs and its ledger stay in the archive."
+)
 NO_WRITES = Label(N_("None"))
 NO_ACTIONS = N_(
     "No actions are declared, so any script or click may write, with no cap. Only an exact repeat is asked about."
@@ -174,6 +179,19 @@ OUTCOMES = {"done": Label(N_("Done"), "good"), "refused": WRITES["refused"], "un
 _CHOICES = (N_("Yes"), N_("No"), N_("Not now"), N_("Always"), N_("Yes, it went through"), N_("No, it did not"))
 _LOGIN_CHOICES = (N_("I have signed in"), N_("Go on without signing in"))
 _LEAVE_IT = N_("Leave it")
+
+
+_OPERATIONS = (N_("Approve"), N_("Reject"))
+
+
+def headline_of(write: Write) -> str:
+    """A script's params name what it does in English, whatever the site's language."""
+    return write.headline.replace(write.label, _(write.label), 1) if write.label in _OPERATIONS else write.headline
+
+
+def answer_of(answer: Answer) -> str:
+    parts = [text for it in (answer, *answer.answers) for text in (choice(it.choice or ""), it.text)]
+    return "; ".join(filter(None, parts))
 
 
 def choice(answer: str) -> str:

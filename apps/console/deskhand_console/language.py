@@ -1,18 +1,14 @@
 """English and Simplified Chinese. The catalogue is read as it is written, so there is nothing to compile."""
 
 import re
-from contextlib import suppress
 from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from babel.messages.pofile import read_po
 from starlette.requests import Request
 
 from deskhand_console import cookies
-from deskhand_sentences.catalogue import Say
-from deskhand_sentences.coded import JOINED, Code, code_of
 
 LANGUAGES = {"en": "English", "zh-CN": "简体中文"}
 
@@ -28,6 +24,11 @@ def choose_language(request: Request) -> str:
     return str(wanted[0])
 
 
+def language_of_reports() -> str | None:
+    """For a new Digital Human. In English, a package is left to speak its own."""
+    return None if (language := current_language.get()) == "en" else language
+
+
 def _(message: str, /, **values: object) -> str:
     return catalogue(current_language.get()).get(message, message).format(**values)
 
@@ -35,23 +36,6 @@ def _(message: str, /, **values: object) -> str:
 def ngettext(one: str, many: str, count: int, **values: object) -> str:
     """Chinese has one form, which the catalogue keeps under the singular."""
     return catalogue(current_language.get()).get(one, one if count == 1 else many).format(count=f"{count:,}", **values)
-
-
-def translated(text: object) -> str:
-    """One of the API's texts, by its code. Any other text, and one with a code that is not known here, is left."""
-    code = code_of(text := str(text or ""))
-    with suppress(KeyError, TypeError):
-        return _by_code(code) if code and current_language.get() != "en" else text
-    return text
-
-
-def _by_code(code: Any) -> Any:
-    if not isinstance(code, Code):
-        return code
-    params: dict[str, Any] = code.params
-    if code.code == JOINED:
-        return str(params["by"]).join(map(_by_code, params["parts"]))
-    return _(Say[code.code.upper()].value, **{name: _by_code(value) for name, value in params.items()})
 
 
 def N_(message: str) -> str:

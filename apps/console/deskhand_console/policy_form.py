@@ -7,9 +7,10 @@ from typing import NamedTuple
 from markupsafe import Markup, escape
 
 from deskhand_console.formats import fingerprint
-from deskhand_console.language import catalogue, current_language, translated
+from deskhand_console.language import catalogue, current_language
+from deskhand_console.wording import translated
 from deskhand_contracts.digital_humans import DigitalHuman
-from deskhand_contracts.drafts import Offer
+from deskhand_contracts.drafts import Draft, Offer
 from deskhand_contracts.policy_sentences import how_often
 from deskhand_dhp.package import write_policy
 from deskhand_dhp.policy import Action, Policy, Read
@@ -30,14 +31,19 @@ class Row(NamedTuple):
 @dataclass(frozen=True)
 class PolicyForm:
     it: DigitalHuman
+    with_its_draft: bool = True
+
+    @property
+    def draft(self) -> Draft | None:
+        return self.it.draft if self.with_its_draft else None
 
     @cached_property
     def shown(self) -> Policy:
-        return self.it.effective_policy.under(self.it.draft_policy or Policy())
+        return self.it.effective_policy.under((self.draft and self.it.draft_policy) or Policy())
 
     @property
     def rows(self) -> list[Row]:
-        offers = self.it.draft.offers if self.it.draft else []
+        offers = self.draft.offers if self.draft else []
         return [
             Row(it, next((offer for offer in offers if offer.action == it), None)) for it in self.shown.actions or []
         ]

@@ -21,6 +21,7 @@ from deskhand_contracts.api import Deskhand
 from deskhand_contracts.client import ServiceError
 from deskhand_dhp.files import MAX_FILES
 from deskhand_dhp.findings import Finding, PackageError, findings_of
+from deskhand_sentences.catalogue import Say
 from deskhand_service.access import is_same
 from deskhand_service.errors import Forbidden, Refusal, TooLarge
 from deskhand_service.reach import address_of_caller
@@ -89,7 +90,7 @@ class Page:
         if status == 401 and not self.is_open:
             return visit.done(to="/sign-in" if visit.here == "/" else f"/sign-in?next={quote(visit.here)}")
         if visit.is_htmx and "HX-Refreshing" not in visit.request.headers:
-            return await visit.outcome("refusal.html", status, detail=detail, findings=findings)
+            return await visit.outcome("refusal.html", status, code=status, detail=detail, findings=findings)
         return await visit.show("error.html", status, code=status, detail=detail, findings=findings)
 
 
@@ -125,4 +126,4 @@ def _explained(error: Exception) -> tuple[int, str, list[Finding]]:
         case ClientDisconnect():
             return 400, "", []
     log.error("A page failed", exc_info=error)
-    return 500, "Something went wrong in Deskhand. Its log has the details.", []
+    return 500, Say.INTERNAL_ERROR(), []

@@ -3,14 +3,17 @@
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from deskhand_console import audit_labels, cookies, formats, labels, store_labels, timetable
-from deskhand_console.language import LANGUAGES, _, current_language, ngettext, translated
+from deskhand_console import audit_labels, cookies, fields, formats, labels, store_labels, timetable
+from deskhand_console.language import LANGUAGES, _, current_language, ngettext
 from deskhand_console.markdown import markdown
 from deskhand_console.policy_form import PolicyForm
+from deskhand_console.wording import says, translated
 from deskhand_contracts import policy_sentences
+from deskhand_contracts.call_sentences import sentence_for_a_call
 from deskhand_contracts.common import compact_json, cut
 from deskhand_contracts.vendors import VENDORS
 from deskhand_dhp.fields import as_written
@@ -42,6 +45,8 @@ _TEMPLATES.globals |= {
     "ngettext": ngettext,
     "visit": _Visit(),
     "labels": labels,
+    "fields": fields,
+    "sentence_for_a_call": sentence_for_a_call,
     "PolicyForm": PolicyForm,
     "Say": Say,
     "sentences": policy_sentences,
@@ -56,15 +61,21 @@ _TEMPLATES.filters |= {
     "markdown": markdown,
     "translated": translated,
     "revealed": revealed,
-    "moment": lambda at: formats.moment(at, _visit.get().now),
+    "moment": lambda at, zone=None: formats.moment(
+        at, _visit.get().now.astimezone(ZoneInfo(zone)) if zone else _visit.get().now
+    ),
     "schedule": timetable.describe,
     "yaml": write_policy,
     "json": compact_json,
     "written": as_written,
     **{f.__name__: f for f in (formats.day, formats.number, formats.money, formats.duration, formats.size)},
     **{f.__name__: f for f in (formats.pretty, formats.params, formats.pairs, cut, formats.headline)},
-    **{f.__name__: f for f in (formats.name_of, formats.without_ids, formats.fingerprint, formats.alike)},
+    **{
+        f.__name__: f for f in (formats.name_of, formats.named, formats.without_ids, formats.fingerprint, formats.alike)
+    },
 }
+_TEMPLATES.tests["of"] = lambda id, call: id.partition(".")[0] == call.id
+_TEMPLATES.tests["saying"] = says
 _TEMPLATES.tests["under"] = lambda url, origin: origin_of(url) == origin
 
 

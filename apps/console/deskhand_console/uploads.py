@@ -34,9 +34,11 @@ async def uploaded_package(visit: Visit) -> Files:
     return await asyncio.to_thread(as_package, await uploaded_files(visit))
 
 
-async def update_or_ask(visit: Visit, id: str, files: Files) -> Response | None:
-    """None if the package was replaced. If it may do more, the form is given a button that consents."""
-    reply = await visit.api.update_or_preview(id, await asyncio.to_thread(write_zip, files), visit.value("consent"))
+async def update_or_ask(visit: Visit, id: str, files: Files, *, edit: bool = False) -> Response | None:
+    """None if it was replaced. If the package may do more, or would undo edits, the form gets a button to consent."""
+    reply = await visit.api.update_or_preview(
+        id, await asyncio.to_thread(write_zip, files), visit.value("consent"), edit=edit
+    )
     return await visit.outcome("consent.html", 409, id=id, preview=reply) if isinstance(reply, PackagePreview) else None
 
 

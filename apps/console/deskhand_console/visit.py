@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, NamedTuple
+from urllib.parse import parse_qs, urlsplit
 from zoneinfo import ZoneInfo
 
 from starlette.datastructures import FormData
@@ -21,8 +22,8 @@ from deskhand_contracts.digital_humans import DigitalHuman
 from deskhand_contracts.runs import is_team
 from deskhand_service.clock import Clock
 
-Sample = Callable[[Deskhand], Awaitable[str]]
-"""Installs the sample, with a practice office for it, and returns its id."""
+Sample = Callable[[Deskhand, str], Awaitable[str]]
+"""Installs the sample, with a practice office for it, in a language, and returns its id."""
 
 
 class Console(NamedTuple):
@@ -68,6 +69,16 @@ class Visit:
         """Such a visitor sees the team's members, and not the Digital Humans behind them."""
         return self.me is not None and is_team(self.me.tied_to)
 
+    @property
+    def is_setting_up(self) -> bool:
+        """Whether the form was sent from the guide, which shows the next step by itself."""
+        return urlsplit(self.here).path.endswith("/setup")
+
+    @property
+    def way_back(self) -> str | None:
+        """The guide, if that has led to the page."""
+        return next(map(local_path, parse_qs(urlsplit(self.here).query).get("next", [])), None)
+
     def may(self, scope: Scope) -> bool:
         return self.me is not None and self.me.may(scope)
 
@@ -85,6 +96,10 @@ class Visit:
 
     def values(self, name: str) -> list[Any]:
         return [value for value in self.form.getlist(name) if isinstance(value, str)]
+
+    def changed(self, name: str, now: str | None = None) -> bool:
+        """Only what the owner changed is sent on, so that an old page does not put back old values."""
+        return f"was.{name}" in self.form and (self.text(name) if now is None else now) != self.text(f"was.{name}")
 
     async def digital_human(self, id: str) -> DigitalHuman:
         return await self.api.digital_human(id, self.locale)

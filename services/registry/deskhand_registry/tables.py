@@ -96,6 +96,15 @@ class StoreRow(Table, table=True):
     failed_at: datetime | None = None
 
 
+class RemovedStoreRow(Table, table=True):
+    """What was installed from a store knows it by its id, so it gets that back if it is added again."""
+
+    __tablename__ = "registry_removed_stores"
+
+    url: str = Field(primary_key=True)
+    id: str
+
+
 class OfferRow(Table, table=True):
     """An entry of a store's index, as it was last read."""
 

@@ -11,8 +11,10 @@ from sqlmodel import Session, col, delete, func, insert, select, update
 from deskhand_contracts.scheduler import DueTimes, Schedule, Schedules
 from deskhand_scheduler.due_times import calendar_warning, next_due, upcoming
 from deskhand_scheduler.tables import ScheduleRow, ScheduleTickRow, TargetRow
+from deskhand_sentences.catalogue import Say
 from deskhand_service.database import add_unless_there
 from deskhand_service.ids import new_id
+from deskhand_service.working_days import CHINA
 
 SHOWN_DUE_TIMES = 5
 BATCH = 200
@@ -57,9 +59,9 @@ def due_times(session: Session, target: str, zone: ZoneInfo) -> DueTimes:
 def describe(first_due: list[tuple[Schedule, datetime | None]], zone: ZoneInfo) -> DueTimes:
     times = groupby(merge(*(upcoming(schedule, zone, due_at) for schedule, due_at in first_due)))
     shown = [due.astimezone(zone) for due, _ in islice(times, SHOWN_DUE_TIMES)]
-    years = {due.year for due in shown} if any(schedule.workday_calendar for schedule, _ in first_due) else set()
-    warnings = [warning for year in sorted(years) if (warning := calendar_warning(year))]
-    warnings += [f"The schedule '{schedule}' is never due." for schedule, due_at in first_due if due_at is None]
+    years = {(it.country or CHINA, due.year) for due in shown for it, _ in first_due if it.workday_calendar}
+    warnings = [warning for country, year in sorted(years) if (warning := calendar_warning(country, year))]
+    warnings += [Say.NEVER_DUE(schedule=schedule) for schedule, due_at in first_due if due_at is None]
     return DueTimes(timezone=zone.key, next=shown, warnings=warnings)
 
 

@@ -90,7 +90,7 @@ async def usage(
 ) -> None:
     """Total the steps, tokens and money that runs have spent."""
     async with connected() as deskhand:
-        names = {it.id: it.name for it in await deskhand.digital_humans()}
+        names = {it.id: it.name for it in await deskhand.names()}
         with suppress(ServiceError):  # A tied token sees no conversations.
             talks = (await deskhand.conversations(500)).items
             names = {it.speaker_id: f"Conversation: {it.title}" for it in talks} | names

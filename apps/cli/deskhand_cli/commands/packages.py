@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from deskhand_cli.connection import Name, connected, find
+from deskhand_cli.connection import Name, among, connected, find
 from deskhand_cli.failure import Failure
 from deskhand_cli.needs import describe_newcomer
 from deskhand_cli.store.describing import describe_widenings
@@ -56,7 +56,7 @@ async def import_package(
     workspace: Annotated[str | None, typer.Option(help="A workspace's name or id.", show_default="default")] = None,
     name: Annotated[str | None, typer.Option(help="Call it this. A new name makes a second copy.")] = None,
     update: Annotated[str | None, typer.Option(metavar="NAME", help="Update this one, whatever it holds now.")] = None,
-    yes: Annotated[bool, typer.Option("--yes", help="Consent to whatever more an update may do.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Consent to all that an update changes.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Import a Digital Human, a skill or an MCP server. Importing it again updates it, and keeps all else."""
@@ -83,14 +83,32 @@ async def delete(
     yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
-    """Delete a Digital Human, with its runs, memory and login."""
+    """Delete a Digital Human, with its memory and login. Its runs and its ledger go to the archive."""
     async with connected() as deskhand:
         it = await find(deskhand, name)
         if not yes:
             seats = f"It is a member of {', '.join(it.team_names)}. " if it.team_names else ""
-            typer.confirm(f"{seats}Delete {it.name}, with its runs, memory and login?", abort=True, err=True)
+            typer.confirm(f"{seats}Delete {it.name}, with its settings, memory and login?", abort=True, err=True)
         await deskhand.delete(it.id)
     show(as_json, {"deleted": it.id}, f"Deleted {it.name}.")
+
+
+async def archive(
+    erase: Annotated[str | None, typer.Option(metavar="NAME", help="Erase its runs and ledger for good.")] = None,
+    yes: Yes = False,
+    as_json: AsJson = False,
+) -> None:
+    """List the deleted Digital Humans and teams, whose runs and ledgers are kept, or erase one."""
+    async with connected() as deskhand:
+        items = (await deskhand.archive()).items
+        if erase:
+            it = among(items, erase, "archived Digital Human or team", "deskhand archive")
+            members = "".join(f"\nAlso erased: {member.name}." for member in it.members)
+            confirm(f"{it.name} has {it.runs} runs and {it.writes} writes.{members}", "Erase them for good?", yes)
+            await deskhand.erase(it.id)
+            return show(as_json, {"erased": it.id}, f"Erased {it.name}.")
+    rows = [(it.name, it.id, f"{it.archived_at:%Y-%m-%d}", str(it.runs), str(it.writes)) for it in items]
+    return show(as_json, {"items": items}, table(["Name", "Id", "Deleted", "Runs", "Writes"], rows))
 
 
 async def workspace(
@@ -112,7 +130,9 @@ async def _update(deskhand: Deskhand, it: DigitalHuman, archive: bytes, yes: boo
     reply = await deskhand.update_or_preview(it.id, archive, None)
     if isinstance(reply, DigitalHuman):
         return reply
-    confirm(describe_widenings(reply.version, reply.widenings), f"Update {it.name}?", yes)
+    facts = [describe_widenings(reply.version, reply.widenings)] if reply.widenings else []
+    facts += ["It replaces the changes that were made to the package here."] if reply.replaces_edits else []
+    confirm("\n".join(facts), f"Update {it.name}?", yes)
     return await deskhand.update_package(it.id, archive, reply.digest)
 
 

@@ -50,7 +50,7 @@ async def list_runs(
 ) -> None:
     """List the latest runs."""
     async with connected() as deskhand:
-        names = {it.id: it.name for it in await deskhand.digital_humans()}
+        names = {it.id: it.name for it in await deskhand.names()}
         items = (await deskhand.runs((await find(deskhand, name)).id if name else None, limit)).items
     rows = [
         (
@@ -95,7 +95,7 @@ async def stop(run: RunOrName, as_json: AsJson = False) -> None:
 async def questions(as_json: AsJson = False) -> None:
     """List the questions that wait for you."""
     async with connected() as deskhand:
-        names = {it.id: it.name for it in await deskhand.digital_humans()}
+        names = {it.id: it.name for it in await deskhand.names()}
         items = await deskhand.open_questions()
     asked = [
         f"{question.member or names.get(question.digital_human_id)} asks: {describe_question(question)}"

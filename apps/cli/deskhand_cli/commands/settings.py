@@ -94,17 +94,20 @@ async def schedule(
     name: Name,
     every: Annotated[str | None, typer.Option(help="An interval, such as 30m.")] = None,
     cron: Annotated[str | None, typer.Option(help="Times, such as '0 9 * * 1-5'.")] = None,
-    workdays: Annotated[bool, typer.Option("--workdays", help="Only on mainland China's working days.")] = False,
+    workdays: Annotated[bool, typer.Option("--workdays", help="Only on working days.")] = False,
+    country: Annotated[str | None, typer.Option(help="Whose working days, such as DE.", show_default="CN")] = None,
+    timezone: Annotated[str | None, typer.Option(help="Such as Europe/Berlin.", show_default="the server's")] = None,
     off: Annotated[bool, typer.Option("--off", help="Run only when told to.")] = False,
     reset: Annotated[bool, typer.Option("--reset", help="Go back to the package's schedule.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Show the next due times, or replace the package's schedule."""
-    timed = bool(every or cron or workdays)
+    timed = bool(every or cron or workdays or country or timezone)
     if timed + off + reset > 1:
         raise Failure("Give a schedule, or --off, or --reset.")
     if timed:
-        await apply(name, as_json, schedules=[Schedule(every=every, cron=cron, workday_calendar=workdays)])
+        days: dict[str, Any] = {"workday_calendar": bool(workdays or country), "country": country and country.upper()}
+        await apply(name, as_json, schedules=[Schedule(every=every, cron=cron, timezone=timezone, **days)])
     elif off or reset:
         await apply(name, as_json, schedules=[] if off else None)
     else:

@@ -169,7 +169,7 @@ def _secret_and_filters(secret: str | None, filters: list[str] | None) -> dict[s
 
 
 async def _target(deskhand: Deskhand, name: str) -> str:
-    known: list[Any] = [*await deskhand.digital_humans(), *await deskhand.teams()]
+    known: list[Any] = [*await deskhand.names(), *await deskhand.teams()]
     return str(among(known, name, "Digital Human or team", "deskhand list").id)
 
 

@@ -54,6 +54,8 @@ def describe_proposal(it: Proposal) -> str:
 def _effect(it: Proposal) -> str:
     effect = it.effect
     lines = [f"{one.field}: {compact_json(one.before)} → {compact_json(one.after)}" for one in effect.differences]
+    lines += [f"Also deleted: {name}" for name in effect.members]
+    lines += ["It is out of date, and can only be declined."] if it.is_outdated else []
     lines += [f"It asks: {effect.question}", f"The answer: {effect.answer}"] if effect.question else []
     lines += [f"It may: {power.text}{' (new)' if power in effect.widenings else ''}" for power in effect.powers]
     lines += [describe_lesson(effect.lesson), "It starts in rehearsal."] if effect.lesson else []

@@ -4,17 +4,19 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
+from urllib.parse import urlsplit
 
 from pydantic import BaseModel, ValidationError
 
-from deskhand_cli.demo.office import Office
-from deskhand_cli.demo.sample import KEYWORDS, adapted_sample
+from deskhand_cli.demo.office import Office, OfficeState
+from deskhand_cli.demo.sample import CHINESE_KEYWORDS, KEYWORDS, adapted_sample
 from deskhand_cli.failure import Failure
 from deskhand_cli.launcher import network
 from deskhand_contracts.api import Deskhand
 from deskhand_contracts.digital_humans import DigitalHumanChange
 from deskhand_dhp.files import write_zip
 from deskhand_service.clock import Clock
+from deskhand_service.reach import web_address
 from deskhand_service.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -22,38 +24,53 @@ log = logging.getLogger(__name__)
 OFFICE_FILE = "practice_office.json"
 
 
-class _LastStart(BaseModel):
+class _Saved(BaseModel):
     """The sample holds the office's address, and its ledger the ids that the office gave out."""
 
     port: int = 0
     first_number: int = 1
+    state: OfficeState | None = None
 
 
 class Practice:
     def __init__(self, settings: Settings, clock: Clock, stack: AsyncExitStack) -> None:
         self.file = settings.folder() / OFFICE_FILE
+        # Where the other services reach the runner, which is where the browser must reach the office.
+        self._host = urlsplit(settings.runner_url).hostname or "127.0.0.1"
         self._clock = clock
         self._stack = stack
+        self._saved = _Saved()
         self._url: str | None = None
         self._installing = asyncio.Lock()
 
-    async def install_sample(self, deskhand: Deskhand) -> str:
+    async def install_sample(self, deskhand: Deskhand, language: str) -> str:
         async with self._installing:
             await deskhand.tokens()  # Refuses one who may not manage, before anything is started.
-            url = self._url or await self.open(_LastStart())
+            url = self._url or await self.open(self._saved.model_copy(update={"port": 0}), language)
             if present := [it for it in await deskhand.digital_humans() if it.home_url == f"{url}/"]:
                 return present[0].id
             it = await deskhand.install(write_zip(adapted_sample(url)))
-            await deskhand.change(it.id, DigitalHumanChange(config=dict(KEYWORDS)))
+            is_chinese = self._saved.state and self._saved.state.language.startswith("zh")
+            keywords = CHINESE_KEYWORDS if is_chinese else KEYWORDS
+            await deskhand.change(
+                it.id, DigitalHumanChange(config=dict(keywords), language=None if language == "en" else language)
+            )
             return it.id
 
-    async def open(self, last: _LastStart) -> str:
-        listener = network.listen("127.0.0.1", last.port)
-        this = _LastStart(port=listener.getsockname()[1], first_number=last.first_number + 1000)
-        self.file.write_text(this.model_dump_json())
-        await self._stack.enter_async_context(network.serving(Office(self._clock, this.first_number).app, listener))
-        self._url = network.address_of(listener)
+    async def open(self, saved: _Saved, language: str = "en") -> str:
+        self._saved = saved
+        listener = network.listen(self._host, saved.port)
+        saved.port = listener.getsockname()[1]
+        saved.state = saved.state or OfficeState(saved.first_number + 1000, language)
+        office = Office(self._clock, saved.state, self._save)
+        self._save()
+        await self._stack.enter_async_context(network.serving(office.app, listener))
+        self._url = web_address(self._host, saved.port, tls=False)
         return self._url
+
+    def _save(self) -> None:
+        (draft := self.file.with_suffix(".new")).write_text(self._saved.model_dump_json(), "utf-8")
+        draft.replace(self.file)
 
 
 @asynccontextmanager
@@ -62,7 +79,7 @@ async def practice(settings: Settings, clock: Clock) -> AsyncIterator[Practice]:
         office = Practice(settings, clock, stack)
         try:
             if office.file.exists():
-                await office.open(_LastStart.model_validate_json(office.file.read_bytes()))
+                await office.open(_Saved.model_validate_json(office.file.read_bytes()))
         except (Failure, ValidationError):
             log.warning("The practice office cannot have its port again. Try the sample anew for another.")
         yield office

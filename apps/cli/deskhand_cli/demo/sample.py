@@ -7,6 +7,7 @@ from deskhand_dhp.files import Files, read_path
 PLACEHOLDER = b"https://your-oa.example.com"
 
 KEYWORDS = {"approve_keywords": "leave request, office supplies", "reject_keywords": "no receipt"}
+CHINESE_KEYWORDS = {"approve_keywords": "请假申请，办公用品", "reject_keywords": "无发票"}
 _SAMPLE = "oa-approval-agent"
 _PACKAGES = Path(__file__).parents[2]
 

@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack, suppress
 
 from deskhand_cli.connection import load_settings
 from deskhand_cli.demo.lesson import show_it_once
-from deskhand_cli.demo.office import PASSWORD, USER, Office
+from deskhand_cli.demo.office import PASSWORD, USER, Office, OfficeState
 from deskhand_cli.demo.sample import KEYWORDS, adapted_sample
 from deskhand_cli.failure import Failure
 from deskhand_cli.launcher import network, server
@@ -38,7 +38,7 @@ async def tour(*, once: bool, ports: list[int]) -> None:
         async def show_around() -> None:
             id = await _set_up(deskhand, settings, office_url)
             await _three_runs(deskhand, id, office)
-            other, other_listener = Office(clock, 2001), network.listen("127.0.0.1", 0)
+            other, other_listener = Office(clock, OfficeState(first_number=2001)), network.listen("127.0.0.1", 0)
             other_url = network.address_of(other_listener)
             await stack.enter_async_context(network.serving(other.app, other_listener))
             await show_it_once(deskhand, url, other, other_url, await _sign_in(settings.browser, other_url))

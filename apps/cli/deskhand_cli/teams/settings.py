@@ -133,10 +133,10 @@ async def limits(
 
 
 async def dissolve(team: TeamName, yes: Yes = False, as_json: AsJson = False) -> None:
-    """Delete a team, with its runs, its generated lead and the members built for it. The workspace stays."""
+    """Delete a team, with its generated lead and the members built for it. Their runs go to the archive."""
     async with connected() as deskhand:
         found = await find_team(deskhand, team)
-        lost = ", ".join(["its runs", *(member.name for member in found.members if member.is_built)])
+        lost = ", ".join(["its settings", *(member.name for member in found.members if member.is_built)])
         if not yes:
             going = "" if found.state == "idle" else "Its run is still going. "
             typer.confirm(f"{going}Delete {found.name}, with {lost}?", abort=True, err=True)

@@ -15,8 +15,8 @@ page = Pages()
 @page("GET", "/access", is_live=True)
 async def access(visit: Visit) -> Response:
     tokens = await visit.api.tokens()
-    names = {it.id: name_of(it) for it in await visit.api.digital_humans(locale=visit.locale)}
-    names |= {team.id: _("The team {name}", name=team.name) for team in await visit.api.teams()}
+    names = {it.id: name_of(it) for it in await visit.api.names(visit.locale)}
+    names |= {team.id: _("The team {name}", name=name_of(team)) for team in await visit.api.teams()}
     return await visit.show("server/access.html", tokens=tokens, names=names)
 
 

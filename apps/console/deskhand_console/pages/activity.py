@@ -2,7 +2,8 @@
 
 from starlette.responses import RedirectResponse, Response
 
-from deskhand_console.language import _
+from deskhand_console import chart
+from deskhand_console.language import _, language_of_reports
 from deskhand_console.pages.lessons import proposed_for, status_of
 from deskhand_console.pages.logins import login_of
 from deskhand_console.pages.models import default_model
@@ -11,6 +12,7 @@ from deskhand_console.visit import Visit
 from deskhand_contracts.digital_humans import DigitalHumanChange
 
 RUNS_A_PAGE = 10
+DAYS_SHOWN = 30
 
 page = Pages("/digital-humans/{id}")
 
@@ -33,14 +35,18 @@ async def activity(visit: Visit, id: str) -> Response:
         lesson_offer=status and status.offer,
         proposed_lesson=await proposed_for(visit, id),
         needs=await visit.api.needs(id),
+        undecided=await visit.api.undecided(id),
+        charts=chart.of_one(await visit.api.days(DAYS_SHOWN, id)) if it.last_run else None,
     )
 
 
 @page("POST", "/run")
 async def run_now(visit: Visit, id: str) -> Response:
+    if (language := language_of_reports()) and visit.may("manage") and not (await visit.digital_human(id)).language:
+        await visit.api.change(id, DigitalHumanChange(language=language))
     await visit.api.start_run(id)
     here = f"/digital-humans/{id}"
-    return visit.done(_("The run has started."), to=None if visit.text("next") in (here, "/") else here)
+    return visit.done(_("The run has started."), to=None if visit.here in (here, "/") or visit.is_setting_up else here)
 
 
 @page("POST", "/pause")
@@ -52,4 +58,4 @@ async def pause(visit: Visit, id: str) -> Response:
 @page("POST", "/delete")
 async def delete(visit: Visit, id: str) -> Response:
     await visit.api.delete(id)
-    return visit.done(_("Deleted."), to="/")
+    return visit.done(_("Deleted. Whatever it did is in the archive."), to="/")

@@ -108,4 +108,4 @@ async def _install(visit: Visit, id: str, files: Files) -> Response | None:
         await asyncio.to_thread(read_package, files)
     except PackageError as refusal:
         return await point_at_lines(visit, refusal, files)
-    return await update_or_ask(visit, id, files)
+    return await update_or_ask(visit, id, files, edit=True)

@@ -8,38 +8,42 @@ from deskhand_console.pages.proposals import open_proposals
 from deskhand_console.pages.questions import askers_of
 from deskhand_console.routing import Pages
 from deskhand_console.visit import Visit
-from deskhand_contracts.budgets import Day
+from deskhand_contracts.digital_humans import DigitalHumanFilter
 from deskhand_contracts.notifications import NotificationFilter
-from deskhand_contracts.runs import Status, Usage
+
+A_PAGE = 25
 
 page = Pages()
 
 
 @page("GET", "/", is_live=True)
 async def home(visit: Visit) -> Response:
-    everyone = await visit.api.digital_humans(locale=visit.locale)
-    proposals = await open_proposals(visit)
-    if not (everyone or proposals):
-        if visit.is_tied_to_a_team or await visit.api.teams():
+    api, searched, after = visit.api, (visit.query("q") or "").strip() or None, visit.query("after")
+    listed = await api.page_of_digital_humans(
+        DigitalHumanFilter(limit=A_PAGE, after=after, q=searched, locale=visit.locale)
+    )
+    proposals, has_an_archive = await open_proposals(visit), await _has_an_archive(visit)
+    if not (listed.items or proposals or searched or after):
+        if visit.is_tied_to_a_team or await api.teams():
             return RedirectResponse("/teams", 303)
-        return await visit.show("welcome.html", model=await default_model(visit))
-    days, questions = await visit.api.days(), await visit.api.open_questions()
-    spent = sum((day.usage for day in days), Usage())
-    # A model whose price is not known still has a cost, in tokens.
-    in_tokens = spent.tokens > 0 and spent.usd == 0
+        return await visit.show("welcome.html", model=await default_model(visit), has_an_archive=has_an_archive)
+    days, questions = await api.days(), await api.open_questions()
     return await visit.show(
         "home.html",
-        everyone=everyone,
+        listed=listed,
+        taken_down=await api.page_of_digital_humans(
+            DigitalHumanFilter(limit=5, only="taken_down", locale=visit.locale)
+        ),
         questions=questions,
+        undecided=[it for it in await api.undecided() if not it.choice],
         proposals=proposals,
-        unread=await visit.api.notifications(NotificationFilter(unread=True, limit=3)),
+        unread=await api.notifications(NotificationFilter(unread=True, limit=3)),
         askers=await askers_of(visit, questions),
-        runs=chart.bars(days, _runs_of),
-        costs=chart.bars(days, lambda day: {"info": day.usage.tokens if in_tokens else day.usage.usd}),
-        in_tokens=in_tokens,
+        runs=chart.of_runs(days),
+        costs=chart.of_costs(days),
+        has_an_archive=has_an_archive,
     )
 
 
-def _runs_of(day: Day) -> chart.Parts:
-    good, bad = day.runs.get(Status.SUCCEEDED, 0), day.runs.get(Status.FAILED, 0)
-    return {"good": good, "plain": sum(day.runs.values()) - good - bad, "bad": bad}
+async def _has_an_archive(visit: Visit) -> bool:
+    return bool(visit.me and not visit.me.tied_to and (await visit.api.archive(limit=1)).items)

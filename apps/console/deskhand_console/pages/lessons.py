@@ -12,7 +12,7 @@ from deskhand_contracts.digital_humans import DigitalHumanChange
 from deskhand_contracts.lessons import Lesson, LessonStatus, NewLesson
 from deskhand_contracts.proposals import Proposal
 from deskhand_dhp.policy import ItemRule
-from deskhand_service.errors import Conflict, Invalid
+from deskhand_service.errors import Invalid
 
 page = Pages("/digital-humans/{id}/lesson")
 
@@ -30,7 +30,9 @@ async def proposed_for(visit: Visit, id: str) -> Proposal | None:
 async def learn(visit: Visit, id: str) -> Response:
     await visit.api.propose_lesson(id, NewLesson(run_id=visit.value("run_id")))
     here = f"/digital-humans/{id}"
-    return visit.done(_("Here is what Deskhand has learned."), to=None if visit.text("next") == here else here)
+    return visit.done(
+        _("Here is what Deskhand has learned."), to=None if visit.here == here or visit.is_setting_up else here
+    )
 
 
 @page("POST", "/confirm")
@@ -38,7 +40,7 @@ async def confirm(visit: Visit, id: str) -> Response:
     proposal = await visit.api.proposal(visit.text("proposal"))
     if (lesson := proposal.effect.lesson) is None or proposal.target_id != id:
         raise Invalid(_("There is no page at this address."))
-    rule, actions = _rule(visit, lesson), [*lesson.actions]
+    rule, actions = edited_rule(visit, lesson), [*lesson.actions]
     for number, action in enumerate(actions):
         if not isinstance(action.max_per_run, str):  # That cap is one of its settings.
             cap = typed_cap(visit, number, may_be_empty=action.max_per_run is None)
@@ -52,20 +54,12 @@ async def confirm(visit: Visit, id: str) -> Response:
     await visit.api.dismiss_draft(id)
     here = f"/digital-humans/{id}"
     return visit.done(
-        _("It has the lesson. Click Run now to rehearse it."), to=None if visit.text("next") == here else here
+        _("It has the lesson. Click Run now to rehearse it."),
+        to=None if visit.here == here or visit.is_setting_up else here,
     )
 
 
-@page("POST", "/rule")
-async def save_rule(visit: Visit, id: str) -> Response:
-    if (lesson := (await visit.api.lesson(id)).lesson) is None:
-        raise Conflict(_("It has changed since you opened this page. Reload it, and read it again."))
-    policy = (await visit.digital_human(id)).policy.model_copy(update={"item_rule": _rule(visit, lesson)})
-    await visit.api.change(id, DigitalHumanChange(policy=policy))
-    return visit.done(_("Saved."))
-
-
-def _rule(visit: Visit, lesson: Lesson) -> ItemRule:
+def edited_rule(visit: Visit, lesson: Lesson) -> ItemRule:
     typed = {
         it.name: re.split(r"[,，、;；\n]", visit.text(f"words.{number}")) for number, it in enumerate(lesson.choices)
     }

@@ -15,7 +15,7 @@ from deskhand_contracts.live import Finish
 from deskhand_contracts.logins import Credentials, Login, SignInNeeds
 from deskhand_sentences.catalogue import Say
 
-page = Pages("/digital-humans/{id}/login")
+page = Pages("/digital-humans/{id}")
 
 
 async def login_of(visit: Visit, id: str) -> Login | None:
@@ -26,25 +26,32 @@ async def login_of(visit: Visit, id: str) -> Login | None:
         return None
 
 
-@page("POST", "/views")
+@page("GET", "/settings/login", is_live=True)
+async def login_page(visit: Visit, id: str) -> Response:
+    it, others = await visit.digital_human(id), [it for it in await visit.api.names(visit.locale) if it.id != id]
+    return await visit.show("digital_human/settings/login.html", it=it, login=await login_of(visit, id), others=others)
+
+
+@page("POST", "/login/views")
 async def open_view(visit: Visit, id: str) -> Response:
-    view = await visit.api.open_live_view(id, _address_in(visit), demonstration=bool(visit.value("demonstration")))
+    view = await visit.api.open_live_view(id, address_in(visit), demonstration=bool(visit.value("demonstration")))
     query = {name: visit.text(name) for name in ("question", "demonstration") if visit.value(name)}
+    query |= {"next": visit.here} if visit.is_setting_up else {}
     asked = f"?{urlencode(query)}" if query else ""
     return visit.done(to=f"/digital-humans/{segment(id)}/login/views/{view.id}{asked}")
 
 
-@page("GET", "/views/{view_id}")
+@page("GET", "/login/views/{view_id}")
 async def view_page(visit: Visit, id: str, view_id: str) -> Response:
     return await visit.show("live/sign_in.html", it=await visit.digital_human(id), view_id=segment(view_id))
 
 
-@page("POST", "/views/{view_id}/ticket")
+@page("POST", "/login/views/{view_id}/ticket")
 async def ticket(visit: Visit, id: str, view_id: str) -> Response:
     return JSONResponse({"url": (await visit.api.live_view_ticket(id, view_id)).url})
 
 
-@page("POST", "/views/{view_id}/finish")
+@page("POST", "/login/views/{view_id}/finish")
 async def finish(visit: Visit, id: str, view_id: str) -> Response:
     remember, anyway = bool(visit.value("remember")), bool(visit.value("anyway"))
     try:
@@ -60,16 +67,16 @@ async def finish(visit: Visit, id: str, view_id: str) -> Response:
     if visit.value("demonstration"):
         has_learned = await proposed_for(visit, id) or (await visit.digital_human(id)).draft_policy
         said = _("Here is what Deskhand has learned.") if has_learned else _("Deskhand learned nothing new from that.")
-    return visit.done(said, to=f"/digital-humans/{id}")
+    return visit.done(said, to=_way_back(visit, id))
 
 
-@page("POST", "/views/{view_id}/cancel")
+@page("POST", "/login/views/{view_id}/cancel")
 async def cancel(visit: Visit, id: str, view_id: str) -> Response:
     await visit.api.cancel_live_view(id, view_id)
-    return visit.done(to=f"/digital-humans/{id}")
+    return visit.done(to=_way_back(visit, id))
 
 
-@page("POST", "/confirm")
+@page("POST", "/login/confirm")
 async def confirm(visit: Visit, id: str) -> Response:
     login, ticked = await visit.api.login(id), visit.values("needs")
     known = login.confirmed.plus(login.to_confirm)
@@ -79,31 +86,35 @@ async def confirm(visit: Visit, id: str) -> Response:
     return visit.done(_("Saved."))
 
 
-@page("POST", "/credentials")
+@page("POST", "/login/credentials")
 async def save_credentials(visit: Visit, id: str) -> Response:
     given = {"username": visit.value("username"), "password": visit.text("password"), "totp": visit.value("totp")}
-    await visit.api.save_credentials(id, Credentials.model_validate(given | {"url": _address_in(visit)}))
+    await visit.api.save_credentials(id, Credentials.model_validate(given | {"url": address_in(visit)}))
     return visit.done(_("Saved. It signs in by itself when it needs to."))
 
 
-@page("POST", "/credentials/forget")
+@page("POST", "/login/credentials/forget")
 async def forget_credentials(visit: Visit, id: str) -> Response:
     await visit.api.forget_credentials(id, visit.value("url"))
     return visit.done(_("The password is forgotten."))
 
 
-@page("POST", "/share")
+@page("POST", "/login/share")
 async def share(visit: Visit, id: str) -> Response:
     await visit.api.change(id, DigitalHumanChange(login_profile=visit.value("login_profile")))
     return visit.done(_("Saved."))
 
 
-@page("POST", "/forget")
+@page("POST", "/login/forget")
 async def forget(visit: Visit, id: str) -> Response:
     await visit.api.forget_login(id)
     return visit.done(_("The login is forgotten."))
 
 
-def _address_in(visit: Visit) -> str | None:
+def _way_back(visit: Visit, id: str) -> str:
+    return visit.way_back or f"/digital-humans/{id}"
+
+
+def address_in(visit: Visit) -> str | None:
     url = visit.value("url")
     return f"https://{url}" if url and "://" not in url else url

@@ -39,6 +39,12 @@ async def save_default(visit: Visit) -> Response:
     return await _save_and_test(visit, visit.api.set_default_model(_choice(visit)), None)
 
 
+@page("GET", "/digital-humans/{id}/settings/model", is_live=True)
+async def own_model_page(visit: Visit, id: str) -> Response:
+    it = await visit.digital_human(id)
+    return await visit.show("digital_human/settings/model.html", it=it, default_model=await default_model(visit))
+
+
 @page("POST", "/digital-humans/{id}/model")
 async def save_own(visit: Visit, id: str) -> Response:
     if "reset" in visit.form:

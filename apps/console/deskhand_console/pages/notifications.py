@@ -5,8 +5,7 @@ from starlette.responses import Response
 from deskhand_console.language import _
 from deskhand_console.routing import Pages
 from deskhand_console.visit import Visit
-from deskhand_contracts.digital_humans import DigitalHumanChange
-from deskhand_contracts.notifications import Audience, ChannelChange, NewChannel, NotificationFilter
+from deskhand_contracts.notifications import ChannelChange, NewChannel, NotificationFilter
 
 page = Pages()
 
@@ -51,10 +50,3 @@ async def set_default(visit: Visit, id: str) -> Response:
 async def delete(visit: Visit, id: str) -> Response:
     await visit.api.delete_channel(id)
     return visit.done(_("Deleted."))
-
-
-@page("POST", "/digital-humans/{id}/notify")
-async def choose_audience(visit: Visit, id: str) -> Response:
-    audience = Audience(system="system" in visit.form, channels=visit.values("channels"))
-    await visit.api.change(id, DigitalHumanChange(notify=audience))
-    return visit.done(_("Saved."))

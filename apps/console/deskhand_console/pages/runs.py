@@ -6,10 +6,12 @@ from starlette.responses import JSONResponse, Response
 
 from deskhand_console.downloads import download
 from deskhand_console.language import _
+from deskhand_console.pages.archive import unless_archived
 from deskhand_console.pages.lessons import status_of
 from deskhand_console.pages.teams.workbench import show_run
 from deskhand_console.routing import Pages
 from deskhand_console.visit import Visit
+from deskhand_contracts.digital_humans import DigitalHuman
 from deskhand_contracts.events import Decided, Returned
 from deskhand_service.errors import NotFound
 
@@ -22,14 +24,19 @@ page = Pages("/runs/{id}")
 async def run_page(visit: Visit, id: str) -> Response:
     run = await visit.api.run(id)
     if run.team_id:
-        return await show_run(visit, await visit.api.team(run.team_id), run)
+        team = await unless_archived(visit, visit.api.team, run.team_id)
+        return await show_run(visit, team, run)
     steps = await visit.api.page_of_steps(id, STEPS_A_PAGE, visit.query("after"))
     seats = (await visit.api.board(run.team_run_id)).seats if run.team_run_id else []
-    status = await status_of(visit, run.digital_human_id or "", id) if run.ended_at and run.writes else None
+    it = await unless_archived(visit, visit.digital_human, run.digital_human_id or "")
+    here = it if isinstance(it, DigitalHuman) else None
+    status = await status_of(visit, it.id, id) if here and run.ended_at and run.writes else None
     return await visit.show(
         "run.html",
         run=run,
-        it=await visit.digital_human(run.digital_human_id or ""),
+        it=here,
+        archived=None if here else it,
+        pictures=await visit.api.pictures(id),
         seat=next((seat for seat in seats if seat.run_id == id), None),
         questions=await visit.api.open_questions(run_id=id),
         steps=steps,

@@ -13,7 +13,7 @@ page = Pages("/workspaces")
 
 @page("GET", is_live=True)
 async def workspaces(visit: Visit) -> Response:
-    members = Counter(it.workspace_id for it in await visit.api.digital_humans())
+    members = Counter(it.workspace_id for it in await visit.api.names())
     return await visit.show(
         "server/workspaces.html",
         workspaces=await visit.api.workspaces(),

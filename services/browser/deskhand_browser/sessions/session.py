@@ -145,6 +145,8 @@ class Session:
             reply.screenshot = await self._screenshot(self._context)
         if self._gate.has_a_click_written or isinstance(call.command, Picture):
             reply.picture = self._context.picture or await self._screenshot(self._context)
+        elif call.pictures_the_step and not reply.screenshot:
+            reply.step_picture = await self._screenshot(self._context)
         if not await self._save_cookies() and not reply.ok:
             reply.interrupted = True
             result = "Chromium crashed during this call. The next call starts it again, at the last address."

@@ -102,7 +102,7 @@ class SessionJournal:
                     ReplyRow(
                         session=self._id,
                         call_id=call.id,
-                        reply=reply.model_copy(update={"picture": None}),
+                        reply=reply.model_copy(update={"picture": None, "step_picture": None}),
                         at=self._clock.now(),
                     )
                 )

@@ -13,7 +13,7 @@ import httpx
 from deskhand_contracts.stores import OWN_STORE
 from deskhand_dhp.policy import origin_of
 from deskhand_registry.context import Registry
-from deskhand_registry.store.reading_routes import STORE
+from deskhand_registry.store.reading_routes import ONLY_A_LOOK, STORE
 from deskhand_registry.tables import StoreRow
 from deskhand_sentences.catalogue import Say
 from deskhand_service.errors import Refusal
@@ -104,12 +104,13 @@ class Connection:
 
 
 @asynccontextmanager
-async def connected(registry: Registry, store: StoreRow) -> AsyncIterator[Connection]:
+async def connected(registry: Registry, store: StoreRow, *, installs: bool = False) -> AsyncIterator[Connection]:
     url, token = store.url or f"http://registry{STORE}", store.sealed_token and registry.vault.open(store.sealed_token)
     if store.id == OWN_STORE:
         transport, token = registry.to_itself, registry.owners_pass
     else:
         transport = transport_to(url, registry.settings)
     headers = {"Authorization": f"Bearer {token}"} if token else {}
+    headers |= {} if installs else dict([ONLY_A_LOOK])
     async with httpx.AsyncClient(transport=transport, headers=headers, timeout=SECONDS_OF_SILENCE) as http:
         yield Connection(Say.THE_STORE(name=store.name), url, http)

@@ -14,7 +14,7 @@ from deskhand_contracts.stores import OWN_STORE
 from deskhand_dhp.store_format import INDEX, TAKEDOWNS, Entry, Takedown, Takedowns
 from deskhand_registry.browsing.connection import Connection, StoreFailure, connected
 from deskhand_registry.context import Registry
-from deskhand_registry.tables import OfferRow, StoreRow
+from deskhand_registry.tables import OfferRow, RemovedStoreRow, StoreRow
 from deskhand_sentences.catalogue import Say
 from deskhand_sentences.coded import joined
 from deskhand_service.errors import NotFound
@@ -38,7 +38,8 @@ def folded(text: str) -> str:
 
 def get_store(session: Session, id: str) -> StoreRow:
     if (row := session.get(StoreRow, id)) is None:
-        raise NotFound(f"There is no store '{id}'.")
+        url = session.exec(select(RemovedStoreRow.url).filter_by(id=id)).first()
+        raise NotFound(Say.STORE_WAS_REMOVED(url=url) if url else Say.NO_SUCH_STORE())
     return row
 
 

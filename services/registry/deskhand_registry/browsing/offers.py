@@ -1,11 +1,13 @@
 """The routes that look at what the stores offer."""
 
 import asyncio
+from contextlib import suppress
 
 from sqlmodel import Session
 
 from deskhand_contracts.registry import Installed, UpdateCheck, UpdateCheckResult
 from deskhand_contracts.stores import Named, OfferDetail, OfferQuery, Offers, Provenance, Search, StoreStatus
+from deskhand_dhp.files import SPEC_NAMES
 from deskhand_dhp.findings import PackageError
 from deskhand_dhp.package import Package
 from deskhand_dhp.powers import powers_of
@@ -18,6 +20,7 @@ from deskhand_registry.browsing.connection import StoreFailure, connected
 from deskhand_registry.browsing.fetching import fetch
 from deskhand_registry.browsing.search import offer_of, search
 from deskhand_registry.context import Registry
+from deskhand_registry.store.reading_routes import STORE
 from deskhand_registry.tables import OfferRow, StoreRow
 from deskhand_service.app import INTERNAL
 from deskhand_service.errors import Conflict, NotFound
@@ -50,6 +53,16 @@ async def download(registry: Registry, id: str, body: Named) -> OfferDetail:
     if package and detail.provenance:
         await packages.keep(registry, package)
     return detail
+
+
+@route("POST", "/stores/{id}/installs")
+async def count_an_install(registry: Registry, id: str, body: Named) -> None:
+    """A Deskhand's store counts the one download that is not marked as a look. Other stores are not told."""
+    store, entry = await registry.database.read(lambda it: (it.get(StoreRow, id), _entry(it, id, body.slug)))
+    if store and entry and (store.url or STORE).endswith(STORE):
+        with suppress(StoreFailure):
+            async with connected(registry, store, installs=True) as connection:
+                await connection.file(f"{entry.path}/{SPEC_NAMES[0]}")
 
 
 @route("POST", "/news", max_body_bytes=MAX_BATCH_BYTES)

@@ -11,7 +11,7 @@ from deskhand_dhp.store_format import INDEX
 from deskhand_registry.browsing import index_cache
 from deskhand_registry.browsing.connection import StoreFailure, connected
 from deskhand_registry.context import Registry
-from deskhand_registry.tables import OfferRow, StoreRow
+from deskhand_registry.tables import OfferRow, RemovedStoreRow, StoreRow
 from deskhand_service.app import INTERNAL
 from deskhand_service.errors import Conflict, Invalid
 from deskhand_service.ids import new_id
@@ -44,6 +44,8 @@ async def add_store(registry: Registry, body: NewStore) -> Store:
             raise Conflict(f"{url} is already among your stores.")
         if len(others) >= MAX_STORES:
             raise Conflict(f"There can be at most {MAX_STORES} stores.")
+        if removed := session.get(RemovedStoreRow, url):
+            store.id = removed.id
         session.add(store)
         session.flush()
         if snapshot:
@@ -73,7 +75,13 @@ async def change_store(registry: Registry, id: str, body: StoreChange) -> Store:
 async def remove_store(registry: Registry, id: str) -> None:
     if id == OWN_STORE:
         raise Conflict("This Deskhand's own store cannot be removed.")
-    await registry.database.write(lambda session: session.delete(index_cache.get_store(session, id)))
+
+    def remove(session: Session) -> None:
+        store = index_cache.get_store(session, id)
+        session.merge(RemovedStoreRow(url=store.url or "", id=id))
+        session.delete(store)
+
+    await registry.database.write(remove)
 
 
 def _folder(url: str) -> str:

@@ -80,7 +80,12 @@ def _publications(session: Session, publisher: PublisherRow) -> list[Publication
     held = {
         slug.slug: (slug, listed) for slug, listed in session.exec(slugs.where(SlugRow.publisher_id == publisher.id))
     }
-    return [_publication(row, *held.get(row.slug, (None, None))) for row in rows]
+    found = [_publication(row, *held.get(row.slug, (None, None))) for row in rows]
+    for it in found:
+        if it.slug in held and (through := held[it.slug][0].unpublished_through) and not it.listed_version:
+            hidden = [row for row in catalogue.history(session, it.slug) if row.id <= through]
+            it.can_be_relisted = any(row.status != "taken_down" for row in hidden)
+    return found
 
 
 def _publication(row: SubmissionRow, slug: SlugRow | None, listed_version: str | None) -> Publication:

@@ -1,6 +1,6 @@
 """What a client reads of the store: indexes and loose files, as a static host would serve them."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 
 from sqlmodel import Session, col, update
@@ -18,6 +18,8 @@ from deskhand_service.routes import Attachment, Routes
 from deskhand_service.settings import Settings
 
 STORE = "/store"
+# A package is fetched to show it and to compare it, far more often than to install it.
+ONLY_A_LOOK = ("Sec-Purpose", "prefetch")
 INDEXES = (INDEX, *SPLIT_INDEXES, TAKEDOWNS)
 
 route = Routes(STORE, "Store protocol", ErrorShape)
@@ -52,7 +54,9 @@ async def store_index(registry: Registry, index: str, if_none_match: str | None)
 
 
 @route("GET", "/packages/{folder}/{version}/{file:path}")
-async def store_file(registry: Registry, folder: str, version: str, file: str, if_none_match: str | None) -> Response:
+async def store_file(
+    registry: Registry, folder: str, version: str, file: str, if_none_match: str | None, headers: Mapping[str, str]
+) -> Response:
     """A file of a version that is approved. `package.dhpkg` is all of them."""
     slug, name = folder.replace(".", "/"), file.removeprefix(LOOSE)
     digest = await registry.database.read(_public_digest, slug, version)
@@ -60,7 +64,7 @@ async def store_file(registry: Registry, folder: str, version: str, file: str, i
     async def respond() -> Response:
         read = packages.archive_of if file == ARCHIVE else partial(packages.file_of, name=name)
         data = await registry.database.read(read, digest)
-        if file in (ARCHIVE, SPEC_NAMES[0]):
+        if file in (ARCHIVE, SPEC_NAMES[0]) and ONLY_A_LOOK[0] not in headers:
             counted = update(SlugRow).where(col(SlugRow.slug) == slug).values(downloads=SlugRow.downloads + 1)
             await registry.database.write(lambda session: session.exec(counted))
         return Attachment(name.rpartition("/")[2], data, "application/octet-stream").response()

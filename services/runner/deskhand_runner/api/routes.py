@@ -1,12 +1,12 @@
 """Every table of routes, in the order of the API reference."""
 
-from deskhand_runner.api import conversations, halo
+from deskhand_runner.api import archive, conversations, halo
 from deskhand_runner.api.access import routes as access
-from deskhand_runner.api.digital_humans import ledger, live_views, logins, memory, needs, script_test, sites
+from deskhand_runner.api.digital_humans import ledger, live_views, logins, memory, names, needs, script_test, sites
 from deskhand_runner.api.digital_humans import routes as digital_humans
 from deskhand_runner.api.lessons import routes as lessons
 from deskhand_runner.api.proposals import routes as proposals
-from deskhand_runner.api.runs import questions
+from deskhand_runner.api.runs import questions, undecided
 from deskhand_runner.api.runs import routes as runs
 from deskhand_runner.api.server import diagnosis, metrics, models, notifications, revision, search, spending
 from deskhand_runner.api.store import installing, registry_proxy, sharing
@@ -21,6 +21,7 @@ from deskhand_runner.api.workspaces import routes as workspaces
 
 ROUTES = [
     digital_humans.route,
+    names.route,
     needs.route,
     script_test.route,
     logins.route,
@@ -35,8 +36,10 @@ ROUTES = [
     conversations.route,
     proposals.route,
     questions.route,
+    undecided.route,
     ledger.route,
     sites.route,
+    archive.route,
     memory.route,
     workspaces.route,
     addons.route,

@@ -6,6 +6,7 @@ import secrets
 from sqlmodel import Session, col, delete, select
 
 from deskhand_runner.backups.plain_settings import OwnSettings, PlainSettings
+from deskhand_runner.db.queries import digital_humans
 from deskhand_runner.db.tables import ChannelRow, DigitalHumanRow, HostRow, PreferenceRow, TeamRow, TriggerRow
 from deskhand_runner.digital_humans import permissions
 from deskhand_runner.digital_humans.triggers.queries import new_secret, subscriptions_of
@@ -20,7 +21,7 @@ _NO_PLAIN_SETTINGS = "all settings, models and permissions, which this backup ho
 def drop_secrets(session: Session, vault: Vault, plain: PlainSettings | None, logins: list[str]) -> list[str]:
     """Returns what is lost, in words. `logins` are the profiles that the browser service has lost."""
     plain = plain or PlainSettings(left_out=[_NO_PLAIN_SETTINGS])
-    everyone = session.exec(select(DigitalHumanRow).order_by(col(DigitalHumanRow.id))).all()
+    everyone = session.exec(digital_humans().order_by(col(DigitalHumanRow.id))).all()
     for row in everyone:
         own = plain.digital_humans.get(row.id, OwnSettings())
         row.sealed_config = vault.seal(json.dumps(own.config))

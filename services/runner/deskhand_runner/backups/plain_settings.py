@@ -4,12 +4,13 @@ import re
 
 import httpx
 from pydantic import BaseModel
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col
 
 from deskhand_contracts.models import ModelChoice
 from deskhand_contracts.permissions import SearchChoice
 from deskhand_contracts.teams import TeamLimits
 from deskhand_dhp.config import Config
+from deskhand_runner.db.queries import digital_humans
 from deskhand_runner.db.tables import DigitalHumanRow, PreferenceRow
 from deskhand_runner.digital_humans import effective
 from deskhand_runner.digital_humans.permissions import Permissions, is_secret, permissions_of
@@ -44,7 +45,7 @@ def plain_settings(session: Session, vault: Vault) -> PlainSettings:
         plain.model = _model(open_choice(vault, default.sealed_value), "the default model", plain.left_out)
     if search := web_search.chosen(session, vault):
         plain.search = _search(search, plain.left_out)
-    for row in session.exec(select(DigitalHumanRow).order_by(col(DigitalHumanRow.id))):
+    for row in session.exec(digital_humans().order_by(col(DigitalHumanRow.id))):
         own = plain.digital_humans[row.id] = OwnSettings(config=effective.own_config(row, vault))
         declared = [*row.secret_settings, *effective.secret_keys(row)]
         for key in [key for key, value in own.config.items() if key in declared or _looks_secret(key, value)]:

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from sqlmodel import Session, select
 
-from deskhand_contracts.runs import Status, Trigger
+from deskhand_contracts.runs import Trigger
 from deskhand_contracts.teams import NewTeam
 from deskhand_dhp.policy import Policy
 from deskhand_runner.conversations.lifetime import dissolve_unless_kept
@@ -14,7 +14,7 @@ from deskhand_runner.db.tables import ConversationRow, DigitalHumanRow
 from deskhand_runner.platform.packages import Packages
 from deskhand_runner.runs.service import Runs
 from deskhand_runner.teams import checks, create
-from deskhand_runner.teams.queries import is_idle, latest_collaboration
+from deskhand_runner.teams.queries import latest_collaboration
 from deskhand_runner.teams.record import TeamRecorder
 from deskhand_runner.teams.roster import Roster
 from deskhand_runner.teams.starting import add_run
@@ -55,7 +55,6 @@ def end_if_idle(session: Session, now: datetime, conversation_id: str, *, only_i
     """Whether it is over now."""
     if (team := going(session, now, conversation_id)) is None:
         return True
-    has_nothing_to_do = is_idle(session, team.run.id) and not checks.active(session, team.run.id)
-    if has_nothing_to_do and (team.roster.team.is_kept or not only_if_kept):
-        team.end("runtime", Status.SUCCEEDED)
+    if (team.roster.team.is_kept or not only_if_kept) and not checks.active(session, team.run.id):
+        team.end_if_idle()
     return team.is_over

@@ -22,7 +22,7 @@ from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.packages import Packages
 from deskhand_runner.platform.workspaces.queries import find_workspace
 from deskhand_runner.runs.service import Runs
-from deskhand_runner.teams import create
+from deskhand_runner.teams import deleting
 from deskhand_runner.teams.queries import latest_collaboration
 from deskhand_runner.teams.stopping import stop_team_run
 from deskhand_service.errors import Conflict, Invalid
@@ -101,7 +101,7 @@ async def delete(context: Context, runs: Runs, id: str) -> None:
 async def dissolve_unless_kept(context: Context, runs: Runs, id: str) -> None:
     collaboration = await context.db.read(latest_collaboration, id)
     if collaboration and not (await context.db.read(get, TeamRow, collaboration.team_id)).is_kept:
-        await create.dissolve(context, runs, collaboration.team_id)
+        await deleting.dissolve(context, runs, collaboration.team_id)
 
 
 def _run_to_talk_about(session: Session, digital_human_id: str, run_id: str | None) -> str | None:

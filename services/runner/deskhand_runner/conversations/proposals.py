@@ -5,13 +5,14 @@ from datetime import datetime
 from sqlmodel import Session, select
 
 from deskhand_contracts.notifications import Audience
-from deskhand_contracts.proposals import Proposal, ProposalStatus
+from deskhand_contracts.proposals import Proposal, ProposalStatus, what_it_changes
 from deskhand_runner.conversations import inbox
 from deskhand_runner.db.queries import count_of
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import ProposalRow
 from deskhand_runner.platform.notifications.outbox import Note, notify
 from deskhand_sentences.catalogue import Say
+from deskhand_sentences.coded import joined
 from deskhand_service.errors import Conflict
 
 MOST_OPEN = 50
@@ -31,7 +32,7 @@ def add(session: Session, row: ProposalRow, *, notifies: bool = True) -> str:
         other.status = "declined"  # A later lesson takes its place.
     session.add(row)
     if notifies and not row.conversation_id:  # There, the owner is looking.
-        title, text = Say.TITLE_PROPOSAL(name=row.proposer), f"It is about {row.effect.subject}."
+        title, text = Say.TITLE_PROPOSAL(name=row.proposer), Say.PROPOSAL_IS_ABOUT(subject=row.effect.subject)
         notify(session, row.created_at, Note("question", row.id, title, text, f"/proposals/{row.id}"), Audience())
     return row.id
 
@@ -46,7 +47,8 @@ def close(session: Session, now: datetime, id: str, status: ProposalStatus, made
     row = get_open(session, id, lock=True)
     row.status, row.target_id = status, made_id or row.target_id
     if row.conversation_id:
-        inbox.note(session, now, row.conversation_id, _NOTES[status](subject=row.effect.subject))
+        said = _NOTES[status](subject=row.effect.subject)
+        inbox.note(session, now, row.conversation_id, joined(said, what_it_changes(view(row)), by=": "))
     return row
 
 

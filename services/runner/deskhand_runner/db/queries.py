@@ -9,13 +9,25 @@ from sqlmodel.sql.expression import SelectOfScalar
 from deskhand_contracts.events import Event
 from deskhand_contracts.runs import UNFINISHED, ReportFile
 from deskhand_runner.db.rows import get
-from deskhand_runner.db.tables import ConversationRow, DigitalHumanRow, EventRow, ReportFileRow, RunRow
+from deskhand_runner.db.tables import ConversationRow, DigitalHumanRow, EventRow, ReportFileRow, RunRow, TeamRow
 
 SOLO = "solo"
 
 
 def count_of(session: Session, rows: SelectOfScalar[Any]) -> int:
     return session.exec(select(func.count()).select_from(rows.subquery())).one()
+
+
+def digital_humans() -> SelectOfScalar[DigitalHumanRow]:
+    """All but those in the archive."""
+    return select(DigitalHumanRow).filter_by(archived_at=None)
+
+
+def name_number(session: Session, row: DigitalHumanRow | TeamRow) -> int:
+    """Its place among those of its name that are listed, the oldest first."""
+    table, listed = (TeamRow, "is_kept") if isinstance(row, TeamRow) else (DigitalHumanRow, "is_listed")
+    older = select(table.id).filter_by(name=row.name, **{listed: True}).where(table.id < row.id)
+    return 1 + count_of(session, older) if getattr(row, listed) else 1
 
 
 def solo_runs(digital_human_id: str | None = None) -> SelectOfScalar[RunRow]:

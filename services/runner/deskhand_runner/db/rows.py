@@ -5,6 +5,7 @@ from typing import TypeVar
 from sqlmodel import Session
 
 from deskhand_runner.db import tables
+from deskhand_sentences.catalogue import Say
 from deskhand_service.errors import NotFound
 
 Row = TypeVar("Row")
@@ -28,10 +29,12 @@ _NOUNS: dict[type, str] = {
 }
 
 
-def get(session: Session, table: type[Row], id: str, *, lock: bool = False) -> Row:
+def get(session: Session, table: type[Row], id: str, *, lock: bool = False, even_if_archived: bool = False) -> Row:
     """Whoever changes a Digital Human's runs, questions or memory locks the Digital Human first."""
     lock = lock and session.get_bind().dialect.name != "sqlite"  # There, a writer has the whole file.
     row = session.get(table, id, with_for_update=lock or None, populate_existing=lock)
     if row is None:
         raise NotFound(f"There is no {_NOUNS[table]} '{id}'.")
+    if getattr(row, "archived_at", None) and not even_if_archived:
+        raise NotFound(Say.IS_ARCHIVED(name=getattr(row, "name", id)))
     return row

@@ -63,6 +63,8 @@ def apply_change(session: Session, vault: Vault, settings: Settings, id: str, ch
         row.decider = change.decider
     if "only_when_changed" in given:
         row.only_when_changed = bool(change.only_when_changed)
+    if "language" in given:
+        row.language = change.language
     if "model" in given:
         choice = keeping_key(vault, change.model, row.sealed_model) if change.model else None
         row.sealed_model = seal_choice(vault, choice) if choice else None
@@ -154,7 +156,8 @@ def merged_budget(budget: AnyBudget, change: AnyBudget) -> AnyBudget:
 
 def _profile_of(session: Session, id_or_name: str, asker: str) -> str:
     named = or_(DigitalHumanRow.id == id_or_name, DigitalHumanRow.name == id_or_name)
-    profiles = set(session.exec(select(DigitalHumanRow.login_profile).where(named, DigitalHumanRow.id != asker)))
+    others = select(DigitalHumanRow.login_profile).filter_by(archived_at=None).where(DigitalHumanRow.id != asker)
+    profiles = set(session.exec(others.where(named)))
     if id_or_name == asker:
         return asker
     if not profiles:

@@ -12,6 +12,8 @@ from deskhand_runner.db.tables import DigitalHumanRow
 from deskhand_runner.digital_humans.destinations import DestinationRules
 from deskhand_runner.digital_humans.permissions import permissions_of
 from deskhand_runner.digital_humans.secrets import Secrets
+from deskhand_sentences.catalogue import Say
+from deskhand_sentences.coded import joined
 from deskhand_service.encryption import Vault
 from deskhand_service.errors import Conflict
 
@@ -46,6 +48,12 @@ def reach(row: DigitalHumanRow, vault: Vault) -> DestinationRules:
 
 def missing(row: DigitalHumanRow, vault: Vault) -> list[str]:
     return missing_settings(row.spec.config_schema, config(row, vault))
+
+
+def in_words(row: DigitalHumanRow, keys: list[str]) -> str:
+    """A program goes by a setting's key, and the console shows only its label."""
+    labels = {it.key: it.label for it in row.spec.config_schema}
+    return joined(*(Say.SETTING(key=key, label=labels[key]) for key in keys), by=", ")
 
 
 def check_settings(row: DigitalHumanRow, vault: Vault) -> None:

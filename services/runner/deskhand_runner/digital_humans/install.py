@@ -6,10 +6,12 @@ from contextlib import ExitStack
 from typing import TypeVar
 
 from sqlmodel import Session, col, delete, select
+from sqlmodel import update as sql_update
 
 from deskhand_contracts.browser import BrowserClient
 from deskhand_contracts.digital_humans import Placement
 from deskhand_contracts.stores import Provenance, StoreStatus
+from deskhand_contracts.writes import Mode
 from deskhand_dhp.files import SPEC_NAMES, Files, read_zip
 from deskhand_dhp.findings import refusal
 from deskhand_dhp.package import Package, read_package, slug_of
@@ -18,12 +20,17 @@ from deskhand_runner.db.queries import unfinished_run
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.signals import Signal
 from deskhand_runner.db.tables import (
+    ConversationRow,
     DigitalHumanRow,
     EarlierPackage,
+    JudgementRow,
+    MemoryRow,
     NotificationRow,
     ProposalRow,
+    RunRow,
     TokenRow,
     TriggerRow,
+    UndecidedRow,
 )
 from deskhand_runner.digital_humans import effective, schedules
 from deskhand_runner.digital_humans.changes import apply_policy
@@ -101,18 +108,27 @@ def add(
 
 
 async def update(
-    context: Context, seen: DigitalHumanRow, package: Package, provenance: Provenance | None, first: Step | None = None
+    context: Context,
+    seen: DigitalHumanRow,
+    package: Package,
+    provenance: Provenance | None,
+    first: Step | None = None,
+    *,
+    is_edited: bool = False,
 ) -> None:
     """`seen` is the Digital Human as it was when the update was decided on. `first` is in the same transaction."""
 
     def replace(session: Session, on_disk: ExitStack) -> None:
-        row = _lock_with_workspace(session, seen.id)
+        row = lock_with_workspace(session, seen.id)
         if row.digest != seen.digest:
             raise Conflict("Its package was changed in the meantime. Look at it again.")
         if first:
             first(row, package)
         if row.digest != package.digest:
-            row.earlier = EarlierPackage(digest=row.digest, version=row.spec.version, provenance=row.provenance)
+            row.earlier = EarlierPackage(
+                digest=row.digest, version=row.spec.version, provenance=row.provenance, is_edited=row.is_edited
+            )
+            row.is_edited = is_edited
         if provenance is None or provenance != row.provenance:
             row.news = StoreStatus()
         row.provenance = provenance
@@ -126,10 +142,12 @@ async def update(
     await change(context, replace)
 
 
-async def update_by_hand(context: Context, seen: DigitalHumanRow, package: Package, first: Step | None = None) -> None:
+async def update_by_hand(
+    context: Context, seen: DigitalHumanRow, package: Package, first: Step | None = None, *, is_edited: bool
+) -> None:
     """An edited copy of a store's package still hears of that package's updates and takedowns."""
     provenance = seen.provenance if package.slug == slug_of(seen.spec) != "" else None
-    await update(context, seen, package, provenance, first)
+    await update(context, seen, package, provenance, first, is_edited=is_edited)
 
 
 async def forget_logins(context: Context, browser: BrowserClient, ids: list[str]) -> None:
@@ -143,15 +161,29 @@ async def forget_logins(context: Context, browser: BrowserClient, ids: list[str]
         await browser.forget_login(profile)
 
 
-def remove(context: Context, session: Session, on_disk: ExitStack, id: str) -> None:
-    row = _lock_with_workspace(session, id)
+def remove(context: Context, session: Session, on_disk: ExitStack, id: str, *, to_the_archive: bool = False) -> None:
+    row = lock_with_workspace(session, id)
     if run := unfinished_run(session, id):
         emit(session, Signal.RUN_STATUS, run.id)
     _put_skills(context, session, on_disk, row, {})
     row.paused = True
     delete_belongings(session, id)
     schedules.sync_schedules(session, row)
-    session.delete(row)
+    if to_the_archive:
+        _archive(context, session, row)
+    else:
+        session.delete(row)
+
+
+def _archive(context: Context, session: Session, row: DigitalHumanRow) -> None:
+    """Its runs and its ledger stay. Its settings, secrets, memory and conversations go."""
+    row.archived_at, row.is_listed, row.mode, row.schedules = context.clock.now(), False, Mode.REHEARSE, []
+    row.sealed_config, row.sealed_model, row.sealed_permissions = context.vault.seal("{}"), None, None
+    row.login_profile, row.folders = "", []
+    session.exec(sql_update(RunRow).filter_by(digital_human_id=row.id).values(conversation_id=None))
+    session.exec(delete(ConversationRow).filter_by(speaker_id=row.id))
+    for table in (MemoryRow, JudgementRow, UndecidedRow):
+        session.exec(delete(table).filter_by(digital_human_id=row.id))
 
 
 def delete_belongings(session: Session, id: str) -> None:
@@ -177,7 +209,7 @@ def scripts_of(package: Package) -> list[str]:
     return [name for name in package.files if name.endswith(".js")]
 
 
-def _lock_with_workspace(session: Session, id: str) -> DigitalHumanRow:
+def lock_with_workspace(session: Session, id: str) -> DigitalHumanRow:
     find_workspace(session, get(session, DigitalHumanRow, id).workspace_id, lock=True)
     return get(session, DigitalHumanRow, id, lock=True)
 

@@ -12,6 +12,7 @@ from deskhand_runner.db.tables import DigitalHumanRow
 from deskhand_runner.digital_humans import effective, schedule_outbox
 from deskhand_runner.digital_humans.triggers.queries import triggers_of
 from deskhand_service.errors import Invalid
+from deskhand_service.working_days import countries
 
 
 def check_frequency(spec: Spec, schedules: list[Schedule]) -> None:
@@ -19,6 +20,8 @@ def check_frequency(spec: Spec, schedules: list[Schedule]) -> None:
     bounds = [s.frequency for s in spec.subscriptions if s.frequency and s.source.type == "schedule"]
     authors = {subscription.source.config.cron for subscription in spec.subscriptions} - {None}
     for schedule in schedules:
+        if schedule.country and schedule.country not in countries():
+            raise Invalid(f"The working days of '{schedule.country}' are not known. Give a country's code, such as DE.")
         if bounds and schedule.cron not in authors:
             check_within(bounds, schedule)
 

@@ -67,7 +67,8 @@ def delete_expired(session: Session, settings: Settings) -> None:
     for start in range(0, len(ids), FOLDERS_AT_ONCE):
         batch = ids[start : start + FOLDERS_AT_ONCE]
         runs = session.exec(select(RunRow.id).filter_by(has_steps=True).where(col(RunRow.id).in_(batch))).all()
-        digital_humans = session.exec(select(DigitalHumanRow.id).where(col(DigitalHumanRow.id).in_(batch))).all()
+        present = select(DigitalHumanRow.id).filter_by(archived_at=None)
+        digital_humans = session.exec(present.where(col(DigitalHumanRow.id).in_(batch))).all()
         for id in {*batch} - {*runs, *digital_humans}:
             shutil.rmtree(root / id, ignore_errors=True)
 

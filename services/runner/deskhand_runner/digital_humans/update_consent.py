@@ -11,7 +11,14 @@ from deskhand_runner.db.tables import DigitalHumanRow
 from deskhand_runner.digital_humans import effective
 from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.packages import Packages
+from deskhand_sentences.catalogue import Say
 from deskhand_service.errors import Conflict
+
+REPLACES_EDITS = "Replace the changes that were made to the package here"
+
+
+def replaces_edits(row: DigitalHumanRow, new: Package) -> bool:
+    return row.is_edited and row.digest != new.digest
 
 
 async def widenings_of(context: Context, packages: Packages, row: DigitalHumanRow, new: Package) -> list[Power]:
@@ -22,7 +29,7 @@ async def widenings_of(context: Context, packages: Packages, row: DigitalHumanRo
 def check_consent(given: str | None, digest: str, version: str, changes: list[str]) -> None:
     """Consent names the files, so it covers only those that the owner was shown."""
     if given != digest:
-        detail = f"Version {version} waits for your consent, which is the digest {digest}."
+        detail = (Say.CONSENT_IS_FOR_ANOTHER if given else Say.NEEDS_CONSENT)(version=version, digest=digest)
         raise Conflict(detail, [Finding(message=change) for change in changes])
 
 

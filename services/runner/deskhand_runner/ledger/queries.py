@@ -22,6 +22,7 @@ def put(session: Session, digital_human_id: str, write: Write) -> None:
         is_action=write.action,
         has_requests=bool(write.requests),
         blocks=write.blocks,
+        done_at=write.at if write.is_done else None,
     )
     session.merge(row)
     session.flush()

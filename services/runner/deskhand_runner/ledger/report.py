@@ -7,10 +7,20 @@ from shlex import quote
 from deskhand_contracts.common import compact_json
 from deskhand_contracts.writes import Mode, Reason, Write
 from deskhand_dhp.inspection.invisible import revealed
+from deskhand_sentences.catalogue import Say
+from deskhand_sentences.coded import joined
 
 _LISTED = 200
 _OFFERED = 10
 _SIGNATURE = "as Deskhand saw them"
+_COUNTS = {
+    "held": Say.COUNT_HELD,
+    "refused": Say.COUNT_REFUSED,
+    "sent": Say.COUNT_SENT,
+    "verified": Say.COUNT_VERIFIED,
+    "failed": Say.COUNT_FAILED,
+    "unknown": Say.COUNT_UNKNOWN,
+}
 
 
 def unsigned(words: str) -> str:
@@ -22,8 +32,8 @@ def unsigned(words: str) -> str:
 def headline(writes: list[Write], *, expected: bool) -> str:
     """`expected`: it has actions and says that it succeeded, so that writing nothing is worth a line too."""
     states = Counter(write.state for write in writes if not write.is_background)
-    counts = ", ".join(f"{count} {state}" for state, count in states.items())
-    return f"**Writes, {_SIGNATURE}: {counts or 'none'}**" if counts or expected else ""
+    counts = joined(*(_COUNTS[state](count=count) for state, count in states.items()), by=", ")
+    return Say.WRITES_COUNTED(counts=counts or Say.NO_WRITES()) if counts or expected else ""
 
 
 def account(id: str, mode: str | None, writes: list[Write], blocked: list[str], passed_as_reads: list[str]) -> str:

@@ -7,6 +7,7 @@ from datetime import timedelta
 from deskhand_contracts.links import has_an_order
 from deskhand_contracts.writes import JournalEntry, Mode, Reason, Write
 from deskhand_runner.ledger.transitions import because
+from deskhand_sentences.catalogue import Say
 
 
 @dataclass(frozen=True)
@@ -89,7 +90,7 @@ def holding(earlier: Sequence[Write], write: Write, terms: Terms) -> list[Write]
 
 def _refusal(write: Write, terms: Terms, facts: Facts) -> Write | None:
     for earlier in facts.same:
-        how_to_lift = f"({earlier.state}, {_when(earlier)}), and only the owner can release it ({earlier.id})"
+        how_to_lift = Say.HOW_TO_LIFT(state=earlier.state, time=_when(earlier), id=earlier.id)
         if earlier.reason == Reason.DECLINED:
             return because(write, Reason.DECLINED_BEFORE, how_to_lift)
         if write.item is not None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 from sqlmodel import Session
 
@@ -28,22 +29,23 @@ class Runs:
 
     def lock(self, session: Session, run_id: str) -> Recorder:
         run = get(session, RunRow, run_id)
-        recorder = Recorder(session, get(session, DigitalHumanRow, run.digital_human_id), run, self.context.clock.now())
+        its_own = partial(get, session, DigitalHumanRow, run.digital_human_id, even_if_archived=True)
+        recorder = Recorder(session, its_own(), run, self.context.clock.now())
         # One that is over may have outlived its team.
         if run.status in UNFINISHED or not run.is_reconciled:
             recorder.kind = self.kinds[run.kind](recorder)
-        get(session, DigitalHumanRow, run.digital_human_id, lock=True)
+        its_own(lock=True)
         get(session, RunRow, run_id, lock=True)
         return recorder
 
     async def stop(self, run_id: str) -> None:
-        def end(session: Session) -> None:
-            if (recorder := self.lock(session, run_id)).run.status in UNFINISHED:
-                recorder.record("owner", Ended(status=Status.STOPPED, reason=STOPPED_BY_THE_OWNER))
-
-        await self.context.db.write(end)
+        await self.context.db.write(self.end, run_id)
         # Its worker does this too, but no reply should come before its script has stopped.
         await self.reconcile(run_id)
+
+    def end(self, session: Session, run_id: str) -> None:
+        if (recorder := self.lock(session, run_id)).run.status in UNFINISHED:
+            recorder.record("owner", Ended(status=Status.STOPPED, reason=STOPPED_BY_THE_OWNER))
 
     async def reconcile(self, run_id: str) -> None:
         """For a run that has been stopped, or that ended while the browser service was away."""

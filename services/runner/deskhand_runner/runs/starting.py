@@ -13,7 +13,7 @@ from deskhand_runner.db.queries import SOLO, solo_runs, unfinished_run
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.signals import Signal
 from deskhand_runner.db.tables import DigitalHumanRow, RunRow, TeamRunRow, TokenRow
-from deskhand_runner.digital_humans import effective
+from deskhand_runner.digital_humans import effective, undecided
 from deskhand_runner.digital_humans.permissions import not_allowed, permissions_of
 from deskhand_runner.platform.spending import daily_budget
 from deskhand_runner.runs.record import Recorder
@@ -39,6 +39,18 @@ def start_now(session: Session, vault: Vault, now: datetime, id: str, trigger: T
         return queue_run(session, now, row, "owner", trigger).run.id
 
     return idempotency.once(session, f"run {id}", key, compact_json(trigger.input), now, start)
+
+
+def start_on_decisions(session: Session, vault: Vault, now: datetime, id: str) -> None:
+    """They wait while it cannot start, and the maintenance then tries again."""
+    row = get(session, DigitalHumanRow, id, lock=True)
+    waiting = session.exec(undecided.chosen().filter_by(digital_human_id=id)).all()
+    if waiting and not _obstacle(session, vault, row, now):
+        queue_run(
+            session, now, row, "owner", Trigger(type="manual", input={"decided": {it.id: it.choice for it in waiting}})
+        )
+        for it in waiting:
+            session.delete(it)
 
 
 def start_on_schedule(session: Session, vault: Vault, now: datetime, tick: ScheduleTick) -> None:
@@ -71,7 +83,7 @@ def _obstacle(session: Session, vault: Vault, row: DigitalHumanRow, now: datetim
     if going := unfinished_run(session, row.id):
         return still_going(going)
     if missing := effective.missing(row, vault):
-        return Say.SETTINGS_MISSING(names=", ".join(missing))
+        return Say.SETTINGS_MISSING(names=effective.in_words(row, missing))
     granted = permissions_of(row, vault).servers
     if lacking := [id for id in row.spec.requires.servers if id not in granted]:
         return not_allowed(lacking)

@@ -9,6 +9,7 @@ from deskhand_runner.db.tables import DigitalHumanRow, RunRow
 from deskhand_runner.ledger import queries as ledger
 from deskhand_runner.ledger.report import account, headline, unsigned
 from deskhand_runner.runs import screenshots
+from deskhand_sentences.coded import joined
 
 
 def view_run(session: Session, row: RunRow) -> Run:
@@ -23,7 +24,7 @@ def view_run(session: Session, row: RunRow) -> Run:
         conversation_id=row.conversation_id,
         status=Status(row.status),
         reason=row.reason or ("It is idle until mail comes." if is_idle else None),
-        report="\n\n".join(filter(None, [count, unsigned(row.report), account_of(row, writes, may_act=may_act)])),
+        report=joined(count, unsigned(row.report), account_of(row, writes, may_act=may_act), by="\n\n"),
         words=unsigned(row.report),
         files=report_files(session, [row.id]),
         mode=mode,

@@ -1,7 +1,5 @@
 """Applies what the owner changes of a team."""
 
-from datetime import datetime
-
 from sqlmodel import Session
 
 from deskhand_contracts.teams import TeamBudget, TeamChange
@@ -10,7 +8,6 @@ from deskhand_runner.db.tables import DigitalHumanRow
 from deskhand_runner.digital_humans.changes import merged_budget
 from deskhand_runner.teams import create
 from deskhand_runner.teams.queries import roster_of
-from deskhand_runner.teams.record import TeamRecorder
 from deskhand_runner.teams.roster import Roster
 from deskhand_runner.teams.schedules import sync_schedules
 from deskhand_service.errors import Conflict
@@ -33,8 +30,8 @@ def apply_team_change(session: Session, id: str, change: TeamChange) -> None:
         sync_schedules(session, team)
 
 
-def keep(session: Session, now: datetime, id: str, name: str | None) -> None:
-    """Makes a saved team of a temporary collaboration. Its lead takes over from the next run."""
+def keep(session: Session, id: str, name: str | None) -> None:
+    """Makes a saved team of a temporary collaboration. It goes on, and its lead takes over from the next run."""
     apply_team_change(session, id, TeamChange(name=name))
     roster = roster_of(session, id, lock=True)
     if roster.team.is_kept:
@@ -42,8 +39,6 @@ def keep(session: Session, now: datetime, id: str, name: str | None) -> None:
     roster.team.is_kept = roster.lead.accepts_checks = True
     for _, digital_human_id in roster.here[1:]:
         get(session, DigitalHumanRow, digital_human_id).is_listed = True
-    if going := TeamRecorder.going(session, roster, now):
-        going.review()
 
 
 def _rename_lead(session: Session, roster: Roster, team_name: str) -> None:

@@ -1,9 +1,9 @@
-"""Creates and dissolves teams, with the Digital Humans that are made for them. Each change is all or nothing."""
+"""Creates teams, with the Digital Humans that are made for them. Each change is all or nothing."""
 
 from collections.abc import Callable
 from contextlib import ExitStack
 
-from sqlmodel import Session, select
+from sqlmodel import Session
 
 from deskhand_contracts.budgets import Budget, RunLimits
 from deskhand_contracts.scheduler import Schedule
@@ -12,20 +12,16 @@ from deskhand_dhp.package import Package, read_package
 from deskhand_dhp.writing import written_package
 from deskhand_runner.db import idempotency
 from deskhand_runner.db.rows import get
-from deskhand_runner.db.tables import DigitalHumanRow, MemberRow, TeamRow
+from deskhand_runner.db.tables import DigitalHumanRow, TeamRow
 from deskhand_runner.digital_humans import install
 from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.packages import Packages
 from deskhand_runner.platform.workspaces.queries import find_workspace
-from deskhand_runner.runs.service import Runs
 from deskhand_runner.teams import members
-from deskhand_runner.teams.queries import roster_of, unfinished_team_run
-from deskhand_runner.teams.remote.outboxes import host_of
+from deskhand_runner.teams.queries import roster_of
 from deskhand_runner.teams.roster import Roster
-from deskhand_runner.teams.run_view import keep_deleted_parts
 from deskhand_runner.teams.schedules import sync_schedules
-from deskhand_runner.teams.stopping import pause, reconcile_ended_parts
-from deskhand_service.errors import Conflict, Invalid
+from deskhand_service.errors import Invalid
 from deskhand_service.ids import new_id
 
 HOURLY = Schedule(every="1h")
@@ -87,7 +83,7 @@ async def add_member(context: Context, packages: Packages, id: str, wanted: NewM
     package = await _package_of(packages, wanted)
 
     def add(session: Session, on_disk: ExitStack) -> str:
-        roster = _lock_with_workspace(session, id)
+        roster = lock_with_workspace(session, id)
         roster.check_is_hosted()
         _add_to_team(context, session, on_disk, roster, wanted, package)
         members.draw_line(roster, roster.members[-1], wanted.reports_to)
@@ -96,71 +92,7 @@ async def add_member(context: Context, packages: Packages, id: str, wanted: NewM
     return await install.change(context, add)
 
 
-async def remove_member(context: Context, runs: Runs, id: str, member_id: str) -> None:
-    """One that was built for the team is deleted."""
-    member = members.member_of(await context.db.read(roster_of, id), member_id)
-    if member.digital_human_id and (await context.digital_human(member.digital_human_id)).team_id:
-        await delete_digital_human(context, runs, member.digital_human_id)
-    else:
-        await _remove_member(context, runs, member)
-
-
-async def delete_digital_human(context: Context, runs: Runs, id: str) -> None:
-    """It leaves its teams first."""
-
-    def memberships(session: Session) -> list[MemberRow]:
-        found = list(session.exec(select(MemberRow).where(MemberRow.digital_human_id == id)))
-        for member in found:
-            members.check_may_leave(roster_of(session, member.team_id), member)
-        return found
-
-    def remove(session: Session, on_disk: ExitStack) -> None:
-        keep_deleted_parts(session, id)
-        install.remove(context, session, on_disk, id)
-
-    if conversation_id := (await context.digital_human(id)).conversation_id:
-        raise Conflict(f"It belongs to the conversation {conversation_id}. Delete that.")
-    # A transaction for each, since one that locked two teams could deadlock with their turns.
-    for member in await context.db.read(memberships):
-        await _remove_member(context, runs, member)
-    await install.forget_logins(context, runs.browser, [id])
-    await install.change(context, remove)
-
-
-async def dissolve(context: Context, runs: Runs, id: str) -> None:
-    def built(session: Session) -> list[str]:
-        return list(session.exec(select(DigitalHumanRow.id).where(DigitalHumanRow.team_id == id)))
-
-    def remove(session: Session, on_disk: ExitStack) -> None:
-        team = _lock_with_workspace(session, id).team
-        if unfinished_team_run(session, id):
-            raise Conflict("Its run has not ended yet. Try again in a moment.")
-        for digital_human_id in built(session):
-            install.remove(context, session, on_disk, digital_human_id)
-        team.scheduled = False
-        install.delete_belongings(session, id)
-        sync_schedules(session, team)
-        if team.is_joined:
-            host_of(session, id).ended_at = context.clock.now()
-        session.flush()
-        session.delete(team)
-
-    await pause(context, runs, id)
-    await install.forget_logins(context, runs.browser, await context.db.read(built))
-    await install.change(context, remove)
-
-
-async def _remove_member(context: Context, runs: Runs, member: MemberRow) -> None:
-    def remove(session: Session) -> None:
-        roster = roster_of(session, member.team_id, lock=True)
-        members.remove(session, roster, members.member_of(roster, member.id), context.clock.now())
-
-    await context.db.write(remove)
-    if going := await context.db.read(unfinished_team_run, member.team_id):
-        await reconcile_ended_parts(context, runs, going.id)
-
-
-def _lock_with_workspace(session: Session, id: str) -> Roster:
+def lock_with_workspace(session: Session, id: str) -> Roster:
     """Whoever locks a workspace locks it first."""
     find_workspace(session, get(session, TeamRow, id).workspace_id, lock=True)
     return roster_of(session, id, lock=True)

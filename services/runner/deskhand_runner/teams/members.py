@@ -79,6 +79,7 @@ def change(session: Session, roster: Roster, member: MemberRow, wanted: MemberCh
                     checks.stop(session, row)
             recorder.review()
     if wanted.is_lead and member is not roster.lead:
+        TeamRecorder.make_way(session, roster, now)
         if unfinished_team_run(session, roster.team.id):
             raise Conflict(Say.LEAD_CANNOT_CHANGE())
         roster.team.lead_id, member.reports_to = member.id, None

@@ -21,9 +21,9 @@ from deskhand_runner.platform.spending.queries import tally
 from deskhand_runner.runs.ending import apply_staged, as_the_writes_allow
 from deskhand_runner.runs.record import Outdated, Recorder, next_segment, set_status
 from deskhand_runner.runs.starting import queue_run
-from deskhand_runner.teams import checks, conversation_lead, mail
+from deskhand_runner.teams import checks, conversation_lead, mail, tasks
 from deskhand_runner.teams.mail import NO_MEMBER, Sender
-from deskhand_runner.teams.queries import parts_of, roster_of, unfinished_team_run
+from deskhand_runner.teams.queries import is_idle, parts_of, roster_of, tasks_of, unfinished_team_run
 from deskhand_runner.teams.remote import outboxes, participants
 from deskhand_runner.teams.roster import Roster, who
 from deskhand_runner.teams.run_view import deleted_parts_of, view_team_run
@@ -132,6 +132,22 @@ class TeamRecorder:
                 self.end_part(actor, part, self.run.ending)
         self.review()
 
+    def end_if_idle(self) -> None:
+        """A collaboration waits for whatever the owner asks next, until something else needs its team."""
+        if self.run.conversation_id and is_idle(self.session, self.run.id):
+            left = sum(row.task.status in tasks.OPEN for row in tasks_of(self.session, self.run.id))
+            ending = (Status.STOPPED, Say.ENDED_WITH_TASKS(count=left)) if left else (Status.SUCCEEDED, None)
+            self.end("runtime", *ending)
+
+    @classmethod
+    def make_way(cls, session: Session, locked: Roster, now: datetime) -> None:
+        """Ends the collaboration of a team that has been kept, unless anyone in it has something to do."""
+        going = cls.going(session, locked, now) if locked.team.is_kept else None
+        if going and not (
+            checks.active(session, going.run.id) or unfinished_turns(session, going.run.conversation_id or "")
+        ):
+            going.end_if_idle()
+
     def end_part(self, actor: Actor, part: RunRow, ended: Ended) -> None:
         if part.status in UNFINISHED:
             digital_human = get(self.session, DigitalHumanRow, part.digital_human_id)
@@ -175,7 +191,7 @@ class TeamRecorder:
         return any(participants.is_awaited(self.session, participant) for participant in taking_part)
 
     def _review_collaboration(self, conversation_id: str, *, has_begun: bool) -> None:
-        """No member is at work. Unless the team is kept, it stays as it is, for whatever the owner asks next."""
+        """No member is at work. It stays as it is, for whatever the owner asks next."""
         set_status(self.session, self.run, Status.RUNNING)
         if unfinished_turns(self.session, conversation_id):
             return
@@ -183,8 +199,6 @@ class TeamRecorder:
             self.run.was_nudged = True
             for member in self.roster.members[1:]:
                 self.post(member, "start", BEGIN)
-        elif self.roster.team.is_kept:
-            self.end("runtime", Status.SUCCEEDED)
 
 
 def _finish(recorder: TeamRecorder, parts: Sequence[RunRow], ended: Ended) -> None:

@@ -7,6 +7,7 @@ from typing import get_args
 from deskhand_contracts.boards import Who
 from deskhand_contracts.peers import OthersMay
 from deskhand_runner.db.tables import MemberRow, TeamRow
+from deskhand_sentences.catalogue import Say
 from deskhand_service.errors import Conflict, Invalid
 
 
@@ -77,7 +78,7 @@ class Roster:
 
     def check_name(self, name: str, of: MemberRow | None = None) -> None:
         if (taken := self.named(name)) and taken is not of:
-            raise Invalid(f"Two members would be called '{name}'. Give one of them another name.")
+            raise Invalid(Say.NAME_IS_TAKEN(name=name))
 
     def __str__(self) -> str:
         return "\n".join(map(self._line, self.members))

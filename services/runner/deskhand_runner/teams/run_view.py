@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from sqlmodel import Session, col, func, select
 
 from deskhand_contracts.boards import Board, Seat, SeatState, Who
-from deskhand_contracts.common import compact_json
+from deskhand_contracts.call_sentences import sentence_for_a_call
 from deskhand_contracts.events import Decided, Received, Returned
 from deskhand_contracts.runs import Run, Status, Usage
 from deskhand_runner.db.queries import report_files
@@ -18,6 +18,7 @@ from deskhand_runner.teams import checks
 from deskhand_runner.teams.queries import parts_of, roster_of, tasks_of
 from deskhand_runner.teams.remote import participants
 from deskhand_runner.teams.roster import who
+from deskhand_sentences.coded import joined
 
 _LOOKS_BACK = 20
 
@@ -37,7 +38,7 @@ def view_team_run(session: Session, row: TeamRunRow) -> Run:
         conversation_id=row.conversation_id,
         status=Status(row.status),
         reason=row.reason,
-        report="\n\n".join(filter(None, [headline(writes, expected=expected), unsigned(row.report), *sections])),
+        report=joined(headline(writes, expected=expected), unsigned(row.report), *sections, by="\n\n"),
         words=unsigned(row.report),
         files=report_files(session, [part.id for part, _ in parts]),
         mode=None,
@@ -66,7 +67,7 @@ def view_board(session: Session, run_id: str) -> Board:
 
 def participants_of(session: Session, run: TeamRunRow) -> Iterator[Seat]:
     """Those who took part. While the run goes on, also those who have had no mail yet."""
-    roster, parts = roster_of(session, run.team_id), parts_of(session, run.id)
+    parts = parts_of(session, run.id)
     waiting = select(MessageRow.recipient_id, func.count()).filter_by(run_id=run.id, delivered_at=None)
     unread = dict(session.exec(waiting.group_by(col(MessageRow.recipient_id))).all())
     for part in parts:
@@ -77,13 +78,13 @@ def participants_of(session: Session, run: TeamRunRow) -> Iterator[Seat]:
         seat.doing = (not part.ended_at and part.reason) or doing(session, part)
         yield seat
     yield from (deleted.participant for deleted in deleted_parts_of(session, run.id))
-    present = {part.member_id for part in parts} | ({roster.lead.id} if run.conversation_id else set())
+    present = {part.member_id for part in parts} | ({run.lead_id} if run.conversation_id else set())
     for participant in participants.all_in(session, run.id):
         present.add(participant.member_id)
         member = Who(id=participant.member_id, name=participant.member)
         state = participant.state if run.ending is None else "idle"
         yield _seat(run, member, None, state, unread.get(member.id, 0))
-    for absent in roster.members if run.ending is None else []:
+    for absent in roster_of(session, run.team_id).members if run.ending is None else []:
         if absent.id not in present:
             yield _seat(run, who(absent), absent.digital_human_id, "idle", 0)
 
@@ -94,7 +95,7 @@ def deleted_parts_of(session: Session, team_run_id: str) -> Sequence[DeletedPart
 
 
 def keep_deleted_parts(session: Session, digital_human_id: str) -> None:
-    """Deleting a Digital Human deletes its runs, but must not change what its teams' runs say was done."""
+    """Erasing a Digital Human erases its runs, but must not change what its teams' runs say was done."""
     parts = select(RunRow, TeamRunRow).join(TeamRunRow).where(col(RunRow.digital_human_id) == digital_human_id)
     for part, run in session.exec(parts).all():
         seat = _seat(run, Who(id=part.member_id or "", name=part.member or ""), digital_human_id, "left", 0)
@@ -135,7 +136,7 @@ def doing(session: Session, part: RunRow) -> str:
                 return event.text[:300]
             case Decided(calls=calls):
                 call = calls[min(done, len(calls) - 1)]
-                return f"{call.tool} {compact_json(call.args)}"[:300]
+                return sentence_for_a_call(call.tool, call.args)
             case Received():
                 break
     return ""

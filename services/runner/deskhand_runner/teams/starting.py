@@ -98,6 +98,7 @@ def _obstacles(session: Session, vault: Vault, roster: Roster, now: datetime, tr
         yield "it is kept on another computer, and its owner there starts it."
     if not team.is_kept:
         yield "it is a temporary collaboration. Keep it first."
+    TeamRecorder.make_way(session, roster, now)
     if going := unfinished_team_run(session, team.id):
         yield Say.COLLABORATION_GOES_ON() if going.conversation_id else still_going(going)
     if len(roster.members) < 2:
@@ -105,7 +106,9 @@ def _obstacles(session: Session, vault: Vault, roster: Roster, now: datetime, tr
     for member, digital_human_id in roster.here:
         row = get(session, DigitalHumanRow, digital_human_id)
         if missing := effective.missing(row, vault):
-            yield Say.MEMBER_CANNOT_START(name=member.name, why=Say.SETTINGS_MISSING(names=", ".join(missing)))
+            yield Say.MEMBER_CANNOT_START(
+                name=member.name, why=Say.SETTINGS_MISSING(names=effective.in_words(row, missing))
+            )
         if row.paused and trigger.type != "manual":
             yield f"its member '{member.name}' is paused."
     if over := exceeded(team.budget.per_day, spent_on(session, now.date(), team_id=team.id) + Usage(steps=1)):

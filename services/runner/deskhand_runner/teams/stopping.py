@@ -10,7 +10,7 @@ from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import TeamRow, TeamRunRow
 from deskhand_runner.platform.context import Context
 from deskhand_runner.runs.service import Runs
-from deskhand_runner.teams.queries import is_idle, parts_of, unfinished_team_run
+from deskhand_runner.teams.queries import parts_of, unfinished_team_run
 from deskhand_runner.teams.record import TeamRecorder
 from deskhand_runner.teams.remote.outboxes import tell_the_host
 from deskhand_sentences.catalogue import Say
@@ -55,7 +55,6 @@ def overdue(session: Session, now: datetime) -> list[str]:
 
 def end_overdue(session: Session, id: str, now: datetime) -> None:
     recorder = TeamRecorder.of(session, id, now)
-    if recorder.run.conversation_id and is_idle(session, id):
-        recorder.end("runtime", Status.SUCCEEDED)
+    recorder.end_if_idle()
     hours = (recorder.run.deadline_at - recorder.run.created_at) / timedelta(hours=1)
     recorder.end("runtime", Status.FAILED, Say.TEAM_DEADLINE(hours=f"{hours:g}"))

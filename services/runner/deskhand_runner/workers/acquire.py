@@ -57,6 +57,7 @@ def _set_up(context: Context, recorder: Recorder, kind: RunKind) -> SetupRow:
         config=effective.shown_config(digital_human, context.vault),
         memory=recall(recorder.session, digital_human.id),
         now=context.local_time().replace(microsecond=0),
+        language=digital_human.language,
     )
     note_inputs(digital_human, run, setup.config)
     recorder.session.add(stored := SetupRow(run_id=run.id, setup=setup))

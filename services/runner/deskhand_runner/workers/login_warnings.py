@@ -15,7 +15,7 @@ from deskhand_sentences.catalogue import Say
 
 LOOK_EVERY = timedelta(minutes=10)
 
-_TAB = "/settings#login"
+_TAB = "/settings/login"
 
 
 async def warn_of_ending_logins(context: Context, browser: BrowserClient) -> None:

@@ -11,10 +11,12 @@ from sqlmodel import Session, col, delete, select, update
 from deskhand_contracts.runs import UNFINISHED
 from deskhand_runner.db import tables
 from deskhand_runner.db.tables import EventRow, RunRow, ScreenshotRow, WriteRow
-from deskhand_runner.digital_humans import staged_files
+from deskhand_runner.digital_humans import staged_files, undecided
 from deskhand_runner.digital_humans.triggers import own_writes
 from deskhand_runner.platform.context import Context
+from deskhand_runner.runs import screenshots
 from deskhand_runner.runs.service import Runs
+from deskhand_runner.runs.starting import start_on_decisions
 from deskhand_runner.teams import stopping
 from deskhand_runner.teams.remote import guests
 from deskhand_service.errors import NotFound
@@ -35,6 +37,10 @@ async def maintain(context: Context, runs: Runs, others: Sequence[Callable[[], A
         partial(db.read, staged_files.delete_expired, settings),
         *(partial(db.write, stopping.end_overdue, id, now) for id in await db.read(stopping.overdue, now)),
         *(partial(db.write, guests.note_silence, now, peer) for peer in await db.read(guests.silent, now)),
+        *(
+            partial(db.write, start_on_decisions, context.vault, context.local_time(), id)
+            for id in await db.read(_decided)
+        ),
         *(partial(runs.reconcile, id) for id in await db.read(_unreconciled)),
     ]
     for job in jobs:
@@ -58,6 +64,7 @@ def delete_expired(session: Session, settings: Settings, now: datetime) -> None:
     ):
         session.exec(delete(table).where(col(moment) <= now - timedelta(days)))
     own_writes.delete_expired(session)
+    screenshots.delete_old_steps(session, now)
 
 
 def delete_transcripts(session: Session, settings: Settings, now: datetime) -> None:
@@ -70,6 +77,10 @@ def delete_transcripts(session: Session, settings: Settings, now: datetime) -> N
         for table in (EventRow, ScreenshotRow):
             session.exec(delete(table).where(col(table.run_id).in_(ids)))
         session.exec(delete(WriteRow).where(col(WriteRow.run_id).in_(ids), col(WriteRow.is_background).is_(True)))
+
+
+def _decided(session: Session) -> set[str]:
+    return {row.digital_human_id for row in session.exec(undecided.chosen())}
 
 
 def _unreconciled(session: Session) -> list[str]:

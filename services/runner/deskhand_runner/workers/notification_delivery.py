@@ -10,7 +10,7 @@ from sqlmodel import Session, update
 from deskhand_runner.db.tables import ChannelRow, NotificationRow, ReportFileRow, SendingRow
 from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.notifications.addresses import Address
-from deskhand_runner.platform.notifications.senders import Message, send
+from deskhand_runner.platform.notifications.senders import UNANSWERED, Message, send
 from deskhand_service.background import first_of, until_set_back
 from deskhand_service.encryption import Vault
 from deskhand_service.reach import own_url
@@ -60,4 +60,6 @@ def _book_the_next_try(session: Session, seen: SendingRow, now: datetime) -> tup
 
 def _note(session: Session, notification_id: str, channel_id: str, problem: str | None) -> None:
     row = update(SendingRow).filter_by(notification_id=notification_id, channel_id=channel_id)
+    if problem == UNANSWERED:  # It is likely to have arrived, and every further try would be one more copy.
+        session.exec(row.filter_by(problem=UNANSWERED).values(due_at=None))
     session.exec(row.values(problem=problem) if problem else row.values(problem=None, due_at=None))

@@ -19,7 +19,7 @@ RETRY_AFTER = timedelta(minutes=1)
 async def check_for_updates(context: Context, registry: RegistryClient) -> datetime | None:
     """Returns when to try again, if the registry is down."""
     row = DigitalHumanRow
-    columns = select(col(row.id), col(row.digest), col(row.provenance), col(row.news))
+    columns = select(col(row.id), col(row.digest), col(row.provenance), col(row.news)).filter_by(archived_at=None)
     rows = await context.db.read(lambda session: session.exec(columns).all())
     installed = {id: Installed(digest=digest, provenance=provenance) for id, digest, provenance, _ in rows}
     try:

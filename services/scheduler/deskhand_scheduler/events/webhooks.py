@@ -1,4 +1,4 @@
-"""POST /hooks/<path>: signed deliveries, as Halo, GitHub and Gitea send them."""
+"""POST /hooks/<path>: signed deliveries, as Halo, GitHub, Gitea and GitLab send them."""
 
 import asyncio
 import hashlib
@@ -28,7 +28,7 @@ MAX_PAYLOAD_BYTES = 256 * 1024
 SAME_WITHIN = timedelta(seconds=60)
 
 _SIGNATURES = ("X-Hub-Signature-256", "X-Signature-256", "X-Webhook-Signature", "X-Gitea-Signature")
-_EVENTS = ("X-GitHub-Event", "X-Gitea-Event")
+_EVENTS = ("X-GitHub-Event", "X-Gitea-Event", "X-Gitlab-Event")
 _DELIVERY_IDS = ("X-GitHub-Delivery", "X-Gitea-Delivery", "Idempotency-Key")
 
 route = Routes(HOOKS, "Webhooks", ErrorShape)
@@ -86,6 +86,8 @@ def _hooks_at(session: Session, path: str) -> list[SourceRow]:
 
 
 def _is_signed(secret: str, body: bytes, headers: Mapping[str, str]) -> bool:
+    if is_same(headers.get("X-Gitlab-Token", ""), secret) and secret:  # GitLab sends the secret itself.
+        return True
     expected = hmac.new(secret.encode(), body, "sha256").hexdigest()
     return any(is_same(headers.get(name, "").strip().lower().removeprefix("sha256="), expected) for name in _SIGNATURES)
 

@@ -5,6 +5,7 @@ from starlette.responses import Response
 from deskhand_console.language import _
 from deskhand_console.routing import Pages
 from deskhand_console.visit import Visit
+from deskhand_contracts.digital_humans import DigitalHuman, DigitalHumanFilter
 from deskhand_contracts.stores import Installation, Search
 
 OFFERS_A_PAGE = 24
@@ -22,7 +23,7 @@ async def browse(visit: Visit) -> Response:
         asked=asked,
         offers=offers,
         stores=await visit.api.stores(),
-        everyone=await visit.api.digital_humans(locale=visit.locale),
+        everyone=await _from_a_store(visit),
     )
 
 
@@ -31,8 +32,9 @@ async def offer(visit: Visit, id: str, slug: str) -> Response:
     return await visit.show(
         "store/offer.html",
         offer=await visit.api.offer(id, slug, visit.locale),
+        names=[it.name for it in await visit.api.names(visit.locale)],
         workspaces=await visit.api.workspaces(),
-        everyone=await visit.api.digital_humans(locale=visit.locale),
+        everyone=await _from_a_store(visit),
     )
 
 
@@ -44,3 +46,8 @@ async def install(visit: Visit, id: str) -> Response:
         return visit.done(_("Installed."), to="/workspaces#addons")
     it = await visit.api.install_from_store(id, wanted)
     return visit.done(_("Installed. It rehearses until you let it act."), to=f"/digital-humans/{it.id}")
+
+
+async def _from_a_store(visit: Visit) -> list[DigitalHuman]:
+    wanted = DigitalHumanFilter(only="from_a_store", limit=500, locale=visit.locale)
+    return (await visit.api.page_of_digital_humans(wanted)).items

@@ -5,7 +5,9 @@ from starlette.responses import Response
 from deskhand_console.language import _
 from deskhand_console.routing import Pages
 from deskhand_console.visit import Visit
+from deskhand_console.wording import says, translated
 from deskhand_contracts.client import ServiceError
+from deskhand_sentences.catalogue import Say
 
 page = Pages("/digital-humans/{id}")
 
@@ -25,7 +27,12 @@ async def update_page(visit: Visit, id: str) -> Response:
 
 @page("POST", "/update")
 async def update(visit: Visit, id: str) -> Response:
-    await visit.api.update_from_store(id, visit.value("consent"))
+    try:
+        await visit.api.update_from_store(id, visit.value("consent"))
+    except ServiceError as refusal:
+        if not says(refusal.problem.detail, Say.CONSENT_IS_FOR_ANOTHER):
+            raise
+        return visit.done(translated(refusal.problem.detail))  # The page then shows what the store has now.
     return visit.done(_("Updated. Its settings, memory and login are kept."))
 
 

@@ -2,6 +2,7 @@
 
 from starlette.responses import Response
 
+from deskhand_console.formats import name_of
 from deskhand_console.language import _
 from deskhand_console.pages.questions import askers_of
 from deskhand_console.routing import Pages
@@ -22,7 +23,7 @@ async def teams(visit: Visit) -> Response:
 @page("GET", "/new")
 async def new_team(visit: Visit) -> Response:
     workspaces = await visit.api.workspaces()
-    free = [it for it in await visit.api.digital_humans(locale=visit.locale) if not it.team_id]
+    free = [it for it in await visit.api.names(visit.locale) if not it.team_id]
     return await visit.show("teams/new.html", workspaces=workspaces, free=free)
 
 
@@ -40,13 +41,14 @@ async def propose(visit: Visit) -> Response:
 
 @page("POST", "/new")
 async def create(visit: Visit) -> Response:
-    members = [{"digital_human_id": id} for id in visit.values("picked")]
+    namesakes = {it.id: {"name": name_of(it)} for it in await visit.api.names() if it.name_number > 1}
+    members = [{"digital_human_id": id, **namesakes.get(id, {})} for id in visit.values("picked")]
     for name, instructions in zip(visit.values("new.name"), visit.values("new.instructions"), strict=False):
         if name.strip() and instructions.strip():
             members.append({"name": name, "instructions": instructions})
         elif name.strip() or instructions.strip():
             raise Invalid(_("A new Digital Human needs both a name and instructions."))
-    for number in visit.values("built") if "confirm" in visit.form else []:
+    for number in visit.values("built"):
         members.append({key: visit.text(f"built.{number}.{key}") for key in ("name", "role", "duty")})
     settings = {key: visit.text(key) for key in ("name", "goal", "mode", "escalation", "workspace")}
     team = await visit.api.create_team(NewTeam.model_validate({**settings, "members": members}))

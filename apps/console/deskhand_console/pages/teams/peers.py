@@ -48,7 +48,7 @@ async def join_form(visit: Visit) -> Response:
 @page("POST", "/teams/join/invitation")
 async def invitation(visit: Visit) -> Response:
     found = await visit.api.read_invitation(visit.text("link"))
-    free = [it for it in await visit.api.digital_humans(locale=visit.locale) if not it.team_id]
+    free = [it for it in await visit.api.names(visit.locale) if not it.team_id]
     return await visit.outcome("invitation.html", invitation=found, free=free)
 
 

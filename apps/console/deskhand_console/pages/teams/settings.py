@@ -5,7 +5,7 @@ from typing import Any
 from starlette.responses import Response
 
 from deskhand_console.language import _
-from deskhand_console.pages.capabilities import budget_in
+from deskhand_console.pages.settings.budget import budget_in
 from deskhand_console.routing import Pages
 from deskhand_console.timetable import Timetable
 from deskhand_console.visit import Visit
@@ -18,35 +18,27 @@ page = Pages()
 @page("GET", "/teams/{id}/settings", is_live=True)
 async def settings(visit: Visit, id: str) -> Response:
     team = await visit.api.team(id)
+    template = "teams/joined.html" if team.host else "teams/settings.html"
+    return await visit.show(template, team=team, timetable=Timetable.of([team.schedule]))
+
+
+@page("POST", "/teams/{id}/settings")
+async def save_settings(visit: Visit, id: str) -> Response:
+    schedules = Timetable.sent_in(visit.form, visit.now).schedules() if "scheduled" in visit.form else []
+    change: dict[str, Any] = {name: visit.text(name) for name in ("name", "goal")}
+    change |= {name: visit.value(name) for name in ("mode", "escalation", "deadline_hours")}
+    change |= {"scheduled": bool(schedules), "schedule": next(iter(schedules), None), "budget": budget_in(visit)}
+    await visit.api.change_team(id, TeamChange(**change))
+    return visit.done(_("Saved."))
+
+
+@page("GET", "/teams/{id}/members", is_live=True)
+async def members(visit: Visit, id: str) -> Response:
+    team = await visit.api.team(id)
     seated = {member.digital_human_id for member in team.members}
-    free = [it for it in await visit.api.digital_humans(locale=visit.locale) if not (it.team_id or it.id in seated)]
-    if team.host:
-        return await visit.show("teams/joined.html", team=team)
-    invites = await visit.api.invites(id)
-    return await visit.show(
-        "teams/settings.html", team=team, free=free, invites=invites, timetable=Timetable.of([team.schedule])
-    )
-
-
-@page("POST", "/teams/{id}/goal")
-async def save_goal(visit: Visit, id: str) -> Response:
-    return await _save(visit, id, name=visit.text("name"), goal=visit.text("goal"))
-
-
-@page("POST", "/teams/{id}/coordination")
-async def save_coordination(visit: Visit, id: str) -> Response:
-    return await _save(visit, id, mode=visit.value("mode"), escalation=visit.value("escalation"))
-
-
-@page("POST", "/teams/{id}/schedule")
-async def save_schedule(visit: Visit, id: str) -> Response:
-    schedules = Timetable.sent_in(visit.form).schedules() if "scheduled" in visit.form else []
-    return await _save(visit, id, scheduled=bool(schedules), schedule=schedules[0] if schedules else None)
-
-
-@page("POST", "/teams/{id}/budget")
-async def save_budget(visit: Visit, id: str) -> Response:
-    return await _save(visit, id, budget=budget_in(visit), deadline_hours=visit.value("deadline_hours"))
+    free = [it for it in await visit.api.names(visit.locale) if not (it.team_id or it.id in seated)]
+    invites = [] if team.host else await visit.api.invites(id)
+    return await visit.show("teams/members.html", team=team, free=free, invites=invites)
 
 
 @page("POST", "/teams/{id}/trigger")
@@ -59,7 +51,7 @@ async def add_trigger(visit: Visit, id: str) -> Response:
 @page("POST", "/teams/{id}/dissolve")
 async def dissolve(visit: Visit, id: str) -> Response:
     await visit.api.dissolve_team(id)
-    return visit.done(_("Dissolved. Its workspace stays."), to="/teams")
+    return visit.done(_("Dissolved. Its workspace stays, and whatever it did is in the archive."), to="/teams")
 
 
 @page("POST", "/teams/{id}/members")
@@ -80,15 +72,10 @@ async def member_settings(visit: Visit, id: str, member_id: str) -> Response:
 
 @page("POST", "/teams/{id}/members/{member_id}")
 async def save_member(visit: Visit, id: str, member_id: str) -> Response:
-    change = {key: visit.text(key) for key in ("name", "duty", "reports_to") if key in visit.form}
-    wanted = MemberChange.model_validate({**change, "accepts_checks": "accepts_checks" in visit.form})
+    change = {key: visit.text(key) for key in ("name", "duty", "reports_to", "others_may") if key in visit.form}
+    checks = {"accepts_checks": "accepts_checks" in visit.form} if "name" in visit.form else {}
+    wanted = MemberChange.model_validate(change | checks)
     await visit.api.change_member(id, member_id, wanted)
-    return visit.done(_("Saved."))
-
-
-@page("POST", "/teams/{id}/members/{member_id}/others-may")
-async def save_others_may(visit: Visit, id: str, member_id: str) -> Response:
-    await visit.api.change_member(id, member_id, MemberChange(others_may=visit.value("others_may")))
     return visit.done(_("Saved."))
 
 
@@ -107,7 +94,7 @@ async def make_lead(visit: Visit, id: str, member_id: str) -> Response:
 @page("POST", "/teams/{id}/members/{member_id}/remove")
 async def remove_member(visit: Visit, id: str, member_id: str) -> Response:
     await visit.api.remove_member(id, member_id)
-    return visit.done(_("It has left the team."), to=f"/teams/{id}/settings")
+    return visit.done(_("It has left the team."), to=f"/teams/{id}/members")
 
 
 @page("GET", "/advanced", is_live=True)
@@ -119,9 +106,4 @@ async def limits(visit: Visit) -> Response:
 async def save_limits(visit: Visit) -> Response:
     wanted = TeamLimits.model_validate({key: visit.text(key).strip() for key in TeamLimits.model_fields})
     await visit.api.change_team_limits(wanted)
-    return visit.done(_("Saved."))
-
-
-async def _save(visit: Visit, id: str, **change: Any) -> Response:
-    await visit.api.change_team(id, TeamChange(**change))
     return visit.done(_("Saved."))

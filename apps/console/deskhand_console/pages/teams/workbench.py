@@ -7,7 +7,9 @@ from deskhand_console.language import _
 from deskhand_console.pages.questions import askers_of
 from deskhand_console.routing import Pages
 from deskhand_console.visit import Visit
+from deskhand_contracts.archive import Archived
 from deskhand_contracts.boards import NewMessage
+from deskhand_contracts.client import ServiceError
 from deskhand_contracts.runs import Run, RunRequest
 from deskhand_contracts.teams import Team
 
@@ -16,10 +18,10 @@ A_PAGE = 30
 page = Pages()
 
 
-async def show_run(visit: Visit, team: Team, run: Run) -> Response:
+async def show_run(visit: Visit, team: Team | Archived, run: Run) -> Response:
     questions = await visit.api.open_questions(run_id=run.id)
     return await visit.show(
-        "teams/workbench.html",
+        "teams/workbench.html" if isinstance(team, Team) else "archive/team_run.html",
         team=team,
         run=run,
         board=await visit.api.board(run.id),
@@ -46,9 +48,14 @@ async def runs(visit: Visit, id: str) -> Response:
 
 @page("POST", "/teams/{id}/run")
 async def run_now(visit: Visit, id: str) -> Response:
-    await visit.api.start_team_run(id, RunRequest(input=visit.value("input")))
+    field = next((name for name in ("input", "text") if name in visit.form), None)
+    await visit.api.start_team_run(id, RunRequest(input=visit.value(field or "")))
     here = f"/teams/{id}"
-    return visit.done(_("The run has started."), to=None if visit.text("next") in (here, "/teams") else here)
+    return visit.done(
+        _("The run has started."),
+        to=None if visit.text("next") in (here, "/teams") else here,
+        fields={field: ""} if field else {},
+    )
 
 
 @page("POST", "/teams/{id}/pause")
@@ -65,7 +72,12 @@ async def stop_check(visit: Visit, id: str, check_id: str) -> Response:
 
 @page("POST", "/runs/{id}/messages")
 async def write(visit: Visit, id: str) -> Response:
-    await visit.api.write_to_member(id, NewMessage(to=visit.value("to"), text=visit.text("text")))
+    try:
+        await visit.api.write_to_member(id, NewMessage(to=visit.value("to"), text=visit.text("text")))
+    except ServiceError:
+        if not (run := await visit.api.run(id)).ended_at:
+            raise
+        return await visit.outcome("run_has_ended.html", 409, team=await visit.api.team(run.team_id or ""))
     return visit.done(fields={"text": ""})
 
 

@@ -1,6 +1,6 @@
 // What every page does: sends its forms, says what came of them, and keeps itself up to date.
 
-import { keepUpToDate, refresh } from './updates.js'
+import { holdsTyping, keepUpToDate, refresh } from './updates.js'
 
 const notices = document.getElementById('notices')
 const words = document.body.dataset
@@ -16,7 +16,7 @@ function toast(text) {
 // A form counts its edits, so that what is typed while it is being sent is not taken for saved.
 document.addEventListener('input', ({ target }) => {
   const form = target.closest('form')
-  if (form) form.dataset.edits = Number(form.dataset.edits ?? 0) + 1
+  if (form?.method === 'post') form.dataset.edits = Number(form.dataset.edits ?? 0) + 1
   target.removeAttribute('aria-invalid')
 })
 
@@ -34,17 +34,60 @@ function markSaved(form, fields = {}) {
 }
 
 document.addEventListener('done', ({ target, detail }) => {
-  markSaved(target, detail.fields)
+  const form = target.closest('form')
+  if (form !== target) form.sentEdits = form.dataset.edits
+  markSaved(form, detail.fields)
   if (detail.leaves) return sessionStorage.setItem('toast', detail.message)
+  form.afterSaving?.()
   // After the empty reply has been swapped in.
   if (detail.message) setTimeout(() => toast(detail.message))
   refresh()
 })
 
 document.addEventListener('htmx:afterRequest', ({ target, detail }) => {
+  target.afterSaving = null
   if (detail.xhr.status !== 200) return
   if (target.matches('[data-saves]')) markSaved(target)
-  if (target.matches('[data-refreshes]')) refresh()
+  // The list above a new token grows, and would push it out of sight.
+  if (target.matches('[data-refreshes]')) refresh().then(() => target.querySelector('.copyable')?.scrollIntoView({ block: 'center' }))
+})
+
+// Run now runs what the page shows: it saves an edited form first, and takes a typed brief along.
+document.addEventListener('htmx:confirm', (event) => {
+  const edited = event.target.matches('[data-runs]') && document.querySelector('form[data-edits]:is([data-brief], :has(.unsaved))')
+  if (!edited) return
+  event.preventDefault()
+  if (!edited.matches('[data-brief]')) edited.afterSaving = () => event.target.requestSubmit()
+  edited.requestSubmit()
+})
+
+// The first click may have put another button in its place.
+document.addEventListener('click', (event) => event.detail > 1 && event.target.closest('form[hx-post] button') && event.preventDefault(), true)
+
+// What a page shows twice stays the same in both places.
+document.addEventListener('input', ({ target }) => {
+  const { form, name } = target
+  for (const copy of form?.querySelectorAll(`[data-shows="${CSS.escape(name)}"]`) ?? []) copy.textContent = target.value
+  const actsWhen = form?.querySelector('[data-acts-when] input[type=checkbox]')
+  if (actsWhen && name === 'mode') actsWhen.checked = target.value === 'act'
+  if (target === actsWhen) form.elements.mode.value = target.checked ? 'act' : 'rehearse'
+})
+
+const ownZone = Intl.DateTimeFormat().resolvedOptions().timeZone
+function offerOwnZone() {
+  for (const offer of document.querySelectorAll('[data-own-zone]')) {
+    offer.textContent = offer.dataset.ownZone.replace('{zone}', ownZone)
+    offer.hidden = offer.form.elements.timezone.value === ownZone
+  }
+}
+document.addEventListener('input', offerOwnZone)
+document.addEventListener('htmx:afterSwap', offerOwnZone)
+document.addEventListener('click', ({ target }) => {
+  if (!target.matches('[data-own-zone]')) return
+  const zones = target.form.elements.timezone
+  if (![...zones.options].some(({ value }) => value === ownZone)) zones.add(new Option(ownZone))
+  zones.value = ownZone
+  zones.dispatchEvent(new Event('input', { bubbles: true }))
 })
 
 document.addEventListener('htmx:sendError', () => toast(words.offline))
@@ -56,7 +99,7 @@ document.addEventListener('htmx:afterSwap', ({ target, detail }) => {
     const key = named.dataset.field
     const field = [key, `config.${key}`].map((name) => form.querySelector(`[name="${CSS.escape(name)}"]`)).find(Boolean)
     field?.setAttribute('aria-invalid', 'true')
-    named.textContent = `${field?.closest('.field')?.firstElementChild.textContent ?? key}:`
+    named.textContent = `${field?.closest('.field')?.firstElementChild.textContent ?? named.textContent}:`
   }
   if (detail.requestConfig.verb === 'post' && form) target.scrollIntoView({ block: 'nearest' })
 })
@@ -99,7 +142,7 @@ document.addEventListener('keydown', ({ key }) => {
 })
 
 addEventListener('beforeunload', (event) => {
-  if (document.querySelector('[data-precious][data-edits]')) event.preventDefault()
+  if (document.querySelector('form[data-edits] .unsaved') || holdsTyping(document)) event.preventDefault()
 })
 
 if (sessionStorage.getItem('toast')) toast(sessionStorage.getItem('toast'))

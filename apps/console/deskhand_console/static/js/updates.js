@@ -2,12 +2,20 @@
 
 const RETRY_MS = 3000
 const POLL_MS = 4000
+const REST_FACTOR = 9
+const LONGEST_REST_MS = 5000
 const main = document.getElementById('main')
 const offline = document.getElementById('offline')
+
+export function holdsTyping(node) {
+  const fields = [...(node.querySelectorAll?.('form[data-edits] :is(textarea, [type=text]:not([readonly]))') ?? [])]
+  return fields.some((field) => field.value.trim() && field.value !== field.defaultValue)
+}
 
 // What the owner has typed, opened or been told stays as it is.
 const callbacks = {
   beforeNodeMorphed: (old) => !old.matches?.('form[data-edits], form.htmx-request:not(.inline), .outcome, [data-keep]'),
+  beforeNodeRemoved: (old) => !holdsTyping(old),
   beforeAttributeUpdated: (name, element) => !(name === 'open' && element.matches('details')),
 }
 
@@ -15,14 +23,24 @@ let latest = Promise.resolve()
 let isQueued = false
 
 export function refresh() {
-  if (isQueued) return
+  if (!isQueued) latest = latest.then(load).catch(() => (offline.hidden = false))
   isQueued = true
-  latest = latest.then(load).catch(() => (offline.hidden = false))
+  return latest
+}
+
+// A page that is slow to make is asked for less often, so that an open tab does not slow the runs down.
+let restsUntil = 0
+let afterTheRest
+function refreshSoon() {
+  clearTimeout(afterTheRest)
+  afterTheRest = setTimeout(refresh, restsUntil - performance.now())
 }
 
 async function load() {
   isQueued = false
+  const began = performance.now()
   const response = await fetch(location.href, { headers: { 'HX-Request': 'true', 'HX-Refreshing': 'true' } })
+  restsUntil = performance.now() + Math.min(REST_FACTOR * (performance.now() - began), LONGEST_REST_MS)
   if (response.headers.has('HX-Redirect')) return location.assign(response.headers.get('HX-Redirect'))
   if (response.status >= 500) throw new Error(response.statusText)
   const page = new DOMParser().parseFromString(await response.text(), 'text/html')
@@ -45,7 +63,7 @@ export function keepUpToDate() {
     events = new EventSource(`/updates?after=${encodeURIComponent(seen)}`)
     events.onmessage = ({ data }) => {
       seen = data
-      refresh()
+      refreshSoon()
     }
     events.onerror = () => {
       events.close()

@@ -70,6 +70,7 @@ class RoutineDecider:
                 "memory": run.setup.memory.fields,
                 "trigger": told | ({"body": told["payload"]} if "payload" in told else {}),
                 "mode": run.setup.mode,
+                "language": run.setup.language,
                 "now": run.setup.now.isoformat(),
             }
             start = {"source": run.package.script(self._script), "seed": zlib.crc32(run.id.encode()), "run": given}

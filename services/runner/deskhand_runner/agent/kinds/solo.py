@@ -8,9 +8,11 @@ from deskhand_contracts.runs import Status
 from deskhand_runner.agent.deciders import prompt
 from deskhand_runner.agent.tools.reports import is_final_report, report_tool
 from deskhand_runner.agent.tools.work import tools_for_work
+from deskhand_runner.digital_humans import undecided
 from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.models.truncation import cut
 from deskhand_runner.platform.tools import Tool
+from deskhand_runner.runs import screenshots
 from deskhand_runner.runs.context import RunContext, RunKind
 from deskhand_runner.runs.ending import apply_unless_held, report_to_the_owner
 from deskhand_runner.runs.inputs import note_end
@@ -47,7 +49,10 @@ class SoloRun(RunKind):
     def on_event(self, actor: Actor, event: Event) -> None:
         it = self._recorder
         it.append(actor, event)
+        if isinstance(event, Reported) and event.undecided is not None and it.digital_human.conversation_id is None:
+            undecided.replace(it.session, it.digital_human.id, event.undecided)
         if isinstance(event, Ended):
+            screenshots.drop_those_of_an_idle_run(it.session, it.run)
             apply_unless_held(it.session, it.digital_human, it.run)
             note_end(it.session, it.run, event)
             if it.digital_human.conversation_id is None:
@@ -60,6 +65,8 @@ class SoloRun(RunKind):
         usual = "Do your task now, and end with report_to_user."
         if (output := run.package.spec.output) and output.format:
             usual += f" The report's format: {cut(output.format, 1_000)}"
+        if language := run.setup.language:
+            usual += f" Write to the owner in this language: {language}."
         trigger = prompt.why_it_runs(run, self._context.settings.timezone)
         return prompt.opening(run, memory, trigger, {"Instructions": prompt.hand_over(run.transcript) or usual})
 

@@ -6,12 +6,13 @@ from functools import partial
 from pydantic import AliasChoices, BaseModel, Field, JsonValue
 
 from deskhand_contracts.events import Asked, Call, Ended, Event, Reported, ReportType
-from deskhand_contracts.runs import QuestionPart, Status
+from deskhand_contracts.runs import QuestionPart, Status, UndecidedItem
 from deskhand_runner.agent.tools.attachments import attach
 from deskhand_runner.platform.tools import Tool, ToolError, returned
 from deskhand_runner.runs.context import RunContext
 
 MAX_REPORT_CHARACTERS = 200_000
+MAX_UNDECIDED = 500
 
 _ENDINGS = {"run_complete": Status.SUCCEEDED, "run_skipped": Status.SKIPPED, "run_failed": Status.FAILED}
 
@@ -26,6 +27,11 @@ class Report(BaseModel, coerce_numbers_to_str=True):
     files: list[str] = Field([], description="To attach")
     choices: list[str] = Field([], max_length=50)
     questions: list[QuestionPart] = Field([], max_length=20)
+    undecided: list[UndecidedItem] | None = Field(
+        None,
+        max_length=MAX_UNDECIDED,
+        description="All items left for the owner. Their choices start a run with the input {decided: {id: choice}}",
+    )
 
 
 def report_tool(run: RunContext) -> Tool:
@@ -41,7 +47,10 @@ async def take_report(run: RunContext, call: Call, report: Report) -> list[Event
     await attach(run, report.files)
     if report.type == "escalation":
         return _escalate(run, call, report, text)
-    events: list[Event] = [Reported(kind=report.type, text=text), *returned(call, "Reported.")]
+    events: list[Event] = [
+        Reported(kind=report.type, text=text, undecided=report.undecided),
+        *returned(call, "Reported."),
+    ]
     if status := _ENDINGS.get(report.type):
         reason = None if status == Status.SUCCEEDED else (report.message or text)[:1000] or None
         events.append(Ended(status=status, reason=reason))

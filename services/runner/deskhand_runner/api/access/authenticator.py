@@ -47,9 +47,9 @@ class Authenticator(Access):
         try:
             reply = await handle()
         except Exception:
-            await self._context.db.write(audit.conclude, entry, "refused", None)
+            await self._context.db.write(audit.conclude, entry, "refused")
             raise
-        await self._context.db.write(audit.conclude, entry, "done", getattr(reply, "id", None))
+        await self._context.db.write(audit.conclude, entry, "done", reply)
         return reply
 
     async def _objection(self, request: HTTPConnection, endpoint: Endpoint) -> str | None:

@@ -17,7 +17,7 @@ from deskhand_service.encryption import Vault
 from deskhand_service.errors import Forbidden
 
 # Not a name, by which the owner tells what a proposal is about.
-_FREE = {"paused", "schedules"}
+_FREE = {"paused", "schedules", "language"}
 _FREE_IN_A_TEAM = {"mode", "schedule", "scheduled"}
 
 

@@ -36,7 +36,7 @@ async def list_ledger(context: Context, id: str, query: Paging) -> Page[Write]:
     """Its writes, of all runs. Background traffic is left out."""
 
     def page(session: Session) -> Page[Write]:
-        own = WriteRow.digital_human_id == get(session, DigitalHumanRow, id).id
+        own = WriteRow.digital_human_id == get(session, DigitalHumanRow, id, even_if_archived=True).id
         work = select(WriteRow).where(own, col(WriteRow.is_background).is_(False))
         rows, next = newest_first(session, work, WriteRow.id, query)
         return Page(items=[row.write for row in rows], next=next)
@@ -57,7 +57,7 @@ async def download_ledger(context: Context, id: str) -> Attachment:
         work = select(col(WriteRow.write)).filter_by(digital_human_id=id, is_background=False)
         return [*map(cells, session.exec(work.order_by(col(WriteRow.id).desc()).execution_options(yield_per=500)))]
 
-    name = f"{(await context.digital_human(id)).name} ledger.xlsx"
+    name = f"{(await context.db.read(get, DigitalHumanRow, id, even_if_archived=True)).name} ledger.xlsx"
     try:
         data = await process.write("The ledger", Writing(".xlsx", rows=[[*_HEADINGS], *await context.db.read(rows)]))
     except ToolError as error:

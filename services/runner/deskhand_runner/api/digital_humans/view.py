@@ -14,7 +14,7 @@ from deskhand_dhp.findings import Finding
 from deskhand_dhp.policy import Policy
 from deskhand_dhp.translation import translated
 from deskhand_runner.api.triggers.due_times import with_due_times
-from deskhand_runner.db.queries import solo_runs, unfinished_run
+from deskhand_runner.db.queries import name_number, solo_runs, unfinished_run
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import DigitalHumanRow, MemberRow, RunRow, TeamRow
 from deskhand_runner.digital_humans import effective, permissions
@@ -47,6 +47,7 @@ def describe(session: Session, context: Context, row: DigitalHumanRow, locale: s
     return DigitalHuman(
         id=row.id,
         name=row.name,
+        name_number=name_number(session, row),
         workspace_id=row.workspace_id,
         team_id=row.team_id,
         conversation_id=row.conversation_id,
@@ -90,6 +91,7 @@ def describe(session: Session, context: Context, row: DigitalHumanRow, locale: s
         notify=audience_of(row),
         decider=effective.decider(row),
         only_when_changed=row.only_when_changed,
+        language=row.language,
         model=shown(open_choice(context.vault, row.sealed_model)) if row.sealed_model else None,
         deadline_minutes=row.deadline_minutes or context.settings.deadline_minutes,
         login_profile=row.login_profile,

@@ -19,12 +19,13 @@ from deskhand_dhp.powers import powers_of, widenings
 from deskhand_runner.api.digital_humans.view import describe
 from deskhand_runner.api.runs.questions import checked_answer
 from deskhand_runner.db.rows import get
-from deskhand_runner.db.tables import DigitalHumanRow, QuestionRow, TeamRow
+from deskhand_runner.db.tables import DigitalHumanRow, ProposalRow, QuestionRow, TeamRow
 from deskhand_runner.digital_humans import effective
 from deskhand_runner.digital_humans.changes import apply_change
 from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.packages import Packages
 from deskhand_runner.teams.changes import apply_team_change
+from deskhand_runner.teams.deleting import built_for
 from deskhand_runner.teams.queries import roster_of
 from deskhand_service.access import hashed
 from deskhand_service.errors import Conflict, Invalid
@@ -107,7 +108,24 @@ def fingerprint(row: DigitalHumanRow | TeamRow) -> str:
 
 def state_of(session: Session, id: str) -> str:
     row = session.get(TeamRow, id) if is_team(id) else session.get(DigitalHumanRow, id)
-    return fingerprint(row) if row else ""
+    return fingerprint(row) if row and not row.archived_at else ""
+
+
+def is_outdated(session: Session, context: Context, row: ProposalRow) -> bool:
+    id = row.target_id or ""
+    if row.status != "open" or row.action == "install":
+        return False
+    if row.action == "answer":
+        return (question := session.get(QuestionRow, id)) is None or question.status != "open"
+    if state_of(session, id) != row.plan.subject_was:
+        return True
+    if row.action != "change":
+        return False
+    if is_team(id):
+        facts = _facts_of_a_team(get(session, TeamRow, id))
+    else:
+        facts = _facts(session, context, get(session, DigitalHumanRow, id))
+    return any(facts.get(it.field) not in (it.before, it.after) for it in row.effect.differences)
 
 
 def parsed(shape: type[Body], body: dict[str, JsonValue]) -> Body:
@@ -131,7 +149,10 @@ def _of_an_answer(session: Session, wanted: NewProposal) -> Effect:
 
 def _of_a_deletion(session: Session, wanted: NewProposal) -> Effect:
     id = wanted.target_id
-    return Effect(subject=get(session, TeamRow, id).name if is_team(id) else get(session, DigitalHumanRow, id).name)
+    if not is_team(id):
+        return Effect(subject=get(session, DigitalHumanRow, id).name)
+    built = [get(session, DigitalHumanRow, it).name for it in built_for(session, id, archived_at=None)]
+    return Effect(subject=get(session, TeamRow, id).name, members=built)
 
 
 def _facts(session: Session, context: Context, row: DigitalHumanRow) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """The API for proposals, which carries one out when the owner confirms it."""
 
+from functools import partial
+
 from sqlmodel import Session, select
 
 from deskhand_contracts.common import Page
@@ -22,7 +24,7 @@ from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.packages import Packages
 from deskhand_runner.platform.workspaces.queries import find_workspace
 from deskhand_runner.runs.service import Runs
-from deskhand_runner.teams import create
+from deskhand_runner.teams import deleting
 from deskhand_sentences.catalogue import Say
 from deskhand_service.app import API
 from deskhand_service.errors import Conflict
@@ -48,6 +50,7 @@ async def propose_package(
     package = await install.receive(packages, upload)
     effect = await effect_of_package(context, packages, package, row)
     if row:
+        effect.replaces_edits = row.is_edited
         plan = Plan(digest=package.digest, subject_was=fingerprint(row))
         return await _add(context, caller, "update", row.id, plan, effect, query.reason)
     plan = Plan(digest=package.digest, workspace_id=(await context.db.read(find_workspace, query.workspace)).id)
@@ -62,12 +65,12 @@ async def propose_package(
 async def list_proposals(context: Context, query: ProposalFilter, caller: TokenRow) -> Page[Proposal]:
     """Those of the last 30 days. With `status=open`, those that wait for the owner."""
     rows = select(ProposalRow).filter_by(**query.model_dump(include={"status", "conversation_id"}, exclude_none=True))
-    return await page_of(context, rows, ProposalRow.id, query, lambda _, row: _as_shown_to(caller, row))
+    return await page_of(context, rows, ProposalRow.id, query, partial(_as_shown_to, caller, context))
 
 
 @route("GET", "/proposals/{id}")
 async def get_proposal(context: Context, id: str, caller: TokenRow) -> Proposal:
-    return _as_shown_to(caller, await context.db.read(get, ProposalRow, id))
+    return await context.db.read(lambda session: _as_shown_to(caller, context, session, get(session, ProposalRow, id)))
 
 
 @route("POST", "/proposals/{id}/confirm")
@@ -103,14 +106,15 @@ async def _add(
     )
 
     def add(session: Session) -> Proposal:
-        return _as_shown_to(caller, get(session, ProposalRow, proposals.add(session, row)))
+        return _as_shown_to(caller, context, session, get(session, ProposalRow, proposals.add(session, row)))
 
     return await context.db.write(add)
 
 
-def _as_shown_to(caller: TokenRow, row: ProposalRow) -> Proposal:
+def _as_shown_to(caller: TokenRow, context: Context, session: Session, row: ProposalRow) -> Proposal:
     """The lines that an update would remove are the installed package's, which may hold a secret."""
     proposal = proposals.view(row).model_copy(deep=True)
+    proposal.is_outdated = preview.is_outdated(session, context, row)
     if row.action == "update" and "manage" not in caller.scopes:
         for file in proposal.effect.files:
             file.difference = None
@@ -129,7 +133,7 @@ async def _confirm(context: Context, packages: Packages, runs: Runs, id: str) ->
         case "delete":
             if await context.db.read(state_of, target) not in (row.plan.subject_was, ""):
                 raise Conflict(Say.PROPOSAL_OUTDATED())
-            delete = create.dissolve if is_team(target) else create.delete_digital_human
+            delete = deleting.dissolve if is_team(target) else deleting.delete_digital_human
             await delete(context, runs, target)
         case "update":
             await _update(context, packages, row)
@@ -154,7 +158,9 @@ async def _update(context: Context, packages: Packages, row: ProposalRow) -> Non
     if installed.digest != row.plan.digest and fingerprint(installed) != row.plan.subject_was:
         raise Conflict(Say.PROPOSAL_OUTDATED())
     package = await packages.get(row.plan.digest)
-    await install.update_by_hand(context, installed, package, begin_lesson if row.effect.lesson else None)
+    await install.update_by_hand(
+        context, installed, package, begin_lesson if row.effect.lesson else None, is_edited=True
+    )
 
 
 async def _install(context: Context, packages: Packages, row: ProposalRow) -> str:

@@ -1,8 +1,9 @@
 """The API for totals."""
 
 from collections import defaultdict
-from datetime import timedelta
+from datetime import datetime, time, timedelta
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from sqlalchemy import ColumnElement
 from sqlmodel import Session, col, func, or_, select
@@ -10,9 +11,10 @@ from sqlmodel import Session, col, func, or_, select
 from deskhand_contracts.budgets import Day, DaysFilter, UsageFilter, UsageTotal
 from deskhand_contracts.common import Page
 from deskhand_contracts.runs import Status, Usage
-from deskhand_runner.db.tables import SpendingRow, TallyRow
+from deskhand_runner.db.tables import SpendingRow, TallyRow, WriteRow
 from deskhand_runner.platform.context import Context
 from deskhand_service.app import API
+from deskhand_service.columns import key_of
 from deskhand_service.routes import Routes
 
 route = Routes(API, "Usage")
@@ -37,17 +39,21 @@ async def usage_by_day(context: Context, query: DaysFilter, tied_to: str | None)
     """Runs and spending for each of the last days, today first."""
     dates = [context.today() - timedelta(days=back) for back in range(query.days)]
     days = {day: Day(day=day, runs={}, usage=Usage()) for day in dates}
-    spent = select(col(SpendingRow.day), col(SpendingRow.usage))
-    spent = spent.where(col(SpendingRow.day).between(dates[-1], dates[0]))
+    whose, zone = [*filter(None, (query.digital_human_id, tied_to))], ZoneInfo(context.settings.timezone)
     tallied = select(col(TallyRow.day), TallyRow.status, func.sum(TallyRow.runs))
     tallied = tallied.where(col(TallyRow.day).between(dates[-1], dates[0])).group_by(col(TallyRow.day), TallyRow.status)
-    for id in filter(None, (query.digital_human_id, tied_to)):
-        spent = spent.where(_spent_by(id))
-        tallied = tallied.where(TallyRow.subject_id == id)
+    tallied = tallied.where(*(TallyRow.subject_id == id for id in whose))
+    done = select(WriteRow.done_at).where(col(WriteRow.done_at) >= datetime.combine(dates[-1], time.min, zone))
 
     def fill(session: Session) -> None:
-        for day, usage in session.exec(spent):
-            days[day].usage += usage
+        sums = (func.sum(key_of(session, SpendingRow.usage, name).as_float()) for name in Usage.model_fields)
+        spent = select(col(SpendingRow.day)).add_columns(*sums).group_by(col(SpendingRow.day))
+        spent = spent.where(col(SpendingRow.day).between(dates[-1], dates[0]), *map(_spent_by, whose))
+        for day, *totals in session.connection().execute(spent):
+            days[day].usage = Usage(**{name: it or 0 for name, it in zip(Usage.model_fields, totals, strict=True)})
+        for at in session.exec(done.where(*(WriteRow.digital_human_id == id for id in whose))) if whose else []:
+            if at and (day := at.astimezone(zone).date()) in days:
+                days[day].items_done += 1
         for day, status, count in session.exec(tallied):
             days[day].runs[Status(status)] = count
 

@@ -12,7 +12,7 @@ from deskhand_runner.api.workspaces import addons
 from deskhand_runner.db.tables import DigitalHumanRow
 from deskhand_runner.digital_humans import install
 from deskhand_runner.digital_humans.lessons.confirming import before_a_rollback
-from deskhand_runner.digital_humans.update_consent import check_consent, widenings_of
+from deskhand_runner.digital_humans.update_consent import REPLACES_EDITS, check_consent, widenings_of
 from deskhand_runner.platform.context import Context
 from deskhand_runner.platform.packages import Packages
 from deskhand_runner.workers.update_check import check_for_updates
@@ -38,13 +38,17 @@ async def install_from_store(
         raise Conflict(f"Its type is '{package.spec.type}', so it is installed as an add-on.")
     placement = Placement(workspace=body.workspace, name=body.name)
     made = await install.create(context, package, placement, idempotency_key, provenance)
+    await packages.registry.count_an_install(provenance)
     return await view_digital_human(context, scheduler, made)
 
 
 @route("POST", "/stores/{id}/addons", 201)
 async def install_addon_from_store(context: Context, packages: Packages, id: str, body: Installation) -> Addon:
     """Installs a skill or an MCP server in a workspace. A server is not started until you consent."""
-    return await addons.add(context, packages, (await _as_shown(packages, id, body))[0], body.workspace)
+    package, provenance = await _as_shown(packages, id, body)
+    addon = await addons.add(context, packages, package, body.workspace)
+    await packages.registry.count_an_install(provenance)
+    return addon
 
 
 @route("GET", "/digital-humans/{id}/update", scope="manage")
@@ -68,7 +72,7 @@ async def update_from_store(
     if update.needs_consent or body.consent:
         changes = [power.text for power in update.widenings]
         if update.replaces_edits:
-            changes.append("Replace the changes that were made to the package here")
+            changes.append(REPLACES_EDITS)
         check_consent(body.consent, provenance.digest, provenance.version, changes)
     await install.update(context, row, await packages.get(provenance.digest), provenance)
     await check_for_updates(context, packages.registry)
@@ -85,7 +89,12 @@ async def roll_back(context: Context, packages: Packages, scheduler: SchedulerCl
     if why := (await packages.registry.news({id: earlier}))[id].takedown:
         raise Conflict(f"It cannot go back to a version that was taken down. {why}")
     await install.update(
-        context, row, await packages.get(row.earlier.digest), row.earlier.provenance, before_a_rollback
+        context,
+        row,
+        await packages.get(row.earlier.digest),
+        row.earlier.provenance,
+        before_a_rollback,
+        is_edited=row.earlier.is_edited,
     )
     await check_for_updates(context, packages.registry)
     return await view_digital_human(context, scheduler, id)

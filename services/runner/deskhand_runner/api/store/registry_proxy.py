@@ -37,7 +37,7 @@ async def change_store(registry: RegistryClient, id: str, body: StoreChange) -> 
 
 @stores("DELETE", "/stores/{id}")
 async def remove_store(context: Context, registry: RegistryClient, id: str) -> None:
-    """What was installed from it stays, and hears of no more updates or takedowns."""
+    """What was installed from it stays, and hears of no updates or takedowns unless it is added again."""
     await registry.remove_store(id)
     await check_for_updates(context, registry)
 

@@ -33,7 +33,7 @@ from deskhand_runner.platform.packages import Packages
 from deskhand_runner.platform.queue import Queues
 from deskhand_runner.platform.workspaces.queries import find_workspace
 from deskhand_runner.runs.service import Runs
-from deskhand_runner.teams import checks, create, members
+from deskhand_runner.teams import checks, create, deleting, members
 from deskhand_runner.teams.changes import apply_team_change, keep
 from deskhand_runner.teams.limits import change_limits, team_limits
 from deskhand_runner.teams.queries import roster_of
@@ -98,18 +98,18 @@ async def change_team(
 
 @route("POST", "/teams/{id}/keep")
 async def keep_team(context: Context, scheduler: SchedulerClient, id: str, body: Keeping) -> Team:
-    """Makes a saved team of a temporary collaboration. It can run by itself once the collaboration has ended."""
-    await context.db.write(keep, context.clock.now(), id, body.name)
+    """Makes a saved team of a temporary collaboration. It goes on, until the team is run while it is idle."""
+    await context.db.write(keep, id, body.name)
     return await get_team(context, scheduler, id)
 
 
 @route("DELETE", "/teams/{id}")
 async def dissolve_team(context: Context, runs: Runs, id: str) -> None:
-    """Deletes it, with its runs, its generated lead and the members built for it. The workspace stays.
+    """Deletes it, with its generated lead and the members built for it. Their runs and ledgers go to the archive.
 
     Of a joined team, this computer leaves.
     """
-    await create.dissolve(context, runs, id)
+    await deleting.dissolve(context, runs, id)
     await say_farewells(context)
 
 
@@ -133,7 +133,7 @@ async def change_member(context: Context, id: str, member_id: str, body: MemberC
 @route("DELETE", "/teams/{id}/members/{member_id}")
 async def remove_member(context: Context, runs: Runs, id: str, member_id: str) -> None:
     """It leaves the team, and is deleted if it was built for it. 409 for the lead."""
-    await create.remove_member(context, runs, id, member_id)
+    await deleting.remove_member(context, runs, id, member_id)
 
 
 @route("DELETE", "/teams/{id}/checks/{check_id}", scope="run")

@@ -40,7 +40,7 @@ async def start_team_run(
 
 @route("GET", "/teams/{id}/runs")
 async def list_team_runs(context: Context, id: str, query: RunFilter) -> Page[Run]:
-    await context.db.read(get, TeamRow, id)
+    await context.db.read(get, TeamRow, id, even_if_archived=True)
     rows = select(TeamRunRow).filter_by(team_id=id)
     rows = rows.filter_by(status=query.status) if query.status else rows
     return await page_of(context, rows, TeamRunRow.id, query, view_team_run)

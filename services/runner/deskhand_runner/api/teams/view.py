@@ -11,6 +11,7 @@ from deskhand_contracts.runs import Status
 from deskhand_contracts.teams import Member, Team
 from deskhand_contracts.writes import Mode
 from deskhand_dhp.findings import Finding
+from deskhand_runner.db.queries import name_number
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import DigitalHumanRow, HostRow, MemberRow, PeerRow, TeamRunRow
 from deskhand_runner.digital_humans import effective
@@ -41,6 +42,7 @@ def describe_team(session: Session, context: Context, id: str) -> Team:
     peers = session.exec(select(PeerRow).filter_by(team_id=id).order_by(col(PeerRow.id)))
     return Team(
         **{name: getattr(team, name) for name in Team.model_fields.keys() & type(team).model_fields.keys()},
+        name_number=name_number(session, team),
         state=state,
         members=[_member(roster, member, present.get(member.id), active) for member in roster.members],
         host=_host(host_of(session, id)) if team.is_joined else None,
@@ -78,7 +80,7 @@ def _member(roster: Roster, member: MemberRow, row: DigitalHumanRow | None, acti
 
 def _warnings(vault: Vault, roster: Roster, member: MemberRow, row: DigitalHumanRow) -> Iterator[Finding]:
     if missing := effective.missing(row, vault):
-        yield Finding(field=member.name, message=Say.SETTINGS_MISSING(names=", ".join(missing)))
+        yield Finding(field=member.name, message=Say.SETTINGS_MISSING(names=effective.in_words(row, missing)))
     if row.paused and roster.team.scheduled:
         yield Finding(field=member.name, message=Say.PAUSE_SKIPS_THE_TEAM())
     if row.paused and roster.team.is_joined:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import TypeVar
 
-from sqlmodel import Session, select
+from sqlmodel import Session, col, select, update
 
 from deskhand_contracts.commands import MAX_FILE_BYTES
 from deskhand_contracts.common import Page, Paging, well_formed
@@ -54,6 +54,9 @@ async def delete_workspace(context: Context, id: str) -> None:
         row = find_workspace(session, id, lock=True)
         if row.id == DEFAULT:
             raise Conflict("The default workspace cannot be deleted.")
+        for table in (DigitalHumanRow, TeamRow):
+            archived = update(table).filter_by(workspace_id=row.id).where(col(table.archived_at).is_not(None))
+            session.exec(archived.values(workspace_id=DEFAULT))
         if it := session.exec(select(DigitalHumanRow).filter_by(workspace_id=row.id).limit(1)).first():
             if it.conversation_id:
                 raise Conflict(f"The conversation {it.conversation_id} is in this workspace. Delete it first.")

@@ -18,6 +18,7 @@ from deskhand_runner.db.tables.digital_humans import (
     SkillCopy,
     SpendingRow,
     TallyRow,
+    UndecidedRow,
     WorkspaceRow,
     WriteRow,
 )

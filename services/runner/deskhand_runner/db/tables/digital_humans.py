@@ -12,7 +12,7 @@ from deskhand_contracts.logins import SignInNeeds
 from deskhand_contracts.memory import Memory
 from deskhand_contracts.notifications import Audience
 from deskhand_contracts.permissions import Folder
-from deskhand_contracts.runs import DeciderName, Usage
+from deskhand_contracts.runs import DeciderName, UndecidedItem, Usage
 from deskhand_contracts.scheduler import Schedule
 from deskhand_contracts.stores import Provenance, StoreStatus
 from deskhand_contracts.writes import Mode, Write
@@ -39,6 +39,7 @@ class EarlierPackage(BaseModel):
     digest: str
     version: str
     provenance: Provenance | None
+    is_edited: bool = False
 
 
 class WorkspaceRow(Table, table=True):
@@ -79,8 +80,10 @@ class DigitalHumanRow(Table, CodedRow, table=True):
 
     id: str = Field(primary_key=True)
     workspace_id: str = Field(foreign_key="runner_workspaces.id", index=True)
-    name: str
+    name: str = Field(index=True)
     created_at: datetime
+    # Set once it is deleted. Only its runs and its ledger are then left to read.
+    archived_at: datetime | None = Field(default=None, index=True)
     # Set if it was built for a team.
     team_id: str | None = Field(default=None, foreign_key="runner_teams.id", index=True)
     # Set if it speaks for a conversation, or rehearses a package for one.
@@ -88,6 +91,8 @@ class DigitalHumanRow(Table, CodedRow, table=True):
     is_listed: bool = True
 
     digest: str
+    # Its package was changed here since it was imported.
+    is_edited: bool = False
     spec: Spec = document(Spec)
     skills: dict[str, SkillCopy] = document(dict[str, SkillCopy])
     scripts: list[str] = document(list[str], list)
@@ -101,6 +106,7 @@ class DigitalHumanRow(Table, CodedRow, table=True):
     decider: DeciderName | None = Field(default=None, sa_type=String)
     deadline_minutes: float | None = None
     only_when_changed: bool = False
+    language: str | None = None
     login_profile: str
     schedules: list[Schedule] | None = document(list[Schedule], nullable=True)
     schedule_revision: int = Field(default=0, sa_type=BigInteger)
@@ -149,12 +155,26 @@ class JudgementRow(Table, table=True):
     used_at: datetime = Field(index=True)
 
 
+class UndecidedRow(Table, table=True):
+    """An item that a run has left for the owner to decide."""
+
+    __tablename__ = "runner_undecided"
+
+    digital_human_id: str = Field(primary_key=True, foreign_key="runner_digital_humans.id", ondelete="CASCADE")
+    id: str = Field(primary_key=True)
+    item: UndecidedItem = document(UndecidedItem)
+    place: int = 0
+    # It waits here until a run can start.
+    choice: str | None = Field(default=None, index=True)
+
+
 class WriteRow(Table, table=True):
     __tablename__ = "runner_writes"
     __table_args__ = (
         Index("ix_runner_writes_newest", "digital_human_id", "is_action", "id"),
         Index("ix_runner_writes_ledger", "digital_human_id", "is_background", "id"),
         Index("ix_runner_writes_blocking", "digital_human_id", "blocks", "is_action"),
+        Index("ix_runner_writes_done", "digital_human_id", "done_at"),
     )
 
     id: str = Field(primary_key=True)
@@ -165,6 +185,8 @@ class WriteRow(Table, table=True):
     is_background: bool
     has_requests: bool
     blocks: bool
+    # Null unless it is work that the site took.
+    done_at: datetime | None = None
 
 
 class ClaimRow(Table, table=True):

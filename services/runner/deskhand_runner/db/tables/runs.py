@@ -25,6 +25,7 @@ class Setup(BaseModel):
     """With placeholders for the secrets."""
     memory: Memory
     now: datetime
+    language: str | None = None
 
 
 class RunRow(Table, CodedRow, table=True):

@@ -27,10 +27,14 @@ class TeamRow(Table, table=True):
     name: str
     goal: str = Field(sa_type=Prose)
     created_at: datetime
+    # Set once it is dissolved. Only its runs are then left to read.
+    archived_at: datetime | None = None
     lead_id: str = ""
     is_kept: bool = True
     # Another Deskhand keeps the team, and this is a replica.
     is_joined: bool = False
+    # Of a replica in the archive, whose runs come back if this computer joins the team again.
+    id_at_the_host: str | None = None
     mode: Coordination = Field(sa_type=String)
     escalation: Escalation = Field(sa_type=String)
     scheduled: bool

@@ -5,9 +5,12 @@ from datetime import datetime
 from pydantic_core import to_jsonable_python
 from sqlmodel import Session
 
-from deskhand_contracts.common import compact_json
+from deskhand_contracts.common import compact_json, cut
+from deskhand_contracts.proposals import Proposal, what_it_changes
 from deskhand_runner.db.tables import AuditRow, TokenRow
 from deskhand_runner.platform.access.subjects import subject_of
+from deskhand_sentences.catalogue import Say
+from deskhand_sentences.coded import joined
 from deskhand_service.access import Arguments
 from deskhand_service.ids import new_id
 
@@ -15,6 +18,7 @@ from deskhand_service.ids import new_id
 _SHOWN = {
     *("mode", "paused", "decider", "scopes", "tied_to", "origin", "tools_off", "name", "path", "slug", "store_id"),
     *("reason", "folders", "notify", "enabled", "type", "target_id", "provider", "operate", "action"),
+    *("all_versions", "is_default", "language", "only_when_changed", "deadline_minutes", "hours", "expires_in_days"),
 }
 
 
@@ -26,7 +30,7 @@ def entry(now: datetime, actor: TokenRow | None, address: str, action: str, outc
         token_id=actor.id if actor else None,
         address=address,
         action=action,
-        detail=detail[:1000],
+        detail=cut(detail, 1000),
         outcome=outcome,
     )
 
@@ -37,10 +41,15 @@ def add(session: Session, row: AuditRow, target_id: str) -> None:
     session.add(row)
 
 
-def conclude(session: Session, row: AuditRow, outcome: str, made_id: str | None) -> None:
+def conclude(session: Session, row: AuditRow, outcome: str, reply: object = None) -> None:
     row.outcome = outcome
-    if row.subject_id is None and made_id:
+    if row.subject_id is None and (made_id := getattr(reply, "id", None)):
         row.subject_id, row.subject = subject_of(session, made_id) or (None, None)
+    # What a store keeps, such as a submission or a publisher, has no row here to be named by.
+    named = [getattr(reply, "slug", None) or getattr(reply, "name", None), getattr(reply, "version", None)]
+    row.subject = row.subject or " ".join(filter(None, named))[:200] or None
+    if isinstance(reply, Proposal):
+        row.subject, row.detail = reply.effect.subject, joined(what_it_changes(reply), row.detail, by="; ")
     session.merge(row)
 
 
@@ -49,10 +58,14 @@ def detail_of(arguments: Arguments) -> str:
     for given in (arguments[part] for part in ("query", "body") if part in arguments):
         for name in sorted(given.model_fields_set - {"wait"}):
             value = getattr(given, name)
-            if name in _SHOWN and value is not None:
-                parts.append(f"{name}: {value if isinstance(value, str) else compact_json(to_jsonable_python(value))}")
-            elif name == "config" and value:
-                parts.append(f"config ({', '.join(value)})")
+            # In a change, an empty value takes the old one away. Elsewhere it says nothing.
+            if not (value or type(given).__name__.endswith("Change")):
+                continue
+            if name in _SHOWN or value is None:
+                text = value if isinstance(value, str) else compact_json(to_jsonable_python(value))
+                parts.append(Say.FIELD_IS(field=name, value=cut(text, 300)))
+            elif name == "config":
+                parts += [Say.FIELD_IS(field=name, value=cut(", ".join(value), 300))] if value else []
             else:
-                parts.append(name)
-    return "; ".join(parts)
+                parts.append(Say.FIELD_IS_GIVEN(field=name))
+    return joined(*parts, by="; ")

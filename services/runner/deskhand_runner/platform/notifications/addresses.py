@@ -42,6 +42,10 @@ def read_address(url: str, secret: str) -> Address:
     """Slow the first time, as apprise loads its plugins."""
     if (robot := re.fullmatch(r"(\w+)://(?:([^@/]+)@)?([\w-]+)/?", url)) and robot[1] in _ROBOTS_IN_APPRISE:
         url, secret = _ROBOTS_IN_APPRISE[robot[1]].format(robot[3]), secret or robot[2] or ""
+    if mattermost := re.fullmatch(r"http(s?)://([^?#]+)/hooks/([a-z0-9]{26})", url):
+        url = "mmost{}://{}/{}".format(*mattermost.groups())
+    if re.match(r"mailtos://([^/?]*@)?[^/?@]+:465([/?]|$)", url) and not re.search(r"[?&]mode=", url):
+        url += f"{'&' if '?' in url else '?'}mode=ssl"  # That port speaks TLS from the start.
     scheme = url.partition("://")[0]
     if scheme not in ("http", "https"):
         kind = _KINDS_IN_APPRISE.get(scheme.removesuffix("s"))

@@ -29,7 +29,9 @@ def run_ended(session: Session, now: datetime, who: DigitalHumanRow | TeamRow, r
     title = _marked(_ENDS[run.status](name=who.name), run.mode)
     text = run.report if not run.reason or run.reason in run.report else joined(run.reason, run.report, by="\n\n")
     audience = audience_of(who) if isinstance(who, DigitalHumanRow) else Audience()
-    notify(session, now, Note("result", who.id, title, text, f"/runs/{run.id}", run.files), audience)
+    is_notable = run.status == Status.FAILED or any(it.is_done or it.state == "unknown" for it in run.writes)
+    if is_notable or not audience.only_if_notable:
+        notify(session, now, Note("result", who.id, title, text, f"/runs/{run.id}", run.files), audience)
 
 
 def asked(session: Session, who: DigitalHumanRow, question: QuestionRow) -> None:

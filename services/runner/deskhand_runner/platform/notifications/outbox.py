@@ -29,10 +29,10 @@ class Note(NamedTuple):
 
 
 def audience_of(row: DigitalHumanRow) -> Audience:
-    """For its results. A package that asks for no notification gives none."""
+    """For its results. Where neither the owner nor the package says, failures and writes are told."""
     packaged = row.spec.output and row.spec.output.notify
     if row.notify or not packaged:
-        return row.notify or Audience(system=False)
+        return row.notify or Audience(only_if_notable=True)
     return Audience(system=packaged.system, channels=list(dict.fromkeys(packaged.channels)))
 
 

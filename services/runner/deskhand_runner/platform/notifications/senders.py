@@ -22,11 +22,17 @@ from deskhand_service.settings import Settings
 from deskhand_service.web import transport_to
 
 SECONDS_A_TRY = 30
+SECONDS_TO_CONNECT = 10
+UNANSWERED = "It gave no answer in time, so the message may or may not have arrived."
+_READ_TIMED_OUT = re.compile(r"read timed out|closed: .*timed out", re.IGNORECASE)
+# These count bytes, where apprise counts characters. Bark's limit is for its whole push.
+_BYTES_OF_ROOM = {"ntfy": 4000, "Bark": 3500}
 
 # Bytes of text. DingTalk's and Feishu's limit is 20,000 for the whole request.
 _ROBOTS_ROOM = {"wecom": 2048, "dingtalk": 19_000, "feishu": 19_000}
 # Even in plain text, the robots make mentions and links of these.
 _MARKUP = re.compile(r"<(?=@|/?at?\b)", re.IGNORECASE)
+_EVERYONE = re.compile(r"@(?=(everyone|here|channel|all)\b(?![.-]\w))", re.IGNORECASE)
 
 
 class Message(NamedTuple):
@@ -55,8 +61,8 @@ async def send(
                 problem = await asyncio.to_thread(_through_apprise, address, message, files or {})
             else:
                 problem = await _post(settings, address, message, now)
-    except (TimeoutError, httpx.TimeoutException):
-        problem = f"There was no answer within {SECONDS_A_TRY} s."
+    except (TimeoutError, httpx.ReadTimeout):
+        problem = UNANSWERED
     except (httpx.HTTPError, httpx.InvalidURL) as error:
         problem = f"It cannot be reached: {error or type(error).__name__}"
     secrets = {address.secret, *re.findall(r"[^/:@?&=]{8,}", address.url)} - {address.place}
@@ -72,7 +78,8 @@ async def _post(settings: Settings, address: Address, message: Message, now: dat
     else:
         query, fields = _for_a_robot(address, message, now)
         url, body = url.copy_merge_params(query), compact_json(fields).encode()
-    async with httpx.AsyncClient(transport=transport_to(address.url, settings), timeout=SECONDS_A_TRY) as http:
+    timeout = httpx.Timeout(SECONDS_A_TRY, connect=SECONDS_TO_CONNECT)
+    async with httpx.AsyncClient(transport=transport_to(address.url, settings), timeout=timeout) as http:
         response = await http.post(url, content=body, headers=headers)
     if not response.is_success:
         return f"It answered HTTP {response.status_code}. {response.text[:200]}".strip()
@@ -82,8 +89,8 @@ async def _post(settings: Settings, address: Address, message: Message, now: dat
 
 def _for_a_robot(address: Address, message: Message, now: datetime) -> tuple[dict[str, str], dict[str, Any]]:
     """The query and the body."""
-    inert = message._replace(title=_MARKUP.sub("‹", message.title), text=_MARKUP.sub("‹", message.text))
-    text = inert.within(_ROBOTS_ROOM[address.kind], lambda text: len(compact_json(text).encode()), with_title=True)
+    inert = message._replace(title=_inert(message.title), text=_inert(message.text))
+    text = inert.within(_ROBOTS_ROOM[address.kind], _bytes_in, with_title=True)
     secret = address.secret
     if address.kind == "feishu":
         at = str(int(now.timestamp()))
@@ -110,12 +117,29 @@ def _through_apprise(address: Address, message: Message, files: Mapping[str, byt
         return "apprise does not know this address any more."
     if address.kind == "email" and address.secret:
         service.password = address.secret  # In the address, apprise would decode it twice.
+    # Its own are a few seconds. A mail server has the first of the two for everything.
+    service.socket_connect_timeout = SECONDS_A_TRY - 5 if address.kind == "email" else SECONDS_TO_CONNECT
+    service.socket_read_timeout = SECONDS_A_TRY - 5
+    if address.kind == "other":
+        message = message._replace(title=_inert(message.title), text=_inert(message.text))
     title = message.title[: max(service.title_maxlen, 0)]
     # Some services count the title in.
     body = message.within(service.body_maxlen - len(title) - 2, len, with_title=not title)
+    if room := _BYTES_OF_ROOM.get(str(service.service_name)):
+        body = message.within(room - _bytes_in(title), _bytes_in, with_title=not title)
     attached = [AttachMemory(content=data, name=name) for name, data in files.items()]  # type: ignore[no-untyped-call]
     result = apprise.Apprise(service).notify(
         body, title, attach=attached or None, body_format=apprise.NotifyFormat.TEXT, log_level=logging.DEBUG
     )
     said = [it.message for it in result.logs() if it.level in ("WARNING", "ERROR") or "Exception" in it.message]
-    return None if result else " ".join(said) or "It was not accepted."
+    if result:
+        return None
+    return UNANSWERED if any(map(_READ_TIMED_OUT.search, said)) else " ".join(said) or "It was not accepted."
+
+
+def _inert(text: str) -> str:
+    return _EVERYONE.sub("＠", _MARKUP.sub("‹", text))
+
+
+def _bytes_in(text: str) -> int:
+    return len(compact_json(text).encode())

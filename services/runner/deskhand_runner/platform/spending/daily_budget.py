@@ -17,7 +17,7 @@ def note_reached(session: Session, now: datetime, row: DigitalHumanRow, limit: s
 
     def tell() -> str:
         text = Say.DAILY_BUDGET_REACHED(limit=limit)
-        messages.alert(session, now, row, Say.TITLE_DAILY_BUDGET, text, "/settings#budget")
+        messages.alert(session, now, row, Say.TITLE_DAILY_BUDGET, text, "/settings/budget")
         return limit
 
     if not row.conversation_id:  # There, the owner reads it as the reply.

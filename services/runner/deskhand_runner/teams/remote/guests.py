@@ -12,6 +12,7 @@ from deskhand_runner.platform.access import audit
 from deskhand_runner.platform.notifications import messages
 from deskhand_runner.teams import members
 from deskhand_runner.teams.queries import outputs_of, roster_of, tasks_of, unfinished_team_run
+from deskhand_runner.teams.record import TeamRecorder
 from deskhand_runner.teams.remote import outboxes
 from deskhand_runner.teams.roster import Roster
 from deskhand_sentences.catalogue import Say
@@ -27,6 +28,7 @@ NO_PEER = "This computer is no longer in the team."
 def issue_invite(session: Session, now: datetime, own_url: str, team_id: str, wanted: NewInvite) -> IssuedInvite:
     """The code is in the link's fragment, which browsers and chat apps' previews do not send."""
     (roster := roster_of(session, team_id, lock=True)).check_is_hosted()
+    TeamRecorder.make_way(session, roster, now)
     going = unfinished_team_run(session, team_id)
     if not roster.team.is_kept or (going and going.conversation_id):
         raise Conflict("A conversation leads this team. Keep it, and invite once the collaboration has ended.")
@@ -70,7 +72,7 @@ def admit(session: Session, now: datetime, invite: InviteRow, joining: Joining, 
     names = ", ".join(member.name for member in present)
     note_in_the_trail(session, now, peer, address, "admit_guest", names)
     news = Say.GUEST_JOINED(computer=peer.computer, names=names)
-    messages.alert(session, now, roster.team, Say.TITLE_NEW_MEMBERS, news, "/settings")
+    messages.alert(session, now, roster.team, Say.TITLE_NEW_MEMBERS, news, "/members")
     return peer
 
 

@@ -8,14 +8,16 @@ from sqlmodel import Session, col, select
 
 from deskhand_contracts.peer_protocol import Joined, Joining, Newcomer
 from deskhand_contracts.peers import JOIN, Invitation, JoinTeam
+from deskhand_contracts.runs import UNFINISHED, Status
 from deskhand_contracts.teams import NewTeam, TeamBudget, TeamRunLimits
 from deskhand_dhp.fields import web_address
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.signals import Signal
-from deskhand_runner.db.tables import DigitalHumanRow, HostRow, MemberRow, TeamRow
+from deskhand_runner.db.tables import DigitalHumanRow, HostRow, MemberRow, TeamRow, TeamRunRow
 from deskhand_runner.platform.context import Context
 from deskhand_runner.runs.service import Runs
-from deskhand_runner.teams import create, members
+from deskhand_runner.teams import create, deleting, members
+from deskhand_runner.teams.queries import parts_of
 from deskhand_runner.teams.remote.host_client import HostUnreachable, calling
 from deskhand_runner.teams.remote.team_replica import TeamReplica
 from deskhand_runner.teams.roster import Roster
@@ -44,7 +46,7 @@ async def join(context: Context, runs: Runs, wanted: JoinTeam) -> str:
     async with calling(context.settings, url, code) as host:
         team_id_there = (await host.preview()).team_id
         for ended in await context.db.read(_ended_replicas, team_id_there):
-            await create.dissolve(context, runs, ended)
+            await deleting.dissolve(context, runs, ended)
         # Or the farewell from an earlier time in this team, if it is still to be said, would end this one.
         await context.db.write(_forget_farewell, context, credential)
         joined = await host.join(Joining(computer=computer, credential=credential, members=newcomers))
@@ -119,5 +121,20 @@ def _add_replica(session: Session, context: Context, wanted: JoinTeam, host: Hos
     ]
     session.add_all(own)
     session.flush()
+    _bring_back_runs(session, team, host.team_id_there, joined)
     TeamReplica(session, now, host, Roster(team, own)).copy(context.vault, joined.team)
     return team.id
+
+
+def _bring_back_runs(session: Session, team: TeamRow, team_id_there: str, joined: Joined) -> None:
+    """From the archive, if this computer was in the team before. One that still goes on at the host does so here."""
+    going = {run.id for run in joined.team.runs if run.status in UNFINISHED}
+    for earlier in session.exec(select(TeamRow).filter_by(id_at_the_host=team_id_there)).all():
+        for run in session.exec(select(TeamRunRow).filter_by(team_id=earlier.id)).all():
+            run.team_id = team.id
+            if run.id in going:
+                run.status, run.reason, run.ending, run.ended_at = Status.RUNNING, None, None, None
+                for part in parts_of(session, run.id):
+                    part.has_staged_memory = False  # It was dealt with when the run ended here.
+        session.flush()
+        session.delete(earlier)

@@ -17,6 +17,7 @@ from deskhand_runner.runs import screenshots
 from deskhand_runner.runs.context import RunContext
 from deskhand_service.ids import new_id
 
+_CHANGE_THE_PAGE = ("navigate", "click", "fill", "press_key", "items")
 TRIES = 4
 MAX_LISTED_READS = 100
 
@@ -28,6 +29,7 @@ class Network:
         self._listed_reads: set[str] = set()
         self._sites = sites
         self._second: str | None = None
+        self._steps_pictured = 0
 
     async def send(self, call: GuardedCall) -> BrowserReply:
         run, context = self._run, self._context
@@ -48,6 +50,10 @@ class Network:
             await context.db.write(screenshots.keep, run.id, call.call_id, jpeg, context.clock.now())
         if reply.picture:
             await context.db.write(screenshots.keep, run.id, call.id, reply.picture.data, context.clock.now())
+        if reply.step_picture:
+            self._steps_pictured += 1
+            id = call.call_id + screenshots.OF_A_STEP
+            await context.db.write(screenshots.keep, run.id, id, reply.step_picture.data, context.clock.now())
         if new := [origin for origin in reply.blocked if origin not in run.transcript.blocked]:
             await run.record([Blocked(origins=new)])
         room = max(MAX_LISTED_READS - len(self._listed_reads), 0)
@@ -86,6 +92,7 @@ class Network:
         is_confined = command is not call.command or any(secrets.are_in(call.args) for call in self._browser_calls())
         url = call.url or run.transcript.last_url
         reach = DestinationRules(rules.digital_human, run.package.spec, run.setup.config)
+        is_seen = call.page == "current" and command.do in _CHANGE_THE_PAGE
         return BrowserCall(
             id=call.id,
             profile=run.digital_human.login_profile,
@@ -106,6 +113,7 @@ class Network:
             holds_secret=command is not call.command,
             # No secret can be taken out of a picture.
             wants_screenshot=not is_confined and call.page != "clean",
+            pictures_the_step=is_seen and self._steps_pictured < screenshots.MOST_OF_STEPS,
             pictures_clicks=rules.mode != Mode.ACT,
         )
 

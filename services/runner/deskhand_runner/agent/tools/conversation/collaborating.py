@@ -84,8 +84,8 @@ class CollaborationTools(ConversationTools):
     async def _save(self, call: Call, given: Save) -> list[Event]:
         if (found := await self.context.db.read(latest_collaboration, self.conversation.id)) is None:
             raise ToolError("This conversation has no collaboration to keep.")
-        await self.context.db.write(keep, self.context.clock.now(), found.team_id, given.name)
-        note = "It is under Teams now, and can run by itself once this collaboration has ended."
+        await self.context.db.write(keep, found.team_id, given.name)
+        note = "It is under Teams now. This collaboration goes on, until the team is run by itself."
         return returned(call, {"teamId": found.team_id, "note": note})
 
     async def _as_the_lead(self, call: Call, _: Any) -> list[Event]:

@@ -1,0 +1,1 @@
+"""A Digital Human's settings, on a few short pages. One Save saves all that a page shows."""
