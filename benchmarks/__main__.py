@@ -24,6 +24,7 @@ NAMES = (
     "at_rest",
     "schedules",
     "growth",
+    "many_digital_humans",
 )
 
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)

@@ -75,7 +75,8 @@ async (run) => {
   // Titles are written by other people, so they must not become Markdown.
   const plain = (text) => String(text).replace(/\s+/g, ' ').replace(/[\\`*_[\]<>|]/g, '\\$&')
   const why = (todo) => errors.get(todo) ?? decided.error ?? say('it is not among the decided items', '它不在已办列表里')
-  const note = (todo) => (failed.includes(todo) || refused.includes(todo) ? `: ${plain(why(todo))}` : '')
+  // Deskhand's own list of the writes says why one was refused.
+  const note = (todo) => (failed.includes(todo) ? `: ${plain(why(todo))}` : '')
   const line = (todo) => `- ${plain(todo.id)} ${plain(todo.title)}${note(todo)}`
   const suggested = (action) => (config.auto_approve ? [] : chosen.filter((todo) => actionFor(todo) === action))
   const groups = Object.entries({

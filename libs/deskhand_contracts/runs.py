@@ -155,7 +155,7 @@ class Picture(Coded):
     call_id: str = Field(description="The last part of its address.")
     step: str = Field(description="What was being done.")
     is_of_a_failure: bool
-    write_ids: list[str] = Field(description="The writes that this step made.")
+    write_ids: list[str] = Field([], description="The writes from this step until the next picture.")
 
 
 class Choice(Input):

@@ -369,6 +369,9 @@ class Say(Enum):
     NAME_IS_TAKEN = "Two members would be called '{name}'. Give one of them another name."
     ENDED_WITH_TASKS = "It was ended while idle. Tasks that were still open: {count}."
     RUN_IS_ENDING = "Its run has not ended yet. Try again in a moment."
+    RUN_HAS_ENDED = "The run has ended."
+    LAST_RUN = "The last run ({day}): {status}."
+    EARLIER_RUN = "An earlier run ({day}): {status}."
     IS_ARCHIVED = "'{name}' has been deleted. What it did is in the archive."
 
     # Conversations.

@@ -18,7 +18,7 @@ def test_choosing_act_leads_through_the_draft(page, at_the_desk, desk):
     it, draft = driver.digital_human, page.locator("#draft")
     page.goto(f"{it.path}/settings")
     page.get_by_role("radio", name="Act", exact=False).last.check()
-    press(page.locator("#mode"), "Save")
+    press(page, "Save")
     expect(draft).to_contain_text(f"Taxi ride {MARKUP}"[:60])
     assert it.get()["mode"] == "rehearse"
 

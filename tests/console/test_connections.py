@@ -1,7 +1,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.console import MARKUP, follow, press, save
+from tests.support.console import MARKUP, answering, follow, press, save
 from tests.support.packages import package
 from tests.support.triggers import ECHOES, Trigger, subscribed
 
@@ -25,9 +25,8 @@ def test_the_shell_is_granted(page, hooked):
 
 def test_a_channel_that_fails_says_why(page, site, hooked):
     it = hooked
-    page.goto(it.path)
-    follow(page, "Set it up")
-    page.get_by_label("The console, and the default channels").check()
+    page.goto(f"{it.path}/settings/schedule")
+    page.get_by_label("Every run that has a report").check()
     save(page, "#notify")
 
     follow(page, "Add a channel")
@@ -54,3 +53,31 @@ def test_a_filtered_delivery_is_replayed(page, hooked):
     press(page, "Replay")
     expect(page.get_by_role("link", name="Its run")).to_be_visible()
     assert Trigger(it).made["path"] == "orders"
+
+
+def test_a_double_click_on_replay_discards_nothing_and_discard_asks(page, hooked):
+    hook = Trigger(hooked)
+    hook.post({"n": 1})
+    hooked.finished_runs(1)
+    hooked.change(paused=True)
+    page.goto(f"{hooked.path}/triggers")
+    page.get_by_role("button", name="Replay").click()
+    page.get_by_role("button", name="Discard").hover()
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    assert page.dialogs == []
+    with answering(page, no=True):
+        press(page, "Discard")
+    assert hook.deliveries()[0]["state"] == "waiting"
+
+
+def test_a_mailbox_is_added_with_no_address_to_write_and_the_only_default_warns_as_it_goes(page, server):
+    page.goto("/channels")
+    page.get_by_label("Your mailbox").fill("me@example.com")
+    page.get_by_label("Password of the mailbox").fill("a-password")
+    page.get_by_label("Outgoing mail server").fill("localhost:465")
+    save(page, "#email", "Add the mailbox")
+    assert [(it["kind"], it["place"]) for it in server.get("/channels")["items"]] == [("email", "localhost")]
+    with answering(page, no=True) as asked:
+        press(page, "Delete")
+    assert "It is the only default channel." in asked[0]

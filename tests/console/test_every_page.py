@@ -62,7 +62,55 @@ def test_every_page_is_accessible_and_fits_a_phone(visit, server, office, site, 
     stranger.goto("/")
     check(stranger)
     assert faults == []
+    check_no_page_speaks_in_commands_keys_or_english(*pages, paths)
+    check_enter_presses_the_main_button_or_none(pages[0], paths)
     check_each_opens_or_says_why_not_for_those_who_may_only_look(server, paths)
+
+
+def check_no_page_speaks_in_commands_keys_or_english(english, chinese, paths):
+    """Files, and what people and models have written, are shown as they are."""
+    words = """() => {
+      for (const it of document.querySelectorAll('pre, textarea, .prose, .code, .reference, .editor nav')) it.remove()
+      return document.body.innerText
+    }"""
+    raw = re.compile(r"deskhand [a-z]+|\b[a-z]+(?:_[a-z0-9]+)+\b|[{}`]|\b(?:None|null|True|False)\b(?=[,;:)])")
+    ours = [it for it in messages() if len(it.split()) > 2 and "{" not in it and catalogue("zh-CN")[it] != it]
+    faults = []
+    for name, path in paths.items():
+        english.goto(path)
+        chinese.goto(path)
+        faults += [(name, it) for it in raw.findall(english.evaluate(words))]
+        shown = chinese.evaluate(words)
+        faults += [(name, it) for it in ours if it in shown]
+    assert faults == []
+
+
+def check_enter_presses_the_main_button_or_none(page, paths):
+    watch = """() => {
+      document.querySelectorAll('main details:not(.menu)').forEach((it) => (it.open = true))
+      for (const form of document.forms) form.noValidate = true
+      addEventListener('submit', (event) => {
+        event.preventDefault()
+        event.stopImmediatePropagation()
+        const others = event.target.querySelectorAll('button:not([type=button], [hidden])').length > 1
+        const it = event.submitter
+        const isMain = it.checkVisibility() && !it.name && it.matches(others ? '.primary' : ':not(.danger)')
+        window.pressed = isMain ? '' : it.textContent
+      }, true)
+      const firstOf = (form) => [...form.querySelectorAll('input:enabled')].find((it) => it.checkVisibility())
+      const fields = [...document.forms].map(firstOf)
+      return (window.fields = fields.filter(Boolean)).length
+    }"""
+    faults, tried = [], 0
+    for name, path in paths.items():
+        page.goto(path)
+        for number in range(page.evaluate(watch)):
+            page.evaluate("number => { window.pressed = ''; fields[number].focus() }", number)
+            page.keyboard.press("Enter")
+            tried += 1
+            faults += [(name, button) for button in [page.evaluate("pressed")] if button]
+    assert faults == []
+    assert tried > 40
 
 
 def check_each_opens_or_says_why_not_for_those_who_may_only_look(server, paths):

@@ -79,6 +79,6 @@ def test_the_editor_says_when_the_instructions_are_not_read(server, routine, sai
 def test_skipping_an_idle_run_is_chosen_in_the_settings(server):
     it = server.install()
     with Session(server, TOKEN) as session:
-        assert "Only when something has changed" in words_in(session.get(f"{it.path}/settings"))
-        session.submit(f"{it.path}/decider", only_when_changed="true")
+        assert "Only when something has changed" in words_in(session.get(f"{it.path}/settings/schedule"))
+        session.submit(f"{it.path}/settings/schedule", only_when_changed="true")
     assert it.get()["only_when_changed"]

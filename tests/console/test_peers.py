@@ -10,7 +10,7 @@ from tests.support.scripted_team import Team
 def test_one_console_invites_and_another_joins(page, browser, server, model, scripted_team, tmp_path):
     with closing(PeerServer(tmp_path)) as peer_server:
         team = Team(server, "Clerk", goal=MARKUP)
-        page.goto(f"{team.path}/settings")
+        page.goto(f"{team.path}/members")
         press(page, "Make an invite link")
         link = page.get_by_label("Invite link").input_value()
 
@@ -25,7 +25,7 @@ def test_one_console_invites_and_another_joins(page, browser, server, model, scr
         theirs.get_by_label("Suggest a duty").fill(MARKUP)
         theirs.get_by_label("What the others call this computer").fill("laptop")
         expect(theirs.get_by_label("Read only")).to_be_checked()
-        press(theirs, "Join")
+        theirs.get_by_label("What the others call this computer").press("Enter")
         expect(theirs.locator("#members")).to_contain_text("Research Lead")
 
         expect(page.locator("#computers li").first).to_contain_text("laptop Online")
@@ -34,7 +34,7 @@ def test_one_console_invites_and_another_joins(page, browser, server, model, scr
         assert team.member("Scout")["duty"] == MARKUP
         follow(theirs, "Scout")
         theirs.get_by_label("Read and write files").check()
-        save(theirs, "#others")
+        save(theirs, "#member")
 
         team.start()
         scripted_team["Research Lead"].assigns("Scout", "Find the prices")
@@ -44,7 +44,7 @@ def test_one_console_invites_and_another_joins(page, browser, server, model, scr
             expect(one.locator("#board")).to_contain_text("Find the prices")
             expect(one.locator("#members")).to_contain_text("Online")
 
-        follow(page, "Team settings")
+        follow(page, "Members")
         press(page.locator("#computers"), "Remove")
         expect(theirs.locator("#attention")).to_contain_text("has removed this computer")
         follow(theirs, "Team settings")

@@ -24,7 +24,7 @@ def test_an_answer_about_a_site_can_be_undone(page, driver, monkeypatch):
     with closing(Site()) as other_site:
         driver.is_asked("WebFetch", url=other_site.url)
         driver.gets_answer("No")
-    page.goto(f"{driver.digital_human.path}/settings")
+    page.goto(f"{driver.digital_human.path}/settings/advanced")
     expect(page.get_by_text("You said no to:")).to_be_visible()
     press(page, "Ask me again")
     expect(page.get_by_text("You said no to:")).to_be_hidden()

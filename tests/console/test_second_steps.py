@@ -62,7 +62,7 @@ def test_a_second_token_is_for_whom_the_first_was(page, server):
 
 
 def test_a_second_invite_lasts_as_long_as_the_first(page, server):
-    page.goto(f"/teams/{Team(server, 'Scout').id}/settings")
+    page.goto(f"/teams/{Team(server, 'Scout').id}/members")
     page.get_by_label("Hours that the link works").fill("1")
     press_and_let_the_page_refresh(page, page.locator("form:has([name=hours]) button").inner_text())
     expect(page.get_by_label("Hours that the link works")).to_have_value("1")

@@ -30,7 +30,7 @@ def test_the_form_takes_every_type_names_a_wrong_value_and_never_shows_a_secret(
     form.get_by_label("Loud").uncheck()
     form.get_by_label("Size").select_option(label="Big")
     form.get_by_label("Cap").press("Enter")
-    expect(form.get_by_role("alert")).to_contain_text("Cap: must be a number")
+    expect(page.get_by_role("alert")).to_contain_text("Cap: must be a number")
     expect(form.get_by_label("Cap")).to_have_attribute("aria-invalid", "true")
     assert it.get()["config"] == {"cap": 10, "loud": True}
 
@@ -77,7 +77,9 @@ def test_a_drafted_policy_is_adopted_for_a_new_mode(page, server, site):
     page.get_by_role("radio", name="Ask first").check()
     expect(page.locator("#mode")).to_contain_text("No actions are declared")
     save(page, "#mode")
-    save(page, "#policy", "Accept")
+    follow(page, "Read the draft")
+    save(page, "#draft", "Accept")
+    follow(page, "Capabilities and settings")
     expect(page.locator("#mode")).not_to_contain_text("No actions are declared")
 
     now = it.get()
@@ -87,7 +89,7 @@ def test_a_drafted_policy_is_adopted_for_a_new_mode(page, server, site):
 
 def test_the_schedule_is_changed(page, server):
     it = server.install()
-    page.goto(f"{it.path}/settings")
+    page.goto(f"{it.path}/settings/schedule")
 
     page.get_by_label("By interval").check()
     page.get_by_label("Every", exact=True).fill("2")
@@ -100,7 +102,7 @@ def test_the_schedule_is_changed(page, server):
 
 def test_the_budget_is_changed(page, server):
     it = server.install()
-    page.goto(f"{it.path}/settings")
+    page.goto(f"{it.path}/settings/budget")
     page.get_by_label("US dollars").last.fill("1.5")
     save(page, "#budget")
 
@@ -110,7 +112,7 @@ def test_the_budget_is_changed(page, server):
 
 def test_a_tool_is_switched_off(page, server):
     it = server.install()
-    page.goto(f"{it.path}/settings")
+    page.goto(f"{it.path}/settings/budget")
     page.get_by_label("Workspace files").uncheck()
     save(page, "#tools")
 
@@ -120,7 +122,7 @@ def test_a_tool_is_switched_off(page, server):
 
 def test_a_mistake_in_a_policy_is_shown_at_its_line(page, server):
     it = server.install()
-    page.goto(f"{it.path}/settings")
+    page.goto(f"{it.path}/settings/advanced")
 
     page.get_by_text("Edit your own policy").click()
     page.get_by_label("Your policy").fill("origins: []\nactoins: []")

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from deskhand_dhp.files import read_zip
-from tests.support.console import MARKUP, follow, press, save
+from tests.support.console import MARKUP, answering, follow, press, save
 from tests.support.store import Publisher, store_package
 
 
@@ -101,3 +101,53 @@ def test_stores_and_publishers_are_managed_and_a_submitted_page_never_runs(page,
     with page.expect_download():
         page.evaluate("location = '/store/packages/helper/1.0/page.html'")
     assert page.url.endswith("/stores/publications")
+
+
+def test_an_update_says_that_the_store_has_moved_on_and_the_trail_names_what_was_taken_down(page, server):
+    publisher = Publisher(server)
+    publisher.publish(store_package())
+    it = server.send("POST", "/stores/own/installs", {"slug": "helper"})
+    publisher.publish(store_package(version="1.1"))
+    page.goto(f"/digital-humans/{it['id']}/update")
+    latest = publisher.publish(store_package(version="1.2"))
+    press(page, "Update")
+    expect(page.locator(".toast")).to_contain_text("The store has moved on to version 1.2.")
+    expect(page.locator("#update")).to_contain_text("Version 1.2 of")
+
+    page.goto("/stores/publications")
+    server.send("POST", f"{latest}/take-down", {"reason": "Wrong sums.", "all_versions": False})
+    page.goto("/audit")
+    expect(page.locator("main li").first.locator("div")).to_have_text(
+        "Took a package down helper 1.2 Reason: Wrong sums."
+    )
+
+
+def test_a_new_token_asks_first_and_is_brought_into_view_and_a_wrong_one_is_explained(page, server):
+    for number in range(12):
+        Publisher(server, f"Department {number}")
+    page.set_viewport_size({"width": 1000, "height": 500})
+    page.goto("/stores/settings")
+    with answering(page, no=True) as asked:
+        page.get_by_role("button", name="New token").first.click()
+    assert "The old one stops working at once." in asked[0]
+    page.get_by_label("Name of a new publisher").fill("Purchasing")
+    press(page, "Make a token")
+    expect(page.locator("#publishers li")).to_have_count(13)
+    expect(page.locator("#publishers .copyable")).to_be_in_viewport(ratio=1)
+
+    page.get_by_label("Address of another store").fill(f"{server.url}/store")
+    page.get_by_label("Token (optional)").fill("two words")
+    press(page, "Add the store")
+    expect(page.get_by_role("alert")).to_contain_text("Token (optional): must have only Latin letters")
+
+
+def test_a_package_is_relisted_after_a_later_version_was_rejected(page, server):
+    mine = server.install(store_package())
+    server.send("POST", f"/submissions/{server.send('POST', f'{mine.path}/submissions')['id']}/approve")
+    mine.update(store_package(version="1.1"))
+    later = server.send("POST", f"{mine.path}/submissions")
+    server.send("POST", f"/submissions/{later['id']}/reject", {"reason": "No."})
+    page.goto("/stores/publications")
+    press(page, "Unpublish")
+    press(page, "Relist")
+    expect(page.locator("main")).to_contain_text("Version 1.0 is listed")

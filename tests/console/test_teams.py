@@ -26,7 +26,9 @@ def test_creating_a_team_in_each_way(page, server, model):
     expect(page.locator("#proposal")).to_contain_text("Make the goal more specific")
     page.get_by_label("Goal").fill("Compare our rivals' prices.")
     press(page, "Let AI build the team from the goal")
-    expect(page.get_by_role("group", name="Confirm the members AI will build")).to_contain_text("Scouts the rivals.")
+    expect(page.get_by_role("group", name="AI will build the members that are ticked")).to_contain_text(
+        "Scouts the rivals."
+    )
     expect(page.get_by_role("alert")).to_have_count(0)
     page.get_by_label("Spy").uncheck()
     page.get_by_label("Seller").check()
@@ -36,7 +38,7 @@ def test_creating_a_team_in_each_way(page, server, model):
     page.get_by_label("New Digital Humans are saved in the workspace").select_option("Lab")
     page.get_by_text("Advanced options").click()
     page.get_by_label("Managed mode").check()
-    press(page, "Confirm and create")
+    page.get_by_label("Name", exact=True).press("Enter")
 
     expect(page.locator("#members strong")).to_have_text(["Research Lead", "Seller", "Writer", "Scout"])
     [team] = server.get("/teams")["items"]
@@ -60,6 +62,7 @@ def test_team_settings(page, server):
     assert f"{server.url}/api/v1{team.path}/runs" in page.get_by_label("Command").input_value()
     expect(page.locator("#trigger")).to_contain_text("needs remote access")
 
+    follow(page, "Members")
     press(page, "Add member")
     page.get_by_label("Duty in this team").fill("Writes it up.")
     page.get_by_label("Reports to").select_option(label="Scout")
@@ -75,6 +78,7 @@ def test_team_settings(page, server):
     page.goto(team.path_of("Scout"))
     press(page, "Delete member")
     expect(page.locator("#members strong")).to_have_text(["Writer", "Research Lead"])
+    follow(page, "Team settings")
     press(page, "Dissolve the team")
     expect(page.get_by_text("No teams yet")).to_be_visible()
 

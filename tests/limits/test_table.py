@@ -22,7 +22,7 @@ demonstration.MOST_WRITES entries.MOST_FIELDS proof_learner.MOST_OTHER_ITEMS
 proofs.MOST_CHECKS proofs.MOST_PAGES request_actions.MOST_CHOICES
 request_actions.MOST_EXAMPLES screenshots.MOST_OF_WRITES demonstration.MOST_STEPS judging.MOST_ASKED_AT_ONCE
 learning.MOST_LIST_PAGES learning.MOST_SOURCES dry_run.MOST_CALLS dry_run.MOST_CHOICES
-attempt.MOST_PAGES tables.MOST_MERGED_NAMED"""
+attempt.MOST_PAGES tables.MOST_MERGED_NAMED screenshots.MOST_OF_STEPS undecided.MOST_LISTED"""
 
 
 def test_every_limit_is_in_the_table():

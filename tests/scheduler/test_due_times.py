@@ -42,8 +42,8 @@ def test_working_days_skip_the_national_holiday_and_include_the_make_up_saturday
 
 
 def test_a_year_without_data_is_warned_about():
-    assert calendar_warning(2026) is None
-    assert "2040" in calendar_warning(2040)
+    assert calendar_warning(None, 2026) is None
+    assert "2040" in calendar_warning(None, 2040)
     assert not is_working_day(date(2040, 10, 1))
 
 
@@ -80,3 +80,9 @@ def test_a_valid_schedule_is_next_due_at_its_own_time_within_a_month(minute, hou
     due = next_due(Schedule(cron=f"{minute} {hour} {day} * *"), SHANGHAI, MONDAY)
     assert MONDAY < due <= MONDAY + timedelta(days=31)
     assert f"{due.astimezone(SHANGHAI):%d %H:%M}" == f"{day:02} {hour:02}:{minute:02}"
+
+
+def test_a_country_has_its_own_weekend():
+    friday, sunday = date(2027, 1, 8), date(2027, 1, 10)
+    assert [is_working_day(day, "EG") for day in (friday, sunday)] == [False, True]
+    assert [is_working_day(day, "DE") for day in (friday, sunday)] == [True, False]

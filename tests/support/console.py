@@ -43,7 +43,8 @@ class ConsoleBrowsers:
         context.on("response", lambda reply: reply.status == 500 and self.faults.append(f"500 at {reply.url}"))
         context.on("request", lambda sent: sent.url.startswith(self._server.url) or self.faults.append(sent.url))
         page = context.new_page()
-        page.on("dialog", lambda dialog: dialog.accept())
+        page.says_no, page.dialogs = False, []
+        page.on("dialog", lambda it: (page.dialogs.append(it.message), it.dismiss() if page.says_no else it.accept()))
         if scopes:
             page.goto(self._server.send("POST", "/sign-in-links", {"scopes": list(scopes)})["path"])
         return page
@@ -51,6 +52,15 @@ class ConsoleBrowsers:
     def leave(self):
         for context in self._contexts:
             context.close()
+
+
+@contextmanager
+def answering(page, no=False):
+    """Yields the list of what the page asks meanwhile, and waits for a question."""
+    page.says_no, page.dialogs = no, []
+    yield page.dialogs
+    eventually(lambda: page.wait_for_timeout(20) or page.dialogs)
+    page.says_no = False
 
 
 def press(scope, name):

@@ -27,7 +27,7 @@ _NAMES = {
     "digital_human_id": N_("Digital Human"),
     "duty": N_("Duty in this team"),
     "edit": N_("Edited here"),
-    "enabled": N_("Turned on"),
+    "enabled": N_("Trigger"),
     "escalation": N_("When members need help"),
     "expires_in_days": N_("Days until it expires"),
     "filters": N_("Only if"),
@@ -68,7 +68,10 @@ _NAMES = {
     "url": N_("Address"),
     "username": N_("User name"),
     "workspace": N_("Workspace"),
-    # Parts of a budget, and of a policy.
+    # Parts of a budget, a policy and the choice of notifications.
+    "system": N_("The console, and the default channels"),
+    "channels": N_("Channels"),
+    "only_if_notable": N_("A run that failed, or changed something"),
     "per_run": N_("For one run"),
     "per_day": N_("For one day"),
     "steps": N_("Steps"),
@@ -107,7 +110,7 @@ def value_of(field: str, value: Any) -> str:
         case None | "" | []:
             return _("not set")
         case bool():
-            return _("Yes") if value else _("No")
+            return _("Turned on") if value else _("Turned off")
         case int() | float():
             return formats.number(value)
         case list():

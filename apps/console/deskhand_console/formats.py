@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 from collections.abc import Iterable
 from datetime import date, datetime
 from operator import attrgetter
@@ -67,11 +66,6 @@ def pairs(items: Iterable[object], value: str, label: str) -> list[tuple[str, st
 def headline(text: str) -> str:
     """The first line of some Markdown, without its marks."""
     return cut(text.strip().partition("\n")[0].lstrip("#>-* ").replace("**", "").replace("`", ""), 160)
-
-
-def without_ids(mail: str) -> str:
-    """Those that the runtime adds for a model to quote."""
-    return re.sub(r"\n(taskId: task|checkId: chk)_\w+", "", mail)
 
 
 def name_of(it: DigitalHuman | DigitalHumanName | Team) -> str:

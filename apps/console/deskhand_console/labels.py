@@ -196,4 +196,4 @@ def answer_of(answer: Answer) -> str:
 
 def choice(answer: str) -> str:
     """The choices of Deskhand's own questions are part of the API, and so are their own codes."""
-    return _(answer) if answer in (*_CHOICES, *_LOGIN_CHOICES, _LEAVE_IT) else answer
+    return _(answer) if answer in (*_CHOICES, *_LOGIN_CHOICES, _LEAVE_IT, *_OPERATIONS) else answer

@@ -11,7 +11,7 @@ from deskhand_console import audit_labels, cookies, fields, formats, labels, sto
 from deskhand_console.language import LANGUAGES, _, current_language, ngettext
 from deskhand_console.markdown import markdown
 from deskhand_console.policy_form import PolicyForm
-from deskhand_console.wording import says, translated
+from deskhand_console.wording import says, task_news, translated
 from deskhand_contracts import policy_sentences
 from deskhand_contracts.call_sentences import sentence_for_a_call
 from deskhand_contracts.common import compact_json, cut
@@ -70,9 +70,7 @@ _TEMPLATES.filters |= {
     "written": as_written,
     **{f.__name__: f for f in (formats.day, formats.number, formats.money, formats.duration, formats.size)},
     **{f.__name__: f for f in (formats.pretty, formats.params, formats.pairs, cut, formats.headline)},
-    **{
-        f.__name__: f for f in (formats.name_of, formats.named, formats.without_ids, formats.fingerprint, formats.alike)
-    },
+    **{f.__name__: f for f in (formats.name_of, formats.named, task_news, formats.fingerprint, formats.alike)},
 }
 _TEMPLATES.tests["of"] = lambda id, call: id.partition(".")[0] == call.id
 _TEMPLATES.tests["saying"] = says

@@ -1,10 +1,11 @@
 """The API's sentences in the visitor's language. Where one names a command, an id or a key, the console has its own."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from deskhand_console import fields
+from deskhand_console import fields, labels
 from deskhand_console.language import N_, _
 from deskhand_sentences.catalogue import Say
 from deskhand_sentences.coded import JOINED, Code, code_of
@@ -28,6 +29,7 @@ _OWN: dict[Say, str | Callable[..., str]] = {
     Say.CONSENT_IS_FOR_ANOTHER: N_(
         "The store has moved on to version {version}. Read what that may do, and accept it."
     ),
+    Say.LAST_RUN: lambda day, status: _(Say.LAST_RUN.value, day=day, status=_(labels.STATUSES[status].text)),
     Say.FIELD_IS: fields.is_set_to,
     Say.FIELD_IS_GIVEN: lambda field: _("{field} (not shown)", field=fields.name_of(field)),
     Say.FIELD_CHANGES: fields.changes,
@@ -40,6 +42,16 @@ def translated(text: object) -> str:
     with suppress(KeyError, TypeError):
         return _by_code(code) if code else text
     return text
+
+
+def task_news(mail: str) -> str:
+    """Mail about a task is written for a model, with ids for it to quote."""
+    mail = re.sub(r"\n(taskId: task|checkId: chk)_\w+", "", mail)
+    mail = re.sub(r"\nIt waits for the lead, who accepts it.*$", lambda it: f"\n{_(labels.IN_REVIEW.text)}", mail)
+    mail = re.sub(r"\n(note|resultRef): ", "\n", mail)
+    starts = {"New task": _("New task")} | {f"Task {name}": _(it.text) for name, it in labels.TASKS.items()}
+    start, colon, rest = mail.partition(": ")
+    return starts.get(start, start) + colon + rest
 
 
 def says(text: object, sentence: Say) -> bool:

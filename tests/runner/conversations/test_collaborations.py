@@ -67,7 +67,7 @@ def test_keep_this_team_for_later(server, new_conversation, scripted_team):
     [team] = server.get("/teams")["items"]
     assert team["id"] == id
     assert team["name"] == "Rivals"
-    assert team["state"] == "idle"
+    assert team["state"] == "running"
     assert {it["name"]: it["is_lead"] for it in team["members"]} == {
         "Rivals Lead": True,
         "Scout": False,
@@ -78,6 +78,28 @@ def test_keep_this_team_for_later(server, new_conversation, scripted_team):
     assert "Acme is the dearest." in scripted_team["Rivals Lead"].mail[0]
     scripted_team["Rivals Lead"].completes()
     assert server.outcome(run)["status"] == "succeeded"
+
+
+def test_keeping_lets_the_work_go_on_and_a_run_then_ends_it_as_unfinished(server, new_conversation, scripted_team):
+    conversation = new_conversation().says()
+    team = f"/teams/{conversation.forms_a_team()['teamId']}"
+    conversation.does("team_post_task", assignee="Scout", title="Find the prices")
+    conversation.replies()
+    scripted_team["Scout"].will("Which prices?")
+    conversation.replies()
+    conversation.until_its_team_is("idle")
+    collaboration = server.send("POST", f"{team}/keep")["last_run"]
+    assert collaboration["status"] == "running"
+
+    conversation.says("Those of Acme.").does("team_send", to="Scout", message="Those of Acme.")
+    conversation.replies()
+    assert "Those of Acme." in scripted_team["Scout"].mail[-1]
+    scripted_team["Scout"].will("I will.")
+    conversation.replies()
+    conversation.until_its_team_is("idle")
+    server.send("POST", f"{team}/runs")
+    ended = server.get(f"/runs/{collaboration['id']}")
+    assert (ended["status"], ended["codes"]["reason"]["params"]) == ("stopped", {"count": 1})
 
 
 def test_a_kept_team_runs_by_itself_only_after_its_collaboration(server, new_conversation, scripted_team):
@@ -93,7 +115,8 @@ def test_a_kept_team_runs_by_itself_only_after_its_collaboration(server, new_con
     conversation.model.rule = lambda _: "Noted."
     for name in ("Scout", "Writer"):
         scripted_team[name].will("Here it is.")
-    eventually(lambda: server.get(team)["state"] == "idle")
+    conversation.until_its_team_is("idle")
+    eventually(lambda: conversation.get()["state"] == "idle")
     assert {it["name"] for it in conversation.messages("member")} == {"Scout", "Writer"}
     assert scripted_team["Competitor research Lead"].requests == []
     assert server.http.post(f"{team}/runs").status_code == 201

@@ -88,7 +88,8 @@ async def notify(
             it = await deskhand.change(it.id, DigitalHumanChange(notify=None if reset else audience))
         lacking = [need.text for need in await deskhand.needs(it.id) if need.kind == "channel"]
     told = (["the console", "the default channels"] if it.notify.system else []) + it.notify.channels
-    said = f"Its results go to: {', '.join(told) or 'nobody'}. Its questions always reach you."
+    which = "Failures, and runs that changed something," if it.notify.only_if_notable else "Its results"
+    said = f"{which} go to: {', '.join(told) or 'nobody'}. Its questions always reach you."
     show(as_json, it.notify, "\n".join([said, *(f"It still needs {text}." for text in lacking)]))
 
 

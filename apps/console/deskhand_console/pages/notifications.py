@@ -1,11 +1,17 @@
 """Notifications, and the channels that carry them."""
 
+import re
+from urllib.parse import urlencode
+
 from starlette.responses import Response
 
 from deskhand_console.language import _
 from deskhand_console.routing import Pages
 from deskhand_console.visit import Visit
 from deskhand_contracts.notifications import ChannelChange, NewChannel, NotificationFilter
+from deskhand_dhp.findings import Finding
+from deskhand_sentences.catalogue import Say
+from deskhand_service.errors import Invalid
 
 page = Pages()
 
@@ -33,6 +39,16 @@ async def add(visit: Visit) -> Response:
         NewChannel(address=visit.text("address"), secret=visit.text("secret"), name=visit.value("name"))
     )
     return visit.done(_("Saved."), fields=dict.fromkeys(("address", "secret", "name"), ""))
+
+
+@page("POST", "/channels/email")
+async def add_email(visit: Visit) -> Response:
+    mailbox, server = visit.text("mailbox").strip(), visit.text("server").strip()
+    if not re.fullmatch(r"[\w.-]+(:\d{1,5})?", server):
+        raise Invalid(errors=[Finding(field="server", message=Say.MISSPELLED())])
+    query = urlencode({"user": mailbox, "from": mailbox, "to": visit.value("to") or mailbox})
+    await visit.api.add_channel(NewChannel(address=f"mailtos://{server}?{query}", secret=visit.text("password")))
+    return visit.done(_("Saved."), fields=dict.fromkeys(("mailbox", "password", "server", "to"), ""))
 
 
 @page("POST", "/channels/{id}/test")

@@ -7,9 +7,13 @@ from datetime import datetime, timedelta
 
 from sqlmodel import Session, col, delete, select
 
-from deskhand_contracts.runs import Status
+from deskhand_contracts.call_sentences import sentence_for_a_call
+from deskhand_contracts.events import Decided
+from deskhand_contracts.runs import Picture, Status
+from deskhand_runner.db.queries import events_of
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import RunRow, ScreenshotRow
+from deskhand_runner.ledger.queries import writes_of
 
 MOST_A_RUN = 10
 MOST_OF_WRITES = 100
@@ -33,7 +37,7 @@ def of_the_last_failure(session: Session, run_id: str) -> str | None:
 
 def in_order(session: Session, run_id: str) -> list[str]:
     ids = session.exec(select(ScreenshotRow.call_id).where(ScreenshotRow.run_id == run_id))
-    return sorted(ids, key=lambda id: (len(id.partition(".")[0]), id))
+    return sorted(ids, key=_place)
 
 
 def drop_those_of_an_idle_run(session: Session, run: RunRow) -> None:
@@ -43,3 +47,24 @@ def drop_those_of_an_idle_run(session: Session, run: RunRow) -> None:
 
 def delete_old_steps(session: Session, now: datetime) -> None:
     session.exec(delete(ScreenshotRow).where(col(ScreenshotRow.at) <= now - KEEP_STEPS_FOR, _IS_OF_A_STEP))
+
+
+def strip(session: Session, run_id: str) -> list[Picture]:
+    if not (ids := in_order(session, get(session, RunRow, run_id).id)):
+        return []
+    calls = [call for event in events_of(session, run_id) if isinstance(event, Decided) for call in event.calls]
+    steps = {call.id: sentence_for_a_call(call.tool, call.args) for call in calls}
+    pictures = [Picture(call_id=id, step=steps.get(_call_of(id), ""), is_of_a_failure="." not in id) for id in ids]
+    # A script writes from a page of its own, so its write goes with the last picture before it.
+    for write in (it for it in writes_of(session, run_id) if not it.is_background):
+        for picture in [it for it in pictures if _place(it.call_id)[:2] <= _place(write.call_id)[:2]][-1:]:
+            picture.write_ids.append(write.id)
+    return pictures
+
+
+def _call_of(id: str) -> str:
+    return id.partition(".")[0]
+
+
+def _place(id: str) -> tuple[int, str, str]:
+    return len(_call_of(id)), _call_of(id), id

@@ -128,12 +128,12 @@ def _past(session: Session, team_id: str) -> Iterator[str]:
     """The last run and, if that has no summary, the last that has one."""
     real = _newest_runs(team_id).where(TeamRunRow.skipped_ticks == 0).limit(1)
     last, summed_up = (session.exec(rows).first() for rows in (real, real.where(TeamRunRow.report != "")))
-    for title, row in (("The last run", last), ("An earlier run", summed_up if summed_up is not last else None)):
+    for title, row in ((Say.LAST_RUN, last), (Say.EARLIER_RUN, summed_up if summed_up is not last else None)):
         if row:
             # Its words would reach this run's lead without the limit that they were written under.
             is_limited = any(part.through for part in parts_of(session, row.id) if part.member_id == row.lead_id)
             report = _WITHHELD if is_limited else cut(view_team_run(session, row).report, 20_000)
-            yield f"{title} ({row.day}): {row.status}. {row.reason or ''}\n{report}".strip()
+            yield joined(joined(title(day=row.day, status=row.status), row.reason), report, by="\n")
 
 
 def add_run(session: Session, vault: Vault, roster: Roster, now: datetime, trigger: Trigger) -> TeamRunRow:

@@ -239,3 +239,18 @@ def test_a_store_gets_no_more_than_it_should(server, site, static):
     add(server, site.url)
     assert server.get("/offers") == {"items": [], "next": None, "categories": {}, "problems": {}}
     assert site.requests[-1].headers["If-None-Match"] == '"1"'
+
+
+def test_a_store_that_is_added_again_updates_what_came_from_it_and_counts_only_installs(server):
+    publisher = Publisher(server)
+    publisher.publish(store_package())
+    store = add(server, publisher.url)
+    server.get(f"{store}/offer", slug="helper")
+    it, _ = install(server, store, "helper"), install(server, "/stores/own", "helper")
+    server.send("DELETE", store)
+    assert "Add it again" in server.http.get(f"{it.path}/update").json()["detail"]
+
+    add(server, publisher.url)
+    publisher.publish(store_package(version="1.1"))
+    assert server.send("POST", f"{it.path}/update")["package"]["version"] == "1.1"
+    assert [one["installs"] for one in publisher.http.get("/my/publications").json()["publications"]] == [2]

@@ -95,3 +95,17 @@ def test_host_events_that_come_again_are_read_once_and_a_paused_member_does_noth
     eventually(lambda: any(b'"has_failed":true' in it.body for it in site.seen("/peers/v1/team/deeds")))
     assert len(scripted_team["Scout"].requests) == 1
     assert len(server.get("/runs/trun_1/messages")["items"]) == 3
+
+
+@pytest.mark.both_databases
+def test_the_runs_of_a_team_that_was_left_come_back_when_it_is_joined_again(server, site, host):
+    host["runs"], link, scout = (
+        [run("trun_1") | {"deadline_at": "2027-01-05T08:00:00Z"}],
+        f"{site.url}/join#abc",
+        server.install(),
+    )
+    server.send("DELETE", JoinedTeam(server, link, scout).path)
+    assert server.get("/runs/trun_1")["status"] == "stopped"
+    again = JoinedTeam(server, link, scout)
+    assert [(it["id"], it["status"]) for it in server.get(f"{again.path}/runs")["items"]] == [("trun_1", "running")]
+    assert server.get("/archive")["items"] == []

@@ -11,6 +11,7 @@ from deskhand_runner.digital_humans import effective
 from deskhand_runner.platform.context import Context
 from deskhand_runner.runs import demonstrations
 from deskhand_runner.runs.service import Runs
+from deskhand_sentences.catalogue import Say
 from deskhand_service.app import API
 from deskhand_service.errors import Conflict, Invalid
 from deskhand_service.routes import Routes
@@ -76,7 +77,7 @@ async def watch_run(context: Context, browser: BrowserClient, run_id: str) -> Ti
     """A way to see the page that the run works in, good once and for a minute. It takes no input."""
     run = await context.db.read(get, RunRow, run_id)
     if run.ended_at:
-        raise Conflict("The run has ended.")
+        raise Conflict(Say.RUN_HAS_ENDED())
     return _located(context, await browser.session_ticket(run.id))
 
 

@@ -7,13 +7,12 @@ from datetime import UTC, datetime
 from sqlmodel import Session, col, select
 
 from deskhand_contracts.access import allows
-from deskhand_contracts.call_sentences import sentence_for_a_call
 from deskhand_contracts.common import Page, Paging
-from deskhand_contracts.events import Decided, Returned, Step
+from deskhand_contracts.events import Returned, Step
 from deskhand_contracts.files import FileEntry, FilePath
 from deskhand_contracts.runs import Picture, Run, RunFilter, RunRequest, Wait, is_team, is_team_run
 from deskhand_runner.api.paging import page_of
-from deskhand_runner.db.queries import events_of, solo_runs
+from deskhand_runner.db.queries import solo_runs
 from deskhand_runner.db.rows import get
 from deskhand_runner.db.tables import (
     DigitalHumanRow,
@@ -25,7 +24,6 @@ from deskhand_runner.db.tables import (
     TokenRow,
 )
 from deskhand_runner.digital_humans.staged_files import StagedFile, staged_by
-from deskhand_runner.ledger.queries import writes_of
 from deskhand_runner.platform.context import Context
 from deskhand_runner.runs import screenshots
 from deskhand_runner.runs.service import Runs
@@ -109,21 +107,7 @@ async def list_steps(context: Context, run_id: str, query: Paging, tied_to: str 
 async def list_screenshots(context: Context, run_id: str, tied_to: str | None) -> Page[Picture]:
     """In the order of the steps: the first that changed the page, those that wrote, and those that failed."""
     _keep_from_a_team(tied_to)
-
-    def pictures(session: Session) -> list[Picture]:
-        if not (ids := screenshots.in_order(session, get(session, RunRow, run_id).id)):
-            return []
-        events, found = events_of(session, run_id), []
-        calls = {call.id: call for event in events if isinstance(event, Decided) for call in event.calls}
-        writes = [write for write in writes_of(session, run_id) if not write.is_background]
-        for id in ids:
-            call = calls.get(of := id.partition(".")[0])
-            own = [write.id for write in writes if write.call_id.partition(".")[0] == of]
-            step = sentence_for_a_call(call.tool, call.args) if call else ""
-            found.append(Picture(call_id=id, step=step, is_of_a_failure=id == of, write_ids=own))
-        return found
-
-    return Page(items=await context.db.read(pictures))
+    return Page(items=await context.db.read(screenshots.strip, run_id))
 
 
 @route("GET", "/runs/{run_id}/screenshots/{call_id}")

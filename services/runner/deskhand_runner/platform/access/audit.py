@@ -19,6 +19,7 @@ _SHOWN = {
     *("mode", "paused", "decider", "scopes", "tied_to", "origin", "tools_off", "name", "path", "slug", "store_id"),
     *("reason", "folders", "notify", "enabled", "type", "target_id", "provider", "operate", "action"),
     *("all_versions", "is_default", "language", "only_when_changed", "deadline_minutes", "hours", "expires_in_days"),
+    *("budget", "deadline_hours", "scheduled", "escalation"),
 }
 
 
@@ -49,7 +50,7 @@ def conclude(session: Session, row: AuditRow, outcome: str, reply: object = None
     named = [getattr(reply, "slug", None) or getattr(reply, "name", None), getattr(reply, "version", None)]
     row.subject = row.subject or " ".join(filter(None, named))[:200] or None
     if isinstance(reply, Proposal):
-        row.subject, row.detail = reply.effect.subject, joined(what_it_changes(reply), row.detail, by="; ")
+        row.subject, row.detail = reply.effect.subject, what_it_changes(reply)
     session.merge(row)
 
 

@@ -23,6 +23,7 @@ from deskhand_service.web import transport_to
 
 SECONDS_A_TRY = 30
 SECONDS_TO_CONNECT = 10
+SECONDS_TO_ANSWER = 25
 UNANSWERED = "It gave no answer in time, so the message may or may not have arrived."
 _READ_TIMED_OUT = re.compile(r"read timed out|closed: .*timed out", re.IGNORECASE)
 # These count bytes, where apprise counts characters. Bark's limit is for its whole push.
@@ -118,8 +119,8 @@ def _through_apprise(address: Address, message: Message, files: Mapping[str, byt
     if address.kind == "email" and address.secret:
         service.password = address.secret  # In the address, apprise would decode it twice.
     # Its own are a few seconds. A mail server has the first of the two for everything.
-    service.socket_connect_timeout = SECONDS_A_TRY - 5 if address.kind == "email" else SECONDS_TO_CONNECT
-    service.socket_read_timeout = SECONDS_A_TRY - 5
+    service.socket_connect_timeout = SECONDS_TO_ANSWER if address.kind == "email" else SECONDS_TO_CONNECT
+    service.socket_read_timeout = SECONDS_TO_ANSWER
     if address.kind == "other":
         message = message._replace(title=_inert(message.title), text=_inert(message.text))
     title = message.title[: max(service.title_maxlen, 0)]
