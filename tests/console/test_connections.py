@@ -68,7 +68,7 @@ def test_a_double_click_on_replay_discards_nothing_and_discard_asks(page, hooked
     assert page.dialogs == []
     with answering(page, no=True):
         press(page, "Discard")
-    assert hook.deliveries()[0]["state"] == "waiting"
+    assert sorted(it["state"] for it in hook.deliveries()) == ["started", "waiting"]
 
 
 def test_a_mailbox_is_added_with_no_address_to_write_and_the_only_default_warns_as_it_goes(page, server):

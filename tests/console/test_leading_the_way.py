@@ -15,7 +15,9 @@ def sign_in(page):
     press(page, "打开登录")
     page.locator("#live[data-has-picture][data-is-typing]").wait_for()
     page.locator("#live .keys").focus()
-    page.keyboard.type("demo\tdemo\n")
+    for key in ("Tab", "Enter"):
+        page.keyboard.type("demo")
+        page.keyboard.press(key)
     expect(page.locator("#live [name=url]")).to_have_value(re.compile(r"\d/$"))
     press(page, "完成并保存登录状态")
 
@@ -29,10 +31,7 @@ def approves_the_first(office):
                 call("browser_snapshot"),
             ]
         if len(results) == 3:
-            return call(
-                "browser_click",
-                uid=re.search(r'^.*button "Approve.*', results[-1], re.M)[0].split("uid=")[1].split()[0],
-            )
+            return call("browser_click", uid=re.search(r'\[(e\d+)\] button "Approve', results[-1])[1])
         return report("已处理一条。")
 
     return reply
@@ -57,7 +56,7 @@ def test_the_first_page_leads_to_a_guarded_digital_human_on_a_phone_in_chinese(v
 
     page.get_by_label("它该做什么").fill("同意请假申请。")
     save(page, "#task", "保存")
-    model.will(*[approves_the_first(office)] * 3)
+    model.rule = approves_the_first(office)
     press(page, "立即运行")
     expect(page.locator("#rehearsal .account")).to_contain_text("已拦下 1")
     assert "同意请假申请。" in model.requests[-1].body.decode()

@@ -108,7 +108,7 @@ def test_a_brief_and_a_half_written_message_reach_the_lead(page, server, scripte
     page.goto(team.path)
     page.get_by_label("A brief for its first run").fill("Only Acme.")
     press(page, "Run now")
-    assert "Only Acme." in lead.mail
+    assert "Only Acme." in lead.mail[0]
 
     page.get_by_label("Write to the team").fill("And Globex")
     lead.completes("Acme is dear.")

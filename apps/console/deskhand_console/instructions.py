@@ -2,6 +2,7 @@
 
 import asyncio
 
+from deskhand_console.language import _
 from deskhand_console.visit import Visit
 from deskhand_dhp.editing import with_instructions
 from deskhand_dhp.files import read_zip, text_of, write_zip
@@ -16,7 +17,8 @@ UNSAID = "Handle the items that wait, as the owner has shown. If nothing was sho
 
 
 def with_the_address(instructions: str, url: str | None) -> str:
-    return f"{instructions}\n\nThe system to work in is at {url}" if url and url not in instructions else instructions
+    where = _("The system to work in is at {url}", url=url)
+    return f"{instructions}\n\n{where}" if url and url not in instructions else instructions
 
 
 async def instructions_of(visit: Visit, id: str) -> str:

@@ -1,7 +1,5 @@
 """The items that a run leaves for the owner to decide."""
 
-from datetime import timedelta
-
 import pytest
 
 from tests.support.packages import package
@@ -37,7 +35,7 @@ def test_a_decision_waits_for_the_run_that_is_going_and_starts_one_run(server, i
     assert len(it.runs()) == 2
     server.answer(text="Yes")
     server.outcome(waiting)
-    eventually(lambda: server.clock.advance(timedelta(seconds=10)) or len(it.runs()) == 3)
+    eventually(lambda: server.clock.advance(seconds=10) or len(it.runs()) == 3)
     assert server.outcome(it.runs()[0])["words"] == '{"1":"Pay"}'
     assert titles(server) == ["Taxi"]
     assert decide(it, {"1": "Refuse"}).status_code == 409

@@ -38,6 +38,7 @@ def test_a_question_an_expired_login_and_a_pause_are_always_told_with_a_public_l
     check = {"signed_in": {"url": FakeApprovalSite(site).site.url, "selector": "#nobody"}}
     server.install(package(REPORTS, deskhand=check), name="Stranger").run()
     failing = server.install(package("async () => { throw new Error('No.') }"), name="Failing")
+    failing.change(notify={"system": False})
     for _ in range(5):
         failing.run()
     assert [it["title"] for it in heard(3)[1:]] == ["Stranger needs you to sign in", "Failing was paused"]

@@ -35,7 +35,7 @@ def test_a_message_that_is_taken_has_no_problem(robot):
         (httpx.Response(200, json={"errcode": 310000}), "It refused the message"),
         (httpx.Response(200, html="<p>Sign in to the network"), "It refused the message"),
         (httpx.Response(429), "It answered HTTP 429."),
-        (httpx.ReadTimeout("slow"), "There was no answer within 30 s."),
+        (httpx.ReadTimeout("slow"), "It gave no answer in time"),
         (httpx.ConnectError("refused"), "It cannot be reached: refused"),
     ],
 )

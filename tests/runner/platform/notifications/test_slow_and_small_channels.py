@@ -1,7 +1,6 @@
 """Channels that answer late, count bytes, or make mentions of plain text."""
 
 import time
-from datetime import timedelta
 
 import pytest
 
@@ -40,7 +39,7 @@ def test_a_channel_that_never_answers_gets_two_copies(server, site, monkeypatch,
     monkeypatch.setattr(senders, "SECONDS_TO_ANSWER", 0.3)
     site.pages["/"] = site.hang
     tell(server, address(site))
-    eventually(lambda: server.clock.advance(timedelta(minutes=1)) or sending(server)["state"] == "failed")
+    eventually(lambda: server.clock.advance(minutes=1) or sending(server)["state"] == "failed")
     assert len(site.seen("/")) == 2
 
 
