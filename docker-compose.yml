@@ -12,11 +12,15 @@ x-confined: &confined
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
 
+x-authorities: &authorities "${DESKHAND_CA_FILE:-/dev/null}:${DESKHAND_CA_FILE:-/no-ca-file}:ro"
+
 x-deskhand: &deskhand
   <<: *confined
   build: .
   init: true
   stop_grace_period: 40s
+  extra_hosts: ["host.docker.internal:host-gateway"]
+  volumes: [*authorities]
   depends_on:
     postgres: {condition: service_healthy}
   environment:
@@ -38,7 +42,7 @@ services:
   runner:
     <<: *deskhand
     command: [serve, runner, --host, 0.0.0.0, --internal-host, 0.0.0.0]
-    volumes: ["workspaces:/data"]
+    volumes: ["workspaces:/data", *authorities]
     healthcheck:
       <<: *health
       test: [CMD, python, -c, *asks, "http://127.0.0.1:8470/healthz"]
@@ -53,7 +57,7 @@ services:
   scheduler:
     <<: *deskhand
     command: [serve, scheduler, --host, 0.0.0.0, --internal-host, 0.0.0.0]
-    volumes: ["workspaces:/data"]
+    volumes: ["workspaces:/data", *authorities]
     healthcheck:
       <<: *health
       test: [CMD, python, -c, *asks, "http://127.0.0.1:8472/healthz"]

@@ -1,6 +1,6 @@
 """Two replicas of each service, as docker-compose.yml runs them. One of each is killed while scheduled runs write.
 
-    python -m benchmarks.replicas [--digital-humans 1000] [--spread 60]
+    python -m benchmarks.replicas [--digital-humans 1000] [--spread 60] [--freeze]
 
 Each Digital Human is due once, within `spread` seconds. Its run opens a page, approves one item and reads it back.
 It needs PostgreSQL, nginx and docker-compose, and no Docker engine.
@@ -49,7 +49,7 @@ class HaltingApprovalSite(FakeApprovalSite):
         return reply
 
 
-def campaign(deskhand, site, count, spread):
+def campaign(deskhand, site, count, spread, *, freezes=False):
     approval_site = HaltingApprovalSite(site, halts_at=max(count // 2 - 3, 1))
     due = _install(deskhand, approval_site, count, spread)
     cpu_before = _cpu_seconds(deskhand)
@@ -60,7 +60,7 @@ def campaign(deskhand, site, count, spread):
     victims = {name: max(replicas, key=_busyness) for name, replicas in deskhand.replicas.items()}
     orphans = _unfinished(victims["runner"])
     for victim in victims.values():
-        victim.kill()
+        (victim.freeze if freezes else victim.kill)()
     killed_at = datetime.now(UTC)
     approval_site.goes_on.set()
 
@@ -149,11 +149,12 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--digital-humans", type=int, default=1000)
     parser.add_argument("--spread", type=int, default=60)
+    parser.add_argument("--freeze", action="store_true", help="Freeze the replicas in place of killing them.")
     parser.add_argument("--keep", type=Path, help="Keep the logs in this new folder.")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary, postgres_server() as url, closing(Site()) as site:
         (folder := options.keep or Path(temporary)).mkdir(exist_ok=True)
         with closing(Deployment(folder, f"{url}/postgres", 2, DESKHAND_TIMEZONE="UTC")) as deskhand:
-            result = campaign(deskhand.up(), site, options.digital_humans, options.spread)
+            result = campaign(deskhand.up(), site, options.digital_humans, options.spread, freezes=options.freeze)
     print(json.dumps(result, indent=2))
     sys.exit(any(result[fault] for fault in FAULTS))

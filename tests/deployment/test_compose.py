@@ -11,6 +11,7 @@ from websockets.sync.client import connect
 from benchmarks.replicas import FAULTS, campaign
 from tests.support.deployment import PROGRAMS, SECRETS, Deployment, configured
 from tests.support.packages import ROOT, package
+from tests.support.processes import SERVICES
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.skipif(
@@ -38,6 +39,14 @@ def test_no_secret_has_a_default(tmp_path):
         refused = configured(tmp_path, {name: value for name, value in SECRETS.items() if name != missing})
         assert refused.returncode > 0
         assert "set it in .env" in refused.stderr
+
+
+def test_each_service_can_read_the_companys_authorities_and_reach_the_host(tmp_path):
+    made = configured(tmp_path, SECRETS | {"DESKHAND_CA_FILE": "/etc/company.pem"})
+    for service in map(yaml.safe_load(made.stdout)["services"].get, SERVICES):
+        assert service["environment"]["DESKHAND_CA_FILE"] == "/etc/company.pem"
+        assert "/etc/company.pem:/etc/company.pem:ro" in service["volumes"]
+        assert service["extra_hosts"] == ["host.docker.internal:host-gateway"]
 
 
 def check_the_proxy(deskhand):
@@ -80,3 +89,14 @@ def test_two_replicas_of_each_service_outlast_the_death_of_one_of_each(tmp_path,
     assert [result[fault] for fault in FAULTS] == [0] * 4
     assert result["runs"] == 10
     assert 1 <= result["runs taken over"] <= 5
+
+
+@pytest.mark.timeout(400)
+@pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+@pytest.mark.thorough
+def test_replicas_that_hang_are_taken_over_like_those_that_die(tmp_path, database_url, site):
+    with closing(Deployment(tmp_path, database_url, 2, DESKHAND_TIMEZONE="UTC", DESKHAND_MAX_RUNS=5)) as deskhand:
+        result = campaign(deskhand.up(), site, count=10, spread=2, freezes=True)
+        ended = {name: [it.process.poll() for it in both] for name, both in deskhand.replicas.items()}
+    assert [result[fault] for fault in FAULTS] == [0] * 4
+    assert {name: set(codes) for name, codes in ended.items()} == {name: {None, -9} for name in SERVICES}

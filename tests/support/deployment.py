@@ -7,6 +7,7 @@ import json
 import os
 import secrets
 import shutil
+import signal
 import socket
 import struct
 import subprocess
@@ -49,6 +50,9 @@ class Replica:
         self.process.kill()
         self.process.wait()
 
+    def freeze(self):
+        self.process.send_signal(signal.SIGSTOP)
+
 
 class Deployment(Owner):
     def __init__(self, folder, database_url, scale, **settings):
@@ -86,7 +90,7 @@ class Deployment(Owner):
         service = self._services[name]
         environment = {name: str(value) for name, value in service["environment"].items()} | {
             "DESKHAND_DATABASE_URL": self._database_url,
-            "DESKHAND_DATA": str(self.data if service.get("volumes") else self._folder / address),
+            "DESKHAND_DATA": str(self.data if "workspaces" in str(service["volumes"]) else self._folder / address),
             "PYTHONPATH": str(Path(__file__).with_name("names")),
             "SERVICE_ADDRESSES": json.dumps(self._addresses),
         }

@@ -2,6 +2,7 @@
 
 import socket
 import sqlite3
+import sys
 from collections.abc import AsyncIterator, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, closing, contextmanager
 from pathlib import Path
@@ -13,6 +14,7 @@ from deskhand_cli.demo.practice import practice
 from deskhand_cli.failure import Failure
 from deskhand_cli.launcher.front import front, public
 from deskhand_cli.launcher.network import serving
+from deskhand_cli.launcher.watchdog import killed_if_it_hangs
 from deskhand_cli.launcher.wiring import SERVICES, running
 from deskhand_contracts.api import Deskhand
 from deskhand_service.clock import Clock
@@ -54,6 +56,8 @@ async def one_service(
             others = await stack.enter_async_context(_console(settings, clock, apps[name]))
         await stack.enter_async_context(serving(apps[name], internal))
         await stack.enter_async_context(serving(front(settings, apps, others), listener, settings))
+        if settings.may_have_replicas and sys.platform == "linux":
+            await stack.enter_async_context(killed_if_it_hangs())
         yield
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import re
 import secrets
 from contextlib import suppress
 from dataclasses import dataclass
@@ -28,6 +29,11 @@ _FLAGS = [
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
     "--disable-blink-features=AutomationControlled",
 ]
+# Chromium runs strangers' pages, and any other variable may be a secret, such as the database's password.
+_VARIABLES = re.compile(
+    "PATH|HOME|USER|LOGNAME|TMPDIR|TZ|LANG|LANGUAGE|DISPLAY|LD_LIBRARY_PATH|(LC|XDG|FONTCONFIG)_.*|CHROME_DEVEL_SANDBOX"
+    "|SYSTEMROOT|SYSTEMDRIVE|WINDIR|TEMP|TMP|USERPROFILE|(LOCAL)?APPDATA|PROGRAM(FILES.*|DATA)"
+)
 _NO_SANDBOX = "Its sandbox is off. For that, run Deskhand as an ordinary user, where user namespaces are allowed."
 _REMEDY = (
     "Run scripts/install, or install Chromium (on Debian: apt install chromium-headless-shell; anywhere: "
@@ -79,7 +85,7 @@ class Chromium:
             "executable_path": path,
             # With a company's authority, the proxy checks certificates: see CompanyTls.
             "args": _FLAGS + (["--ignore-certificate-errors"] if self._settings.ca_file else []),
-            "env": {name: value for name, value in os.environ.items() if not name.startswith("DESKHAND_")},
+            "env": {name: value for name, value in os.environ.items() if _VARIABLES.fullmatch(name)},
             "handle_sigint": False,
             "handle_sigterm": False,
         }
