@@ -168,6 +168,7 @@ class RenewalOrder(Input):
     login_version: int
     destinations: Destinations
     used_origins: list[str] = Field([], description="By a sign-in of the owner's that this service did not see.")
+    form_origins: list[str] = Field([], description="Those of them whose sign-in forms may be filled in.")
     code: str | None = Field(None, repr=False, description="The owner's answer, if a code was asked for.")
 
 

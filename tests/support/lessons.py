@@ -43,6 +43,9 @@ class Person:
         eventually(lambda: self._view._dialog)
         self._socket.send(json.dumps({"do": "accept"}))
 
+    def opens(self, url):
+        self._gives(do="go", url=url)
+
     def allows(self, origin):
         self._gives(do="allow", origin=origin)
 

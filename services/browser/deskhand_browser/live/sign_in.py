@@ -161,18 +161,17 @@ class SignInView:
         before = self.checkout.sign_ins.get(origin_of(url))
         return {origin_of(url): self._typed.learned(url, seen, self.needs.origins, before)}
 
-    def credentials_to_keep(self, *, is_wished: bool) -> tuple[Credentials, bool] | None:
-        """With whether they are for HTTP Basic. Those are always kept: they are the login."""
-        typed = self._typed
-        if not (typed.username and typed.password and self.page and self.page.url.startswith("http")):
-            return None
-        is_http_basic = (origin := typed.typed_at[-1]) in self._pages.http_basic
-        home = home_at(self.page.url)
-        url = origin if is_http_basic and origin != origin_of(home) else home
-        earlier = next((it.credentials for it in self.checkout.accounts if it.row.origin == origin_of(url)), None)
-        totp = earlier.totp if earlier and earlier.username == typed.username else None
-        kept = Credentials(url=url, username=typed.username[:500], password=typed.password[:1000], totp=totp)
-        return (kept, is_http_basic) if is_wished or is_http_basic else None
+    def credentials_to_keep(self, *, is_wished: bool) -> list[tuple[Credentials, bool]]:
+        """With whether they are for HTTP Basic. Those are always kept, unless they were refused: they are the login."""
+        home = home_at(self.page.url) if self.page and self.page.url.startswith("http") else None
+        saved = {(it.row.origin, it.credentials.username): it.credentials.totp for it in self.checkout.accounts}
+        kept = []
+        for typed, is_http_basic in self._typed.credentials(with_the_forms=is_wished):
+            if not is_http_basic or typed.origin in self._pages.http_basic:
+                url = home if home and origin_of(home) == typed.origin else typed.url
+                totp = saved.get((typed.origin, typed.username))
+                kept.append((typed.model_copy(update={"url": url, "totp": totp}), is_http_basic))
+        return kept
 
     async def close(self) -> None:
         self._working.cancel()
@@ -238,7 +237,7 @@ class SignInView:
         self._declined = answer
         if origin and answer and reply.do == "accept" and reply.text and reply.password:
             given = Credentials(url=origin, username=reply.text[:500], password=reply.password[:1000])
-            self._typed.note(origin, given.username, given.password)
+            self._typed.note_http_basic(given)
             self._pages.http_basic[origin] = given.as_http_basic
             if self.recorder:
                 self.recorder.secrets.values.update([given.password, given.as_http_basic])

@@ -95,9 +95,9 @@ class Views:
         if not (state.cookies or state.origins or recording or typed):
             raise Conflict(Say.NOT_SIGNED_IN())
         await self._profiles.save_sign_in(view.checkout, state, view.needs.origins, learned or {})
-        if typed:
-            keep = partial(credentials.put, is_http_basic=typed[1])
-            await self._profiles.database.write(keep, self._profiles.vault, profile, typed[0])
+        for given, is_http_basic in typed:
+            keep = partial(credentials.put, is_http_basic=is_http_basic)
+            await self._profiles.database.write(keep, self._profiles.vault, profile, given)
         finished = FinishedView(needs=view.needs, recording=recording)
         if recording and view.recorder:
             finished.writes, finished.steps = await asyncio.to_thread(view.recorder.shown, view.secrets)

@@ -94,8 +94,9 @@ function lookAtSignIn() {
   }
 }
 
-/** What the owner has typed to sign in. */
+/** What the owner has typed to sign in. A page that can sign out wants a password for something else. */
 function typedToSignIn() {
   const { name, password } = signInFields()
-  return lookAtSignIn().says_sign_in || password ? [name?.value ?? '', password?.value ?? ''] : ['', '']
+  const seen = lookAtSignIn()
+  return (seen.says_sign_in || password) && !seen.parts.includes('way_out') ? [name?.value ?? '', password?.value ?? ''] : ['', '']
 }

@@ -169,6 +169,7 @@ class Attempt:
         if "password" in self._used:
             raise Refused(was_the_password=True)
         await self._count_a_try()
+        self._used.add("password")
         self.pages.http_basic[origin] = self.account.credentials.as_http_basic
         self._confinement.typed_at.add(origin)
         await self.visit(self.pages.last_answer.url if self.pages.last_answer else origin)
@@ -183,17 +184,20 @@ class Attempt:
             raise Refused(was_the_password="password" in fields and "code" not in self._used)
         elements = {part: await seen.part(part) for part in fields}
         # Only now, since an element dies with its page: these are on the pages whose addresses are checked.
-        for frame in (self.page.main_frame, frame_with_origin(seen.frame)):
-            self._check_origin(origin_of(frame.url) if frame.url.startswith("http") else frame.url)
-        self._confinement.typed_at.add(origin_of(frame_with_origin(seen.frame).url))
+        with_the_form = frame_with_origin(seen.frame)
+        for frame in (self.page.main_frame, with_the_form):
+            origin = origin_of(frame.url) if frame.url.startswith("http") else frame.url
+            self._check_origin(origin, only_frames_the_form=frame is not with_the_form)
+        self._confinement.typed_at.add(origin_of(with_the_form.url))
         if (name := elements.get("name")) and await name.is_editable():
             await name.fill(credentials.username)
         code = (given_code or await self._own_code(seen)) if "code" in fields else None
         if "code" in fields and not code:
             await self._press(seen, "send_code")
             raise NeedsACode
-        if password := elements.get("password"):
+        if "password" in fields or (code and "password" not in self._used):  # A wrong code alone can lock, too.
             await self._count_a_try()
+        if password := elements.get("password"):
             await password.click()  # Some stay read-only until then, to keep password managers out.
             await password.fill(credentials.password)
         if (box := elements.get("code")) and code:
@@ -217,11 +221,10 @@ class Attempt:
     async def _count_a_try(self) -> None:
         if self.account.stopped:
             raise NotSignedIn(self.account.stopped)
-        self._used.add("password")
         await self._note(tries=self.account.row.tries + 1)
 
-    def _check_origin(self, origin: str) -> None:
-        if not self._confinement.may_type_at(origin):
+    def _check_origin(self, origin: str, *, only_frames_the_form: bool = False) -> None:
+        if not self._confinement.may_type_at(origin, only_frames_the_form=only_frames_the_form):
             raise NotSignedIn(Say.FORM_IS_ELSEWHERE(origin=origin))
 
     async def _look(self, after: SignInLook | None = None) -> SignInLook:

@@ -20,9 +20,10 @@ class Confinement:
     kept_from: str | None = None
     """The first origin that something was kept from."""
 
-    def may_type_at(self, origin: str) -> bool:
+    def may_type_at(self, origin: str, *, only_frames_the_form: bool = False) -> bool:
         is_a_downgrade = self.credentials.origin.startswith("https:") and not origin.startswith("https:")
-        return origin in (self.credentials.origin, *self.forms) and not is_a_downgrade
+        others = self.forms | self.receivers if only_frames_the_form else self.forms
+        return origin in (self.credentials.origin, *others) and not is_a_downgrade
 
     def may_send(self, paused: Paused) -> bool:
         """Once something is typed, another origin may still serve scripts and pictures, and gets nothing else."""

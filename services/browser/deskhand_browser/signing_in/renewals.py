@@ -103,15 +103,11 @@ class Renewals:
     async def _has_expired(
         self, checkout: Checkout, order: RenewalOrder, known: KnownSignIn | None, account: Account | None
     ) -> bool:
-        url = known.home if known else account.credentials.url if account else order.url
-        url = origin_of(url) if is_a_sign_in_page(url, "") else url  # Such a page may show its form to anyone.
         attempt = await self._open(checkout, order, known, account)
         try:
             attempt.pages.http_basic = checkout.http_basic
-            seen = await attempt.visit(url)
-            if not attempt.has_an_answer or seen.can_sign_out:
-                return False
-            return seen.looks_signed_out or attempt.pages.status >= 400 or bool(known and known.can_sign_out)
+            seen = await attempt.visit(_home_of(known, account.credentials.url if account else order.url))
+            return attempt.has_an_answer and not _is_signed_in(attempt, seen, known)
         finally:
             await attempt.close()
 
@@ -120,7 +116,8 @@ class Renewals:
     ) -> Renewal:
         system, given = origin_of(order.url), account.credentials
         others = {it.row.origin for it in checkout.accounts}
-        forms = {*known.typed_at} if known else {*order.used_origins} - others
+        others.update(origin for sign_in in checkout.sign_ins.values() for origin in sign_in.passed)
+        forms = {*known.typed_at} if known else {*order.form_origins} - others
         attempt = await self._open(checkout, order, known, account)
         attempt.begin(
             account,
@@ -141,9 +138,12 @@ class Renewals:
         is_kept = False
         try:
             is_elsewhere = bool(known and known.typed_at and system not in known.typed_at)
-            await self._save(
-                attempt, system, known, await attempt.go_on(system, code, prefers_another_service=is_elsewhere)
-            )
+            seen = await attempt.go_on(system, code, prefers_another_service=is_elsewhere)
+            if not seen.can_sign_out:  # "Wrong password" may be a page with no form, and must not reset the count.
+                seen = await attempt.visit(_home_of(known, attempt.account.credentials.url))
+                if not (attempt.has_an_answer and _is_signed_in(attempt, seen, known)):
+                    raise Refused(was_the_password=False)
+            await self._save(attempt, system, known, seen)
             return _SIGNED_IN
         except Refused as refused:
             await self._note(attempt.account, is_refused=refused.was_the_password)
@@ -175,6 +175,16 @@ class Renewals:
     async def _note(self, account: Account, **facts: object) -> None:
         await self._profiles.database.write(credentials.note, account, facts)
         account.row = account.row.model_copy(update=facts)
+
+
+def _home_of(known: KnownSignIn | None, otherwise: str) -> str:
+    url = known.home if known else otherwise
+    return origin_of(url) if is_a_sign_in_page(url, "") else url  # Such a page may show its form to anyone.
+
+
+def _is_signed_in(attempt: Attempt, home: SignInLook, known: KnownSignIn | None) -> bool:
+    has_doubts = home.looks_signed_out or attempt.pages.status >= 400 or bool(known and known.can_sign_out)
+    return home.can_sign_out or not has_doubts
 
 
 def _account_for(checkout: Checkout, system: str) -> Account | None:

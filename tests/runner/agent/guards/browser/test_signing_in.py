@@ -167,6 +167,62 @@ def test_wrong_credentials_are_tried_at_most_twice_until_they_change(server, sys
     assert has_worked(it.run())
 
 
+@pytest.mark.parametrize(
+    ("page", "wrong"),
+    [
+        (form(NAME, WORD), {"password": "wrong"}),
+        (form(NAME, CODE), {"totp": f"otpauth://totp/x?secret={'A' * 16}&period=4"}),
+    ],
+    ids=["a refusal with no form", "only a code"],
+)
+def test_every_kind_of_wrong_try_is_counted(server, site, system, reader, page, wrong):
+    refusal = page if "totp" in wrong else "<p>That was wrong. <a href=javascript:history.back()>Go back</a></p>"
+    site.pages["/login"] = lambda request: refusal if request.body else page
+    (it := reader()).saves(**wrong)
+    for _ in range(3):
+        server.send("POST", f"/runs/{it.run()['id']}/stop")
+    assert len(site.writes) == 2
+
+
+@pytest.mark.parametrize("remember", [False, True])
+def test_one_systems_password_is_never_typed_at_another_of_the_same_live_view(
+    server, system, reader, elsewhere, remember
+):
+    other = SignInSite(elsewhere)
+    (it := reader()).saves(url=other.url, password="the other system's")
+    with in_the_live_view(server, it, other.url, remember=remember) as person:
+        signs_in_by_hand(person)
+        person.opens(system.url)
+        signs_in_by_hand(person)
+    system.sessions.clear()
+
+    assert has_worked(it.run()) == remember
+    assert system.tries == [PASSWORD] * (1 + remember)
+
+
+def test_a_password_is_remembered_for_where_it_was_typed_and_not_for_where_the_owner_went(
+    server, site, system, reader, elsewhere
+):
+    other, site.pages["/news"] = SignInSite(elsewhere), "<h1>News</h1>"
+    with in_the_live_view(server, it := reader(), other.url, remember=True) as person:
+        signs_in_by_hand(person)
+        person.opens(f"{site.url}/news")
+        person.sees("h1:text('News')")
+    assert [saved["origin"] for saved in it.get("/login")["credentials"]] == [elsewhere.url]
+    assert it.run()["status"] == "waiting"
+    assert system.tries == []
+
+
+def test_a_forms_password_does_not_replace_that_of_http_basic(server, site, system, reader):
+    wanted, asks = f"Basic {base64.b64encode(b'proxy:open').decode()}", Reply("", 401, {"WWW-Authenticate": "Basic"})
+    for path, page in [*site.pages.items()]:
+        site.pages[path] = lambda it, page=page: page(it) if it.headers["Authorization"] == wanted else asks
+    with in_the_live_view(server, it := reader()) as person:
+        person.gives_http_basic("proxy", "open")
+        signs_in_by_hand(person)
+    assert has_worked(it.run())
+
+
 def test_runs_that_share_a_login_sign_in_once(server, system, reader):
     first, *others = everyone = [reader(f"Reader {n}") for n in range(3)]
     first.saves()

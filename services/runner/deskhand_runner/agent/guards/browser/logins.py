@@ -142,6 +142,8 @@ class Logins:
             login_version=signs.login_version,
             destinations=reach.destinations(),
             used_origins=[it for it in row.sign_in.plus(row.sign_in_to_confirm).origins if it not in systems],
+            # With several systems, nothing says which of them a host signs in to.
+            form_origins=row.sign_in.origins if {*systems} <= {origin} else [],
             code=code,
         )
 
