@@ -56,7 +56,7 @@ def test_it_reads_the_same_once_libreoffice_has_saved_it(kind):
 def test_rows_go_by_the_headings_under_a_title():
     contents = read(workbook(claims), as_rows=True, offset=1, limit=1)
     assert [*contents.rows[0].items()][:3] == [("Team", "Sales"), ("Staff no", "007"), ("Day", "2026-03-06")]
-    assert (contents.total, contents.notes) == (3, ["1 hidden rows were left out."])
+    assert (contents.total, contents.notes[0]) == (3, "1 hidden rows were left out.")
 
 
 def test_of_two_sheets_none_is_taken_unasked():
@@ -236,5 +236,41 @@ def test_a_second_row_of_headings_and_a_total_are_no_items():
         {"No": "007", "Net": "10", "Tax": "1", "Who": "Li"},
         {"No": "008", "Net": "20", "Tax": "2", "Who": "Wang"},
     ]
-    assert contents.notes == ["The last row is a total, and was left out: 合计 | 30 | 3"]
-    assert len(read(b"Who,City,\nLi,Xian,new\nWang,Wuhan,\n", ".csv", as_rows=True).rows) == 2
+    assert contents.notes == ["Left out as a total: 合计 | 30 | 3"]
+
+
+@pytest.mark.parametrize(
+    ("text", "firsts"),
+    [
+        ("Who,City,\nLi,Xian,new\nWang,Wuhan,room 2\n", ["Li", "Wang"]),
+        ("Who,Sum\nLi,1\n小计,1\nWang,2\n合计,3\n制表人:张三,\n", ["Li", "Wang"]),
+        ("Team:,Sales\nDate:,2025-03-01\nWho,Sum\nLi,1\nWang,2\n", ["Li", "Wang"]),
+        ("部门:销售,,日期:3月\nWho,Sum,City\nLi,1,Xian\n", ["Li"]),
+        ("Who,City\nLi,Xian\nTotal,Paris\n", ["Li", "Total"]),
+        ("Claims,\n,\nWho,Sum\n", []),
+    ],
+)
+def test_only_items_are_rows(text, firsts):
+    assert [row["Who"] for row in read(text.encode(), ".csv", as_rows=True).rows] == firsts
+
+
+@pytest.mark.parametrize("text", ["Who,\nAnn,\nBob,left\nCy,\n", "Who,,City\nAnn,new,Xian\nBob,,Rome\nCy,,Ulm\n"])
+def test_headings_that_could_be_in_either_row_are_asked_for(text):
+    assert "heading_row" in refusal(text.encode(), ".csv", as_rows=True)
+    rows = read(text.encode(), ".csv", as_rows=True, heading_row=1).rows
+    assert [row["Who"] for row in rows] == ["Ann", "Bob", "Cy"]
+
+
+def test_merged_headings_are_no_item():
+    def sheet(book):
+        (it := book.add_worksheet()).merge_range("A1:A2", "Who")
+        it.merge_range("B1:C1", "2025")
+        it.write_row("B2", ["Q1", "Q2"])
+        it.write_row("A3", ["Li", 1, 2])
+
+    assert read(workbook(sheet), as_rows=True).rows == [{"Who": "Li", "Q1": "1", "Q2": "2"}]
+
+
+def test_the_0_that_is_saved_for_every_formula_is_no_result():
+    data = workbook(lambda book: book.add_worksheet().write_row("A1", [4, "=A1*2"]))
+    assert read(data).lines[1] == "4 | [a formula with no saved result]"

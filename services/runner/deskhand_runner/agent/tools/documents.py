@@ -33,6 +33,7 @@ class Read(BaseModel, coerce_numbers_to_str=True):
     encoding: str | None = None
     rows: bool = Field(False, description="Give a spreadsheet as objects")
     delimiter: str | None = Field(None, min_length=1, max_length=1)
+    heading_row: int | None = Field(None, ge=1)
 
 
 class Write(BaseModel):
@@ -56,7 +57,9 @@ async def read(files: WorkspaceFiles, call: Call, args: Read) -> list[Event]:
         return [Returned(call_id=call.id, value=f"A picture of {len(data)} bytes.", image=name)]
     start, limit = max(args.offset, 1), min(args.limit or (MAX_ROWS if args.rows else LINES_AT_ONCE), MAX_ROWS)
     if args.rows or process.is_a_document(suffix, data):
-        wanted = Reading(suffix, args.encoding, args.delimiter, args.sheet, args.page, args.rows, start - 1, limit)
+        wanted = Reading(
+            suffix, args.encoding, args.delimiter, args.sheet, args.page, args.rows, start - 1, limit, args.heading_row
+        )
         contents = await process.read(name, data, wanted)
     else:
         lines = text_in(name, data, args.encoding).splitlines()

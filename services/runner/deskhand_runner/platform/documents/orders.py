@@ -22,6 +22,7 @@ class Reading:
     offset: int = 0
     """How many lines, or rows, to pass over."""
     limit: int = 10**9
+    heading_row: int | None = None
 
 
 @dataclass

@@ -3,7 +3,8 @@
 import re
 
 from deskhand_runner.platform.documents.orders import BadFile, Contents, Reading
-from deskhand_runner.platform.documents.tables import Table, rows_of
+from deskhand_runner.platform.documents.rows import rows_of
+from deskhand_runner.platform.documents.tables import Table
 from deskhand_runner.platform.documents.text import decoded, rows_in
 
 
@@ -16,4 +17,4 @@ def read(data: bytes, wanted: Reading) -> Contents:
         raise BadFile("holds a web page, and no rows. Read it as text.")
     # Systems write ="007" to keep Excel from dropping the zeros.
     rows = [[re.sub(r'^="(.*)"$', r"\1", cell).strip() for cell in row] for row in rows_in(text, wanted.delimiter)]
-    return rows_of(Table(rows))
+    return rows_of(Table(rows), wanted.heading_row)

@@ -9,7 +9,8 @@ import xlrd
 
 from deskhand_runner.platform.documents.cells import shown
 from deskhand_runner.platform.documents.orders import BadFile, Contents, Reading
-from deskhand_runner.platform.documents.tables import Sheet, Table, contents_of
+from deskhand_runner.platform.documents.rows import contents_of
+from deskhand_runner.platform.documents.tables import Sheet, Table
 
 
 def read(data: bytes, wanted: Reading) -> Contents:

@@ -12,11 +12,13 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, Shee
 
 from deskhand_runner.platform.documents.cells import BUILT_IN, shown
 from deskhand_runner.platform.documents.orders import BadFile, Contents, Reading
-from deskhand_runner.platform.documents.tables import NO_RESULT, Sheet, Table, contents_of
+from deskhand_runner.platform.documents.rows import contents_of
+from deskhand_runner.platform.documents.tables import NO_RESULT, Sheet, Table
 
 _PLACE = re.compile(rb"""\br=["']([A-Z]*)(\d+)""")
 _ERROR = re.compile(rb"""<(?:\w+:)?c (?=[^>]*\bt=["']e["'])([^>]*)>.{0,9000}?<(?:\w+:)?v>([^<]*)""", re.DOTALL)
 _FORMULA_ALONE = re.compile(rb"(?:</f>|<f\b[^>]*/>)(?:<v ?/>|<v></v>)?</c>")
+_FORMULA_WITH_0 = re.compile(rb"(?:</f>|<f\b[^>]*/>)<v>0</v>")
 _HIDDEN_ROW = re.compile(rb"""<(?:\w+:)?row (?=[^>]*\bhidden=["'][1t])([^>]*)""")
 
 
@@ -47,7 +49,7 @@ def _table(book: CalamineWorkbook, name: str, archive: zipfile.ZipFile, part: st
         if row < len(values) and column < len(values[row]):
             values[row][column] = shown(values[row][column], number_format)
     rows = [[*map(shown, row)] for row in values]
-    for attributes, text in _without_a_value(xml):
+    for attributes, text in _without_a_value(xml, b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")):
         row, column = _place_in(attributes)
         rows += [[] for _ in range(row + 1 - len(rows))]
         rows[row] += [""] * (column + 1 - len(rows[row]))
@@ -63,11 +65,13 @@ def _formatted(xml: bytes, formats: dict[bytes, str]) -> Iterator[tuple[int, int
         yield *_place_in(found[1]), formats[found[2]]
 
 
-def _without_a_value(xml: bytes) -> Iterator[tuple[bytes, str]]:
-    """calamine gives these as empty."""
+def _without_a_value(xml: bytes, is_calculated_on_opening: bool) -> Iterator[tuple[bytes, str]]:
+    """calamine gives these as empty, or as the 0 that some programs save for every formula."""
     for attributes, error in _ERROR.findall(xml) if b">#" in xml else []:
         yield attributes, error.decode()
-    for found in _FORMULA_ALONE.finditer(xml) if b"<f" in xml else []:
+    formulas = xml.count(b"<f>") + xml.count(b"<f ")
+    has_only_zeros = formulas and is_calculated_on_opening and len(_FORMULA_WITH_0.findall(xml)) == formulas
+    for found in (_FORMULA_WITH_0 if has_only_zeros else _FORMULA_ALONE).finditer(xml) if formulas else []:
         attributes = xml[xml.rfind(b"<c ", 0, found.start()) : found.start()].partition(b">")[0]
         if b't="str"' not in attributes:  # Its result is an empty text.
             yield attributes, NO_RESULT
