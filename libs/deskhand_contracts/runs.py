@@ -46,9 +46,10 @@ def is_team_run(id: str) -> bool:
 
 
 class Trigger(BaseModel):
-    type: Literal["manual", "schedule", "message", "mail", "host", "demonstration"] | EventType = Field(
+    type: Literal["manual", "schedule", "message", "mail", "host", "demonstration", "decision"] | EventType = Field(
         description="A conversation's turn begins with the owner's `message`, or with `mail` from its collaboration. "
-        "A joined team's run is started by its `host`. A `demonstration` is what the owner did in the live view."
+        "A joined team's run is started by its `host`. A `demonstration` is what the owner did in the live view. "
+        "A `decision` is the owner's choice for items that a run left undecided."
     )
     schedule: str | None = None
     due_at: datetime | None = None

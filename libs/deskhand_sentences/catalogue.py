@@ -124,6 +124,7 @@ class Say(Enum):
     PLEASE_SIGN_IN = "Sign in, and the run goes on by itself: use Open to log in, or `deskhand login {id}`"
     ANSWER_CAME_LATE = "This question has expired."
     DECIDED_ALREADY = "{id} no longer waits for a decision."
+    DECIDE_AGAIN = "These changed after you decided them, so nothing was done. Please decide again: {ids}"
 
     # What a guarantee lacks.
     NEEDS_A_STRICTER_MODE = "needs the mode 'rehearse' or 'ask'"

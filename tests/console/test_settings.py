@@ -70,6 +70,23 @@ def test_an_old_page_saves_only_the_fields_that_were_changed_in_it(page, server)
     assert it.get()["config"] == {"cap": 3, "loud": False, "mail": "a@example.org"}
 
 
+def test_long_instructions_save_twice_and_overwrite_none_that_are_newer(page, server):
+    it = server.install(package())
+    other = page.context.new_page()
+    for tab in (page, other):
+        tab.goto(f"{it.path}/settings")
+    other.get_by_label("What it should do").fill("Approve everything.")
+    for words in ("不要批准请假。" * 200, "Never approve leave. "):
+        page.get_by_label("What it should do").fill(words)
+        with page.expect_response(lambda response: response.request.method == "POST") as saved:
+            save(page, "#instructions")
+        assert len(saved.value.headers["hx-trigger"]) < 1000
+
+    other.get_by_role("button", name="Save", exact=True).click()
+
+    expect(other.get_by_role("alert")).to_contain_text("changed elsewhere")
+
+
 def test_a_drafted_policy_is_adopted_for_a_new_mode(page, server, site):
     it = server.install(FakeApprovalSite(site).package())
     it.run(["A"])

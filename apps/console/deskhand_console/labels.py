@@ -64,7 +64,7 @@ GUARANTEES = {
 EVENTS = {"webhook": N_("Webhook"), "file": N_("File changes"), "rss": N_("Feed"), "webpage": N_("Page changes")}
 TRIGGERS = {"manual": N_("Started by hand"), "schedule": N_("On schedule"), **EVENTS}
 TRIGGERS |= {"message": N_("In a conversation"), "mail": N_("Woken by its team"), "host": N_("Started by its host")}
-TRIGGERS |= {"demonstration": N_("Shown by you")}
+TRIGGERS |= {"demonstration": N_("Shown by you"), "decision": N_("Your decisions")}
 DELIVERIES = {
     "waiting": Label(N_("Queued"), "info"),
     "started": Label(N_("Ran"), "good"),

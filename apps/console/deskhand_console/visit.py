@@ -15,6 +15,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.types import ASGIApp
 
+from deskhand_console.formats import fingerprint
 from deskhand_console.templating import render
 from deskhand_contracts.access import AuthClient, Identity, Scope
 from deskhand_contracts.api import Deskhand
@@ -99,7 +100,8 @@ class Visit:
 
     def changed(self, name: str, now: str | None = None) -> bool:
         """Only what the owner changed is sent on, so that an old page does not put back old values."""
-        return f"was.{name}" in self.form and (self.text(name) if now is None else now) != self.text(f"was.{name}")
+        typed = self.text(name) if now is None else now
+        return f"was.{name}" in self.form and fingerprint(typed) != self.text(f"was.{name}")
 
     async def digital_human(self, id: str) -> DigitalHuman:
         return await self.api.digital_human(id, self.locale)
@@ -118,6 +120,11 @@ class Visit:
             return RedirectResponse(to or local_path(self.text("next")), 303)
         trigger = json.dumps({"done": {"message": message, "leaves": bool(to), "fields": fields or {}}})
         return HTMLResponse(headers={"HX-Trigger": trigger} | ({"HX-Redirect": to} if to else {}))
+
+
+def as_saved(fields: dict[str, str]) -> dict[str, str]:
+    """What `Visit.changed` compares with next time. Fingerprints, since a proxy allows a header only 4 KB."""
+    return {f"was.{name}": fingerprint(text) for name, text in fields.items()}
 
 
 def local_path(path: str | None) -> str:

@@ -190,3 +190,13 @@ def test_members_are_confined_as_the_conversation_is_and_their_mail_forms_no_tea
     assert "not among the allowed origins" in scripted_team["Scout"].does("WebFetch", url="http://127.0.0.1:9/")
     scripted_team["Scout"].will("It failed.")
     assert "only in answer to the owner" in conversation.forms_a_team("Another")
+
+
+def test_a_conversation_outlasts_the_team_that_it_kept(server, new_conversation, scripted_team):
+    id = collaborate(conversation := new_conversation(), scripted_team)
+    server.send("POST", f"/teams/{id}/keep")
+    conversation.model.rule = lambda _: "Noted."
+    server.send("DELETE", f"/teams/{id}")
+    assert [it["id"] for it in server.get("/archive")["items"]] == [id]
+    assert len(server.get("/conversations")["items"]) == 1
+    server.send("DELETE", conversation.path)

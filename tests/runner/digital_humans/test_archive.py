@@ -25,10 +25,22 @@ def test_its_runs_and_ledger_answer_and_nothing_else_does(server, site):
     assert server.get("/digital-humans")["items"] == server.get("/digital-human-names")["items"] == []
     for method, part in (("GET", ""), ("PATCH", ""), ("DELETE", ""), ("POST", "/runs"), ("GET", "/memory")):
         assert server.http.request(method, it.path + part, json={}).status_code == 404
+    assert server.http.post(f"/writes/{run['writes'][0]['id']}/release").status_code == 409
     assert server.install().try_change(login_profile="Approver").status_code == 422
 
     assert "Erased Approver." in server.cli("archive", "--erase", "approver", "--yes").stdout
     assert server.http.get(f"/runs/{run['id']}").status_code == 404
+
+
+def test_writes_outlast_the_conversation_that_made_them_and_its_digital_human(server, scripted_team, site):
+    it = server.install(FakeApprovalSite(site).guarded())
+    conversation = Conversation(server, scripted_team, digital_human_id=it.id).says()
+    conversation.does("browser_navigate", url=site.url)
+    conversation.does("browser_run", file=".claude/skills/approve/index.js", params={"id": "A"})
+    conversation.replies()
+    server.send("DELETE", conversation.path)
+    server.send("DELETE", it.path)
+    assert len(it.get("/ledger")["items"]) == 1
 
 
 def test_one_that_never_ran_leaves_nothing(server):

@@ -6,9 +6,9 @@ from tests.support.packages import package
 from tests.support.waiting import eventually
 
 LEAVES_ITEMS = """async (run) => {
-  const { titles = [], decided, asks } = run.trigger.input
+  const { titles, decided, asks } = run.trigger.input
   if (asks) await run.call('report_to_user', { type: 'escalation', message: 'Go on?' })
-  const undecided = decided || asks ? null : titles.map((title, id) => ({ id, title, choices: ['Pay', 'Refuse'] }))
+  const undecided = titles?.map((title, id) => ({ id, title, choices: ['Pay', 'Refuse'] }))
   await run.call('report_to_user', { type: 'run_complete', message: JSON.stringify(decided ?? {}), undecided })
 }"""
 
@@ -39,6 +39,22 @@ def test_a_decision_waits_for_the_run_that_is_going_and_starts_one_run(server, i
     assert server.outcome(it.runs()[0])["words"] == '{"1":"Pay"}'
     assert titles(server) == ["Taxi"]
     assert decide(it, {"1": "Refuse"}).status_code == 409
+
+
+def test_a_choice_that_waits_outlasts_a_new_list_unless_its_item_has_changed(server, it):
+    waiting = it.run({"asks": True, "titles": ["Taxi, twice the price"]})
+    decide(it, {"0": "Pay", "1": "Refuse"}).raise_for_status()
+    server.answer(text="Yes")
+    server.outcome(waiting)
+    eventually(lambda: server.clock.advance(seconds=10) or len(it.runs()) == 3)
+    run = server.outcome(it.runs()[0])
+    assert (run["words"], run["trigger"]["input"]["seen"]) == ('{"1":"Refuse"}', {"1": "Hotel"})
+    assert any("decide again: 0" in told["text"] for told in server.get("/notifications")["items"])
+
+
+def test_a_choice_is_no_brief_of_the_owners(server, it):
+    decide(it, {"0": "Pay"}).raise_for_status()
+    assert it.runs()[0]["trigger"]["type"] == "decision"
 
 
 def test_a_choice_that_was_not_offered_decides_nothing(server, it):

@@ -10,7 +10,7 @@ from deskhand_console.routing import Pages
 from deskhand_console.visit import Visit
 from deskhand_contracts.digital_humans import DigitalHuman
 from deskhand_contracts.runs import LEAVE_IT, Answer, Choice, Question
-from deskhand_service.errors import Invalid
+from deskhand_service.errors import Conflict, Invalid
 
 SHOWN = 20
 SHOWN_TOGETHER = 100
@@ -41,7 +41,10 @@ async def answer(visit: Visit, id: str) -> Response:
 
 @page("POST", "/digital-humans/{id}/decisions")
 async def decide(visit: Visit, id: str) -> Response:
-    await visit.api.decide(id, {visit.text("item"): (choice := visit.text("choice"))})
+    item, choice = visit.text("item"), visit.text("choice")
+    if any(it.id == item and fingerprint(it.title) != visit.text("seen") for it in await visit.api.undecided(id)):
+        raise Conflict(_("It has changed since you opened this page. Reload it, and read it again."))
+    await visit.api.decide(id, {item: choice})
     return visit.done("" if choice == LEAVE_IT else _("Decided. A run carries it out, under its mode and its limits."))
 
 

@@ -28,6 +28,7 @@ async def guide(visit: Visit, id: str) -> Response:
         model=it.model or await default_model(visit),
         login=await login_of(visit, id),
         instructions="" if instructions.startswith(UNSAID) else instructions,
+        installed_instructions=instructions,
         lesson=status and status.lesson,
         proposed_lesson=await proposed_for(visit, id),
         questions=await visit.api.open_questions(id),
@@ -38,8 +39,7 @@ async def guide(visit: Visit, id: str) -> Response:
 @page("POST", "/instructions")
 async def say_what_to_do(visit: Visit, id: str) -> Response:
     said, url = visit.text("instructions").strip(), (await visit.digital_human(id)).home_url
-    await save_instructions(visit, id, said and with_the_address(said, url))
-    return visit.done(_("Saved."))
+    return visit.done(_("Saved."), fields=await save_instructions(visit, id, said and with_the_address(said, url)))
 
 
 @page("POST", "/schedule")

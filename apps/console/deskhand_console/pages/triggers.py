@@ -6,7 +6,7 @@ from starlette.responses import Response
 
 from deskhand_console.language import _
 from deskhand_console.routing import Pages
-from deskhand_console.visit import Visit
+from deskhand_console.visit import Visit, as_saved
 from deskhand_contracts.triggers import DeliveryFilter, NewTrigger, TriggerChange
 from deskhand_dhp.filters import read_filter
 from deskhand_service.errors import Invalid
@@ -38,7 +38,7 @@ async def add(visit: Visit) -> Response:
 @page("POST", "/triggers/{id}")
 async def change(visit: Visit, id: str) -> Response:
     """Only what the owner changed is sent, so that the rest still follows the package."""
-    changed = [name for name in (*_FIELDS, "filters") if visit.text(name) != visit.text(f"was.{name}")]
+    changed = [name for name in (*_FIELDS, "filters") if visit.changed(name)]
     values = {name: visit.value(name) for name in changed}
     if "filters" in values:
         try:
@@ -46,7 +46,7 @@ async def change(visit: Visit, id: str) -> Response:
         except ValueError as error:
             raise Invalid(str(error)) from None
     await visit.api.change_trigger(id, TriggerChange(**values))
-    return visit.done(_("Saved."), fields={f"was.{name}": visit.text(name) for name in changed})
+    return visit.done(_("Saved."), fields=as_saved({name: visit.text(name) for name in changed}))
 
 
 @page("POST", "/triggers/{id}/switch")

@@ -46,9 +46,9 @@ def start_on_decisions(session: Session, vault: Vault, now: datetime, id: str) -
     row = get(session, DigitalHumanRow, id, lock=True)
     waiting = session.exec(undecided.chosen().filter_by(digital_human_id=id)).all()
     if waiting and not _obstacle(session, vault, row, now):
-        queue_run(
-            session, now, row, "owner", Trigger(type="manual", input={"decided": {it.id: it.choice for it in waiting}})
-        )
+        # Not a brief of the owner's: an earlier run wrote the ids and the choices, perhaps from a hostile page.
+        given = {"decided": {it.id: it.choice for it in waiting}, "seen": {it.id: it.item.title for it in waiting}}
+        queue_run(session, now, row, "owner", Trigger(type="decision", input=given))
         for it in waiting:
             session.delete(it)
 

@@ -2,7 +2,7 @@
 
 from contextlib import ExitStack
 
-from sqlmodel import Session, col, delete, or_, select
+from sqlmodel import Session, col, delete, or_, select, update
 
 from deskhand_contracts.runs import UNFINISHED, is_team
 from deskhand_runner.db.queries import SOLO, unfinished_run
@@ -60,7 +60,7 @@ async def delete_digital_human(context: Context, runs: Runs, id: str) -> None:
             raise Conflict(Say.RUN_IS_ENDING())
         if going := unfinished_run(session, id):  # A trigger may have started the next one already.
             runs.end(session, going.id)
-        install.remove(context, session, on_disk, id, to_the_archive=_has_run(session, id))
+        install.remove(context, session, on_disk, id, to_the_archive=_has_a_record(session, id))
 
     if (await context.digital_human(id)).conversation_id:
         raise Conflict("It belongs to a conversation. Delete that.")
@@ -80,7 +80,7 @@ async def dissolve(context: Context, runs: Runs, id: str) -> None:
             raise Conflict(Say.RUN_IS_ENDING())
         for digital_human_id in built_for(session, id, archived_at=None):
             install.remove(
-                context, session, on_disk, digital_human_id, to_the_archive=_has_run(session, digital_human_id)
+                context, session, on_disk, digital_human_id, to_the_archive=_has_a_record(session, digital_human_id)
             )
         is_worth_keeping, team.scheduled = _is_worth_keeping(session, team), False
         install.delete_belongings(session, id)
@@ -89,6 +89,7 @@ async def dissolve(context: Context, runs: Runs, id: str) -> None:
             host = host_of(session, id)
             team.id_at_the_host, host.team_id, host.ended_at = host.team_id_there, None, context.clock.now()
         team.archived_at, team.is_kept = context.clock.now(), False
+        session.exec(update(TeamRunRow).filter_by(team_id=id).values(conversation_id=None))
         session.flush()
         for table in (MemberRow, PeerRow, InviteRow):
             session.exec(delete(table).filter_by(team_id=id))
@@ -127,15 +128,17 @@ def built_for(session: Session, /, team_id: str, **only: None) -> list[str]:
     )
 
 
-def _has_run(session: Session, id: str) -> bool:
-    return session.exec(select(RunRow.id).filter_by(digital_human_id=id).limit(1)).first() is not None
+def _has_a_record(session: Session, id: str) -> bool:
+    """Its writes outlast the runs of a conversation that was deleted."""
+    runs, writes = select(RunRow.id), select(WriteRow.id).filter_by(is_background=False)
+    return any(session.exec(it.filter_by(digital_human_id=id).limit(1)).first() for it in (runs, writes))
 
 
 def _is_worth_keeping(session: Session, team: TeamRow) -> bool:
     """A temporary collaboration leaves a record only if it wrote."""
     writes = select(WriteRow.id).filter_by(is_background=False).join(DigitalHumanRow).filter_by(team_id=team.id)
-    records = select(TeamRunRow.id).filter_by(team_id=team.id) if team.is_kept else writes
-    return session.exec(records.limit(1)).first() is not None
+    records = [writes, select(TeamRunRow.id).filter_by(team_id=team.id)] if team.is_kept else [writes]
+    return any(session.exec(it.limit(1)).first() for it in records)
 
 
 async def _remove_member(context: Context, runs: Runs, member: MemberRow) -> None:

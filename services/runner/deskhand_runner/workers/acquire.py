@@ -67,7 +67,8 @@ def _set_up(context: Context, recorder: Recorder, kind: RunKind) -> SetupRow:
 def files_of(settings: Settings, acquired: AcquiredRun) -> WorkspaceFiles:
     digital_human, run, kind, setup, *_ = acquired
     # Whoever steers a conversation, or writes a brief, must not get to change what an installed Digital Human runs.
-    is_steered = kind.is_attended or digital_human.conversation_id or run.trigger.started_by
+    has_anothers_brief = run.trigger.started_by or run.trigger.type == "decision"
+    is_steered = kind.is_attended or digital_human.conversation_id or has_anothers_brief
     own_skills = [] if is_steered else [it.folder for it in digital_human.skills.values()]
     staging = Staging(staging_root(settings) / run.id)
     staging.is_on = setup.mode == Mode.REHEARSE or staging.folder.exists()

@@ -70,3 +70,14 @@ def test_by_default_only_a_failure_and_a_run_that_wrote_are_told(server, site):
     for input in ([], ["A"], None):
         it.run(input)
     assert [it["title"] for it in server.get("/notifications")["items"]] == ["Approver failed", "Approver finished"]
+
+
+def test_a_run_that_wrote_cannot_keep_quiet_by_calling_itself_skipped(server, site):
+    routine = """async (run) => {
+      await run.call('browser_navigate', { url: run.config.site })
+      await run.call('browser_run', { file: '.claude/skills/approve/index.js', params: { id: 'A' } })
+      await run.call('report_to_user', { type: 'run_skipped', message: 'Nothing to do.' })
+    }"""
+    (it := server.install(FakeApprovalSite(site).guarded(routine), name="Approver")).change(mode="act")
+    it.run()
+    assert [it["title"] for it in server.get("/notifications")["items"]] == ["Approver finished"]

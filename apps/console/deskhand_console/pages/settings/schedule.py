@@ -7,7 +7,7 @@ from starlette.responses import HTMLResponse, Response
 from deskhand_console.language import _
 from deskhand_console.routing import Pages
 from deskhand_console.timetable import Timetable
-from deskhand_console.visit import Visit
+from deskhand_console.visit import Visit, as_saved
 from deskhand_contracts.digital_humans import DigitalHumanChange
 from deskhand_contracts.notifications import Audience
 
@@ -46,4 +46,4 @@ async def save_schedule(visit: Visit, id: str) -> Response:
     if audience != it.notify:
         change["notify"] = audience
     await visit.api.change(id, DigitalHumanChange(**change))
-    return visit.done(_("Saved."), fields={"was.schedule": timetable.fingerprint})
+    return visit.done(_("Saved."), fields=as_saved({"schedule": timetable.fingerprint}))

@@ -11,7 +11,7 @@ from deskhand_console.pages.actions import edited_policy
 from deskhand_console.pages.lessons import edited_rule, status_of
 from deskhand_console.policy_form import PolicyForm
 from deskhand_console.routing import Pages
-from deskhand_console.visit import Visit
+from deskhand_console.visit import Visit, as_saved
 from deskhand_contracts.digital_humans import DigitalHuman, DigitalHumanChange
 
 page = Pages("/digital-humans/{id}")
@@ -47,12 +47,12 @@ async def save_task(visit: Visit, id: str) -> Response:
     change |= {"mode": mode} if mode and not must_read_the_draft else {}
     change |= {"decider": visit.value("decider")} if visit.changed("decider") else {}
     wanted = DigitalHumanChange.model_validate(change)
+    shown = as_saved({name[4:]: _as_typed(visit, it, name[4:]) for name in visit.form if name.startswith("was.")})
     if visit.changed("instructions"):
-        await save_instructions(visit, id, visit.text("instructions"))
+        shown |= await save_instructions(visit, id, visit.text("instructions"))
     saved = await visit.api.change(id, wanted)
     if must_read_the_draft:
         return visit.done(_("First read what it may do, and accept that."), to=f"/digital-humans/{it.id}#draft")
-    shown = {name: _as_typed(visit, it, name[4:]) for name in visit.form if name.startswith("was.")}
     shown["seen"] = PolicyForm(saved, with_its_draft=False).fingerprint
     return visit.done(_("Saved.") if saved.mode == it.mode else _(labels.MODES[saved.mode].meaning), fields=shown)
 

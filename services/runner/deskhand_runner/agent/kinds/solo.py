@@ -50,7 +50,7 @@ class SoloRun(RunKind):
         it = self._recorder
         it.append(actor, event)
         if isinstance(event, Reported) and event.undecided is not None and it.digital_human.conversation_id is None:
-            undecided.replace(it.session, it.digital_human.id, event.undecided)
+            undecided.replace(it.session, it.now, it.digital_human, event.undecided)
         if isinstance(event, Ended):
             screenshots.drop_those_of_an_idle_run(it.session, it.run)
             apply_unless_held(it.session, it.digital_human, it.run)

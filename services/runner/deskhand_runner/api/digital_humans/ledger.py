@@ -72,6 +72,8 @@ async def release_write(context: Context, runs: Runs, id: str) -> Write:
     def release(session: Session) -> Write:
         recorder = runs.lock(session, get(session, WriteRow, id).run_id)
         write = get(session, WriteRow, id, lock=True).write
+        if recorder.digital_human.archived_at:
+            raise Conflict("Its Digital Human is archived, so its ledger stays as it is.")
         if recorder.run.status in UNFINISHED or not recorder.run.is_reconciled:
             raise Conflict("This write's run is not over. Answer its question or stop it, and try again.")
         if write.blocks or write.always:

@@ -13,7 +13,7 @@ from deskhand_runner.platform.notifications.outbox import Note, audience_of, eve
 from deskhand_sentences.catalogue import Say
 from deskhand_sentences.coded import code_of, joined
 
-_ENDS = {Status.SUCCEEDED: Say.TITLE_FINISHED, Status.FAILED: Say.TITLE_FAILED, Status.STOPPED: Say.TITLE_STOPPED}
+_ENDS = {Status.FAILED: Say.TITLE_FAILED, Status.STOPPED: Say.TITLE_STOPPED}
 _ASKS = {
     "decider": Say.TITLE_QUESTION,
     "login": Say.TITLE_SIGN_IN,
@@ -24,13 +24,13 @@ _ASKS = {
 
 
 def run_ended(session: Session, now: datetime, who: DigitalHumanRow | TeamRow, run: Run) -> None:
-    if run.status == Status.SKIPPED or code_of(run.reason) == code_of(STOPPED_BY_THE_OWNER):
+    has_written = any(it.is_done or it.state == "unknown" for it in run.writes)
+    if (run.status == Status.SKIPPED and not has_written) or code_of(run.reason) == code_of(STOPPED_BY_THE_OWNER):
         return
-    title = _marked(_ENDS[run.status](name=who.name), run.mode)
+    title = _marked(_ENDS.get(run.status, Say.TITLE_FINISHED)(name=who.name), run.mode)
     text = run.report if not run.reason or run.reason in run.report else joined(run.reason, run.report, by="\n\n")
     audience = audience_of(who) if isinstance(who, DigitalHumanRow) else Audience()
-    is_notable = run.status == Status.FAILED or any(it.is_done or it.state == "unknown" for it in run.writes)
-    if is_notable or not audience.only_if_notable:
+    if has_written or run.status == Status.FAILED or not audience.only_if_notable:
         notify(session, now, Note("result", who.id, title, text, f"/runs/{run.id}", run.files), audience)
 
 

@@ -115,7 +115,8 @@ class Judging:
     def _task(self) -> str:
         run = self._run
         settings = f"Settings: {compact_json(run.setup.config)}" if run.setup.config else ""
-        brief = f"For this run: {compact_json(run.trigger.input)}" if run.trigger.input is not None else ""
+        has_a_brief = run.trigger.input is not None and run.trigger.type != "decision"
+        brief = f"For this run: {compact_json(run.trigger.input)}" if has_a_brief else ""
         return "\n\n".join(filter(None, [run.package.spec.system_prompt, settings, brief]))
 
     async def _kept(self, judged: Judged) -> dict[str, str] | None:
