@@ -159,8 +159,11 @@ class Deskhand(TeamsClient, SharingClient, ConnectionsClient, ConversationsClien
     async def live_view_ticket(self, id: str, view_id: str) -> Ticket:
         return await self._ask(Ticket, "POST", f"{_view(id, view_id)}/tickets")
 
-    async def finish_live_view(self, id: str, view_id: str, how: Finish | None = None) -> Login:
-        return await self._ask(Login, "POST", f"{_view(id, view_id)}/finish", how or Finish())
+    async def finish_live_view(
+        self, id: str, view_id: str, question_id: str | None = None, *, remember: bool = False, anyway: bool = False
+    ) -> Login:
+        how = Finish(question_id=question_id, remember=remember, anyway=anyway)
+        return await self._ask(Login, "POST", f"{_view(id, view_id)}/finish", how)
 
     async def cancel_live_view(self, id: str, view_id: str) -> None:
         await self._send("DELETE", _view(id, view_id))

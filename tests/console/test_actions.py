@@ -52,7 +52,7 @@ def test_a_question_says_what_it_is_about_in_chinese_on_a_phone(visit, at_the_de
     page = visit(locale="zh-CN", **PHONE)
     page.goto(driver.digital_human.path)
     question = page.locator(".question")
-    expect(question).to_contain_text("Reject: Taxi, no receipt")
+    expect(question).to_contain_text("驳回: Taxi, no receipt")
     expect(question.locator(".changes")).to_contain_text("没有收据")
     expect(question.locator("img")).to_be_visible()
     expect(question.get_by_text("/decide")).to_be_hidden()

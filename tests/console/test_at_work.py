@@ -60,7 +60,7 @@ def test_a_question_in_parts(page, server, model):
 def test_steps_appear_as_they_happen_with_a_picture_of_a_failure_and_the_run_can_be_stopped(page, driver, site):
     page.goto(f"/runs/{driver.run['id']}")
     driver.does("browser_navigate", url=site.url)
-    page.get_by_text("browser_navigate").click()
+    page.locator("summary .step").click()
     driver.does("browser_evaluate", function="() => missing.rows")
     expect(page.locator(".fault")).to_contain_text("missing is not defined")
     expect(page.locator(".screenshot")).to_have_js_property("naturalWidth", 1280)

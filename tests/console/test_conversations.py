@@ -83,7 +83,7 @@ def test_a_team_is_formed_watched_kept_and_scheduled_and_a_proposal_takes_a_clic
     conversation.does("digital_human_change", digitalHumanId=scout, mode="act", reason=MARKUP)
     expect(page.locator(".question")).to_contain_text("Mode: Rehearse → Act")
     press(page, "Confirm")
-    expect(page.locator(".by-deskhand")).to_have_text("The owner confirmed the proposal about Scout")
+    expect(page.locator(".by-deskhand")).to_contain_text("proposal about Scout: Mode: Rehearse → Act")
     assert server.get(f"/digital-humans/{scout}")["mode"] == "act"
     press(page, "Stop")
     expect(page.locator(".by-assistant").last).to_contain_text("Stopped")

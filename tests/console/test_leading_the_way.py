@@ -26,9 +26,9 @@ def approves_the_first(office):
     def reply(request):
         if not (results := results_in(request)):
             return [
-                call("browser_navigate", url=f"{office.url}/"),
-                call("browser_wait_for", text="Approve"),
-                call("browser_snapshot"),
+                *call("browser_navigate", url=f"{office.url}/"),
+                *call("browser_wait_for", text="Approve"),
+                *call("browser_snapshot"),
             ]
         if len(results) == 3:
             return call("browser_click", uid=re.search(r'\[(e\d+)\] button "Approve', results[-1])[1])

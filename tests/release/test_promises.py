@@ -26,6 +26,8 @@ from tests.support.server import Server
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/data.zip"))
 # These follow from where the server runs, or are worded anew as they are read.
 NOT_STORED = {"folder", "url", "model", "next_due", "guarantees", "warnings", "report"}
+# These were shown where nothing was stored, and the changelog gives the step for each.
+OLD_DEFAULTS = [("notify", {"system": False, "channels": []})]
 
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)
 
@@ -33,7 +35,8 @@ each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: f
 def as_far_as(now, was):
     """A reply without what has been added to it since."""
     if isinstance(was, dict) and isinstance(now, dict):
-        return {key: was[key] if key in NOT_STORED else as_far_as(now.get(key, "missing"), was[key]) for key in was}
+        stored = [key for key in was if key not in NOT_STORED and (key, was[key]) not in OLD_DEFAULTS]
+        return was | {key: as_far_as(now.get(key, "missing"), was[key]) for key in stored}
     if isinstance(was, list) and isinstance(now, list) and len(now) == len(was):
         return list(map(as_far_as, now, was))
     return now

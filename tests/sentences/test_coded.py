@@ -3,7 +3,8 @@ import re
 
 import pytest
 
-from deskhand_console.language import current_language, translated
+from deskhand_console.language import current_language
+from deskhand_console.wording import translated
 from deskhand_contracts.common import Problem
 from deskhand_contracts.scheduler import DueTimes
 from deskhand_sentences.catalogue import Say

@@ -183,7 +183,7 @@ def seed_teams(server, scripted_team, added):
     past = team.start().run
     lead.completes("**Acme** raised its Pro plan from $10 to $12. Globex changed nothing.")
     team.outcome()
-    team.start("Focus on pricing this time.")
+    team.start("Look at the prices first.")
     prices = lead.assigns("Price scout", "Read the pricing pages of Acme and Globex")
     scout.does("Write", file_path="prices.md", content="Acme Pro: $12")
     scout.does("team_post_finding", content="## Globex has a new plan\n\nStarter, at **$4** a month.")

@@ -180,7 +180,7 @@ def create(deskhand, page, model):
 
     def create(url, login):
         page.goto("/new?way=write")
-        page.get_by_label("Name").fill("Clerk")
+        page.get_by_role("textbox", name="Name").fill("Clerk")
         page.get_by_label("Instructions").fill("Deal with whatever is broken: at most 3 a run, and never twice.")
         page.get_by_label("Address of the system").fill(url)
         press(page, "Create")

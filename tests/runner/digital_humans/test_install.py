@@ -114,12 +114,12 @@ def test_workspaces_keep_their_files_apart(server):
 
 
 @pytest.mark.both_databases(quick="both")
-def test_deleting_takes_its_runs_and_questions_along(server):
+def test_deleting_takes_its_questions_along_and_leaves_its_runs(server):
     helper = server.install(package(ASKS))
     run = helper.run()
     server.send("DELETE", helper.path)
     assert server.questions() == []
-    assert [server.http.get(path).status_code for path in (helper.path, f"/runs/{run['id']}")] == [404, 404]
+    assert [server.http.get(path).status_code for path in (helper.path, f"/runs/{run['id']}")] == [404, 200]
 
 
 def test_an_import_repeated_with_its_key_makes_one(server):

@@ -175,5 +175,5 @@ def test_dissolving_deletes_the_lead_and_the_built_members_and_keeps_the_rest(se
     server.send("DELETE", team.path)
     assert [server.http.get(f"/digital-humans/{id}").status_code for id in ids] == [404, 200, 200, 404]
     assert (server.workspace("Lab") / "prices.md").read_text() == "9.99"
-    assert server.http.get(f"/runs/{team.run['id']}").status_code == 404
+    assert server.http.get(f"/runs/{team.run['id']}").json()["status"] == "stopped"
     assert server.http.get("/teams", headers={"Authorization": f"Bearer {token}"}).status_code == 401

@@ -189,4 +189,4 @@ def test_one_body_under_two_ids_is_two_deliveries(hook, header):
 def test_gitlab_sends_the_secret_itself(hook):
     assert hook.post({"n": 1}, {"X-Gitlab-Token": "wrong"}).status_code == 401
     assert hook.post({"n": 2}, {"X-Gitlab-Token": hook.made["secret"], "X-Gitlab-Event": "Issue Hook"}).is_success
-    assert hook.deliveries()[0]["event"] == "Issue Hook"
+    assert hook.deliveries()[-1]["event"] == "Issue Hook"

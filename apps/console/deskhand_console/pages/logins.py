@@ -11,7 +11,6 @@ from deskhand_console.routing import Pages
 from deskhand_console.visit import Visit
 from deskhand_contracts.client import ServiceError, segment
 from deskhand_contracts.digital_humans import DigitalHumanChange
-from deskhand_contracts.live import Finish
 from deskhand_contracts.logins import Credentials, Login, SignInNeeds
 from deskhand_sentences.catalogue import Say
 
@@ -55,8 +54,7 @@ async def ticket(visit: Visit, id: str, view_id: str) -> Response:
 async def finish(visit: Visit, id: str, view_id: str) -> Response:
     remember, anyway = bool(visit.value("remember")), bool(visit.value("anyway"))
     try:
-        how = Finish(question_id=visit.value("question"), remember=remember, anyway=anyway)
-        login = await visit.api.finish_live_view(id, view_id, how)
+        login = await visit.api.finish_live_view(id, view_id, visit.value("question"), remember=remember, anyway=anyway)
     except ServiceError as refusal:
         if str(refusal) != Say.STILL_SIGNED_OUT():
             raise

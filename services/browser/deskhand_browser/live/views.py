@@ -1,6 +1,7 @@
 """The sign-ins that are open, and the way in to all live views."""
 
 import asyncio
+import time
 from collections import deque
 from contextlib import suppress
 from datetime import timedelta
@@ -30,6 +31,8 @@ MAX_VIEWS = 5
 VIEW_IDLE = timedelta(minutes=15)
 # A viewer then needs a new ticket, which one whose token has been revoked does not get.
 CONNECTION_LASTS = timedelta(minutes=2)
+# Finish may be pressed while the sign-in is still on its way.
+LANDING_SECONDS = 3
 
 
 class Views:
@@ -84,8 +87,11 @@ class Views:
             return earlier
         view = self.find(profile, id)
         is_recording = view.recorder is not None and view.recorder.is_recording
-        if (learned := await view.learned()) is None and not (order.anyway or is_recording):
-            raise Conflict(Say.STILL_SIGNED_OUT())
+        give_up = time.monotonic() + LANDING_SECONDS
+        while (learned := await view.learned()) is None and not (order.anyway or is_recording):
+            if time.monotonic() > give_up:
+                raise Conflict(Say.STILL_SIGNED_OUT())
+            await asyncio.sleep(0.2)
         typed = view.credentials_to_keep(is_wished=order.remember)
         try:
             state = await asyncio.wait_for(view.login(), 20)

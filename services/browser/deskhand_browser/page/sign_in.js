@@ -1,11 +1,11 @@
 // Tells a sign-in page from others, and finds its fields and buttons.
 
 const SIGNS_IN = /\b(sign|log) ?-?(in|on)\b|anmeld|登\s?[录錄入陆]/i
-const ONLY_SIGNS_IN = /^\W*((please )?(sign|log) ?-?(in|on)( again| now| here)?|(请|去|重新|立即)?登\s?[录錄入陆])\W*$/i
+const ONLY_SIGNS_IN = /^[^\p{L}\p{N}]*((please )?(sign|log) ?-?(in|on)( again| now| here)?|(请|去|重新|立即)?登\s?[录錄入陆])[^\p{L}\p{N}]*$/iu
 const SIGNS_OUT = /\b(sign|log) ?[-_]?(out|off)\b|退出|注销|登出/i
 const BY_ANOTHER_SERVICE = /(sign|log) ?in (with|using|via)|continue with|\bsso\b|single sign|单点|统一(身份)?认证/i
-const GOES_ON = /^\W*(next|continue|submit|verify|confirm|ok|下一步|继续|提交|验\s?证|确\s?[定认])\W*$/i
-const SENDS_A_CODE = /^\W*((send|get|text me|email me)( \w+){0,2} code|(获取|发送).{0,4}验证码)\W*$/i
+const GOES_ON = /^[^\p{L}\p{N}]*(next|continue|submit|verify|confirm|ok|下一步|继续|提交|验\s?证|确\s?[定认])[^\p{L}\p{N}]*$/iu
+const SENDS_A_CODE = /^[^\p{L}\p{N}]*((send|get|text me|email me)( \w+){0,2} code|(获取|发送).{0,4}验证码)[^\p{L}\p{N}]*$/iu
 const SHOWS_THE_FORM = /^(账[号户]|帐号|密码|账[号户]密码)登录$|^(use|(sign|log) ?in with) (a |your )?password/i
 const IS_A_NAME = /user|login|account|e-?mail|\bname\b|phone|mobile|identifier|用户|[账帐][号户]|工号|邮箱|手机/i
 const IS_A_CODE = /otp|one.?time|2fa|mfa|passcode|token|verif|\bcode\b|验证码|校验码|动态(口令|密?码)|令牌/i

@@ -210,7 +210,9 @@ def _finish(recorder: TeamRecorder, parts: Sequence[RunRow], ended: Ended) -> No
     # One member may have noted as done what another's rehearsal held, so all the writes count for each.
     run.has_held_work |= any(map(outcomes.holds_work, by_member)) or any(it.has_held_work for it in taking_part)
     for part in [] if run.has_held_work else parts:
-        apply_staged(session, get(session, DigitalHumanRow, part.digital_human_id), part)
+        # It may have been deleted during the run.
+        if not (member := session.get_one(DigitalHumanRow, part.digital_human_id)).archived_at:
+            apply_staged(session, member, part)
     for own in by_member:
         ended = as_the_writes_allow(own, ended)
     failed = [it.member for it in taking_part if it.has_unresolved_writes]

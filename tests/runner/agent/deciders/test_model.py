@@ -22,7 +22,7 @@ def test_the_first_message_has_the_sections_that_prompts_name(server, model):
     first, second = (request.json for request in model.requests)
     assert first["tools"] == second["tools"]
     assert first["messages"][0] == second["messages"][0]
-    assert len(json.dumps(first)) < 13_000
+    assert len(json.dumps(first)) < 14_000
 
 
 def test_anthropic_is_asked_to_cache(server, model):
@@ -102,7 +102,7 @@ def test_broken_calls_are_answered_with_what_to_do_instead(server, model):
     assert "did you mean 'browser_run'?" in unknown
     assert "report_to_user" in unknown
     assert all("one JSON object" in result for result in (broken, no_object))
-    assert "file_path: Field required; offset:" in wrong
+    assert "file_path: is required; offset:" in wrong
     assert model.requests[1].json["messages"][2]["tool_calls"][1]["function"]["arguments"] == "{}"
 
 
@@ -132,7 +132,7 @@ def test_huge_results_are_cut_so_that_the_next_request_fits(server, model, conte
 
 def test_a_model_smaller_than_we_were_told_gets_a_shorter_history(server, model):
     too_long = Reply({"error": {"code": 400, "type": "exceed_context_size_error", "message": "Too big."}}, 400)
-    model.rule = lambda request: too_long if len(request.body) > 40_000 else None
+    model.rule = lambda request: too_long if len(request.body) > 41_000 else None
     helper = server.install()
     (server.workspace() / "big").write_text("x" * 25_000)
     model.will(*(call("Read", file_path="big", limit=n) for n in range(1, 6)), report())

@@ -47,7 +47,13 @@ def test_the_lesser_scopes_change_no_more_than_they_say():
     of_teams = {"start_team_run", "pause_team", "run_halo_team", "pause_halo_team"}
     assert changes_of("read") == changes_of(None) == set()
     assert changes_of("run") == {"start_run", "stop_run", "trigger_app", "stop_check", "stop_conversation"} | of_teams
-    assert changes_of("answer") == {"answer_question", "respond_to_escalation", "write_to_member", "read_notifications"}
+    assert changes_of("answer") == {
+        "answer_question",
+        "respond_to_escalation",
+        "write_to_member",
+        "read_notifications",
+        "decide_items",
+    }
 
 
 @pytest.mark.both_databases
@@ -102,7 +108,7 @@ def test_the_audit_trail_says_who_did_what_and_holds_no_value_that_may_be_secret
         ("A script", "change_digital_human", "refused"),
         ("owner", "delete_digital_human", "done"),
     ]
-    assert trail[1]["detail"] == "config (pin); mode: act"
+    assert trail[1]["detail"] == "config: pin; mode: act"
     assert trail[4]["subject"] == "Helper"
 
 

@@ -293,6 +293,13 @@ def test_it_follows_the_single_sign_on_that_the_owners_sign_in_used(server, site
     assert provider.tries == [PASSWORD, PASSWORD]
 
 
+def test_a_chinese_control_that_only_mentions_signing_in_is_no_way_in(server, site, system, reader):
+    site.pages["/work"] = system.guarded(lambda _: "<h1>Work</h1><button>查看登录日志</button>")
+    with in_the_live_view(server, it := reader()) as person:
+        signs_in_by_hand(person)
+    assert has_worked(it.run())
+
+
 def test_finish_refuses_a_page_that_is_not_signed_in(server, site, system, reader):
     site.pages["/login"] = Reply(form(NAME, WORD), headers={"Set-Cookie": "visitor=1"})
     with in_the_live_view(server, it := reader(), anyway=True) as person:
