@@ -70,7 +70,8 @@ def test_every_page_is_accessible_and_fits_a_phone(visit, server, office, site, 
 def check_no_page_speaks_in_commands_keys_or_english(english, chinese, paths):
     """Files, and what people and models have written, are shown as they are."""
     words = """() => {
-      for (const it of document.querySelectorAll('pre, textarea, .prose, .code, .reference, .editor nav, .last a')) it.remove()
+      const theirs = 'pre, textarea, .prose, .code, .reference, .editor nav, .last a'
+      for (const it of document.querySelectorAll(theirs)) it.remove()
       return document.body.innerText
     }"""
     raw = re.compile(r"deskhand [a-z]+|\b[a-z]+(?:_[a-z0-9]+)+\b|[{}`]|\b(?:None|null|True|False)\b(?=[,;:)])")
@@ -82,7 +83,7 @@ def check_no_page_speaks_in_commands_keys_or_english(english, chinese, paths):
         faults += [(name, it) for it in raw.findall(english.evaluate(words))]
         shown = chinese.evaluate(words)
         faults += [(name, it) for it in ours if it in shown]
-    assert [it for it in faults if it != ("editor", "system_prompt")] == []  # It points into the file that is shown.
+    assert [it for it in faults if it != ("editor", "system_prompt")] == []  # It is in the file that is shown.
 
 
 def check_enter_presses_the_main_button_or_none(page, paths):
@@ -94,7 +95,7 @@ def check_enter_presses_the_main_button_or_none(page, paths):
         event.stopImmediatePropagation()
         const others = event.target.querySelectorAll('button:not([type=button], [hidden])').length > 1
         const it = event.submitter
-        const isMain = it.checkVisibility() && !it.name && it.matches(others ? '.primary' : ':not(.danger)')
+        const isMain = !it || (it.checkVisibility() && !it.name && it.matches(others ? '.primary' : ':not(.danger)'))
         window.pressed = isMain ? '' : it.textContent
       }, true)
       const firstOf = (form) => [...form.querySelectorAll('input:enabled')].find((it) => it.checkVisibility())

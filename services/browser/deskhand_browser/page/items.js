@@ -5,8 +5,8 @@ const SAYS_IT_IS_EMPTY = new RegExp(
     '^0 (?!of |closed|open|selected)\\p{L}|all (caught up|done|clear)|暂无|没有(?!权)|无(数据|记录|待办)',
   'iu',
 )
-const NEXT_PAGE = /^\W*(next( page)?|older( \w+)?|(load|show|see|view) more( \w+)?|下一页|下页|加载更多|查看更多|weiter|suivant)\W*$/i
-const FIRST_PAGE = /^\W*(1|first( page)?|首页|第一页)\W*$/i
+const NEXT_PAGE = /^[^\p{L}\p{N}]*(next( page)?|older( \w+)?|(load|show|see|view) more( \w+)?|(点击|[转跳]到)?(下一?页|(加载|查看)更多(内容|数据|记录)?)|weiter|suivant)[^\p{L}\p{N}]*$/iu
+const FIRST_PAGE = /^[^\p{L}\p{N}]*(1|first( page)?|首页|第\s?[一1]\s?页)[^\p{L}\p{N}]*$/iu
 const ARROWS = ['›', '>', '→', '»']
 
 /** `rows` is null if no list was found, and nothing shows that it is empty. `offering` needs a fresh snapshot. */

@@ -184,6 +184,7 @@ def test_every_kind_of_wrong_try_is_counted(server, site, system, reader, page, 
     assert len(site.writes) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("remember", [False, True])
 def test_one_systems_password_is_never_typed_at_another_of_the_same_live_view(
     server, system, reader, elsewhere, remember
