@@ -24,6 +24,7 @@ def do(server):
     return do
 
 
+@pytest.mark.slow
 def test_the_tutorial_from_a_terminal(server, office, tmp_path, do):
     folder = unpack(adapted_sample(office.url), tmp_path / "oa-approval-agent")
     assert "deskhand login 'OA Approval Agent'" in do("import", folder)

@@ -10,6 +10,7 @@ from tests.support.model import report
 from tests.support.packages import ASKS, REPORTS, package
 
 
+@pytest.mark.slow
 def test_a_question_appears_and_is_answered_in_place_without_losing_what_is_typed(page, server):
     first, second = (server.install(package(ASKS), name=name) for name in ("First", "Second"))
     page.goto("/")
@@ -69,6 +70,7 @@ def test_steps_appear_as_they_happen_with_a_picture_of_a_failure_and_the_run_can
     expect(page.locator(".run")).to_contain_text("Stopped by the owner.")
 
 
+@pytest.mark.slow
 def test_a_write_is_approved_proved_and_released(page, server, site):
     approval_site = FakeApprovalSite(site)
     it = server.install(approval_site.guarded())

@@ -49,6 +49,7 @@ def start_recording(page):
     return LiveView(page)
 
 
+@pytest.mark.slow
 def test_a_team_is_formed_watched_kept_and_scheduled_and_a_proposal_takes_a_click(
     page, server, new_conversation, scripted_team
 ):
@@ -155,6 +156,7 @@ def test_a_recording_reaches_the_model_without_secrets(server, recorded):
     assert b"admin-password" not in server.stored_bytes()
 
 
+@pytest.mark.slow
 def test_a_recording_of_a_script_s_requests_says_where_each_token_is_kept(page, server, new_conversation, site):
     site.pages |= {
         "/": Reply(APP, headers={"Set-Cookie": f"XSRF-TOKEN={TOKENS['xsrf']}"}),

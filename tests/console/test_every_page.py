@@ -30,6 +30,7 @@ SHOWS_MARKUP = """async (run) => {
 
 
 @pytest.mark.timeout(400)
+@pytest.mark.slow
 def test_every_page_is_accessible_and_fits_a_phone(visit, server, office, site, scripted_team, is_thorough):
     pages = [visit(color_scheme="light"), visit(**PHONE, color_scheme="dark", locale="zh-CN")]
     axe, faults = Axe(), []

@@ -95,6 +95,7 @@ def test_the_sample_speaks_chinese_and_its_office_outlasts_a_restart(visit, serv
     assert (again["status"], again["writes"]) == ("skipped", [])
 
 
+@pytest.mark.slow
 def test_an_item_that_is_left_to_decide_is_carried_out_under_the_guards(page, server, office):
     sample = office.install_sample(server)
     sample.run()

@@ -8,6 +8,7 @@ from tests.support.console import MARKUP, answering, follow, press, save
 from tests.support.store import Publisher, store_package
 
 
+@pytest.mark.slow
 def test_a_digital_human_is_shared_reviewed_installed_updated_and_taken_down(page, server):
     files = {"README.md": f"Ask helpdesk@acme.com {MARKUP}"}
     mine = server.install(store_package(description=MARKUP, files=files))

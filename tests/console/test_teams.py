@@ -88,6 +88,7 @@ def test_team_settings(page, server):
     assert server.get("/team-limits")["chain"] == 4
 
 
+@pytest.mark.slow
 def test_the_workbench_follows_a_run_and_shows_what_members_write_as_text(page, server, scripted_team):
     team, lead, scout = Team(server, "Scout", goal=MARKUP), scripted_team["Research Lead"], scripted_team["Scout"]
     page.goto(team.path)

@@ -14,6 +14,7 @@ def four(tmp_path, database_url):
 
 
 @pytest.mark.both_databases(quick="postgresql")
+@pytest.mark.slow
 def test_the_sample_works_on_schedule_across_four_processes(four, office):
     sample = office.install_sample(four, auto_approve=True)
     sample.change(schedules=[{"cron": "* * * * * *"}])

@@ -52,6 +52,7 @@ def check_it_goes_on(owner, approval_site, run, pass_time=lambda: None):
 
 
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="Needs Linux")
+@pytest.mark.slow
 def test_a_full_disk(tmp_path, site):
     """With this limit, no file of the process can grow."""
     with closing(PeerServer(tmp_path, may_log_errors=True)) as owner:
@@ -83,6 +84,7 @@ def test_a_locked_database(impatient, server, site, service, caplog):
 
 
 @pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+@pytest.mark.slow
 def test_a_lost_database(server, site, database_url):
     approval_site, run, answer = hold_an_approval(server, site)
     url, _, name = database_url.rpartition("/")
@@ -125,6 +127,7 @@ def test_each_service_down(tmp_path, site):
 
 
 @pytest.mark.limit("http.MAX_REPLY_BYTES")
+@pytest.mark.slow
 def test_a_model_that_hangs_or_streams_rubbish(server, model, scripted_team, monkeypatch):
     monkeypatch.setattr(http, "MAX_REPLY_BYTES", 1 << 20)
     chunk = {"choices": [{"index": 0, "delta": {"content": "x" * 50_000}}]}

@@ -38,6 +38,7 @@ def test_steps_past_the_limit_are_not_taken_again(drive, site, server, lower_lim
     assert site.writes == []
 
 
+@pytest.mark.slow
 def test_a_step_whose_answer_was_too_large_to_keep_is_not_sent_again(drive, site, lower_limit):
     lower_limit("replay.MOST_ANSWER_BYTES", 10)
     site.pages["/check"] = FORM.format("delete", "Sure")

@@ -1,7 +1,7 @@
 """From plain instructions to guarded acting, through the console, on each real system. Its own data is the truth."""
 
 import re
-from contextlib import suppress
+from contextlib import contextmanager, nullcontext, suppress
 
 import pytest
 from playwright.sync_api import expect
@@ -19,10 +19,15 @@ pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
 TITLES = [f"The {thing} is broken" for thing in ("printer", "lift", "kettle", "door", "lamp", "scanner")]
 
 
+@contextmanager
 def keep_unchanged(database, table, column, id):
-    """From now on the system answers that it has changed this row, and does not."""
+    """Meanwhile the system answers that it has changed this row, and does not."""
     undo = f"UPDATE {table} SET {column} = OLD.{column} WHERE id = {id}"
     query(database, f"CREATE TRIGGER keep_{id} AFTER UPDATE ON {table} WHEN OLD.id = {id} BEGIN {undo}; END")
+    try:
+        yield
+    finally:
+        query(database, f"DROP TRIGGER keep_{id}")
 
 
 class GiteaClose:
@@ -44,7 +49,7 @@ class GiteaClose:
 
     def ignore(self, number):
         [row] = query(self.gitea.database, 'SELECT id FROM issue WHERE "index" = ?', number)
-        keep_unchanged(self.gitea.database, "issue", "is_closed", row["id"])
+        return keep_unchanged(self.gitea.database, "issue", "is_closed", row["id"])
 
 
 class TracResolve:
@@ -69,7 +74,7 @@ class TracResolve:
         query(self.trac.database, "UPDATE ticket SET status = 'new', resolution = '' WHERE id = ?", number)
 
     def ignore(self, number):
-        keep_unchanged(self.trac.database, "ticket", "status", number)
+        return keep_unchanged(self.trac.database, "ticket", "status", number)
 
 
 class WordPressSpam:
@@ -90,9 +95,14 @@ class WordPressSpam:
     def undo(self, id):
         self.wordpress.query(f"UPDATE wp_comments SET comment_approved = '0' WHERE comment_ID = {id}")
 
+    @contextmanager
     def ignore(self, id):
         keep = f"SET NEW.comment_approved = IF(OLD.comment_ID = {id}, '0', NEW.comment_approved)"
         self.wordpress.query(f"CREATE TRIGGER keep_{id} BEFORE UPDATE ON wp_comments FOR EACH ROW {keep}")
+        try:
+            yield
+        finally:
+            self.wordpress.query(f"DROP TRIGGER keep_{id}")
 
 
 class DjangoDeactivate:
@@ -115,7 +125,7 @@ class DjangoDeactivate:
         self.admin.query("UPDATE auth_user SET is_active = 1 WHERE id = ?", id)
 
     def ignore(self, id):
-        keep_unchanged(self.admin.database, "auth_user", "is_active", id)
+        return keep_unchanged(self.admin.database, "auth_user", "is_active", id)
 
 
 class VendureDisable:
@@ -157,6 +167,7 @@ class VendureDisable:
 
     def ignore(self, id):
         self.vendure.keep_enabled(id)
+        return nullcontext()  # No other test goes through its products.
 
 
 @pytest.fixture
@@ -251,9 +262,9 @@ def test_one_rehearsal_leads_to_a_cap_once_each_and_proof(Task, request, deskhan
     assert [write["reason"] for write in writes] == ["done_already", "read_back", "read_back", "cap_reached"]
     assert done(task) == [1, 2, 3]
 
-    task.ignore(task.items[5])
-    tries(driver := run(), task, 5)
-    assert [write["state"] for write in driver.ends()["writes"]] == ["failed"]
+    with task.ignore(task.items[5]):
+        tries(driver := run(), task, 5)
+        assert [write["state"] for write in driver.ends()["writes"]] == ["failed"]
     assert done(task) == [1, 2, 3]
 
 

@@ -168,6 +168,7 @@ def test_a_button_that_became_a_link_does_not_empty_the_list(items):
     assert ids(items(page, offering=[{"role": "button", "name": "Pay"}])) == [*"789"]
 
 
+@pytest.mark.slow
 def test_a_next_page_that_is_still_on_its_way_does_not_end_the_list(items, site, monkeypatch):
     monkeypatch.setattr(list_pages, "DATA_SECONDS", 0)
     site.pages["/2"] = lambda _: (arrives.wait(60), {})[1]

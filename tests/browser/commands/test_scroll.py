@@ -54,6 +54,7 @@ def test_a_row_that_is_not_there_yet_is_found_and_clicked(act_driver, site, kind
     assert act_driver.posted() == ["137"]
 
 
+@pytest.mark.slow
 def test_scrolling_view_by_view_shows_every_row(act_driver):
     results = [act_driver.opens(REDRAWN.replace("6000", "9000").replace("200", "300"))]
     while "no further" not in results[-1]:

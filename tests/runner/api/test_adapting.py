@@ -17,6 +17,7 @@ def sign_in(server, conversation, state, origin):
     server.send("PUT", f"{conversation.speaker}/login", state | {"sign_in": {"origins": [origin]}})
 
 
+@pytest.mark.slow
 def test_adapt_the_digital_human_in_the_folder_to_our_approval_system(server, new_conversation, office, site):
     conversation = new_conversation()
     added = [

@@ -57,6 +57,7 @@ def fuzz(server, site, operation, mode, examples, headers):
 
 
 @pytest.mark.timeout(400)
+@pytest.mark.slow
 def test_no_request_gives_a_server_error_a_hang_or_a_reply_that_is_not_documented(
     server, office, site, model, scripted_team, is_thorough
 ):

@@ -26,6 +26,7 @@ def seed(server, office, scripted_team):
 
 
 @pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
+@pytest.mark.slow
 def test_a_running_server_moves_to_postgresql_and_back_and_is_still_signed_in(
     server, database_url, office, scripted_team, tmp_path
 ):

@@ -73,6 +73,7 @@ def keeper(server, model):
     return it
 
 
+@pytest.mark.slow
 def test_it_does_not_repeat_what_it_wrote_since_the_backup(server, backup, site):
     routine = f"""async (run) => {{
       await run.call('browser_navigate', {{ url: '{site.url}' }})

@@ -13,6 +13,7 @@ def approval(id):
     return {"file": APPROVE, "params": {"todoId": id, "action": "approve"}}
 
 
+@pytest.mark.slow
 def test_approve_the_second_one_has_its_login_memory_and_guards(server, new_conversation, office):
     sample = office.install_sample(server, max_approvals_per_run=1)
     about = sample.run()

@@ -21,6 +21,7 @@ def mender(server, model, begin, renamed):
 
 
 @pytest.mark.reuses_server
+@pytest.mark.slow
 def test_the_model_gets_that_item_alone_and_what_worked_is_the_next_version(server, model, work, renamed, mender):
     assert "Train tickets" not in opening_of(model.requests[-1])
     mender.does("browser_navigate", url=work.url)
@@ -48,6 +49,7 @@ def test_a_model_that_mends_nothing_does_not_hide_the_broken_step(server, work, 
     assert (work.decisions, open_lessons(server)) == ([], [])
 
 
+@pytest.mark.slow
 def test_with_no_model_the_owner_is_told_which_step_broke_and_sees_the_page(server, work, renamed):
     server.restart(model=None)
     run = renamed.run()

@@ -25,6 +25,7 @@ def test_it_handles_the_items_of_every_page_once_and_verifies_each(taught, work,
     assert (second["status"], second["usage"]["input_tokens"]) == ("skipped", 0)
 
 
+@pytest.mark.slow
 def test_an_item_that_stays_in_the_list_is_verified_on_its_own_page_of_that(taught, work, judged):
     work.keeps_the_decided = True
     it = taught()
@@ -33,6 +34,7 @@ def test_an_item_that_stays_in_the_list_is_verified_on_its_own_page_of_that(taug
 
 
 @pytest.mark.parametrize("on_pages", [False, True])
+@pytest.mark.slow
 def test_a_new_layout_needs_no_mending_and_no_new_judgement(taught, work, judged, on_pages):
     work.titles = {101: "Printer paper", 102: "Team lunch", 103: "Client lunch"}
     it = taught(on_pages=on_pages)
@@ -45,6 +47,7 @@ def test_a_new_layout_needs_no_mending_and_no_new_judgement(taught, work, judged
         assert len(judged) == 1
 
 
+@pytest.mark.slow
 def test_a_judgement_is_made_anew_when_the_item_or_the_instructions_change(server, taught, work, judged):
     work.titles = {101: "Team lunch", 102: "Client lunch"}
     it = taught(on_pages=True)
@@ -59,6 +62,7 @@ def test_a_judgement_is_made_anew_when_the_item_or_the_instructions_change(serve
     assert len(judged) == 3
 
 
+@pytest.mark.slow
 def test_no_item_is_judged_once_the_cap_is_reached(taught, work, judged):
     run = taught(cap=2).run()
     assert (work.approved, len(judged)) == ([101, 102], 2)
@@ -91,6 +95,7 @@ def test_a_click_that_sends_another_items_write_is_refused(taught, work, site):
     assert (run["status"], work.decisions) == ("failed", [])
 
 
+@pytest.mark.slow
 def test_words_choose_with_no_model_and_a_clash_goes_to_the_owner(server, model, taught, work):
     words = {"Approve": ["printer", "lunch"], "Reject": ["train", "team", "hot"]}
     it = taught(buttons=("Approve", "Reject"), rule={"by": "words", "words": words})
@@ -104,6 +109,7 @@ def test_words_choose_with_no_model_and_a_clash_goes_to_the_owner(server, model,
     assert len(model.requests) == asked
 
 
+@pytest.mark.slow
 def test_the_owner_is_asked_about_several_at_once_and_not_again(server, model, taught, work):
     it = taught()
     judge_by(model, lambda text: "ask" if "Train" in text or "lunch" in text else "leave")
@@ -115,6 +121,7 @@ def test_the_owner_is_asked_about_several_at_once_and_not_again(server, model, t
     assert it.run()["status"] == "skipped"
 
 
+@pytest.mark.slow
 def test_in_ask_first_each_write_waits_for_a_yes(server, taught, work):
     work.titles = {101: "Printer paper", 102: "Train tickets"}
     it = taught(on_pages=True, notes=("Fine.", "Fine."), rule={"by": "all"}, mode="ask")
@@ -124,6 +131,7 @@ def test_in_ask_first_each_write_waits_for_a_yes(server, taught, work):
     assert (run["status"], work.notes) == ("succeeded", {102: "Fine."})
 
 
+@pytest.mark.slow
 def test_in_ask_first_a_row_on_a_later_page_is_found_again(server, taught, work):
     it = taught(rule={"by": "words", "words": {"Approve": "lunch"}}, mode="ask")
     it.run()
@@ -162,6 +170,7 @@ def test_a_page_that_is_not_the_list_is_never_nothing_to_do(server, taught, work
 
 
 @pytest.mark.parametrize("on_pages", [False, True])
+@pytest.mark.slow
 def test_an_answer_does_not_count_for_an_item_that_changed_while_it_waited(server, model, taught, work, on_pages):
     it = taught(on_pages=on_pages)
     judge_by(model, lambda text: "ask" if "Train" in text or "Hotel" in text else "leave")
@@ -174,6 +183,7 @@ def test_an_answer_does_not_count_for_an_item_that_changed_while_it_waited(serve
     assert "private jet" in run["report"]
 
 
+@pytest.mark.slow
 def test_items_that_do_not_fit_use_up_no_cap_and_do_not_stop_the_rest_for_good(taught, work):
     it = taught(on_pages=True, rule={"by": "all"}, cap=1)
     it.change(budget={"per_run": {"tokens": 0}})

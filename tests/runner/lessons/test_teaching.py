@@ -80,6 +80,7 @@ def test_the_owners_own_actions_gain_the_lessons_and_keep_their_caps(server, wor
     assert caps == {"Approve": 2, "Reject": 10}
 
 
+@pytest.mark.slow
 def test_a_text_that_differs_is_written_by_the_model_for_each_item(server, model, work, rehearse):
     it, run = rehearse(on_pages=True, notes=("Paper is needed.", "The trip was agreed."))
     assert "only a model can write" in refusal(server, it, run_id=run["id"], item_rule={"by": "all"})
@@ -110,6 +111,7 @@ def test_another_digital_humans_run_teaches_nothing(server, rehearse):
     assert "on its own" in refusal(server, server.install(package(name="Other")), run_id=run["id"])
 
 
+@pytest.mark.slow
 def test_a_list_behind_a_tab_is_brought_up_first(server, drive, work, site, judged):
     listing = site.pages["/list"]
     tab = "<button onclick='mine.hidden = false'>Mine</button><div id=mine hidden>{}</div>"
@@ -123,6 +125,7 @@ def test_a_list_behind_a_tab_is_brought_up_first(server, drive, work, site, judg
     assert work.approved == [101, 102]
 
 
+@pytest.mark.slow
 def test_a_demonstration_gives_a_lesson_and_its_item_is_done(server, work, judged):
     it = server.install(package(browser_login=[{"url": work.url, "label": "Requests"}]))
     work.keeps_the_decided = True

@@ -157,6 +157,7 @@ def test_notify_me_directly_and_an_open_question_is_not_idleness(server, create_
     assert server.questions() == []
 
 
+@pytest.mark.slow
 def test_logins_and_write_approvals_always_go_to_the_owner(server, site, create_team, lead, scout, writer):
     approval_site = FakeApprovalSite(site)
     careful = server.install(approval_site.guarded(None), name="Scout")

@@ -20,6 +20,7 @@ def all_mail(request):
 
 @pytest.mark.both_databases(quick="postgresql")
 @pytest.mark.timeout(400)
+@pytest.mark.slow
 def test_no_message_task_or_write_is_lost_or_repeated(tmp_path, database_url, site, model, scripted_team):
     """The lead hands out one item after another. Scout approves each, tells Writer, and finishes the task."""
     approval_site, rng = FakeApprovalSite(site), random.Random(5)

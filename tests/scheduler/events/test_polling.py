@@ -63,6 +63,7 @@ def test_the_owner_is_told_of_a_feed_that_keeps_failing(server, site):
     assert told["text"] == "rss: The feed answered HTTP 503."
 
 
+@pytest.mark.slow
 def test_a_page_is_watched_signed_in_and_by_its_selector(server, site):
     shown = {"price": 10, "advert": "Socks"}
     writes = "<script>fetch('/seen', {method: 'POST'})</script>"

@@ -16,6 +16,7 @@ def signed_out_page(site):
     return {"signed_in": {"url": site.url, "selector": "#me"}}
 
 
+@pytest.mark.slow
 def test_an_expired_login_costs_one_question_and_no_tokens_and_a_new_login_answers_it(server, model, signed_out_page):
     helper = server.install(package(deskhand=signed_out_page, subscriptions=scheduled(every="1h")))
     run = helper.run()
@@ -61,6 +62,7 @@ def test_a_401_that_the_page_mends_or_that_comes_from_another_origin_asks_nothin
     assert '"status":401' in driver.does("browser_navigate", url=other_site.url)
 
 
+@pytest.mark.slow
 def test_a_yes_outlasts_a_login_that_expired_while_the_question_waited(drive, server, site):
     page, valid = """<button onclick="fetch('/pay', {method: 'POST', body: '881'})">Pay</button>""", ["old"]
     site.pages |= {"/": lambda it: page if it.cookies.get("id") in valid else Reply("Sign in", 401), "/pay": {}}

@@ -105,6 +105,7 @@ def test_a_login_notes_what_it_used_without_the_password(company, helper):
     assert "hunter2" not in json.dumps(noted)
 
 
+@pytest.mark.slow
 def test_the_owners_few_steps(server, company, helper):
     helper.sign_in(asyncio.run(company.sign_in()))
     assert helper.run()["blocked_origins"] == [company.sso.url]

@@ -62,6 +62,7 @@ def test_what_a_report_only_package_adds_to_lists_is_forgotten_when_it_starts_to
 
 
 @pytest.mark.parametrize("mode", ["rehearse", "ask"])
+@pytest.mark.slow
 def test_background_traffic_is_held_silently(drive, site, mode):
     driver = drive(mode=mode)
     driver.opens("""<button>Nothing</button><script>

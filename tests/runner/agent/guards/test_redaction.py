@@ -19,6 +19,7 @@ def keeper(server, site):
     return helper
 
 
+@pytest.mark.slow
 def test_a_secret_reaches_the_site_and_no_log_model_report_export_or_file(server, drive, keeper, model, site, caplog):
     caplog.set_level(logging.DEBUG, "deskhand_runner"), caplog.set_level(logging.DEBUG, "deskhand_browser")
     site.pages["/echo"] = lambda request: f"<p>{request.target} {request.body.decode()} {request.headers['Cookie']}"

@@ -107,6 +107,7 @@ def test_what_a_click_queued_is_work_and_a_heartbeat_or_a_preview_is_not(driver)
     assert "[881]" in held["body"]
 
 
+@pytest.mark.slow
 def test_in_act_a_heartbeat_is_noted_once(drive, site):
     site.pages["/beat"] = {}
     driver = drive(mode="act")

@@ -9,6 +9,7 @@ from tests.support.console import Session
 from tests.support.server import TOKEN
 
 
+@pytest.mark.slow
 def test_the_first_start_prints_a_link_that_signs_in_once():
     command = [sys.executable, "-m", "deskhand_cli", "up", "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as up:

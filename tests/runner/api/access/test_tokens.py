@@ -57,6 +57,7 @@ def test_the_lesser_scopes_change_no_more_than_they_say():
 
 
 @pytest.mark.both_databases
+@pytest.mark.slow
 def test_a_tied_token_sees_and_does_nothing_of_another_digital_human(server):
     own, other = (server.install(package(ASKS), name=name) for name in ("Own", "Other"))
     runs = [it.run()["id"] for it in (own, other)]

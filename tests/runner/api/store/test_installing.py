@@ -23,6 +23,7 @@ def install(server, store, slug):
     return DigitalHuman(server, server.send("POST", f"{store}/installs", {"slug": slug})["id"])
 
 
+@pytest.mark.slow
 def test_a_digital_human_goes_from_one_deskhand_through_a_store_to_another(server, open_store, office, tmp_path):
     store = open_store(store_read_token="for-staff")
     token = store.cli("store", "publishers", "--add", "Finance IT").stdout.split()[-1]

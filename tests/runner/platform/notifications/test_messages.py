@@ -28,6 +28,7 @@ def test_a_result_is_told_if_the_package_or_the_owner_asks_and_a_skipped_run_nev
     assert len(server.get("/notifications", unread=True)["items"]) == 2
 
 
+@pytest.mark.slow
 def test_a_question_an_expired_login_and_a_pause_are_always_told_with_a_public_link(server, site, heard):
     server.restart(public_url="https://deskhand.example.com")
     server.install(package(ASKS, output={"notify": {"system": False}})).run()

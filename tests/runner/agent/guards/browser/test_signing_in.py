@@ -92,6 +92,7 @@ def test_credentials_alone_get_it_through_the_sign_in_pages(server, site, system
         form(NAME, WORD),
     ],
 )
+@pytest.mark.slow
 def test_the_owners_own_sign_in_shows_what_signed_out_looks_like(server, system, reader, answer):
     with in_the_live_view(server, it := reader()) as person:
         signs_in_by_hand(person)
@@ -120,6 +121,7 @@ def test_a_page_that_is_really_missing_is_no_expired_login(server, drive, system
 
 @pytest.mark.parametrize("answer", [Reply("", 302, {"Location": "/login"}), Reply("Not found", 404)])
 @pytest.mark.parametrize("mode", ["act", "ask"])
+@pytest.mark.slow
 def test_in_the_middle_of_a_form_the_step_is_taken_again_and_arrives_once(server, drive, system, reader, answer, mode):
     (it := reader()).saves(url=f"{system.site.url}/login")
     driver = drive(it, decider="model", mode=mode)
@@ -175,6 +177,7 @@ def test_wrong_credentials_are_tried_at_most_twice_until_they_change(server, sys
     ],
     ids=["a refusal with no form", "only a code"],
 )
+@pytest.mark.slow
 def test_every_kind_of_wrong_try_is_counted(server, site, system, reader, page, wrong):
     refusal = page if "totp" in wrong else "<p>That was wrong. <a href=javascript:history.back()>Go back</a></p>"
     site.pages["/login"] = lambda request: refusal if request.body else page
