@@ -1,8 +1,12 @@
 """The command that loads a page afresh and says what it shows, to prove a write by or to learn how to."""
 
+import asyncio
 import re
+import time
+from contextlib import suppress
 
-from playwright.async_api import ElementHandle, Frame
+import nh3
+from playwright.async_api import ElementHandle, Error, Frame, Page
 from pydantic import JsonValue
 
 from deskhand_browser.commands.context import CommandContext
@@ -13,6 +17,13 @@ from deskhand_browser.page.helpers import ask, ask_for_element
 from deskhand_contracts.browser import PageReading
 from deskhand_contracts.commands import Items, ReadPage
 
+DRAW_SECONDS = 15
+STILL_SECONDS = 1
+# A request that is open for longer, while nothing is drawn, is taken for a long poll.
+LONG_POLL_SECONDS = 3
+# A page that is served with less text than this is drawn by its scripts.
+SHELL_CHARACTERS = 200
+
 # A box that is ticked is often hidden behind a drawn one.
 _TEXTS = """(elements) => elements
   .filter((it) => it.matches('input, option') || it.checkVisibility({ visibilityProperty: true }))
@@ -22,6 +33,9 @@ _TEXTS = """(elements) => elements
 async def read_page(context: CommandContext, command: ReadPage) -> JsonValue:
     page = (await context.tab()).page
     await context.settle(page.main_frame)
+    is_whole = all([await _shows(page.main_frame, selector, text) for selector, text in command.look_for])
+    if not is_whole and await _is_drawn_by_scripts(context):
+        await _until_drawn(context, page)
     html, load = await page.content(), context.tabs.loads.of(page)
     reading = PageReading(
         url=page.url,
@@ -39,6 +53,25 @@ async def read_page(context: CommandContext, command: ReadPage) -> JsonValue:
         reading.found = [bool(row and await _shows(row, selector, text)) for selector, text in command.look_for]
     described = await ask(frame, "describePage", command.row_of, command.sources) if command.describe else {}
     return PageReading.model_validate(reading.model_dump() | described).model_dump(mode="json")
+
+
+async def _is_drawn_by_scripts(context: CommandContext) -> bool:
+    with suppress(Error):
+        served = (await context.response.body()).decode(errors="replace") if context.response else ""
+        has_scripts = bool(re.search(r"<script[^>]{1,200}src=", served, re.IGNORECASE))
+        return has_scripts and len("".join(nh3.clean(served, tags=set()).split())) < SHELL_CHARACTERS
+    return False
+
+
+async def _until_drawn(context: CommandContext, page: Page) -> None:
+    """On a slow machine an app pauses as it starts. Waiting for a mark instead could catch a form before its data."""
+    html, changed_at = "", (began := time.monotonic())
+    while (now := time.monotonic()) - began < DRAW_SECONDS:
+        if (latest := await page.content()) != html:
+            html, changed_at = latest, time.monotonic()
+        elif now - changed_at > (LONG_POLL_SECONDS if context.tabs.loads.of(page).awaited else STILL_SECONDS):
+            return
+        await asyncio.sleep(0.2)
 
 
 async def _row_of(context: CommandContext, command: ReadPage) -> tuple[Frame, ElementHandle | None]:
