@@ -178,6 +178,14 @@ def test_a_write_is_verified_and_one_that_the_system_ignores_is_not(acting, desk
     assert run["status"] == "failed"
 
 
+def test_an_app_that_is_slow_to_start_is_read_once_it_is_drawn(acting, site):
+    starts = """let left = 10
+    setInterval(() => (document.body.innerText = left-- > 0 ? `Starting ${left}` : 'Approved'), 400)"""
+    site.pages |= {"/app/11": "<body><script src=/app.js></script>", "/app.js": starts}
+    (driver := acting(verify={"url": f"{site.url}/app/{{item}}", "text": "Approved"})).decides(11)
+    assert reasons(driver.ends()) == ["read_back"]
+
+
 def test_a_write_whose_answer_was_lost_is_verified_with_no_question(acting, desk):
     desk.loses_answers = True
     (driver := acting(verify=desk.check())).decides(11)
