@@ -227,6 +227,13 @@ def test_a_forms_password_does_not_replace_that_of_http_basic(server, site, syst
     assert has_worked(it.run())
 
 
+def test_the_command_saves_and_forgets_credentials(server, system, reader):
+    it = reader()
+    assert "signs in by itself" in server.cli("credentials", "Reader", "--username", USER, input=f"{PASSWORD}\n").stdout
+    assert has_worked(it.run())
+    assert "has no credentials" in server.cli("credentials", "Reader", "--forget").stdout
+
+
 def test_runs_that_share_a_login_sign_in_once(server, system, reader):
     first, *others = everyone = [reader(f"Reader {n}") for n in range(3)]
     first.saves()
