@@ -219,8 +219,8 @@ class Deskhand(TeamsClient, SharingClient, ConnectionsClient, ConversationsClien
     async def report_file(self, run_id: str, name: str) -> bytes:
         return (await self._send("GET", f"/runs/{segment(run_id)}/report-file", path=name)).content
 
-    async def ledger_as_xlsx(self, id: str) -> bytes:
-        return (await self._send("GET", f"{_own(id)}/ledger.xlsx")).content
+    async def ledger_as_xlsx(self, id: str) -> tuple[str, bytes]:
+        return await self._download(f"{_own(id)}/ledger.xlsx")
 
     async def pictures(self, run_id: str) -> list[Picture]:
         return (await self._ask(Page[Picture], "GET", f"/runs/{segment(run_id)}/screenshots")).items

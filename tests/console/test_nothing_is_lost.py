@@ -24,6 +24,9 @@ def test_a_deleted_digital_human_is_read_in_the_archive_until_it_is_erased(page,
     follow(page, "Approver")
     follow(page, "Ledger")
     expect(page.locator(".writes > li")).to_have_count(2)
+    with page.expect_download() as saved:
+        page.get_by_role("link", name="Download as a spreadsheet").click()
+    assert saved.value.suggested_filename == "Approver ledger.xlsx"
 
     with answering(page, no=True) as asked:
         press(page, "Erase for good")

@@ -80,6 +80,10 @@ class Visit:
         """The guide, if that has led to the page."""
         return next(map(local_path, parse_qs(urlsplit(self.here).query).get("next", [])), None)
 
+    def unless_at(self, path: str, *others: str) -> str | None:
+        """Where to go on to. None if the form was sent from there, from one of `others` or from the guide."""
+        return None if self.here in (path, *others) or self.is_setting_up else path
+
     def may(self, scope: Scope) -> bool:
         return self.me is not None and self.me.may(scope)
 

@@ -45,8 +45,7 @@ async def run_now(visit: Visit, id: str) -> Response:
     if (language := language_of_reports()) and visit.may("manage") and not (await visit.digital_human(id)).language:
         await visit.api.change(id, DigitalHumanChange(language=language))
     await visit.api.start_run(id)
-    here = f"/digital-humans/{id}"
-    return visit.done(_("The run has started."), to=None if visit.here in (here, "/") or visit.is_setting_up else here)
+    return visit.done(_("The run has started."), to=visit.unless_at(f"/digital-humans/{id}", "/"))
 
 
 @page("POST", "/pause")

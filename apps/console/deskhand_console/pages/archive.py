@@ -5,7 +5,6 @@ from typing import TypeVar
 
 from starlette.responses import Response
 
-from deskhand_console.downloads import download
 from deskhand_console.language import _
 from deskhand_console.routing import Pages
 from deskhand_console.visit import Visit
@@ -46,11 +45,6 @@ async def its_runs(visit: Visit, id: str) -> Response:
 async def its_ledger(visit: Visit, id: str) -> Response:
     it, writes = await visit.api.archived(id), await visit.api.page_of_ledger(id, visit.query("after"))
     return await visit.show("archive/one.html", it=it, runs=None, writes=writes)
-
-
-@page("GET", "/{id}/ledger.xlsx")
-async def ledger_as_xlsx(visit: Visit, id: str) -> Response:
-    return download(f"{(await visit.api.archived(id)).name} ledger.xlsx", await visit.api.ledger_as_xlsx(id))
 
 
 @page("POST", "/{id}/erase")

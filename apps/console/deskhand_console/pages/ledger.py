@@ -18,7 +18,7 @@ async def ledger(visit: Visit, id: str) -> Response:
 
 @page("GET", "/digital-humans/{id}/ledger.xlsx")
 async def ledger_as_xlsx(visit: Visit, id: str) -> Response:
-    return download(f"{(await visit.digital_human(id)).name} ledger.xlsx", await visit.api.ledger_as_xlsx(id))
+    return download(*await visit.api.ledger_as_xlsx(id))
 
 
 @page("POST", "/writes/{id}/release")

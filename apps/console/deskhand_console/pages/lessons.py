@@ -29,10 +29,7 @@ async def proposed_for(visit: Visit, id: str) -> Proposal | None:
 @page("POST", "/learn")
 async def learn(visit: Visit, id: str) -> Response:
     await visit.api.propose_lesson(id, NewLesson(run_id=visit.value("run_id")))
-    here = f"/digital-humans/{id}"
-    return visit.done(
-        _("Here is what Deskhand has learned."), to=None if visit.here == here or visit.is_setting_up else here
-    )
+    return visit.done(_("Here is what Deskhand has learned."), to=visit.unless_at(f"/digital-humans/{id}"))
 
 
 @page("POST", "/confirm")
@@ -52,10 +49,9 @@ async def confirm(visit: Visit, id: str) -> Response:
         policy = (await visit.digital_human(id)).policy.model_copy(update=edits)
         await visit.api.change(id, DigitalHumanChange(policy=policy))
     await visit.api.dismiss_draft(id)
-    here = f"/digital-humans/{id}"
     return visit.done(
         _("It has the lesson. Click Run now to rehearse it."),
-        to=None if visit.here == here or visit.is_setting_up else here,
+        to=visit.unless_at(f"/digital-humans/{id}"),
     )
 
 

@@ -33,16 +33,17 @@ _TEXTS = """(elements) => elements
 async def read_page(context: CommandContext, command: ReadPage) -> JsonValue:
     page = (await context.tab()).page
     await context.settle(page.main_frame)
-    is_whole = all([await _shows(page.main_frame, selector, text) for selector, text in command.look_for])
-    if not is_whole and await _is_drawn_by_scripts(context):
+    found = await _marks_in(page, command)
+    if not all(found) and await _is_drawn_by_scripts(context):
         await _until_drawn(context, page)
+        found = await _marks_in(page, command)
     html, load = await page.content(), context.tabs.loads.of(page)
     reading = PageReading(
         url=page.url,
         status=context.status,
         is_sign_in=is_a_sign_in_page(page.url, html),
         looks_broken=reads_like_an_error(html) or load.lacks_something,
-        found=[await _shows(page.main_frame, selector, text) for selector, text in command.look_for],
+        found=found,
         is_the_right_page=not command.page_says or await _shows(page.main_frame, None, command.page_says),
         data=await json_in(context.response),
     )
@@ -53,6 +54,10 @@ async def read_page(context: CommandContext, command: ReadPage) -> JsonValue:
         reading.found = [bool(row and await _shows(row, selector, text)) for selector, text in command.look_for]
     described = await ask(frame, "describePage", command.row_of, command.sources) if command.describe else {}
     return PageReading.model_validate(reading.model_dump() | described).model_dump(mode="json")
+
+
+async def _marks_in(page: Page, command: ReadPage) -> list[bool]:
+    return [await _shows(page.main_frame, selector, text) for selector, text in command.look_for]
 
 
 async def _is_drawn_by_scripts(context: CommandContext) -> bool:
