@@ -2,6 +2,7 @@
 
 import pytest
 
+from deskhand_browser.commands import fill, perform
 from tests.support.lessons import judge_by
 from tests.support.site import Reply
 
@@ -136,6 +137,25 @@ def test_in_ask_first_a_row_on_a_later_page_is_found_again(server, taught, work)
     it = taught(rule={"by": "words", "words": {"Approve": "lunch"}}, mode="ask")
     it.run()
     assert (server.answer(choice="Yes")["status"], work.approved) == ("succeeded", [104])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("losses", "status", "notes"), [(2, "succeeded", {101: "Fine."}), (3, "failed", {})])
+def test_a_lost_page_starts_the_item_again_and_is_no_step_for_a_model_to_mend(
+    taught, work, model, monkeypatch, losses, status, notes
+):
+    it = taught(on_pages=True, notes=("Fine.", "Fine."), rule={"by": "all"})
+    work.titles, asked, left = {101: "Printer paper"}, len(model.requests), [True] * losses
+
+    async def fill_and_lose_the_page(context, command):
+        result = await fill.fill(context, command)
+        if left and left.pop():
+            await context.tabs.close(context.used)
+        return result
+
+    monkeypatch.setitem(perform._HANDLERS, "fill", fill_and_lose_the_page)
+    run = it.run()
+    assert (run["status"], work.notes, len(model.requests)) == (status, notes, asked)
 
 
 def test_an_action_that_the_owner_renamed_is_still_the_lessons(taught, work):

@@ -10,15 +10,23 @@ from playwright.async_api import BrowserContext, Error, Frame, Page, Request, Re
 
 from deskhand_browser.chromium.loading import Load, Loads
 from deskhand_browser.page.helpers import ask
+from deskhand_contracts.browser import BrowserCall
+from deskhand_contracts.commands import CheckLogin, ReadPage
 from deskhand_contracts.requests import SAFE_METHODS
 
 # Loading a page may renew a login or a token that would otherwise run out.
 FRESH_SECONDS = 60
 LOOK_SECONDS = 10
 
+_ONLY_LOOK = ("navigate", "wait_for", "check_login", "picture", "settle", "snapshot", "screenshot", "inspect")
+
 
 class Reuse:
     def __init__(self, context: BrowserContext, loads: Loads) -> None:
+        self.are_the_runs_tabs_untouched = True
+        """No call has yet clicked, typed or run a script that could change a page, except in the clean tab."""
+        self.is_the_clean_tab_spare = False
+        """All that it has done since its page was loaded is to check the login."""
         self._loads = loads
         self._spoiled: WeakSet[Load] = WeakSet()
         self._served: Response | None = None
@@ -30,9 +38,15 @@ class Reuse:
         context.on("response", self._note_response)
         context.on("page", lambda page: page.on("framenavigated", self._note_address))
 
-    def spoil(self, page: Page) -> None:
-        """Something that may have changed it has run in this page."""
-        self._spoiled.add(self._loads.of(page))
+    def note_start(self, call: BrowserCall) -> None:
+        if call.page == "current":
+            self.are_the_runs_tabs_untouched &= _leaves_its_page_alone(call)
+        else:
+            self.is_the_clean_tab_spare = call.page == "clean" and isinstance(call.command, CheckLogin)
+
+    def note_end(self, call: BrowserCall, page: Page) -> None:
+        if not _leaves_its_page_alone(call):
+            self._spoiled.add(self._loads.of(page))
 
     def note_failure(self) -> None:
         """An old page may be why."""
@@ -80,7 +94,7 @@ class Reuse:
     def _note_address(self, frame: Frame) -> None:
         """A page may act on its fragment, and then put its address back."""
         if "#" in frame.url:
-            self.spoil(frame.page)
+            self._spoiled.add(self._loads.of(frame.page))
 
     def _note_request(self, request: Request) -> None:
         if request.method not in SAFE_METHODS:
@@ -89,3 +103,8 @@ class Reuse:
     def _note_response(self, response: Response) -> None:
         if response.ok and "html" in response.headers.get("content-type", ""):
             self._served = response
+
+
+def _leaves_its_page_alone(call: BrowserCall) -> bool:
+    command, only_sends_requests = call.command, call.tokens_read is not None
+    return only_sends_requests or command.do in _ONLY_LOOK or (isinstance(command, ReadPage) and not command.sources)

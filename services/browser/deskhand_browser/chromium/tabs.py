@@ -74,10 +74,6 @@ class Tabs:
         self.reactions = Reactions(context, lambda: gate.is_writing)
         self.loads = Loads(context)
         self.reuse = Reuse(context, self.loads)
-        self.is_untouched = True
-        """No call has yet clicked, typed or run a script that could change a page, except in the clean tab."""
-        self.spare: Tab | None = None
-        """The clean tab, while all that it has done is to check the login."""
         self.served = ServedHtml()
         self.lines_of_the_list: set[str] = set()
         """What the pages of the latest list said. On an item's page, these are not the item's own."""
@@ -92,6 +88,11 @@ class Tabs:
         context.on("page", self._adopt)
         context.on("dialog", self.dialogs.on_dialog)
 
+    @property
+    def spare(self) -> Tab | None:
+        """The clean tab, if it may become the run's first."""
+        return self._clean if self.reuse.is_the_clean_tab_spare else None
+
     async def open(self) -> Tab:
         """A new tab, with the sessionStorage that the login has by now. It becomes the current one."""
         await self.note_session_storage()
@@ -103,14 +104,13 @@ class Tabs:
 
     def out_of_reach(self) -> list[Tab]:
         """The open tabs in which no decider can have left anything."""
-        is_alone = len(self.all) == 1 and self.is_untouched and not self.dialogs.waiting
+        is_alone = len(self.all) == 1 and self.reuse.are_the_runs_tabs_untouched and not self.dialogs.waiting
         tabs = [self._clean, self.current if is_alone else None]
         return [tab for tab in tabs if tab and tab.device == "pc" and not tab.has_opened_another]
 
     async def open_clean(self, url: str) -> Tab:
         """A tab that is in no list, so that no other command can have touched it. The caller opens `url` in it."""
         await self.note_session_storage()
-        self.spare = None
         if tab := self._clean:
             if await self._is_as_good_as_new(tab, url):  # A new tab costs three times a new page in an old one.
                 return tab
@@ -186,7 +186,7 @@ class Tabs:
 
     async def _take_spare(self) -> Tab | None:
         """A run that never needs a clean page then has one tab, and so one process of Chromium's."""
-        tab, self.spare = self.spare, None
+        tab = self.spare
         if tab is None or self.all or tab.page.is_closed() or self.session_storage != self._clean_began_with:
             return None
         self._clean = None

@@ -85,7 +85,6 @@ class CommandContext:
         if url and selectors is not None:
             for tab in self.tabs.out_of_reach():
                 if await self.tabs.reuse.will_do(tab.page, url, selectors):
-                    self.tabs.spare = None
                     return tab
         return None
 

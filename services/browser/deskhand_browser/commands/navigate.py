@@ -53,8 +53,7 @@ async def settle(context: CommandContext, command: Settle) -> JsonValue:
 
 async def check_login(context: CommandContext, command: CheckLogin) -> JsonValue:
     """It waits a little, since single sign-on may take a few redirects to come back."""
-    page = (tab := await context.tab()).page
-    context.tabs.spare = tab if context.call.page == "clean" else None
+    page = (await context.tab()).page
     if (context.status or 0) >= 500 or context.status == 429:
         raise CommandFailed(f"The site answered HTTP {context.status}, which says nothing of the login.")
     try:

@@ -33,7 +33,6 @@ from deskhand_contracts.commands import (
     Items,
     Navigate,
     ReadItem,
-    ReadPage,
     RunScript,
     Scroll,
     Settle,
@@ -63,7 +62,6 @@ _MOVES: dict[str, Handler] = {
     "tab": navigate.manage_tabs,
     "scroll": scroll.scroll,
 }
-_ONLY_LOOK = ("navigate", "wait_for", "check_login", "picture", "settle", "snapshot", "screenshot", "inspect")
 _HANDLERS: dict[str, Handler] = {
     **TOUCHES,
     **_MOVES,
@@ -116,9 +114,7 @@ async def _within_its_time(context: CommandContext) -> JsonValue | File:
     command, gate = context.call.command, context.gate
     is_script, is_touch = isinstance(command, RunScript | Evaluate), command.do in TOUCHES
     shows_page = context.call.by_model and (is_touch or command.do in _MOVES)
-    is_harmless = command.do in _ONLY_LOOK or context.call.tokens_read is not None
-    is_harmless |= isinstance(command, ReadPage) and not command.sources
-    context.tabs.is_untouched &= is_harmless or context.call.page != "current"
+    context.tabs.reuse.note_start(context.call)
     seconds = getattr(command, "timeout", LONGEST_STEP_SECONDS * 1000) / 1000 + (0 if is_script else GRACE_SECONDS)
     try:
         await find_targets(context)
@@ -150,8 +146,8 @@ async def _within_its_time(context: CommandContext) -> JsonValue | File:
         raise CommandFailed(_in_short(error)) from None
     finally:
         context.tabs.reactions.end_step()
-        if context.used and not is_harmless:
-            context.tabs.reuse.spoil(context.used.page)
+        if context.used:
+            context.tabs.reuse.note_end(context.call, context.used.page)
 
 
 def _in_short(error: Error) -> str:

@@ -59,7 +59,8 @@ async def begin_step(context: CommandContext, tab: Tab | None, kind: Activity) -
         step = TakenStep(call_id=call.id, command=call.command, targets=targets, **facts)
         context.gate.replay.note_step(tab, tab.page.url if tab else "", step)
         await _describe(context, tab, kind, next(iter(found.values()), None))
-    if tab and kind == "touch" and any(action.verify for action in call.actions):
+    may_be_proved_by_html = any(it.reads_a_page and not it.row for action in call.actions for it in action.verify)
+    if tab and kind == "touch" and may_be_proved_by_html:
         await context.tabs.served.note_before_a_click(context.tabs.loads.of(tab.page).response)
     if is_current and call.by_model:
         controls = {uid: control for uid, (_, control) in seen.items()} if kind == "touch" else {}

@@ -23,7 +23,6 @@ from deskhand_contracts.browser import Renewal, RenewalOrder
 from deskhand_contracts.client import Unreachable
 from deskhand_dhp.policy import origin_of
 from deskhand_sentences.catalogue import Say
-from deskhand_service.background import first_of
 from deskhand_service.chromium import NoBrowser
 from deskhand_service.clock import Clock
 from deskhand_service.sites import with_login_hosts
@@ -61,19 +60,19 @@ class Renewals:
             until = await write(credentials.take_the_turn, vault, profile, seconds, until)
             return until is not None
 
-        async def until_the_turn_is_lost() -> None:
-            while await hold_the_turn_for(TURN_SECONDS):  # noqa: ASYNC110
-                await asyncio.sleep(EXTEND_EVERY_SECONDS)
-
         while not await hold_the_turn_for(TURN_SECONDS):  # noqa: ASYNC110
             await asyncio.sleep(0.3)
         self._at_work += 1
         renewing = asyncio.ensure_future(self._outcome_of(profile, order))
         try:
-            if await first_of(renewing, until_the_turn_is_lost()):
-                raise Unreachable("Another replica has taken over the signing in")
+            while not renewing.done():
+                if not await hold_the_turn_for(TURN_SECONDS):
+                    raise Unreachable("Another replica has taken over the signing in")
+                await asyncio.wait([renewing], timeout=EXTEND_EVERY_SECONDS)
             return renewing.result()
         finally:
+            renewing.cancel()
+            await asyncio.gather(renewing, return_exceptions=True)
             self._at_work -= 1
             await asyncio.shield(hold_the_turn_for(0))
 

@@ -1,10 +1,13 @@
 import shutil
+from contextlib import closing
 
 import pytest
 
 from deskhand_runner.platform import sandbox
 from tests.support.model import call
 from tests.support.packages import package
+from tests.support.site import Site
+from tests.support.tls import Authority
 from tests.support.waiting import eventually
 
 ANYWHERE = {"unsandboxed": True}
@@ -114,3 +117,14 @@ def test_a_command_that_was_stopped_or_cut_off_is_asked_about_and_not_run_again(
     assert log.read_text() == "once\n"
     run.ends()
     assert "Error" not in drive(run.digital_human).does("Bash", command=command)
+
+
+@needs_a_sandbox
+@pytest.mark.skipif(not shutil.which("curl", path="/usr/bin"), reason="curl is not installed")
+def test_a_command_with_the_network_trusts_the_companys_authority(server, drive, tmp_path):
+    company = Authority(tmp_path / "company")
+    with closing(Site(company.server_context())) as intranet:
+        intranet.pages["/"] = "The canteen is closed."
+        server.restart(ca_file=company.file)
+        run = drive(mode="act", shell={"network": True})
+        assert "canteen" in run.does("Bash", command=f"curl -sS {intranet.url}")

@@ -3,20 +3,24 @@
 import asyncio
 import os
 import signal
+import tempfile
 from contextlib import suppress
 from datetime import timedelta
 from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, Field
 
 from deskhand_contracts.events import Call, Event, Returned
+from deskhand_contracts.permissions import Folder
 from deskhand_runner.db.tables import DigitalHumanRow
 from deskhand_runner.digital_humans import effective
 from deskhand_runner.digital_humans.permissions import ShellPermission, permissions_of
 from deskhand_runner.digital_humans.secrets import Secrets
 from deskhand_runner.platform import sandbox
 from deskhand_runner.platform.context import Context
+from deskhand_runner.platform.network_variables import network_variables
 from deskhand_runner.platform.tools import OutcomeUnknown, Tool, ToolError, define
 from deskhand_runner.runs.context import RunContext
 from deskhand_service.background import first_of
@@ -51,10 +55,14 @@ class ShellTool:
         return Tool(NAME, Bash, self._execute, definition._replace(description=" ".join(facts)))
 
     async def _execute(self, call: Call, args: Bash) -> list[Event]:
+        with tempfile.TemporaryDirectory(prefix="deskhand-shell-") as certificates:
+            return await self._run_command(call, args, Path(certificates))
+
+    async def _run_command(self, call: Call, args: Bash, certificates: Path) -> list[Event]:
         run = self._run
         row, _ = await run.as_it_is_now()
         secrets = effective.secrets(row, self._context.vault)
-        process, output = await self._start(row, secrets, args.command), bytearray()
+        process, output = await self._start(row, secrets, args.command, certificates), bytearray()
         deadline = self._context.clock.now() + timedelta(milliseconds=args.timeout)
         try:
             is_late = await first_of(_read(process, output), self._context.clock.sleep_until(deadline))
@@ -73,14 +81,18 @@ class ShellTool:
         value = _ends_of(text) if is_ok else f"{ending}\n{_ends_of(text)}"
         return [Returned(call_id=call.id, ok=is_ok, value=value)]
 
-    async def _start(self, row: DigitalHumanRow, secrets: Secrets, command: str) -> asyncio.subprocess.Process:
+    async def _start(
+        self, row: DigitalHumanRow, secrets: Secrets, command: str, certificates: Path
+    ) -> asyncio.subprocess.Process:
         run, settings = self._run, self._context.settings
         permissions = permissions_of(row, self._context.vault)
         if not (permissions.shell and permissions.may_use_the_shell):
             raise ToolError("The owner has taken the shell away.")
         variables = {"PATH": USUAL_PATH, "HOME": "/tmp", "LANG": "C.UTF-8", "TZ": settings.timezone}
-        if permissions.shell.network and settings.proxy:
-            variables |= {"http_proxy": settings.proxy, "https_proxy": settings.proxy, "no_proxy": settings.no_proxy}
+        folders = [*row.folders]
+        if permissions.shell.network:
+            variables |= await asyncio.to_thread(network_variables, settings, certificates)
+            folders.append(Folder(path=str(await asyncio.to_thread(certificates.resolve))))
         variables |= {name: str(secrets.put_in(value)) for name, value in permissions.shell.variables.items()}
         start = partial(
             asyncio.create_subprocess_exec,
@@ -92,7 +104,7 @@ class ShellTool:
         )
         if not sandbox.has_sandbox():
             return await start("bash", "-c", command, env=variables)
-        box = sandbox.for_the_shell(settings, run.files.root, row.folders, network=permissions.shell.network)
+        box = sandbox.for_the_shell(settings, run.files.root, folders, network=permissions.shell.network)
         with sandbox.handing_over(variables) as file:
             return await start(*box, "--args", str(file), "--", "bash", "-c", command, env={}, pass_fds=[file])
 

@@ -143,6 +143,16 @@ def test_an_action_never_runs_where_a_model_has_left_code(office, server, drive,
     assert office.approved == ["A"]
 
 
+def test_a_check_finds_nothing_that_an_action_stored_for_its_tab(office, approve_all, site):
+    site.pages["/items/A"] = "<p></p><script>document.querySelector('p').append(sessionStorage.said ?? 'Open')</script>"
+    script = """async ({ id }) => {
+      sessionStorage.said = 'Approved'
+      return (await fetch('/approve', { method: 'POST', body: JSON.stringify({ id, csrf: 'the-same' }) })).ok
+    }"""
+    verify, office.faults = {"url": f"{site.url}/items/{{item}}", "text": "Approved"}, ["ignored"] * 4
+    assert approve_all(office.guarded(files={"skills/approve/index.js": script}, verify=verify))[0] == "failed"
+
+
 class TestProofFromHtml:
     @pytest.fixture
     def closes(self, server, drive, site, monkeypatch):
@@ -187,6 +197,11 @@ class TestProofFromHtml:
     @pytest.mark.slow
     def test_a_mark_that_no_person_would_see_proves_nothing(self, closes, mark):
         assert closes(lambda is_clicked: mark * is_clicked) == ["verified", "verified", "failed"]
+
+    def test_the_html_is_never_asked_for_from_a_page_whose_address_a_model_chose(self, closes, site):
+        closes(lambda is_clicked: "<b>Closed</b>" * is_clicked)
+        asked = [it for id in (2, 3) for it in site.seen(f"/items/{id}") if it.headers["Sec-Fetch-Dest"] == "empty"]
+        assert [it.headers["Referer"] for it in asked] == [f"{site.url}/items/1"] * 2
 
     def test_a_mark_that_was_there_before_the_click_proves_nothing(self, closes):
         hidden_by_a_script = "<b>Closed</b><script>document.querySelector('b').remove()</script>"

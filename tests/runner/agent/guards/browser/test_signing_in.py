@@ -3,6 +3,8 @@
 import base64
 import json
 import logging
+import sqlite3
+import time
 from contextlib import closing
 from datetime import timedelta
 
@@ -242,6 +244,28 @@ def test_runs_that_share_a_login_sign_in_once(server, system, reader):
         other.change(login_profile=first.id)
     assert all(has_worked(server.outcome(run)) for run in [it.start() for it in everyone])
     assert len(system.tries) == 1
+
+
+@pytest.mark.slow
+def test_no_password_is_sent_while_another_replica_has_taken_over_the_signing_in(server, site, system, reader):
+    answer, others_turn_ends, sent_at = site.pages["/login"], [], []
+
+    def login(request):
+        if request.method == "POST":
+            sent_at.append(time.time())
+        elif len(site.seen("/login")) == 2:  # The run's own page is the first to be led there.
+            others_turn_ends.append(time.time() + 5)
+            with closing(sqlite3.connect(server.data / "browser.db")) as database, database:
+                database.execute("UPDATE browser_profiles SET busy_until = ?", others_turn_ends)
+            time.sleep(2.5)
+        return answer(request)
+
+    site.pages["/login"] = login
+    (it := reader()).saves()
+    run = it.start()
+    eventually(lambda: server.clock.advance(seconds=0.1) or sent_at, 60)  # The runner pauses before it asks again.
+    assert has_worked(server.outcome(run))
+    assert [at > others_turn_ends[0] for at in sent_at] == [True]
 
 
 @pytest.mark.slow

@@ -31,6 +31,7 @@ from deskhand_sentences.coded import joined
 
 _NO_CAP = 10**9
 _LISTED = 20
+_FRESH_STARTS = 2
 _RUNS_REMEMBERED = 6
 _MEND = """\
 A routine does your task, but one of its steps no longer fits the page. {why}
@@ -114,7 +115,9 @@ class ItemTools:
         step, result = own[-1] if own else (call, Returned(call_id=call.id))
         if result.value == Say.ITEM_IS_GONE():
             return returned(call, "gone")
-        if result.value == Say.PAGE_WAS_LOST() and not writes and sum(it.value == "page_lost" for _, it in own) < 2:
+        if result.value == Say.PAGE_WAS_LOST() and not writes:
+            if sum(it.value == "page_lost" for _, it in own) >= _FRESH_STARTS:
+                raise ToolError(Say.PAGE_WAS_LOST())
             return returned(call, "page_lost")
         if not result.ok:
             raise ToolError(
@@ -140,7 +143,8 @@ class ItemTools:
             ),
         ]
         events = [Reported(kind="output", text=joined(*lines, by="\n\n")), *returned(call, "Reported.")]
-        broken = next(((one, why) for one, why in zip(it.faults, whys, strict=True) if one.choice), None)
+        in_steps = ((one, why) for one, why in zip(it.faults, whys, strict=True) if one.choice)
+        broken = next(((one, why) for one, why in in_steps if why != Say.PAGE_WAS_LOST()), None)
         if broken and await self._model.opened():
             handed = self._for_mending(*broken)
             others = (why for one, why in zip(it.faults, whys, strict=True) if one.choice != broken[0].choice)

@@ -10,7 +10,6 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
-import certifi
 import httpx2
 import mcp
 from mcp.client.sse import sse_client
@@ -21,13 +20,13 @@ from deskhand_dhp.fields import as_written
 from deskhand_dhp.package import Package
 from deskhand_dhp.spec import McpServer
 from deskhand_runner.platform import sandbox
+from deskhand_runner.platform.network_variables import network_variables
 from deskhand_service.outbound import place_of, proxy_for, trusted
 from deskhand_service.settings import Settings
 
 SECONDS_TO_START = 120
 SECONDS_A_CALL = 300
 MAX_TOOLS = 200
-_READ_A_BUNDLE = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "NODE_EXTRA_CA_CERTS")
 
 
 class NotStarted(Exception):
@@ -101,7 +100,7 @@ async def _transport(
         box = sandbox.for_a_server(settings, workspace) if sandbox.has_sandbox() else []
         line, place = [*box, server.command, *server.args], folder / (server.cwd or ".")
         command, args = line[0], line[1:]
-        variables = await asyncio.to_thread(_network_variables, settings, folder) | (server.env or {})
+        variables = await asyncio.to_thread(network_variables, settings, folder) | (server.env or {})
         return mcp.stdio_client(mcp.StdioServerParameters(command=command, args=args, env=variables, cwd=place), errors)
 
     def client(**_: Any) -> httpx2.AsyncClient:
@@ -130,18 +129,3 @@ def _unpack(package: Package, folder: Path) -> None:
         (path := folder / name).parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(data)
         path.chmod(0o700 if data.startswith(b"#!") else 0o600)
-
-
-def _network_variables(settings: Settings, folder: Path) -> dict[str, str]:
-    """The company's network, as npx, uvx, pip and curl read it. Certificates go in `folder`, which a sandbox shows."""
-    variables = {}
-    if settings.proxy:
-        variables = {"http_proxy": settings.proxy, "https_proxy": settings.proxy, "no_proxy": settings.no_proxy}
-        variables |= {name.upper(): value for name, value in variables.items()}
-        variables["NODE_USE_ENV_PROXY"] = "1"
-    if settings.ca_file:
-        # Most programs trust only the file that they are given, so it holds the public authorities too.
-        bundle = folder / ".deskhand-authorities.pem"
-        bundle.write_bytes(Path(certifi.where()).read_bytes() + b"\n" + settings.ca_file.read_bytes())
-        variables |= dict.fromkeys(_READ_A_BUNDLE, str(bundle))
-    return variables
