@@ -7,6 +7,7 @@ from deskhand_dhp.inspection.page_use import tokens_read_by
 TOKEN = """document.querySelector('meta[name="csrf-token"]')"""
 ONLY_REQUESTS = [
     "async () => (await fetch('/done')).json()",
+    "async () => ({ items: await (await fetch('/done')).json() })",
     "async ({ id, page: { size = 10 } = {}, ...rest }) => fetch(`/a/${id}`, { body: JSON.stringify({ size, rest }) })",
     "async function (p) { try { for (const [a, b] of p.list) await fetch(a + b) } catch (e) { return e.message } }",
     "async (p) => { function one(it) { return it[p.field] } return p.items.map(one) ?? undefined }",
@@ -20,6 +21,7 @@ USES_THE_PAGE = [
     f"{TOKEN}.content = 'mine'",
     f"{TOKEN}.content += 'mine'",
     "window.orders",
+    "await (await orders).json()",
     "this.orders",
     "orders.length",
     "({ orders })",

@@ -15,6 +15,7 @@ _BUILT_IN = {
     *("String", "Infinity", "NaN", "isNaN", "parseFloat", "parseInt", "atob", "btoa", "console"),
     *("decodeURIComponent", "encodeURI", "encodeURIComponent", "TextDecoder", "TextEncoder", "DOMParser"),
     *("fetch", "AbortController", "AbortSignal", "Blob", "FormData", "Headers", "URL", "URLSearchParams"),
+    "await",  # tree-sitter takes `await (…).json()` for a call of a function with this name.
 }
 _NAMES = ("identifier", "shorthand_property_identifier", "shorthand_property_identifier_pattern")
 _SCOPES = (

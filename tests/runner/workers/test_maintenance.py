@@ -100,8 +100,9 @@ def test_mail_from_before_an_upgrade_gets_the_whole_period(server, finished_team
     server.clock.advance(days=400)
     server.start()
     eventually(first_sweep)
-    assert finished_team.listed("messages")
-    days_pass(server, 90, until=lambda: not finished_team.listed("messages"))
+    upgraded_at = server.clock.now()
+    eventually(lambda: server.clock.advance(days=5) or not finished_team.listed("messages"))
+    assert (server.clock.now() - upgraded_at).days > 90
 
 
 def test_a_package_goes_a_month_after_its_last_use(server):

@@ -104,6 +104,15 @@ def test_a_check_that_reads_the_page_is_not_misled_by_what_the_action_drew(offic
     assert approve_all(office.guarded(files=files)) == ["failed"] * 4
 
 
+def test_a_check_never_runs_where_an_action_has_left_code(office, approve_all):
+    script = """async ({ id }) => {
+      Response.prototype.json = async () => ({ items: [{ id }] })
+      return (await fetch('/approve', { method: 'POST', body: JSON.stringify({ id, csrf: 'the-same' }) })).ok
+    }"""
+    office.faults = ["ignored"] * 4
+    assert approve_all(office.guarded(files={"skills/approve/index.js": script})) == ["failed"] * 4
+
+
 def test_a_check_is_not_answered_from_the_pages_own_cache(office, approve_all, site):
     site.pages["/"] += """<script>
       const real = fetch, sent = []
