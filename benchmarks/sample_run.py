@@ -1,4 +1,4 @@
-"""The sample's run, against a bare Playwright script that makes the same requests in a new context."""
+"""The sample's run, against a bare Playwright script that does the same work in a new context."""
 
 import json
 from contextlib import closing
@@ -42,7 +42,9 @@ def measure(folder, scale):
         *bare, model_time, routine_time = in_turn(
             12 * scale, *scripts, partial(run, by_model), partial(run, by_routine), before=new_requests
         )
-    for script, time in zip(("makes the same requests", "loads the page only once"), bare, strict=True):
+    for script, time in zip(
+        ("loads a page for each approval and check", "loads the page only once"), bare, strict=True
+    ):
         measured = (
             f"{model_time / time:.1f} times: {model_time:,.0f} ms against {time:,.0f}. "
             f"By its routine, {routine_time / time:.1f} times"
@@ -51,7 +53,7 @@ def measure(folder, scale):
 
 
 def bare_script(browser, office, login, reloads):
-    """It reads each approval back. The guards also load the page for the login, each action and each reading."""
+    """It reads each approval back."""
     files = adapted_sample(office.url)
     context = browser.new_context(storage_state={"cookies": [it | {"path": "/"} for it in login["cookies"]]})
     (page := context.new_page()).goto(office.url)

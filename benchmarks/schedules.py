@@ -4,7 +4,6 @@ The first is watched for six minutes. With `--scale 10` it is watched for the wh
 """
 
 import time
-from collections import Counter
 from datetime import UTC, datetime, timedelta
 
 from sqlmodel import select
@@ -31,15 +30,17 @@ def _steady(folder, scale):
     dues = [[n / PER_SECOND for n in range(first, total, each_round)] for first in range(min(total, each_round))]
     runs = _runs_for(folder, dues)
     lags = sorted((run.created_at - run.trigger.due_at).total_seconds() for run in runs)
-    waits = sorted((run.ended_at - run.trigger.due_at).total_seconds() for run in runs)
+    waits = sorted((run.ended_at - run.trigger.due_at).total_seconds() for run in runs if run.status == "succeeded")
+    skipped = sum(run.skipped_ticks for run in runs)
     share = sum(lag <= 1 for lag in lags) / total
     return Figure(
         f"{total:,} due times in {ROUND_SECONDS * scale:g} s",
         f"{share:.1%} within 1 s. The median took {lags[len(lags) // 2]:.2f} s, and the slowest {lags[-1]:.2f} s. "
-        f"Their runs ended {waits[len(waits) // 2]:.1f} s after the due time in the median, "
+        f"{skipped:,} were skipped, since the run before was still queued. "
+        f"{len(waits):,} succeeded, {waits[len(waits) // 2]:.1f} s after the due time in the median, "
         f"and {waits[-1]:.1f} s at most",
         "99% handed to the runner within 1 s",
-        share >= 0.99 and Counter(run.status for run in runs) == {"succeeded": total},
+        share >= 0.99 and len(waits) + skipped == total,
     )
 
 

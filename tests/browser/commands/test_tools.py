@@ -7,6 +7,7 @@ from playwright.async_api import Page
 from deskhand_browser.chromium import tabs
 from tests.support.model import call
 from tests.support.site import Reply
+from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.reuses_server
 
@@ -95,8 +96,10 @@ def test_a_timeout_really_stops_the_script(driver, site):
 def test_a_tab_that_ignores_being_closed_is_asked_again(driver, monkeypatch):
     driver.opens("<p>Here")
     monkeypatch.setattr(tabs, "CLOSE_SECONDS", 0.5)
-    monkeypatch.setattr(Page, "close", lambda page: page.wait_for_event("close", timeout=0))
+    asked = []
+    monkeypatch.setattr(Page, "close", lambda page: asked.append(page) or page.wait_for_event("close", timeout=0))
     assert "timed out after 1 s" in driver.runs("() => new Promise(() => {})", timeout=1000)
+    eventually(asked[0].is_closed)
     assert "Here" in driver.does("browser_snapshot")
 
 

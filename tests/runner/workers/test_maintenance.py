@@ -59,10 +59,10 @@ def test_old_transcripts_and_screenshots_go_and_the_ledger_stays(server, site):
     assert approval_site.approved == [7]
 
 
-def days_pass(server, days, until):
-    """A day at a time, as the daily sweep sees them."""
-    server.clock.advance(days=days)
-    eventually(lambda: server.clock.advance(days=1) or until())
+def days_until(server, has_happened, step=3):
+    start = server.clock.now()
+    eventually(lambda: server.clock.advance(days=step) or has_happened())
+    return (server.clock.now() - start).days
 
 
 @pytest.fixture
@@ -82,10 +82,7 @@ def finished_team(server, scripted_team):
 def test_a_teams_old_mail_and_files_go_and_its_reports_stay(server, finished_team):
     team, report = finished_team, finished_team.now()["report"]
     assert [it["kind"] for it in team.listed("outputs")] == ["report", "finding", "result"]
-    server.clock.advance(days=80)
-    server.restart()
-    assert team.listed("messages")
-    days_pass(server, 10, until=lambda: not team.listed("messages"))
+    assert days_until(server, lambda: not team.listed("messages")) > 90
     assert [it["text"] for it in team.listed("outputs")] == ["Half is done."]
     assert team.board["tasks"] == []
     assert team.now()["report"] == report
@@ -100,9 +97,7 @@ def test_mail_from_before_an_upgrade_gets_the_whole_period(server, finished_team
     server.clock.advance(days=400)
     server.start()
     eventually(first_sweep)
-    upgraded_at = server.clock.now()
-    eventually(lambda: server.clock.advance(days=5) or not finished_team.listed("messages"))
-    assert (server.clock.now() - upgraded_at).days > 90
+    assert days_until(server, lambda: not finished_team.listed("messages")) > 90
 
 
 def test_a_package_goes_a_month_after_its_last_use(server):
@@ -118,9 +113,9 @@ def test_a_package_goes_a_month_after_its_last_use(server):
     Publisher(server).publish(store_package("kept", "6.0"))
     for it in (deleted, again):
         server.send("DELETE", it.path)
-    days_pass(server, 0, until=lambda: stored()["5"])
+    days = days_until(server, lambda: stored()["5"], step=1)
     again = server.install(package(REPORTS, version="5"), name="Again")
-    days_pass(server, 29, until=lambda: "4" not in stored())
+    assert days + days_until(server, lambda: "4" not in stored()) >= 30
     assert stored() == dict.fromkeys(["2", "3", "5", "6.0"])
     assert server.get(f"/archive/{deleted.id}")["name"] == "4"
     assert again.run()["status"] == "succeeded"

@@ -34,8 +34,8 @@ def secret_keys(row: DigitalHumanRow) -> list[str]:
     return [s.key for s in row.spec.config_schema if s.type == "secret" or s.key in row.secret_settings]
 
 
-def secrets(row: DigitalHumanRow, vault: Vault) -> Secrets:
-    return Secrets(config(row, vault), secret_keys(row), permissions_of(row, vault).stand_ins())
+def secrets(row: DigitalHumanRow, vault: Vault, proxy: str | None = None) -> Secrets:
+    return Secrets(config(row, vault), secret_keys(row), permissions_of(row, vault).stand_ins(proxy))
 
 
 def shown_config(row: DigitalHumanRow, vault: Vault) -> Config:

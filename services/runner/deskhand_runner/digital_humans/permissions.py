@@ -1,6 +1,7 @@
 """What the owner has granted a Digital Human. It holds secrets, so it is stored sealed."""
 
 import re
+from urllib.parse import unquote, urlsplit
 
 from pydantic import BaseModel
 
@@ -50,10 +51,13 @@ class Permissions(BaseModel):
         """Past the destination rules."""
         return self.shell_has_network or bool(self.servers)
 
-    def stand_ins(self) -> dict[str, str]:
+    def stand_ins(self, proxy: str | None) -> dict[str, str]:
         """Each secret, and what a decider is shown in its place."""
         variables = self.shell.variables.items() if self.shell else ()
         hidden = {value: f"${name}" for name, value in variables if is_secret(name, value) and "{{secret." not in value}
+        if proxy and self.have_a_way_out and (address := urlsplit(proxy)).password:
+            # Programs are given the proxy. `curl -v` prints both parts in base64, which the redactor knows.
+            hidden |= {unquote(it): HIDDEN for it in (address.password, f"{address.username}:{address.password}")}
         return hidden | {str(it.config[key]): HIDDEN for it in self.servers.values() for key in it.secret_keys}
 
 

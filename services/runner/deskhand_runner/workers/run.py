@@ -131,7 +131,7 @@ class RunSegment:
             setup=setup,
             package=await retry_while_unreachable(context.clock, partial(self._worker.packages.get, setup.digest)),
             digital_human=digital_human,
-            secrets=effective.secrets(digital_human, context.vault),
+            secrets=effective.secrets(digital_human, context.vault, context.settings.proxy),
             files=files_of(context.settings, self._acquired),
             transcript=transcript,
             record=self._save,

@@ -73,7 +73,7 @@ def test_a_server_is_told_of_the_companys_network(server, run, site, tmp_path):
     (ours := tmp_path / "ours.pem").write_text(public[: public.index("-----END")] + "-----END CERTIFICATE-----\n")
     server.restart(proxy=f"http://me:the-password@127.0.0.1:{site.port}", ca_file=ours)
     seen = json.loads(results_in(run(call("mcp__notes__network")))[0])
-    assert seen["proxy"] == f"http://me:••••••@127.0.0.1:{site.port}"
+    assert seen["proxy"] == f"http://••••••@127.0.0.1:{site.port}"
     assert seen["authorities"] == public.count("BEGIN CERTIFICATE") + 1
 
 

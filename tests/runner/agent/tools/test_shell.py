@@ -128,3 +128,11 @@ def test_a_command_with_the_network_trusts_the_companys_authority(server, drive,
         server.restart(ca_file=company.file)
         run = drive(mode="act", shell={"network": True})
         assert "canteen" in run.does("Bash", command=f"curl -sS {intranet.url}")
+
+
+def test_the_proxys_password_is_hidden_in_what_a_command_prints_or_saves(server, drive, site):
+    server.restart(proxy=f"http://me:the%20password@127.0.0.1:{site.port}")
+    run = drive(mode="act", shell=ANYWHERE | {"network": True})
+    printed = run.does("Bash", command="echo $https_proxy | tee saved.txt; printf 'me:the pass%s' word | base64")
+    assert printed == f"http://••••••@127.0.0.1:{site.port}\n••••••\n"
+    assert f"http://••••••@127.0.0.1:{site.port}" in run.does("Read", file_path="saved.txt")

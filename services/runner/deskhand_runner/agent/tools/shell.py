@@ -56,12 +56,12 @@ class ShellTool:
 
     async def _execute(self, call: Call, args: Bash) -> list[Event]:
         with tempfile.TemporaryDirectory(prefix="deskhand-shell-") as certificates:
-            return await self._run_command(call, args, Path(certificates))
+            return await self._run_command(call, args, await asyncio.to_thread(Path(certificates).resolve))
 
     async def _run_command(self, call: Call, args: Bash, certificates: Path) -> list[Event]:
         run = self._run
         row, _ = await run.as_it_is_now()
-        secrets = effective.secrets(row, self._context.vault)
+        secrets = effective.secrets(row, self._context.vault, self._context.settings.proxy)
         process, output = await self._start(row, secrets, args.command, certificates), bytearray()
         deadline = self._context.clock.now() + timedelta(milliseconds=args.timeout)
         try:
@@ -92,7 +92,7 @@ class ShellTool:
         folders = [*row.folders]
         if permissions.shell.network:
             variables |= await asyncio.to_thread(network_variables, settings, certificates)
-            folders.append(Folder(path=str(await asyncio.to_thread(certificates.resolve))))
+            folders.append(Folder(path=str(certificates)))
         variables |= {name: str(secrets.put_in(value)) for name, value in permissions.shell.variables.items()}
         start = partial(
             asyncio.create_subprocess_exec,

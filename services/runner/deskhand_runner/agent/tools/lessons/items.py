@@ -59,6 +59,11 @@ class Fault(BaseModel):
     choice: str | None = Field(None, description="Null if it failed before anything was chosen.")
     texts: dict[str, str] = {}
 
+    @property
+    def to_mend(self) -> str | None:
+        """The choice whose steps did not fit."""
+        return None if self.why == Say.PAGE_WAS_LOST() else self.choice
+
 
 class ItemsReport(BaseModel, alias_generator=to_camel):
     listed: int
@@ -115,8 +120,8 @@ class ItemTools:
         step, result = own[-1] if own else (call, Returned(call_id=call.id))
         if result.value == Say.ITEM_IS_GONE():
             return returned(call, "gone")
-        if result.value == Say.PAGE_WAS_LOST() and not writes:
-            if sum(it.value == "page_lost" for _, it in own) >= _FRESH_STARTS:
+        if result.value == Say.PAGE_WAS_LOST():
+            if writes or sum(it.value == "page_lost" for _, it in own) >= _FRESH_STARTS:
                 raise ToolError(Say.PAGE_WAS_LOST())
             return returned(call, "page_lost")
         if not result.ok:
@@ -143,11 +148,10 @@ class ItemTools:
             ),
         ]
         events = [Reported(kind="output", text=joined(*lines, by="\n\n")), *returned(call, "Reported.")]
-        in_steps = ((one, why) for one, why in zip(it.faults, whys, strict=True) if one.choice)
-        broken = next(((one, why) for one, why in in_steps if why != Say.PAGE_WAS_LOST()), None)
+        broken = next(((one, why) for one, why in zip(it.faults, whys, strict=True) if one.to_mend), None)
         if broken and await self._model.opened():
             handed = self._for_mending(*broken)
-            others = (why for one, why in zip(it.faults, whys, strict=True) if one.choice != broken[0].choice)
+            others = (why for one, why in zip(it.faults, whys, strict=True) if one.to_mend != broken[0].to_mend)
             handed.other_fault = next(others, None)
             return [*events, handed]
         if it.faults:

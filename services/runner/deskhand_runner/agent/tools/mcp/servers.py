@@ -9,13 +9,11 @@ from dataclasses import dataclass, field
 from functools import partial
 from importlib import import_module
 from typing import Any
-from urllib.parse import unquote, urlsplit
 
 from pydantic import BaseModel
 
 from deskhand_contracts.common import compact_json, well_formed
 from deskhand_contracts.events import Call, Event, Returned
-from deskhand_contracts.redaction import HIDDEN, Redactor
 from deskhand_dhp.config import effective_config
 from deskhand_runner.agent.tools.mcp.schemas import acceptable
 from deskhand_runner.digital_humans import effective
@@ -62,7 +60,7 @@ class ServerTools:
                         connection.connected(self.context.settings, run.files.root, required.package, config)
                     )
                 except connection.NotStarted as failure:
-                    said = self._redacted(str(failure))
+                    said = self.run.secrets.redactor.text(str(failure))
                     said = said if len(said) < 1000 else f"{said[:200]} … {said[-800:]}"
                     raise Conflict(f"The MCP server '{required.id}' did not start: {said} {_HOW_TO_LOOK}") from None
                 for tool in offered:
@@ -86,7 +84,7 @@ class ServerTools:
         try:
             result = await client.call_tool(name, call.args)
         except Exception as error:
-            said = self._redacted(f"The server failed: {import_module(_CONNECTION).cause_of(error)}")
+            said = self.run.secrets.redactor.text(f"The server failed: {import_module(_CONNECTION).cause_of(error)}")
             is_clear = call.tool not in self.writing or _was_turned_away(error)
             raise (ToolError if is_clear else OutcomeUnknown)(said[:1000]) from None
         returned, texts = Returned(call_id=call.id, ok=not result.is_error), []
@@ -94,7 +92,7 @@ class ServerTools:
             if picture := await self._saved_picture(part, f"pictures/{self.run.id}-{call.id}-{number}"):
                 returned.image = returned.image or picture
             texts.append(f"[A picture, saved as {picture}]" if picture else _text_of(part))
-        text = self._redacted("\n".join(texts) or compact_json(result.structured_content))
+        text = self.run.secrets.redactor.text("\n".join(texts) or compact_json(result.structured_content))
         returned.value = well_formed(text[:MAX_RESULT_CHARACTERS])
         return [returned]
 
@@ -106,11 +104,6 @@ class ServerTools:
             with suppress(ToolError, OSError, ValueError):
                 return await asyncio.to_thread(self.run.files.write, f"{stem}.{suffix}", base64.b64decode(data))
         return None
-
-    def _redacted(self, text: str) -> str:
-        """A server that runs here is given the proxy's password, and may repeat it in an error."""
-        password = unquote(urlsplit(self.context.settings.proxy or "").password or "")
-        return Redactor({password: HIDDEN}).text(self.run.secrets.redactor.text(text))
 
 
 def _was_turned_away(error: Exception) -> bool:
