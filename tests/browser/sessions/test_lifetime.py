@@ -1,3 +1,4 @@
+import asyncio
 import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
@@ -5,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from deskhand_browser.sessions.session import Session
 from tests.support.model import call, results_in
 from tests.support.packages import package
 from tests.support.processes import browsers_of, descendants
@@ -57,6 +59,22 @@ def test_a_crash_fails_only_the_call_in_flight(driver, site, model, victim):
     eventually(lambda: len(model.requests) > asked)
     assert "crashed" in results_in(model.requests[-1])[-1]
     assert driver.evaluates("location.pathname + document.cookie") == f"/work{cookie}"
+
+
+def test_a_crash_just_after_a_step_does_not_send_the_run_back_to_the_page_before(driver, monkeypatch):
+    driver.opens("First", "/first")
+    save_cookies = Session._save_cookies
+
+    async def crash_first(session):
+        monkeypatch.setattr(Session, "_save_cookies", save_cookies)
+        for pid in browsers_of(os.getpid()):
+            os.kill(pid, signal.SIGKILL)
+        await asyncio.to_thread(eventually, lambda: session.page is None)
+        return await save_cookies(session)
+
+    monkeypatch.setattr(Session, "_save_cookies", crash_first)
+    driver.opens("Second", "/second")
+    assert driver.evaluates("location.pathname") == "/second"
 
 
 def test_stopping_a_run_stops_its_script(driver, site, model, server):

@@ -9,7 +9,7 @@ from playwright.async_api import BrowserContext, Error, Page
 from pydantic import JsonValue
 
 from deskhand_browser.chromium.process import Running
-from deskhand_browser.chromium.tabs import Tabs
+from deskhand_browser.chromium.tabs import Tab, Tabs
 from deskhand_browser.commands.context import CommandContext, CommandFailed
 from deskhand_browser.commands.perform import TOUCHES, perform
 from deskhand_browser.commands.repeat import repeat
@@ -122,11 +122,12 @@ class Session:
         self._login.begin(call)
         self._proxy.apply(with_login_hosts(call.destinations, self._checkout.hosts))
         self._gate.begin(call)
-        reply = BrowserReply()
+        reply, ended_in = BrowserReply(), None
         self._context = CommandContext(self._tabs, self._gate, self._proxy, call, lambda: self._redactor().text)
         try:
             result = await self._perform(self._context)
             reply.view = self._context.view
+            ended_in = self._tabs.current or self._context.used  # A crash may close it before the reply is made.
         except CommandFailed as failure:
             reply.ok, result = False, str(failure)
         except Exception as error:
@@ -154,7 +155,7 @@ class Session:
         if not await self._save_cookies() and not reply.ok:
             reply.interrupted = True
             result = "Chromium crashed during this call. The next call starts it again, at the last address."
-        return self._filled_in(reply, result)
+        return self._filled_in(reply, result, self._tabs.current or ended_in)
 
     async def close(self, *, abruptly: bool = False) -> None:
         """Closing abruptly stops scripts before anything else, and so loses the tabs' sessionStorage."""
@@ -204,14 +205,14 @@ class Session:
             return await context.take_picture(self.page) if self.page else None
         return None
 
-    def _filled_in(self, reply: BrowserReply, result: Any) -> BrowserReply:
+    def _filled_in(self, reply: BrowserReply, result: Any, tab: Tab | None) -> BrowserReply:
         tabs, proxy, redactor = self._tabs, self._proxy, self._redactor()
         if isinstance(result, File):
             reply.file = result
         else:
             reply.value = redactor.value(well_formed(result))
             reply.value = result if code_of(result) and reply.value == result else reply.value
-        url = tabs.current.page.url if tabs.current and self._call.page == "current" else ""
+        url = tab.page.url if tab and self._call.page == "current" else ""
         # It is opened again after a wait or a crash.
         if url.startswith("http") and not self._gate.is_a_write(WebRequest("GET", url)):
             reply.url = redactor.text(url)
