@@ -34,7 +34,7 @@
 
   // Once the system's own scripts have started. The style sheets get the new names too, so the look stays.
   if (changes.includes('renamed classes')) addEventListener('load', () => {
-    const isForScripts = (name) => /^(vim-|delete$|spam$|comment$|form-fetch|collapsed$|foldable$)/.test(name)
+    const isForScripts = (name) => /^(vim-|aria-button-if-js$|delete$|spam$|comment$|form-fetch|collapsed$|foldable$)/.test(name)
     const renamed = (name) => (isForScripts(name) ? name : `x-${name}`)
     const rewrite = (rules) => {
       for (const rule of rules) {

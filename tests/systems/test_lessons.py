@@ -10,7 +10,7 @@ from deskhand_browser.page import helpers
 from deskhand_runner.agent.guards.browser import verifier
 from tests.support.driver import Driver
 from tests.support.lessons import confirm, judge_by, learn, let_it_act, open_lessons, shown_once
-from tests.support.model import report
+from tests.support.model import opening_of, report
 from tests.support.packages import package
 from tests.support.systems.tasks import Django, Gitea, Trac, WordPress, titles
 from tests.support.waiting import eventually
@@ -38,7 +38,14 @@ def clerk(server, task, request):
 
 @pytest.fixture
 def judged(model, task):
-    return judge_by(model, lambda text: task.action if "broken" in text else "leave")
+    judged, judge = judge_by(model, lambda text: task.action if "broken" in text else "leave"), model.rule
+
+    def rule(request):
+        is_mending = "no longer fits" in opening_of(request)
+        return report("I found no such button.", "run_skipped") if is_mending else judge(request)
+
+    model.rule = rule
+    return judged
 
 
 @pytest.fixture
@@ -112,7 +119,6 @@ def test_a_lesson_outlasts_a_new_layout(teach, server, model, begin, clerk, task
 
     redraw("renamed button")
     items = task.add(titles(1))
-    model.will(report("I found no such button.", "run_skipped"))
     run = clerk.run()
     assert run["status"] == "failed"
     assert "no longer fits" in run["reason"]

@@ -70,7 +70,9 @@ def is_in_the_row(step: ShownStep, item: str) -> bool:
     if step.row is None or item not in step.row.ids.values():
         return False
     leads_on = step.link and own_page_of(step.link, item) not in (None, own_page_of(step.page, item))
-    return bool(step.row.has_neighbours or leads_on or not own_page_of(step.page, item))
+    # Any page numbers its tabs and sections, and one of those numbers may be the item's by chance.
+    is_named = any(id == item and source.startswith(("href=", "text=")) for source, id in step.row.ids.items())
+    return bool((step.row.has_neighbours and is_named) or leads_on or not own_page_of(step.page, item))
 
 
 def _acts(writes: list[Write], actions: list[Action]) -> Iterator[tuple[Write, str, str]]:
