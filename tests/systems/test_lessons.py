@@ -95,6 +95,8 @@ def handles_new_items(teach, how_many, server, model, begin, clerk, task, judged
     assert_all_done_once(server.outcome(run), task, items)
     assert task.times_done(working[0]) == 0
 
+    if how_many and task.system == "trac":
+        clerk.run()  # A ticket's page gains a link once the list fits on one page, and so is judged anew.
     judged.clear()
     assert (clerk.run()["status"], judged) == ("skipped", [])
     return working
