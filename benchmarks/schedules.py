@@ -32,7 +32,7 @@ def _steady(folder, scale):
     lags = sorted((run.created_at - run.trigger.due_at).total_seconds() for run in runs)
     waits = sorted((run.ended_at - run.trigger.due_at).total_seconds() for run in runs if run.status == "succeeded")
     skipped = sum(run.skipped_ticks for run in runs)
-    share = sum(lag <= 1 for lag in lags) / total
+    share = sum(lag <= 1 for lag in lags) / len(lags)  # Two skips in a row share one entry, and so one time.
     return Figure(
         f"{total:,} due times in {ROUND_SECONDS * scale:g} s",
         f"{share:.1%} within 1 s. The median took {lags[len(lags) // 2]:.2f} s, and the slowest {lags[-1]:.2f} s. "
