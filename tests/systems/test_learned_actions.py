@@ -228,10 +228,10 @@ def done(task):
     "Task",
     [
         GiteaClose,
-        TracResolve,
+        pytest.param(TracResolve, marks=pytest.mark.thorough),
         pytest.param(WordPressSpam, marks=pytest.mark.thorough),
         DjangoDeactivate,
-        VendureDisable,
+        pytest.param(VendureDisable, marks=pytest.mark.thorough),
     ],
 )
 def test_one_rehearsal_leads_to_a_cap_once_each_and_proof(Task, request, deskhand, page, model, create):

@@ -21,7 +21,8 @@ LAYOUTS = Path(__file__).with_name("layouts.js").read_text()
 
 
 @pytest.fixture(
-    params=[Gitea, Trac, pytest.param(WordPress, marks=pytest.mark.thorough), Django], ids=lambda it: it.system
+    params=[Gitea, *(pytest.param(it, marks=pytest.mark.thorough) for it in (Trac, WordPress, Django))],
+    ids=lambda it: it.system,
 )
 def task(request, monkeypatch):
     monkeypatch.setattr(verifier, "READ_BACK_PAUSES", ())  # The clock stands still.

@@ -15,7 +15,8 @@ pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 
 
 @pytest.fixture(
-    params=[Gitea, Trac, pytest.param(WordPress, marks=pytest.mark.thorough), Django], ids=lambda it: it.system
+    params=[Gitea, *(pytest.param(it, marks=pytest.mark.thorough) for it in (Trac, WordPress)), Django],
+    ids=lambda it: it.system,
 )
 def task(request):
     if request.param is Django:

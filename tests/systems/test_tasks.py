@@ -156,7 +156,7 @@ class StreamlitApprove:
 TASKS = [
     GiteaLabelAndClose,
     TracResolveWithAnAttachment,
-    WordPressModerate,
+    pytest.param(WordPressModerate, marks=pytest.mark.thorough),
     WordPressEditAPost,
     DjangoChangeAndDelete,
     StreamlitApprove,

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from deskhand_browser.commands.field_value import holds
 from tests.support.packages import package
 
-pytestmark = pytest.mark.reuses_server
+pytestmark = [pytest.mark.reuses_server, pytest.mark.slow]
 
 COPY = "<button onclick=post(window.copy)>Send</button>"
 # Each keeps, as a key comes up, a copy of its text for the button to send.

@@ -16,6 +16,7 @@ from tests.support.store import StandaloneStore
 from tests.support.triggers import ECHOES, Trigger
 from tests.support.waiting import eventually
 
+pytestmark = pytest.mark.slow
 SETTINGS = [
     {"key": "keywords", "label": "Keywords", "type": "string"},
     {"key": "pin", "label": "PIN", "type": "secret"},
@@ -73,7 +74,6 @@ def keeper(server, model):
     return it
 
 
-@pytest.mark.slow
 def test_it_does_not_repeat_what_it_wrote_since_the_backup(server, backup, site):
     routine = f"""async (run) => {{
       await run.call('browser_navigate', {{ url: '{site.url}' }})

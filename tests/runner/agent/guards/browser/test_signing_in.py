@@ -17,7 +17,7 @@ from tests.support.sign_in_site import CODE, NAME, PASSWORD, SEED, USER, WORD, S
 from tests.support.site import Reply, Site
 from tests.support.waiting import eventually
 
-pytestmark = pytest.mark.reuses_server
+pytestmark = [pytest.mark.reuses_server, pytest.mark.slow]
 
 
 @pytest.fixture
@@ -94,7 +94,6 @@ def test_credentials_alone_get_it_through_the_sign_in_pages(server, site, system
         form(NAME, WORD),
     ],
 )
-@pytest.mark.slow
 def test_the_owners_own_sign_in_shows_what_signed_out_looks_like(server, system, reader, answer):
     with in_the_live_view(server, it := reader()) as person:
         signs_in_by_hand(person)
@@ -123,7 +122,6 @@ def test_a_page_that_is_really_missing_is_no_expired_login(server, drive, system
 
 @pytest.mark.parametrize("answer", [Reply("", 302, {"Location": "/login"}), Reply("Not found", 404)])
 @pytest.mark.parametrize("mode", ["act", "ask"])
-@pytest.mark.slow
 def test_in_the_middle_of_a_form_the_step_is_taken_again_and_arrives_once(server, drive, system, reader, answer, mode):
     (it := reader()).saves(url=f"{system.site.url}/login")
     driver = drive(it, decider="model", mode=mode)
@@ -155,7 +153,6 @@ def test_a_form_that_comes_back_with_a_field_for_the_code_is_no_refusal(site, sy
 @pytest.mark.parametrize(
     ("wrong", "tries"), [({"password": "not-the-password"}, 1), ({"totp": "A" * 16}, 2)], ids=["password", "seed"]
 )
-@pytest.mark.slow
 def test_wrong_credentials_are_tried_at_most_twice_until_they_change(server, system, reader, monkeypatch, wrong, tries):
     system.pages = [form(NAME, WORD), form(CODE, button="Verify")]
     wrong = {"totp": f"otpauth://totp/x?secret={wrong['totp']}&period=4"} if "totp" in wrong else wrong
@@ -180,7 +177,6 @@ def test_wrong_credentials_are_tried_at_most_twice_until_they_change(server, sys
     ],
     ids=["a refusal with no form", "only a code"],
 )
-@pytest.mark.slow
 def test_every_kind_of_wrong_try_is_counted(server, site, system, reader, page, wrong):
     refusal = page if "totp" in wrong else "<p>That was wrong. <a href=javascript:history.back()>Go back</a></p>"
     site.pages["/login"] = lambda request: refusal if request.body else page
@@ -190,7 +186,6 @@ def test_every_kind_of_wrong_try_is_counted(server, site, system, reader, page, 
     assert len(site.writes) == 2
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("remember", [False, True])
 def test_one_systems_password_is_never_typed_at_another_of_the_same_live_view(
     server, system, reader, elsewhere, remember
@@ -246,7 +241,6 @@ def test_runs_that_share_a_login_sign_in_once(server, system, reader):
     assert len(system.tries) == 1
 
 
-@pytest.mark.slow
 def test_no_password_is_sent_while_another_replica_has_taken_over_the_signing_in(server, site, system, reader):
     answer, others_turn_ends, sent_at = site.pages["/login"], [], []
 
@@ -268,7 +262,6 @@ def test_no_password_is_sent_while_another_replica_has_taken_over_the_signing_in
     assert [at > others_turn_ends[0] for at in sent_at] == [True]
 
 
-@pytest.mark.slow
 def test_a_code_by_sms_is_a_question(server, system, reader):
     system.pages, system.code = [form(NAME, WORD), form("<p>We sent a code by SMS.</p>", CODE, button="OK")], "481516"
     (it := reader()).saves(totp=SEED)
@@ -314,7 +307,6 @@ def test_a_lookalike_on_another_origin_gets_nothing(server, site, system, reader
     assert {(request.method, request.target) for request in elsewhere.requests} <= {("GET", "/login")}
 
 
-@pytest.mark.slow
 def test_it_follows_the_single_sign_on_that_the_owners_sign_in_used(server, site, system, reader, elsewhere):
     provider = SignInSite(elsewhere)
     provider.new_session = lambda: Reply("", 303, {"Location": f"{site.url}/back"})
