@@ -39,8 +39,8 @@ def _steady(folder, scale):
         f"{skipped:,} were skipped, since the run before was still queued. "
         f"{len(waits):,} succeeded, {waits[len(waits) // 2]:.1f} s after the due time in the median, "
         f"and {waits[-1]:.1f} s at most",
-        "99% handed to the runner within 1 s",
-        share >= 0.99 and len(waits) + skipped == total,
+        "99% handed to the runner within 1 s, and all succeed",
+        share >= 0.99 and len(waits) == total,
     )
 
 

@@ -3,7 +3,6 @@
 import base64
 import json
 import logging
-import sqlite3
 import time
 from contextlib import closing
 from datetime import timedelta
@@ -15,6 +14,7 @@ from tests.support.lessons import in_the_live_view
 from tests.support.packages import package
 from tests.support.sign_in_site import CODE, NAME, PASSWORD, SEED, USER, WORD, SignInSite, form
 from tests.support.site import Reply, Site
+from tests.support.systems.running import query
 from tests.support.waiting import eventually
 
 pytestmark = [pytest.mark.reuses_server, pytest.mark.slow]
@@ -249,8 +249,7 @@ def test_no_password_is_sent_while_another_replica_has_taken_over_the_signing_in
             sent_at.append(time.time())
         elif len(site.seen("/login")) == 2:  # The run's own page is the first to be led there.
             others_turn_ends.append(time.time() + 5)
-            with closing(sqlite3.connect(server.data / "browser.db")) as database, database:
-                database.execute("UPDATE browser_profiles SET busy_until = ?", others_turn_ends)
+            query(server.data / "browser.db", "UPDATE browser_profiles SET busy_until = ?", *others_turn_ends)
             time.sleep(2.5)
         return answer(request)
 
